@@ -1,0 +1,1 @@
+"""What the secretary can do. Knows nothing of Telegram or of the model SDK."""

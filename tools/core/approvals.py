@@ -1,0 +1,181 @@
+"""A card's life until it runs: shown, merged, replaced, cancelled, expired or approved by a tap."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from tools.core import audit, cards, jobs, news, outbox, proposals
+from tools.core.db import Database, Tx
+from tools.core.errors import Code, Failure
+from tools.core.feature import Feature, Request
+from tools.core.jobs import Job, JobKind
+from tools.core.proposals import Proposal, State, StepState
+from tools.core.tool import UNDO, Planned
+from tools.core.toolbox import Toolbox
+from tools.core.zones import OwnerZone
+
+RUN_JOB = "proposal.run"
+EXPIRE_JOB = "proposal.expire"
+MOST_OPEN = 30
+
+OPEN = (State.PENDING, State.APPROVED)
+_TOO_LATE = {
+    State.APPROVED: "Already approved.",
+    State.RUNNING: "Already under way.",
+    State.DONE: "Already done.",
+    State.CANCELLED: "That card was cancelled.",
+    State.EXPIRED: "That card expired, so nothing was done. Tap Renew to see it again.",
+    State.REPLACED: "That card was replaced by a newer one.",
+}
+
+
+class Approvals:
+    def __init__(self, db: Database, toolbox: Toolbox, zone: OwnerZone) -> None:
+        self._db = db
+        self._toolbox = toolbox
+        self._zone = zone
+
+    def feature(self) -> Feature:
+        return Feature(
+            actions={
+                cards.APPROVE: self._on_approve,
+                cards.CANCEL: self._on_cancel,
+                cards.RENEW: self._on_renew,
+                cards.CHECK: lambda request: self._on_unknown(request, StepState.RUNNING),
+                cards.REPEAT: lambda request: self._on_unknown(request, StepState.AGAIN),
+                cards.DISMISS: self._on_dismiss,
+                UNDO: self._on_undo,
+            },
+            jobs=[JobKind(EXPIRE_JOB, self._on_expiry)],
+        )
+
+    async def propose(
+        self,
+        tx: Tx,
+        caller: str,
+        plan: Sequence[Planned],
+        replaces: Sequence[str] = (),
+        *,
+        note: str | None = None,
+        capped: bool = True,
+    ) -> str:
+        """Show a card for `plan`, or the identical open one again, and return the proposal's id."""
+        mine = [p for p in await proposals.in_states(tx, *OPEN, State.RUNNING) if p.caller == caller]
+        wanted = proposals.fingerprint_of(plan)
+        twin = next((p for p in mine if p.fingerprint == wanted and p.expires_at > tx.now), None)
+        for old in replaces:
+            if twin is None or old != twin.id:
+                await self.replace(tx, caller, old)
+        if capped and twin is None and not replaces and len(mine) >= MOST_OPEN:
+            raise Failure(Code.BLOCKED, f"{MOST_OPEN} cards are open already. Answer some in /pending first.")
+        proposal = twin or await proposals.insert(tx, caller, plan)
+        if twin is None:
+            await jobs.put(tx, EXPIRE_JOB, proposal.id, proposal.expires_at)
+            await audit.record(tx, caller, _tools_of(proposal), "proposed", proposal.id)
+        await self.bring_down(tx, proposal.id, note)
+        return proposal.id
+
+    async def replace(self, tx: Tx, caller: str, proposal_id: str) -> None:
+        old = await proposals.find(tx, proposal_id)
+        if old is None or old.caller != caller:
+            raise Failure(Code.NOT_FOUND, "There is no such card to replace.")
+        # A correction must not quietly become a second write beside one that the owner has approved.
+        if old.state not in (State.PENDING, State.EXPIRED, State.CANCELLED, State.REPLACED, State.FAILED):
+            raise Failure(Code.VERSION_CONFLICT, f"That card is already {old.state}, so it cannot be replaced.")
+        await self.close(tx, proposal_id, [State.PENDING, State.EXPIRED], State.REPLACED, caller)
+
+    async def bring_down(self, tx: Tx, proposal_id: str, note: str | None = None) -> None:
+        """Show the card at the bottom of the chat, in place of its earlier copy."""
+        proposal = await proposals.load(tx, proposal_id)
+        message = await outbox.send(tx, cards.draw(self._toolbox, proposal, await self._zone.get(tx), note))
+        await proposals.set_message(tx, proposal.id, message)
+        if proposal.message is not None:
+            await outbox.delete(tx, proposal.message)
+
+    async def redraw(self, tx: Tx, proposal_id: str, note: str | None = None) -> None:
+        proposal = await proposals.load(tx, proposal_id)
+        if proposal.message is not None:
+            await outbox.edit(tx, proposal.message, cards.draw(self._toolbox, proposal, await self._zone.get(tx), note))
+
+    async def close(
+        self, tx: Tx, proposal_id: str, sources: Sequence[State], target: State, actor: str, note: str | None = None
+    ) -> bool:
+        """End a proposal that has not run, and return whether this call did."""
+        if not await proposals.move(tx, proposal_id, sources, target):
+            return False
+        await audit.record(tx, actor, _tools_of(await proposals.load(tx, proposal_id)), target, proposal_id)
+        await news.add(tx, f"Card {proposal_id}: {target}. Nothing was done.")
+        await self.redraw(tx, proposal_id, note)
+        return True
+
+    async def void(self, tx: Tx, affected: Callable[[Planned], bool], reason: str) -> None:
+        """Cancel every card that could still run and has an `affected` step."""
+        sources = [*OPEN, State.EXPIRED]
+        for proposal in await proposals.in_states(tx, *sources):
+            if any(map(affected, proposal.plan)):
+                await self.close(tx, proposal.id, sources, State.CANCELLED, "secretary", reason)
+
+    async def _on_approve(self, request: Request) -> str | None:
+        async with request.write() as tx:
+            if await self._start(tx, request.data["id"], request.data["choice"]):
+                return None
+            await self.close(tx, request.data["id"], [State.PENDING], State.EXPIRED, "secretary")
+            return await _too_late(tx, request)
+
+    async def _start(self, tx: Tx, proposal_id: str, choice: str) -> bool:
+        if not await proposals.approve(tx, proposal_id, choice):
+            return False
+        await audit.record(tx, "owner", _tools_of(await proposals.load(tx, proposal_id)), "approved", proposal_id)
+        await jobs.put(tx, RUN_JOB, proposal_id, tx.now)
+        return True
+
+    async def _on_cancel(self, request: Request) -> str | None:
+        async with request.write() as tx:
+            cancelled = await self.close(tx, request.data["id"], OPEN, State.CANCELLED, "owner")
+            return None if cancelled else await _too_late(tx, request)
+
+    async def _on_renew(self, request: Request) -> str | None:
+        async with request.write() as tx:
+            old = await proposals.load(tx, request.data["id"])
+            if old.state != State.EXPIRED:
+                return await _too_late(tx, request)
+            renewed = await self.propose(tx, old.caller, old.plan, replaces=[old.id])
+            await news.add(tx, f"The owner renewed card {old.id} as {renewed}.")
+            return None
+
+    async def _on_unknown(self, request: Request, step_state: StepState) -> str | None:
+        async with request.write() as tx:
+            if not await proposals.reopen(tx, request.data["id"], step_state):
+                return await _too_late(tx, request)
+            await self.redraw(tx, request.data["id"])
+            await audit.record(tx, "owner", "card", "reopened", request.data["id"])
+            await jobs.put(tx, RUN_JOB, request.data["id"], tx.now)
+            return None
+
+    async def _on_dismiss(self, request: Request) -> str | None:
+        async with request.write() as tx:
+            proposal = await proposals.load(tx, request.data["id"])
+            if proposal.state != State.UNKNOWN or proposal.message is None:
+                return await _too_late(tx, request)
+            card = cards.draw(self._toolbox, proposal, request.zone)
+            await outbox.edit(tx, proposal.message, replace(card, buttons=()))
+            await proposals.set_message(tx, proposal.id, None)
+            return None
+
+    async def _on_undo(self, request: Request) -> None:
+        """The tap on Undo is the approval, and the receipt that it is under becomes the card."""
+        async with request.write() as tx:
+            proposal = await proposals.insert(tx, "owner", [Planned(*step) for step in request.data["steps"]])
+            await proposals.set_message(tx, proposal.id, request.message)
+            await self._start(tx, proposal.id, UNDO)
+
+    async def _on_expiry(self, job: Job) -> None:
+        async with self._db.write() as tx:
+            await self.close(tx, job.key, [State.PENDING], State.EXPIRED, "secretary")
+
+
+def _tools_of(proposal: Proposal) -> str:
+    return ", ".join(dict.fromkeys(planned.tool for planned in proposal.plan))
+
+
+async def _too_late(tx: Tx, request: Request) -> str:
+    return _TOO_LATE.get((await proposals.load(tx, request.data["id"])).state, "That card is closed.")

@@ -1,0 +1,45 @@
+"""How long to wait before trying again."""
+
+import random
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from typing import TypeVar
+
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
+
+from tools.core.errors import Code, Failure
+
+T = TypeVar("T")
+
+LONGEST_RETRY_AFTER = 300.0
+
+
+def backoff(failures: int, *, longest: float, retry_after: float | None = None) -> timedelta:
+    """Double from half a second up to `longest`, with jitter, but obey a service's own wait up to a cap."""
+    seconds = min(0.25 * 2 ** min(failures, 20), longest) * random.uniform(0.75, 1.0)
+    return timedelta(seconds=max(seconds, min(retry_after or 0.0, LONGEST_RETRY_AFTER)))
+
+
+async def patiently(read: Callable[[], Awaitable[T]]) -> T:
+    """Ride out a blip in a read that someone is waiting for. Anything longer is the caller's to report."""
+
+    def is_blip(error: BaseException) -> bool:
+        return isinstance(error, Failure) and error.retryable and error.code != Code.TIMEOUT and not error.retry_after
+
+    retrying = AsyncRetrying(
+        retry=retry_if_exception(is_blip),
+        stop=stop_after_attempt(3),
+        wait=lambda state: backoff(state.attempt_number - 1, longest=1).total_seconds(),
+        reraise=True,
+    )
+    async for attempt in retrying:
+        with attempt:
+            result = await read()
+    return result
+
+
+def parse_retry_after(header: str | None) -> float | None:
+    try:
+        return float(header or "")
+    except ValueError:
+        return None

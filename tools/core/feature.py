@@ -1,0 +1,99 @@
+"""What a feature hands to the application, and what its commands and buttons get back."""
+
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from tools.core import outbox
+from tools.core.db import Tx
+from tools.core.jobs import JobKind
+from tools.core.message import Message
+from tools.core.preferences import Preference
+from tools.core.tool import Caller, Origin, Tool
+
+
+@dataclass(frozen=True)
+class Request:
+    """A command or a tap of the owner's. A `Failure` that its handler raises is shown to them."""
+
+    # The same when the request is served again after a crash.
+    key: str
+    sent_at: datetime
+    zone: ZoneInfo
+    # Opens the transaction that also marks this request as served, so its effect happens once.
+    write: Callable[[], AbstractAsyncContextManager[Tx]]
+    # What followed the command.
+    text: str = ""
+    # The tapped button's data, and the message that it is under.
+    data: Mapping[str, Any] = field(default_factory=dict)
+    message: int | None = None
+    # The file that was sent.
+    content: bytes = b""
+
+    @property
+    def caller(self) -> Caller:
+        return Caller(Origin.COMMAND, "owner", self.sent_at)
+
+    async def show(self, tx: Tx, message: Message | str) -> None:
+        """Answer a command with a new message, and a tap by redrawing the tapped one."""
+        message = Message(message) if isinstance(message, str) else message
+        if self.message is None:
+            await outbox.send(tx, message)
+        else:
+            await outbox.edit(tx, self.message, message)
+
+    async def reply(self, message: Message | str) -> None:
+        async with self.write() as tx:
+            await self.show(tx, message)
+
+
+# After a tap, a returned sentence is flashed to the owner.
+Handler = Callable[[Request], Awaitable[str | None]]
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    summary: str
+    run: Handler
+
+
+@dataclass(frozen=True)
+class Catch:
+    """A secret that the owner may paste. Such a message is deleted, and its text reaches `run` and nothing else."""
+
+    name: str
+    shape: re.Pattern[str]
+    run: Handler
+
+
+@dataclass(frozen=True)
+class FileKind:
+    """A kind of file that is handled by code when the owner sends or forwards one."""
+
+    suffix: str
+    media_type: str
+    largest: int
+    too_large: str
+    run: Handler
+
+
+@dataclass(frozen=True)
+class Feature:
+    tools: Sequence[Tool[Any]] = ()
+    commands: Sequence[Command] = ()
+    actions: Mapping[str, Handler] = field(default_factory=dict)
+    catches: Sequence[Catch] = ()
+    files: Sequence[FileKind] = ()
+    jobs: Sequence[JobKind] = ()
+    preferences: Sequence[Preference[Any]] = ()
+    # Lines for /status.
+    status: Callable[[], Awaitable[Sequence[str]]] | None = None
+    # A section of the system prompt. When it changes, a new conversation starts.
+    prompt: Callable[[], Awaitable[str]] | None = None
+    # Runs once at start, before any request or job.
+    start: Callable[[], Awaitable[None]] | None = None

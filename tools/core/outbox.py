@@ -1,0 +1,170 @@
+"""The outbox: what is said to the owner is a row, written in the transaction of the change it reports."""
+
+import json
+import secrets
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from pydantic import BaseModel
+
+from tools.core import links
+from tools.core.db import Reader, Tx
+from tools.core.message import Late, Message, Text, plain, unmarked
+
+SIGNAL = "outbox"
+
+# Rows of (label, token).
+Keyboard = tuple[tuple[tuple[str, str], ...], ...]
+
+
+class Operation(StrEnum):
+    SEND = "send"
+    EDIT = "edit"
+    DELETE = "delete"
+
+
+class Body(BaseModel, frozen=True):
+    text: Text = ()
+    keyboard: Keyboard = ()
+    outside: bool = False
+    late: Late | None = None
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    id: int
+    operation: Operation
+    # The send that this row is, edits or deletes.
+    message: int
+    # The chat messages that it edits or deletes, oldest first.
+    refs: list[str]
+    body: Body
+    parts_sent: int
+    plain: bool
+
+
+@dataclass(frozen=True)
+class Shown:
+    """One of our messages that the owner replied to. A private one has no text."""
+
+    message: int
+    items: list[str]
+    text: str | None
+    outside: bool
+
+
+@dataclass(frozen=True)
+class Pressed:
+    action: str
+    data: dict[str, Any]
+    message: int
+    outbox_id: int
+    once: bool
+
+
+async def send(tx: Tx, message: Message | str) -> int:
+    """Queue a message and return its id, by which it can be edited or deleted."""
+    message = Message(message) if isinstance(message, str) else message
+    if message.topic:
+        waiting = await tx.one("SELECT id FROM outbox WHERE state = 'waiting' AND topic = ?", message.topic)
+        if waiting:
+            return int(waiting["id"])
+    return await _put(tx, Operation.SEND, None, message)
+
+
+async def edit(tx: Tx, target: int, message: Message) -> None:
+    await _put(tx, Operation.EDIT, target, message)
+
+
+async def delete(tx: Tx, target: int | str) -> None:
+    """Delete a message of ours by its id, or one of the owner's by its ref."""
+    ours, theirs = (target, None) if isinstance(target, int) else (None, target)
+    await tx.run(
+        "INSERT INTO outbox (at, operation, target, target_ref) VALUES (?, 'delete', ?, ?)", tx.now, ours, theirs
+    )
+    tx.wake(SIGNAL)
+
+
+async def _put(tx: Tx, operation: Operation, target: int | None, message: Message) -> int:
+    rows = [[(button, secrets.token_urlsafe(12)) for button in row] for row in message.buttons if row]
+    body = Body(
+        text=await links.guard(tx, message.spans()),
+        keyboard=tuple(tuple((unmarked(button.label), token) for button, token in row) for row in rows),
+        outside=message.outside,
+        late=message.late,
+    )
+    row_id: int = await tx.value(
+        "INSERT INTO outbox (at, operation, target, body, items, private, urgent, topic)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        *(tx.now, operation, target, body.model_dump_json(exclude_defaults=True), json.dumps(list(message.items))),
+        *(message.private, message.urgent, message.topic),
+    )
+    if rows:
+        await tx.run_many(
+            "INSERT INTO buttons (token, outbox_id, action, data, once) VALUES (?, ?, ?, ?, ?)",
+            [(token, row_id, b.action, json.dumps(b.data), b.once) for row in rows for b, token in row],
+        )
+    tx.wake(SIGNAL)
+    return row_id
+
+
+async def first_waiting(db: Reader) -> Outgoing | None:
+    row = await db.one("SELECT * FROM outbox WHERE state = 'waiting' ORDER BY urgent DESC, id LIMIT 1")
+    if row is None:
+        return None
+    refs = [row["target_ref"]] if row["target_ref"] else []
+    if row["target"]:
+        refs = [ref for (ref,) in await db.all("SELECT ref FROM shown WHERE message = ? ORDER BY id", row["target"])]
+    body = Body.model_validate_json(row["body"] or "{}")
+    message = row["target"] or row["id"]
+    return Outgoing(row["id"], Operation(row["operation"]), message, refs, body, row["parts_sent"], row["plain"])
+
+
+async def mark_part_sent(tx: Tx, row: Outgoing, ref: str) -> None:
+    await tx.run("INSERT OR REPLACE INTO shown (ref, message, outbox_id) VALUES (?, ?, ?)", ref, row.message, row.id)
+    await tx.run("UPDATE outbox SET parts_sent = parts_sent + 1 WHERE id = ?", row.id)
+
+
+async def mark_plain(tx: Tx, row: Outgoing) -> None:
+    await tx.run("UPDATE outbox SET plain = 1 WHERE id = ?", row.id)
+
+
+async def close(tx: Tx, row: Outgoing, *, parked: bool = False) -> None:
+    state = "parked" if parked else "sent"
+    await tx.run("UPDATE outbox SET state = ?, body = iif(private, NULL, body) WHERE id = ?", state, row.id)
+
+
+async def parked(db: Reader) -> int:
+    return int(await db.value("SELECT count(*) FROM outbox WHERE state = 'parked'"))
+
+
+async def newest(db: Reader) -> int | None:
+    """The message at the bottom of the chat."""
+    row = await db.one("SELECT id FROM outbox WHERE operation = 'send' ORDER BY id DESC LIMIT 1")
+    return row["id"] if row else None
+
+
+async def shown_at(db: Reader, ref: str) -> Shown | None:
+    row = await db.one("SELECT * FROM shown JOIN outbox ON outbox.id = outbox_id WHERE ref = ?", ref)
+    if row is None:
+        return None
+    body = None if row["private"] else Body.model_validate_json(row["body"])
+    text = plain(body.text) if body else None
+    return Shown(row["message"], json.loads(row["items"]), text, bool(body and body.outside))
+
+
+async def button(db: Reader, token: str) -> Pressed | None:
+    row = await db.one(
+        "SELECT buttons.*, coalesce(target, id) AS message FROM buttons JOIN outbox ON id = outbox_id WHERE token = ?",
+        token,
+    )
+    if row is None:
+        return None
+    return Pressed(row["action"], json.loads(row["data"]), row["message"], row["outbox_id"], bool(row["once"]))
+
+
+async def spend(tx: Tx, pressed: Pressed) -> bool:
+    """Claim a tap. False when an earlier tap has spent this button."""
+    sql = "UPDATE buttons SET spent = 1 WHERE outbox_id = ? AND once AND NOT spent RETURNING 1"
+    return not pressed.once or bool(await tx.all(sql, pressed.outbox_id))

@@ -1,0 +1,104 @@
+"""Looking at cards: /pending for the owner, and the `pending` tool for their callers."""
+
+from typing import Literal
+
+from tools.core import cards, proposals
+from tools.core.approvals import OPEN, Approvals
+from tools.core.db import Database
+from tools.core.errors import Code, Failure, invalid
+from tools.core.execution import report
+from tools.core.feature import Command, Feature, Request
+from tools.core.message import Button, Message, bold, in_rows, lines
+from tools.core.proposals import Proposal, State
+from tools.core.text import clip, outside, quoted
+from tools.core.tool import Arguments, Context, Json, ReadTool, Result
+from tools.core.toolbox import Toolbox
+
+LISTED = 40
+_SHOW = "card.show"
+_WAITING_FOR = {
+    State.PENDING: "waits for your tap",
+    State.APPROVED: "approved, still trying",
+    State.RUNNING: "under way",
+    State.UNKNOWN: "outcome unknown",
+}
+
+
+class PendingArguments(Arguments):
+    action: Literal["list", "show", "cancel"] = "list"
+    id: str | None = None
+
+
+class Pending(ReadTool[PendingArguments]):
+    """Showing or cancelling a card can only ever prevent a write, so neither needs a tap or a key."""
+
+    name = "pending"
+    description = "Your cards: list them with their outcomes, show one to the owner again, or cancel one."
+    arguments = PendingArguments
+    scope = None
+
+    def __init__(self, db: Database, toolbox: Toolbox, approvals: Approvals) -> None:
+        self._db = db
+        self._toolbox = toolbox
+        self._approvals = approvals
+
+    def feature(self) -> Feature:
+        command = Command("pending", "Cards that wait for you", self._on_command)
+        return Feature(tools=[self], commands=[command], actions={_SHOW: self._on_show}, status=self._status)
+
+    async def read(self, arguments: PendingArguments, context: Context) -> Result:
+        if arguments.action == "list":
+            found = await proposals.newest_of(self._db.read, context.caller.name, LISTED + 1)
+            cut = {"truncated": "Older closed cards are left out."} if len(found) > LISTED else {}
+            return Result([self._item(proposal, context) for proposal in found[:LISTED]], more=cut)
+        if arguments.id is None:
+            raise invalid("id is needed to show or cancel a card.")
+        async with self._db.write() as tx:
+            proposal = await proposals.find(tx, arguments.id)
+            if proposal is None or proposal.caller != context.caller.name:
+                raise Failure(Code.NOT_FOUND, "There is no such card.")
+            if arguments.action == "cancel":
+                closed = await self._approvals.close(tx, proposal.id, OPEN, State.CANCELLED, context.caller.name)
+                if not closed and proposal.state != State.CANCELLED:
+                    raise Failure(Code.VERSION_CONFLICT, f"That card is already {proposal.state}.")
+            elif proposal.state in _WAITING_FOR:
+                await self._approvals.bring_down(tx, proposal.id)
+            return Result([self._item(await proposals.load(tx, proposal.id), context)])
+
+    def _item(self, proposal: Proposal, context: Context) -> Json:
+        fence = outside if cards.draw(self._toolbox, proposal, context.zone).outside else quoted
+        summary = fence(clip(cards.summary(self._toolbox, proposal, context.zone), 300))
+        steps = [report(step) for step in proposal.steps]
+        return {"id": proposal.id, "status": proposal.state, "summary": summary, "steps": steps}
+
+    async def _waiting(self) -> list[Proposal]:
+        return [p for p in await proposals.in_states(self._db.read, *_WAITING_FOR) if p.message is not None]
+
+    async def _on_command(self, request: Request) -> None:
+        waiting = await self._waiting()
+        async with request.write() as tx:
+            if not waiting:
+                await request.show(tx, "Nothing is waiting for you.")
+            elif len(waiting) == 1:
+                await self._approvals.bring_down(tx, waiting[0].id)
+            else:
+                await request.show(tx, self._listing(waiting[-LISTED:], request))
+
+    def _listing(self, waiting: list[Proposal], request: Request) -> Message:
+        rows = [
+            f"{n}. {clip(cards.summary(self._toolbox, p, request.zone), 200)} ({_WAITING_FOR[p.state]})"
+            for n, p in enumerate(waiting, 1)
+        ]
+        buttons = [Button(f"Show {n}", _SHOW, {"id": p.id}) for n, p in enumerate(waiting, 1)]
+        return Message(lines(bold("Pending"), *rows), in_rows(buttons, 4), [p.id for p in waiting], outside=True)
+
+    async def _on_show(self, request: Request) -> str | None:
+        async with request.write() as tx:
+            if (await proposals.load(tx, request.data["id"])).state not in _WAITING_FOR:
+                return "That card is closed."
+            await self._approvals.bring_down(tx, request.data["id"])
+            return None
+
+    async def _status(self) -> list[str]:
+        waiting = await self._waiting()
+        return [f"Cards waiting: {len(waiting)}, see /pending"] if waiting else []

@@ -1,0 +1,160 @@
+"""Proposals as stored: an exact payload in ordered steps, and the state that only a tap moves to approved."""
+
+import json
+import uuid
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from tools.core.db import Reader, Row, Tx, instant, optional_instant
+from tools.core.ids import fingerprint, new_id
+from tools.core.tool import Outcome, Planned
+
+LIFETIME = timedelta(hours=24)
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    APPROVED = "approved"
+    RUNNING = "running"
+    DONE = "done"
+    PARTIAL = "partial"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    CANCELLED = "cancelled"
+    EXPIRED = "expired"
+    REPLACED = "replaced"
+
+
+class StepState(StrEnum):
+    WAITING = "waiting"
+    # Committed before an outward write leaves. Found so later, the write may or may not have happened.
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    # It was unknown, and the owner asked for one more try.
+    AGAIN = "again"
+
+
+@dataclass(frozen=True)
+class Step:
+    key: str
+    planned: Planned
+    state: StepState
+    outcome: Outcome | None
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    id: str
+    caller: str
+    fingerprint: str
+    state: State
+    choice: str | None
+    run_at: datetime | None
+    created_at: datetime
+    expires_at: datetime
+    # The outbox message that is its card.
+    message: int | None
+    steps: tuple[Step, ...]
+
+    @property
+    def plan(self) -> list[Planned]:
+        return [step.planned for step in self.steps]
+
+
+def fingerprint_of(plan: Sequence[Planned]) -> str:
+    return fingerprint([[planned.tool, planned.change] for planned in plan])
+
+
+async def insert(tx: Tx, caller: str, plan: Sequence[Planned]) -> Proposal:
+    proposal_id = new_id("p")
+    await tx.run(
+        "INSERT INTO proposals (id, caller, fingerprint, state, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?)",
+        *(proposal_id, caller, fingerprint_of(plan), State.PENDING, tx.now, tx.now + LIFETIME),
+    )
+    await tx.run_many(
+        "INSERT INTO steps (key, proposal, position, tool, change) VALUES (?, ?, ?, ?, ?)",
+        [(uuid.uuid4().hex, proposal_id, n, step.tool, json.dumps(step.change)) for n, step in enumerate(plan)],
+    )
+    return await load(tx, proposal_id)
+
+
+async def find(db: Reader, proposal_id: str) -> Proposal | None:
+    row = await db.one("SELECT * FROM proposals WHERE id = ?", proposal_id)
+    return await _with_steps(db, row) if row else None
+
+
+async def load(db: Reader, proposal_id: str) -> Proposal:
+    [row] = await db.all("SELECT * FROM proposals WHERE id = ?", proposal_id)
+    return await _with_steps(db, row)
+
+
+async def in_states(db: Reader, *states: State) -> list[Proposal]:
+    sql = "SELECT * FROM proposals WHERE state IN (SELECT value FROM json_each(?)) ORDER BY rowid"
+    return [await _with_steps(db, row) for row in await db.all(sql, json.dumps(states))]
+
+
+async def newest_of(db: Reader, caller: str, limit: int) -> list[Proposal]:
+    """A caller's proposals: the open ones first, then the latest."""
+    sql = "SELECT * FROM proposals WHERE caller = ? ORDER BY state IN ('pending', 'approved') DESC, rowid DESC LIMIT ?"
+    return [await _with_steps(db, row) for row in await db.all(sql, caller, limit)]
+
+
+async def move(tx: Tx, proposal_id: str, sources: Collection[State], target: State) -> bool:
+    """Change state in one conditional update, and return whether this call was the one that did."""
+    sql = "UPDATE proposals SET state = ? WHERE id = ? AND state IN (SELECT value FROM json_each(?)) RETURNING 1"
+    return await tx.one(sql, target, proposal_id, json.dumps(list(sources))) is not None
+
+
+async def approve(tx: Tx, proposal_id: str, choice: str) -> bool:
+    sql = "UPDATE proposals SET state = 'approved', choice = ?, run_at = ? WHERE id = ? AND state = 'pending'"
+    return await tx.one(f"{sql} AND expires_at > ? RETURNING 1", choice, tx.now, proposal_id, tx.now) is not None
+
+
+async def reopen(tx: Tx, proposal_id: str, step_state: StepState) -> bool:
+    """Take up an unknown proposal again, with its unknown steps in `step_state`."""
+    if not await move(tx, proposal_id, [State.UNKNOWN], State.RUNNING):
+        return False
+    await tx.run("UPDATE proposals SET run_at = ? WHERE id = ?", tx.now, proposal_id)
+    await tx.run("UPDATE steps SET state = ? WHERE proposal = ? AND state = 'unknown'", step_state, proposal_id)
+    return True
+
+
+async def set_message(tx: Tx, proposal_id: str, message: int | None) -> None:
+    await tx.run("UPDATE proposals SET message = ? WHERE id = ?", message, proposal_id)
+
+
+async def set_step(
+    tx: Tx, step: Step, state: StepState, outcome: Outcome | None = None, reason: str | None = None
+) -> None:
+    stored = outcome.model_dump_json() if outcome else None
+    await tx.run("UPDATE steps SET state = ?, outcome = ?, reason = ? WHERE key = ?", state, stored, reason, step.key)
+
+
+async def _with_steps(db: Reader, row: Row) -> Proposal:
+    steps = tuple(
+        Step(
+            step["key"],
+            Planned(step["tool"], json.loads(step["change"])),
+            StepState(step["state"]),
+            Outcome.model_validate_json(step["outcome"]) if step["outcome"] else None,
+            step["reason"],
+        )
+        for step in await db.all("SELECT * FROM steps WHERE proposal = ? ORDER BY position", row["id"])
+    )
+    return Proposal(
+        id=row["id"],
+        caller=row["caller"],
+        fingerprint=row["fingerprint"],
+        state=State(row["state"]),
+        choice=row["choice"],
+        run_at=optional_instant(row["run_at"]),
+        created_at=instant(row["created_at"]),
+        expires_at=instant(row["expires_at"]),
+        message=row["message"],
+        steps=steps,
+    )

@@ -1,0 +1,218 @@
+"""What a tool is: one argument model, one scope, and either a read or a planned write."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import Enum, StrEnum, auto
+from typing import Any, Generic, TypeVar
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+
+from tools.core.db import Tx
+from tools.core.errors import Code, Failure
+from tools.core.message import Button, Message, Text
+
+Json = dict[str, Any]
+
+
+class Origin(StrEnum):
+    COMMAND = "command"
+    CHAT = "chat"
+    ROUTINE = "routine"
+    DOOR = "door"
+
+
+@dataclass(frozen=True)
+class Caller:
+    origin: Origin
+    # Scopes idempotency keys and cards.
+    name: str
+    # When the owner wrote the request, which may be long before it is served.
+    written_at: datetime
+    read_outside: bool = False
+    # None grants every scope.
+    scopes: frozenset[str] | None = None
+
+
+@dataclass(frozen=True)
+class Context:
+    caller: Caller
+    now: datetime
+    zone: ZoneInfo
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, defer_build=True)
+
+
+class WriteArguments(Arguments):
+    last: bool = False
+    replaces: str | None = None
+
+
+class Change(BaseModel):
+    """The exact payload of a write, with the version that it is based on. It is stored, so fields are only added."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+@dataclass(frozen=True)
+class Result:
+    items: list[Json]
+    next_cursor: str | None = None
+    # Further members of the result object, such as a `partial` status.
+    more: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A change, as JSON, and the tool that applies it."""
+
+    tool: str
+    change: Json
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A way to say yes to a card."""
+
+    name: str
+    label: str
+
+
+class Outcome(BaseModel, frozen=True):
+    """What a write did: the owner's receipt, the caller's item, and the change that takes it back."""
+
+    receipt: Text
+    item: Json
+    undo: Planned | None = None
+    # A question that follows from the write, sent after the receipt.
+    offer: Message | None = None
+
+
+class Superseded(Failure):
+    """What a change was based on has moved on. Nothing was written, and `fresh` is the same wish planned anew."""
+
+    def __init__(self, message: str, fresh: Sequence[Planned]) -> None:
+        super().__init__(Code.VERSION_CONFLICT, message)
+        self.fresh = fresh
+
+
+UNDO = "undo"
+
+
+def undo_button(outcomes: Sequence[Outcome]) -> list[Button]:
+    """An Undo for all of `outcomes`, or none if one of them cannot be taken back."""
+    steps = [[outcome.undo.tool, outcome.undo.change] for outcome in reversed(outcomes) if outcome.undo]
+    return [Button("Undo", UNDO, {"steps": steps}, once=True)] if steps and len(steps) == len(outcomes) else []
+
+
+class Tap(Enum):
+    """When a write from the chat needs a tap. A typed command never does, and routines and the door always do."""
+
+    NEVER = auto()
+    AFTER_OUTSIDE_TEXT = auto()
+    ALWAYS = auto()
+
+
+A = TypeVar("A", bound=Arguments)
+C = TypeVar("C", bound=Change)
+
+
+class Tool(ABC, Generic[A]):
+    name: str
+    description: str
+    arguments: type[A]
+    # None is open to every caller.
+    scope: str | None
+
+    def schema(self) -> Json:
+        schema = self.arguments.model_json_schema(schema_generator=_LeanSchema)
+        del schema["title"]
+        return schema
+
+
+class ReadTool(Tool[A]):
+    @abstractmethod
+    async def read(self, arguments: A, context: Context) -> Result: ...
+
+
+class WriteTool(Tool[A], Generic[A, C]):
+    change: type[C]
+    # Completes "I did not ...".
+    deed: str
+    tap = Tap.ALWAYS
+    # Writes of one group, asked for in one step, share a card.
+    group: str | None = None
+
+    @abstractmethod
+    async def plan(self, arguments: A, context: Context) -> C:
+        """Turn arguments into a change, refusing all that can be known to fail. It changes nothing."""
+
+    @abstractmethod
+    def summary(self, change: C, zone: ZoneInfo) -> str:
+        """The change in one line, for lists and closed cards."""
+
+    @abstractmethod
+    def card(self, change: C, zone: ZoneInfo) -> Text:
+        """The whole change, as the owner will approve it."""
+
+    @abstractmethod
+    def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
+        """The ways to approve a card whose first step is this tool's, likeliest first."""
+
+    def shows_outside_text(self, change: C) -> bool:
+        return False
+
+    def planned(self, change: C) -> Planned:
+        return Planned(self.name, change.model_dump(mode="json"))
+
+    def steps(self, change: C) -> list[Planned]:
+        """More than one where a change takes several writes, each with its own outcome."""
+        return [self.planned(change)]
+
+    def needs_step_before(self, change: C) -> bool:
+        return False
+
+
+class LocalWrite(WriteTool[A, C]):
+    """A write to our own database, which commits together with its record."""
+
+    @abstractmethod
+    async def apply(self, tx: Tx, change: C, zone: ZoneInfo) -> Outcome: ...
+
+
+@dataclass(frozen=True)
+class Attempt:
+    # Stored before the write and the same on every try, so it can name the write at the provider.
+    key: str
+    choice: str
+    zone: ZoneInfo
+
+
+class OutwardWrite(WriteTool[A, C]):
+    """A write to another system. It only ever runs from an approved proposal."""
+
+    @abstractmethod
+    async def apply(self, change: C, attempt: Attempt) -> Outcome:
+        """Recheck access and version, then write once. Raise `UNCERTAIN` if the write may have happened."""
+
+    @abstractmethod
+    async def look_up(self, change: C, attempt: Attempt) -> Outcome | None:
+        """Find a write whose answer was lost. None proves nothing."""
+
+
+class _LeanSchema(GenerateJsonSchema):
+    """Leaves out titles, defaults and null branches: the schemas are sent with every model call."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def nullable_schema(self, schema: Any) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
