@@ -1,0 +1,50 @@
+"""Finding a time zone by what people call it: its name, a city or a country."""
+
+import re
+from collections import defaultdict
+from functools import cache
+from importlib.resources import files
+from zoneinfo import ZoneInfo
+
+from tools.core.errors import invalid
+from tools.core.text import fold
+from tools.core.zones import zone_names
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]+", "", fold(name))
+
+
+def _rows(package: str, name: str, separator: str) -> list[list[str]]:
+    text = (files(package) / name).read_text(encoding="utf-8")
+    return [line.split(separator) for line in text.splitlines() if line and not line.startswith("#")]
+
+
+@cache
+def _places() -> dict[str, list[str]]:
+    """Later sources overrule earlier ones."""
+    # Old names count as cities too (Calcutta), but not regions such as US/Central, nor offsets.
+    regions = ("Etc/", "US/", "Canada/", "Brazil/", "Mexico/", "Chile/")
+    places = {_key(name.split("/")[-1]): [name] for name in zone_names().values() if not name.startswith(regions)}
+    countries = {row[0]: row[1] for row in _rows("tzdata.zoneinfo", "iso3166.tab", "\t")}
+    by_country = defaultdict(list)
+    zones = _rows("tzdata.zoneinfo", "zone.tab", "\t")
+    for country, _, zone, *_ in zones:
+        by_country[_key(countries[country])].append(zone)
+    places |= by_country
+    places |= {_key(zone.split("/")[-1]): [zone] for _, _, zone, *_ in zones}
+    places |= {
+        _key(city): [zone] for zone, cities in _rows("tools.assist", "cities.txt", ":") for city in cities.split(",")
+    }
+    return places
+
+
+def find_zone(typed: str) -> ZoneInfo:
+    if name := zone_names().get(typed.strip().lower().replace(" ", "_")):
+        return ZoneInfo(name)
+    found = _places().get(_key(typed), [])
+    if len(found) > 1:
+        raise invalid(f"That country has several time zones, so name a city or a zone, like {found[0]}.")
+    if not found:
+        raise invalid("I don't know that place, so try the nearest large city, or a zone like Europe/Berlin.")
+    return ZoneInfo(found[0])

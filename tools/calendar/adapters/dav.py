@@ -1,0 +1,98 @@
+"""WebDAV over our own HTTP client, which sends the password to the configured server only."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+from urllib.parse import urljoin, urlsplit
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from tools.calendar.provider import conflict
+from tools.core.backoff import parse_retry_after, patiently
+from tools.core.errors import Code, Failure
+from tools.core.http import Http
+
+if TYPE_CHECKING:
+    import httpx
+
+LABEL = "The CalDAV server"
+DAV, CALDAV = "{DAV:}", "{urn:ietf:params:xml:ns:caldav}"
+NAMESPACES = 'xmlns:d="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav"'
+MOST_REDIRECTS = 4
+
+
+@dataclass(frozen=True)
+class Login:
+    url: str
+    username: str
+    password: str = field(repr=False)
+
+
+class Dav:
+    def __init__(self, login: Login, http: Http) -> None:
+        self.login = login
+        self._http = http
+
+    async def properties(self, url: str, names: str, depth: int) -> dict[str, Element]:
+        return await self.query(
+            "PROPFIND", url, f"<d:propfind {NAMESPACES}><d:prop>{names}</d:prop></d:propfind>", depth
+        )
+
+    async def query(self, method: str, url: str, body: str, depth: int) -> dict[str, Element]:
+        """The properties that were found, by absolute address."""
+        headers = {"depth": str(depth), "content-type": "application/xml; charset=utf-8"}
+        response = await patiently(lambda: self.send(method, url, headers, body.encode()))
+        try:
+            root = ElementTree.fromstring(response.content)
+        except ElementTree.ParseError:
+            root = None
+        if root is None or root.tag != f"{DAV}multistatus":
+            raise Failure(Code.INVALID, "That address does not answer as a CalDAV server: check CALDAV_URL.")
+        found = {}
+        for each in root.iter(f"{DAV}response"):
+            merged = Element("found")
+            for part in each.iter(f"{DAV}propstat"):
+                if " 200" in part.findtext(f"{DAV}status", ""):
+                    merged.extend(part.findall(f"{DAV}prop/*"))
+            found[urljoin(str(response.url), each.findtext(f"{DAV}href", "").strip())] = merged
+        return found
+
+    async def send(
+        self, method: str, url: str, headers: Mapping[str, str], content: bytes | None = None, *, writes: bool = False
+    ) -> "httpx.Response":
+        for _ in range(MOST_REDIRECTS):
+            if not self._trusts(url):
+                raise Failure(Code.DENIED, f"{LABEL} points to another host: put that address in CALDAV_URL.")
+            auth = self.login.username, self.login.password
+            response = await self._http.send(
+                LABEL, method, url, writes=writes, headers=headers, content=content, auth=auth
+            )
+            if writes or not response.has_redirect_location:
+                break
+            url = urljoin(url, response.headers["location"])
+        if not response.is_success:
+            raise _failure(response, writes)
+        return response
+
+    def _trusts(self, url: str) -> bool:
+        ours, theirs = urlsplit(self.login.url), urlsplit(url)
+        # iCloud keeps each account on a numbered host beside the one that it signs in at.
+        icloud = all(
+            part.scheme == "https" and (part.hostname or "").endswith(".icloud.com") for part in (ours, theirs)
+        )
+        origins = {(p.scheme, p.hostname, p.port or {"https": 443}.get(p.scheme, 80)) for p in (ours, theirs)}
+        return icloud or len(origins) == 1
+
+
+def _failure(response: "httpx.Response", writes: bool) -> Failure:
+    status = response.status_code
+    if status == 429:
+        retry_after = parse_retry_after(response.headers.get("retry-after"))
+        return Failure(Code.RATE_LIMITED, f"{LABEL} asks me to slow down.", retry_after=retry_after)
+    if status >= 500 or status == 408:
+        return Failure(Code.UNCERTAIN if writes else Code.UNAVAILABLE, f"{LABEL} is not answering properly.")
+    if status == 401:
+        return Failure(Code.DENIED, f"{LABEL} refuses the login: check CALDAV_USERNAME and CALDAV_PASSWORD.")
+    if status in (404, 410):
+        return Failure(Code.NOT_FOUND, f"{LABEL} could not find that.")
+    return conflict() if status == 412 else Failure(Code.DENIED, f"{LABEL} refused that (HTTP {status}).")

@@ -1,0 +1,69 @@
+"""Read-only .ics feeds. An address usually holds a private key, so it is never stored, logged or shown."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from datetime import timedelta
+from hashlib import sha256
+from urllib.parse import urljoin, urlsplit
+
+from tools.calendar.events import CalendarInfo, Role
+from tools.calendar.provider import Changes, Content
+from tools.core.errors import Code, Failure, invalid
+from tools.core.http import Http
+from tools.core.ids import fingerprint
+from tools.core.text import one_line
+
+MOST_REDIRECTS = 4
+
+
+class Feed:
+    poll = timedelta(minutes=30)
+    keeps = timedelta(minutes=15)
+    takes_default = False
+
+    def __init__(self, url: str, http: Http, addresses: Sequence[str]) -> None:
+        self.key = f"feed:{fingerprint(url)[:12]}"
+        self.label = f"The feed from {urlsplit(url).hostname}"
+        self._url = url
+        self._http = http
+        self._addresses = addresses
+        self._fetched = b""
+
+    def account(self) -> str:
+        return self.key
+
+    async def calendars(self) -> list[CalendarInfo]:
+        """The name is in the feed itself, so this fetches it, and `changes` reads what came."""
+        self._fetched = await self._fetch()
+        if b"BEGIN:VCALENDAR" not in self._fetched[:1000].upper():
+            raise invalid(f"{self.label} is not a calendar: check CALENDAR_FEEDS.")
+        named = re.search(rb"(?im)^X-WR-CALNAME[^:\r\n]*:(.+)$", self._fetched[:10_000])
+        name = one_line(named[1].decode(errors="replace").replace("\\", ""), 60) if named else ""
+        name = name or urlsplit(self._url).hostname or "Feed"
+        return [CalendarInfo(remote=self.key, name=name, role=Role.SHOW, writable=False, own=False)]
+
+    async def changes(self, calendar: CalendarInfo, token: str | None) -> Changes:
+        content, self._fetched = self._fetched or await self._fetch(), b""
+        digest = sha256(content).hexdigest()
+        return Changes({} if digest == token else {"feed": await asyncio.to_thread(self._read, content)}, digest)
+
+    def _read(self, content: bytes) -> Content:
+        from tools.calendar.ical.reading import Reader
+
+        return Reader("feed", self._addresses, outside=True).read(content, "The feed")
+
+    async def _fetch(self) -> bytes:
+        url = self._url
+        for _ in range(MOST_REDIRECTS):
+            response = await self._http.send(self.label, "GET", url)
+            if response.is_success:
+                return response.content
+            if not response.has_redirect_location:
+                break
+            url = urljoin(url, response.headers["location"])
+            if urlsplit(url)[:2] != urlsplit(self._url)[:2]:
+                raise Failure(
+                    Code.DENIED, f"{self.label} has moved to another host: put its new address in CALENDAR_FEEDS."
+                )
+        raise Failure(Code.UNAVAILABLE, f"{self.label} answered with HTTP {response.status_code}.")

@@ -1,0 +1,117 @@
+"""What local files and CalDAV share: a calendar is a set of iCalendar files, each with a tag that changes with it."""
+
+import asyncio
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING
+
+from tools.calendar.events import CalendarInfo, Event, Patch
+from tools.calendar.provider import Changes, Content, Target, gone
+from tools.core.clock import Clock
+from tools.core.errors import Code, Failure
+
+if TYPE_CHECKING:
+    from tools.calendar.ical.editing import Editor
+
+FILES_A_PAGE = 500
+LARGEST_FILE = 50_000_000
+
+# A file's content and tag.
+File = tuple[bytes, str]
+
+
+class FileProvider(ABC):
+    def __init__(self, clock: Clock, addresses: Collection[str]) -> None:
+        self._clock = clock
+        self._addresses = set(addresses)
+
+    @abstractmethod
+    async def _tags(self, calendar: CalendarInfo) -> dict[str, str]:
+        """Every file's tag, by name."""
+
+    @abstractmethod
+    async def _get(self, calendar: CalendarInfo, names: list[str]) -> Mapping[str, File | Failure]:
+        """A file that is gone is left out, and one that cannot be read is its Failure."""
+
+    @abstractmethod
+    async def _put(self, calendar: CalendarInfo, name: str, content: bytes | None, tag: str | None) -> None:
+        """Write or, with None, remove a file if it still has `tag` (None: if it is not there). Else a conflict."""
+
+    async def changes(self, calendar: CalendarInfo, token: str | None) -> Changes:
+        tags = await self._tags(calendar)
+        # Who the owner is decides how events read, so a new address means reading them again.
+        owner, stored = json.loads(token or "[null, null]")
+        from_scratch = owner != sorted(self._addresses)
+        known: dict[str, str] = {} if from_scratch else stored
+        changed = [name for name, tag in tags.items() if known.get(name) != tag]
+        files = await self._get(calendar, changed[:FILES_A_PAGE]) if changed else {}
+        resources = {name: Content() for name in (known.keys() - tags.keys()) | set(changed[:FILES_A_PAGE])}
+        resources |= await asyncio.to_thread(self._read, calendar, files) if files else {}
+        seen = {
+            name: tags[name] if name in resources else known[name]
+            for name in tags
+            if name in resources or name in known
+        }
+        token = json.dumps([sorted(self._addresses), seen])
+        return Changes(resources, token, from_scratch, more=len(changed) > FILES_A_PAGE)
+
+    def _read(self, calendar: CalendarInfo, files: Mapping[str, File | Failure]) -> dict[str, Content]:
+        return {
+            name: Content(skipped=[f"{name}: {file.message}"])
+            if isinstance(file, Failure)
+            else self._editor(calendar, name).reader.read(file[0], name)
+            for name, file in files.items()
+        }
+
+    def _editor(self, calendar: CalendarInfo, name: str) -> "Editor":
+        from tools.calendar.ical.editing import Editor
+        from tools.calendar.ical.reading import Reader
+
+        return Editor(Reader(name, self._addresses, outside=not calendar.own), self._clock.now())
+
+    async def _file(self, calendar: CalendarInfo, name: str) -> File | None:
+        file = (await self._get(calendar, [name])).get(name)
+        if isinstance(file, Failure):
+            raise file
+        return file
+
+    async def _existing(self, calendar: CalendarInfo, event: Event) -> tuple["Editor", bytes, str]:
+        if (file := await self._file(calendar, event.resource)) is None:
+            raise gone()
+        return self._editor(calendar, event.resource), *file
+
+    async def _add(self, calendar: CalendarInfo, key: str, content: bytes) -> None:
+        try:
+            await self._put(calendar, f"{key}.ics", content, None)
+        except Failure as failure:
+            if failure.code != Code.VERSION_CONFLICT:
+                raise
+            raise Failure(Code.UNCERTAIN, "An earlier try may have added it.") from None
+
+    async def create(self, calendar: CalendarInfo, key: str, patch: Patch, *, outside: bool, notify: bool) -> None:
+        content = await asyncio.to_thread(lambda: self._editor(calendar, "").create(key, patch, outside=outside))
+        await self._add(calendar, key, content)
+
+    async def branch(self, calendar: CalendarInfo, key: str, series: Event, patch: Patch, *, notify: bool) -> None:
+        editor, content, _ = await self._existing(calendar, series)
+        await self._add(calendar, key, await asyncio.to_thread(editor.branch, content, key, series, patch))
+
+    async def update(self, calendar: CalendarInfo, target: Target, patch: Patch, *, notify: bool) -> None:
+        editor, content, tag = await self._existing(calendar, target.event)
+        await self._put(
+            calendar, target.event.resource, await asyncio.to_thread(editor.update, content, target, patch), tag
+        )
+
+    async def delete(self, calendar: CalendarInfo, target: Target, *, notify: bool) -> str:
+        editor, content, tag = await self._existing(calendar, target.event)
+        rest, deleted = await asyncio.to_thread(editor.delete, content, target)
+        await self._put(calendar, target.event.resource, rest, tag)
+        return json.dumps([target.event.resource, deleted])
+
+    async def restore(self, calendar: CalendarInfo, deleted: str) -> None:
+        name, record = json.loads(deleted)
+        content, tag = await self._file(calendar, name) or (None, None)
+        await self._put(
+            calendar, name, await asyncio.to_thread(self._editor(calendar, name).restore, content, record), tag
+        )

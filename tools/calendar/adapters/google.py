@@ -1,0 +1,157 @@
+"""Google Calendar."""
+
+import asyncio
+import json
+import uuid
+from datetime import timedelta
+
+from tools.calendar.adapters import google_json
+from tools.calendar.events import CalendarInfo, Event, Patch
+from tools.calendar.provider import Changes, Content, Target, conflict, gone
+from tools.core.errors import Code, Failure
+from tools.core.http import Http
+from tools.core.text import one_line
+from tools.core.tool import Json
+from tools.google.account import Account
+from tools.google.transport import Api, ApiError
+
+PAGE_SIZE = 1000
+MOST_LIST_PAGES = 10
+# Google sets these itself, so a copy of an event leaves them out.
+_NOT_COPIED = (
+    "id",
+    "etag",
+    "iCalUID",
+    "htmlLink",
+    "created",
+    "updated",
+    "creator",
+    "organizer",
+    "sequence",
+    "hangoutLink",
+)
+
+
+class GoogleCalendar:
+    key = "google"
+    label = "Google Calendar"
+    poll = timedelta(minutes=5)
+    keeps = timedelta()
+    takes_default = True
+
+    def __init__(self, account: Account, http: Http, base_url: str) -> None:
+        self._account = account
+        self._api = Api(account, http, "calendar", "v3", f"{base_url}/calendar/v3/")
+
+    def account(self) -> str | None:
+        return self._account.link()
+
+    async def calendars(self) -> list[CalendarInfo]:
+        if self.account() is None:
+            raise self._account.not_connected()
+        found, page = [], None
+        for _ in range(MOST_LIST_PAGES):
+            try:
+                listed = await self._api.read("calendarList.list", maxResults=250, pageToken=page)
+            except ApiError as error:
+                # A token from elsewhere may cover events only, and so the primary calendar only.
+                if error.reason != "insufficientPermissions":
+                    raise
+                listed = {"items": [{"id": "primary", "summary": "Google", "accessRole": "owner", "primary": True}]}
+            found += [google_json.calendar_info(raw) for raw in listed.get("items", ()) if not raw.get("deleted")]
+            if not (page := listed.get("nextPageToken")):
+                return found
+        raise Failure(Code.BLOCKED, "The list of calendars does not end.")
+
+    async def changes(self, calendar: CalendarInfo, token: str | None) -> Changes:
+        place = json.loads(token or "{}")
+        try:
+            listed = await self._api.read("events.list", calendarId=calendar.remote, maxResults=PAGE_SIZE, **place)
+        except ApiError as error:
+            # 410 is a sync token that has expired, and 400 a page token that has.
+            if place and error.status in (400, 410):
+                return await self.changes(calendar, None)
+            raise
+        items = listed.get("items", ())
+        resources = (
+            await asyncio.to_thread(lambda: {raw["id"]: _content(raw, calendar) for raw in items}) if items else {}
+        )
+        # A page can be empty and still not be the last.
+        if page := listed.get("nextPageToken"):
+            return Changes(resources, json.dumps(place | {"pageToken": page}), not place, more=True)
+        following = {"syncToken": listed["nextSyncToken"]} if "nextSyncToken" in listed else {}
+        return Changes(resources, json.dumps(following), not place)
+
+    async def create(self, calendar: CalendarInfo, key: str, patch: Patch, *, outside: bool, notify: bool) -> None:
+        marked = {"extendedProperties": {"private": {google_json.OUTSIDE: "true"}}} if outside else {}
+        await self._insert(calendar, key, google_json.changed_fields(patch, {}, None, key) | marked, notify)
+
+    async def branch(self, calendar: CalendarInfo, key: str, series: Event, patch: Patch, *, notify: bool) -> None:
+        raw = await self._current(calendar, Target(series))
+        if raw.get("attendeesOmitted"):
+            raise Failure(Code.DENIED, "Google gave only part of the guest list, so change it in your calendar app.")
+        body = {name: value for name, value in raw.items() if name not in _NOT_COPIED}
+        if raw.get("hangoutLink"):
+            body["conferenceData"] = google_json.new_meet(key)  # A Meet must not serve two events.
+        fields = google_json.changed_fields(patch, raw | {"start": {}, "end": {}}, series.timing, key)
+        await self._insert(calendar, key, body | fields, notify)
+
+    async def _insert(self, calendar: CalendarInfo, key: str, body: Json, notify: bool) -> None:
+        try:
+            await self._write("events.insert", calendar, notify, body=body | {"id": key})
+        except ApiError as error:
+            if error.status == 409:
+                raise Failure(Code.UNCERTAIN, "An earlier try may have added it.") from None
+            raise
+
+    async def update(self, calendar: CalendarInfo, target: Target, patch: Patch, *, notify: bool) -> None:
+        raw = await self._current(calendar, target)
+        body = google_json.changed_fields(patch, raw, target.event.timing, uuid.uuid4().hex)
+        await self._write("events.patch", calendar, notify, raw, body=body)
+
+    async def delete(self, calendar: CalendarInfo, target: Target, *, notify: bool) -> str:
+        raw = await self._current(calendar, target)
+        await self._write("events.delete", calendar, notify, raw)
+        return str(raw["id"])
+
+    async def restore(self, calendar: CalendarInfo, deleted: str) -> None:
+        raw = await self._api.read("events.get", calendarId=calendar.remote, eventId=deleted)
+        await self._write("events.patch", calendar, False, raw, body={"status": "confirmed"})
+
+    async def _current(self, calendar: CalendarInfo, target: Target) -> Json:
+        """What to write to, as Google has it now, once it is known to be the version that the card showed."""
+        raw = await self._api.read("events.get", calendarId=calendar.remote, eventId=target.event.resource)
+        if raw.get("status") == "cancelled":
+            raise gone()
+        if google_json.version(raw) != target.event.version:
+            raise conflict()
+        if not target.slot or target.event.slot:
+            return raw
+        # An occurrence's id is officially opaque, so Google is asked for it.
+        start = google_json.original_start(target.slot)
+        listed = await self._api.read(
+            "events.instances", calendarId=calendar.remote, eventId=raw["id"], originalStart=start
+        )
+        for instance in listed.get("items", ()):
+            found = google_json.event(instance, calendar)
+            if found.slot == target.slot and not found.cancelled:
+                return dict(instance)
+        raise gone()
+
+    async def _write(
+        self, method: str, calendar: CalendarInfo, notify: bool, raw: Json | None = None, **rest: Json
+    ) -> None:
+        parameters: Json = {"calendarId": calendar.remote, "sendUpdates": "all" if notify else "none", **rest}
+        parameters |= {"eventId": raw["id"]} if raw else {}
+        parameters |= {"conferenceDataVersion": 1} if "body" in rest else {}
+        await self._api.write(method, {"if-match": raw["etag"]} if raw and "etag" in raw else {}, **parameters)
+
+
+def _content(raw: Json, calendar: CalendarInfo) -> Content:
+    if raw.get("status") == "cancelled" and "originalStartTime" not in raw:
+        return Content()
+    try:
+        return Content([google_json.event(raw, calendar)])
+    except (Failure, KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        reason = error.message if isinstance(error, Failure) else "Google's record of it is malformed."
+        return Content(skipped=[f"“{one_line(str(raw.get('summary', '')), 60)}”: {reason}"])

@@ -1,0 +1,184 @@
+"""Reading the calendars as one, with an honest account of what could not be read."""
+
+import asyncio
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from zoneinfo import ZoneInfo
+
+from tools.calendar import directory, mirror
+from tools.calendar.directory import Listed
+from tools.calendar.events import Calendar, Event, Role
+from tools.calendar.expansion import Occurrence, expand
+from tools.calendar.mirror import Stored
+from tools.calendar.sync import Sync
+from tools.calendar.timing import at_slot
+from tools.core.db import Database, Reader
+from tools.core.errors import Code, Failure, invalid
+from tools.core.text import count, fold, one_line
+from tools.core.times import DAY, show_age
+
+MOST_OF_A_SERIES = 2000
+LONGEST_EXPANSION = 3.0
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that an answer may be missing."""
+
+    sentence: str
+    # It can name events and files, which are other people's text.
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class View:
+    """The calendars that can be read now."""
+
+    calendars: list[Calendar]
+    gaps: list[Gap]
+    # An account that could be linked and is not.
+    hint: str | None
+    problems: Mapping[str, Failure]
+
+
+@dataclass(frozen=True)
+class Family:
+    """An event or a series, with its changed occurrences by slot."""
+
+    calendar: Calendar
+    id: str
+    rows: dict[str, Event]
+
+    @property
+    def head(self) -> Event | None:
+        return self.rows.get("")
+
+    def occurrence(self, slot: str, zone: ZoneInfo) -> Occurrence | None:
+        """The empty slot stands for the event or the series itself."""
+        if own := self.rows.get(slot):
+            return None if own.cancelled else Occurrence.of(self.calendar, self.id, own, slot, own.timing, zone)
+        for event in self.rows.values():
+            if (event.repeat or event.onward) and not event.cancelled:
+                series = event.onward.series if event.onward else event.timing
+                shift = event.timing.local_start - series.local_of(event.slot) if event.onward else 0 * DAY
+                near = at_slot(series, slot).span(zone)[0] + shift
+                if timing := dict(expand(event, self.rows, near - DAY, near + DAY, zone)).get(slot):
+                    return Occurrence.of(self.calendar, self.id, event, slot, timing, zone)
+        return None
+
+
+class Agenda:
+    def __init__(self, db: Database, sync: Sync) -> None:
+        self._db = db
+        self._sync = sync
+
+    async def view(self, *, mine_only: bool = False) -> View:
+        """Sync first. If nothing at all can be read, that is an error and not an empty calendar."""
+        problems = await self._sync.refresh()
+        listed = await directory.listed(self._db.read)
+        calendars, gaps, hint, blind = [], [], None, None
+        for key, source in self._sync.sources.items():
+            ours = [each for each in listed if each.calendar.provider == key]
+            if (problem := problems.get(key)) and (problem.code == Code.NOT_CONNECTED or not ours):
+                blind = blind or problem
+                if await self._sync.was_linked(key):
+                    gaps.append(Gap(f"{source.label} could not be read. {problem.message}"))
+                else:
+                    hint = problem.message
+                continue
+            for each in ours:
+                if each.calendar.role == Role.MINE or (each.calendar.role == Role.SHOW and not mine_only):
+                    problem = problems.get(key) or problems.get(each.calendar.id)
+                    gaps += await self._gaps(each, problem)
+                    if problem and (each.synced_at is None or problem.code == Code.NOT_CONNECTED):
+                        blind = blind or problem
+                    else:
+                        calendars.append(each.calendar)
+        if blind and not await self._in_use(calendars):
+            raise blind
+        return View(calendars, gaps, hint, problems)
+
+    async def _in_use(self, calendars: Sequence[Calendar]) -> bool:
+        """The local calendar is always there, so it counts only if it has events or was chosen for new ones."""
+        chosen = await directory.default_name(self._db.read)
+        for calendar in calendars:
+            if (
+                calendar.provider != "local"
+                or calendar.id == chosen
+                or not await mirror.is_empty(self._db.read, calendar.id)
+            ):
+                return True
+        return False
+
+    async def _gaps(self, listed: Listed, problem: Failure | None) -> list[Gap]:
+        name, gaps = f"“{listed.calendar.info.name}”", []
+        if problem:
+            age = f" Its copy is {show_age(self._db.clock.now() - listed.synced_at)} old." if listed.synced_at else ""
+            gaps.append(Gap(f"{name} could not be read. {problem.message}{age}"))
+        elif not listed.complete:
+            gaps.append(Gap(f"Sync of {name} stopped before its end, and goes on later."))
+        if skipped := await mirror.skipped(self._db.read, listed.calendar.id):
+            sentence = f"{count(len(skipped), 'item')} in {name} could not be read and was skipped."
+            gaps.append(Gap(sentence.replace("was", "were") if skipped[1:] else sentence, " ".join(skipped[:3])))
+        return gaps
+
+    async def between(
+        self, calendars: Sequence[Calendar], start: datetime, end: datetime, zone: ZoneInfo
+    ) -> tuple[list[Occurrence], list[Gap]]:
+        """From the copy, in order of start, end and id."""
+        stored = await mirror.overlapping(self._db.read, [calendar.id for calendar in calendars], start, end)
+        return await asyncio.to_thread(_expand_all, stored, {each.id: each for each in calendars}, start, end, zone)
+
+    async def destination(self, view: View, name: str | None) -> Calendar:
+        """The calendar that a new event goes to."""
+        if name is not None:
+            wanted = fold(one_line(name))
+            named = [each for each in view.calendars if wanted in (each.id, fold(each.info.name))]
+            if len(named) != 1:
+                raise invalid("Two calendars have that name: give its id." if named else "There is no such calendar.")
+            return named[0]
+        chosen = await directory.default_name(self._db.read)
+        calendar = directory.default_among(await directory.calendars(self._db.read), chosen)
+        # An account that is down must not send the event to another calendar.
+        suspects = [] if calendar is None or calendar in view.calendars else [calendar.id, calendar.provider]
+        if (calendar is None or calendar.provider != chosen) and await self._sync.was_linked(chosen):
+            suspects.append(chosen)
+        for suspect in suspects:
+            if suspect in view.problems:
+                raise view.problems[suspect]
+        if calendar is None:
+            raise invalid("No calendar takes new events: choose one in /calendars.")
+        return calendar
+
+
+async def family(db: Reader, id_: str, *, hidden_too: bool = False) -> Family | None:
+    calendar_id, rows = await mirror.family(db, id_)
+    shown = (
+        each
+        for each in await directory.calendars(db)
+        if each.id == calendar_id and (hidden_too or each.role != Role.HIDDEN)
+    )
+    return Family(calendar, id_, rows) if (calendar := next(shown, None)) else None
+
+
+def _expand_all(
+    stored: Sequence[Stored], calendars: Mapping[str, Calendar], start: datetime, end: datetime, zone: ZoneInfo
+) -> tuple[list[Occurrence], list[Gap]]:
+    found, gaps, deadline = [], [], time.monotonic() + LONGEST_EXPANSION
+    for row in stored:
+        if time.monotonic() > deadline:
+            gaps.append(Gap("There were too many events to go through, so I stopped. Ask for a shorter span."))
+            break
+        if (event := Event.model_validate_json(row.body)).cancelled:
+            continue
+        slots = list(islice(expand(event, row.changed, start, end, zone), MOST_OF_A_SERIES + 1))
+        if len(slots) > MOST_OF_A_SERIES:
+            gaps.append(Gap(f"A series was stopped after {MOST_OF_A_SERIES:,} occurrences.", f"“{event.title}”"))
+        calendar = calendars[row.calendar]
+        found += [
+            Occurrence.of(calendar, row.id, event, slot, timing, zone) for slot, timing in slots[:MOST_OF_A_SERIES]
+        ]
+    return sorted(found, key=lambda occurrence: occurrence.position), gaps

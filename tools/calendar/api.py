@@ -1,0 +1,72 @@
+"""The calendar, as the rest of the program sees it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from tools.calendar import choosing, preferences, sync
+from tools.calendar.agenda import Agenda
+from tools.calendar.alerts import Alerts
+from tools.calendar.importing import Importing
+from tools.calendar.listing import show_days
+from tools.calendar.provider import Provider, Source
+from tools.calendar.reading import CalendarFreeSlots, CalendarGet, CalendarList
+from tools.calendar.writer import Writer
+from tools.calendar.writing import CalendarCreate, CalendarDelete, CalendarRsvp, CalendarUpdate
+from tools.core import jobs
+from tools.core.approvals import Approvals
+from tools.core.db import Database, Tx
+from tools.core.feature import Command, Feature
+from tools.core.jobs import JobKind
+from tools.core.zones import OwnerZone
+
+__all__ = ["Calendars", "Provider", "Source"]
+
+
+class Calendars:
+    def __init__(
+        self,
+        db: Database,
+        providers: Sequence[Provider],
+        feeds: Sequence[Source],
+        approvals: Approvals,
+        zone: OwnerZone,
+    ) -> None:
+        """Of accounts that are linked at the same start, the last in `providers` takes new events."""
+        self._sync = sync.Sync(db, [*providers, *feeds], approvals)
+        self.on_link_change = self._sync.on_link_change
+        self.close = self._sync.close
+        agenda = Agenda(db, self._sync)
+        writing = db, agenda, Writer(db, self._sync, {provider.key: provider for provider in providers})
+        create, choices = CalendarCreate(*writing), choosing.Choosing(db, self._sync)
+        reads = CalendarList(db, agenda), CalendarGet(db, agenda), CalendarFreeSlots(db, agenda)
+        days = partial(show_days, db, agenda)
+        self.feature = Feature(
+            tools=[*reads, create, CalendarUpdate(*writing), CalendarDelete(*writing), CalendarRsvp(*writing)],
+            commands=[
+                Command("today", "Today's events", partial(days, 0, 1)),
+                Command("tomorrow", "Tomorrow's events", partial(days, 1, 1)),
+                Command("week", "The next seven days", partial(days, 0, 7)),
+                Command("calendars", "Which calendars count, and where new events go", choices.calendars),
+                Command("calendar_access", "What the model may do: busy, read or write", choices.access),
+            ],
+            actions={choosing.CALENDAR: choices.on_calendar, choosing.ACCESS: choices.access},
+            files=[Importing(db, agenda, create, approvals).kind],
+            jobs=[
+                JobKind(sync.JOB, self._sync.on_job),
+                JobKind(sync.ALERTS_JOB, Alerts(db, agenda, self._sync, zone).on_job),
+            ],
+            preferences=[
+                replace(preferences.ALERT_LEAD, changed=_plan_alerts),
+                preferences.WORKING_HOURS,
+                preferences.WORKING_DAYS,
+                preferences.BUFFER,
+            ],
+            status=choices.status,
+            prompt=choices.prompt,
+            start=self._sync.start,
+        )
+
+
+async def _plan_alerts(tx: Tx) -> None:
+    await jobs.put(tx, sync.ALERTS_JOB, "", tx.now)

@@ -1,0 +1,56 @@
+"""What a card warns of: other events at the same time, a time already past, and calendars not checked."""
+
+from bisect import bisect_right
+from datetime import datetime, timedelta
+from itertools import islice
+from zoneinfo import ZoneInfo
+
+from tools.calendar import wording
+from tools.calendar.agenda import Agenda, View
+from tools.calendar.changes import Scope, Write
+from tools.calendar.events import Event, Response, Role
+from tools.calendar.expansion import event_id, expand
+from tools.calendar.free import merged
+from tools.core.text import one_line
+
+LOOKS_AHEAD = timedelta(days=90)
+MOST_NAMED = 5
+
+
+async def with_warnings(write: Write, agenda: Agenda, view: View, now: datetime, zone: ZoneInfo) -> Write:
+    if not (
+        write.patch.timing
+        or write.patch.response == Response.ACCEPTED
+        or (write.patch.repeat and write.wish and write.wish.patch)
+    ):
+        return write
+    start, end = write.timing.span(zone)
+    spans, one = [(start, end)], write.wish is not None and write.wish.scope in (None, Scope.THIS)
+    repeat = write.patch.repeat or (None if one else write.series_repeat)
+    if repeat:
+        series = Event(
+            timing=write.patch.timing or (write.event.timing if write.event else write.timing), repeat=repeat
+        )
+        since = max(start, now)
+        spans += [timing.span(zone) for _, timing in islice(expand(series, (), since, since + LOOKS_AHEAD, zone), 200)]
+    spans = merged(spans)
+    mine = [calendar for calendar in view.calendars if calendar.role == Role.MINE]
+    found, gaps = await agenda.between(mine, spans[0][0], spans[-1][1], zone)
+    itself, ends = event_id(write.calendar.id, write.event.key) if write.event else None, [end for _, end in spans]
+    clashes = [
+        each
+        for each in found
+        if each.busy
+        and not (each.event_id == itself and (each.slot == write.slot or not one))
+        and (index := bisect_right(ends, each.span[0])) < len(spans)
+        and spans[index][0] < each.span[1]
+    ]
+    named = clashes[:MOST_NAMED]
+    notes = [
+        f"Clashes with {one_line(wording.title(each.event), 80)}, {wording.when(each.timing, zone)}" for each in named
+    ]
+    notes += [f"And with {len(clashes) - MOST_NAMED} more."] if clashes[MOST_NAMED:] else []
+    notes += ["Not every calendar could be checked for clashes."] if view.gaps or gaps else []
+    notes += ["This time has already passed."] if end < now and not repeat else []
+    outside = write.outside or any(each.event.outside for each in named)
+    return write.model_copy(update={"notes": tuple(notes), "outside": outside})

@@ -1,0 +1,1 @@
+"""iCalendar text, shared by local files, CalDAV, feeds and files sent to the chat."""

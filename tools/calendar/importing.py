@@ -1,0 +1,112 @@
+"""An .ics file sent to the chat becomes a card that adds its events."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from zoneinfo import ZoneInfo
+
+from tools.calendar import preferences
+from tools.calendar.agenda import Agenda, View
+from tools.calendar.changes import Operation, Write
+from tools.calendar.clashes import with_warnings
+from tools.calendar.events import Event, Patch
+from tools.calendar.expansion import bounds
+from tools.calendar.preferences import Access
+from tools.calendar.timing import same_time
+from tools.calendar.writing import CalendarCreate
+from tools.core.approvals import Approvals
+from tools.core.db import Database
+from tools.core.errors import Failure, invalid
+from tools.core.feature import FileKind, Request
+from tools.core.message import Message
+from tools.core.text import count
+from tools.core.times import DAY
+
+MOST_EVENTS = 200
+LARGEST = 5_000_000
+_TOO_LARGE = (
+    f"That is more than a card can add ({MOST_EVENTS} events, {LARGEST // 10**6} MB):"
+    " put the file in the workspace's calendar folder instead."
+)
+
+
+class Importing:
+    def __init__(self, db: Database, agenda: Agenda, create: CalendarCreate, approvals: Approvals) -> None:
+        self._db = db
+        self._agenda = agenda
+        self._create = create
+        self._approvals = approvals
+        self.kind = FileKind(".ics", "text/calendar", LARGEST, _TOO_LARGE, self._on_file)
+
+    async def _on_file(self, request: Request) -> None:
+        await preferences.require(self._db.read, Access.WRITE)
+        patches, remarks = await asyncio.to_thread(_read, request.content, request.zone)
+        view = await self._agenda.view()
+        calendar = await self._agenda.destination(view, None)
+        new = [patch for patch in patches if not await self._is_there(patch, view, request.zone)]
+        if len(new) < len(patches):
+            remarks.append(f"Already in your calendar: {count(len(patches) - len(new), 'event')}.")
+        plan = []
+        for patch in new:
+            write = Write(operation=Operation.CREATE, calendar=calendar, patch=patch, outside=True, imported=True)
+            plan.append(
+                self._create.planned(await with_warnings(write, self._agenda, view, self._db.clock.now(), request.zone))
+            )
+        async with request.write() as tx:
+            if plan:
+                await self._approvals.propose(tx, request.caller.name, plan, note="\n".join(remarks) or None)
+            else:
+                await request.show(tx, Message("\n".join(["That file has no event to add.", *remarks]), outside=True))
+
+    async def _is_there(self, patch: Patch, view: View, zone: ZoneInfo) -> bool:
+        assert patch.timing is not None
+        start = patch.timing.span(zone)[0]
+        found, _ = await self._agenda.between(view.calendars, start, start + DAY, zone)
+        return any(each.event.title == patch.title and same_time(each.timing, patch.timing, zone) for each in found)
+
+
+def _read(content: bytes, zone: ZoneInfo) -> tuple[list[Patch], list[str]]:
+    """What to create, and what the owner should know about the rest."""
+    from tools.calendar.ical import reading
+
+    found = reading.Reader(outside=True, floating_zone=zone).read(content, "The file")
+    if len(found.events) > MOST_EVENTS:
+        raise invalid(_TOO_LARGE)
+    remarks = [f"Skipped: {reason}" for reason in found.skipped[:5]]
+    remarks += [f"Skipped: {len(found.skipped) - 5} more."] if found.skipped[5:] else []
+    rows = {(event.key, event.slot): event for event in sorted(found.events, key=lambda event: event.sequence)}
+    changed: defaultdict[str, list[str]] = defaultdict(list)
+    for key, slot in rows:
+        changed[key] += [slot] if slot else []
+    patches = []
+    for event in sorted(rows.values(), key=lambda event: event.timing.span(zone)):
+        try:
+            bounds(event)
+            if event.onward or event.yields_at:
+                raise invalid("Its series changes midway, which I cannot copy.")
+        except Failure as failure:
+            remarks.append(f"Skipped: “{event.title}”: {failure.message}")
+            continue
+        if not event.cancelled:
+            patches.append(_patch(event, changed[event.key]))
+    if any(event.cancelled and not event.slot for event in rows.values()):
+        remarks.append("It cancels an event. I remove nothing for that: ask me to if you want it gone.")
+    if any(event.others for event in rows.values()):
+        remarks.append("Its guests are left out, and nobody gets an answer.")
+    return list(dict.fromkeys(patches)), remarks
+
+
+def _patch(event: Event, changed: Sequence[str]) -> Patch:
+    """A changed occurrence becomes an event of its own, and its series leaves that date out."""
+    repeat = event.repeat and event.repeat.model_copy(
+        update={"excluded": tuple(sorted({*event.repeat.excluded, *changed}))}
+    )
+    link = event.join_link if event.join_link not in event.location + event.description else ""
+    description = "\n".join(filter(None, [event.description, link]))
+    return Patch(
+        title=event.title,
+        timing=event.timing,
+        repeat=repeat,
+        location=event.location or None,
+        description=description or None,
+    )

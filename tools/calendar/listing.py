@@ -1,0 +1,52 @@
+"""/today, /tomorrow and /week."""
+
+from datetime import date
+from zoneinfo import ZoneInfo
+
+from tools.calendar import preferences, wording
+from tools.calendar.agenda import Agenda
+from tools.calendar.events import Response
+from tools.calendar.expansion import Occurrence
+from tools.calendar.preferences import Access
+from tools.calendar.timing import overlaps
+from tools.core.db import Database
+from tools.core.feature import Request
+from tools.core.message import Message, Text, bold, lines
+from tools.core.text import one_line
+from tools.core.times import DAY, midnight, show_date
+
+MOST_A_DAY = 40
+
+_REMARKS = {Response.DECLINED: " (declined)", Response.TENTATIVE: " (maybe)", Response.UNANSWERED: " (not answered)"}
+
+
+async def show_days(db: Database, agenda: Agenda, offset: int, days: int, request: Request) -> None:
+    zone = request.zone
+    first = db.clock.now().astimezone(zone).date() + offset * DAY
+    view = await agenda.view()
+    found, gaps = await agenda.between(view.calendars, midnight(first, zone), midnight(first + days * DAY, zone), zone)
+    warnings = [f"⚠️ {gap.sentence} {gap.detail}".strip() for gap in (*view.gaps, *gaps)]
+    nothing = "Nothing in what I could read." if warnings else "Nothing planned."
+    sections = [_day(first + n * DAY, found, zone, nothing) for n in range(days)]
+    message = Message(
+        lines(*sections, "\n".join(warnings) or None, view.hint, between="\n\n"),
+        items=[each.id for each in found[:50]],
+        outside=bool(warnings) or any(each.event.outside for each in found),
+        private=await preferences.access(db.read) == Access.BUSY,
+    )
+    await request.reply(message)
+
+
+def _day(day: date, found: list[Occurrence], zone: ZoneInfo, nothing: str) -> Text:
+    start, end = midnight(day, zone), midnight(day + DAY, zone)
+    rows = []
+    for each in (each for each in found if overlaps(each.span, start, end)):
+        begins = f"{each.span[0].astimezone(zone):%H:%M}" if each.span[0] >= start else "…"
+        ends = f"{each.span[1].astimezone(zone):%H:%M}" if each.span[1] <= end else "…"
+        whole = each.span[0] <= start and each.span[1] >= end
+        hours = "All day" if whole else begins if each.span[0] == each.span[1] else f"{begins}–{ends}"
+        place = f" · {one_line(each.event.location, 60)}" if each.event.location else ""
+        remark = _REMARKS.get(each.event.response, "") if each.event.response else ""
+        rows.append(f"{hours}  {one_line(wording.title(each.event), 120)}{place}{remark}")
+    more = f"And {len(rows) - MOST_A_DAY} more." if rows[MOST_A_DAY:] else None
+    return lines(bold(show_date(day)), *(rows[:MOST_A_DAY] or [nothing]), more)

@@ -1,0 +1,81 @@
+"""What the calendar needs from a provider. Every adapter passes the same contract tests."""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Protocol
+
+from tools.calendar.events import CalendarInfo, Event, Patch
+from tools.core.errors import Code, Failure
+
+
+@dataclass(frozen=True)
+class Content:
+    """What one resource holds now. Empty, it is gone."""
+
+    events: list[Event] = field(default_factory=list)
+    # A sentence for each event that could not be read.
+    skipped: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Changes:
+    resources: dict[str, Content]
+    token: str
+    # Drop the copy before taking these in.
+    from_scratch: bool = False
+    # Ask again with `token` for the rest.
+    more: bool = False
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a write is about: all of `event`, or the occurrence in `slot`, which `event` governs."""
+
+    event: Event
+    slot: str = ""
+
+
+class Source(Protocol):
+    """Methods raise `Failure`. It is retryable only if trying again can help."""
+
+    key: str
+    label: str
+    # How often the copy is renewed unasked, and how long a read may go without renewing it.
+    poll: timedelta
+    keeps: timedelta
+    # Whether linking it makes its primary calendar the one for new events.
+    takes_default: bool
+
+    def account(self) -> str | None:
+        """Changes when another account is linked. None means not connected."""
+
+    async def calendars(self) -> list[CalendarInfo]: ...
+
+    async def changes(self, calendar: CalendarInfo, token: str | None) -> Changes: ...
+
+
+class Provider(Source, Protocol):
+    """A write is sent once. It raises `VERSION_CONFLICT` if the target's version is not the provider's, `NOT_FOUND`
+    if the target or its calendar is gone, and `UNCERTAIN` if it may have happened.
+    """
+
+    async def create(self, calendar: CalendarInfo, key: str, patch: Patch, *, outside: bool, notify: bool) -> None:
+        """Make an event named `key`. A second call with that key makes no second event."""
+
+    async def branch(self, calendar: CalendarInfo, key: str, series: Event, patch: Patch, *, notify: bool) -> None:
+        """Make a patched copy of `series`, named `key`, with all that we do not model."""
+
+    async def update(self, calendar: CalendarInfo, target: Target, patch: Patch, *, notify: bool) -> None: ...
+
+    async def delete(self, calendar: CalendarInfo, target: Target, *, notify: bool) -> str:
+        """Return what `restore` needs to bring it back."""
+
+    async def restore(self, calendar: CalendarInfo, deleted: str) -> None: ...
+
+
+def conflict() -> Failure:
+    return Failure(Code.VERSION_CONFLICT, "The event was changed meanwhile, so I left it as it is.")
+
+
+def gone() -> Failure:
+    return Failure(Code.NOT_FOUND, "That event is not in the calendar.")

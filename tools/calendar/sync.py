@@ -1,0 +1,174 @@
+"""Keeping the local copy current, in the background and before each read."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Sequence
+from datetime import datetime
+from typing import TypeVar
+
+from tools.calendar import directory, mirror
+from tools.calendar.directory import Listed
+from tools.calendar.events import Calendar, Role
+from tools.calendar.provider import Source
+from tools.core import jobs, marks
+from tools.core.approvals import Approvals
+from tools.core.db import Database, Tx
+from tools.core.errors import Code, Failure
+from tools.core.jobs import Job
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+JOB = "calendar.sync"
+ALERTS_JOB = "calendar.alerts"
+MOST_PAGES = 40
+MOST_EVENTS = 200_000
+# A read waits this long for a sync, then makes do with the copy.
+PATIENCE = 10.0
+
+
+class Sync:
+    def __init__(self, db: Database, sources: Sequence[Source], approvals: Approvals) -> None:
+        self._db = db
+        self._approvals = approvals
+        self.sources = {source.key: source for source in sources}
+        self._locks = {key: asyncio.Lock() for key in self.sources}
+        self._began: dict[str, tuple[float, datetime]] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        # Why the last sync failed, by provider key or calendar id.
+        self.problems: dict[str, Failure] = {}
+
+    async def start(self) -> None:
+        async with self._db.write() as tx:
+            for key in {each.provider for each in await directory.calendars(tx)} - self.sources.keys():
+                await self.forget(tx, key)
+            for source in self.sources.values():
+                await self._follow_account(tx, source)
+                await jobs.put(tx, JOB, source.key, tx.now)
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def on_job(self, job: Job) -> None:
+        if source := self.sources.get(job.key):
+            await self._refresh(source, time.monotonic())
+            async with self._db.write() as tx:
+                await jobs.put(tx, JOB, source.key, tx.now + source.poll)
+
+    async def on_link_change(self, tx: Tx, key: str) -> None:
+        """The owner has just linked or unlinked this provider."""
+        source = self.sources.get(key)
+        if source and source.account():
+            await self._follow_account(tx, source)
+            await jobs.put(tx, JOB, key, tx.now)
+        else:
+            await self.forget(tx, key)
+
+    async def refresh(self, patience: float = PATIENCE) -> dict[str, Failure]:
+        """Bring every copy up to date as far as time allows, and return what is wrong."""
+        asked = time.monotonic()
+        tasks = {key: asyncio.create_task(self._refresh(source, asked)) for key, source in self.sources.items()}
+        for task in tasks.values():
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+        await asyncio.wait(tasks.values(), timeout=patience)
+        slow = (self.sources[key] for key, task in tasks.items() if not task.done())
+        return self.problems | {
+            s.key: Failure(Code.TIMEOUT, f"{s.label} is slow, so try again in a minute.") for s in slow
+        }
+
+    async def refresh_one(self, calendar: Calendar) -> None:
+        """Bring one copy wholly up to date, or raise."""
+        source = self.sources.get(calendar.provider)
+        if source is None or source.account() != calendar.account:
+            raise Failure(Code.NOT_CONNECTED, "That calendar's account is no longer the linked one. Ask me again.")
+        async with self._locks[source.key]:
+            known = next(
+                (each for each in await directory.listed(self._db.read) if each.calendar.id == calendar.id), None
+            )
+            if known is None:
+                raise Failure(Code.NOT_FOUND, "That calendar is no longer in your account.")
+            if not await self._pull(source, known):
+                raise Failure(Code.UNAVAILABLE, "The calendar is still loading, so try again in a while.")
+
+    async def forget(self, tx: Tx, key: str) -> None:
+        await directory.replace_all(tx, key, None, [])
+        await marks.put(tx, f"calendar.account:{key}", "")
+        await self._approvals.void(
+            tx, lambda step: step.change.get("calendar", {}).get("provider") == key, "The calendar's account changed."
+        )
+
+    async def was_linked(self, key: str) -> bool:
+        return bool(await marks.get(self._db.read, f"calendar.account:{key}"))
+
+    async def _follow_account(self, tx: Tx, source: Source) -> None:
+        account = source.account()
+        if account and account != await marks.get(tx, f"calendar.account:{source.key}"):
+            await self.forget(tx, source.key)
+            await marks.put(tx, f"calendar.account:{source.key}", account)
+            if source.takes_default:
+                await directory.set_default(tx, source.key)
+
+    async def _refresh(self, source: Source, asked: float) -> None:
+        async with self._locks[source.key]:
+            began, began_at = self._began.get(source.key, (0.0, None))
+            # A sync that began after the question was asked answers it too.
+            if began_at and (began >= asked or self._db.clock.now() - began_at < source.keeps):
+                return
+            self._began[source.key] = time.monotonic(), self._db.clock.now()
+            for_calendars = await self._noting(source.key, self._list(source)) or []
+            await asyncio.gather(*(self._noting(each.calendar.id, self._pull(source, each)) for each in for_calendars))
+
+    async def _noting(self, name: str, work: Awaitable[T]) -> T | None:
+        try:
+            result = await work
+        except Failure as failure:
+            self.problems[name] = failure
+        except Exception as error:
+            # Without its message, which could quote an event.
+            log.error("Syncing %s crashed: %s", name, type(error).__name__)
+            self.problems[name] = Failure(Code.UNAVAILABLE, "Its answer could not be read.")
+        else:
+            self.problems.pop(name, None)
+            return result
+        return None
+
+    async def _list(self, source: Source) -> list[Listed]:
+        account = source.account()
+        if account and account != await marks.get(self._db.read, f"calendar.account:{source.key}"):
+            async with self._db.write() as tx:
+                await self._follow_account(tx, source)
+        infos = await source.calendars()
+        known = [each for each in await directory.listed(self._db.read) if each.calendar.provider == source.key]
+        if {each.calendar.info for each in known} != set(infos):
+            async with self._db.write() as tx:
+                if source.account() == account:
+                    await directory.replace_all(tx, source.key, account, infos)
+                known = [each for each in await directory.listed(tx) if each.calendar.provider == source.key]
+        return [each for each in known if each.calendar.role != Role.HIDDEN]
+
+    async def _pull(self, source: Source, known: Listed) -> bool:
+        """Take in a calendar's changes, and return whether that was all of them."""
+        calendar, token = known.calendar, known.token
+        for _ in range(MOST_PAGES):
+            changes = await source.changes(calendar.info, token)
+            changed = bool(changes.resources or changes.from_scratch)
+            rows = await asyncio.to_thread(mirror.prepare, calendar.id, changes.resources) if changed else None
+            async with self._db.write() as tx:
+                if not await directory.note_progress(tx, calendar, changes.token, complete=not changes.more):
+                    return False
+                if changes.from_scratch:
+                    await mirror.clear(tx, calendar.id)
+                if rows:
+                    await mirror.store(tx, calendar.id, rows)
+                    await jobs.put(tx, ALERTS_JOB, "", tx.now)
+                    if rows.events and await mirror.size(tx, calendar.id) > MOST_EVENTS:
+                        raise Failure(Code.BLOCKED, f"Sync stopped at {MOST_EVENTS:,} events.")
+            if not changes.more:
+                return True
+            token = changes.token
+        return False

@@ -1,0 +1,161 @@
+"""The tools that write to the calendar. Each plans a `Write`, and all share one way to show and run it."""
+
+import asyncio
+from collections.abc import Sequence
+from zoneinfo import ZoneInfo
+
+from tools.calendar import cards, planning, preferences
+from tools.calendar.agenda import Agenda, Family, View
+from tools.calendar.arguments import CreateArguments, DeleteArguments, RsvpArguments, UpdateArguments, patch_of
+from tools.calendar.changes import Scope, Write
+from tools.calendar.clashes import with_warnings
+from tools.calendar.events import Patch, Response
+from tools.calendar.expansion import Occurrence
+from tools.calendar.preferences import Access
+from tools.calendar.provider import gone
+from tools.calendar.reading import find
+from tools.calendar.writer import Writer
+from tools.core.db import Database
+from tools.core.errors import Code, Failure, invalid
+from tools.core.message import Text
+from tools.core.text import fold
+from tools.core.tool import A, Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, Superseded
+
+
+class CalendarWrite(OutwardWrite[A, Write]):
+    change = Write
+    scope = "calendar:write"
+    group = "calendar"
+
+    def __init__(self, db: Database, agenda: Agenda, writer: Writer) -> None:
+        self._db = db
+        self._agenda = agenda
+        self._writer = writer
+
+    def summary(self, change: Write, zone: ZoneInfo) -> str:
+        return cards.summary(change, zone)
+
+    def card(self, change: Write, zone: ZoneInfo) -> Text:
+        return cards.card(change, zone)
+
+    def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
+        return cards.choices([change for change in changes if isinstance(change, Write)])
+
+    def shows_outside_text(self, change: Write) -> bool:
+        return change.outside
+
+    def steps(self, change: Write) -> list[Planned]:
+        first = self.planned(change.model_copy(update={"then": None}))
+        return [first, self.planned(change.then)] if change.then else [first]
+
+    def needs_step_before(self, change: Write) -> bool:
+        return change.follows
+
+    async def apply(self, change: Write, attempt: Attempt) -> Outcome:
+        try:
+            return await self._writer.apply(change, attempt, self.planned)
+        except Failure as failure:
+            if failure.code == Code.VERSION_CONFLICT and (fresh := await self._plan_anew(change, attempt.zone)):
+                raise Superseded(failure.message, self.steps(fresh)) from None
+            raise
+
+    async def look_up(self, change: Write, attempt: Attempt) -> Outcome | None:
+        return await self._writer.look_up(change, attempt, self.planned)
+
+    async def _plan_anew(self, stale: Write, zone: ZoneInfo) -> Write | None:
+        if stale.wish is None or stale.deleted:
+            return None  # An Undo is not asked again.
+        # The new series is there by now, so all that is left to do is to end the old one.
+        patch = None if stale.ends_old_series else stale.wish.patch
+        try:
+            view, family, occurrence = await self._find(stale.wish.occurrence, zone)
+            return await self._plan(view, family, occurrence, stale.wish.scope, patch, zone)
+        except Failure:
+            return None
+
+    async def _view(self) -> View:
+        await preferences.require(self._db.read, Access.WRITE)
+        return await self._agenda.view()
+
+    async def _find(self, id_: str, zone: ZoneInfo, version: str | None = None) -> tuple[View, Family, Occurrence]:
+        view = await self._view()
+        family, occurrence = await find(self._db.read, id_, zone)
+        if family.calendar not in view.calendars:
+            raise gone()
+        if version is not None and version != occurrence.event.version:
+            raise Failure(Code.VERSION_CONFLICT, "The event has changed since it was read, so look at it again.")
+        return view, family, occurrence
+
+    async def _plan(
+        self, view: View, family: Family, occurrence: Occurrence, scope: str | None, patch: Patch | None, zone: ZoneInfo
+    ) -> Write:
+        write = await asyncio.to_thread(
+            planning.plan_change, family, occurrence, Scope(scope) if scope else None, patch
+        )
+        return await with_warnings(write, self._agenda, view, self._db.clock.now(), zone)
+
+
+class CalendarCreate(CalendarWrite[CreateArguments]):
+    name = "calendar_create"
+    description = (
+        "Propose a new event: start and end, or start_date and exclusive end_date for whole days. rrule is RFC 5545,"
+        " and start must be its first occurrence. guests are mail addresses; the owner decides whether they are"
+        " notified. meet adds a Google Meet link. Leave calendar out for the default one. The card shows any clash."
+    )
+    arguments = CreateArguments
+    deed = "add the event"
+
+    async def plan(self, arguments: CreateArguments, context: Context) -> Write:
+        patch, view = patch_of(arguments, None, context.zone), await self._view()
+        calendar = await self._agenda.destination(view, arguments.calendar or None)
+        write = await asyncio.to_thread(planning.plan_creation, calendar, patch)
+        return await with_warnings(write, self._agenda, view, context.now, context.zone)
+
+
+class CalendarUpdate(CalendarWrite[UpdateArguments]):
+    name = "calendar_update"
+    description = (
+        "Propose a change to an event, by the id and version just listed. Give only what changes; a new start alone"
+        " keeps the length. In a series, scope is this (default), following or all, and times are those of the named"
+        " occurrence. Make all changes of one request in one step: they share a card."
+    )
+    arguments = UpdateArguments
+    deed = "change the event"
+
+    async def plan(self, arguments: UpdateArguments, context: Context) -> Write:
+        view, family, occurrence = await self._find(arguments.id, context.zone, arguments.version)
+        if arguments.calendar and fold(arguments.calendar) not in (family.calendar.id, fold(family.calendar.info.name)):
+            raise invalid("An event cannot be moved to another calendar: add it there and delete it here.")
+        patch = patch_of(arguments, occurrence.timing, context.zone)
+        if patch.meet and occurrence.event.join_link:
+            raise invalid("The event has a link to join already.")
+        if patch == Patch():
+            raise invalid("Give something to change.")
+        return await self._plan(view, family, occurrence, arguments.scope, patch, context.zone)
+
+
+class CalendarDelete(CalendarWrite[DeleteArguments]):
+    name = "calendar_delete"
+    description = (
+        "Propose deleting an event that the owner organizes. In a series, scope is this (default), following or all."
+    )
+    arguments = DeleteArguments
+    deed = "delete the event"
+
+    async def plan(self, arguments: DeleteArguments, context: Context) -> Write:
+        view, family, occurrence = await self._find(arguments.id, context.zone, arguments.version)
+        return await self._plan(view, family, occurrence, arguments.scope, None, context.zone)
+
+
+class CalendarRsvp(CalendarWrite[RsvpArguments]):
+    name = "calendar_rsvp"
+    description = (
+        "Propose the owner's answer to someone else's invitation. In a series, scope is this (default) or all."
+    )
+    arguments = RsvpArguments
+    deed = "answer the invitation"
+
+    async def plan(self, arguments: RsvpArguments, context: Context) -> Write:
+        view, family, occurrence = await self._find(arguments.id, context.zone)
+        patch = Patch(response=Response(arguments.response))
+        return await self._plan(view, family, occurrence, arguments.scope, patch, context.zone)

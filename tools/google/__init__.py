@@ -1,0 +1,1 @@
+"""Google accounts: linking, tokens and the one transport."""

@@ -1,0 +1,137 @@
+"""One linked Google account: its refresh token on disk and its access token in memory."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from tools.core import marks, outbox
+from tools.core.db import Database
+from tools.core.errors import Code, Failure
+from tools.core.http import Http
+from tools.core.ids import fingerprint
+from tools.google.oauth import Client
+from tools.google.tokens import TokenStore
+
+if TYPE_CHECKING:
+    from google.oauth2.credentials import Credentials
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Service:
+    """What a link is for."""
+
+    key: str
+    label: str
+    scope: str
+
+    @property
+    def connect(self) -> str:
+        return f"/connect_{self.key}"
+
+
+CALENDAR = Service("calendar", "Google Calendar", "https://www.googleapis.com/auth/calendar")
+
+
+@dataclass(frozen=True)
+class _Answer:
+    """An HTTP response as google-auth reads it."""
+
+    status: int
+    headers: Mapping[str, str]
+    data: bytes
+
+
+class Account:
+    def __init__(self, service: Service, client: Client | None, store: TokenStore, http: Http, db: Database) -> None:
+        self.service = service
+        self.client = client
+        self.store = store
+        self._http = http
+        self._db = db
+        self._refreshing = asyncio.Lock()
+        self._credentials: Credentials | None = None
+
+    def link(self) -> str | None:
+        """Names the present link without revealing its token. None means not connected."""
+        token = self.store.load() if self.client else None
+        return fingerprint(token)[:16] if token else None
+
+    async def is_dead(self) -> bool:
+        return await marks.get(self._db.read, f"dead_link:{self.service.key}") == (self.link() or "")
+
+    def not_connected(self) -> Failure:
+        return Failure(Code.NOT_CONNECTED, f"{self.service.label} is not connected: run {self.service.connect}.")
+
+    async def seed(self, token: str) -> None:
+        """Fill an empty store once, so that /disconnect is not undone by the next start."""
+        log.warning("GOOGLE_REFRESH_TOKEN is deprecated: it seeds the token file once, and can then be removed.")
+        if await marks.get(self._db.read, "google_seeded") is None:
+            if self.store.load() is None:
+                self.store.save(token)
+            async with self._db.write() as tx:
+                await marks.put(tx, "google_seeded", "yes")
+
+    async def access_token(self, rejected: str | None = None) -> str:
+        """`rejected` is a token that Google just refused, and that must not be handed out again."""
+        async with self._refreshing:
+            refresh_token = self.store.load()
+            if self.client is None or refresh_token is None:
+                raise self.not_connected()
+            held = self._credentials
+            if held is None or held.refresh_token != refresh_token or not held.valid or held.token == rejected:
+                self._credentials = held = await self._refresh(self.client, refresh_token)
+            return str(held.token)
+
+    async def _refresh(self, client: Client, refresh_token: str) -> "Credentials":
+        link = self.link() or ""
+        try:
+            credentials = await asyncio.to_thread(
+                self._refresh_blocking, client, refresh_token, asyncio.get_running_loop()
+            )
+        except Failure as failure:
+            if failure.code == Code.NOT_CONNECTED:
+                async with self._db.write() as tx:
+                    if await marks.put(tx, f"dead_link:{self.service.key}", link):
+                        advice = (
+                            "If this happens every week, publish your Google OAuth app: in Testing, links last 7 days."
+                        )
+                        await outbox.send(tx, f"{failure.message} {advice}")
+            raise
+        if credentials.refresh_token != refresh_token and self.store.load() == refresh_token:
+            self.store.save(credentials.refresh_token)
+        return credentials
+
+    def _refresh_blocking(self, client: Client, refresh_token: str, loop: asyncio.AbstractEventLoop) -> "Credentials":
+        from google.auth.exceptions import GoogleAuthError
+        from google.oauth2.credentials import Credentials
+
+        def transport(url: str, method: str, body: bytes, headers: Mapping[str, str], **_: Any) -> _Answer:
+            sending = self._http.send("Google", method, url, content=body, headers=headers)
+            response = asyncio.run_coroutine_threadsafe(sending, loop).result()
+            if response.status_code >= 500 or response.status_code == 429:
+                # Raised here, or google-auth would sleep and retry by its own rules.
+                raise Failure(Code.UNAVAILABLE, "Google's sign-in service is down, so try again in a while.")
+            return _Answer(response.status_code, response.headers, response.content)
+
+        # No scopes: asking for one that the owner unticked would fail the refresh.
+        credentials = Credentials(
+            None, refresh_token, token_uri=f"{client.oauth_url}/token", client_id=client.id, client_secret=client.secret
+        )
+        try:
+            credentials.refresh(transport)
+        except GoogleAuthError as error:
+            said = next((part.get("error") for part in error.args if isinstance(part, dict)), None)
+            if said == "invalid_grant":
+                ended = f"The link to {self.service.label} has expired or was revoked: run {self.service.connect}."
+                raise Failure(Code.NOT_CONNECTED, ended) from None
+            if said:
+                refused = f"Google refused the client: check its id and secret, then run {self.service.connect}."
+                raise Failure(Code.DENIED, refused) from None
+            raise Failure(
+                Code.UNAVAILABLE, "Google's sign-in service gave no token, so try again in a while."
+            ) from None
+        return credentials

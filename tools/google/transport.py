@@ -1,0 +1,102 @@
+"""Calling a Google API: the client library builds each request, and our own HTTP client sends it.
+
+The library's transport sends a POST again when the connection closes, and is not thread-safe.
+"""
+
+import asyncio
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from tools.core.backoff import parse_retry_after, patiently
+from tools.core.errors import Code, Failure
+from tools.core.http import Http, json_object
+from tools.core.tool import Json
+from tools.google.account import Account
+
+if TYPE_CHECKING:
+    import httpx
+
+
+class ApiError(Failure):
+    def __init__(self, code: Code, message: str, status: int, reason: str, retry_after: float | None) -> None:
+        super().__init__(code, message, retry_after=retry_after)
+        self.status = status
+        self.reason = reason
+
+
+class Api:
+    def __init__(self, account: Account, http: Http, name: str, version: str, endpoint: str) -> None:
+        self.account = account
+        self._http = http
+        self._description = (name, version, endpoint)
+        self._resources: dict[str, Any] = {}
+
+    async def read(self, method: str, **parameters: Any) -> Json:
+        """`method` is like `events.list`. A passing error is tried again, briefly."""
+        request = await self._build(method, parameters)
+        return await patiently(lambda: self._send(request, {}, writes=False))
+
+    async def write(self, method: str, headers: Mapping[str, str] | None = None, **parameters: Any) -> Json:
+        """Sent once. Only a 401, which Google gives before it acts, is repeated."""
+        return await self._send(await self._build(method, parameters), headers or {}, writes=True)
+
+    async def _build(self, method: str, parameters: Json) -> Any:
+        resource, _, verb = method.partition(".")
+        if resource not in self._resources:
+            self._resources[resource] = await asyncio.to_thread(self._load, resource)
+        return getattr(self._resources[resource], verb)(**parameters)
+
+    def _load(self, resource: str) -> Any:
+        from googleapiclient.discovery import build
+
+        name, version, endpoint = self._description
+        # Given no `http` at all, the library goes looking for credentials on this machine.
+        service = build(name, version, http=object(), static_discovery=True, client_options={"api_endpoint": endpoint})
+        return getattr(service, resource)()
+
+    async def _send(self, request: Any, headers: Mapping[str, str], *, writes: bool) -> Json:
+        label, token = self.account.service.label, None
+        for _ in range(2):
+            token = await self.account.access_token(rejected=token)
+            sent = {"content-type": request.headers.get("content-type", "application/json"), **headers}
+            sent["authorization"] = f"Bearer {token}"
+            response = await self._http.send(
+                label, request.method, request.uri, writes=writes, content=request.body, headers=sent
+            )
+            if response.status_code != 401:
+                break
+        body = {} if response.status_code == 204 else json_object(response)
+        if response.is_success and body is not None:
+            return body
+        raise self._error(response, body or {}, writes)
+
+    def _error(self, response: "httpx.Response", body: Json, writes: bool) -> ApiError:
+        service, status = self.account.service, response.status_code
+        try:
+            reason = str(body["error"]["errors"][0]["reason"])
+        except (KeyError, IndexError, TypeError):
+            reason = ""
+        if status == 429 or reason in ("rateLimitExceeded", "userRateLimitExceeded"):
+            code, message = Code.RATE_LIMITED, f"{service.label} asks me to slow down, so try again in a minute."
+        elif status >= 500 or status == 408 or response.is_success:
+            code = Code.UNCERTAIN if writes else Code.UNAVAILABLE
+            message = f"{service.label} is not answering properly, so try again in a while."
+        elif status == 401 or reason == "insufficientPermissions":
+            code, message = Code.NOT_CONNECTED, f"Google denies access: run {service.connect} and tick every box."
+        elif reason == "accessNotConfigured":
+            code, message = Code.DENIED, f"The {service.label} API is off: enable it in your Google Cloud project."
+        elif reason == "quotaExceeded":
+            code, message = Code.BLOCKED, f"{service.label} has paused changes from this account, so wait a few hours."
+        else:
+            code, message = _BY_STATUS.get(status, (Code.INVALID, "{} refused the request, so check its details."))
+            message = message.format(service.label)
+        return ApiError(code, message, status, reason, parse_retry_after(response.headers.get("retry-after")))
+
+
+_BY_STATUS = {
+    403: (Code.DENIED, "{} does not allow that for your account."),
+    404: (Code.NOT_FOUND, "{} could not find that."),
+    409: (Code.VERSION_CONFLICT, "{} has that already."),
+    410: (Code.NOT_FOUND, "{} no longer has that."),
+    412: (Code.VERSION_CONFLICT, "It was changed in {} meanwhile."),
+}

@@ -1,0 +1,77 @@
+"""Reminders as stored. Saving one also sets the job that delivers it."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from pydantic import TypeAdapter
+
+from tools.core import jobs
+from tools.core.db import Reader, Row, Tx, optional_instant
+from tools.core.errors import Code, Failure
+from tools.reminders.schedule import Schedule, Task
+
+JOB = "reminder"
+# A reminder that was sent for the last time stays listed this long, unless the owner taps Done.
+LINGERS = timedelta(days=7)
+
+_SCHEDULE: TypeAdapter[Schedule] = TypeAdapter(Schedule)
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    DONE = "done"
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True)
+class Reminder:
+    id: str
+    text: str
+    status: Status
+    schedule: Schedule
+    next_at: datetime | None
+    snoozed_until: datetime | None = None
+    # Counts changes to text, schedule and status. Falling due is not one.
+    version: int = 1
+
+    @property
+    def is_task(self) -> bool:
+        return isinstance(self.schedule, Task)
+
+    @property
+    def due(self) -> datetime | None:
+        times = [time for time in (self.next_at, self.snoozed_until) if time]
+        return min(times) if times and self.status == Status.OPEN else None
+
+
+async def save(tx: Tx, reminder: Reminder) -> None:
+    await tx.run(
+        "INSERT INTO reminders VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+        " (text, status, schedule, next_at, snoozed_until, version) = (?2, ?3, ?4, ?5, ?6, ?7)",
+        *(reminder.id, reminder.text, reminder.status, reminder.schedule.model_dump_json()),
+        *(reminder.next_at, reminder.snoozed_until, reminder.version),
+    )
+    if reminder.status != Status.OPEN or reminder.is_task:
+        await jobs.drop(tx, JOB, reminder.id)
+    else:
+        await jobs.put(tx, JOB, reminder.id, reminder.due or tx.now + LINGERS)
+
+
+async def load(db: Reader, reminder_id: str) -> Reminder:
+    row = await db.one("SELECT * FROM reminders WHERE id = ?", reminder_id)
+    if row is None:
+        raise Failure(Code.NOT_FOUND, "There is no such reminder.")
+    return _reminder(row)
+
+
+async def listed(db: Reader, *, include_closed: bool = False) -> list[Reminder]:
+    """In the order of creation."""
+    where = "" if include_closed else "WHERE status = 'open'"
+    return list(map(_reminder, await db.all(f"SELECT * FROM reminders {where} ORDER BY rowid")))
+
+
+def _reminder(row: Row) -> Reminder:
+    schedule = _SCHEDULE.validate_json(row["schedule"])
+    times = optional_instant(row["next_at"]), optional_instant(row["snoozed_until"])
+    return Reminder(row["id"], row["text"], Status(row["status"]), schedule, *times, row["version"])
