@@ -1,0 +1,1 @@
+"""The model at work: turns, history, prompt and budget."""

@@ -1,0 +1,72 @@
+"""The daily cap on model spend, counted from the usage that the model reports."""
+
+import json
+import re
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+from tools.core.clock import Clock
+from tools.core.db import Reader, Tx
+from tools.core.errors import invalid
+from tools.core.preferences import Preference
+from tools.core.times import midnight
+from tools.core.tool import Json
+
+
+@dataclass(frozen=True)
+class Price:
+    """US dollars per million tokens."""
+
+    input: float
+    output: float
+    cache_read: float
+
+
+PRICES = {
+    "claude-sonnet-5-6": Price(2, 10, 0.10),
+    "claude-haiku-5-5": Price(0.10, 0.50, 0.01),
+    "claude-opus-5-6": Price(4, 20, 0.40),
+    "claude-fable-5-2": Price(8, 40, 0.80),
+}
+# Any other model counts as the dearest, so the cap errs on the safe side.
+UNKNOWN_PRICE = PRICES["claude-fable-5-2"]
+CACHE_WRITE = 1.25
+
+
+def cost(model: str, usage: Json) -> float:
+    price = next((price for name, price in PRICES.items() if model.startswith(name)), UNKNOWN_PRICE)
+    fresh, written, read, output = (
+        int(usage.get(f"{kind}_tokens") or 0)
+        for kind in ("input", "cache_creation_input", "cache_read_input", "output")
+    )
+    long_prompt = 5 if model.startswith("claude-haiku-5-5") and fresh + written + read > 100_000 else 1
+    dollars = (fresh + written * CACHE_WRITE) * price.input + read * price.cache_read + output * price.output
+    return dollars * long_prompt / 1e6
+
+
+def _parse_dollars(typed: str) -> float:
+    # A comma before exactly three digits could be either a decimal mark or a thousands mark.
+    amount = re.fullmatch(r"\$?\s*(\d{1,6}(?:\.\d+|,\d{1,2})?|\.\d+)\s*(?:\$|usd)?", typed.strip().lower())
+    if amount is None:
+        raise invalid("Give the budget in US dollars a day, like /settings budget 2.50")
+    return float(amount[1].replace(",", "."))
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:.2f}" if round(amount, 2) == amount else f"${amount:.6f}".rstrip("0")
+
+
+class Budget:
+    def __init__(self, default: float, clock: Clock) -> None:
+        self.cap = Preference(
+            "budget", "Daily model budget", default, _parse_dollars, dollars, ["$1", "$2", "$5", "$10"]
+        )
+        self._clock = clock
+
+    async def spent_today(self, db: Reader, zone: ZoneInfo) -> float:
+        since = midnight(self._clock.now().astimezone(zone).date(), zone)
+        return float(await db.value("SELECT total(usd) FROM spend WHERE at >= ?", since))
+
+    async def record(self, tx: Tx, model: str, usage: Json) -> None:
+        if usage:
+            await tx.run("INSERT INTO spend VALUES (?, ?, ?, ?)", tx.now, model, json.dumps(usage), cost(model, usage))

@@ -1,0 +1,206 @@
+"""One turn: call the model, run its tools, and commit each step so that a restart resumes where it was."""
+
+import json
+import time
+
+from bot.agent import history
+from bot.agent.budget import Budget, dollars
+from bot.agent.history import Turn
+from bot.agent.model import HistoryRefused, Model, Reply
+from bot.chat import markdown
+from bot.chat.channel import Channel
+from bot.chat.presence import showing_work
+from tools.core import marks, news, outbox
+from tools.core.db import Database, Tx
+from tools.core.dispatcher import Answer, Call, Dispatcher, MalformedCall, refusal
+from tools.core.errors import Code, Failure
+from tools.core.message import Button, Message
+from tools.core.tool import Json, WriteTool
+from tools.core.toolbox import Toolbox
+from tools.core.zones import OwnerZone
+
+MOST_STEPS = 12
+MOST_SECONDS = 300
+RETRY = "turn.retry"
+
+_TOO_LONG = "That is more than the model can take at once, so ask for less of it."
+
+
+class Loop:
+    def __init__(
+        self,
+        db: Database,
+        channel: Channel,
+        model: Model,
+        budget: Budget,
+        dispatcher: Dispatcher,
+        toolbox: Toolbox,
+        zone: OwnerZone,
+    ) -> None:
+        self._db = db
+        self._channel = channel
+        self._model = model
+        self._budget = budget
+        self._dispatcher = dispatcher
+        self._toolbox = toolbox
+        self._zone = zone
+
+    async def run(self, turn: Turn) -> None:
+        """Take a turn to its end. A retryable Failure means that the model is out, and leaves the turn open."""
+        ended = False
+        while not ended:
+            ended = await (self._use_tools(turn) if turn.unanswered_calls else self._ask_model(turn))
+
+    async def _ask_model(self, turn: Turn) -> bool:
+        if await self._over_a_limit(turn):
+            return True
+        usage: Json = {}
+        started = time.monotonic()
+        try:
+            async with showing_work(self._channel) as presence:
+                reply = await self._model.reply(turn.prompt, turn.messages, usage, presence.add)
+        except BaseException as error:
+            async with self._db.write() as tx:
+                await self._budget.record(tx, turn.prompt["model"], usage)
+                if isinstance(error, HistoryRefused):
+                    return await self._shorten(tx, turn, error.message)
+                if isinstance(error, Failure) and not error.retryable:
+                    return await self.give_up(tx, turn, error.message)
+            raise
+        turn.progress.steps += 1
+        turn.progress.seconds += time.monotonic() - started
+        async with self._db.write() as tx:
+            await self._budget.record(tx, turn.prompt["model"], usage)
+            return await self._take(tx, turn, reply)
+
+    async def _over_a_limit(self, turn: Turn) -> bool:
+        zone = await self._zone.get(self._db.read)
+        cap = await self._budget.cap.get(self._db.read)
+        broke = await self._budget.spent_today(self._db.read, zone) >= cap
+        if not broke and turn.progress.steps < MOST_STEPS and turn.progress.seconds < MOST_SECONDS:
+            return False
+        async with self._db.write() as tx:
+            if not broke:
+                sentence = "I stopped because that was taking too many steps, so ask for one part at a time."
+            elif await marks.put(tx, "budget_told", f"{tx.now.astimezone(zone).date()} {cap}"):
+                sentence = (
+                    f"Today's model budget of {dollars(cap)} is spent, so only commands and reminders work"
+                    " until midnight, or until you raise it in /settings."
+                )
+            else:
+                sentence = "I can't answer that before midnight; commands like /remind still work."
+            return await self.give_up(tx, turn, sentence)
+
+    async def _take(self, tx: Tx, turn: Turn, reply: Reply) -> bool:
+        """Act on why the model stopped, and return whether the turn has ended."""
+        calls = any(block["type"] == "tool_use" for block in reply.content)
+        match reply.stop_reason:
+            case "tool_use" if calls:
+                await self._say(tx, turn, reply)
+            case "pause_turn" if not calls:
+                await self._say(tx, turn, reply)
+            case "end_turn" | "stop_sequence" | "tool_use" if not calls:
+                await self._say(tx, turn, reply)
+                if turn.progress.answered or turn.progress.failed_writes:
+                    return await self._end(tx, turn)
+                return await self.give_up(tx, turn, "The model gave no answer, so try again or put it another way.")
+            case "schema_enforcement_failed":
+                pass  # The reply is discarded, and the next step asks again.
+            case "model_context_window_exceeded":
+                return await self._shorten(tx, turn, _TOO_LONG)
+            case "refusal":
+                # Left in the history, the request would be refused again with every later one.
+                await history.forget(tx)
+                return await self.give_up(tx, turn, "The model declined that request, so try putting it another way.")
+            case _:
+                if not calls:
+                    await self._show(tx, turn, reply.text)
+                return await self.give_up(tx, turn, "The model's answer was cut off, so ask for less at a time.")
+        await history.save(tx, turn)
+        return False
+
+    async def _say(self, tx: Tx, turn: Turn, reply: Reply) -> None:
+        if reply.content:
+            calls = [f"{b['name']} {json.dumps(b['input'])}" for b in reply.content if b["type"] == "tool_use"]
+            await history.append(tx, turn, "assistant", reply.content, " ".join(["You:", reply.text, *calls]))
+        await self._show(tx, turn, reply.text)
+
+    async def _show(self, tx: Tx, turn: Turn, text: str) -> None:
+        if spans := markdown.render(text):
+            await outbox.send(tx, Message(spans, outside=turn.progress.read_outside))
+            turn.progress.answered = True
+
+    async def _shorten(self, tx: Tx, turn: Turn, otherwise: str) -> bool:
+        if turn.progress.started_over:
+            await history.forget(tx)
+            return await self.give_up(tx, turn, otherwise)
+        turn.progress.started_over = True
+        await history.start_over(tx, turn)
+        await history.save(tx, turn)
+        return False
+
+    async def _use_tools(self, turn: Turn) -> bool:
+        calls, started = _calls(turn), time.monotonic()
+        async with showing_work(self._channel, delay=0):
+            answers = await self._dispatcher.run(turn.caller, calls)
+        turn.progress.seconds += time.monotonic() - started
+        self._note(turn, calls, answers)
+        all_written = all(self._dispatcher.writes(call) for call in calls) and not any(a.failure for a in answers)
+        async with self._db.write() as tx:
+            await _append_results(tx, turn, answers)
+            # A read beside the write has a result that the model has yet to pass on.
+            if all_written and any(call.arguments.get("last") is True for call in calls):
+                return await self._end(tx, turn)
+            await history.save(tx, turn)
+            return False
+
+    def _note(self, turn: Turn, calls: list[Call], answers: list[Answer]) -> None:
+        progress, failed = turn.progress, []
+        progress.read_outside |= any(answer.read_outside for answer in answers)
+        for call, answer in zip(calls, answers, strict=True):
+            if not isinstance(tool := self._toolbox.get(call.tool), WriteTool):
+                continue
+            # A later call of the same tool is the model's second attempt, and takes the first one's place.
+            if earlier := next((each for each in progress.failed_writes if each[0] == call.tool), None):
+                progress.failed_writes.remove(earlier)
+            if answer.failure:
+                reason = "" if isinstance(answer.failure, MalformedCall) else f" {answer.failure.message}"
+                failed.append((call.tool, f"⚠️ I did not {tool.deed}.{reason}"))
+            else:
+                progress.answered = True
+        progress.failed_writes += failed
+
+    async def _end(self, tx: Tx, turn: Turn) -> bool:
+        if failed := turn.progress.failed_writes:
+            await outbox.send(tx, Message("\n".join(sentence for _, sentence in failed), receipt=True))
+        await history.save(tx, turn, ended=True)
+        return True
+
+    async def give_up(self, tx: Tx, turn: Turn, sentence: str) -> bool:
+        await self.cut_short(tx, turn, "It could not be answered")
+        await outbox.send(tx, Message(sentence, [[Button("Try again", RETRY, {"turn": turn.id}, once=True)]]))
+        return True
+
+    async def cut_short(self, tx: Tx, turn: Turn, why: str) -> None:
+        """End a turn early. Every call gets a result, its real one if it ran, so the history stays valid."""
+        if calls := _calls(turn):
+            stopped = refusal(Failure(Code.BLOCKED, "The turn was stopped before this call ran."))
+            answers = [await self._dispatcher.replay(tx, turn.caller, call) or stopped for call in calls]
+            await _append_results(tx, turn, answers)
+        await news.add(tx, f"The previous request ended unfinished. {why}. Leave it unless the owner asks again.")
+        await self._end(tx, turn)
+
+
+def _calls(turn: Turn) -> list[Call]:
+    """Keys come from the call's place in the history: a gateway may reuse its own ids."""
+    step = f"turn:{turn.id}:{turn.conversation}:{len(turn.messages)}"
+    return [Call(block["name"], block["input"], f"{step}:{n}") for n, block in enumerate(turn.unanswered_calls)]
+
+
+async def _append_results(tx: Tx, turn: Turn, answers: list[Answer]) -> None:
+    results = [
+        {"type": "tool_result", "tool_use_id": block["id"], "content": json.dumps(answer.body, ensure_ascii=False)}
+        | ({"is_error": True} if answer.failure else {})
+        for block, answer in zip(turn.unanswered_calls, answers, strict=True)
+    ]
+    await history.append(tx, turn, "user", results)

@@ -1,0 +1,84 @@
+"""The message that opens a turn: when it was sent, what happened since, and what the owner wrote."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from bot.agent.history import text_block
+from bot.chat import inbox
+from bot.chat.inbox import Incoming, Input
+from tools.core import news, outbox
+from tools.core.db import Reader, Tx
+from tools.core.text import clip, outside, quoted
+from tools.core.times import WEEKDAYS, iso
+from tools.core.tool import Json
+
+# Albums and forwards arrive in pieces.
+SETTLE = timedelta(seconds=1)
+# "In ten minutes" counts from the turn's first message, so messages written further apart get turns of their own.
+TOGETHER = timedelta(seconds=60)
+LONGEST_QUOTE = 2000
+
+
+@dataclass(frozen=True)
+class Opening:
+    content: list[Json]
+    gist: str
+    read_outside: bool
+
+
+def next_batch(waiting: Sequence[Input]) -> tuple[list[Input], datetime | None]:
+    """The messages to take together, and the time before which more pieces may come."""
+    batch = [each for each in waiting if abs(each.incoming.sent_at - waiting[0].incoming.sent_at) <= TOGETHER]
+    pieces = [each.received_at for each in batch if each.incoming.forwarded or each.incoming.album]
+    return batch, max(pieces) + SETTLE if pieces else None
+
+
+async def compose(tx: Tx, batch: Sequence[Incoming], zone: ZoneInfo) -> Opening:
+    facts = [f"Sent: {_stamp(batch[-1].sent_at, zone)}, time zone {zone.key}"]
+    if tx.now - batch[-1].sent_at > TOGETHER:
+        facts.append(f"It reaches you late. Now: {_stamp(tx.now, zone)}")
+    facts += [f"{_stamp(at, zone)}: {text}" for at, text in await news.take(tx)]
+    blocks, read_outside = [], False
+    for incoming in batch:
+        remarks, theirs = await _remarks(tx, incoming)
+        read_outside |= theirs or bool(incoming.forwarded)
+        words = outside(f"From {incoming.forwarded}:\n{incoming.text}") if incoming.forwarded else incoming.text
+        blocks.append(text_block(f"{_context(remarks)}\n{words}" if remarks else words))
+    gist = " / ".join("(a forward)" if incoming.forwarded else incoming.text for incoming in batch)
+    return Opening([text_block(_context(facts)), *blocks], f"Owner: {gist}", read_outside)
+
+
+def _context(facts: Sequence[str]) -> str:
+    return "\n".join(["<context>", *facts, "</context>"])
+
+
+def _stamp(moment: datetime, zone: ZoneInfo) -> str:
+    return f"{WEEKDAYS[moment.astimezone(zone).weekday()]} {iso(moment, zone)}"
+
+
+async def _remarks(db: Reader, incoming: Incoming) -> tuple[list[str], bool]:
+    """What the model should know about a message, and whether that holds other people's text."""
+    remarks, theirs = [], False
+    if incoming.forwarded:
+        remarks.append("The owner forwarded this.")
+    if incoming.attachment:
+        remarks.append(f"It came with an attachment ({incoming.attachment}) that you cannot see.")
+    if incoming.edited and incoming.ref:
+        first = await inbox.message_at(db, incoming.ref)
+        before = f" It was: {_fenced(first.text, bool(first.forwarded))}" if first and not first.edited else ""
+        remarks.append(f"A correction: the owner edited an earlier message.{before} Amend what was done for it.")
+    # Context comes from our own rows, never from the text that Telegram quotes.
+    if incoming.reply_to and (shown := await outbox.shown_at(db, incoming.reply_to)):
+        theirs = shown.outside
+        text = _fenced(shown.text, theirs) if shown.text else "a private message, which you cannot see"
+        remarks.append(f"In reply to {text}" + (f" It shows: {', '.join(shown.items)}" if shown.items else ""))
+    elif incoming.reply_to and (own := await inbox.message_at(db, incoming.reply_to)):
+        theirs = bool(own.forwarded)
+        remarks.append(f"In reply to what the owner sent earlier: {_fenced(own.text, theirs)}")
+    return remarks, theirs
+
+
+def _fenced(text: str, theirs: bool) -> str:
+    return (outside if theirs else quoted)(clip(text, LONGEST_QUOTE))

@@ -1,0 +1,161 @@
+"""Giving the owner's messages their turns, one at a time, through outages, crashes and /stop."""
+
+import asyncio
+import logging
+from datetime import datetime
+
+from bot.agent import history, opening
+from bot.agent.budget import Budget, dollars
+from bot.agent.history import Progress, Turn
+from bot.agent.loop import RETRY, Loop
+from bot.agent.prompt import Prompt
+from bot.chat import inbox
+from bot.chat.inbox import Handover, Input
+from tools.core import news, outbox
+from tools.core.backoff import backoff
+from tools.core.db import Database
+from tools.core.errors import Code, Failure
+from tools.core.feature import Command, Feature, Request
+from tools.core.worker import Worker
+from tools.core.zones import OwnerZone
+
+log = logging.getLogger(__name__)
+
+# A blip that the next tries ride out is not worth a message.
+QUIET_FAILURES = 2
+_NO_KEY = "I have no model key, so only commands work (/help): run “secretary setup” or set ANTHROPIC_API_KEY."
+
+
+class Turns(Worker):
+    def __init__(
+        self, db: Database, handover: Handover, loop: Loop | None, prompt: Prompt, budget: Budget, zone: OwnerZone
+    ) -> None:
+        """`loop` is None when there is no model key."""
+        super().__init__(db.clock, db.signal(inbox.AGENT_SIGNAL))
+        self._db = db
+        self._handover = handover
+        self._loop = loop
+        self._prompt = prompt
+        self._budget = budget
+        self._zone = zone
+        # Held while a turn is picked or stopped, but not while it runs.
+        self._picking = asyncio.Lock()
+        self._running: asyncio.Task[None] | None = None
+        self._failures = 0
+        self._retry_at: datetime | None = None
+
+    def feature(self) -> Feature:
+        return Feature(
+            commands=[
+                Command("new", "Start a fresh conversation", self._on_new),
+                Command("stop", "Stop what I am working on", self._on_stop),
+            ],
+            actions={RETRY: self._on_retry},
+            preferences=[self._budget.cap],
+            status=self._status,
+        )
+
+    async def work(self) -> datetime | None:
+        await self._handover.caught_up.wait()
+        while True:
+            async with self._picking:
+                if self._retry_at and self._retry_at > self._clock.now():
+                    return self._retry_at
+                turn = await history.open_turn(self._db.read) if self._loop else None
+                if turn is None:
+                    waiting = await inbox.waiting_messages(self._db.read, self._handover.up_to)
+                    batch, settles_at = opening.next_batch(waiting)
+                    if not batch or (settles_at and settles_at > self._clock.now()):
+                        return settles_at
+                    turn = await self._begin(batch)
+                if turn is None or self._loop is None:
+                    continue
+                self._running = running = self.spawn(self._run(self._loop, turn))
+            await asyncio.wait([running])
+            if not running.cancelled():
+                running.result()
+
+    async def _begin(self, batch: list[Input]) -> Turn | None:
+        try:
+            if self._loop is None:
+                raise Failure(Code.NOT_CONNECTED, _NO_KEY)
+            prompt = await self._prompt.current()
+            async with self._db.write() as tx:
+                first = await opening.compose(tx, [each.incoming for each in batch], await self._zone.get(tx))
+                progress = Progress(written_at=batch[0].incoming.sent_at, read_outside=first.read_outside)
+                turn = await history.begin(tx, prompt, progress, first.content, first.gist)
+                await inbox.mark_done(tx, batch, turn.id)
+                return turn
+        except Failure as failure:
+            async with self._db.write() as tx:
+                await inbox.mark_done(tx, batch)
+                await outbox.send(tx, failure.message)
+        except Exception:
+            log.exception("A turn could not be started")
+            async with self._db.write() as tx:
+                await inbox.count_crash(tx, batch[0])
+        return None
+
+    async def _run(self, loop: Loop, turn: Turn) -> None:
+        try:
+            await loop.run(turn)
+            self._failures = 0
+        except Failure as outage:
+            log.warning("The turn will be tried again: %s", outage.message)
+            self._failures += 1
+            wait = backoff(self._failures, longest=30, retry_after=outage.retry_after)
+            if (self._failures > QUIET_FAILURES or wait.total_seconds() > 5) and not turn.progress.told_of_outage:
+                turn.progress.told_of_outage = True
+                async with self._db.write() as tx:
+                    await history.save(tx, turn)
+                    await outbox.send(
+                        tx, "The model is not answering, so I will reply when it is back; commands still work."
+                    )
+            self._retry_at = self._clock.now() + wait
+        except Exception:
+            log.exception("Turn %d crashed", turn.id)
+            await self._count_crash(loop)
+
+    async def _count_crash(self, loop: Loop) -> None:
+        async with self._db.write() as tx:
+            # Read again: the copy in memory may be ahead of what was committed.
+            if turn := await history.open_turn(tx):
+                turn.progress.crashes += 1
+                await history.save(tx, turn)
+                if turn.progress.crashes >= inbox.MOST_CRASHES:
+                    await loop.give_up(tx, turn, inbox.SET_ASIDE)
+
+    async def _on_stop(self, request: Request) -> None:
+        up_to = self._handover.up_to
+        async with self._picking:
+            if self._running and self._running.cancel():
+                await asyncio.wait([self._running])
+            async with request.write() as tx:
+                turn = await history.open_turn(tx)
+                if turn and self._loop:
+                    await self._loop.cut_short(tx, turn, "The owner stopped it")
+                waiting = await inbox.waiting_messages(tx, up_to)
+                await inbox.mark_done(tx, waiting)
+                stopped = "Stopped. I will also skip what you wrote meanwhile." if turn and waiting else "Stopped."
+                await request.show(tx, stopped if turn or waiting else "I am not working on anything.")
+            self._failures, self._retry_at = 0, None
+            self._signal.set()
+
+    async def _on_new(self, request: Request) -> None:
+        async with request.write() as tx:
+            await history.forget(tx)
+            await news.take(tx)
+            await request.show(tx, "New conversation. Your reminders and cards are unchanged.")
+
+    async def _on_retry(self, request: Request) -> str:
+        async with request.write() as tx:
+            await inbox.requeue(tx, request.data["turn"])
+        return "Trying again."
+
+    async def _status(self) -> list[str]:
+        spent = await self._budget.spent_today(self._db.read, await self._zone.get(self._db.read))
+        health = "not answering, I keep trying" if self._failures else "ready"
+        return [
+            f"Model: {self._prompt.model}, {health}" if self._loop else "Model: no key, so commands only",
+            f"Spent today: ${spent:.2f} of {dollars(await self._budget.cap.get(self._db.read))}",
+        ]

@@ -1,0 +1,186 @@
+"""The one place that wires everything."""
+
+import asyncio
+import signal
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+
+from bot.agent.budget import Budget
+from bot.agent.loop import Loop
+from bot.agent.model import Model
+from bot.agent.prompt import Prompt
+from bot.agent.turns import Turns
+from bot.chat.channel import Channel
+from bot.chat.commands import GeneralCommands
+from bot.chat.delivery import Delivery
+from bot.chat.inbox import Handover, Inbox
+from bot.chat.router import Router
+from bot.redaction import Redactor
+from bot.settings import Settings
+from bot.terminal import TerminalChannel
+from bot.workspace import Workspace, claim
+from tools.assist.timezone import TimezoneSet
+from tools.calendar.adapters.caldav import CalDav
+from tools.calendar.adapters.dav import Login
+from tools.calendar.adapters.feeds import Feed
+from tools.calendar.adapters.google import GoogleCalendar
+from tools.calendar.adapters.local import LocalCalendar
+from tools.calendar.api import Calendars, Provider
+from tools.core.approvals import Approvals
+from tools.core.clock import Clock
+from tools.core.db import Database, open_database
+from tools.core.dispatcher import Dispatcher
+from tools.core.errors import StartError
+from tools.core.execution import Execution
+from tools.core.feature import Command, Feature
+from tools.core.http import Http
+from tools.core.jobs import Scheduler
+from tools.core.pending import Pending
+from tools.core.toolbox import Toolbox
+from tools.core.worker import Worker
+from tools.core.zones import OwnerZone
+from tools.google.account import CALENDAR, Account
+from tools.google.linking import Linking
+from tools.google.oauth import Client
+from tools.google.tokens import TokenStore
+from tools.reminders import api as reminders
+
+
+@dataclass(frozen=True)
+class App:
+    db: Database
+    dispatcher: Dispatcher
+    channel: Channel
+    inbox: Inbox
+    handover: Handover
+    menu: Sequence[Command]
+    workers: Sequence[Worker]
+    model: Model | None
+
+    def settled(self) -> bool:
+        """Whether nothing more will happen until the owner writes or time passes."""
+        return self.handover.caught_up.is_set() and all(worker.resting for worker in self.workers)
+
+    async def run(self) -> None:
+        """Until the channel ends. If any part dies, all do, so that none is missing unnoticed."""
+        listening = asyncio.create_task(self.channel.listen(self.inbox, self.menu))
+        tasks = [listening, *(asyncio.create_task(worker.run()) for worker in self.workers)]
+        warming = asyncio.create_task(self._warm_up())
+        try:
+            for ended in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
+                ended.result()
+        finally:
+            for task in (*tasks, warming):
+                task.cancel()
+            await asyncio.gather(*tasks, warming, return_exceptions=True)
+
+    async def _warm_up(self) -> None:
+        """Load the model's SDK after the first poll, so that neither the start nor the first answer waits for it."""
+        await self.handover.caught_up.wait()
+        if self.model and not isinstance(self.channel, TerminalChannel):
+            await self.model.ready()
+
+
+@asynccontextmanager
+async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> AsyncIterator[App]:
+    async with AsyncExitStack() as stack:
+        workspace = stack.enter_context(claim(settings.workspace_dir))
+        db = await stack.enter_async_context(open_database(workspace.database, clock))
+        terminal = TerminalChannel(clock) if in_terminal else None
+        channel = terminal or await _telegram(stack, settings, db)
+        toolbox, zone = Toolbox(), OwnerZone(settings.zone, clock)
+        approvals = Approvals(db, toolbox, zone)
+        dispatcher = Dispatcher(db, toolbox, approvals, zone)
+        features = [
+            reminders.feature(db, dispatcher, zone),
+            *await _calendar(stack, settings, workspace, db, approvals, zone),
+            TimezoneSet(db, dispatcher, zone).feature(),
+            Pending(db, toolbox, approvals).feature(),
+            approvals.feature(),
+            Execution(db, toolbox, approvals, zone).feature(),
+        ]
+        toolbox.add(tool for feature in features for tool in feature.tools)
+
+        handover, budget, model = Handover(db), Budget(settings.daily_budget_usd, clock), model_of(settings)
+        if model:
+            stack.push_async_callback(model.close)
+        loop = Loop(db, channel, model, budget, dispatcher, toolbox, zone) if model else None
+        turns = Turns(
+            db, handover, loop, Prompt(settings.model, toolbox, workspace.instructions, features), budget, zone
+        )
+        features.append(turns.feature())
+        general = GeneralCommands(db, channel, features)
+        features = [*features, general.feature]
+
+        for feature in features:
+            if feature.start:
+                await feature.start()
+        inbox = Inbox(db, features, Redactor(settings.secrets))
+        workers = [
+            Router(db, channel, inbox, handover, features, approvals, zone),
+            turns,
+            Scheduler(db, [kind for feature in features for kind in feature.jobs], handover.caught_up),
+            Delivery(db, channel),
+        ]
+        app = App(db, dispatcher, channel, inbox, handover, general.menu, workers, model)
+        if terminal:
+            terminal.settled = app.settled
+        yield app
+
+
+def model_of(settings: Settings) -> Model | None:
+    key = settings.anthropic_api_key
+    return Model(key.get_secret_value(), settings.anthropic_base_url) if key else None
+
+
+def google_client(settings: Settings) -> Client | None:
+    if settings.google_client_id is None or settings.google_client_secret is None:
+        return None
+    return Client(
+        settings.google_client_id, settings.google_client_secret.get_secret_value(), settings.google_oauth_url
+    )
+
+
+async def _telegram(stack: AsyncExitStack, settings: Settings, db: Database) -> Channel:
+    if settings.telegram_bot_token is None or settings.telegram_owner_id is None:
+        missing = "TELEGRAM_OWNER_ID" if settings.telegram_bot_token else "TELEGRAM_BOT_TOKEN"
+        raise StartError(f"{missing} is not set: run “secretary setup” in a terminal, or put it in .env.")
+    from bot.telegram.channel import TelegramChannel
+    from bot.telegram.client import open_bot
+
+    opening = open_bot(settings.telegram_bot_token.get_secret_value(), settings.telegram_base_url)
+    return TelegramChannel(await stack.enter_async_context(opening), settings.telegram_owner_id, db)
+
+
+async def _calendar(
+    stack: AsyncExitStack, settings: Settings, workspace: Workspace, db: Database, approvals: Approvals, zone: OwnerZone
+) -> list[Feature]:
+    http = Http()
+    stack.push_async_callback(http.close)
+    addresses = [settings.mail_address.lower()] if settings.mail_address else []
+    account = Account(CALENDAR, google_client(settings), TokenStore(workspace.calendar_token), http, db)
+    if settings.google_refresh_token:
+        await account.seed(settings.google_refresh_token.get_secret_value())
+    providers: list[Provider] = [LocalCalendar(workspace.calendar, db.clock, addresses)]
+    if settings.caldav_url and settings.caldav_username and settings.caldav_password:
+        login = Login(settings.caldav_url, settings.caldav_username, settings.caldav_password.get_secret_value())
+        providers.append(CalDav(login, http, db.clock, addresses))
+    if account.client:
+        providers.append(GoogleCalendar(account, http, settings.google_calendar_url))
+    calendars = Calendars(db, providers, [Feed(url, http, addresses) for url in settings.feeds], approvals, zone)
+    stack.push_async_callback(calendars.close)
+    linking = Linking(account, http, db.clock, partial(calendars.on_link_change, key=GoogleCalendar.key))
+    return [calendars.feature, linking.feature()]
+
+
+async def serve(settings: Settings, clock: Clock, *, in_terminal: bool) -> None:
+    """Run until SIGTERM or Ctrl-C. Whatever is cut off then is resumed at the next start."""
+    this = asyncio.current_task()
+    assert this is not None
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(stop, this.cancel)
+    with suppress(asyncio.CancelledError):
+        async with open_app(settings, clock, in_terminal=in_terminal) as app:
+            await app.run()

@@ -1,0 +1,1 @@
+"""Inbox, routing and delivery. Knows no channel and no feature."""

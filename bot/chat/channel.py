@@ -1,0 +1,38 @@
+"""What the chat needs from Telegram or the terminal."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from bot.chat.inbox import File, Inbox
+from tools.core.feature import Command
+from tools.core.message import Text
+from tools.core.outbox import Keyboard
+
+
+class Channel(Protocol):
+    """Methods raise `Failure`: retryable if it will pass, `NOT_FOUND` if the message is gone, else permanent."""
+
+    name: str
+    # What is wrong with the connection, for /status.
+    problem: str | None
+
+    async def listen(self, inbox: Inbox, commands: Sequence[Command]) -> None:
+        """Feed the inbox. The program ends when this returns."""
+
+    def split(self, text: Text) -> list[Text]:
+        """Cut a text into the parts that are sent one by one."""
+
+    async def send(self, part: Text, keyboard: Keyboard) -> str:
+        """Return the new message's ref, which no other channel or bot could also give."""
+
+    async def edit(self, ref: str, part: Text, keyboard: Keyboard) -> None: ...
+
+    async def delete(self, ref: str) -> None: ...
+
+    async def download(self, file: File) -> bytes: ...
+
+    async def answer_tap(self, tap: str, notice: str | None) -> None: ...
+
+    async def typing(self) -> None: ...
+
+    async def draft(self, draft_id: int, text: str) -> None: ...

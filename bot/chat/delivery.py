@@ -1,0 +1,96 @@
+"""Delivering the outbox, part by part and in order."""
+
+import logging
+from datetime import datetime
+
+from bot.chat.channel import Channel
+from tools.core import links, outbox
+from tools.core.backoff import backoff
+from tools.core.db import Database
+from tools.core.errors import Code, Failure
+from tools.core.message import Span, Style, Text, join, plain
+from tools.core.outbox import Keyboard, Operation, Outgoing
+from tools.core.worker import Worker
+
+log = logging.getLogger(__name__)
+
+_PARKED = "One of my messages was refused by the chat and could not be delivered. Check /reminders and /pending."
+
+
+class Delivery(Worker):
+    def __init__(self, db: Database, channel: Channel) -> None:
+        super().__init__(db.clock, db.signal(outbox.SIGNAL))
+        self._db = db
+        self._channel = channel
+        self._failures = 0
+        self._held_until: datetime | None = None
+
+    async def work(self) -> datetime | None:
+        if self._held_until and self._held_until > self._clock.now():
+            return self._held_until
+        # One part a round, so that a reminder can pass a long reply.
+        while row := await outbox.first_waiting(self._db.read):
+            try:
+                await (self._delete(row) if row.operation == Operation.DELETE else self._show_next_part(row))
+                self._failures = 0
+            except Failure as failure:
+                if not failure.retryable:
+                    await self._give_way(row, failure)
+                    continue
+                self._failures += 1
+                log.warning("Holding messages: %s", failure.message)
+                wait = backoff(self._failures, longest=10, retry_after=failure.retry_after)
+                self._held_until = self._clock.now() + wait
+                return self._held_until
+        return None
+
+    async def _show_next_part(self, row: Outgoing) -> None:
+        text, late = row.body.text, row.body.late
+        if late and self._clock.now() > late.after:
+            text = join(text, "\n", Span(late.note, (Style.ITALIC,)))
+        parts = self._channel.split(text)[row.parts_sent :]
+        ref = None
+        if parts:
+            part = _unformatted(parts[0]) if row.plain else parts[0]
+            ref = await self._show(row, part, row.body.keyboard if len(parts) == 1 else ())
+        async with self._db.write() as tx:
+            if ref:
+                await outbox.mark_part_sent(tx, row, ref)
+            if len(parts) <= 1:
+                await outbox.close(tx, row)
+
+    async def _show(self, row: Outgoing, part: Text, keyboard: Keyboard) -> str:
+        if row.refs and row.parts_sent == 0:
+            try:
+                await self._channel.edit(row.refs[-1], part, keyboard)
+                return row.refs[-1]
+            except Failure as failure:
+                if failure.code != Code.NOT_FOUND:
+                    raise
+        return await self._channel.send(part, keyboard)
+
+    async def _delete(self, row: Outgoing) -> None:
+        for ref in row.refs:
+            try:
+                await self._channel.delete(ref)
+            except Failure as failure:
+                if failure.retryable:
+                    raise
+        async with self._db.write() as tx:
+            await outbox.close(tx, row)
+
+    async def _give_way(self, row: Outgoing, failure: Failure) -> None:
+        log.warning("Message %d was refused: %s", row.id, failure.message)
+        async with self._db.write() as tx:
+            if not row.plain:
+                await outbox.mark_plain(tx, row)
+                return
+            await outbox.close(tx, row, parked=True)
+            if plain(row.body.text) != _PARKED:
+                await outbox.send(tx, _PARKED)
+
+
+def _unformatted(part: Text) -> Text:
+    """The same words with no styles. An address that was shown as code must not become a link by that."""
+    inert = {Style.CODE, Style.BLOCK}
+    return join("".join(links.defused(span.text) if inert & set(span.styles) else span.text for span in part))

@@ -1,0 +1,187 @@
+"""The inbox: what the owner sends is committed before anything is done about it."""
+
+import asyncio
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from pydantic import BaseModel
+
+from bot.redaction import Redactor
+from tools.core import links, outbox
+from tools.core.db import Database, Reader, Row, Tx, instant
+from tools.core.feature import Feature, FileKind
+from tools.core.text import clean
+
+ROUTER_SIGNAL = "router"
+AGENT_SIGNAL = "agent"
+MOST_CRASHES = 3
+SET_ASIDE = "That keeps failing on my side, so I have set it aside; the log says why."
+
+COMMAND = re.compile(r"\s*/(?P<name>[A-Za-z]\w*)(?:@\w+)?(?:\s+(?P<text>.*))?", re.DOTALL)
+
+
+class Kind(StrEnum):
+    MESSAGE = "message"
+    COMMAND = "command"
+    TAP = "tap"
+    CAUGHT = "caught"
+    FILE = "file"
+    UNSUPPORTED = "unsupported"
+
+
+class File(BaseModel, frozen=True):
+    id: str
+    name: str
+    media_type: str
+    size: int
+
+
+class Incoming(BaseModel, frozen=True):
+    """A message or a tap, as a channel hands it over."""
+
+    key: str
+    sent_at: datetime
+    # The words, or the tapped button's token.
+    text: str = ""
+    ref: str | None = None
+    tap: str | None = None
+    edited: bool = False
+    # Who wrote it and when, if the owner only passed it on.
+    forwarded: str | None = None
+    attachment: str | None = None
+    file: File | None = None
+    album: str | None = None
+    reply_to: str | None = None
+
+
+@dataclass(frozen=True)
+class Input:
+    id: int
+    kind: Kind
+    incoming: Incoming
+    received_at: datetime
+
+
+class Inbox:
+    def __init__(self, db: Database, features: Sequence[Feature], redact: Redactor) -> None:
+        self._db = db
+        self._catches = [catch for feature in features for catch in feature.catches]
+        self._files = [kind for feature in features for kind in feature.files]
+        self._redact = redact
+        # The text of caught messages, by key. It is never stored.
+        self.caught: dict[str, str] = {}
+        # The channel has handed over all that waited for the start.
+        self.drained = False
+
+    async def receive(self, batch: Sequence[Incoming]) -> None:
+        async with self._db.write() as tx:
+            for incoming in batch:
+                await self._store(tx, incoming)
+            tx.wake(ROUTER_SIGNAL)
+
+    def mark_drained(self) -> None:
+        if not self.drained:
+            self.drained = True
+            self._db.signal(ROUTER_SIGNAL).set()
+
+    def kind_of(self, file: File | None) -> FileKind | None:
+        fits = (
+            k for k in self._files if file and (file.name.lower().endswith(k.suffix) or file.media_type == k.media_type)
+        )
+        return next(fits, None)
+
+    async def _store(self, tx: Tx, incoming: Incoming) -> None:
+        text = clean(incoming.text)
+        catch = None if incoming.tap else next((catch for catch in self._catches if catch.shape.search(text)), None)
+        kind = Kind.CAUGHT if catch else Kind.FILE if self.kind_of(incoming.file) else _kind_of(incoming, text)
+        safe = {"text": catch.name if catch else self._redact(text), "sent_at": min(incoming.sent_at, tx.now)}
+        stored = incoming.model_copy(update=safe)
+        is_new = await tx.one(
+            "INSERT OR IGNORE INTO inbox (key, kind, ref, body, received_at) VALUES (?, ?, ?, ?, ?) RETURNING 1",
+            *(stored.key, kind, stored.ref, stored.model_dump_json(exclude_defaults=True), tx.now),
+        )
+        if is_new and catch:
+            self.caught[stored.key] = text
+            if stored.ref:
+                await outbox.delete(tx, stored.ref)
+        elif is_new and kind != Kind.TAP:
+            await links.learn(tx, [stored.text])
+
+
+class Handover:
+    """How far the router has got. The agent takes no message ahead of a command that was sent before it."""
+
+    def __init__(self, db: Database) -> None:
+        self._agent = db.signal(AGENT_SIGNAL)
+        self.up_to = 0
+        # Set once what waited for the start has been served.
+        self.caught_up = asyncio.Event()
+
+    def pass_on(self, message: Input) -> None:
+        self.up_to = message.id
+        self._agent.set()
+
+
+def _kind_of(incoming: Incoming, text: str) -> Kind:
+    if incoming.tap:
+        return Kind.TAP
+    if not text.strip():
+        return Kind.UNSUPPORTED
+    typed_now = not (incoming.edited or incoming.forwarded or incoming.attachment)
+    return Kind.COMMAND if typed_now and COMMAND.fullmatch(text) else Kind.MESSAGE
+
+
+def _input(row: Row) -> Input:
+    return Input(row["id"], Kind(row["kind"]), Incoming.model_validate_json(row["body"]), instant(row["received_at"]))
+
+
+async def waiting_after(db: Reader, input_id: int) -> list[Input]:
+    rows = await db.all("SELECT * FROM inbox WHERE state = 'waiting' AND id > ? ORDER BY id", input_id)
+    return list(map(_input, rows))
+
+
+async def waiting_messages(db: Reader, up_to: int) -> list[Input]:
+    sql = "SELECT * FROM inbox WHERE state = 'waiting' AND kind = 'message' AND id <= ? ORDER BY id"
+    return list(map(_input, await db.all(sql, up_to)))
+
+
+async def message_at(db: Reader, ref: str) -> Incoming | None:
+    """The owner's message with this ref, as it was first sent."""
+    row = await db.one("SELECT * FROM inbox WHERE ref = ? AND kind IN ('message', 'command') ORDER BY id LIMIT 1", ref)
+    return _input(row).incoming if row else None
+
+
+async def previous_message(db: Reader, before: int) -> Input | None:
+    row = await db.one("SELECT * FROM inbox WHERE id < ? AND turn IS NOT NULL ORDER BY id DESC LIMIT 1", before)
+    return _input(row) if row else None
+
+
+async def mark_done(tx: Tx, inputs: Sequence[Input], turn: int | None = None) -> None:
+    sql = "UPDATE inbox SET state = 'done', turn = ? WHERE id IN (SELECT value FROM json_each(?))"
+    await tx.run(sql, turn, json.dumps([each.id for each in inputs]))
+
+
+async def requeue(tx: Tx, turn: int) -> None:
+    await tx.run("UPDATE inbox SET state = 'waiting', crashes = 0 WHERE turn = ?", turn)
+    tx.wake(AGENT_SIGNAL)
+
+
+async def count_crash(tx: Tx, crashed: Input) -> bool:
+    """Note that an input crashed its handler. At the third time, park it, tell the owner and return True."""
+    crashes = await tx.value("UPDATE inbox SET crashes = crashes + 1 WHERE id = ? RETURNING crashes", crashed.id)
+    if crashes >= MOST_CRASHES:
+        await tx.run("UPDATE inbox SET state = 'parked' WHERE id = ?", crashed.id)
+        await outbox.send(tx, SET_ASIDE)
+    return bool(crashes >= MOST_CRASHES)
+
+
+async def parked(db: Reader) -> int:
+    return int(await db.value("SELECT count(*) FROM inbox WHERE state = 'parked'"))
+
+
+async def is_waiting(db: Reader, asked: Input) -> bool:
+    return await db.one("SELECT 1 FROM inbox WHERE id = ? AND state = 'waiting'", asked.id) is not None

@@ -1,0 +1,58 @@
+"""The command line."""
+
+import argparse
+import asyncio
+import logging
+import os
+import sys
+
+from bot.redaction import Redactor, log_to_stderr
+from bot.settings import ENV_FILE, Settings, load_settings
+from tools.core.clock import SystemClock
+from tools.core.errors import StartError
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="secretary",
+        description="A personal secretary in Telegram. With no command: run, after setup on a first start.",
+    )
+    commands = parser.add_subparsers(dest="command")
+    commands.add_parser("run", help="run the Telegram bot until SIGTERM or Ctrl-C")
+    commands.add_parser("setup", help="ask for what is missing, check it, and write .env")
+    commands.add_parser("chat", help="talk to the secretary in this terminal")
+    command = parser.parse_args().command
+    os.umask(0o077)
+    try:
+        _dispatch(command)
+    except StartError as error:
+        print(f"secretary: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _dispatch(command: str | None) -> None:
+    settings = load_settings()
+    guided = command is None and sys.stdin is not None and sys.stdin.isatty()
+    if command == "setup" or (guided and _is_first_start(settings)):
+        from bot.setup import run_setup
+
+        log_to_stderr(Redactor(settings.secrets), logging.ERROR)
+        run_setup()
+        if command == "setup":
+            return
+        settings = load_settings()
+    from bot.app import serve
+
+    in_terminal = command == "chat" or (guided and settings.telegram_bot_token is None)
+    log_to_stderr(Redactor(settings.secrets), logging.ERROR if in_terminal else logging.INFO)
+    asyncio.run(serve(settings, SystemClock(), in_terminal=in_terminal))
+
+
+def _is_first_start(settings: Settings) -> bool:
+    """Set-up always writes TIMEZONE, so an owner who skipped the bot token is not asked at every start."""
+    if settings.telegram_bot_token:
+        return settings.telegram_owner_id is None
+    return not (ENV_FILE.exists() and settings.timezone)

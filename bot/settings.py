@@ -1,0 +1,137 @@
+"""The settings: the only reader of the environment and of `.env`."""
+
+import ipaddress
+import re
+from pathlib import Path
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from tools.core.errors import Failure, StartError
+from tools.core.zones import parse_zone
+
+ENV_FILE = Path(".env")
+_GROUPS = (("GOOGLE_CLIENT_ID", "GOOGLE_CLIENT_SECRET"), ("CALDAV_URL", "CALDAV_USERNAME", "CALDAV_PASSWORD"))
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _secure(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        reachable = bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        reachable = False
+    if not reachable or not (
+        parts.scheme == "https" or (parts.scheme == "http" and _is_loopback(parts.hostname or ""))
+    ):
+        raise ValueError("must be an https:// address (http:// is for this machine only)")
+    return url
+
+
+def _feeds(listed: SecretStr) -> SecretStr:
+    """Addresses apart by commas or spaces. They are secrets, since most hold a private key."""
+    addresses = re.split(r"[,\s]+(?=\w+://)|\s+", listed.get_secret_value().strip(", "))
+    return SecretStr(" ".join(_secure(re.sub(r"(?i)^webcals?://", "https://", each)) for each in addresses))
+
+
+def _bot_token(token: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"\d+:[\w-]+", token.get_secret_value(), re.ASCII):
+        raise ValueError("must look like 123456:ABC-def, as @BotFather gives it")
+    return token
+
+
+def _header_safe(key: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", key.get_secret_value()):
+        raise ValueError("holds a space or a character that no key has; copy it again")
+    return key
+
+
+def _zone_name(name: str) -> str:
+    try:
+        return parse_zone(name).key
+    except Failure:
+        raise ValueError("must be an IANA name, like Europe/Berlin") from None
+
+
+Url = Annotated[str, AfterValidator(lambda url: _secure(url).rstrip("/"))]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_file=ENV_FILE, env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore", frozen=True
+    )
+
+    telegram_bot_token: Annotated[SecretStr, AfterValidator(_bot_token)] | None = None
+    telegram_owner_id: Annotated[int, Field(gt=0)] | None = None
+    anthropic_api_key: Annotated[SecretStr, AfterValidator(_header_safe)] | None = None
+    model: str = "claude-sonnet-5-6"
+    timezone: Annotated[str, AfterValidator(_zone_name)] | None = None
+    workspace_dir: Path = Path("workspace")
+    daily_budget_usd: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 2
+    google_client_id: str | None = None
+    google_client_secret: SecretStr | None = None
+    google_refresh_token: SecretStr | None = None
+    mail_address: str | None = None
+    caldav_url: Annotated[str, AfterValidator(_secure)] | None = None
+    caldav_username: str | None = None
+    caldav_password: SecretStr | None = None
+    calendar_feeds: Annotated[SecretStr, AfterValidator(_feeds)] | None = None
+    telegram_base_url: Url = "https://api.telegram.org"
+    anthropic_base_url: Url = "https://api.anthropic.com"
+    google_oauth_url: Url = "https://oauth2.googleapis.com"
+    google_calendar_url: Url = "https://www.googleapis.com"
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _strip(cls, value: object) -> object:
+        return value.strip() if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _groups_are_whole(self) -> Self:
+        for group in _GROUPS:
+            missing = [name for name in group if getattr(self, name.lower()) is None]
+            if 0 < len(missing) < len(group):
+                raise ValueError(f"{missing[0]} is missing: set all of {', '.join(group)}, or none")
+        return self
+
+    @property
+    def feeds(self) -> list[str]:
+        return self.calendar_feeds.get_secret_value().split() if self.calendar_feeds else []
+
+    @property
+    def secrets(self) -> list[str]:
+        return [*self.feeds, *(value.get_secret_value() for _, value in self if isinstance(value, SecretStr))]
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone) if self.timezone else host_zone()
+
+
+def host_zone() -> ZoneInfo:
+    from tzlocal import get_localzone_name
+
+    try:
+        return parse_zone(get_localzone_name() or "UTC")
+    except (Failure, LookupError, ValueError):
+        return ZoneInfo("UTC")
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """Raises one line that names the faulty setting, and never shows its value."""
+    try:
+        return Settings(**overrides)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        reason = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        raise StartError(" ".join([*(str(name).upper() for name in fault["loc"][:1]), f"{reason}."])) from None
+    except (UnicodeDecodeError, OSError):
+        raise StartError(f"{ENV_FILE} cannot be read: save it as UTF-8, readable by this user.") from None

@@ -1,0 +1,150 @@
+"""`secretary setup`: asks for what is missing, checks each answer live, and writes `.env`."""
+
+import asyncio
+import getpass
+import re
+import secrets
+import sys
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from dotenv import set_key
+
+from bot.agent.history import text_block
+from bot.app import google_client, model_of
+from bot.settings import ENV_FILE, Settings, host_zone, load_settings
+from bot.telegram import pairing
+from tools.assist.places import find_zone
+from tools.core.errors import Code, Failure, StartError
+from tools.core.http import Http
+from tools.core.text import one_line
+from tools.google.oauth import OAuth
+
+PAIRING_MINUTES = 10
+
+Check = Callable[[Settings], Coroutine[Any, Any, str]]
+
+
+def run_setup() -> None:
+    """Each answer is saved as soon as it has passed, so a set-up that is cut short goes on where it was."""
+    settings = load_settings()
+    print("Setting up your secretary. Press Enter to skip a question.")
+    if settings.telegram_bot_token is None:
+        print("\nIn Telegram, send /newbot to @BotFather. Without a bot, you can chat in this terminal.")
+        _ask_checked({"TELEGRAM_BOT_TOKEN": "Bot token"}, _check_bot)
+    if settings.anthropic_api_key is None:
+        print("\nMake a key in the Claude Console. Without one, commands and reminders still work.")
+        _ask_checked({"ANTHROPIC_API_KEY": "Anthropic API key"}, _check_model)
+    if settings.google_client_id is None:
+        print("\nFor Google Calendar, make an OAuth client as docs/setup.md says. Without one, the calendar is local.")
+        _ask_checked(
+            {"GOOGLE_CLIENT_ID": "Google client id", "GOOGLE_CLIENT_SECRET": "Google client secret"}, _check_google
+        )
+    if settings.timezone is None:
+        _ask_zone()
+    settings = load_settings()
+    if settings.telegram_bot_token and settings.telegram_owner_id is None:
+        _save({"TELEGRAM_OWNER_ID": str(asyncio.run(_pair(settings)))})
+    print(f"\nAll set. Your answers are in {ENV_FILE.resolve()}.\n")
+
+
+def _ask(question: str, name: str) -> str:
+    try:
+        hidden = sys.stdin.isatty() and name.endswith(("TOKEN", "KEY", "SECRET"))
+        return (getpass.getpass(f"{question} (hidden): ") if hidden else input(f"{question}: ")).strip().strip("'\"")
+    except EOFError:
+        raise StartError(f"{name} was not answered: run “secretary setup” in a terminal, or put it in .env.") from None
+
+
+def _ask_checked(questions: dict[str, str], check: Check) -> None:
+    while True:
+        answers = {}
+        for name, question in questions.items():
+            answers[name] = _ask(question, name)
+            if not answers[name]:
+                return
+        try:
+            print(asyncio.run(check(load_settings(**{name.lower(): value for name, value in answers.items()}))))
+        except (Failure, StartError) as error:
+            print(f"That did not work. {error}")
+        else:
+            _save(answers)
+            return
+
+
+def _ask_zone() -> None:
+    guess = host_zone().key
+    while True:
+        try:
+            zone = find_zone(_ask(f"\nYour city or time zone [{guess}]", "TIMEZONE") or guess)
+        except Failure as failure:
+            print(failure.message)
+        else:
+            print(f"Time zone: {zone.key}")
+            _save({"TIMEZONE": zone.key})
+            return
+
+
+def _save(answers: dict[str, str]) -> None:
+    try:
+        ENV_FILE.touch(mode=0o600)
+        ENV_FILE.chmod(0o600)
+        for name, value in answers.items():
+            set_key(ENV_FILE, name, value, quote_mode="never" if re.fullmatch(r"[\w:/.+-]+", value) else "always")
+    except OSError as error:
+        raise StartError(f"{ENV_FILE} cannot be written: {error.strerror}.") from None
+
+
+def _token(settings: Settings) -> str:
+    assert settings.telegram_bot_token is not None
+    return settings.telegram_bot_token.get_secret_value()
+
+
+async def _check_bot(settings: Settings) -> str:
+    return f"That is @{await pairing.bot_username(_token(settings), settings.telegram_base_url)}."
+
+
+async def _check_model(settings: Settings) -> str:
+    """A real call, of a few tokens: only that shows that the account can pay for the model."""
+    model = model_of(settings)
+    assert model is not None
+    try:
+        await model.reply(
+            {"model": settings.model}, [{"role": "user", "content": [text_block("Hi")]}], {}, lambda _: None, 16
+        )
+    except Failure as failure:
+        raise Failure(failure.code, failure.message.replace(" and restart me", "")) from None
+    finally:
+        await model.close()
+    return f"The key works with {settings.model}."
+
+
+async def _check_google(settings: Settings) -> str:
+    client, http = google_client(settings), Http()
+    assert client is not None
+    try:
+        if not await OAuth(client, http).knows_client():
+            raise Failure(Code.DENIED, "Google does not know that id and secret.")
+    finally:
+        await http.close()
+    return "Google knows that client. Send /connect_calendar in the chat to link your account."
+
+
+async def _pair(settings: Settings) -> int:
+    code, token = secrets.token_urlsafe(16), _token(settings)
+    try:
+        username = await pairing.bot_username(token, settings.telegram_base_url)
+        print(
+            f"\nOpen this link and tap Start. Whoever does so becomes the owner:\nhttps://t.me/{username}?start={code}",
+            flush=True,
+        )
+        async with asyncio.timeout(PAIRING_MINUTES * 60):
+            owner, name = await pairing.wait_for_owner(token, settings.telegram_base_url, code)
+    except Failure as failure:
+        raise StartError(failure.message) from None
+    except TimeoutError:
+        raise StartError(
+            "TELEGRAM_OWNER_ID is not set, since the link was not opened: run “secretary setup” again."
+        ) from None
+    print(f"The owner is {one_line(name, 60)} ({owner}).")
+    return owner

@@ -1,0 +1,133 @@
+"""The owner's Telegram chat: polling in, messages out."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, MessageEntity
+
+from bot.chat.inbox import File, Inbox
+from bot.telegram import entities, gate
+from bot.telegram.client import BATCH, TokenRejected, Unchanged, call, get_updates
+from bot.telegram.downtime import Heartbeat
+from tools.core.backoff import backoff
+from tools.core.db import Database
+from tools.core.errors import Code, Failure, StartError
+from tools.core.feature import Command
+from tools.core.message import Text, plain
+from tools.core.outbox import Keyboard
+from tools.core.text import clip
+
+log = logging.getLogger(__name__)
+
+LONG_POLL = 50
+
+
+class TelegramChannel:
+    name = "Telegram"
+
+    def __init__(self, bot: Bot, owner: int, db: Database) -> None:
+        self._bot = bot
+        self._bot_id = bot.token.partition(":")[0]
+        self._owner = owner
+        self._clock = db.clock
+        self._heartbeat = Heartbeat(db)
+        # Kept in memory only: after a quiet week Telegram's ids start anywhere, and the inbox drops repeats.
+        self._offset: int | None = None
+        self.problem: str | None = None
+
+    async def listen(self, inbox: Inbox, commands: Sequence[Command]) -> None:
+        failures, prepared = 0, False
+        while True:
+            try:
+                if failures or not prepared:
+                    await call(self._bot.delete_webhook(drop_pending_updates=False))
+                await self._poll(inbox)
+                if not prepared:
+                    prepared = await self._publish(commands)
+                failures, self.problem = 0, None
+                continue
+            except Failure as failure:
+                if isinstance(failure, TokenRejected) and not inbox.drained:
+                    raise StartError(failure.message) from None
+                if failure.message != self.problem:
+                    log.warning("Polling: %s", failure.message)
+                self.problem, retry_after = failure.message, failure.retry_after
+            except Exception:
+                log.exception("Updates could not be stored, and stay with Telegram until they can")
+                retry_after = None
+            failures += 1
+            wait = backoff(failures, longest=15, retry_after=retry_after)
+            await self._clock.wait(asyncio.Event(), self._clock.now() + wait)
+
+    async def _poll(self, inbox: Inbox) -> None:
+        updates = await get_updates(self._bot, self._offset, LONG_POLL if inbox.drained else 0)
+        now = self._clock.now()
+        if admitted := [each for update in updates if (each := gate.admit(update, self._owner, self._bot_id, now))]:
+            await inbox.receive(admitted)
+        # Only now, with the batch committed, may the next poll tell Telegram to forget it.
+        self._offset = updates[-1]["update_id"] + 1 if updates else None
+        await self._heartbeat.beat()
+        if len(updates) < BATCH:
+            inbox.mark_drained()
+
+    async def _publish(self, commands: Sequence[Command]) -> bool:
+        """Fill the command menu, and return False if that is worth another try."""
+        try:
+            await call(self._bot.set_my_commands([(command.name, command.summary) for command in commands]))
+        except Failure as failure:
+            log.warning("The command menu was not set: %s", failure.message)
+            return not failure.retryable
+        log.info("Listening on Telegram")
+        return True
+
+    def split(self, text: Text) -> list[Text]:
+        return entities.split(text)
+
+    async def send(self, part: Text, keyboard: Keyboard) -> str:
+        message = await call(self._bot.send_message(self._owner, **_content(part, keyboard)))
+        return gate.ref_of(self._bot_id, message.message_id)
+
+    async def edit(self, ref: str, part: Text, keyboard: Keyboard) -> None:
+        where: dict[str, Any] = {"chat_id": self._owner, "message_id": self._message_id(ref)}
+        with suppress(Unchanged):
+            await call(self._bot.edit_message_text(**where, **_content(part, keyboard)))
+
+    async def delete(self, ref: str) -> None:
+        await call(self._bot.delete_message(self._owner, self._message_id(ref)))
+
+    async def download(self, file: File) -> bytes:
+        try:
+            found = await call(self._bot.get_file(file.id))
+            return bytes(await call(found.download_as_bytearray()))
+        except Failure as failure:
+            raise Failure(failure.code, "I could not fetch that file from Telegram, so please send it again.") from None
+
+    async def answer_tap(self, tap: str, notice: str | None) -> None:
+        await call(self._bot.answer_callback_query(tap, clip(notice, 200) if notice else None))
+
+    async def typing(self) -> None:
+        await call(self._bot.send_chat_action(self._owner, "typing"))
+
+    async def draft(self, draft_id: int, text: str) -> None:
+        tail = text if entities.units(text) <= entities.LONGEST else text[-entities.LONGEST // 2 :]
+        await call(self._bot.send_message_draft(self._owner, draft_id, tail))
+
+    def _message_id(self, ref: str) -> int:
+        bot_id, _, message_id = ref.partition(":")
+        if bot_id != self._bot_id:
+            raise Failure(Code.NOT_FOUND, "The message is in another chat.")
+        return int(message_id)
+
+
+def _content(part: Text, keyboard: Keyboard) -> dict[str, Any]:
+    rows = [[InlineKeyboardButton(label, callback_data=token) for label, token in row] for row in keyboard]
+    return {
+        "text": plain(part),
+        "entities": [MessageEntity(**entity) for entity in entities.entities(part)] or None,
+        "reply_markup": InlineKeyboardMarkup(rows) if rows else None,
+        # For a preview Telegram fetches the address unasked. An edit without this turns previews back on.
+        "link_preview_options": LinkPreviewOptions(is_disabled=True),
+    }

@@ -1,0 +1,28 @@
+"""Telling the owner when the chat was out of reach for so long that messages may be gone."""
+
+from datetime import datetime, timedelta
+
+from tools.core import marks, outbox
+from tools.core.db import Database
+
+# Telegram keeps undelivered messages this long.
+KEPT = timedelta(hours=24)
+NOTED_EVERY = timedelta(minutes=5)
+
+
+class Heartbeat:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._noted: datetime | None = None
+
+    async def beat(self) -> None:
+        """Call after every poll that worked."""
+        if self._noted and self._db.clock.now() - self._noted < NOTED_EVERY:
+            return
+        async with self._db.write() as tx:
+            before = await marks.get(tx, "last_poll")
+            if before and tx.now - datetime.fromisoformat(before) > KEPT:
+                notice = "I was offline for more than a day, so Telegram may have dropped messages of yours."
+                await outbox.send(tx, f"{notice} Please send again whatever I have not answered.")
+            await marks.put(tx, "last_poll", tx.now.isoformat())
+        self._noted = tx.now

@@ -1,0 +1,73 @@
+"""The one gate for updates: the owner's private chat comes in, and all else gets silence and is not stored."""
+
+from datetime import datetime
+
+from bot.chat.inbox import File, Incoming
+from tools.core.db import instant
+from tools.core.text import one_line
+from tools.core.tool import Json
+
+ALLOWED_UPDATES = ["message", "edited_message", "callback_query"]
+_ATTACHMENTS = (
+    *("photo", "voice", "audio", "video", "video_note", "animation", "document", "sticker", "story"),
+    *("location", "contact", "poll", "dice", "checklist", "rich_message"),
+)
+
+
+def ref_of(bot_id: str, message_id: int) -> str:
+    """Message and update ids start anew with another bot, so ours carry the bot's."""
+    return f"{bot_id}:{message_id}"
+
+
+def admit(update: Json, owner: int, bot_id: str, now: datetime) -> Incoming | None:
+    key = ref_of(bot_id, update["update_id"])
+    if tap := update.get("callback_query"):
+        if not _is_owner(tap, tap.get("message", {}), owner):
+            return None
+        return Incoming(key=key, sent_at=now, text=tap.get("data", ""), tap=str(tap["id"]))
+    message = update.get("message") or update.get("edited_message")
+    if not message or not _is_owner(message, message, owner):
+        return None
+    text = _text_of(message)
+    attachment = next((kind for kind in _ATTACHMENTS if kind in message), None)
+    if not text and not attachment:
+        return None  # A service message, such as a pin.
+    replied = message.get("reply_to_message")
+    return Incoming(
+        key=key,
+        sent_at=instant(message.get("edit_date") or message["date"]),
+        text=text,
+        ref=ref_of(bot_id, message["message_id"]),
+        edited="edited_message" in update,
+        forwarded=_origin(message),
+        attachment=attachment,
+        file=_file(message["document"]) if "document" in message else None,
+        album=message.get("media_group_id"),
+        reply_to=ref_of(bot_id, replied["message_id"]) if replied else None,
+    )
+
+
+def _file(document: Json) -> File:
+    name, media_type = one_line(document.get("file_name", ""), 300), document.get("mime_type", "")
+    return File(id=document["file_id"], name=name, media_type=media_type, size=document.get("file_size", 0))
+
+
+def _is_owner(event: Json, message: Json, owner: int) -> bool:
+    chat = message.get("chat", {})
+    return bool(event.get("from", {}).get("id") == owner and chat.get("type") == "private" and chat.get("id") == owner)
+
+
+def _text_of(message: Json) -> str:
+    """The words, and after them the addresses that hide behind labels."""
+    entities = message.get("entities") or message.get("caption_entities") or []
+    hidden = [entity["url"] for entity in entities if entity.get("type") == "text_link"]
+    return "\n".join([message.get("text") or message.get("caption") or "", *hidden])
+
+
+def _origin(message: Json) -> str | None:
+    if origin := message.get("forward_origin"):
+        who = origin.get("sender_user") or origin.get("sender_chat") or origin.get("chat") or {}
+        name = who.get("title") or who.get("first_name") or origin.get("sender_user_name") or "someone"
+        return one_line(f"{name}, {instant(origin.get('date', message['date'])):%Y-%m-%d %H:%M} UTC", 200)
+    # The text of an inline bot's result is that bot's, though the owner sent it.
+    return "an inline bot" if "via_bot" in message else None

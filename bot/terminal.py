@@ -1,0 +1,97 @@
+"""The same chat in a terminal, with buttons as numbered choices."""
+
+import asyncio
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Sequence
+
+from bot.chat.inbox import File, Inbox, Incoming
+from tools.core.clock import Clock
+from tools.core.errors import Code, Failure
+from tools.core.feature import Command
+from tools.core.message import Text, join, plain
+from tools.core.outbox import Keyboard
+
+
+class TerminalChannel:
+    name = "Terminal"
+    problem: str | None = None
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._choices: list[str] = []
+        self._choices_ref: str | None = None
+        self._lines: asyncio.Queue[str | None] = asyncio.Queue()
+        # Whether all that the last line set off has ended. The application knows.
+        self.settled: Callable[[], bool] = lambda: True
+
+    async def listen(self, inbox: Inbox, commands: Sequence[Command]) -> None:
+        inbox.mark_drained()
+        typed = sys.stdin.isatty()
+        if typed:
+            print("Write to your secretary, or type a choice's number. /help lists commands; Ctrl-D leaves.\n")
+        # A daemon of its own: a thread that waits for a line would keep the program from ending.
+        threading.Thread(target=self._read, args=[asyncio.get_running_loop()], daemon=True).start()
+        await self._settle()
+        while (line := await self._lines.get()) is not None:
+            if line:
+                await inbox.receive([self._incoming(line)])
+            if not typed:  # A piped line may pick from choices that are not there yet.
+                await self._settle()
+        await self._settle()
+
+    def _read(self, loop: asyncio.AbstractEventLoop) -> None:
+        # Unbuffered, so that this thread holds no lock that the interpreter needs in order to exit.
+        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stdin:
+            for line in stdin:
+                loop.call_soon_threadsafe(self._lines.put_nowait, line.decode("utf-8-sig", "replace").strip())
+        loop.call_soon_threadsafe(self._lines.put_nowait, None)
+
+    async def _settle(self) -> None:
+        while not self.settled():
+            await asyncio.sleep(0.01)
+
+    def _incoming(self, line: str) -> Incoming:
+        key, now = _new_ref(), self._clock.now()
+        if token := {str(number): token for number, token in enumerate(self._choices, 1)}.get(line):
+            return Incoming(key=key, sent_at=now, text=token, tap=key)
+        return Incoming(key=key, sent_at=now, text=line, ref=key)
+
+    def split(self, text: Text) -> list[Text]:
+        return [text] if text else []
+
+    async def send(self, part: Text, keyboard: Keyboard) -> str:
+        ref = _new_ref()
+        await self.edit(ref, part, keyboard)
+        return ref
+
+    async def edit(self, ref: str, part: Text, keyboard: Keyboard) -> None:
+        spelled = (f"{span.text} {span.url}" if span.url and span.url != span.text else span.text for span in part)
+        print(plain(join(*spelled)))
+        buttons = [button for row in keyboard for button in row]
+        if buttons or ref == self._choices_ref:
+            self._choices, self._choices_ref = [token for _, token in buttons], ref
+        if buttons:
+            print("  ".join(f"[{number}] {label}" for number, (label, _) in enumerate(buttons, 1)))
+        print(flush=True)
+
+    async def delete(self, ref: str) -> None:
+        """What a terminal has shown cannot be taken back."""
+
+    async def download(self, file: File) -> bytes:
+        raise Failure(Code.NOT_FOUND, "That file was sent in Telegram, so send it again there.")
+
+    async def answer_tap(self, tap: str, notice: str | None) -> None:
+        if notice:
+            print(f"{notice}\n", flush=True)
+
+    async def typing(self) -> None:
+        """A terminal shows whole messages only."""
+
+    async def draft(self, draft_id: int, text: str) -> None:
+        """A terminal shows whole messages only."""
+
+
+def _new_ref() -> str:
+    return f"terminal:{uuid.uuid4().hex}"

@@ -1,0 +1,57 @@
+"""The owner's folder, and the lock that keeps a second instance out of it."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.core.errors import StartError
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @property
+    def private(self) -> Path:
+        return self.root / ".secretary"
+
+    @property
+    def database(self) -> Path:
+        return self.private / "secretary.db"
+
+    @property
+    def calendar_token(self) -> Path:
+        return self.private / "google-token.json"
+
+    @property
+    def calendar(self) -> Path:
+        return self.root / "calendar"
+
+    @property
+    def instructions(self) -> Path:
+        return self.root / "INSTRUCTIONS.md"
+
+
+@contextmanager
+def claim(root: Path) -> Iterator[Workspace]:
+    """Make the workspace if need be, and hold its lock. The system frees the lock however the process ends."""
+    workspace = Workspace(root.expanduser())
+    try:
+        workspace.private.mkdir(mode=0o700, parents=True, exist_ok=True)
+        workspace.private.chmod(0o700)
+        workspace.calendar.mkdir(mode=0o700, exist_ok=True)
+        if not workspace.instructions.exists():
+            workspace.instructions.touch(mode=0o600)
+        lock = (workspace.private / "lock").open("w")
+    except OSError as error:
+        raise StartError(f"WORKSPACE_DIR ({root}) cannot be used: {error.strerror}.") from None
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise StartError(
+                f"Another secretary is already running on WORKSPACE_DIR ({root}). Stop it first."
+            ) from None
+        yield workspace

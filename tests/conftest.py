@@ -1,0 +1,58 @@
+import ipaddress
+import os
+import socket
+
+import pytest
+from hypothesis import settings
+
+from bot.settings import Settings
+from tests.world import Process, World
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch):
+    """No setting of this machine's reaches a test, and no test reaches past loopback."""
+    for name in list(os.environ):
+        if name.lower() in Settings.model_fields or name.startswith("ANTHROPIC_") or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    resolve = socket.getaddrinfo
+
+    def loopback_only(host, *rest, **options):
+        assert ipaddress.ip_address(host.decode() if isinstance(host, bytes) else host).is_loopback
+        return resolve(host, *rest, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+
+
+@pytest.fixture
+async def unstarted(tmp_path):
+    async with World(tmp_path) as world:
+        yield world
+
+
+@pytest.fixture
+async def world(unstarted):
+    """Running, with a Google client that is not linked yet."""
+    return await unstarted.start()
+
+
+@pytest.fixture
+async def linked(unstarted):
+    unstarted.link_google()
+    return await unstarted.start()
+
+
+@pytest.fixture
+async def local(unstarted):
+    """Running with no account at all."""
+    unstarted.without("GOOGLE_CLIENT_ID", "GOOGLE_CLIENT_SECRET")
+    return await unstarted.start()
+
+
+@pytest.fixture
+async def real(tmp_path):
+    async with Process(tmp_path) as process:
+        yield process

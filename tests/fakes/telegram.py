@@ -1,0 +1,172 @@
+"""The Bot API, as strict as the real one about limits, offsets and edits."""
+
+import asyncio
+import itertools
+import json
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from tests.fakes.server import Server
+
+TOKEN = "4242424242:dummy-bot-token-for-the-tests-0123456"
+OWNER = 1001
+_ENTITIES = {"bold", "italic", "strikethrough", "code", "pre", "blockquote", "text_link"}
+
+
+@dataclass
+class Sent:
+    """One of the bot's messages, as the owner sees it now."""
+
+    id: int
+    text: str
+    entities: list
+    buttons: dict
+    at: float
+    deleted: bool = False
+
+    def styled(self, kind):
+        raw = self.text.encode("utf-16-le")
+        found = (each for each in self.entities if each["type"] == kind)
+        return [raw[2 * e["offset"] : 2 * (e["offset"] + e["length"])].decode("utf-16-le") for e in found]
+
+
+class FakeTelegram(Server):
+    def __init__(self, now=time.time):
+        super().__init__()
+        self._now = now
+        self.updates, self.sent, self.drafts, self.toasts, self.deleted, self.menu = [], [], [], [], [], []
+        self.files = {}
+        self.webhook = True
+        self.refuses_entities = False
+        self.first_poll_at = None
+        self.arrived = asyncio.Event()
+        self._ids, self._update_ids = itertools.count(1), itertools.count(7000)
+        self._news = asyncio.Event()
+
+    def push(self, **update):
+        self.updates.append({"update_id": next(self._update_ids), **update})
+        self._news.set()
+        return self.updates[-1]
+
+    def message(self, text=None, *, sender=OWNER, chat=None, kind="message", reply_to=None, **fields):
+        message = {
+            "message_id": next(self._ids),
+            "date": int(self._now()),
+            "from": {"id": sender, "is_bot": False, "first_name": "Owner"},
+            "chat": chat or {"id": sender, "type": "private"},
+        }
+        message |= {"text": text} if text is not None else {}
+        if text and text.startswith("/"):
+            message["entities"] = [{"type": "bot_command", "offset": 0, "length": len(text.split()[0])}]
+        if reply_to:
+            message["reply_to_message"] = {**message, "message_id": reply_to.id, "text": reply_to.text}
+        self.push(**{kind: message | fields})
+        return message | fields
+
+    def document(self, name, content, **fields):
+        self.files[file_id := f"file{len(self.files)}"] = content
+        document = {"file_id": file_id, "file_unique_id": file_id, "file_name": name, "file_size": len(content)}
+        return self.message(document=document, **fields)
+
+    def tap(self, message, data, sender=OWNER):
+        shown = {"message_id": message.id, "date": 1, "chat": {"id": OWNER, "type": "private"}}
+        tapper = {"id": sender, "is_bot": False, "first_name": "Owner"}
+        self.push(callback_query={"id": str(next(self._ids)), "from": tapper, "message": shown, "data": data})
+
+    def refuse(self, description, status=400):
+        return web.json_response({"ok": False, "error_code": status, "description": description}, status=status)
+
+    def flood(self, match, seconds, times=1):
+        body = {"ok": False, "description": "Too Many Requests", "parameters": {"retry_after": seconds}}
+        return self.fail(match, 429, body, times=times)
+
+    async def handle(self, request):
+        if request.path.startswith(f"/file/bot{TOKEN}/"):
+            return web.Response(body=self.files[request.path.rpartition("/")[2]])
+        if not request.path.startswith(f"/bot{TOKEN}/"):
+            return self.refuse("Unauthorized", 401)
+        result = await getattr(self, f"_{request.path.rpartition('/')[2]}")(dict(await request.post()))
+        return result if isinstance(result, web.Response) else web.json_response({"ok": True, "result": result})
+
+    async def _getMe(self, form):
+        return {"id": 4242424242, "is_bot": True, "first_name": "Secretary", "username": "dummy_bot"}
+
+    async def _deleteWebhook(self, form):
+        assert form.get("drop_pending_updates", "false") == "false", "waiting updates would be lost"
+        self.webhook = False
+        return True
+
+    async def _setMyCommands(self, form):
+        self.menu = json.loads(form["commands"])
+        assert all(len(each["command"]) <= 32 and 0 < len(each["description"]) <= 256 for each in self.menu)
+        return True
+
+    async def _getUpdates(self, form):
+        self.first_poll_at = self.first_poll_at or time.perf_counter()
+        if self.webhook:
+            return self.refuse("Conflict: can't use getUpdates method while webhook is active", 409)
+        assert "allowed_updates" in form, "an earlier setting would stay in force"
+        self.updates = [each for each in self.updates if each["update_id"] >= int(form.get("offset", 0))]
+        if not self.updates:
+            self._news.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._news.wait(), float(form.get("timeout", 0)))
+        return self.updates[: int(form.get("limit", 100))]
+
+    def _content(self, form):
+        assert int(form["chat_id"]) == OWNER, "a message to someone else"
+        assert json.loads(form.get("link_preview_options", "{}")).get("is_disabled"), "link previews are on"
+        text, entities = form["text"], json.loads(form.get("entities", "[]"))
+        units = len(text.encode("utf-16-le")) // 2
+        assert text.strip() and len(text) <= 4096 and len(text.encode()) <= 32768, "empty or too long"
+        assert len(entities) <= 100, "entities past the 100th are ignored"
+        for each in entities:
+            assert each["type"] in _ENTITIES and each["length"] > 0 and 0 <= each["offset"] <= units - each["length"]
+        rows = json.loads(form.get("reply_markup", "{}")).get("inline_keyboard", [])
+        buttons = {button["text"]: button["callback_data"] for row in rows for button in row}
+        assert len(buttons) <= 100 and all(len(data.encode()) <= 64 for data in buttons.values())
+        return text, entities, buttons
+
+    def _as_json(self, sent):
+        self.arrived.set()
+        return {"message_id": sent.id, "date": 1, "chat": {"id": OWNER, "type": "private"}, "text": sent.text}
+
+    async def _sendMessage(self, form):
+        if self.refuses_entities and "entities" in form:
+            return self.refuse("Bad Request: can't parse entities")
+        self.sent.append(Sent(next(self._ids), *self._content(form), at=time.time()))
+        return self._as_json(self.sent[-1])
+
+    async def _editMessageText(self, form):
+        sent = next((each for each in self.sent if each.id == int(form["message_id"]) and not each.deleted), None)
+        if sent is None:
+            return self.refuse("Bad Request: message to edit not found")
+        if self._content(form) == (sent.text, sent.entities, sent.buttons):
+            return self.refuse("Bad Request: message is not modified: specified new message content is the same")
+        sent.text, sent.entities, sent.buttons = self._content(form)
+        return self._as_json(sent)
+
+    async def _deleteMessage(self, form):
+        self.deleted.append(int(form["message_id"]))
+        for sent in self.sent:
+            sent.deleted |= sent.id == self.deleted[-1]
+        return True
+
+    async def _sendMessageDraft(self, form):
+        assert int(form["draft_id"]) != 0 and len(form["text"]) <= 4096
+        self.drafts.append(form["text"])
+        return True
+
+    async def _sendChatAction(self, form):
+        return True
+
+    async def _answerCallbackQuery(self, form):
+        assert len(form.get("text", "")) <= 200
+        self.toasts.append(form.get("text"))
+        return True
+
+    async def _getFile(self, form):
+        return {"file_id": form["file_id"], "file_unique_id": "u", "file_path": f"documents/{form['file_id']}"}

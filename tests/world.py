@@ -1,0 +1,245 @@
+"""The secretary among its fakes, seen from where the owner sits."""
+
+import asyncio
+import itertools
+import json
+import os
+import sqlite3
+import sys
+import time
+from contextlib import AsyncExitStack, closing
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from bot.app import open_app
+from bot.settings import Settings
+from tests.fakes import anthropic, google, telegram
+from tests.fakes.clock import FakeClock
+from tools.core.dispatcher import Call
+from tools.core.tool import Caller, Origin
+
+BERLIN = ZoneInfo("Europe/Berlin")
+# A Monday.
+START = datetime(2027, 1, 11, 8, tzinfo=BERLIN)
+
+
+async def until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "that never happened"
+        await asyncio.sleep(0.002)
+    return result
+
+
+class Surroundings:
+    """The three fakes, a workspace, and the settings that point at them."""
+
+    def __init__(self, folder, now):
+        self.folder, self.workspace = folder, folder / "workspace"
+        self.token_file = self.workspace / ".secretary" / "google-token.json"
+        self.telegram = telegram.FakeTelegram(now)
+        self.model = anthropic.FakeAnthropic()
+        self.google = google.FakeGoogle()
+
+    async def __aenter__(self):
+        self._stack = AsyncExitStack()
+        for server in (self.telegram, self.model, self.google):
+            await self._stack.enter_async_context(server)
+        self.settings = {
+            "TELEGRAM_BOT_TOKEN": telegram.TOKEN,
+            "TELEGRAM_OWNER_ID": str(telegram.OWNER),
+            "ANTHROPIC_API_KEY": anthropic.KEY,
+            "TIMEZONE": "Europe/Berlin",
+            "WORKSPACE_DIR": str(self.workspace),
+            "GOOGLE_CLIENT_ID": google.CLIENT_ID,
+            "GOOGLE_CLIENT_SECRET": google.CLIENT_SECRET,
+            "TELEGRAM_BASE_URL": self.telegram.url,
+            "ANTHROPIC_BASE_URL": self.model.url,
+            "GOOGLE_OAUTH_URL": self.google.url,
+            "GOOGLE_CALENDAR_URL": self.google.url,
+        }
+        return self
+
+    async def __aexit__(self, *_):
+        try:
+            await self.stop()
+        finally:
+            await self._stack.aclose()
+        assert self.telegram.violations + self.model.violations + self.google.violations == []
+
+    def without(self, *names):
+        self.settings = {name: value for name, value in self.settings.items() if name not in names}
+
+    def link_google(self, token=google.REFRESH_TOKEN):
+        self.token_file.parent.mkdir(parents=True, exist_ok=True)
+        self.token_file.write_text(json.dumps({"refresh_token": token}))
+
+    def write_calendar(self, name, text):
+        (self.workspace / "calendar").mkdir(parents=True, exist_ok=True)
+        (self.workspace / "calendar" / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    @property
+    def chat(self):
+        return [message for message in self.telegram.sent if not message.deleted]
+
+    @property
+    def last(self):
+        return self.chat[-1]
+
+    def saying(self, words):
+        return [message for message in self.chat if words in message.text]
+
+    def sql(self, statement, *values):
+        with closing(sqlite3.connect(self.workspace / ".secretary" / "secretary.db")) as db, db:
+            return db.execute(statement, values).fetchall()
+
+    def stored(self):
+        """Every byte that the database has written."""
+        return b"".join(path.read_bytes() for path in (self.workspace / ".secretary").glob("secretary.db*"))
+
+
+class World(Surroundings):
+    """The whole application in this process, on a fake clock."""
+
+    def __init__(self, folder):
+        self.clock = FakeClock(START.astimezone(ZoneInfo("UTC")))
+        super().__init__(folder, lambda: self.clock.now().timestamp())
+        self._running = None
+        self._keys = itertools.count()
+
+    async def start(self, at=None, **settings):
+        if at:
+            self.clock.set(datetime.fromisoformat(at).astimezone(ZoneInfo("UTC")))
+        self.settings |= settings
+        loaded = Settings(_env_file=None, **{name.lower(): value for name, value in self.settings.items()})
+        self._app_stack = AsyncExitStack()
+        self.app = await self._app_stack.enter_async_context(open_app(loaded, self.clock, in_terminal=False))
+        self._running = asyncio.create_task(self.app.run())
+        await self.settle()
+        return self
+
+    async def stop(self):
+        if self._running:
+            self._running.cancel()
+            await asyncio.wait([self._running])
+            self._running = None
+            await self._app_stack.aclose()
+
+    async def restart(self, down_for=timedelta(), **settings):
+        await self.stop()
+        self.clock.set(self.clock.now() + down_for)
+        await self.start(**settings)
+
+    async def settle(self):
+        def quiet():
+            assert not self._running.done(), self._running.result()
+            return not self.telegram.updates and self.app.settled()
+
+        await until(quiet)
+
+    async def send(self, text, **fields):
+        """Write to the bot, and return its newest message once it has finished."""
+        self.telegram.message(text, **fields)
+        await self.settle()
+        return self.chat[-1] if self.chat else None
+
+    async def tap(self, message, label):
+        self.telegram.tap(message, message.buttons[label])
+        await self.settle()
+        return message
+
+    async def jump(self, **span):
+        """Move the clock in one leap."""
+        self.clock.set(self.clock.now() + timedelta(**span))
+        await self.settle()
+
+    async def live(self, **span):
+        """Let time pass, waking the program whenever it asked to be."""
+        end = self.clock.now() + timedelta(**span)
+        while self.clock.now() < end:
+            self.clock.set(min(self.clock.next_wake() or end, end))
+            await self.settle()
+
+    async def tool(self, name, /, caller=None, key=None, **arguments):
+        """Call a tool as the agent would, and return its result."""
+        caller = caller or Caller(Origin.CHAT, "agent", self.clock.now())
+        arguments = {each.removesuffix("_"): value for each, value in arguments.items()}
+        [answer] = await self.app.dispatcher.run(caller, [Call(name, arguments, key or f"test:{next(self._keys)}")])
+        await self.settle()
+        return json.loads(json.dumps(answer.body))
+
+    async def card(self, name, /, **arguments):
+        result = await self.tool(name, **arguments)
+        assert result.get("status") == "awaiting_owner", result
+        return self.last
+
+    async def approve(self, name, /, **arguments):
+        """Propose a write and tap its card's first button. Returns the card, by then a receipt."""
+        card = await self.card(name, **arguments)
+        return await self.tap(card, next(iter(card.buttons)))
+
+    async def events(self, start="2027-01-01", end="2027-12-31", **arguments):
+        result = await self.tool("calendar_list", from_=start, to=end, **arguments)
+        assert result["ok"] and "status" not in result, result
+        return result["items"]
+
+    async def starts(self, *span):
+        """Each occurrence as its local start and its title."""
+        return [
+            f"{each['timing'].get('start', each['timing'].get('start_date'))[5:16]} {each['title']}"
+            for each in await self.events(*span)
+        ]
+
+
+class Process(Surroundings):
+    """The real program in a process of its own, on the real clock."""
+
+    command = (sys.executable, "-m", "bot")
+
+    def __init__(self, folder):
+        super().__init__(folder, time.time)
+        self.process = None
+        self.log = folder / "log"
+
+    @property
+    def environment(self):
+        return {"PATH": os.environ["PATH"], "PYTHONUTF8": "1", "TZ": "UTC", **self.settings}
+
+    async def spawn(self, *arguments, **streams):
+        streams = {"stdin": asyncio.subprocess.DEVNULL} | streams
+        return await asyncio.create_subprocess_exec(*self.command, *arguments, cwd=self.folder, env=self.environment, **streams)
+
+    async def start(self):
+        polls = self.telegram.count("getUpdates")
+        with self.log.open("ab") as log:
+            self.process = await self.spawn("run", stderr=log)
+        await until(lambda: self.telegram.count("getUpdates") > polls or self.process.returncode is not None)
+        assert self.process.returncode is None, self.log.read_text()
+
+    async def stop(self):
+        """As `kill -9` does."""
+        if self.process and self.process.returncode is None:
+            self.process.kill()
+            await self.process.wait()
+
+    async def finish(self, *arguments, typed=""):
+        """Run a command to its end, and return its exit code, output and errors."""
+        pipe = asyncio.subprocess.PIPE
+        process = await self.spawn(*arguments, stdin=pipe, stdout=pipe, stderr=pipe)
+        try:
+            output, errors = await asyncio.wait_for(process.communicate(typed.encode()), 60)
+        except BaseException:
+            process.kill()
+            await process.wait()
+            raise
+        return process.returncode, output.decode(), errors.decode()
+
+    async def hear(self, words):
+        return (await until(lambda: self.saying(words)))[-1]
+
+
+def ics(*events, header=""):
+    """A calendar file from events, each given as its lines."""
+    body = "".join(f"BEGIN:VEVENT\n{event.strip()}\nEND:VEVENT\n" for event in events)
+    text = f"BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:-//tests//EN\n{header}\n{body}END:VCALENDAR"
+    return "".join(f"{line.strip()}\r\n" for line in text.splitlines() if line.strip())
