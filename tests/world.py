@@ -207,7 +207,9 @@ class Process(Surroundings):
 
     async def spawn(self, *arguments, **streams):
         streams = {"stdin": asyncio.subprocess.DEVNULL} | streams
-        return await asyncio.create_subprocess_exec(*self.command, *arguments, cwd=self.folder, env=self.environment, **streams)
+        return await asyncio.create_subprocess_exec(
+            *self.command, *arguments, cwd=self.folder, env=self.environment, **streams
+        )
 
     async def start(self):
         polls = self.telegram.count("getUpdates")

@@ -59,7 +59,13 @@ class Loop:
         try:
             async with showing_work(self._channel) as presence:
                 reply = await self._model.reply(turn.prompt, turn.messages, usage, presence.add)
+            turn.progress.steps += 1
+            turn.progress.seconds += time.monotonic() - started
+            async with self._db.write() as tx:
+                await self._budget.record(tx, turn.prompt["model"], usage)
+                return await self._take(tx, turn, reply)
         except BaseException as error:
+            # However the call ended, what it used is paid for.
             async with self._db.write() as tx:
                 await self._budget.record(tx, turn.prompt["model"], usage)
                 if isinstance(error, HistoryRefused):
@@ -67,11 +73,6 @@ class Loop:
                 if isinstance(error, Failure) and not error.retryable:
                     return await self.give_up(tx, turn, error.message)
             raise
-        turn.progress.steps += 1
-        turn.progress.seconds += time.monotonic() - started
-        async with self._db.write() as tx:
-            await self._budget.record(tx, turn.prompt["model"], usage)
-            return await self._take(tx, turn, reply)
 
     async def _over_a_limit(self, turn: Turn) -> bool:
         zone = await self._zone.get(self._db.read)

@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from telegram import Bot, error
 from telegram.request import HTTPXRequest
-from telegram.warnings import PTBDeprecationWarning
 
 from bot.telegram.gate import ALLOWED_UPDATES
 from tools.core.errors import Code, Failure
@@ -30,6 +29,8 @@ class Unchanged(Failure):
 
 @asynccontextmanager
 async def open_bot(token: str, base_url: str) -> AsyncIterator[Bot]:
+    # The library warns of two things that are meant: raw updates, and reading `retry_after` in either of its types.
+    warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'|.*attribute `retry_after`")
     request = HTTPXRequest(read_timeout=15, write_timeout=15, connect_timeout=10)
     try:
         yield Bot(token, f"{base_url}/bot", f"{base_url}/file/bot", request=request, get_updates_request=request)
@@ -39,7 +40,6 @@ async def open_bot(token: str, base_url: str) -> AsyncIterator[Bot]:
 
 async def get_updates(bot: Bot, offset: int | None, wait: int) -> list[Json]:
     """As plain JSON: with typed objects, one stranger's update of a newer shape could fail the whole batch."""
-    warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'")
     asked = {"offset": offset, "timeout": wait, "limit": BATCH, "allowed_updates": ALLOWED_UPDATES}
     return list(await call(bot.do_api_request("getUpdates", asked, read_timeout=wait + 10)))
 
@@ -56,8 +56,7 @@ def _translate(raised: error.TelegramError) -> Failure:
     said = raised.message.lower()
     match raised:
         case error.RetryAfter():
-            with warnings.catch_warnings(action="ignore", category=PTBDeprecationWarning):
-                wait = raised.retry_after
+            wait = raised.retry_after
             seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
             return Failure(Code.RATE_LIMITED, "Telegram asks us to slow down.", retry_after=seconds)
         case error.InvalidToken():

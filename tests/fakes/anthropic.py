@@ -49,6 +49,7 @@ class FakeAnthropic(Server):
         self.requests = []
         self.otherwise = None
         self._checks = checks
+        self._paused = False
         self._ids = itertools.count()
 
     def will(self, *steps):
@@ -87,7 +88,7 @@ class FakeAnthropic(Server):
     def _check(self, body):
         assert body["stream"] and not body.keys() & {"temperature", "top_p", "top_k", "thinking", "tool_choice"}
         messages = body["messages"]
-        assert messages[0]["role"] == messages[-1]["role"] == "user", "no prefill"
+        assert messages[0]["role"] == "user" and (messages[-1]["role"] == "user" or self._paused), "no prefill"
         asked = []
         for index, message in enumerate(messages):
             blocks = message["content"]
@@ -100,6 +101,7 @@ class FakeAnthropic(Server):
                 assert blocks[0].get("signature") == _signature(body, messages[:index]), "the prefix has changed"
 
     async def _stream(self, request, body, step):
+        self._paused = step.stop == "pause_turn"
         response = web.StreamResponse(headers={"content-type": "text/event-stream"})
         await response.prepare(request)
         pending = []
@@ -135,7 +137,10 @@ class FakeAnthropic(Server):
 
     def _blocks(self, body, step):
         signature = _signature(body, body["messages"]) if self._checks else "unchecked"
-        yield {"type": "thinking", "thinking": "", "signature": ""}, [{"type": "signature_delta", "signature": signature}]
+        yield (
+            {"type": "thinking", "thinking": "", "signature": ""},
+            [{"type": "signature_delta", "signature": signature}],
+        )
         if step.text:
             half = (len(step.text) + 1) // 2
             pieces = [{"type": "text_delta", "text": text} for text in (step.text[:half], step.text[half:]) if text]

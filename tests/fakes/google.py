@@ -64,7 +64,10 @@ def moment(text, zone="Europe/Berlin"):
     if "T" not in text:
         return {"date": text}
     parsed = datetime.fromisoformat(text)
-    return {"dateTime": (parsed if parsed.tzinfo else parsed.replace(tzinfo=ZoneInfo(zone))).isoformat(), "timeZone": zone}
+    return {
+        "dateTime": (parsed if parsed.tzinfo else parsed.replace(tzinfo=ZoneInfo(zone))).isoformat(),
+        "timeZone": zone,
+    }
 
 
 class FakeGoogle(Server):
@@ -119,7 +122,9 @@ class FakeGoogle(Server):
             return _error(401, "authError")
         if request.path == "/calendar/v3/users/me/calendarList":
             return web.json_response({"items": list(self.calendars.values())})
-        found = re.fullmatch(r"/calendar/v3/calendars/([^/]+)/events(?:/([^/]+))?(/instances)?", request.rel_url.raw_path)
+        found = re.fullmatch(
+            r"/calendar/v3/calendars/([^/]+)/events(?:/([^/]+))?(/instances)?", request.rel_url.raw_path
+        )
         assert found, "no such method"
         calendar = unquote(found[1]).replace("primary", ME)
         if calendar not in self.calendars:
@@ -180,9 +185,18 @@ class FakeGoogle(Server):
                 if event["status"] != "cancelled":
                     items.append(event)
                 elif since or "recurringEventId" in event:
-                    items.append({name: event[name] for name in event.keys() & {"id", "status", "recurringEventId", "originalStartTime"}})
+                    items.append(
+                        {
+                            name: event[name]
+                            for name in event.keys() & {"id", "status", "recurringEventId", "originalStartTime"}
+                        }
+                    )
         start, size = int(query.get("pageToken", 0)), min(self.page_size, int(query.get("maxResults", 250)))
-        more = {"nextPageToken": str(start + size)} if items[start + size :] else {"nextSyncToken": str(next(self._revision))}
+        more = (
+            {"nextPageToken": str(start + size)}
+            if items[start + size :]
+            else {"nextSyncToken": str(next(self._revision))}
+        )
         return web.json_response({"items": items[start : start + size], **more})
 
     def _event(self, calendar, event_id):

@@ -50,7 +50,11 @@ def plan_change(family: Family, occurrence: Occurrence, scope: Scope | None, ask
     changed = [each for each in family.rows if each and not family.rows[each].cancelled]
     if scope == Scope.FOLLOWING:
         return _from_here_on(write, family, head, slot, asked, sum(each >= slot for each in changed))
-    patch = _for_series(head, slot, head.timing, head.repeat, asked) if asked else Patch()
+    patch = (
+        _for_series(head, slot, head.timing, head.repeat and _with_gaps(head.repeat, family), asked)
+        if asked
+        else Patch()
+    )
     resets = len(changed) if patch.timing or patch.repeat else 0
     return write.model_copy(update={"event": head, "patch": patch, "resets": resets})
 
@@ -59,15 +63,13 @@ def _from_here_on(write: Write, family: Family, head: Event, slot: str, asked: P
     if asked and asked.response:
         raise invalid("An invitation is answered for this occurrence or for all of them.")
     assert head.repeat is not None
-    before, after = _divided(head.timing, head.repeat, slot)
+    before, _ = _divided(head.timing, head.repeat, slot)
+    _, after = _divided(head.timing, _with_gaps(head.repeat, family), slot)
     cut = write.model_copy(
         update={"operation": Operation.CUT, "event": head, "patch": Patch(repeat=before), "resets": resets}
     )
     if asked is None:
         return cut
-    # What was deleted from the old series must not come back in the new one.
-    deleted = [each for each, event in family.rows.items() if each > slot and event.cancelled]
-    after = after.model_copy(update={"excluded": tuple(sorted({*after.excluded, *deleted}))})
     first = at_slot(head.timing, slot)
     patch = _for_series(head, slot, first, after, asked)
     patch = patch.model_copy(update={"timing": patch.timing or first, "repeat": patch.repeat or after})
@@ -75,6 +77,12 @@ def _from_here_on(write: Write, family: Family, head: Event, slot: str, asked: P
     return write.model_copy(
         update={"operation": Operation.BRANCH, "event": head, "patch": patch, "then": then, "resets": resets}
     )
+
+
+def _with_gaps(repeat: Repeat, family: Family) -> Repeat:
+    """Google keeps a deleted occurrence as a row in its slot, so it would come back in a moved or new series."""
+    deleted = (slot for slot, event in family.rows.items() if slot and event.cancelled)
+    return repeat.model_copy(update={"excluded": tuple(sorted({*repeat.excluded, *deleted}))})
 
 
 def _divided(series: Timing, repeat: Repeat, slot: str) -> tuple[Repeat, Repeat]:

@@ -26,8 +26,9 @@ def find(text: str) -> Iterator[tuple[int, int]]:
     """The start and end of everything that a chat app might turn into a link, mail addresses aside."""
     for match in _ADDRESS.finditer(text):
         found = match[0].rstrip(".,;:!?'*")
-        if found.count(")") > found.count("("):
-            found = found.rstrip(").,;:!?")
+        surplus = found.count(")") - found.count("(")
+        if surplus > 0:
+            found = re.sub(rf"(?:[.,;:!?]?\)){{1,{min(surplus, 5)}}}$", "", found)
         start, end = match.start(), match.start() + len(found)
         if found != match["bare"] or not (text[start - 1 : start] == "@" or _MAILBOX_AHEAD.match(text, end)):
             yield start, end

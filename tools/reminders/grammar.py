@@ -21,7 +21,7 @@ MORNING = time(9)
 _MINUTES = {"m": 1, "h": 60, "d": 24 * 60, "w": 7 * 24 * 60}
 _AMOUNT = r"(\d{1,5}(?:[.,]\d{1,2})?)\s*(minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?|w)(?![^\W\d])"
 _WEEKDAY = r"mon(?:day)?|tue(?:s|sday)?|wed(?:nesday)?|thu(?:rs?|rsday)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?"
-_CLOCK = r"(?:at\s+)?(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d))?\s*(?P<half>[ap]m\b)?(?<![\s])"
+_CLOCK = r"(?:at\s+)?(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d))?\s*(?:(?P<half>[ap])\.?m\b\.?)?(?<![\s])"
 _TEXT = r"[,:]?\s+(?P<text>\S.*)"
 _FLAGS = re.IGNORECASE | re.DOTALL
 
@@ -33,12 +33,14 @@ _MOMENT = re.compile(
 )
 # Text that starts like this is more of the time, in a form or an order that the grammar does not have.
 _ANOTHER_CLOCK = re.compile(r"(?:at\s+)?(?:\d|(?:noon|midnight|morning|afternoon|evening|night)\b)", _FLAGS)
-_ANOTHER_DAY = re.compile(rf"(?:on\s+)?(?:today|tonight|tomorrow|next|every|{_WEEKDAY}|\d+[-/.]\d+|[ap]\.m)\b", _FLAGS)
+_ANOTHER_DAY = re.compile(rf"(?:on\s+)?(?:today|tonight|tomorrow|next|every|{_WEEKDAY}|\d+[-/.]\d+)\b", _FLAGS)
 
 
 def parse(typed: str, written_at: datetime, zone: ZoneInfo) -> Json | None:
     """The arguments for `reminder_create`, or None on a miss."""
     if delay := _DELAY.fullmatch(typed):
+        if re.match(r"(?:at\s+)?\d", delay["text"], _FLAGS):
+            return None
         amounts = re.findall(_AMOUNT, delay["delay"].lower())
         minutes = sum(float(number.replace(",", ".")) * _MINUTES[unit[0]] for number, unit in amounts)
         return {"text": delay["text"], "in_minutes": minutes}
@@ -66,7 +68,7 @@ def _clock(found: re.Match[str]) -> time:
     hour, half = int(found["hour"]), (found["half"] or "").lower()
     if (half and not 1 <= hour <= 12) or not (half or found["minute"]):
         raise ValueError("A bare 9 could be morning or evening.")
-    return time(hour % 12 + (12 if half == "pm" else 0) if half else hour, int(found["minute"] or 0))
+    return time(hour % 12 + (12 if half == "p" else 0) if half else hour, int(found["minute"] or 0))
 
 
 def _day(word: str, clock: time, now: datetime) -> date:

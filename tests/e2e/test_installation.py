@@ -1,0 +1,103 @@
+"""A first start, as a new owner meets it."""
+
+import asyncio
+import os
+import re
+import site
+import subprocess
+import sys
+import zipfile
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from tests.fakes import google, telegram
+from tests.fakes.anthropic import KEY, call, say
+from tests.world import until
+
+ASKED = (
+    "TELEGRAM_BOT_TOKEN",
+    "TELEGRAM_OWNER_ID",
+    "ANTHROPIC_API_KEY",
+    "GOOGLE_CLIENT_ID",
+    "GOOGLE_CLIENT_SECRET",
+    "TIMEZONE",
+)
+
+
+class Terminal:
+    def __init__(self, descriptor):
+        self._descriptor, self.screen, self._read_to = descriptor, "", 0
+
+    def _more(self):
+        try:
+            self.screen += os.read(self._descriptor, 4096).decode(errors="replace")
+        except OSError:
+            return
+
+    async def expect(self, pattern):
+        found = await until(lambda: self._more() or re.compile(pattern).search(self.screen, self._read_to))
+        self._read_to = found.end()
+        return found
+
+    async def answer(self, prompt, line):
+        await self.expect(prompt)
+        os.write(self._descriptor, f"{line}\n".encode())
+
+
+@asynccontextmanager
+async def in_terminal(real):
+    ours, theirs = os.openpty()
+    os.set_blocking(ours, False)
+    real.process = await real.spawn(stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True)
+    try:
+        yield Terminal(ours)
+    finally:
+        await real.stop()
+        os.close(ours)
+        os.close(theirs)
+
+
+async def test_first_start_checks_each_answer_learns_the_owner_and_runs(real):
+    real.without(*ASKED)
+    real.model.will(say("Hi"))
+    async with in_terminal(real) as terminal:
+        await terminal.answer(r"Bot token.*: ", "1:wrong")
+        await terminal.answer(r"(?s)did not work.*Bot token.*: ", telegram.TOKEN)
+        await terminal.answer(r"API key.*: ", "wrong-key")
+        await terminal.answer(r"(?s)did not work.*API key.*: ", f" {KEY} ")
+        for secret in ("wrong", google.CLIENT_SECRET):
+            await terminal.answer("client id: ", google.CLIENT_ID)
+            await terminal.answer("client secret.*: ", secret)
+        await terminal.answer(r"time zone \[UTC\]: ", "Munich")
+        code = (await terminal.expect(r"https://t\.me/dummy_bot\?start=(\S+)\s"))[1]
+        real.telegram.message("/start guessed", sender=666)
+        real.telegram.message(f"/start {code}")
+        await real.hear("Europe/Berlin")
+    env = real.folder / ".env"
+    assert env.stat().st_mode & 0o777 == 0o600 and telegram.TOKEN not in terminal.screen
+    values = (telegram.TOKEN, telegram.OWNER, KEY, google.CLIENT_ID, google.CLIENT_SECRET, "Europe/Berlin")
+    assert set(env.read_text().splitlines()) == {f"{name}={value}" for name, value in zip(ASKED, values, strict=True)}
+
+
+async def test_first_start_with_everything_skipped_opens_the_chat(real):
+    real.without(*ASKED)
+    async with in_terminal(real) as terminal:
+        for prompt in ("Bot token.*: ", "API key.*: ", "client id: ", r"\[UTC\]: "):
+            await terminal.answer(prompt, "")
+        await terminal.answer("Ctrl-D", "/todo milk")
+        await terminal.answer(r"\[1\] Undo", "\x04")
+        assert await asyncio.wait_for(real.process.wait(), 20) == 0
+
+
+async def test_wheel_runs_outside_the_checkout(real):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", real.folder]
+    await asyncio.to_thread(subprocess.run, build, cwd=Path(__file__).parents[2], check=True, capture_output=True)
+    with zipfile.ZipFile(next(real.folder.glob("*.whl"))) as wheel:
+        wheel.extractall(real.folder / "installed")
+    assert "secretary = bot.cli:main" in next(real.folder.glob("installed/*/entry_points.txt")).read_text()
+    # -S leaves out the hook by which the checkout is importable.
+    real.command = (sys.executable, "-S", "-m", "bot")
+    real.settings["PYTHONPATH"] = os.pathsep.join([str(real.folder / "installed"), *site.getsitepackages()])
+    real.model.will(call("reminder_create", text="tea", in_minutes=5, last=True))
+    code, output, errors = await real.finish("chat", typed="/timezone Osaka\ntea in five\n")
+    assert (code, errors) == (0, "") and "Asia/Tokyo" in output and "Reminder set" in output

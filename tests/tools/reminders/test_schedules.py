@@ -1,0 +1,84 @@
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.world import BERLIN, START
+from tools.reminders import grammar
+from tools.reminders.schedule import Cron, Series, upcoming
+
+ZONES = ["America/New_York", "Europe/Berlin", "Australia/Lord_Howe", "Asia/Kathmandu", "America/Santiago"]
+
+
+def daily(kind, hour, minute, zone):
+    if kind == "cron":
+        return Cron(cron=f"{minute} {hour} * * *", zone=zone)
+    return Series(first=datetime(2020, 1, 1, hour, minute), rrule="FREQ=DAILY", zone=zone)
+
+
+def test_weekday_reminder_keeps_its_clock_time_over_a_change():
+    [due] = upcoming(Cron(cron="0 9 * * 1-5", zone="Europe/Berlin"), datetime.fromisoformat("2026-10-23T09:00+02:00"))
+    assert due.astimezone(BERLIN).isoformat() == "2026-10-26T09:00:00+01:00"
+
+
+@pytest.mark.parametrize("kind", ["cron", "rrule"])
+@pytest.mark.parametrize(("hour", "day"), [(1, "2026-11-01"), (2, "2027-03-14")])
+def test_time_in_a_fold_or_gap_comes_once_from_whichever_minute_it_is_asked(kind, hour, day):
+    schedule, start = daily(kind, hour, 30, "America/New_York"), datetime.fromisoformat(f"{day}T04:00Z")
+    times = {upcoming(schedule, start + timedelta(minutes=minutes))[0] for minutes in range(0, 300, 5)}
+    assert [due.date().isoformat() for due in sorted(times)].count(day) == 1
+
+
+@given(
+    st.sampled_from(["cron", "rrule"]),
+    st.integers(0, 22),
+    st.sampled_from([0, 15, 30]),
+    st.sampled_from(ZONES),
+    st.sampled_from(["2027-03-10", "2027-03-25", "2027-04-01", "2027-09-01", "2027-09-30", "2027-10-28", "2027-11-04"]),
+)
+def test_daily_reminder_comes_exactly_once_each_day(kind, hour, minute, zone, start):
+    due, days = datetime.fromisoformat(start).replace(tzinfo=UTC), []
+    for _ in range(8):
+        [due] = upcoming(daily(kind, hour, minute, zone), due)
+        local = due.astimezone(ZoneInfo(zone))
+        assert 0 <= (local.hour - hour) * 60 + local.minute - minute <= 60
+        days.append(local.date())
+    assert days == [days[0] + timedelta(days=n) for n in range(8)]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("20m tea", {"in_minutes": 20}),
+        ("in 1,5 Hours tea", {"in_minutes": 90}),
+        ("1h30m tea", {"in_minutes": 90}),
+        ("2d tea", {"in_minutes": 2880}),
+        ("18:30 tea", {"at": "2027-01-11T18:30:00"}),
+        ("at 7.15 tea", {"at": "2027-01-12T07:15:00"}),
+        ("6:00 p.m. tea", {"at": "2027-01-11T18:00:00"}),
+        ("12am tea", {"at": "2027-01-12T00:00:00"}),
+        ("Tomorrow at 6 PM, tea", {"at": "2027-01-12T18:00:00"}),
+        ("tomorrow tea", {"at": "2027-01-12T09:00:00"}),
+        ("mon 7:00 tea", {"at": "2027-01-18T07:00:00"}),
+        ("on Friday 12:30pm tea", {"at": "2027-01-15T12:30:00"}),
+        ("2027-3-1 tea", {"at": "2027-03-01T09:00:00"}),
+        ("every weekday 8:45 tea", {"cron": "45 8 * * 1-5"}),
+        ("every Sunday tea", {"cron": "0 9 * * sun"}),
+    ],
+)
+def test_grammar_reads(typed, meant):
+    assert grammar.parse(typed, START, BERLIN) == {"text": "tea", **meant}
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("", "tea", "20m", "2 months tea", "tomorrow 9 tea", "tomorrow evening tea", "tomorrow 25:00 tea", "13pm tea"),
+        *("01/02 tea", "2027-02-30 tea", "9:00 tomorrow tea", "monkey business", "tomorrow 9:00"),
+        *("2d 9:00 tea", "1h 30 tea"),
+    ],
+)
+def test_grammar_does_not_guess(typed):
+    assert grammar.parse(typed, START, BERLIN) is None
