@@ -158,7 +158,8 @@ async def test_model_text_cannot_pass_for_a_receipt(world, marker):
 async def test_only_links_that_the_owner_gave_are_clickable(world):
     world.model.will(
         say(
-            "[doc](https://good.example/a) [bank](https://evil.example/?s=1) https://good.example/a?s=1 evil.**example**/x"
+            "[doc](https://good.example/a) [bank](https://evil.example/?s=1) https://good.example/a?s=1"
+            " evil.**example**/x"
         )
     )
     reply = await world.send("see https://good.example/a.")

@@ -11,7 +11,8 @@ def env_file(tmp_path, monkeypatch):
 
 
 def test_env_file_as_people_save_it(env_file, monkeypatch):
-    text = "\ufeffexport TIMEZONE = \"america/new york\"\r\nMODEL=\r\nTELEGRAM_OWNER_ID=' 7 '\r\nDAILY_BUDGET_USD=1\r\nOTHER=x"
+    text = '\ufeffexport TIMEZONE = "america/new york"\r\nMODEL=\r\n'
+    text += "TELEGRAM_OWNER_ID=' 7 '\r\nDAILY_BUDGET_USD=1\r\nOTHER=x"
     env_file.write_bytes(text.encode())
     monkeypatch.setenv("DAILY_BUDGET_USD", "3")
     settings = load_settings()

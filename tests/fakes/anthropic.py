@@ -43,12 +43,13 @@ def _signature(body, messages):
 
 
 class FakeAnthropic(Server):
-    def __init__(self, checks=True):
+    def __init__(self):
         super().__init__()
         self.script = deque()
         self.requests = []
         self.otherwise = None
-        self._checks = checks
+        # The benchmark turns them off: they cost more as the history grows.
+        self.checks = True
         self._paused = False
         self._ids = itertools.count()
 
@@ -78,7 +79,7 @@ class FakeAnthropic(Server):
         if request.headers.get("authorization") != f"Bearer {KEY}":
             return self.refuse("Bad key.", 401, "authentication_error")
         body = await request.json()
-        if self._checks:
+        if self.checks:
             self._check(body)
         self.requests.append(body)
         assert self.script or self.otherwise, "the model was called when it should not have been"
@@ -136,7 +137,7 @@ class FakeAnthropic(Server):
         return response
 
     def _blocks(self, body, step):
-        signature = _signature(body, body["messages"]) if self._checks else "unchecked"
+        signature = _signature(body, body["messages"]) if self.checks else "unchecked"
         yield (
             {"type": "thinking", "thinking": "", "signature": ""},
             [{"type": "signature_delta", "signature": signature}],

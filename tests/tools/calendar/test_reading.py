@@ -169,7 +169,8 @@ async def test_busy_access_keeps_titles_from_the_model(linked, level):
     ]
     assert event["title"] == "Busy" and {each["code"] for each in refused} == {"denied"}
     linked.model.will(say("I cannot see it."))
-    assert "canary" in (agenda := await linked.send("/tomorrow")).text
+    agenda = await linked.send("/tomorrow")
+    assert "canary" in agenda.text
     await linked.send("what is this?", reply_to=agenda)
     assert "canary" not in json.dumps(
         [listed, await linked.tool("calendar_get", id=event["id"]), linked.model.requests]

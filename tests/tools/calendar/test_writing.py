@@ -198,7 +198,8 @@ async def test_editing_one_event_of_a_file_leaves_the_others_as_they_were(local)
 
 
 async def test_ics_file_becomes_one_card_that_invites_nobody(linked):
-    series = "UID:a\nSUMMARY:Class\nDTSTART:20270112T100000\nDURATION:PT1H\nRRULE:FREQ=DAILY;COUNT=3\nATTENDEE:mailto:x@example.org"
+    series = "UID:a\nSUMMARY:Class\nDTSTART:20270112T100000\nDURATION:PT1H\nRRULE:FREQ=DAILY;COUNT=3"
+    series += "\nATTENDEE:mailto:x@example.org"
     moved = "UID:a\nSUMMARY:Class\nRECURRENCE-ID:20270113T100000\nDTSTART:20270113T150000\nDURATION:PT1H"
     content = ics(series, moved, "SUMMARY:Broken\nDTSTART:never").encode()
     linked.telegram.document("Term.ICS", content)
