@@ -12,6 +12,7 @@ from typing import Any
 import aiosqlite
 
 from tools.core.clock import Clock
+from tools.core.errors import StartError
 from tools.core.migrations import migrate
 
 Row = sqlite3.Row
@@ -95,6 +96,8 @@ class Database:
 
 @asynccontextmanager
 async def open_database(path: Path, clock: Clock) -> AsyncIterator[Database]:
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise StartError(f"This Python has SQLite {sqlite3.sqlite_version}, and 3.35 or newer is needed.")
     path.touch(mode=0o600)  # SQLite gives its WAL files the mode of this one.
     path.chmod(0o600)
     async with AsyncExitStack() as stack:

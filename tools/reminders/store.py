@@ -47,8 +47,10 @@ class Reminder:
 
 async def save(tx: Tx, reminder: Reminder) -> None:
     await tx.run(
-        "INSERT INTO reminders VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
-        " (text, status, schedule, next_at, snoozed_until, version) = (?2, ?3, ?4, ?5, ?6, ?7)",
+        # An update in place keeps the rowid, by which tasks stay in order.
+        "INSERT INTO reminders VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET text = excluded.text,"
+        " status = excluded.status, schedule = excluded.schedule, next_at = excluded.next_at,"
+        " snoozed_until = excluded.snoozed_until, version = excluded.version",
         *(reminder.id, reminder.text, reminder.status, reminder.schedule.model_dump_json()),
         *(reminder.next_at, reminder.snoozed_until, reminder.version),
     )
