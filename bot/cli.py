@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import io
 import logging
 import os
 import sys
@@ -23,6 +24,8 @@ def main() -> int:
     commands.add_parser("chat", help="talk to the secretary in this terminal")
     command = parser.parse_args().command
     os.umask(0o077)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal that lacks a character still gets the message.
     try:
         _dispatch(command)
     except StartError as error:

@@ -116,6 +116,11 @@ async def test_faults_at_start_are_one_line_that_names_the_setting(real):
         assert code == 1 and errors.count("\n") == 1 and name in errors and "canary" not in errors
 
 
+async def test_chat_works_in_a_terminal_that_only_knows_ascii(real):
+    real.settings["PYTHONIOENCODING"] = "ascii"
+    assert (await real.finish("chat", typed="/todo milk"))[1].startswith("? Task added")
+
+
 async def test_chat_reads_piped_lines_and_takes_numbers_as_taps(real):
     real.without("TELEGRAM_BOT_TOKEN", "GOOGLE_CLIENT_ID", "GOOGLE_CLIENT_SECRET")
     real.settings["TIMEZONE"] = "UTC"
