@@ -56,6 +56,14 @@ class Family:
     def head(self) -> Event | None:
         return self.rows.get("")
 
+    def changed(self, since: str = "") -> list[Event]:
+        return [event for slot, event in self.rows.items() if slot and slot >= since and not event.cancelled]
+
+    def further_guests(self) -> tuple[str, ...]:
+        """Those who are invited to changed occurrences, and not to the series."""
+        invited = {address for event in self.changed() for address in event.others}
+        return tuple(sorted(invited - set(self.head.others if self.head else ())))
+
     def occurrence(self, slot: str, zone: ZoneInfo) -> Occurrence | None:
         """The empty slot stands for the event or the series itself."""
         if own := self.rows.get(slot):
@@ -174,11 +182,13 @@ def _expand_all(
             break
         if (event := Event.model_validate_json(row.body)).cancelled:
             continue
-        slots = list(islice(expand(event, row.changed, start, end, zone), MOST_OF_A_SERIES + 1))
-        if len(slots) > MOST_OF_A_SERIES:
+        try:
+            slots = islice(expand(event, row.changed, start, end, zone), MOST_OF_A_SERIES + 1)
+            own = [Occurrence.of(calendars[row.calendar], row.id, event, slot, timing, zone) for slot, timing in slots]
+        except (Failure, OverflowError, ValueError):
+            gaps.append(Gap("An event's dates could not be worked out, so it was skipped.", f"“{event.title}”"))
+            continue
+        if len(own) > MOST_OF_A_SERIES:
             gaps.append(Gap(f"A series was stopped after {MOST_OF_A_SERIES:,} occurrences.", f"“{event.title}”"))
-        calendar = calendars[row.calendar]
-        found += [
-            Occurrence.of(calendar, row.id, event, slot, timing, zone) for slot, timing in slots[:MOST_OF_A_SERIES]
-        ]
+        found += own[:MOST_OF_A_SERIES]
     return sorted(found, key=lambda occurrence: occurrence.position), gaps

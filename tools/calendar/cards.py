@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from tools.calendar import wording
 from tools.calendar.changes import Operation, Scope, Write
-from tools.calendar.events import Event, GuestMail, Patch, Response
+from tools.calendar.events import UNTITLED, Event, GuestMail, Patch, Response
 from tools.core import links
 from tools.core.message import Piece, Span, Style, Text, bold, join, lines, link
 from tools.core.text import count, one_line
@@ -32,7 +32,11 @@ def _words(write: Write) -> tuple[str, str, str]:
         button, done = _ANSWERS[write.patch.response]
         return f"{button} this invitation" if button != "Say maybe" else "Answer maybe", button, done
     if write.ends_old_series:
-        return "Then end the old series", "Save", "Old series ended"
+        return (
+            f"{'Then end' if write.follows else 'End'} the old series of “{one_line(write.title, 80)}”",
+            "Save",
+            "Old series ended",
+        )
     return {
         Operation.CREATE: ("New event", "Add", "Event added"),
         Operation.UPDATE: ("Change event", "Save", "Event changed"),
@@ -60,7 +64,8 @@ def summary(write: Write, zone: ZoneInfo) -> str:
 def card(write: Write, zone: ZoneInfo) -> Text:
     heading = join("📅 ", bold(_words(write)[0]))
     if write.ends_old_series:
-        return join(heading, f" before {wording.when(write.timing, zone)}.")
+        told = None if write.follows else _labelled("Guests", ", ".join(sorted(write.told)))
+        return lines(join(heading, f" before {wording.when(write.timing, zone)}."), told)
     patch, before = write.patch, write.seen or Event(timing=write.timing)
     guests = [guest.address for guest in patch.guests_after(before.guests) if not guest.is_owner]
     marked = [f"{each} (new)" if write.seen and each not in before.others else each for each in guests]
@@ -68,20 +73,33 @@ def card(write: Write, zone: ZoneInfo) -> Text:
     is_edit = write.operation != Operation.CREATE
     return lines(
         heading,
-        bold(_shift(before.title, patch.title, is_edit) or "(no title)"),
+        bold(_shift(before.title, patch.title, is_edit) or UNTITLED),
         *_times(write, zone),
         _SCOPES[write.wish.scope] if write.wish and write.wish.scope else None,
         _labelled("Place", _shift(before.location, patch.location, is_edit)),
         f"Calendar: {write.calendar.info.name}",
         _labelled("Guests", ", ".join(marked) + (" and others that I cannot see" if before.guests_cut else "")),
+        _labelled("Guests of single occurrences", ", ".join(write.further_guests)),
         _labelled("Removed guests", ", ".join(patch.remove_guests)),
+        "Marked free" if patch.free else None,
         "With a new Google Meet link" if patch.meet else None,
         _quote("Description was", before.description if description != before.description else ""),
         _quote("Description", description or ("(removed)" if before.description else "")),
-        f"⚠️ {count(write.resets, 'occurrence')} changed one by one may lose those changes." if write.resets else None,
+        _resets(write),
+        _unheard(write),
         "⚠️ This server mails the guests itself." if write.told and _always_mails(write) else None,
         *(f"⚠️ {note}" for note in write.notes),
     )
+
+
+def _resets(write: Write) -> str | None:
+    if not write.resets or write.operation in (Operation.DELETE, Operation.CUT):
+        return None
+    return f"⚠️ {count(write.resets, 'occurrence')} changed one by one may keep or lose those changes."
+
+
+def _unheard(write: Write) -> str | None:
+    return "This calendar cannot tell the organizer." if write.patch.response and not write.told else None
 
 
 def _always_mails(write: Write) -> bool:
@@ -96,7 +114,7 @@ def _times(write: Write, zone: ZoneInfo) -> list[str]:
     old, new = write.series_repeat, write.patch.repeat if asked.repeat else None
     if old and new:
         rows.append(f"Repeated {wording.repeats(old, write.timing)}")
-    if repeat := new or old:
+    if repeat := new or (write.patch.repeat if write.operation == Operation.BRANCH else old):
         rows.append(f"Repeats {wording.repeats(repeat, write.timing)}")
     return rows
 
@@ -129,7 +147,7 @@ def receipt(write: Write, now: Event | None, notified: bool, zone: ZoneInfo) -> 
         _SCOPES[write.wish.scope] if write.wish and write.wish.scope and not write.ends_old_series else None,
         f"Calendar: {write.calendar.info.name}",
         (join_line(now) if now and write.patch.meet else None) or meet,
-        (told if notified else "Nobody was notified.") if write.told else None,
+        (told if notified else "Nobody was notified.") if write.told else _unheard(write),
     )
 
 

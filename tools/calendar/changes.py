@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel
 
-from tools.calendar.events import Calendar, Event, GuestMail, Patch, Repeat
+from tools.calendar.events import UNTITLED, Calendar, Event, GuestMail, Patch, Repeat
 from tools.calendar.timing import Timing
 from tools.core.tool import Change
 
@@ -46,11 +46,14 @@ class Write(Change):
     # For the card: the occurrence that was named, as it was, and how its series repeats.
     seen: Event | None = None
     series_repeat: Repeat | None = None
+    series_version: str = ""
     # The next step, which only runs once this one is done.
     then: "Write | None" = None
     follows: bool = False
-    # Occurrences that were changed one by one, and that this write resets or removes.
+    ends_old_series: bool = False
+    # How many occurrences that were changed one by one this write reaches, and who is a guest of such ones only.
     resets: int = 0
+    further_guests: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     # Its text, or that of a note, may be other people's.
     outside: bool = False
@@ -59,12 +62,8 @@ class Write(Change):
     deleted: str = ""
 
     @property
-    def ends_old_series(self) -> bool:
-        return self.follows and self.operation == Operation.CUT
-
-    @property
     def title(self) -> str:
-        return self.patch.title or (self.seen.title if self.seen else "") or "(no title)"
+        return self.patch.title or (self.seen.title if self.seen else "") or UNTITLED
 
     @property
     def timing(self) -> Timing:
@@ -80,5 +79,6 @@ class Write(Change):
         if self.calendar.info.guest_mail == GuestMail.NEVER:
             return set()
         if self.patch.response:
-            return {f"the organizer of {self.event.key if self.event else ''}"}
-        return {*(self.event.others if self.event else ()), *self.patch.add_guests}
+            # Only the organizer, who counts once for each event.
+            return {self.event.key} if self.event else set()
+        return {*(self.event.others if self.event else ()), *self.further_guests, *self.patch.add_guests}

@@ -1,5 +1,6 @@
 """What a card warns of: other events at the same time, a time already past, and calendars not checked."""
 
+import asyncio
 from bisect import bisect_right
 from datetime import datetime, timedelta
 from itertools import islice
@@ -32,7 +33,8 @@ async def with_warnings(write: Write, agenda: Agenda, view: View, now: datetime,
             timing=write.patch.timing or (write.event.timing if write.event else write.timing), repeat=repeat
         )
         since = max(start, now)
-        spans += [timing.span(zone) for _, timing in islice(expand(series, (), since, since + LOOKS_AHEAD, zone), 200)]
+        coming = await asyncio.to_thread(list, islice(expand(series, (), since, since + LOOKS_AHEAD, zone), 200))
+        spans += [timing.span(zone) for _, timing in coming]
     spans = merged(spans)
     mine = [calendar for calendar in view.calendars if calendar.role == Role.MINE]
     found, gaps = await agenda.between(mine, spans[0][0], spans[-1][1], zone)

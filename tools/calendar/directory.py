@@ -60,6 +60,10 @@ async def note_progress(tx: Tx, calendar: Calendar, token: str, *, complete: boo
     return await tx.one(sql, token, complete, tx.now, calendar.id, calendar.account) is not None
 
 
+async def start_over(tx: Tx, calendar: Calendar) -> None:
+    await tx.run("UPDATE calendars SET token = NULL WHERE id = ?", calendar.id)
+
+
 async def set_role(tx: Tx, calendar_id: str, role: Role) -> None:
     await tx.run("UPDATE calendars SET chosen_role = ? WHERE id = ?", role, calendar_id)
 

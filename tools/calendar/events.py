@@ -8,9 +8,10 @@ from pydantic import BaseModel
 from tools.calendar.timing import Timing
 from tools.core.ids import fingerprint
 
-# Text from a provider is cut to these lengths in the local copy. A write never sends it back.
+# Text from a provider is cut to these lengths in the local copy.
 LONGEST_TITLE = 300
 LONGEST_DESCRIPTION = 8000
+UNTITLED = "(no title)"
 
 
 class Role(StrEnum):
@@ -110,7 +111,10 @@ class Event(BaseModel, frozen=True):
     yields_at: str | None = None
     location: str = ""
     description: str = ""
+    # Cleaning or cutting changed its text, so writing our copy back would lose something.
+    tidied: bool = False
     join_link: str = ""
+    has_meet: bool = False
     # Minutes before the start at which the provider's own apps remind.
     reminders: tuple[int, ...] = ()
     guests: tuple[Guest, ...] = ()
@@ -147,6 +151,7 @@ class Patch(BaseModel, frozen=True):
     add_guests: tuple[str, ...] = ()
     remove_guests: tuple[str, ...] = ()
     meet: bool = False
+    free: bool = False
     response: Response | None = None
 
     def guests_after(self, guests: Iterable[Guest]) -> tuple[Guest, ...]:

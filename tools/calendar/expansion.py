@@ -11,12 +11,14 @@ from zoneinfo import ZoneInfo
 
 from tools.calendar.events import Calendar, Event, Repeat, Response, Role
 from tools.calendar.timing import UTC_ZONE, Timed, Timing, at_slot, length, overlaps, zone_of
+from tools.core.errors import invalid
 from tools.core.ids import fingerprint
 from tools.core.recurrence import Rule
 from tools.core.times import DAY, to_local
 
 # No zone is further from UTC, so this covers dates and floating times wherever the owner is.
 _ANY_ZONE = timedelta(hours=15)
+_LONGEST_IN_A_SERIES = timedelta(days=367)
 
 parse_rule = lru_cache(maxsize=4096)(Rule.parse)
 
@@ -68,6 +70,13 @@ def series_timings(series: Timing, repeat: Repeat, since: datetime) -> Iterator[
             yield timing
 
 
+def has_slot(series: Timing, repeat: Repeat, slot: str) -> bool:
+    """Whether the series gives that slot, excluded or not."""
+    # From a little earlier: a local time that a clock change skipped has its slot after the change.
+    near = series_timings(series, repeat, series.local_of(slot) - timedelta(hours=2))
+    return slot in dict(repeat.extra) or next((each.slot for each in near if each.slot >= slot), None) == slot
+
+
 def expand(
     event: Event, changed: Container[str], start: datetime, end: datetime, zone: ZoneInfo
 ) -> Iterator[tuple[str, Timing]]:
@@ -112,12 +121,17 @@ def _extra(series: Timing, slot: str, seconds: float | None) -> Timing:
 def bounds(event: Event) -> tuple[float, float]:
     """Instants that all of an event's occurrences lie between. It raises a Failure for a rule that cannot be used."""
     spans = [event.timing.span(UTC_ZONE)]
+    if (event.repeat or event.onward) and length(event.timing) > _LONGEST_IN_A_SERIES:
+        raise invalid("It repeats, and each time lasts over a year.")
     endless = event.onward is not None
     if repeat := event.repeat:
         spans += [_extra(event.timing, slot, seconds).span(UTC_ZONE) for slot, seconds in repeat.extra]
         first, zone = event.timing.local_start, zone_of(event.timing)
         for rule in map(parse_rule, repeat.rules):
             starts = list(islice(rule.starts(first, zone, first), None if "COUNT" in rule.parts else 1))
+            if not starts and "UNTIL" not in rule.parts:
+                # Left in, it would be searched through again at every read.
+                raise invalid("Its repeat rule never gives a date.")
             if "COUNT" in rule.parts or not starts:
                 spans += [event.timing.moved_to(last).span(UTC_ZONE) for last in starts[-1:]]
             elif until := rule.until(zone):

@@ -10,9 +10,9 @@ from tools.calendar.agenda import Agenda, View
 from tools.calendar.changes import Operation, Write
 from tools.calendar.clashes import with_warnings
 from tools.calendar.events import Event, Patch
-from tools.calendar.expansion import bounds
+from tools.calendar.expansion import bounds, parse_rule
 from tools.calendar.preferences import Access
-from tools.calendar.timing import same_time
+from tools.calendar.timing import length, same_time
 from tools.calendar.writing import CalendarCreate
 from tools.core.approvals import Approvals
 from tools.core.db import Database
@@ -20,9 +20,10 @@ from tools.core.errors import Failure, invalid
 from tools.core.feature import FileKind, Request
 from tools.core.message import Message
 from tools.core.text import count
-from tools.core.times import DAY
+from tools.core.times import DAY, YEARS
 
 MOST_EVENTS = 200
+MOST_UNFIT = 10
 LARGEST = 5_000_000
 _TOO_LARGE = (
     f"That is more than a card can add ({MOST_EVENTS} events, {LARGEST // 10**6} MB):"
@@ -78,22 +79,34 @@ def _read(content: bytes, zone: ZoneInfo) -> tuple[list[Patch], list[str]]:
     changed: defaultdict[str, list[str]] = defaultdict(list)
     for key, slot in rows:
         changed[key] += [slot] if slot else []
-    patches = []
-    for event in sorted(rows.values(), key=lambda event: event.timing.span(zone)):
+    patches, unfit = [], []
+    for event in sorted(rows.values(), key=lambda event: event.timing.slot):
         try:
-            bounds(event)
-            if event.onward or event.yields_at:
-                raise invalid("Its series changes midway, which I cannot copy.")
+            _check(event)
         except Failure as failure:
-            remarks.append(f"Skipped: “{event.title}”: {failure.message}")
-            continue
-        if not event.cancelled:
-            patches.append(_patch(event, changed[event.key]))
-    if any(event.cancelled and not event.slot for event in rows.values()):
+            unfit.append(f"Skipped: “{event.title}”: {failure.message}")
+            if len(unfit) > MOST_UNFIT:
+                raise invalid(f"Too many of that file's events cannot be added. {unfit[0]}") from None
+        else:
+            patches += [] if event.cancelled else [_patch(event, changed[event.key])]
+    remarks += unfit
+    if len(changed) == 1 and any(event.sequence and not event.cancelled for event in rows.values()):
+        remarks.append("This may update an earlier invitation. If that one is in your calendar, it stays there.")
+    if any(event.cancelled and (not event.slot or (event.key, "") not in rows) for event in rows.values()):
         remarks.append("It cancels an event. I remove nothing for that: ask me to if you want it gone.")
     if any(event.others for event in rows.values()):
         remarks.append("Its guests are left out, and nobody gets an answer.")
     return list(dict.fromkeys(patches)), remarks
+
+
+def _check(event: Event) -> None:
+    if event.timing.local_start.year not in YEARS or length(event.timing) > 100 * 365 * DAY:
+        raise invalid("Its dates are out of range.")
+    if event.onward or event.yields_at:
+        raise invalid("Its series changes midway, which I cannot copy.")
+    if event.repeat and any(parse_rule(rule).within_a_day for rule in event.repeat.rules):
+        raise invalid("It repeats more often than daily.")
+    bounds(event)
 
 
 def _patch(event: Event, changed: Sequence[str]) -> Patch:
@@ -107,6 +120,7 @@ def _patch(event: Event, changed: Sequence[str]) -> Patch:
         title=event.title,
         timing=event.timing,
         repeat=repeat,
+        free=event.free,
         location=event.location or None,
         description=description or None,
     )

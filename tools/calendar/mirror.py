@@ -78,6 +78,13 @@ async def skipped(db: Reader, calendar: str) -> list[str]:
     return [reason for (reason,) in await db.all("SELECT reason FROM calendar_skipped WHERE calendar = ?", calendar)]
 
 
+async def is_unreadable(db: Reader, calendar: str, resource: str) -> bool:
+    return (
+        await db.one("SELECT 1 FROM calendar_skipped WHERE calendar = ? AND resource = ?", calendar, resource)
+        is not None
+    )
+
+
 async def overlapping(db: Reader, calendars: Sequence[str], start: datetime, end: datetime) -> list[Stored]:
     """Every event that may have an occurrence in the span. Of two copies, the one with the higher sequence counts."""
     rows = await db.all(

@@ -79,3 +79,7 @@ def conflict() -> Failure:
 
 def gone() -> Failure:
     return Failure(Code.NOT_FOUND, "That event is not in the calendar.")
+
+
+def guests_cut() -> Failure:
+    return Failure(Code.DENIED, "I can see only part of the guest list, so change it in your calendar app.")

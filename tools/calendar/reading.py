@@ -1,5 +1,6 @@
 """The tools that read the calendar."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -33,7 +34,7 @@ _ID = re.compile(r"(e_[0-9a-f]{12})(?:_(\d{8}(?:T\d{6}Z)?))?")
 async def find(db: Reader, occurrence_id: str, zone: ZoneInfo) -> tuple[Family, Occurrence]:
     if (parts := _ID.fullmatch(occurrence_id)) and (found := await family(db, parts[1])):
         try:
-            if occurrence := found.occurrence(parts[2] or "", zone):
+            if occurrence := await asyncio.to_thread(found.occurrence, parts[2] or "", zone):
                 return found, occurrence
         except (ValueError, OverflowError):
             pass  # The slot is no date.

@@ -24,20 +24,24 @@ class Texts(TypedDict):
     title: str
     location: str
     description: str
+    tidied: bool
     join_link: str
 
 
 def texts(title: str, location: str, description: str, conference: Iterable[str]) -> Texts:
+    given = title, location, description
+    title, location = one_line(title, LONGEST_TITLE), one_line(location, LONGEST_TITLE)
     description = clip(clean(description).strip(), LONGEST_DESCRIPTION)
-    named = [url for text in (*conference, location) for url in _secure_links(text)]
+    named = [url for text in (*conference, given[1]) for url in _secure_links(text)]
     mentioned = [
         url
         for url in _secure_links(description)
         if f".{links.host(url)}".endswith(tuple(f".{h}" for h in _MEETING_HOSTS))
     ]
     return Texts(
-        title=one_line(title, LONGEST_TITLE),
-        location=one_line(location, LONGEST_TITLE),
+        title=title,
+        location=location,
+        tidied=given != (title, location, description),
         description=description,
         join_link=next(iter(named + mentioned), ""),
     )

@@ -3,7 +3,7 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from tools.calendar.events import Event, Repeat
+from tools.calendar.events import UNTITLED, Event, Repeat
 from tools.calendar.expansion import parse_rule
 from tools.calendar.timing import AllDay, Timing, zone_of
 from tools.core.text import count
@@ -11,7 +11,7 @@ from tools.core.times import DAY, place, show_brief, show_date, show_time, to_lo
 
 
 def title(event: Event) -> str:
-    return event.title or "(no title)"
+    return event.title or UNTITLED
 
 
 def when(timing: Timing, owner: ZoneInfo) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from zoneinfo import ZoneInfo
 
-from tools.calendar import cards, planning, preferences
-from tools.calendar.agenda import family
+from tools.calendar import cards, directory, mirror, patches, preferences
+from tools.calendar.agenda import Family, family
 from tools.calendar.changes import Operation, Write
 from tools.calendar.events import Event, GuestMail
 from tools.calendar.expansion import Occurrence, event_id
@@ -34,12 +34,8 @@ class Writer:
         await self._sync.refresh_one(write.calendar)
         if await self._holds(write, attempt):
             return await self._outcome(write, attempt, planned, wrote=False)
-        if write.operation not in (Operation.CREATE, Operation.RESTORE):
-            current = await self._target(write, attempt.zone)
-            if current is None or write.event is None:
-                raise gone()
-            if current.event.version != write.event.version or current.event.slot != write.event.slot:
-                raise conflict()
+        if write.event and write.operation != Operation.RESTORE:
+            await self._check_unchanged(write, write.event, attempt.zone)
         try:
             deleted = await self._send(write, attempt)
         except Failure as failure:
@@ -50,6 +46,10 @@ class Writer:
             if await self._holds(write, attempt):
                 return await self._outcome(write, attempt, planned, wrote=False)
             raise
+        if write.operation == Operation.RESTORE and write.series_repeat and not write.slot:
+            # A series' changed occurrences come back with it, and a sync of changes need not list them again.
+            async with self._db.write() as tx:
+                await directory.start_over(tx, write.calendar)
         with suppress(Failure, TimeoutError):
             async with asyncio.timeout(READ_BACK):
                 await self._sync.refresh_one(write.calendar)
@@ -74,26 +74,40 @@ class Writer:
             await provider.update(calendar, Target(write.event, write.slot), write.patch, notify=notify)
         return ""
 
-    async def _at(self, write: Write, key: str, slot: str, zone: ZoneInfo) -> Occurrence | None:
-        found = await family(self._db.read, event_id(write.calendar.id, key), hidden_too=True)
-        return found.occurrence(slot, zone) if found else None
+    async def _family(self, write: Write, key: str) -> Family | None:
+        return await family(self._db.read, event_id(write.calendar.id, key), hidden_too=True)
 
-    async def _target(self, write: Write, zone: ZoneInfo) -> Occurrence | None:
-        return await self._at(write, write.event.key, write.slot, zone) if write.event else None
+    async def _check_unchanged(self, write: Write, event: Event, zone: ZoneInfo) -> None:
+        if (found := await self._family(write, event.key)) is None:
+            raise gone()
+        current = found.occurrence(write.slot, zone)
+        if current is None or (current.event.slot, current.event.version) != (event.slot, event.version):
+            raise conflict()
+        # A write to a series also reaches whoever has been invited to one of its occurrences since.
+        if not write.slot and not set(found.further_guests()) <= set(write.further_guests):
+            raise conflict()
+
+    async def _is_deleted(self, write: Write, event: Event) -> bool:
+        """An event is also missing from the copy if its file is unreadable, and an occurrence if its series moved."""
+        found = await self._family(write, event.key)
+        if found is None:
+            return not await mirror.is_unreadable(self._db.read, write.calendar.id, event.resource)
+        return not (write.slot and found.head and found.head.version != write.series_version)
 
     async def _result(self, write: Write, attempt: Attempt) -> Occurrence | None:
         """What the write made or changed, as the copy has it."""
-        if write.operation in (Operation.CREATE, Operation.BRANCH):
-            return await self._at(write, attempt.key, "", attempt.zone)
-        return await self._target(write, attempt.zone)
+        found = await self._family(
+            write, write.event.key if write.event and write.operation != Operation.BRANCH else attempt.key
+        )
+        return found.occurrence(write.slot, attempt.zone) if found else None
 
     async def _holds(self, write: Write, attempt: Attempt) -> bool:
         now = await self._result(write, attempt)
-        if write.operation == Operation.DELETE:
-            return now is None
+        if write.operation == Operation.DELETE and write.event:
+            return now is None and await self._is_deleted(write, write.event)
         if now is None or write.operation not in (Operation.UPDATE, Operation.CUT):
             return now is not None
-        return planning.matches(write.patch, now.event, now.timing, attempt.zone)
+        return patches.matches(write.patch, now.event, now.timing, attempt.zone)
 
     async def _outcome(
         self, write: Write, attempt: Attempt, planned: Callable[[Write], Planned], *, wrote: bool, deleted: str = ""
@@ -104,7 +118,7 @@ class Writer:
         if not wrote:
             text = lines(text, "It was already so, and I changed nothing.")
         elif not holds:
-            text = lines(text, "The calendar accepted it, but does not show it yet.")
+            text = lines(text, "The calendar accepted it, but does not show it yet, or holds a second copy.")
         undo = _undo(write, now.event if now else None, deleted) if wrote and holds and not notified else None
         item = {"id": now.id, "version": now.event.version} if now and holds else {}
         return Outcome(receipt=text, item=item, undo=planned(undo) if undo else None)
@@ -122,9 +136,16 @@ def _undo(write: Write, now: Event | None, deleted: str) -> Write | None:
         # The new series may only go once the old one runs on again.
         return base.model_copy(update={"event": now, "seen": now, "follows": write.operation == Operation.BRANCH})
     assert write.event is not None and write.seen is not None
-    patch = planning.reverse(write.patch, write.event, write.seen.timing if write.slot else write.event.timing)
+    patch = patches.reverse(write.patch, write.event, write.seen.timing if write.slot else write.event.timing)
     if patch is None or write.resets:
         return None
     return base.model_copy(
-        update={"operation": Operation.UPDATE, "event": now, "seen": now, "slot": write.slot, "patch": patch}
+        update={
+            "operation": Operation.UPDATE,
+            "event": now,
+            "seen": now,
+            "slot": write.slot,
+            "patch": patch,
+            "further_guests": write.further_guests,
+        }
     )

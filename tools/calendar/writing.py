@@ -69,7 +69,8 @@ class CalendarWrite(OutwardWrite[A, Write]):
         patch = None if stale.ends_old_series else stale.wish.patch
         try:
             view, family, occurrence = await self._find(stale.wish.occurrence, zone)
-            return await self._plan(view, family, occurrence, stale.wish.scope, patch, zone)
+            fresh = await self._plan(view, family, occurrence, stale.wish.scope, patch, zone)
+            return fresh.model_copy(update={"ends_old_series": stale.ends_old_series})
         except Failure:
             return None
 
@@ -87,11 +88,15 @@ class CalendarWrite(OutwardWrite[A, Write]):
         return view, family, occurrence
 
     async def _plan(
-        self, view: View, family: Family, occurrence: Occurrence, scope: str | None, patch: Patch | None, zone: ZoneInfo
+        self,
+        view: View,
+        family: Family,
+        occurrence: Occurrence,
+        scope: Scope | None,
+        patch: Patch | None,
+        zone: ZoneInfo,
     ) -> Write:
-        write = await asyncio.to_thread(
-            planning.plan_change, family, occurrence, Scope(scope) if scope else None, patch
-        )
+        write = await asyncio.to_thread(planning.plan_change, family, occurrence, scope, patch, zone)
         return await with_warnings(write, self._agenda, view, self._db.clock.now(), zone)
 
 
@@ -126,12 +131,13 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
         view, family, occurrence = await self._find(arguments.id, context.zone, arguments.version)
         if arguments.calendar and fold(arguments.calendar) not in (family.calendar.id, fold(family.calendar.info.name)):
             raise invalid("An event cannot be moved to another calendar: add it there and delete it here.")
-        patch = patch_of(arguments, occurrence.timing, context.zone)
+        scope = _scope(arguments.scope)
+        patch = patch_of(arguments, planning.subject(family, occurrence, scope, context.zone).timing, context.zone)
         if patch.meet and occurrence.event.join_link:
             raise invalid("The event has a link to join already.")
         if patch == Patch():
             raise invalid("Give something to change.")
-        return await self._plan(view, family, occurrence, arguments.scope, patch, context.zone)
+        return await self._plan(view, family, occurrence, scope, patch, context.zone)
 
 
 class CalendarDelete(CalendarWrite[DeleteArguments]):
@@ -144,7 +150,7 @@ class CalendarDelete(CalendarWrite[DeleteArguments]):
 
     async def plan(self, arguments: DeleteArguments, context: Context) -> Write:
         view, family, occurrence = await self._find(arguments.id, context.zone, arguments.version)
-        return await self._plan(view, family, occurrence, arguments.scope, None, context.zone)
+        return await self._plan(view, family, occurrence, _scope(arguments.scope), None, context.zone)
 
 
 class CalendarRsvp(CalendarWrite[RsvpArguments]):
@@ -158,4 +164,8 @@ class CalendarRsvp(CalendarWrite[RsvpArguments]):
     async def plan(self, arguments: RsvpArguments, context: Context) -> Write:
         view, family, occurrence = await self._find(arguments.id, context.zone)
         patch = Patch(response=Response(arguments.response))
-        return await self._plan(view, family, occurrence, arguments.scope, patch, context.zone)
+        return await self._plan(view, family, occurrence, _scope(arguments.scope), patch, context.zone)
+
+
+def _scope(name: str | None) -> Scope | None:
+    return Scope(name) if name else None

@@ -41,6 +41,7 @@ _FORMS = {
 }
 _WITHIN_A_DAY = {"FREQ", "INTERVAL", "COUNT", "UNTIL", "WKST", "BYDAY", "BYHOUR", "BYMINUTE", "BYSECOND"}
 _MOST_TIMES_A_DAY = 96
+_LARGEST = {"BYMONTH": 12, "BYMONTHDAY": 31, "BYYEARDAY": 366, "BYWEEKNO": 53, "BYHOUR": 23, "BYMINUTE": 59}
 # dateutil searches until the year 9999 for a date that never comes, such as 30 February. The calendar repeats
 # every 400 years, so expanding this many years ahead gives the same dates and ends that search twenty times sooner.
 _SHIFT = 7600
@@ -64,10 +65,24 @@ class Rule:
             raise invalid("The repeat rule needs a FREQ, like FREQ=WEEKLY;BYDAY=TU.")
         if rule.within_a_day and not rule.parts.keys() <= _WITHIN_A_DAY:
             raise invalid("A rule that repeats within a day can only be narrowed by weekday, hour and minute.")
+        rule._check_ranges()
         times_a_day = math.prod(rule.parts.get(part, "").count(",") + 1 for part in ("BYHOUR", "BYMINUTE"))
         if not rule.within_a_day and times_a_day > _MOST_TIMES_A_DAY:
             raise invalid(f"The repeat rule names over {_MOST_TIMES_A_DAY} times of day.")
         return rule
+
+    def _check_ranges(self) -> None:
+        """dateutil fails on these only when it gets there, or searches for centuries without a result."""
+        parts, frequency = self.parts, self.parts["FREQ"]
+        nth = {"MONTHLY": 5, "YEARLY": 5 if "BYMONTH" in parts else 53}.get(frequency, 99)
+        positions = {"MONTHLY": 31, "YEARLY": 366, "WEEKLY": 7}.get(frequency, 0)
+        for name, most in (_LARGEST | {"BYDAY": nth, "BYSETPOS": positions}).items():
+            numbers = [int(number) for number in re.findall(r"\d+", parts.get(name, ""))]
+            if any(number > most for number in numbers) or (name == "BYSETPOS" and len(numbers) > 5):
+                raise invalid(f"The repeat rule's {name} is out of range.")
+        cycle = {"MINUTELY": 24 * 60, "HOURLY": 24}.get(frequency)
+        if cycle and cycle % int(parts.get("INTERVAL", 1)) and any(part.startswith("BY") for part in parts):
+            raise invalid("A rule that repeats within a day can only be narrowed if its interval divides the day.")
 
     def __str__(self) -> str:
         return ";".join(f"{name}={value}" for name, value in self.parts.items())

@@ -107,7 +107,7 @@ async def test_card_shows_scope_before_and_after_guests_description_and_clashes(
         "Lunch",
         "Was: Tuesday 19 Jan 2027, 10:00–11:00",
         "Now: Tuesday 19 Jan 2027, 12:00–13:00",
-        "Repeats every week on Tuesday, 3 times",
+        "Repeats every week on Tuesday, 2 times",
         "This and all following occurrences; earlier ones stay",
         "Place: Canteen → Roof",
         f"Calendar: {ME}",

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from tools.calendar.adapters import google_json
 from tools.calendar.events import CalendarInfo, Event, Patch
-from tools.calendar.provider import Changes, Content, Target, conflict, gone
+from tools.calendar.provider import Changes, Content, Target, conflict, gone, guests_cut
 from tools.core.errors import Code, Failure
 from tools.core.http import Http
 from tools.core.text import one_line
@@ -89,10 +89,8 @@ class GoogleCalendar:
     async def branch(self, calendar: CalendarInfo, key: str, series: Event, patch: Patch, *, notify: bool) -> None:
         raw = await self._current(calendar, Target(series))
         if raw.get("attendeesOmitted"):
-            raise Failure(Code.DENIED, "Google gave only part of the guest list, so change it in your calendar app.")
+            raise guests_cut()
         body = {name: value for name, value in raw.items() if name not in _NOT_COPIED}
-        if raw.get("hangoutLink"):
-            body["conferenceData"] = google_json.new_meet(key)  # A Meet must not serve two events.
         fields = google_json.changed_fields(patch, raw | {"start": {}, "end": {}}, series.timing, key)
         await self._insert(calendar, key, body | fields, notify)
 

@@ -4,9 +4,9 @@ from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 from tools.calendar.events import CalendarInfo, Event, Guest, GuestMail, Lock, Patch, Repeat, Response, Role
+from tools.calendar.provider import guests_cut
 from tools.calendar.texts import texts
 from tools.calendar.timing import AllDay, Timed, Timing
-from tools.core.errors import Code, Failure
 from tools.core.ids import fingerprint
 from tools.core.text import one_line
 from tools.core.times import DAY, iso, to_instant
@@ -84,6 +84,7 @@ def event(raw: Json, calendar: CalendarInfo) -> Event:
         timing=timing,
         repeat=_repeat(raw["recurrence"], timing) if raw.get("recurrence") and not slot else None,
         reminders=tuple(each["minutes"] for each in raw.get("reminders", {}).get("overrides", ())),
+        has_meet="hangoutLink" in raw,
         guests=guests,
         guests_cut=bool(raw.get("attendeesOmitted")),
         response=None if ours and answer != Response.DECLINED else answer,
@@ -146,17 +147,17 @@ def changed_fields(patch: Patch, raw: Json, series: Timing | None, request_id: s
         }
     elif patch.add_guests or patch.remove_guests:
         if raw.get("attendeesOmitted"):
-            raise Failure(Code.DENIED, "Google gave only part of the guest list, so change it in your calendar app.")
+            raise guests_cut()
         kept = [each for each in attendees if each.get("email", "").lower() not in patch.remove_guests]
         there = {each.get("email", "").lower() for each in kept}
         body["attendees"] = [*kept, *({"email": address} for address in patch.add_guests if address not in there)]
     if patch.meet:
-        body["conferenceData"] = new_meet(request_id)
+        body["conferenceData"] = {
+            "createRequest": {"requestId": request_id, "conferenceSolutionKey": {"type": "hangoutsMeet"}}
+        }
+    if patch.free:
+        body["transparency"] = "transparent"
     return body
-
-
-def new_meet(request_id: str) -> Json:
-    return {"createRequest": {"requestId": request_id, "conferenceSolutionKey": {"type": "hangoutsMeet"}}}
 
 
 def _moments(timing: Timing) -> tuple[Json, Json]:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from tools.calendar.events import Event, Patch, Repeat
+from tools.calendar.expansion import has_slot
 from tools.calendar.ical import document, zones
 from tools.calendar.ical.document import Component, text_line, with_parameter
 from tools.calendar.ical.reading import OUTSIDE, RESPONSES, Parsed, Reader, address_in
 from tools.calendar.ical.times import REPEAT_NAMES, TIME_NAMES, repeat_lines, start_line, timing_lines
 from tools.calendar.provider import Target, conflict, gone
-from tools.calendar.timing import Timed, Timing, at_slot, carried, zone_of
+from tools.calendar.timing import Timed, Timing, at_slot, carried
 from tools.core.errors import invalid
-from tools.core.recurrence import Rule
 
 _HEADER = ["VERSION:2.0", "PRODID:-//secretary//EN"]
 _TEXTS = {"SUMMARY": "title", "LOCATION": "location", "DESCRIPTION": "description"}
@@ -109,14 +109,15 @@ class Editor:
         return rows
 
     def _follow_series(self, changed: Parsed, series: Event, patch: Patch) -> None:
-        """A changed occurrence takes its series' new texts and guests, keeps its time, and goes if its slot does."""
+        """A changed occurrence follows its series, but keeps its own time and texts. It goes if its slot does."""
         timing = patch.timing or series.timing
         slot = carried(changed.event.slot, series.timing, timing)
-        if patch.repeat is not None and not _has_slot(timing, patch.repeat, slot):
+        if patch.repeat is not None and not has_slot(timing, patch.repeat, slot):
             changed.calendar.children.remove(changed.component)
             return
         changed.component.put(["RECURRENCE-ID"], [start_line("RECURRENCE-ID", at_slot(timing, slot))])
-        rest = patch.model_copy(update={"timing": None, "repeat": None})
+        own = [field for field in _TEXTS.values() if getattr(changed.event, field) != getattr(series, field)]
+        rest = patch.model_copy(update=dict.fromkeys(["timing", "repeat", *own]))
         self._patch(changed.calendar, changed.component, rest, changed.event.timing)
 
     def _patch(self, calendar: Component, event: Component, patch: Patch, timing: Timing) -> None:
@@ -126,6 +127,8 @@ class Editor:
                 event.put(
                     [name, *(["X-ALT-DESC"] if name == "DESCRIPTION" else [])], [text_line(name, text)] if text else []
                 )
+        if patch.free:
+            event.put(["TRANSP"], ["TRANSP:TRANSPARENT"])
         if patch.timing:
             event.put(TIME_NAMES, timing_lines(patch.timing))
         if patch.repeat is not None:
@@ -153,12 +156,6 @@ class Editor:
         if isinstance(timing, Timed) and not timing.floating:
             for zone in {timing.zone, timing.end_zone or timing.zone} - defined - {"UTC"}:
                 calendar.children.insert(0, zones.definition(zone, timing.start.year))
-
-
-def _has_slot(series: Timing, repeat: Repeat, slot: str) -> bool:
-    local = series.local_of(slot)
-    starts = (next(Rule.parse(rule).starts(series.local_start, zone_of(series), local), None) for rule in repeat.rules)
-    return slot == series.slot or local in starts or slot in dict(repeat.extra)
 
 
 def _whole(calendars: list[Component]) -> list[Component]:

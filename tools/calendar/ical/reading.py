@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from icalendar.prop import vDuration
 
 from tools.calendar.events import Event, Guest, Lock, Onward, Response
+from tools.calendar.expansion import has_slot
 from tools.calendar.ical import document, zones
 from tools.calendar.ical.document import Component, name_of, parse_line
 from tools.calendar.ical.times import REPEAT_NAMES, Zones, read_repeat, read_timing
@@ -64,11 +65,14 @@ class Reader:
         for calendar in calendars:
             known, owner = self.zones(calendar), self.owner(calendar)
             components = [child for child in calendar.children if child.name == "VEVENT"]
+            withdrawn = any(line.upper().endswith(":CANCEL") for line in calendar.named("METHOD"))
             heads: dict[str, Event] = {}
             # Series first: a changed occurrence is read in the terms of its series.
             for component in sorted(components, key=lambda each: bool(each.named("RECURRENCE-ID"))):
                 try:
                     event = self._event(component, known, owner, heads)
+                    if withdrawn or _is_left_over(event, heads.get(event.key)):
+                        event = event.model_copy(update={"cancelled": True})
                     parsed.append(Parsed(event, component, calendar))
                 except (Failure, ValueError, OverflowError, TypeError) as error:
                     reason = error.message if isinstance(error, Failure) else "A date or a line in it is malformed."
@@ -124,7 +128,7 @@ class Reader:
             onward=onward,
             reminders=tuple(_reminders(component)),
             guests=guests,
-            response=next((guest.response for guest in guests if guest.is_owner and theirs), None),
+            response=_answer(guests, address_in(by_name["ORGANIZER"][0]), bool(owner)) if theirs else None,
             cancelled=status == "CANCELLED" or bool(head and head.cancelled),
             tentative=status == "TENTATIVE",
             free=text("TRANSP").upper() == "TRANSPARENT" or text("X-MICROSOFT-CDO-BUSYSTATUS").upper() == "FREE",
@@ -156,6 +160,22 @@ def _reminders(component: Component) -> Iterator[int]:
         with suppress(ValueError):  # A trigger at a fixed time is not so many minutes before.
             if alarm.name == "VALARM":
                 yield int(-vDuration.from_ical(alarm.text("TRIGGER").upper()).total_seconds() // 60)
+
+
+def _is_left_over(changed: Event, series: Event | None) -> bool:
+    """Some programs leave a changed occurrence in the file when a later version of its series drops it."""
+    if not (changed.slot and series and series.repeat and changed.sequence < series.sequence):
+        return False
+    return changed.slot in series.repeat.excluded or not has_slot(series.timing, series.repeat, changed.slot)
+
+
+def _answer(guests: tuple[Guest, ...], organizer: str, owner_is_known: bool) -> Response | None:
+    """The owner's answer to someone else's event. Not being on its list, they have given none."""
+    if own := next((guest for guest in guests if guest.is_owner), None):
+        return own.response
+    # With no address to go by, the owner may be any guest who has said yes.
+    maybe = not owner_is_known and any(g.response == Response.ACCEPTED and g.address != organizer for g in guests)
+    return Response.UNANSWERED if guests and not maybe else None
 
 
 def _own_slot(moment: date | datetime) -> str:

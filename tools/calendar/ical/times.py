@@ -15,6 +15,7 @@ from tools.core.errors import invalid
 from tools.core.recurrence import Rule
 from tools.core.times import DAY, to_instant, to_local
 
+MOST_RULES = 4
 TIME_NAMES = ("DTSTART", "DTEND", "DURATION")
 REPEAT_NAMES = ("RRULE", "RDATE", "EXDATE", "EXRULE")
 
@@ -76,7 +77,7 @@ def read_repeat(lines: Iterable[str], series: Timing, known: Zones) -> Repeat | 
         if name == "EXRULE":
             raise invalid("It leaves out dates by a rule, which is not supported.")
         if name == "RRULE":
-            rules += [str(Rule.parse(found.value))] if found.value else []
+            rules += [_event_rule(found.value)] if found.value else []
             continue
         for text in filter(str.strip, found.value.split(",")):
             first, _, last = text.partition("/")
@@ -88,11 +89,21 @@ def read_repeat(lines: Iterable[str], series: Timing, known: Zones) -> Repeat | 
             else:
                 end = known.moment(last, found.parameters.get("TZID")) if last else None
                 extra[slot_of(series, start)] = (end - start).total_seconds() if end else None
+    if len(set(rules)) > MOST_RULES:
+        raise invalid(f"It has more than {MOST_RULES} repeat rules.")
     if not (rules or extra):
         return None
     return Repeat(
         rules=tuple(dict.fromkeys(rules)), extra=tuple(sorted(extra.items())), excluded=tuple(sorted(excluded))
     )
+
+
+def _event_rule(text: str) -> str:
+    rule = Rule.parse(text)
+    # Such a rule is searched minute by minute, however few dates it gives.
+    if rule.parts["FREQ"] == "MINUTELY" and any(part.startswith("BY") for part in rule.parts):
+        raise invalid("It repeats by the minute with conditions, which is not supported.")
+    return str(rule)
 
 
 def start_line(name: str, timing: Timing) -> str:
