@@ -6,7 +6,7 @@ import threading
 import uuid
 from collections.abc import Callable, Sequence
 
-from bot.chat.inbox import File, Inbox, Incoming
+from bot.chat.inbox import COMMAND, File, Inbox, Incoming
 from tools.core.clock import Clock
 from tools.core.errors import Code, Failure
 from tools.core.feature import Command
@@ -56,6 +56,8 @@ class TerminalChannel:
         key, now = _new_ref(), self._clock.now()
         if token := {str(number): token for number, token in enumerate(self._choices, 1)}.get(line):
             return Incoming(key=key, sent_at=now, text=token, tap=key)
+        if not COMMAND.fullmatch(line):
+            self._choices = []  # A number typed after this answers the model, and must not approve an older card.
         return Incoming(key=key, sent_at=now, text=line, ref=key)
 
     def split(self, text: Text) -> list[Text]:

@@ -53,7 +53,7 @@ def _parse_dollars(typed: str) -> float:
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:.2f}" if round(amount, 2) == amount else f"${amount:.6f}".rstrip("0")
+    return f"${amount:.2f}" if round(amount, 2) == round(amount, 6) else f"${amount:.6f}".rstrip("0")
 
 
 class Budget:

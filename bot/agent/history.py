@@ -20,15 +20,20 @@ class Progress(BaseModel):
     """What a turn must still know after a restart."""
 
     written_at: datetime
+    # When the model was last told the time.
+    told_time_at: datetime
     steps: int = 0
     seconds: float = 0
     crashes: int = 0
+    broken_answers: int = 0
+    wrote: bool = False
     read_outside: bool = False
     answered: bool = False
     told_of_outage: bool = False
     started_over: bool = False
-    # Each failed write that no later one has made good: its tool, and the sentence for the owner.
-    failed_writes: list[tuple[str, str]] = []
+    # Each failed write that no later one has made good: its tool, what it was about if that is known, and the
+    # sentence for the owner.
+    failed_writes: list[tuple[str, str | None, str]] = []
 
 
 @dataclass

@@ -2,11 +2,13 @@
 
 import json
 import time
+from datetime import timedelta
+from zoneinfo import ZoneInfo
 
-from bot.agent import history
+from bot.agent import history, opening
 from bot.agent.budget import Budget, dollars
 from bot.agent.history import Turn
-from bot.agent.model import HistoryRefused, Model, Reply
+from bot.agent.model import BrokeOff, HistoryRefused, Model, Reply
 from bot.chat import markdown
 from bot.chat.channel import Channel
 from bot.chat.presence import showing_work
@@ -21,8 +23,11 @@ from tools.core.zones import OwnerZone
 
 MOST_STEPS = 12
 MOST_SECONDS = 300
+MOST_BROKEN_ANSWERS = 5
+STALE = timedelta(minutes=10)
 RETRY = "turn.retry"
 
+_NAMING = ("id", "title", "text")
 _TOO_LONG = "That is more than the model can take at once, so ask for less of it."
 
 
@@ -44,6 +49,8 @@ class Loop:
         self._dispatcher = dispatcher
         self._toolbox = toolbox
         self._zone = zone
+        # Why the last call failed, for /status.
+        self.problem: str | None = None
 
     async def run(self, turn: Turn) -> None:
         """Take a turn to its end. A retryable Failure means that the model is out, and leaves the turn open."""
@@ -52,30 +59,50 @@ class Loop:
             ended = await (self._use_tools(turn) if turn.unanswered_calls else self._ask_model(turn))
 
     async def _ask_model(self, turn: Turn) -> bool:
-        if await self._over_a_limit(turn):
+        zone = await self._zone.get(self._db.read)
+        if await self._over_a_limit(turn, zone):
             return True
         usage: Json = {}
-        started = time.monotonic()
+        now, started = self._db.clock.now(), time.monotonic()
+        # Kept only if the call works, so that a long outage does not fill the history with these.
+        stale = now - turn.progress.told_time_at > STALE and turn.messages[-1]["role"] == "user"
+        time_now = [opening.late_note(now, zone)] if stale else []
+        messages = [*turn.messages, {"role": "user", "content": time_now}] if time_now else turn.messages
         try:
             async with showing_work(self._channel) as presence:
-                reply = await self._model.reply(turn.prompt, turn.messages, usage, presence.add)
+                reply = await self._model.reply(turn.prompt, messages, usage, presence.add)
+            self.problem = None
             turn.progress.steps += 1
             turn.progress.seconds += time.monotonic() - started
             async with self._db.write() as tx:
                 await self._budget.record(tx, turn.prompt["model"], usage)
+                if time_now:
+                    turn.progress.told_time_at = now
+                    await history.append(tx, turn, "user", time_now)
                 return await self._take(tx, turn, reply)
         except BaseException as error:
             # However the call ended, what it used is paid for.
             async with self._db.write() as tx:
                 await self._budget.record(tx, turn.prompt["model"], usage)
-                if isinstance(error, HistoryRefused):
-                    return await self._shorten(tx, turn, error.message)
-                if isinstance(error, Failure) and not error.retryable:
-                    return await self.give_up(tx, turn, error.message)
+                if isinstance(error, Failure) and (ended := await self._after_failure(tx, turn, error)) is not None:
+                    return ended
             raise
 
-    async def _over_a_limit(self, turn: Turn) -> bool:
-        zone = await self._zone.get(self._db.read)
+    async def _after_failure(self, tx: Tx, turn: Turn, failure: Failure) -> bool | None:
+        """Whether the turn has ended, or None if it should wait and try again."""
+        self.problem = failure.message
+        if isinstance(failure, HistoryRefused):
+            return await self._shorten(tx, turn, failure.message)
+        if not failure.retryable:
+            return await self.give_up(tx, turn, failure.message)
+        if isinstance(failure, BrokeOff):
+            turn.progress.broken_answers += 1
+            if turn.progress.broken_answers >= MOST_BROKEN_ANSWERS:
+                return await self.give_up(tx, turn, "The model's answer keeps breaking off, so ask for less at a time.")
+            await history.save(tx, turn)
+        return None
+
+    async def _over_a_limit(self, turn: Turn, zone: ZoneInfo) -> bool:
         cap = await self._budget.cap.get(self._db.read)
         broke = await self._budget.spent_today(self._db.read, zone) >= cap
         if not broke and turn.progress.steps < MOST_STEPS and turn.progress.seconds < MOST_SECONDS:
@@ -156,30 +183,39 @@ class Loop:
             return False
 
     def _note(self, turn: Turn, calls: list[Call], answers: list[Answer]) -> None:
-        progress, failed = turn.progress, []
+        progress = turn.progress
+        failed: list[tuple[str, str | None, str]] = []
         progress.read_outside |= any(answer.read_outside for answer in answers)
+        progress.answered |= any(answer.shown for answer in answers)
         for call, answer in zip(calls, answers, strict=True):
             if not isinstance(tool := self._toolbox.get(call.tool), WriteTool):
                 continue
-            # A later call of the same tool is the model's second attempt, and takes the first one's place.
-            if earlier := next((each for each in progress.failed_writes if each[0] == call.tool), None):
+            about = next((str(call.arguments[name]) for name in _NAMING if name in call.arguments), "")
+            # A later call about the same thing is the model's second attempt, and takes the first one's place.
+            retried = (each for each in progress.failed_writes if each[0] == call.tool and each[1] in (about, None))
+            if earlier := next(retried, None):
                 progress.failed_writes.remove(earlier)
-            if answer.failure:
-                reason = "" if isinstance(answer.failure, MalformedCall) else f" {answer.failure.message}"
-                failed.append((call.tool, f"⚠️ I did not {tool.deed}.{reason}"))
+            if answer.failure is None:
+                progress.answered = progress.wrote = True
+            elif isinstance(answer.failure, MalformedCall):
+                failed.append((call.tool, None, f"⚠️ I did not {tool.deed}."))
             else:
-                progress.answered = True
+                # A wrong id is made good by a call with another.
+                known = None if answer.failure.code == Code.NOT_FOUND else about
+                failed.append((call.tool, known, f"⚠️ I did not {tool.deed}. {answer.failure.message}"))
         progress.failed_writes += failed
 
     async def _end(self, tx: Tx, turn: Turn) -> bool:
         if failed := turn.progress.failed_writes:
-            await outbox.send(tx, Message("\n".join(sentence for _, sentence in failed), receipt=True))
+            await outbox.send(tx, Message("\n".join(sentence for *_, sentence in failed), receipt=True))
         await history.save(tx, turn, ended=True)
         return True
 
     async def give_up(self, tx: Tx, turn: Turn, sentence: str) -> bool:
         await self.cut_short(tx, turn, "It could not be answered")
-        await outbox.send(tx, Message(sentence, [[Button("Try again", RETRY, {"turn": turn.id}, once=True)]]))
+        # Once something has been written, the same request again could write it twice.
+        again = [] if turn.progress.wrote else [Button("Try again", RETRY, {"turn": turn.id}, once=True)]
+        await outbox.send(tx, Message(sentence, [again]))
         return True
 
     async def cut_short(self, tx: Tx, turn: Turn, why: str) -> None:
@@ -187,6 +223,7 @@ class Loop:
         if calls := _calls(turn):
             stopped = refusal(Failure(Code.BLOCKED, "The turn was stopped before this call ran."))
             answers = [await self._dispatcher.replay(tx, turn.caller, call) or stopped for call in calls]
+            turn.progress.wrote |= not all(answer.failure for answer in answers)
             await _append_results(tx, turn, answers)
         await news.add(tx, f"The previous request ended unfinished. {why}. Leave it unless the owner asks again.")
         await self._end(tx, turn)

@@ -2,26 +2,35 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tools.core.backoff import parse_retry_after
 from tools.core.errors import Code, Failure
+from tools.core.text import one_line
 from tools.core.tool import Json
 
 if TYPE_CHECKING:
     import anthropic
 
+log = logging.getLogger(__name__)
+
 MOST_TOKENS = 16_000
 DEADLINE = 240.0
 LONGEST_SILENCE = 60.0
 
+_STREAMED = ("text", "thinking", "partial_json")
 _PASSING = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error")
 
 
 class HistoryRefused(Failure):
     """The conversation is too long or no longer valid, so sending it again cannot help."""
+
+
+class BrokeOff(Failure):
+    """The model worked on an answer that never arrived whole. Unlike an outage, each such try costs money."""
 
 
 @dataclass(frozen=True)
@@ -74,24 +83,34 @@ class Model:
         # As extra body, the history skips the SDK's walk over every block, whose cost grows with each turn.
         body = {**prompt, "messages": messages, "cache_control": {"type": "ephemeral"}}
         message: Any = None
+        streamed, timed_out = 0, False
         try:
             async with (
                 asyncio.timeout(DEADLINE),
                 client.messages.stream(model=prompt["model"], max_tokens=most, messages=[], extra_body=body) as stream,
             ):
                 async for event in stream:
-                    if event.type == "text":
-                        on_text(event.text)
-                    elif event.type in ("message_start", "message_delta"):
+                    if event.type in ("message_start", "message_delta"):
                         message = stream.current_message_snapshot
                         usage.update(message.usage.to_dict())
+                    elif event.type == "content_block_delta":
+                        # Output is only reported at the end, so until then it is estimated.
+                        streamed += sum(len(getattr(event.delta, name, "")) for name in _STREAMED)
+                        usage["output_tokens"] = streamed // 3
+                    elif event.type == "text":
+                        on_text(event.text)
         except anthropic.APIStatusError as error:
-            raise _translate(error) from None
+            if not streamed:
+                raise _translate(error) from None
+        except TimeoutError:
+            timed_out = True
         # The SDK raises the last two for a stream that is out of order or holds broken JSON.
-        except (anthropic.APIError, TimeoutError, ValueError, RuntimeError):
-            raise Failure(Code.UNAVAILABLE, "The model cannot be reached.") from None
+        except (anthropic.APIError, ValueError, RuntimeError) as error:
+            log.warning("The model's stream failed: %s", type(error).__name__)
         if message is None or message.stop_reason is None:
-            raise Failure(Code.UNAVAILABLE, "The model's answer broke off.")
+            if streamed or timed_out:
+                raise BrokeOff(Code.UNAVAILABLE, "The model's answer broke off.")
+            raise Failure(Code.UNAVAILABLE, "The model cannot be reached.")
         return Reply(_storable(message.content), message.stop_reason)
 
 
@@ -103,6 +122,7 @@ def _storable(content: list[Any]) -> list[Json]:
 
 def _translate(error: "anthropic.APIStatusError") -> Failure:
     status = error.status_code
+    log.warning("The model answered %d %s: %s", status, error.type, one_line(error.api_message or "", 200))
     out_of_credit = status == 400 and "credit balance" in (error.api_message or "")
     if status == 402 or error.type == "billing_error" or "spend_limit" in (error.error_code or "") or out_of_credit:
         return Failure(Code.BLOCKED, "The model account is out of credit or at its spend limit, so check its billing.")
@@ -113,4 +133,6 @@ def _translate(error: "anthropic.APIStatusError") -> Failure:
         return Failure(Code.DENIED, "The model key was refused, so check ANTHROPIC_API_KEY and restart me.")
     if status == 404 or 300 <= status < 400:
         return Failure(Code.NOT_FOUND, "The model was not found, so check MODEL and ANTHROPIC_BASE_URL and restart me.")
-    return HistoryRefused(Code.INVALID, "The model would not take that request, so try a shorter one.")
+    return HistoryRefused(
+        Code.INVALID, "The model would not take that request, so try a shorter one; the log has its reason."
+    )

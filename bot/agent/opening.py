@@ -13,6 +13,7 @@ from tools.core.db import Reader, Tx
 from tools.core.text import clip, outside, quoted
 from tools.core.times import WEEKDAYS, iso
 from tools.core.tool import Json
+from tools.core.zones import Whereabouts
 
 # Albums and forwards arrive in pieces.
 SETTLE = timedelta(seconds=1)
@@ -35,10 +36,13 @@ def next_batch(waiting: Sequence[Input]) -> tuple[list[Input], datetime | None]:
     return batch, max(pieces) + SETTLE if pieces else None
 
 
-async def compose(tx: Tx, batch: Sequence[Incoming], zone: ZoneInfo) -> Opening:
+async def compose(tx: Tx, batch: Sequence[Incoming], where: Whereabouts) -> Opening:
+    zone = where.at(tx.now)
     facts = [f"Sent: {_stamp(batch[-1].sent_at, zone)}, time zone {zone.key}"]
+    if where.until and tx.now <= where.until:
+        facts.append(f"On a trip until {_stamp(where.until, zone)}. Later times that you give are in {where.home.key}.")
     if tx.now - batch[-1].sent_at > TOGETHER:
-        facts.append(f"It reaches you late. Now: {_stamp(tx.now, zone)}")
+        facts.append(_late(tx.now, zone))
     facts += [f"{_stamp(at, zone)}: {text}" for at, text in await news.take(tx)]
     blocks, read_outside = [], False
     for incoming in batch:
@@ -48,6 +52,14 @@ async def compose(tx: Tx, batch: Sequence[Incoming], zone: ZoneInfo) -> Opening:
         blocks.append(text_block(f"{_context(remarks)}\n{words}" if remarks else words))
     gist = " / ".join("(a forward)" if incoming.forwarded else incoming.text for incoming in batch)
     return Opening([text_block(_context(facts)), *blocks], f"Owner: {gist}", read_outside)
+
+
+def late_note(now: datetime, zone: ZoneInfo) -> Json:
+    return text_block(_context([_late(now, zone)]))
+
+
+def _late(now: datetime, zone: ZoneInfo) -> str:
+    return f"It reaches you late. Now: {_stamp(now, zone)}"
 
 
 def _context(facts: Sequence[str]) -> str:

@@ -81,8 +81,10 @@ class Turns(Worker):
                 raise Failure(Code.NOT_CONNECTED, _NO_KEY)
             prompt = await self._prompt.current()
             async with self._db.write() as tx:
-                first = await opening.compose(tx, [each.incoming for each in batch], await self._zone.get(tx))
-                progress = Progress(written_at=batch[0].incoming.sent_at, read_outside=first.read_outside)
+                first = await opening.compose(tx, [each.incoming for each in batch], await self._zone.whereabouts(tx))
+                progress = Progress(
+                    written_at=batch[0].incoming.sent_at, told_time_at=tx.now, read_outside=first.read_outside
+                )
                 turn = await history.begin(tx, prompt, progress, first.content, first.gist)
                 await inbox.mark_done(tx, batch, turn.id)
                 return turn
@@ -109,7 +111,7 @@ class Turns(Worker):
                 async with self._db.write() as tx:
                     await history.save(tx, turn)
                     await outbox.send(
-                        tx, "The model is not answering, so I will reply when it is back; commands still work."
+                        tx, "The model is not answering, so I will reply when it is back, unless you send /stop."
                     )
             self._retry_at = self._clock.now() + wait
         except Exception:
@@ -154,8 +156,9 @@ class Turns(Worker):
 
     async def _status(self) -> list[str]:
         spent = await self._budget.spent_today(self._db.read, await self._zone.get(self._db.read))
-        health = "not answering, I keep trying" if self._failures else "ready"
         return [
-            f"Model: {self._prompt.model}, {health}" if self._loop else "Model: no key, so commands only",
+            f"Model: {self._prompt.model}, {self._loop.problem or 'ready'}"
+            if self._loop
+            else "Model: no key, so commands only",
             f"Spent today: ${spent:.2f} of {dollars(await self._budget.cap.get(self._db.read))}",
         ]

@@ -1,6 +1,7 @@
 """The commands that speak for all features: /start, /help, /status, /settings and /audit."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from bot.chat import inbox
 from bot.chat.channel import Channel
@@ -10,7 +11,7 @@ from tools.core.errors import invalid
 from tools.core.feature import Command, Feature, Request
 from tools.core.message import Button, Message, bold, code, in_rows, join, lines
 from tools.core.text import count
-from tools.core.times import show_brief
+from tools.core.times import DAY, show_brief
 
 AUDIT_LINES = 20
 _SETTING = "settings.choose"
@@ -56,13 +57,13 @@ class GeneralCommands:
         rows = [f"{self._channel.name}: {self._channel.problem or 'connected'}"]
         for feature in self._features:
             rows += await feature.status() if feature.status else []
-        faults = await _faults(self._db.read)
+        faults = await _faults(self._db.read, self._db.clock.now() - 7 * DAY)
         rows.append(f"Health: {'; '.join(faults)}. The log says why." if faults else "Health: all well")
         await request.reply(Message(lines(bold("Status"), *rows)))
 
     async def _audit(self, request: Request) -> None:
         rows = [
-            f"{show_brief(entry.at, request.zone)} · {entry.actor} · {entry.action} {entry.subject} · {entry.outcome}"
+            f"{show_brief(entry.at, request.zone)} · {entry.actor} · {entry.action}: {entry.outcome} {entry.subject}"
             for entry in await audit.newest(self._db.read, AUDIT_LINES)
         ]
         await request.reply(Message(lines(bold("Latest actions"), *rows) if rows else "Nothing has been done yet."))
@@ -97,10 +98,10 @@ class GeneralCommands:
         return Message(lines(bold("Settings"), *rows, "", hint), buttons)
 
 
-async def _faults(db: Reader) -> list[str]:
+async def _faults(db: Reader, since: datetime) -> list[str]:
     faults = [f"{kind} keeps failing" for kind in await jobs.failing(db)]
-    if undelivered := await outbox.parked(db):
+    if undelivered := await outbox.parked(db, since):
         faults.append(f"{count(undelivered, 'message')} could not be delivered")
-    if unserved := await inbox.parked(db):
+    if unserved := await inbox.parked(db, since):
         faults.append(f"{count(unserved, 'request')} set aside")
     return faults

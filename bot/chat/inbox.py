@@ -100,6 +100,10 @@ class Inbox:
         kind = Kind.CAUGHT if catch else Kind.FILE if self.kind_of(incoming.file) else _kind_of(incoming, text)
         safe = {"text": catch.name if catch else self._redact(text), "sent_at": min(incoming.sent_at, tx.now)}
         stored = incoming.model_copy(update=safe)
+        if stored.edited and not catch:
+            sql = "SELECT json_extract(body, '$.text') FROM inbox WHERE ref = ? ORDER BY id DESC LIMIT 1"
+            if await tx.value(sql, stored.ref) == stored.text:
+                return  # Telegram also reports edits that leave the words as they were.
         is_new = await tx.one(
             "INSERT OR IGNORE INTO inbox (key, kind, ref, body, received_at) VALUES (?, ?, ?, ?, ?) RETURNING 1",
             *(stored.key, kind, stored.ref, stored.model_dump_json(exclude_defaults=True), tx.now),
@@ -179,8 +183,8 @@ async def count_crash(tx: Tx, crashed: Input) -> bool:
     return bool(crashes >= MOST_CRASHES)
 
 
-async def parked(db: Reader) -> int:
-    return int(await db.value("SELECT count(*) FROM inbox WHERE state = 'parked'"))
+async def parked(db: Reader, since: datetime) -> int:
+    return int(await db.value("SELECT count(*) FROM inbox WHERE state = 'parked' AND received_at > ?", since))
 
 
 async def is_waiting(db: Reader, asked: Input) -> bool:

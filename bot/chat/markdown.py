@@ -1,5 +1,6 @@
 """A model's Markdown as styled spans. Whatever is not markup stays, character for character."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -9,9 +10,11 @@ from tools.core.message import Span, Style, Text, join, lines
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
     from markdown_it.tree import SyntaxTreeNode as Node
 
 _DEEPEST = 40
+_ADDRESS_REST = re.compile(r"[^\s<>`\[\]]+")
 _STYLES = {"strong": Style.BOLD, "heading": Style.BOLD, "em": Style.ITALIC, "s": Style.STRIKE}
 
 
@@ -30,7 +33,19 @@ def _parser() -> "MarkdownIt":
 
     # Autolinks would eat the brackets of `Ann <a@example.com>`, and references would eat `[1]: note`.
     parser = Verbatim("commonmark", {"html": False, "maxNesting": _DEEPEST})
+    parser.inline.ruler.after("text", "address", _address)
     return parser.enable("strikethrough").disable(["autolink", "reference"])
+
+
+def _address(state: "StateInline", silent: bool) -> bool:
+    """Takes the rest of a bare address as text: `_` and `*` in it are not emphasis."""
+    if silent or not state.src.startswith("://", state.pos) or not state.pending.lower().endswith(("http", "https")):
+        return False
+    found = _ADDRESS_REST.match(state.src, state.pos, state.posMax)
+    rest = found[0].rstrip("*_~.,;:!?)") if found else ""
+    state.pending += rest
+    state.pos += len(rest)
+    return bool(rest)
 
 
 def render(source: str) -> Text:

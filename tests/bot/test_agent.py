@@ -276,3 +276,44 @@ async def test_idle_days_make_no_model_call(linked):
     await linked.live(hours=1)
     await linked.jump(days=1)
     assert linked.model.log == [] and linked.google.count("/events") > 12
+
+
+async def test_answer_that_always_breaks_off_is_paid_for_given_up_and_blocks_nothing(world):
+    world.model.will(*[say("x" * 30_000, breaks="cut")] * loop.MOST_BROKEN_ANSWERS, say("Next."))
+    await world.send("an essay")
+    await world.send("something else")
+    await world.live(minutes=1)
+    assert world.saying("keeps breaking off") and world.last.text == "Next."
+    assert "Spent today: $0.50" in (await world.send("/status")).text
+
+
+async def test_failed_write_is_not_hidden_by_an_unrelated_success(world):
+    world.model.will(call("reminder_create", text="pills", at="2027-01-10T09:00"), LAST_TEA)
+    assert "I did not set the reminder" in (await world.send("two reminders")).text
+
+
+async def test_turn_that_has_written_is_not_offered_again(world):
+    world.model.will(TEA, Step(stop="refusal"))
+    assert (await world.send("tea")).buttons == {}
+
+
+async def test_cancelling_a_card_is_an_answer(world):
+    proposed = await world.tool("timezone_set", zone="Asia/Tokyo")
+    world.model.will(call("pending", action="cancel", id=proposed["proposal_id"]), say(""))
+    assert "Cancelled" in (await world.send("forget that")).text
+
+
+async def test_turn_that_resumes_late_is_told_the_time_once(world):
+    world.model.error(529, "overloaded_error", times=3)
+    world.model.will(call("reminder_list"), say("None."))
+    await world.send("what is next?")
+    for _ in range(3):
+        await world.jump(hours=10)
+    assert json.dumps(world.model.requests[-1]).count("Now: Tuesday 2027-01-12T14:00") == 1
+    assert json.dumps(world.model.requests[-1]).count("Now: ") == 1 and world.last.text == "None."
+
+
+async def test_refused_key_shows_in_the_status_and_the_log(world, caplog):
+    world.model.error(401, "authentication_error")
+    await world.send("hello")
+    assert "key was refused" in (await world.send("/status")).text and "401 authentication_error" in caplog.text

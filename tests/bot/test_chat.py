@@ -227,7 +227,7 @@ async def test_settings_change_by_typing_and_by_tapping(world):
     menu = await world.tap(await world.send("/settings"), "Daily model budget")
     await world.tap(menu, "$5")
     assert "of $5.00" in (await world.send("/status")).text
-    assert "settings budget" in (await world.send("/audit")).text
+    assert "owner · settings: changed budget" in (await world.send("/audit")).text
 
 
 async def test_private_files_are_for_the_owner_alone(world):
@@ -235,3 +235,14 @@ async def test_private_files_are_for_the_owner_alone(world):
     private = world.workspace / ".secretary"
     assert private.stat().st_mode & 0o777 == 0o700
     assert {path.stat().st_mode & 0o777 for path in private.glob("secretary.db*")} == {0o600}
+
+
+async def test_edit_that_changes_no_word_costs_no_turn(world):
+    first = world.telegram.message("/todo milk")
+    await world.send("/todo milk", kind="edited_message", message_id=first["message_id"])
+    assert world.model.log == []
+
+
+async def test_tiny_budget_can_be_read_back(world):
+    await world.send("/settings budget 0.0000001")
+    assert "of $0.00" in (await world.send("/status")).text

@@ -57,6 +57,7 @@ def test_no_word_is_lost_in_any_markup(pieces):
     [
         ("<div>kept</div>", "<div>kept</div>"),
         ("3. c\n4. d\n   - e", "3. c\n4. d\n    • e"),
+        ("**https://a.example/1-_x_-2/__init__.py**, _ok_", "https://a.example/1-_x_-2/__init__.py, ok"),
         ("[1]: a note", "[1]: a note"),
         ("# Title\ntext", "Title\n\ntext"),
         ("| a | b |\n|---|---|", "| a | b |\n|---|---|"),
@@ -74,6 +75,7 @@ def test_markdown_as_text(source, shown):
         ("see (https://a.example/x_(y)).", ["https://a.example/x_(y)"]),
         ("(at a.example/x), ok", ["a.example/x"]),
         ("first.last@a.example wrote", []),
+        ("data.a.example@ @data.b.example", ["data.a.example", "data.b.example"]),
         ("x@a.example/secret", ["a.example/secret"]),
         ("tg://resolve?domain=x and 10.0.0.1/a", ["tg://resolve?domain=x", "10.0.0.1/a"]),
         ("请看https://a.example", ["https://a.example"]),

@@ -171,3 +171,41 @@ async def test_provider_checks_the_version_itself_and_makes_one_event_of_a_key(w
         "03-15T10:00 New",
         "03-15T10:00 Renamed",
     ]
+
+
+async def test_change_to_a_series_from_a_moved_occurrence_shows_and_writes_the_series(world, elsewhere):
+    await elsewhere.put(*YOGA)
+    await world.approve("calendar_update", **await named(world, 1), start="2027-03-30T15:00", description="Own notes")
+    card = await world.card("calendar_update", **await named(world, 1), scope="all", end="2027-03-28T11:30")
+    assert "Now: Sunday 28 Mar 2027, 10:00–11:30" in card.text and "Own notes" not in card.text
+    await world.tap(card, "Save")
+    await world.approve("calendar_update", **await named(world, 0), scope="all", description="For all")
+    first, moved, *_ = await world.events()
+    assert first["timing"]["end"] == "2027-03-21T11:30:00+01:00"
+    assert "Own notes" in str(await world.tool("calendar_get", id=moved["id"], fields=["description"]))
+    same = await world.tool("calendar_update", **await named(world, 1), scope="all", description="For all")
+    assert "use the scope this" in same["message"]
+
+
+async def test_undo_of_a_deleted_series_brings_back_its_changed_occurrences(world, elsewhere):
+    await elsewhere.put(*YOGA)
+    await world.approve("calendar_update", **await named(world, 1), start="2027-03-30T15:00")
+    await world.approve("calendar_delete", **await named(world, 2))
+    before = await world.starts()
+    await world.tap(await world.approve("calendar_delete", **await named(world, 0), scope="all"), "Undo")
+    assert await world.starts() == before
+
+
+async def test_occurrence_whose_series_moved_is_not_reported_deleted(world, elsewhere):
+    await elsewhere.put(*YOGA)
+    card = await world.card("calendar_delete", **await named(world, 1))
+    await elsewhere.put("yogas", "Yoga", "2027-03-21T10:30", "2027-03-21T11:30", YOGA[4])
+    assert "Not done" in (await world.tap(card, "Delete")).text and len(await world.events()) == 4
+
+
+async def test_change_of_zone_alone_is_written(world, elsewhere):
+    await elsewhere.put(*YOGA)
+    await world.approve(
+        "calendar_update", **await named(world, 0), scope="all", start="2027-03-21T10:00", zone="Africa/Lagos"
+    )
+    assert (await world.starts())[1] == "03-28T11:00 Yoga"

@@ -128,3 +128,9 @@ async def test_chat_reads_piped_lines_and_takes_numbers_as_taps(real):
     code, output, errors = await real.finish("chat", typed="dentist\r\n1\r\n\r\n/tomorrow")
     assert (code, errors) == (0, "")
     assert "[1] Add  [2] Cancel" in output and "Event added" in output and "10:00–11:00  Dentist" in output
+
+
+async def test_number_that_answers_the_model_does_not_approve_an_older_card(real):
+    real.model.will(call("timezone_set", zone="Asia/Tokyo", last=True), say("For how many weeks?"), say("One week."))
+    _, output, _ = await real.finish("chat", typed="I am in Tokyo\nonly for a while\n1\n")
+    assert "One week." in output and "Time zone set" not in output

@@ -42,7 +42,7 @@ def _places() -> dict[str, list[str]]:
 def find_zone(typed: str) -> ZoneInfo:
     if name := zone_names().get(typed.strip().lower().replace(" ", "_")):
         return ZoneInfo(name)
-    found = _places().get(_key(typed), [])
+    found = _places().get(_key(typed)) or _places().get(_key(typed.partition(",")[0]), [])
     if len(found) > 1:
         raise invalid(f"That country has several time zones, so name a city or a zone, like {found[0]}.")
     if not found:

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 from typing import Annotated, Literal
-from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
@@ -12,7 +11,7 @@ from tools.core.errors import invalid
 from tools.core.recurrence import Rule
 from tools.core.text import clean, is_address, one_line
 from tools.core.times import DAY, parse_date, parse_time, to_instant
-from tools.core.tool import WriteArguments
+from tools.core.tool import Context, WriteArguments
 from tools.core.zones import parse_zone
 
 Line = Annotated[str, Field(max_length=LONGEST_TITLE)]
@@ -59,13 +58,13 @@ class RsvpArguments(WriteArguments):
     scope: ScopeName | None = None
 
 
-def patch_of(fields: CreateArguments | UpdateArguments, current: Timing | None, owner: ZoneInfo) -> Patch:
+def patch_of(fields: CreateArguments | UpdateArguments, current: Timing | None, context: Context) -> Patch:
     if fields.title is not None and not one_line(fields.title):
         raise invalid("An event needs a title.")
     added, removed = (fields.add_guests, fields.remove_guests) if isinstance(fields, UpdateArguments) else ([], [])
     return Patch(
         title=None if fields.title is None else one_line(fields.title),
-        timing=_timing(fields, current, owner),
+        timing=_timing(fields, current, context),
         repeat=Repeat(rules=(str(Rule.parse(fields.rrule)),)) if fields.rrule else None,
         location=None if fields.location is None else one_line(fields.location),
         description=None if fields.description is None else clean(fields.description).strip(),
@@ -83,7 +82,7 @@ def _addresses(given: list[str]) -> tuple[str, ...]:
     return addresses
 
 
-def _timing(fields: EventFields, current: Timing | None, owner: ZoneInfo) -> Timing | None:
+def _timing(fields: EventFields, current: Timing | None, context: Context) -> Timing | None:
     """What is not given stays: a new start alone keeps the event's length."""
     timed, all_day = fields.start or fields.end, fields.start_date or fields.end_date
     if timed and all_day:
@@ -91,7 +90,7 @@ def _timing(fields: EventFields, current: Timing | None, owner: ZoneInfo) -> Tim
     if all_day:
         return _all_day(fields, current if isinstance(current, AllDay) else None)
     if timed:
-        return _timed(fields, current if isinstance(current, Timed) else None, owner)
+        return _timed(fields, current if isinstance(current, Timed) else None, context)
     if current is None or fields.zone or fields.end_zone:
         raise invalid("Give start and end, or start_date and end_date for whole days.")
     return None
@@ -109,8 +108,8 @@ def _all_day(fields: EventFields, current: AllDay | None) -> AllDay:
     return AllDay(start_date=start, end_date=end)
 
 
-def _timed(fields: EventFields, current: Timed | None, owner: ZoneInfo) -> Timed:
-    zone = parse_zone(fields.zone) if fields.zone else owner
+def _timed(fields: EventFields, current: Timed | None, context: Context) -> Timed:
+    zone = context.zone_for(fields.zone, fields.start or fields.end, "start" if fields.start else "end")
     end_zone = parse_zone(fields.end_zone) if fields.end_zone else zone
     start = to_instant(parse_time(fields.start, "start"), zone) if fields.start else current.start if current else None
     if start is None or not (fields.end or current):

@@ -111,7 +111,7 @@ class CalendarCreate(CalendarWrite[CreateArguments]):
     deed = "add the event"
 
     async def plan(self, arguments: CreateArguments, context: Context) -> Write:
-        patch, view = patch_of(arguments, None, context.zone), await self._view()
+        patch, view = patch_of(arguments, None, context), await self._view()
         calendar = await self._agenda.destination(view, arguments.calendar or None)
         write = await asyncio.to_thread(planning.plan_creation, calendar, patch)
         return await with_warnings(write, self._agenda, view, context.now, context.zone)
@@ -132,7 +132,7 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
         if arguments.calendar and fold(arguments.calendar) not in (family.calendar.id, fold(family.calendar.info.name)):
             raise invalid("An event cannot be moved to another calendar: add it there and delete it here.")
         scope = _scope(arguments.scope)
-        patch = patch_of(arguments, planning.subject(family, occurrence, scope, context.zone).timing, context.zone)
+        patch = patch_of(arguments, planning.subject(family, occurrence, scope, context.zone).timing, context)
         if patch.meet and occurrence.event.join_link:
             raise invalid("The event has a link to join already.")
         if patch == Patch():

@@ -117,7 +117,7 @@ class Approvals:
     async def _on_approve(self, request: Request) -> str | None:
         async with request.write() as tx:
             if await self._start(tx, request.data["id"], request.data["choice"]):
-                return None
+                return "On it."
             await self.close(tx, request.data["id"], [State.PENDING], State.EXPIRED, "secretary")
             return await _too_late(tx, request)
 

@@ -102,10 +102,13 @@ async def open_database(path: Path, clock: Clock) -> AsyncIterator[Database]:
     path.chmod(0o600)
     async with AsyncExitStack() as stack:
         writer = await stack.enter_async_context(aiosqlite.connect(path, isolation_level=None))
-        await writer.executescript(
-            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON;"
-        )
-        await migrate(writer)
+        try:
+            await writer.executescript(
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON;"
+            )
+            await migrate(writer)
+        except sqlite3.DatabaseError as error:
+            raise StartError(f"The database in WORKSPACE_DIR cannot be used: {error}.") from None
         read_only = f"{path.resolve().as_uri()}?mode=ro"
         reader = await stack.enter_async_context(aiosqlite.connect(read_only, uri=True, isolation_level=None))
         writer.row_factory = reader.row_factory = sqlite3.Row

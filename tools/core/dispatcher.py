@@ -59,6 +59,7 @@ class Call:
 class Answer:
     body: Json
     read_outside: bool = False
+    shown: bool = False
     failure: Failure | None = None
 
 
@@ -106,7 +107,7 @@ class Dispatcher:
 
     async def run(self, caller: Caller, calls: Sequence[Call]) -> list[Answer]:
         """Run the calls of one step: the writes in order, then the reads together. No failure is raised."""
-        context = Context(caller, self._db.clock.now(), await self._zone.get(self._db.read))
+        context = Context(caller, self._db.clock.now(), await self._zone.whereabouts(self._db.read))
         reads = [call for call in calls if not self.writes(call)]
         answers: dict[str, Answer] = {}
         cards: defaultdict[str, list[_Write]] = defaultdict(list)
@@ -172,7 +173,7 @@ class Dispatcher:
         if theirs := list(_outside_text(body)):
             async with self._db.write() as tx:
                 await links.learn(tx, theirs)
-        return Answer(body, read_outside=bool(theirs))
+        return Answer(body, read_outside=bool(theirs), shown=result.shown)
 
     async def _write(self, call: Call, context: Context) -> Answer | _Write:
         caller = context.caller

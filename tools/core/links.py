@@ -19,7 +19,8 @@ _HOST = r"(?:[\w-]{1,63}\.){1,20}(?:[^\W\d_]{2}[\w-]*)|(?:\d{1,3}\.){3}\d{1,3}"
 _ADDRESS = re.compile(
     rf"(?<![a-z])(?:[a-z]{{2,12}}://|tg:){_TAIL}+|(?P<bare>{_HOST})(?::\d+)?(?:[/?#]{_TAIL}*)?", re.IGNORECASE
 )
-_MAILBOX_AHEAD = re.compile(r"[\w.+-]{0,64}@")
+_MAILBOX_BEHIND = re.compile(r"\w@")
+_MAILBOX_AHEAD = re.compile(r"[\w.+-]{0,64}@[\w-]+\.\w")
 
 
 def find(text: str) -> Iterator[tuple[int, int]]:
@@ -30,7 +31,9 @@ def find(text: str) -> Iterator[tuple[int, int]]:
         if surplus > 0:
             found = re.sub(rf"(?:[.,;:!?]?\)){{1,{min(surplus, 5)}}}$", "", found)
         start, end = match.start(), match.start() + len(found)
-        if found != match["bare"] or not (text[start - 1 : start] == "@" or _MAILBOX_AHEAD.match(text, end)):
+        if found != match["bare"] or not (
+            _MAILBOX_BEHIND.search(text, max(start - 2, 0), start) or _MAILBOX_AHEAD.match(text, end)
+        ):
             yield start, end
 
 

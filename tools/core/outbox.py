@@ -3,6 +3,7 @@
 import json
 import secrets
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
@@ -135,8 +136,8 @@ async def close(tx: Tx, row: Outgoing, *, parked: bool = False) -> None:
     await tx.run("UPDATE outbox SET state = ?, body = iif(private, NULL, body) WHERE id = ?", state, row.id)
 
 
-async def parked(db: Reader) -> int:
-    return int(await db.value("SELECT count(*) FROM outbox WHERE state = 'parked'"))
+async def parked(db: Reader, since: datetime) -> int:
+    return int(await db.value("SELECT count(*) FROM outbox WHERE state = 'parked' AND at > ?", since))
 
 
 async def newest(db: Reader) -> int | None:

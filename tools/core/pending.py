@@ -63,7 +63,10 @@ class Pending(ReadTool[PendingArguments]):
                     raise Failure(Code.VERSION_CONFLICT, f"That card is already {proposal.state}.")
             elif proposal.state in _WAITING_FOR:
                 await self._approvals.bring_down(tx, proposal.id)
-            return Result([self._item(await proposals.load(tx, proposal.id), context)])
+            return Result(
+                [self._item(await proposals.load(tx, proposal.id), context)],
+                shown=arguments.action == "cancel" or proposal.state in _WAITING_FOR,
+            )
 
     def _item(self, proposal: Proposal, context: Context) -> Json:
         fence = outside if cards.draw(self._toolbox, proposal, context.zone).outside else quoted

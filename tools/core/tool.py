@@ -14,6 +14,8 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from tools.core.db import Tx
 from tools.core.errors import Code, Failure
 from tools.core.message import Button, Message, Text
+from tools.core.times import parse_bound
+from tools.core.zones import Whereabouts, parse_zone
 
 Json = dict[str, Any]
 
@@ -41,7 +43,17 @@ class Caller:
 class Context:
     caller: Caller
     now: datetime
-    zone: ZoneInfo
+    where: Whereabouts
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.where.at(self.now)
+
+    def zone_for(self, named: str | None, time: str | None, field: str) -> ZoneInfo:
+        """The zone named, else the one that the owner will be in at that time: a trip may be over by then."""
+        if named:
+            return parse_zone(named)
+        return self.where.at(max(self.now, parse_bound(time, self.zone, field))) if time else self.zone
 
 
 class Arguments(BaseModel):
@@ -65,6 +77,8 @@ class Result:
     next_cursor: str | None = None
     # Further members of the result object, such as a `partial` status.
     more: Json = field(default_factory=dict)
+    # The call put something before the owner, so a turn that ends on it has answered.
+    shown: bool = False
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,10 @@ CONSENT_URL = "https://accounts.google.com/o/oauth2/v2/auth"
 REDIRECT = "http://127.0.0.1:8765"
 PASTE_LIFETIME = timedelta(minutes=15)
 
-# A loopback address with an OAuth answer in it, a query with both `code` and `state`, or a bare code.
+# A loopback address with an OAuth answer in it, a query with a long `code` and a `state`, or a bare code.
 PASTED_SECRET = re.compile(
     r"(?:localhost|127\.0\.0\.1|\[::1\])[^\s?#]{0,200}[?#](?:\S{0,2000}[&;])?(?:code|state|error)="
-    r"|\bcode=\S{1,500}[&;]state=|\bstate=\S{1,500}[&;]code=|\b4(?:/|%2F)[01]A[\w-]{20}",
+    r"|\bcode=[^\s&]{16}\S{0,500}[&;]state=|\bstate=\S{1,500}[&;]code=[^\s&]{16}|\b4(?:/|%2F)[01]A[\w-]{20}",
     re.IGNORECASE,
 )
 

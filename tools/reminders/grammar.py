@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from tools.core.times import DAY, WEEKDAYS, to_local
 from tools.core.tool import Json
+from tools.reminders.timing import TEN_YEARS
 
 EXAMPLES = (
     "20m tea",
@@ -31,35 +32,41 @@ _MOMENT = re.compile(
     rf"(?:(?:^|,?\s+){_CLOCK})?{_TEXT}",
     _FLAGS,
 )
-# Text that starts like this is more of the time, in a form or an order that the grammar does not have.
-_ANOTHER_CLOCK = re.compile(r"(?:at\s+)?(?:\d|(?:noon|midnight|morning|afternoon|evening|night)\b)", _FLAGS)
-_ANOTHER_DAY = re.compile(rf"(?:on\s+)?(?:today|tonight|tomorrow|next|every|{_WEEKDAY}|\d+[-/.]\d+)\b", _FLAGS)
+# Text like this holds more of the time, in a form or an order that the grammar does not have.
+_DAYTIME = r"noon|midnight|morning|afternoon|evening|night|tonight"
+_MONTH = r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MORE_TIME = re.compile(
+    rf"(?:and|&|\+)\s|(?:(?:on|at|in|this)\s+)?(?:the\s+)?(?:today|tomorrow|next|every|daily|weekly|monthly|until"
+    rf"|{_WEEKDAY}|{_DAYTIME}|\d+(?:[-/.:]\d+|st|nd|rd|th)|(?:{_MONTH})[a-z]*\.?\s+\d+|\d+\.?\s+(?:{_MONTH})[a-z]*)\b",
+    _FLAGS,
+)
+_A_NUMBER = re.compile(r"(?:at\s+|@\s*)?\d", _FLAGS)
+_A_CLOCK = re.compile(rf"\d:\d\d|\d\s*[ap]\.?m\b|(?:\bat\s+|@\s*)\d|\b(?:{_DAYTIME})\b", _FLAGS)
 
 
 def parse(typed: str, written_at: datetime, zone: ZoneInfo) -> Json | None:
     """The arguments for `reminder_create`, or None on a miss."""
     if delay := _DELAY.fullmatch(typed):
-        if re.match(r"(?:at\s+)?\d", delay["text"], _FLAGS):
+        if _A_NUMBER.match(delay["text"]) or _MORE_TIME.match(delay["text"]):
             return None
         amounts = re.findall(_AMOUNT, delay["delay"].lower())
         minutes = sum(float(number.replace(",", ".")) * _MINUTES[unit[0]] for number, unit in amounts)
-        return {"text": delay["text"], "in_minutes": minutes}
+        return {"text": delay["text"], "in_minutes": minutes} if 0 < minutes <= TEN_YEARS else None
     found = _MOMENT.fullmatch(typed)
     if found is None or not (found["every"] or found["day"] or found["hour"]):
         return None
-    if not found["hour"] and _ANOTHER_CLOCK.match(found["text"]):
-        return None
-    if not (found["every"] or found["day"]) and _ANOTHER_DAY.match(found["text"]):
+    text = found["text"]
+    if _MORE_TIME.match(text) or (not found["hour"] and (_A_NUMBER.match(text) or _A_CLOCK.search(text))):
         return None
     try:
         clock = _clock(found)
         if every := (found["every"] or "").lower():
             days = {"day": "*", "weekday": "1-5"}.get(every) or every[:3]
-            return {"text": found["text"], "cron": f"{clock.minute} {clock.hour} * * {days}"}
+            return {"text": text, "cron": f"{clock.minute} {clock.hour} * * {days}"}
         day = _day((found["day"] or "").lower(), clock, to_local(written_at, zone))
     except ValueError:
         return None
-    return {"text": found["text"], "at": datetime.combine(day, clock).isoformat()}
+    return {"text": text, "at": datetime.combine(day, clock).isoformat()}
 
 
 def _clock(found: re.Match[str]) -> time:

@@ -16,35 +16,30 @@ from tools.reminders.store import Reminder
 MOVE = "reminders.move"
 
 
-async def _repeating_in(db: Reader, zone: str) -> list[tuple[Reminder, Repeating]]:
-    listed = await store.listed(db)
-    return [
-        (r, r.schedule) for r in listed if r.next_at and isinstance(r.schedule, Repeating) and r.schedule.zone == zone
-    ]
+async def _repeating_outside(db: Reader, zone: ZoneInfo) -> list[tuple[Reminder, Repeating]]:
+    coming = (each for each in await store.listed(db) if each.next_at)
+    return [(r, r.schedule) for r in coming if isinstance(r.schedule, Repeating) and r.schedule.zone != zone.key]
 
 
 async def offer_to_move(db: Reader, old: ZoneInfo, new: ZoneInfo) -> Message | None:
-    if old.key == new.key or not (found := await _repeating_in(db, old.key)):
+    if old.key == new.key or not (found := await _repeating_outside(db, new)):
         return None
-    return Message(
-        f"You have {count(len(found), 'repeating reminder')} on {place(old)} time."
-        f" Move to the same clock times in {place(new)}?",
-        [
-            [
-                Button(f"Move to {place(new)}", MOVE, {"old": old.key, "new": new.key}, once=True),
-                Button("Keep", MOVE, {"old": old.key}, once=True),
-            ]
-        ],
-    )
+    places = " and ".join(dict.fromkeys(place(ZoneInfo(schedule.zone)) for _, schedule in found))
+    move = Button(f"Move to {place(new)}", MOVE, {"zone": new.key, "ids": [r.id for r, _ in found]}, once=True)
+    state = f"You have {count(len(found), 'repeating reminder')} on {places} time."
+    return Message(f"{state} Move to the same clock times in {place(new)}?", [[move, Button("Keep", MOVE, once=True)]])
 
 
 async def on_move(request: Request) -> None:
     async with request.write() as tx:
-        if "new" not in request.data:
-            await request.show(tx, f"Your repeating reminders stay on {place(ZoneInfo(request.data['old']))} time.")
+        # Also when the owner has travelled on since the offer.
+        if request.data.get("zone") != request.zone.key:
+            await request.show(tx, "Your repeating reminders stay as they are.")
             return
-        zone, rows = ZoneInfo(request.data["new"]), []
-        for reminder, schedule in await _repeating_in(tx, request.data["old"]):
+        zone, rows = request.zone, []
+        for reminder, schedule in await _repeating_outside(tx, zone):
+            if reminder.id not in request.data["ids"]:
+                continue
             moved = schedule.model_copy(update={"zone": zone.key})
             next_at = next_due(moved, tx.now)
             await store.save(tx, replace(reminder, schedule=moved, next_at=next_at, version=reminder.version + 1))

@@ -57,7 +57,8 @@ class Ringing:
     async def on_snooze(self, request: Request) -> str | None:
         async with request.write() as tx:
             reminder = await store.load(tx, request.data["id"])
-            if reminder.status == Status.CANCELLED or reminder.is_task:
+            series_ended = reminder.status == Status.DONE and isinstance(reminder.schedule, Repeating)
+            if reminder.status == Status.CANCELLED or reminder.is_task or series_ended:
                 return "That reminder was stopped."
             if minutes := request.data.get("minutes"):
                 until = tx.now + timedelta(minutes=minutes)

@@ -10,7 +10,6 @@ from tools.core.errors import invalid
 from tools.core.recurrence import Rule
 from tools.core.times import parse_date, parse_time, parse_until, show_date, show_time, to_instant, to_local
 from tools.core.tool import Context, WriteArguments
-from tools.core.zones import parse_zone
 from tools.reminders.schedule import Cron, Once, Repeating, Schedule, Series, Task, next_due
 
 TEN_YEARS = 10 * 366 * 24 * 60
@@ -35,7 +34,7 @@ def schedule_of(timing: Timing, context: Context) -> Schedule | None:
         raise invalid("A repeat rule needs its first time in at.")
     if timing.until and not (timing.cron or timing.rrule):
         raise invalid("Only a repeating reminder can have an until.")
-    zone, written = parse_zone(timing.zone) if timing.zone else context.zone, context.caller.written_at
+    zone, written = context.zone_for(timing.zone, timing.at, "at"), context.caller.written_at
     if timing.due_date:
         due_date = parse_date(timing.due_date, "due_date")
         if due_date < written.astimezone(zone).date():

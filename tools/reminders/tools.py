@@ -132,7 +132,7 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
             status=change.status or old.status,
             version=old.version + 1,
         )
-        after = change.after or tx.now
+        after = change.after if change.schedule and change.after else tx.now
         if change.schedule:
             # Without `after` this is an Undo, which must not send again what was sent already.
             due = _first_due(new.schedule, after) if change.after else next_due(new.schedule, after)
@@ -149,6 +149,8 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
             text=old.text if change.text else None,
             schedule=old.schedule if change.schedule else None,
             status=old.status if change.status else None,
+            # A one-off that had not been sent is sent after the Undo, late if need be.
+            after=tx.now if isinstance(old.schedule, Once) and old.next_at else None,
         )
         receipt = wording.details(heading, new.text, shown, after, zone)
         return Outcome(receipt=receipt, item=wording.item(new, zone), undo=self.planned(undo))

@@ -73,3 +73,13 @@ async def test_lead_time_is_a_setting_and_a_start_that_was_missed_is_dropped(loc
     await local.send("/settings alert_lead off")
     await local.jump(hours=23, minutes=55)
     assert len(alerts(local)) == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "address", "count"), [("NEEDS-ACTION", "", 0), ("ACCEPTED", "", 1), ("ACCEPTED", "me@example.com", 0)]
+)
+async def test_invitation_in_a_file_alerts_only_if_the_owner_may_have_accepted(local, answer, address, count):
+    guests = f"ORGANIZER:mailto:x@example.org\nATTENDEE;PARTSTAT={answer}:mailto:y@example.org"
+    local.write_calendar("a.ics", ics(f"DTSTART:20270111T090000\n{guests}"))
+    await local.restart(down_for=timedelta(minutes=55), MAIL_ADDRESS=address)
+    assert len(alerts(local)) == count

@@ -167,3 +167,10 @@ def test_free_slots_are_exactly_the_long_enough_runs_of_free_minutes(windows, bu
     ]
     found = free.free_slots(spans_of(windows), spans_of(busy), timedelta(minutes=buffer), timedelta(minutes=shortest))
     assert found == spans_of(run for run in runs if run[1] >= shortest)
+
+
+@pytest.mark.parametrize(("sequence", "cancelled"), [(1, True), (2, False)])
+def test_changed_occurrence_that_a_later_series_dropped_is_gone(sequence, cancelled):
+    series = "UID:a\nSEQUENCE:2\nDTSTART:20270701\nRRULE:FREQ=DAILY;COUNT=2"
+    changed = f"UID:a\nSEQUENCE:{sequence}\nRECURRENCE-ID:20270703\nDTSTART:20270704"
+    assert Reader().read(ics(series, changed).encode(), "a.ics").events[1].cancelled == cancelled

@@ -229,3 +229,22 @@ async def test_feed_joins_the_view_read_only_and_its_address_stays_secret(local,
         result = await local.tool("calendar_list", **DAY)
     assert result["status"] == "partial" and len(result["items"]) == 1
     assert b"canary" not in local.stored() and "canary" not in caplog.text + json.dumps(result)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        "DTEND:90270101T000000Z\nRRULE:FREQ=YEARLY",
+        "RRULE:FREQ=MONTHLY;BYDAY=1TU,9TU",
+        "RRULE:FREQ=DAILY;BYSETPOS=2,3",
+        "RRULE:FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30",
+        "RRULE:FREQ=MINUTELY;BYDAY=MO;BYHOUR=10;BYMINUTE=0",
+        "\n".join(f"RRULE:FREQ=DAILY;INTERVAL={n}" for n in range(1, 9)),
+    ],
+)
+async def test_series_that_cannot_be_expanded_is_named_and_spoils_nothing(local, bad):
+    local.write_calendar(
+        "a.ics", ics(f"SUMMARY:Bad\nDTSTART:20270105T100000Z\n{bad}", "SUMMARY:Good\nDTSTART:20271201")
+    )
+    result = await local.tool("calendar_list", from_="2027-12-01", to="2028-01-01")
+    assert [each["title"] for each in result["items"]] == ["Good"] and "“Bad”" in result["warnings"][0]

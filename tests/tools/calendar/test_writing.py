@@ -224,3 +224,68 @@ async def test_file_that_cannot_be_added_gets_its_cause(local, content, said):
     local.telegram.document("a.ics", content)
     await local.settle()
     assert said in local.last.text
+
+
+@pytest.mark.parametrize(
+    ("rule", "start"), [("MONTHLY", "2027-03-01T10:00"), ("WEEKLY;BYDAY=TU,TH", "2027-01-16T10:00")]
+)
+async def test_move_that_would_land_on_other_days_than_the_card_says_is_refused(linked, rule, start):
+    linked.google.add("Lunch", *TIMES, recurrence=[f"RRULE:FREQ={rule}"])
+    result = await linked.tool("calendar_update", **await named(linked, 1), scope="all", start=start)
+    assert "does not fit" in result["message"]
+
+
+async def test_guests_of_single_occurrences_are_shown_and_counted(linked):
+    created = await linked.approve("calendar_create", **LUNCH, rrule="FREQ=WEEKLY;COUNT=3")
+    await linked.approve("calendar_update", **await named(linked, 1), add_guests=["bob@example.org"])
+    assert "Not done" in (await linked.tap(created, "Undo")).text
+    card = await linked.card("calendar_delete", **await named(linked), scope="all")
+    assert "bob@example.org" in card.text and "Delete and notify 1" in card.buttons
+
+
+async def test_new_series_says_that_it_gets_its_own_meet(linked):
+    linked.google.add("Lunch", *TIMES, **WEEKLY, hangoutLink="https://meet.google.com/old")
+    card = await linked.card("calendar_update", **await named(linked, 1), scope="following", title="Brunch")
+    assert "new Google Meet link" in card.text and "Join: meet.google.com" in (await linked.tap(card, "Save")).text
+
+
+async def test_conflict_between_the_two_steps_asks_to_end_the_old_series(linked):
+    series = linked.google.add("Lunch", *TIMES, **WEEKLY)
+    card = await linked.card("calendar_update", **await named(linked, 1), scope="following", title="Brunch")
+    held = linked.google.fail("POST /calendar", hold=asyncio.Event())
+    linked.telegram.tap(card, card.buttons["Save"])
+    await held.reached.wait()
+    linked.google.put(series | {"colorId": "3"})
+    held.hold.set()
+    await linked.settle()
+    assert "End the old series of “Lunch”" in linked.last.text
+    await linked.tap(linked.last, "Save")
+    assert await linked.starts() == ["01-12T10:00 Lunch", "01-19T10:00 Brunch", "01-26T10:00 Brunch"]
+
+
+async def test_no_undo_that_would_write_back_cleaned_text(linked):
+    linked.google.add("Lunch", *TIMES, location="Two\nlines")
+    assert (await linked.approve("calendar_update", **await named(linked), location="Roof")).buttons == {}
+
+
+async def test_event_in_a_file_that_became_unreadable_is_not_reported_deleted(local):
+    local.write_calendar("a.ics", ics("UID:a\nDTSTART:20270112"))
+    card = await local.card("calendar_delete", **await named(local))
+    local.write_calendar("a.ics", b"\xff")
+    assert "Not done" in (await local.tap(card, "Delete")).text
+
+
+@pytest.mark.parametrize(
+    ("header", "event", "said"),
+    [
+        ("METHOD:CANCEL", "DTSTART:20270112", "no event to add"),
+        ("", "DTSTART:00010101T000000", "no event to add"),
+        ("", "DTSTART:20270112T100000\nRRULE:FREQ=MINUTELY", "more often than daily"),
+        ("", "DTSTART:20270112\nSEQUENCE:2", "earlier invitation"),
+        ("", "DTSTART:20270112\nTRANSP:TRANSPARENT", "Marked free"),
+    ],
+)
+async def test_ics_file_says_what_it_does_not_do(local, header, event, said):
+    local.telegram.document("a.ics", ics(event, header=header).encode())
+    await local.settle()
+    assert said in local.last.text

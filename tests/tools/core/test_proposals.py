@@ -108,6 +108,7 @@ async def test_tap_on_an_expired_card_runs_nothing_and_renew_makes_a_new_one(lin
     card = await linked.card("calendar_create", **DENTIST)
     add = card.buttons["Add"]
     await (linked.stop() if while_down else linked.jump(hours=24))
+    linked.sql("DELETE FROM jobs WHERE kind = 'proposal.expire'")  # The tap must not rely on that job being first.
     linked.telegram.tap(card, add)
     await linked.restart(down_for=timedelta(hours=24))
     assert "expired" in card.text and linked.google.writes == []

@@ -55,3 +55,10 @@ async def test_newer_database_is_refused(tmp_path):
     with pytest.raises(StartError, match="newer"):
         async with open_database(tmp_path / "db", SystemClock()):
             pass
+
+
+async def test_damaged_database_is_one_line(tmp_path):
+    (tmp_path / "db").write_bytes(b"junk" * 999)
+    with pytest.raises(StartError, match="not a database"):
+        async with open_database(tmp_path / "db", SystemClock()):
+            pass

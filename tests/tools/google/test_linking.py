@@ -134,7 +134,7 @@ async def test_such_an_address_is_caught_even_when_nothing_is_pending(world, fie
 
 async def test_ordinary_address_with_a_code_is_left_alone(world):
     world.model.will(say("A voucher."))
-    assert (await world.send("https://shop.example/?code=SAVE10")).text == "A voucher."
+    assert (await world.send("https://shop.example/?state=CA&code=SAVE10")).text == "A voucher."
 
 
 async def test_paste_with_another_state_or_too_late_is_not_exchanged(world):

@@ -266,3 +266,26 @@ async def test_trip_needs_a_tap_and_ends_by_itself(world):
     assert (await listed(world))[0]["next_at"] == "2027-01-11T18:00:00+09:00"
     await world.jump(days=4, hours=8)
     assert world.saying("back on Berlin time") and "Europe/Berlin" in (await world.send("/status")).text
+
+
+async def test_time_after_a_trip_is_read_on_the_home_clock(linked):
+    await linked.approve("timezone_set", zone="Asia/Tokyo", until="2027-01-15")
+    assert "09:00 Berlin (Mon 18 Jan 17:00 Tokyo)" in (await linked.send("/remind 2027-01-18 9:00 bank")).text
+    card = await linked.card("calendar_create", title="Bank", start="2027-01-18T09:00", end="2027-01-18T10:00")
+    assert "09:00–10:00 Berlin" in card.text
+
+
+async def test_offer_to_move_follows_the_owner_and_an_old_one_does_nothing(world):
+    await world.send("/remind every day 9:00 pills")
+    old, new = await world.send("/timezone Tokyo"), await world.send("/timezone New York, USA")
+    assert "stay as they are" in (await world.tap(old, "Move to Tokyo")).text
+    await world.tap(new, "Move to New York")
+    assert (await listed(world))[0]["next_at"] == "2027-01-11T09:00:00-05:00"
+
+
+async def test_undo_back_to_a_time_that_has_passed_sends_the_reminder_late(world):
+    await world.send("/remind 9:00 pills")
+    await world.tool("reminder_update", id=(await listed(world))[0]["id"], at="2027-01-11T18:00")
+    await world.jump(hours=2)
+    await world.tap(world.last, "Undo")
+    assert rung(world) == ["⏰ pills\nLate: this was due Monday 11 Jan 2027, 09:00."]

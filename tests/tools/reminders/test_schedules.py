@@ -77,8 +77,25 @@ def test_grammar_reads(typed, meant):
     [
         *("", "tea", "20m", "2 months tea", "tomorrow 9 tea", "tomorrow evening tea", "tomorrow 25:00 tea", "13pm tea"),
         *("01/02 tea", "2027-02-30 tea", "9:00 tomorrow tea", "monkey business", "tomorrow 9:00"),
-        *("2d 9:00 tea", "1h 30 tea"),
+        *("2d 9:00 tea", "0m tea", "99999w tea", "1h and 30m tea", "1h 30 tea"),
     ],
 )
 def test_grammar_does_not_guess(typed):
     assert grammar.parse(typed, START, BERLIN) is None
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("tomorrow call Ann at 5pm", "tomorrow @5pm call", "tomorrow in the evening call", "every mon, wed 18:00 gym"),
+        *("every day 8:00 and 20:00 pills", "5pm Dec 3 pay rent", "9:00 15 March tax", "7:30 in the evening pills"),
+        *("10:00 daily pills", "fri next week 15:00 tea", "9:00 on the 3rd tax"),
+    ],
+)
+def test_more_of_the_time_inside_the_text_is_a_miss(typed):
+    assert grammar.parse(typed, START, BERLIN) is None
+
+
+@pytest.mark.parametrize("text", ["book a table for 7pm", "2 eggs", "order the sundae", "march on"])
+def test_text_after_a_whole_time_is_left_alone(text):
+    assert grammar.parse(f"fri 9:00 {text}", START, BERLIN)["text"] == text
