@@ -15,8 +15,11 @@ class Proxy(Server):
         super().__init__()
         self._behind = behind
         self.abilities = "1, calendar-access"
+        self.withholds = False
 
     async def handle(self, request):
+        if self.withholds and request.method == "REPORT":
+            return web.Response(status=207, text='<multistatus xmlns="DAV:"/>')
         url, body = self._behind + request.rel_url.raw_path, await request.read()
         async with aiohttp.request(
             request.method, url, headers=request.headers, data=body, allow_redirects=False
@@ -68,3 +71,12 @@ async def test_server_that_mails_guests_itself_gets_only_the_button_that_says_so
     card = await world.card("calendar_rsvp", id=(await world.events())[0]["id"], response="declined")
     assert list(card.buttons) == ["Decline and notify 1", "Cancel"]
     assert "cannot invite" in (await world.tool("calendar_create", **BOARD, guests=["ann@example.org"]))["message"]
+
+
+async def test_event_that_is_listed_and_not_handed_over_is_a_gap_until_it_comes(unstarted, caldav_app, proxy):
+    world = await unstarted.start()
+    await caldav_app.put("board", *BOARD.values())
+    proxy.withholds = True
+    assert (await world.tool("calendar_list", from_="2027-03-15", to="2027-03-16"))["status"] == "partial"
+    proxy.withholds = False
+    assert await world.starts() == ["03-15T10:00 Board"]

@@ -45,14 +45,14 @@ class FileProvider(ABC):
         from_scratch = owner != sorted(self._addresses)
         known: dict[str, str] = {} if from_scratch else stored
         changed = [name for name, tag in tags.items() if known.get(name) != tag]
-        files = await self._get(calendar, changed[:FILES_A_PAGE]) if changed else {}
-        resources = {name: Content() for name in (known.keys() - tags.keys()) | set(changed[:FILES_A_PAGE])}
+        asked = changed[:FILES_A_PAGE]
+        files = await self._get(calendar, asked) if asked else {}
+        resources = {name: Content() for name in known.keys() - tags.keys()}
+        # A file that was listed and did not come is a gap, and is asked for again next time.
+        resources |= {name: Content(skipped=[f"{name}: It could not be fetched."]) for name in asked}
         resources |= await asyncio.to_thread(self._read, calendar, files) if files else {}
-        seen = {
-            name: tags[name] if name in resources else known[name]
-            for name in tags
-            if name in resources or name in known
-        }
+        seen = {name: tag for name, tag in known.items() if name in tags}
+        seen |= {name: tags[name] if name in files else "" for name in asked}
         token = json.dumps([sorted(self._addresses), seen])
         return Changes(resources, token, from_scratch, more=len(changed) > FILES_A_PAGE)
 
