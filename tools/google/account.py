@@ -34,6 +34,7 @@ class Service:
 
 
 CALENDAR = Service("calendar", "Google Calendar", "https://www.googleapis.com/auth/calendar")
+GMAIL = Service("mail", "Gmail", "https://www.googleapis.com/auth/gmail.modify")
 
 
 @dataclass(frozen=True)

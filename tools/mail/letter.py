@@ -1,0 +1,81 @@
+"""A mail as read from its bytes. All of its text is a stranger's, cleaned of control characters and nothing more."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from pydantic import BaseModel
+
+# On every mail that we write. Gmail's API replaces the Message-ID, so this is how a lost send is found.
+MARKER_HEADER = "X-Secretary-Id"
+
+
+class Authentication(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Person:
+    # In lower case. It is empty, or not an address at all, where the header is broken.
+    address: str
+    name: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name} <{self.address}>" if self.name and self.address else self.address or self.name
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """Its place in `Head.attachments` names it. The bytes stay with the provider."""
+
+    # Never empty, on one line, and with no path in it.
+    name: str
+    media_type: str
+    size: int
+
+
+class Head(BaseModel, frozen=True):
+    """All but the text. It is stored, so fields are only added."""
+
+    sender: Person = Person("")
+    to: tuple[Person, ...] = ()
+    cc: tuple[Person, ...] = ()
+    reply_to: tuple[Person, ...] = ()
+    subject: str = ""
+    # Ids keep their angle brackets.
+    message_id: str | None = None
+    # References and then In-Reply-To, oldest first, each once.
+    references: tuple[str, ...] = ()
+    authentication: Authentication = Authentication.UNKNOWN
+    # Its headers say that it went to a list: List-Id, List-Unsubscribe, or Precedence bulk or list.
+    bulk: bool = False
+    # Its headers say that a program sent it by itself: an auto-reply, a bounce, a notification.
+    automatic: bool = False
+    # The address in List-Post.
+    list_address: str | None = None
+    # The `https:`, `http:` and `mailto:` addresses in List-Unsubscribe, in their order.
+    unsubscribe: tuple[str, ...] = ()
+    # It offers RFC 8058's one-click unsubscribe.
+    one_click: bool = False
+    marker: str | None = None
+    attachments: tuple[Attachment, ...] = ()
+
+
+@dataclass(frozen=True)
+class Letter:
+    head: Head
+    # What the sender wrote, flat, with whole link targets and without hidden text. A forward's content is part of it.
+    text: str = ""
+    # The earlier mail that it quotes.
+    history: str = ""
+    # What a reader does not see in those two: the other alternative, hidden text, and attached mail and text files.
+    # Only the sealing rules read it.
+    unseen: str = ""
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    media_type: str
+    content: bytes

@@ -1,0 +1,181 @@
+"""What a mailbox must do. `tests/contract/test_mail_contract.py` holds every adapter to it."""
+
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Protocol
+
+# A larger message is fetched as headers alone.
+LARGEST_MAIL = 36_000_000
+# A fetch stops early once it holds this much.
+BATCH_BYTES = 8_000_000
+
+
+class Folder(StrEnum):
+    INBOX = "inbox"
+    SENT = "sent"
+    # Kept, but in neither of those: archived, labelled, or in a folder of the owner's own.
+    ARCHIVE = "archive"
+    TRASH = "trash"
+    SPAM = "spam"
+    DRAFTS = "drafts"
+
+
+MIRRORED = (Folder.INBOX, Folder.SENT, Folder.ARCHIVE)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where one copy of a message is. A ref is never reused for another message, but a move may give a new one."""
+
+    ref: str
+    folder: Folder
+    unread: bool = False
+    starred: bool = False
+
+
+@dataclass(frozen=True)
+class Changes:
+    # To be fetched if they are not known yet. Newest first, and only from mirrored folders.
+    present: Sequence[Place]
+    token: str
+    # Of interest only if they are known already.
+    changed: Sequence[Place] = ()
+    # Refs that are no longer in a mirrored folder.
+    gone: Sequence[str] = ()
+    # `present` is all that there is, so any other known ref is gone.
+    whole: bool = False
+
+
+@dataclass(frozen=True)
+class Fetched:
+    place: Place
+    # By the provider's clock, not the sender's.
+    received_at: datetime
+    raw: bytes
+    # `raw` holds the headers alone.
+    oversized: bool = False
+    # The provider's own name for the thread, if it has one.
+    thread: str | None = None
+
+
+@dataclass(frozen=True)
+class Query:
+    """Each member is anyone's text, and must stay text in the provider's query language."""
+
+    # All must occur.
+    words: Sequence[str] = ()
+    sender: str | None = None
+    recipient: str | None = None
+    after: datetime | None = None
+    before: datetime | None = None
+    # None searches all mirrored folders.
+    folder: Folder | None = None
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    """A finished mail. `raw` has CRLF line ends, and carries `marker` in its marker header."""
+
+    raw: bytes
+    sender: str
+    recipients: Sequence[str]
+    marker: str
+    thread: str | None = None
+
+
+class Action(StrEnum):
+    """None of them deletes anything for good."""
+
+    ARCHIVE = "archive"
+    # Back from the archive, or out of spam.
+    INBOX = "inbox"
+    READ = "read"
+    UNREAD = "unread"
+    STAR = "star"
+    UNSTAR = "unstar"
+    TRASH = "trash"
+    SPAM = "spam"
+    LABEL = "label"
+    UNLABEL = "unlabel"
+    # Back to where it was. Only an adapter makes this, with whatever it needs in `label`.
+    RESTORE = "restore"
+
+
+@dataclass(frozen=True)
+class Tidying:
+    ref: str
+    action: Action
+    # A label or folder of the owner's own, which is made if need be. One of the provider's, such as Trash, is refused.
+    label: str | None = None
+    # To find the message again after a move whose answer was lost.
+    message_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Tidied:
+    place: Place
+    # What takes it back, or None if it was so already.
+    undo: Tidying | None
+
+
+class Mailbox(Protocol):
+    """Methods raise `Failure`, in words that are ours and quote no mail. Reading never marks anything as read.
+
+    `NOT_CONNECTED` means that the owner must link again or fix a password, and its message says how. A write is sent
+    once: it raises `UNCERTAIN` if it may have happened, and any other code only if it surely did not.
+    """
+
+    label: str
+    # The id in this provider's own Authentication-Results headers.
+    authority: str | None
+    # A label is a folder here, so labelling moves the message.
+    labels_are_folders: bool
+
+    def link(self) -> str | None:
+        """Changes when the credentials do, and reveals nothing of them. None means not connected."""
+
+    async def address(self) -> str:
+        """The owner's address, in lower case."""
+
+    async def changes(self, token: str | None, since: datetime, older: Sequence[str]) -> Changes:
+        """What happened after `token`, or a whole listing of what was received from about `since` on.
+
+        The listing comes when there is no token or it is no use any more. It also has those refs of `older` that are
+        still there, if the adapter can tell cheaply. Asking again with the same token loses nothing.
+        """
+
+    def watch(self) -> AsyncIterator[None]:
+        """Yields once it is listening, then whenever the inbox may have changed. It ends if the provider cannot push."""
+
+    async def fetch(self, refs: Sequence[str], *, background: bool = False) -> dict[str, Fetched | None]:
+        """The first of `refs`, and as many of the next as fit a batch. None is a message that is gone.
+
+        Background work leaves part of the provider's quota to the owner: with no room it raises `RATE_LIMITED`.
+        """
+
+    async def search(self, query: Query, limit: int) -> list[str]:
+        """Refs of the newest matches, newest first. Dates may be rounded outwards to whole days."""
+
+    async def sent_headers(self, since: datetime, cursor: str | None) -> tuple[list[Fetched], str | None]:
+        """A page of sent mail as headers alone, newest first, and the next page's cursor. It is background work."""
+
+    async def send(self, mail: Outgoing) -> list[str]:
+        """Return the recipients that were refused. If all were, it raises."""
+
+    async def file_sent(self, mail: Outgoing) -> None:
+        """See to it that a mail which has left is in Sent, once. This may be repeated."""
+
+    async def save_draft(self, mail: Outgoing) -> None: ...
+
+    async def find(self, marker: str, folder: Folder, since: datetime) -> bool:
+        """Whether a mail with this marker was put into Sent or Drafts after `since`."""
+
+    async def tidy(self, tidying: Tidying) -> Tidied:
+        """Raises `NOT_FOUND` if the message is no longer at its ref."""
+
+    async def find_tidied(self, tidying: Tidying) -> Tidied | None:
+        """After a lost answer: the result, if the message now is as `tidying` would leave it. It changes nothing."""
+
+    async def close(self) -> None: ...
