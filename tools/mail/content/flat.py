@@ -1,0 +1,50 @@
+"""Flat text: making it from a plain part, and shortening its links for a model."""
+
+import re
+
+from tools.core.links import host
+from tools.core.text import clean
+
+LONGEST_LINK = 80
+
+_LINK = re.compile(r"(?:https?://|\bwww\.)[^\s<>\"]+", re.IGNORECASE)
+_GAP = re.compile(r"\n{3,}")
+
+
+def shorten_links(text: str) -> str:
+    return _LINK.sub(_shortened, text)
+
+
+def _shortened(match: re.Match[str]) -> str:
+    address = match[0].rstrip(".,;:!?'*")
+    for opening, closing in ("()", "[]"):
+        surplus = address.count(closing) - address.count(opening)
+        if surplus > 0:
+            address = address[: max(len(address.rstrip(closing)), len(address) - surplus)]
+    if len(address) <= LONGEST_LINK:
+        return match[0]
+    # Browsers end the host at a backslash too.
+    site = host(re.split(r"[\\?#]", address[:300], maxsplit=1)[0])
+    return f"[link to {site or 'an unclear address'}]{match[0][len(address) :]}"
+
+
+def tidy(text: str) -> str:
+    """Cleaned, with one kind of line end, no trailing spaces and no run of blank lines."""
+    lines = clean("\n".join(text.splitlines())).split("\n")
+    return _GAP.sub("\n\n", "\n".join([line.rstrip() for line in lines])).strip("\n")
+
+
+def unflow(text: str, *, delete_space: bool) -> str:
+    """Join the lines that RFC 3676's `format=flowed` wrapped."""
+    pieces: list[str] = []
+    open_depth = None
+    for line in text.splitlines():
+        content = line.lstrip(">")
+        depth = len(line) - len(content)
+        content = content.removeprefix(" ")
+        if depth != open_depth or content == "-- ":
+            pieces.append(f"\n{'>' * depth} " if depth else "\n")
+        flows = content.endswith(" ") and content != "-- "
+        pieces.append(content[:-1] if flows and delete_space else content)
+        open_depth = depth if flows else None
+    return "".join(pieces)

@@ -1,0 +1,143 @@
+"""Telling what the sender wrote from the earlier mail that is quoted. In doubt, nothing is folded."""
+
+import re
+
+_LONGEST_ATTRIBUTION = 400
+_TAGS = r"(?:\[[^\]]{0,40}\]\s*){0,3}"
+_COLON = r"\s*(?:\[\d+\]|\(\d+\))?\s*[:：]"
+_REPLY = re.compile(
+    rf"{_TAGS}(?:re|aw|sv|antw|r|rif|res|odp|ynt|vá|ответ|отв|відп|回复|答复|回覆|返信|답장|회신|رد|השב){_COLON}", re.I
+)
+_FORWARD = re.compile(
+    rf"{_TAGS}\[?(?:fwd?|wg|tr|rv|enc|i|vs|vb|vl|pd|doorst|ilt|пересл|转发|轉寄|轉發|転送|전달){_COLON}", re.I
+)
+_FORWARD_LINE = re.compile(
+    r"[>\s_-]*+(?:(?:begin )?forwarded (?:message|by .*)|(?:anfang der )?weitergeleitete[n]? nachricht"
+    r"|(?:début du )?message (?:transféré|réexpédié)|(?:inicio del )?mensaje reenviado|(?:inizio )?messaggio inoltrato"
+    r"|(?:início da )?mensagem (?:encaminhada|reencaminhada)|(?:begin )?doorgestuurd bericht|wiadomość przekazana.*"
+    r"|(?:начало )?пере(?:сылаем|адресованн|сланн)\w+ сообщени\w|转发的?邮件|転送されたメッセージ|転送メッセージ"
+    r"|전달된 메시지)[\s:：_-]*$",
+    re.I,
+)
+_RULE = re.compile(r"[-_=*]{3,}|-{2,}[^-]{4,40}-{2,}")
+_SIGNATURE = re.compile(r"--$|[-_]{3,}$|sent from my ", re.I)
+_WROTE = re.compile(
+    r"\b(?:wrote|writes|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|skrev|kirjoitti|napisał|pisze|napsal"
+    r"|yazdı|írta|a scris|έγραψε|написал|пишет|пише|написав|đã viết|menulis|كتب|כתב|ने लिखा)|写道|寫道|書きました|작성",
+    re.I,
+)
+_TIME = re.compile(r"\d[:h]\d\d")
+_FIELD = re.compile(r"\*?([^\W\d][^:：*]{0,20}?)\s?[:：]")
+_FIELDS = {
+    name: kind
+    for kind, names in {
+        "from": "from,von,de,da,van,från,fra,od,kimden,от,від,发件人,寄件者,差出人,보낸 사람",
+        "sent": "sent,gesendet,envoyé,enviado,enviado el,enviada em,inviato,verzonden,skickat,sendt,wysłano,отправлено,"
+        "发送时间,寄件日期,送信日時,보낸 날짜",
+        "subject": "subject,betreff,objet,asunto,assunto,oggetto,onderwerp,ämne,emne,temat,konu,тема,主题,主旨,件名,제목",
+        "other": "to,cc,date,reply-to,an,datum,à,para,fecha,data,a,aan,till,til,do,kime,кому,копия,дата,收件人,收件者,"
+        "抄送,日期,宛先,받는 사람",
+    }.items()
+    for name in names.split(",")
+}
+
+
+def split(text: str, subject: str) -> tuple[str, str]:
+    """The new text and the history. Every line is in one of them."""
+    if _FORWARD.match(subject):
+        return text, ""
+    # Outlook quotes a forward and a reply alike, so only the subject tells them apart.
+    is_reply = not subject or _REPLY.match(subject) is not None
+    if not is_reply and ">" not in text:
+        return text, ""
+    lines = text.split("\n")
+    tail = _unmarked_history(lines) if is_reply else len(lines)
+    start, end = _marked_history(lines[:tail], is_reply)
+    new = "\n".join([*lines[:start], *lines[end:tail]]).strip("\n")
+    if not new:
+        return text, ""
+    return new, "\n".join([*lines[start:end], *lines[tail:]]).strip("\n")
+
+
+def _unmarked_history(lines: list[str]) -> int:
+    """Where a copied header block or an attribution begins history that has no `>` and runs to the end."""
+    for index, line in enumerate(lines):
+        if not line or line[0] == ">" or len(line) > _LONGEST_ATTRIBUTION:
+            continue
+        if _FORWARD_LINE.match(line):
+            break
+        if _is_header_block(lines, index):
+            above = _previous(lines, index)
+            return above if above >= 0 and _RULE.fullmatch(lines[above].strip()) else index
+        if line.endswith((":", "：")) and _TIME.search(line) and _WROTE.search(line):
+            below = next(filter(None, lines[index + 1 : index + 4]), ">")
+            if not below.startswith(">"):
+                return index
+    return len(lines)
+
+
+def _is_header_block(lines: list[str], start: int) -> bool:
+    """A ticket has From, To and Date too, so it takes a Sent or a Subject."""
+    if not _field(lines[start]):
+        return False
+    block = lines[start : start + 8]
+    kinds = [kind for line in block[: block.index("") if "" in block else None] if (kind := _field(line))]
+    return len(kinds) >= 3 and "from" in kinds and ("sent" in kinds or "subject" in kinds)
+
+
+def _field(line: str) -> str | None:
+    match = _FIELD.match(line.lstrip())
+    return _FIELDS.get(match[1].lower()) if match else None
+
+
+def _marked_history(lines: list[str], is_reply: bool) -> tuple[int, int]:
+    """The last run of `>` lines with its attribution, unless it is part of an exchange or of a forward."""
+    nothing = (0, 0)
+    end = next((index + 1 for index in reversed(range(len(lines))) if lines[index].startswith(">")), 0)
+    if not end:
+        return nothing
+    first = end - 1
+    while (above := _previous(lines, first)) >= 0 and lines[above].startswith(">"):
+        first = above
+    opening = next((index for index in range(first, end) if lines[index].strip("> ")), first)
+    if any(_FORWARD_LINE.match(line[:_LONGEST_ATTRIBUTION]) for line in lines[: opening + 1]):
+        return nothing
+    start = _attribution(lines, first)
+    attributed = start < first or _is_attribution(lines[opening])
+    before = list(filter(None, lines[:start]))
+    after = next(filter(None, lines[end:]), "")
+    if after and not _SIGNATURE.match(after):
+        # An answer below one whole quoted mail, or else answers between quotations.
+        return (start, end) if attributed and not before else nothing
+    exchange = any(line.startswith(">") for line in before)
+    return (start, end) if attributed or (is_reply and not exchange) else nothing
+
+
+def _attribution(lines: list[str], quote: int) -> int:
+    """Where the line that introduces a quotation starts. Senders wrap it once."""
+    last = _previous(lines, quote)
+    if last < 0:
+        return quote
+    wrapped = last > 0 and re.search(r"\d{4}|\d:\d\d", lines[last - 1]) and not re.search(r"\d{4}|\d:\d\d", lines[last])
+    if (
+        wrapped
+        and not lines[last - 1].endswith((".", "!", "?"))
+        and _is_attribution(" ".join(lines[last - 1 : last + 1]))
+    ):
+        return last - 1
+    return last if _is_attribution(lines[last]) else quote
+
+
+def _is_attribution(line: str) -> bool:
+    if len(line) > _LONGEST_ATTRIBUTION or not line.endswith((":", "：")):
+        return False
+    dated, addressed = _TIME.search(line), "@" in line
+    return bool((dated and addressed) or (_WROTE.search(line) and (dated or addressed or len(line) < 80)))
+
+
+def _previous(lines: list[str], index: int) -> int:
+    """The nearest line above that is not blank, or -1."""
+    index -= 1
+    while index >= 0 and not lines[index]:
+        index -= 1
+    return index

@@ -1,0 +1,76 @@
+"""Which parts of a mail are its text, which are another form of that text, and which are attachments."""
+
+import mimetypes
+import re
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from tools.core.text import one_line
+from tools.mail.content.parts import Part
+
+# An inline image of this size is a photo or a screenshot, not a logo.
+PHOTO_BYTES = 50_000
+MAX_NAME = 150
+
+_TEXT = ("text/plain", "text/html", "message/delivery-status")
+_CID = re.compile(r":(?<=[cC][iI][dD]:)([^\s\"'<>)]{1,500})")
+_NAMES = {"message/rfc822": "message.eml", "message/global": "message.eml", "text/calendar": "invitation.ics"}
+
+
+@dataclass
+class Layout:
+    # What a mail app shows, in order.
+    shown: list[Part] = field(default_factory=list)
+    alternatives: list[Part] = field(default_factory=list)
+    files: list[Part] = field(default_factory=list)
+
+    def attachments(self) -> list[Part]:
+        """The files, less the pictures that decorate the text and the second copy of an invitation."""
+        used: set[str] = set()
+        if any(part.content_id for part in self.files):
+            pages = (part.text for part in self.shown if part.media_type == "text/html")
+            used = {unquote(cid) for page in pages for cid in set(_CID.findall(page))}
+        named = {part.content for part in self.files if part.filename.lower().endswith(".ics")}
+        return [
+            part
+            for part in self.files
+            if not (
+                part.media_type.startswith("image/") and part.content_id in used and len(part.content) < PHOTO_BYTES
+            )
+            and not (part.media_type == "text/calendar" and not part.filename and part.content in named)
+        ]
+
+
+def arrange(part: Part) -> Layout:
+    if not part.children:
+        is_file = part.media_type not in _TEXT or part.attached or part.filename
+        return Layout(files=[part]) if is_file else Layout(shown=[part])
+    children = [arrange(child) for child in part.children]
+    chosen: Layout | None = None
+    if part.media_type == "multipart/alternative":
+        chosen = max(reversed(children), key=_richness)
+    elif part.media_type == "multipart/related":
+        chosen = next((child for child in children if child.shown), None)
+    whole = Layout()
+    for child in children:
+        (whole.shown if chosen is None or child is chosen else whole.alternatives).extend(child.shown)
+        whole.alternatives += child.alternatives
+        for file in child.files:
+            is_variant = file.media_type in ("text/x-amp-html", "text/watch-html") and chosen is not None
+            (whole.alternatives if is_variant else whole.files).append(file)
+    return whole
+
+
+def _richness(layout: Layout) -> tuple[bool, bool]:
+    return any(part.media_type == "text/html" for part in layout.shown), bool(layout.shown)
+
+
+def name_of(part: Part) -> str:
+    name = one_line(re.split(r"[/\\]", part.filename)[-1], 2000).strip(". ")
+    usual = _NAMES.get(part.media_type)
+    if not name:
+        return usual or f"attachment{mimetypes.guess_extension(part.media_type) or ''}"
+    if usual and not name.lower().endswith(usual[-4:]):
+        name += usual[-4:]
+    # The end stays, since the suffix says what the file is.
+    return name if len(name) <= MAX_NAME else f"{name[: MAX_NAME - 21]}…{name[-20:]}"

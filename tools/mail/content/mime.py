@@ -1,0 +1,90 @@
+"""Reading a mail from its bytes. These functions block, and fail only with `Failure`."""
+
+from tools.core.errors import Code, Failure
+from tools.mail.content import charsets, flat, head, history
+from tools.mail.content.dom import CUT, Allowance
+from tools.mail.content.layout import Layout, arrange, name_of
+from tools.mail.content.markup import flatten
+from tools.mail.content.parts import Cutter, Part, reading
+from tools.mail.content.syntax import decoded
+from tools.mail.letter import Attachment, File, Head, Letter
+
+MAX_ATTACHED_DEPTH = 5
+
+_TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".md", ".log", ".json", ".ics", ".html", ".htm")
+
+
+def parse(raw: bytes, authority: str | None) -> Letter:
+    """`authority` is the id with which the owner's mail server signs its Authentication-Results."""
+    with reading():
+        reader = _Reader()
+        root = reader.cutter.tree(raw)
+        layout = arrange(root)
+        files = tuple(Attachment(name_of(part), part.media_type, len(part.content)) for part in layout.attachments())
+        top = head.read(root.headers, authority, files)
+        text, quoted = history.split(reader.read(layout, 0), top.subject)
+        return Letter(top, text, quoted, "\n\n".join(filter(None, reader.unseen)))
+
+
+def parse_head(raw: bytes, authority: str | None) -> Head:
+    """`raw` may end anywhere after the headers. Attachments are not listed."""
+    with reading():
+        return head.read(Cutter().head(raw)[0], authority)
+
+
+def file_at(raw: bytes, index: int) -> File:
+    """A text file that is not UTF-8 keeps its charset in the media type, as in `text/csv; charset=cp1251`."""
+    with reading():
+        parts = arrange(Cutter().tree(raw)).attachments()
+        if not 0 <= index < len(parts):
+            raise Failure(Code.NOT_FOUND, "This mail has no such attachment.")
+        part = parts[index]
+        codec = charsets.codec(part.parameter("charset"))
+        charset = "" if codec == "utf-8-sig" else f"; charset={codec}"
+        return File(name_of(part), part.media_type + charset, part.content)
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.cutter = Cutter()
+        self.unseen: list[str] = []
+        self._allowance = Allowance()
+
+    def read(self, layout: Layout, depth: int) -> str:
+        """The text that a mail app shows. The plain alternative could say anything, so it stands in only for no text."""
+        text = "\n\n".join(filter(None, map(self._text, layout.shown)))
+        for part in layout.alternatives:
+            other = self._text(part)
+            if text or part.media_type != "text/plain":
+                self.unseen.append(other)
+            else:
+                text = other
+        for part in layout.files:
+            name = name_of(part).lower()
+            if name.endswith(".eml"):
+                self._attached_mail(part, depth + 1)
+            elif part.media_type.startswith("text/") or name.endswith(_TEXT_SUFFIXES):
+                self.unseen.append(self._text(part))
+        return text
+
+    def _attached_mail(self, part: Part, depth: int) -> None:
+        try:
+            root = self.cutter.tree(part.content) if depth <= MAX_ATTACHED_DEPTH else None
+        except Failure:
+            root = None
+        if root is None:
+            self.unseen.append(self._text(part))
+        else:
+            self.unseen.append(flat.tidy(decoded(self._allowance.text(root.headers.get("subject", [""])[0])[0])))
+            self.unseen.append(self.read(arrange(root), depth))
+
+    def _text(self, part: Part) -> str:
+        if part.media_type.endswith("html") or part.filename.lower().endswith((".html", ".htm")):
+            html, cut = self._allowance.html(part.text)
+            text, hidden = flatten(html)
+            self.unseen.append(hidden)
+        else:
+            text, cut = self._allowance.text(part.text)
+            if part.parameter("format").lower() == "flowed":
+                text = flat.unflow(text, delete_space=part.parameter("delsp").lower() == "yes")
+        return flat.tidy(f"{text}\n\n{CUT}" if cut else text)

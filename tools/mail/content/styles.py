@@ -1,0 +1,212 @@
+"""Enough CSS to tell whether a reader would see an element's text. Where it cannot tell, the text counts as seen."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+MAX_CLASSES = 20
+SMALLEST_FONT = 2.5
+OFF_SCREEN = -500
+
+Colour = tuple[float, ...]
+# A property's value, and whether it is `!important`.
+Declarations = dict[str, tuple[str, bool]]
+
+_CLEAR: Colour = ()
+_NAMED: dict[str, Colour] = {
+    "transparent": _CLEAR,
+    "white": (255, 255, 255),
+    "snow": (255, 250, 250),
+    "ghostwhite": (248, 248, 255),
+    "black": (0, 0, 0),
+    "red": (255, 0, 0),
+    "green": (0, 128, 0),
+    "blue": (0, 0, 255),
+    "yellow": (255, 255, 0),
+    "gray": (128, 128, 128),
+    "grey": (128, 128, 128),
+    "silver": (192, 192, 192),
+}
+_PIXELS = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 38, "mm": 3.8, "rem": 16, "vw": 8, "vh": 8}
+_OFFSETS = ("left", "top", "right", "text-indent", "margin", "margin-left", "margin-top")
+_SIZES = ("height", "max-height", "width", "max-width")
+_PROPERTIES = frozenset(
+    {"display", "visibility", "opacity", "overflow", "overflow-x", "overflow-y", "position", "clip", "clip-path"}
+    | {"transform", "color", "background", "background-color", "background-image", "font", "font-size", "white-space"}
+    | {*_OFFSETS, *_SIZES}
+)
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
+_ESCAPE = re.compile(r"\\(?:0{0,4}([2-7][0-9a-f]) ?|(.))")
+_LENGTH = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d*)?|\.\d+))([a-z%]*)")
+_FONT_SIZE = re.compile(r"(?:^| )(0|[\d.]{1,9}[a-z%]+)(?:[/ ]|$)")
+_SIMPLE = re.compile(r"([a-z][a-z0-9]*)?([.#][\w-]+)?")
+_COLLAPSED = re.compile(r"scale[xy]?\(0[,)]|inset\((?:50|100)%\)|rect\((?:[01](?:px)?[ ,]*){4}\)")
+
+
+class Look(NamedTuple):
+    """What an element hands down to its children. A colour is None where it is not known."""
+
+    # Unlike the rest, no child can undo this.
+    gone: bool = False
+    invisible: bool = False
+    size: float = 16
+    colour: Colour | None = (0, 0, 0)
+    background: Colour | None = (255, 255, 255)
+    preformatted: bool = False
+    hides_text: bool = False
+
+
+class Sheet:
+    """The rules of a page's `<style>` elements, outside `@media` and its kin."""
+
+    def __init__(self, css: str) -> None:
+        self._rules: dict[str, dict[str, tuple[bool, int, int, str]]] = {}
+        self._looks: dict[tuple[object, ...], Look] = {}
+        depth, selectors, previous = 0, "", ""
+        for order, piece in enumerate(re.split(r"([{}])", _COMMENT.sub("", css.lower()))):
+            if piece == "{":
+                selectors = previous.rpartition(";")[2].strip() if depth == 0 else "@"
+                depth += 1
+            elif piece == "}" and depth:
+                depth -= 1
+                if depth == 0 and not selectors.startswith("@"):
+                    self._add(selectors, _declarations(previous), order)
+            previous = piece
+
+    def _add(self, selectors: str, declarations: Declarations, order: int) -> None:
+        for selector in selectors.split(",") if declarations else ():
+            selector, meant = selector.strip(), declarations
+            if not _SIMPLE.fullmatch(selector):
+                # It may or may not apply, so the colours it sets are no longer known.
+                selector = re.split(r"[:\[]", re.split(r"[\s>+~]", selector)[-1])[0]
+                meant = {name: ("?", False) for name in declarations if name.startswith(("color", "background"))}
+            rule = self._rules.setdefault(selector, {})
+            weight = 100 * ("#" in selector) + 10 * ("." in selector) + selector[:1].isalpha()
+            for name, (value, important) in meant.items():
+                rule[name] = max(rule.get(name, (False, 0, 0, "")), (important, weight, order, value))
+
+    def look(self, parent: Look, tag: str, attributes: Mapping[str, str | None]) -> Look:
+        if parent.gone:
+            return parent
+        get = attributes.get
+        hints = ("hidden" in attributes, get("color") or get("text"), get("bgcolor"), bool(get("background")))
+        key = (parent, tag, get("style"), get("class"), get("id"), hints)
+        if (look := self._looks.get(key)) is None:
+            look = self._looks[key] = _inherit(parent, self._style(tag, attributes))
+        return look
+
+    def _style(self, tag: str, attributes: Mapping[str, str | None]) -> dict[str, str]:
+        ranked = {name: (False, 0, 0, value) for name, value in _hints(tag, attributes).items()}
+        if self._rules:
+            names = [f".{name}" for name in (attributes.get("class") or "").lower().split()[:MAX_CLASSES]]
+            if identifier := attributes.get("id"):
+                names.append(f"#{identifier.lower()}")
+            for selector in (tag, *names, *[tag + name for name in names]):
+                for name, rule in self._rules.get(selector, {}).items():
+                    ranked[name] = max(ranked.get(name, rule), rule)
+        for name, (value, important) in _declarations(attributes.get("style") or "").items():
+            if important or name not in ranked or not ranked[name][0]:
+                ranked[name] = (important, 0, 0, value)
+        return {name: rule[3] for name, rule in ranked.items()}
+
+
+def _hints(tag: str, attributes: Mapping[str, str | None]) -> dict[str, str]:
+    """What tags and attributes say, which any CSS overrides."""
+    hints = {}
+    if "hidden" in attributes:
+        hints["display"] = "none"
+    if tag == "a":
+        hints["color"] = "blue"
+    elif tag == "pre":
+        hints["white-space"] = "pre"
+    elif tag in ("font", "body") and (colour := attributes.get("color" if tag == "font" else "text")):
+        hints["color"] = colour.strip().lower()
+    if attributes.get("background"):
+        hints["background-image"] = "?"
+    if colour := attributes.get("bgcolor"):
+        hints["background"] = colour.strip().lower()
+    return hints
+
+
+def _declarations(css: str) -> Declarations:
+    css = css.lower()
+    if "/*" in css:
+        css = _COMMENT.sub("", css)
+    if "\\" in css:
+        css = _ESCAPE.sub(lambda match: match[2] or chr(int(match[1], 16)).lower(), css)
+    found: Declarations = {}
+    for declaration in css.split(";"):
+        name, _, value = declaration.partition(":")
+        if (name := name.strip()) in _PROPERTIES:
+            value, important, _ = value[:200].partition("!")
+            if name == "font" and (size := _FONT_SIZE.search(value)):
+                name, value = "font-size", size[1]
+            elif name == "background-color":
+                name = "background"
+            elif name == "background" and ("url(" in value or "gradient(" in value):
+                name = "background-image"
+            if important or name not in found or not found[name][1]:
+                found[name] = (value.strip(), bool(important))
+    return found
+
+
+def _inherit(parent: Look, style: dict[str, str]) -> Look:
+    if not style:
+        return parent
+    _, invisible, size, colour, background, preformatted, _ = parent
+    if _is_gone(style):
+        return Look(gone=True, hides_text=True)
+    if (value := style.get("visibility")) in ("hidden", "collapse", "visible"):
+        invisible = value != "visible"
+    if (value := style.get("font-size", "inherit")) != "inherit":
+        size = _pixels(value, size, 16)
+    if (value := style.get("color", "inherit")) not in ("inherit", "currentcolor"):
+        colour = _colour(value)
+    if style.get("background-image", "none") != "none":
+        background = None
+    elif (value := style.get("background", "none")) not in ("none", "inherit", "initial", "unset", ""):
+        painted = _colour(value)
+        background = background if painted == _CLEAR else painted
+    if value := style.get("white-space", ""):
+        preformatted = value.startswith("pre")
+    blends = colour == _CLEAR and background is not None
+    if colour and background:
+        blends = max(abs(colour[0] - background[0]), abs(colour[1] - background[1]), abs(colour[2] - background[2])) < 9
+    return Look(False, invisible, size, colour, background, preformatted, invisible or blends or size < SMALLEST_FONT)
+
+
+def _is_gone(style: dict[str, str]) -> bool:
+    for name, value in style.items():
+        if name == "display":
+            gone = value == "none"
+        elif name == "opacity":
+            gone = _pixels(value, 1, 1) < 0.06
+        elif name in _OFFSETS:
+            placed = name.startswith(("margin", "text")) or style.get("position", "static") != "static"
+            gone = placed and "-" in value and any(_pixels(side, 16, 0) <= OFF_SCREEN for side in value.split())
+        elif name.startswith("overflow"):
+            gone = value != "visible" and any(_pixels(style[size], 1000, 1000) <= 1 for size in _SIZES if size in style)
+        else:
+            gone = name in ("transform", "clip", "clip-path") and _COLLAPSED.search(value) is not None
+        if gone:
+            return True
+    return False
+
+
+def _pixels(value: str, base: float, unknown: float) -> float:
+    if not (match := _LENGTH.fullmatch(value)):
+        return unknown
+    unit = match[2]
+    return float(match[1]) * (base / 100 if unit == "%" else _PIXELS.get(unit, base))
+
+
+def _colour(value: str) -> Colour | None:
+    if digits := re.fullmatch(r"#?([0-9a-f]{6}(?:[0-9a-f]{2})?|[0-9a-f]{3,4})", value):
+        channels: list[float] = [*bytes.fromhex(digits[1] if len(digits[1]) > 4 else re.sub("(.)", r"\1\1", digits[1]))]
+        alpha = channels[3] / 255 if len(channels) > 3 else 1
+    elif value.startswith("rgb") and len(numbers := re.findall(r"[\d.]+%?", value)) in (3, 4):
+        channels = [_pixels(number, 255, 0) for number in numbers[:3]]
+        alpha = _pixels(numbers[3], 1, 1) if len(numbers) > 3 else 1
+    else:
+        return _NAMED.get(value)
+    return _CLEAR if alpha < 0.06 else tuple(channels[:3]) if alpha > 0.94 else None
