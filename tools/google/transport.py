@@ -4,7 +4,8 @@ The library's transport sends a POST again when the connection closes, and is no
 """
 
 import asyncio
-from collections.abc import Mapping
+import secrets
+from collections.abc import AsyncIterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from tools.core.backoff import parse_retry_after, patiently
@@ -15,6 +16,9 @@ from tools.google.account import Account
 
 if TYPE_CHECKING:
     import httpx
+
+# The client's timeout covers one write to the socket, however large, so a long body goes in pieces.
+_PIECE = 65_536
 
 
 class ApiError(Failure):
@@ -30,20 +34,39 @@ class Api:
         self._http = http
         self._description = (name, version, endpoint)
         self._resources: dict[str, Any] = {}
+        self._loading = asyncio.Lock()
 
     async def read(self, method: str, **parameters: Any) -> Json:
         """`method` is like `events.list`. A passing error is tried again, briefly."""
         request = await self._build(method, parameters)
         return await patiently(lambda: self._send(request, {}, writes=False))
 
+    async def read_once(self, method: str, **parameters: Any) -> Json:
+        """For a caller that counts its requests."""
+        return await self._send(await self._build(method, parameters), {}, writes=False)
+
     async def write(self, method: str, headers: Mapping[str, str] | None = None, **parameters: Any) -> Json:
         """Sent once. Only a 401, which Google gives before it acts, is repeated."""
         return await self._send(await self._build(method, parameters), headers or {}, writes=True)
 
+    async def upload(self, method: str, media: bytes, media_type: str, **parameters: Any) -> Json:
+        """A write with `media` beside its body, for an API whose endpoint is the root of its host.
+
+        The library's own upload loses the endpoint's scheme and path.
+        """
+        request, endpoint = await self._build(method, parameters), self._description[2]
+        boundary = secrets.token_hex(16)
+        opening = f"--{boundary}\r\nContent-Type: application/json\r\n\r\n{request.body}\r\n"
+        opening += f"--{boundary}\r\nContent-Type: {media_type}\r\n\r\n"
+        request.body = b"".join((opening.encode(), media, f"\r\n--{boundary}--\r\n".encode()))
+        request.uri = f"{endpoint}upload/{request.uri.removeprefix(endpoint)}&uploadType=multipart"
+        return await self._send(request, {"content-type": f"multipart/related; boundary={boundary}"}, writes=True)
+
     async def _build(self, method: str, parameters: Json) -> Any:
-        resource, _, verb = method.partition(".")
-        if resource not in self._resources:
-            self._resources[resource] = await asyncio.to_thread(self._load, resource)
+        resource, _, verb = method.rpartition(".")
+        async with self._loading:
+            if resource not in self._resources:
+                self._resources[resource] = await asyncio.to_thread(self._load, resource)
         return getattr(self._resources[resource], verb)(**parameters)
 
     def _load(self, resource: str) -> Any:
@@ -51,8 +74,10 @@ class Api:
 
         name, version, endpoint = self._description
         # Given no `http` at all, the library goes looking for credentials on this machine.
-        service = build(name, version, http=object(), static_discovery=True, client_options={"api_endpoint": endpoint})
-        return getattr(service, resource)()
+        found = build(name, version, http=object(), static_discovery=True, client_options={"api_endpoint": endpoint})
+        for step in resource.split("."):
+            found = getattr(found, step)()
+        return found
 
     async def _send(self, request: Any, headers: Mapping[str, str], *, writes: bool) -> Json:
         label, token = self.account.service.label, None
@@ -60,8 +85,12 @@ class Api:
             token = await self.account.access_token(rejected=token)
             sent = {"content-type": request.headers.get("content-type", "application/json"), **headers}
             sent["authorization"] = f"Bearer {token}"
+            content = request.body
+            if content and len(content) > _PIECE:
+                whole = content.encode() if isinstance(content, str) else content
+                content, sent["content-length"] = _in_pieces(whole), str(len(whole))
             response = await self._http.send(
-                label, request.method, request.uri, writes=writes, content=request.body, headers=sent
+                label, request.method, request.uri, writes=writes, content=content, headers=sent
             )
             if response.status_code != 401:
                 break
@@ -83,20 +112,31 @@ class Api:
             message = f"{service.label} is not answering properly, so try again in a while."
         elif status == 401 or reason == "insufficientPermissions":
             code, message = Code.NOT_CONNECTED, f"Google denies access: run {service.connect} and tick every box."
-        elif reason == "accessNotConfigured":
-            code, message = Code.DENIED, f"The {service.label} API is off: enable it in your Google Cloud project."
-        elif reason == "quotaExceeded":
-            code, message = Code.BLOCKED, f"{service.label} has paused changes from this account, so wait a few hours."
         else:
-            code, message = _BY_STATUS.get(status, (Code.INVALID, "{} refused the request, so check its details."))
+            code, message = _BY_REASON.get(reason) or _BY_STATUS.get(status) or _REFUSED
             message = message.format(service.label)
         return ApiError(code, message, status, reason, parse_retry_after(response.headers.get("retry-after")))
 
 
+async def _in_pieces(body: bytes) -> AsyncIterator[bytes]:
+    for start in range(0, len(body), _PIECE):
+        yield body[start : start + _PIECE]
+
+
+_REFUSED = (Code.INVALID, "{} refused the request, so check its details.")
+_BY_REASON = {
+    "accessNotConfigured": (Code.DENIED, "The {} API is off: enable it in your Google Cloud project."),
+    "quotaExceeded": (Code.BLOCKED, "{} has paused changes from this account, so wait a few hours."),
+    "dailyLimitExceeded": (Code.BLOCKED, "Your Google Cloud project has used up today's quota for {}."),
+    "domainPolicy": (Code.DENIED, "Your organisation does not let apps use {}, so ask its administrator."),
+    # Gmail says this both for a passing fault and for an account that has no mailbox.
+    "failedPrecondition": (Code.UNAVAILABLE, "{} is not available. If that lasts, check that this account has it."),
+}
 _BY_STATUS = {
     403: (Code.DENIED, "{} does not allow that for your account."),
     404: (Code.NOT_FOUND, "{} could not find that."),
     409: (Code.VERSION_CONFLICT, "{} has that already."),
     410: (Code.NOT_FOUND, "{} no longer has that."),
     412: (Code.VERSION_CONFLICT, "It was changed in {} meanwhile."),
+    413: (Code.INVALID, "That is too large for {}."),
 }

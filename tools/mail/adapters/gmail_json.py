@@ -1,0 +1,116 @@
+"""Gmail's answers, as far as we read them. Google leaves out whatever is empty."""
+
+import base64
+from collections.abc import Set
+from datetime import UTC, datetime
+
+from pydantic import BaseModel, Field, field_validator
+from pydantic.alias_generators import to_camel
+
+from tools.mail.provider import Fetched, Folder, Place
+
+# The first that a message has decides, so mail to oneself is sent mail. An old chat is no more mail than a draft is.
+FOLDERS = {
+    "SPAM": Folder.SPAM,
+    "TRASH": Folder.TRASH,
+    "DRAFT": Folder.DRAFTS,
+    "CHAT": Folder.DRAFTS,
+    "SENT": Folder.SENT,
+    "INBOX": Folder.INBOX,
+}
+
+
+def place_of(ref: str, labels: Set[str]) -> Place:
+    folder = next((folder for label, folder in FOLDERS.items() if label in labels), Folder.ARCHIVE)
+    return Place(ref, folder, unread="UNREAD" in labels, starred="STARRED" in labels)
+
+
+class Answer(BaseModel, alias_generator=to_camel, coerce_numbers_to_str=True, defer_build=True):
+    pass
+
+
+class Profile(Answer):
+    email_address: str
+    history_id: str
+
+
+class Header(Answer):
+    name: str
+    value: str = ""
+
+
+class Payload(Answer):
+    headers: tuple[Header, ...] = ()
+
+
+class Message(Answer):
+    id: str
+    thread_id: str | None = None
+    label_ids: frozenset[str] = frozenset()
+    # In milliseconds.
+    internal_date: int = 0
+    payload: Payload = Field(default_factory=Payload)
+    raw: bytes = b""
+
+    @field_validator("raw")
+    @classmethod
+    def _decoded(cls, raw: bytes) -> bytes:
+        return base64.urlsafe_b64decode(raw + b"==")
+
+    @property
+    def place(self) -> Place:
+        return place_of(self.id, self.label_ids)
+
+    @property
+    def received_at(self) -> datetime:
+        return datetime.fromtimestamp(self.internal_date / 1000, UTC)
+
+    def header(self, name: str) -> str | None:
+        return next((each.value.strip() for each in self.payload.headers if each.name.lower() == name.lower()), None)
+
+    def whole(self) -> Fetched:
+        return Fetched(self.place, self.received_at, self.raw, thread=self.thread_id)
+
+    def headers_alone(self) -> Fetched:
+        # Gmail decodes each value, so a line break in one would start a header of the sender's choosing.
+        lines = (" ".join(f"{each.name}: {each.value}".split()) + "\r\n" for each in self.payload.headers)
+        raw = "".join(lines).encode(errors="replace") + b"\r\n"
+        return Fetched(self.place, self.received_at, raw, oversized=True, thread=self.thread_id)
+
+
+class Named(Answer):
+    id: str
+
+
+class Page(Answer):
+    messages: tuple[Named, ...] = ()
+    next_page_token: str | None = None
+
+
+class Event(Answer):
+    message: Named
+    # Only those that were added or removed.
+    label_ids: frozenset[str] = frozenset()
+
+
+class Record(Answer):
+    messages_added: tuple[Event, ...] = ()
+    messages_deleted: tuple[Event, ...] = ()
+    labels_added: tuple[Event, ...] = ()
+    labels_removed: tuple[Event, ...] = ()
+
+
+class History(Answer):
+    history: tuple[Record, ...] = ()
+    history_id: str | None = None
+    next_page_token: str | None = None
+
+
+class Label(Answer):
+    id: str
+    name: str = ""
+    type: str = "user"
+
+
+class Labels(Answer):
+    labels: tuple[Label, ...] = ()
