@@ -1,0 +1,92 @@
+"""Whose mailbox it is and on which servers, and the words for a server that cannot be used."""
+
+import ipaddress
+import ssl
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Literal
+from urllib.parse import urlsplit
+
+from tools.core.errors import Code, Failure
+
+_PORTS = {"imaps": 993, "imap": 143, "smtps": 465, "smtp": 587}
+
+
+@dataclass(frozen=True)
+class Login:
+    address: str
+    password: str = field(repr=False)
+    imap_url: str
+    smtp_url: str | None
+    authority: str | None = None
+    # Where the servers know the owner by another name than the address.
+    username: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.username or self.address
+
+
+class Security(Enum):
+    TLS = auto()
+    STARTTLS = auto()
+    PLAIN = auto()
+
+
+@dataclass(frozen=True)
+class Server:
+    kind: Literal["IMAP", "SMTP"]
+    host: str
+    port: int
+    security: Security
+
+    @classmethod
+    def at(cls, kind: Literal["IMAP", "SMTP"], url: str) -> "Server":
+        plain, secure = kind.lower(), f"{kind.lower()}s"
+        wrong = Failure(Code.NOT_CONNECTED, f"{kind}_URL must look like {secure}://host:{_PORTS[secure]}.")
+        try:
+            parts = urlsplit(url)
+            port = parts.port
+        except ValueError:
+            raise wrong from None
+        if parts.scheme not in (plain, secure) or not parts.hostname or "@" in parts.netloc:
+            raise wrong
+        if parts.scheme == secure:
+            security = Security.TLS
+        else:
+            security = Security.PLAIN if _is_loopback(parts.hostname) else Security.STARTTLS
+        return cls(kind, parts.hostname, port or _PORTS[parts.scheme], security)
+
+    def refused_password(self) -> Failure:
+        return Failure(
+            Code.NOT_CONNECTED,
+            f"The {self.kind} server refused the password. Check MAIL_PASSWORD: "
+            "most providers want an app password there, not the usual one.",
+        )
+
+    def lacks_tls(self) -> Failure:
+        return Failure(
+            Code.NOT_CONNECTED,
+            f"The {self.kind} server offers no encryption, so the password was not sent. Check {self.kind}_URL.",
+        )
+
+    def busy(self) -> Failure:
+        return Failure(Code.UNAVAILABLE, f"The {self.kind} server cannot do that just now, so try again in a while.")
+
+    def unreachable(self, error: BaseException) -> Failure:
+        # Passing, like the rest: a hotel's network shows a false certificate until its guest has signed in.
+        if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in (error, error.__cause__)):
+            return Failure(
+                Code.UNAVAILABLE,
+                f"The {self.kind} server's certificate cannot be trusted, so the password was not sent. "
+                f"Check {self.kind}_URL.",
+            )
+        code = Code.TIMEOUT if isinstance(error, TimeoutError) else Code.UNAVAILABLE
+        return Failure(code, f"The {self.kind} server cannot be reached, so try again in a while.")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
