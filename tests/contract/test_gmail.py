@@ -96,6 +96,15 @@ async def test_mail_that_arrives_during_the_listing_is_in_the_next_changes(gmail
     assert refs((await gmail.changes(await listing, SINCE, ())).present) == [late]
 
 
+async def test_mail_that_search_does_not_know_yet_is_listed_and_found(gmail, fake):
+    fake.put(mail(), at=LONG_AGO)
+    await gmail.send(outgoing())
+    fake.put(mail(), at=NOW)
+    fake.unindexed = {ref for ref, each in fake.mails.items() if each.at == NOW.timestamp()}
+    assert [place.folder for place in (await gmail.changes(None, SINCE, ())).present] == [Folder.INBOX, Folder.SENT]
+    assert await gmail.find("m1", Folder.SENT, NOW)
+
+
 async def test_history_is_read_to_its_last_page(gmail, fake):
     token = await synced(gmail)
     fake.page_size, fake.starts_with_an_empty_page = 2, True
@@ -116,7 +125,7 @@ async def test_expired_history_gives_a_listing_that_keeps_known_older_mail(gmail
     assert changes.present == [Place(ref, Folder.INBOX, unread=True) for ref in (new, known)]
 
 
-@pytest.mark.parametrize("others", [0, 400])
+@pytest.mark.parametrize("others", [1, 400])
 async def test_old_mail_is_news_only_when_it_leaves_spam_however_much_else_changed(gmail, fake, others):
     read, trashed = (fake.put(mail(), at=LONG_AGO) for _ in range(2))
     rescued, rest = fake.put(mail(), "spam", at=LONG_AGO), fill(fake, others)
@@ -126,8 +135,8 @@ async def test_old_mail_is_news_only_when_it_leaves_spam_however_much_else_chang
     fake.move(rescued, "inbox")
     fake.move(trashed, "trash")
     changes = await gmail.changes(token, SINCE, ())
-    assert changes.present == [Place(rescued, Folder.INBOX, unread=True)]
-    assert changes.changed == [Place(ref, Folder.INBOX) for ref in (*rest, read)]
+    assert changes.present == [*(Place(ref, Folder.INBOX) for ref in rest), Place(rescued, Folder.INBOX, unread=True)]
+    assert changes.changed == [Place(read, Folder.INBOX)]
     assert changes.gone == [trashed] and not changes.whole
 
 
@@ -173,8 +182,9 @@ async def test_googles_errors_become_ours_and_are_not_tried_again(gmail, fake, s
 
 
 async def test_a_mail_that_always_fails_lets_those_before_it_through(gmail, fake):
-    inbox = fill(fake, 4)
+    token, inbox = await synced(gmail), fill(fake, 4)
     fake.fail(inbox[2], 500, times=99)
+    assert refs((await gmail.changes(token, SINCE, ())).present) == inbox
     assert list(await gmail.fetch(inbox)) == inbox[:2]
     assert (await failure(gmail.fetch(inbox[2:]))).code == Code.UNAVAILABLE
 

@@ -97,6 +97,8 @@ class FakeGmail(Server, Store):
         self.quota = 6000
         # (when, units) of each call.
         self.spent = []
+        # Ids of mail that `q` does not find yet.
+        self.unindexed = set()
         self.page_size = 500
         self.starts_with_an_empty_page = False
 
@@ -164,7 +166,9 @@ class FakeGmail(Server, Store):
         assert wanted <= self.labels.keys(), "no such label"
         hidden = set() if query.get("includeSpamTrash") == "true" else {"SPAM", "TRASH"}
         mails = [each for each in reversed(self.oldest_first()) if wanted <= each.labels and not each.labels & hidden]
-        page, following = self._page([mail for mail in mails if matches(mail)], query)
+        if "q" in query:
+            mails = [mail for mail in mails if mail.id not in self.unindexed and matches(mail)]
+        page, following = self._page(mails, query)
         named = [{"id": mail.id, "threadId": mail.thread} for mail in page]
         return {"messages": named, "nextPageToken": following, "resultSizeEstimate": len(named)}
 

@@ -83,7 +83,7 @@ class Calls:
             try:
                 page = await self.read(Page, "messages.list", maxResults=size, pageToken=token, **asked)
             except ApiError as error:
-                # Chats left Gmail long ago, so their label may go too.
+                # Nothing promises that every mailbox has this label.
                 if label == "CHAT" and error.code in (Code.INVALID, Code.NOT_FOUND):
                     return []
                 raise

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import takewhile
 
 from tools.core.errors import Code
 from tools.google.transport import ApiError
@@ -32,14 +33,16 @@ async def changes(calls: Calls, token: str | None, since: datetime, older: Seque
     if news is None:
         # Taken first, so that whatever happens during the listing is in the next history.
         profile = await calls.read(Profile, "getProfile")
-        return Changes(await _listing(calls, since, older), profile.history_id, whole=True)
+        return Changes(await _listing(calls, await _recent(calls, since), older), profile.history_id, whole=True)
     touched = list(dict.fromkeys(reversed(news.touched)))
-    places = await _places(calls, since, [ref for ref in touched if ref not in news.deleted])
+    places, recent = await _places(calls, since, [ref for ref in touched if ref not in news.deleted])
     kept = {place.ref for place in places}
+    # All recent mail belongs in the mirror, so it does not depend on one record of its arrival.
+    due = news.arrived | recent
     return Changes(
-        present=[place for place in places if place.ref in news.arrived],
+        present=[place for place in places if place.ref in due],
         token=news.token,
-        changed=[place for place in places if place.ref not in news.arrived],
+        changed=[place for place in places if place.ref not in due],
         gone=[ref for ref in touched if ref not in kept],
     )
 
@@ -68,26 +71,42 @@ async def _history(calls: Calls, token: str) -> _News | None:
             return news
 
 
-async def _places(calls: Calls, since: datetime, refs: Sequence[str]) -> list[Place]:
-    """Those of `refs` that are in a mirrored folder, newest first. History promises only their ids."""
-    if len(refs) > _FEW:
-        wanted = set(refs)
-        return [place for place in await _listing(calls, since, wanted) if place.ref in wanted]
-    messages = sorted(await calls.messages(refs, "minimal"), key=lambda message: -message.internal_date)
-    return [message.place for message in messages if message.place.folder in MIRRORED]
+async def _places(calls: Calls, since: datetime, refs: Sequence[str]) -> tuple[list[Place], set[str]]:
+    """Those of `refs` that are in a mirrored folder, newest first, and which are recent. History promises only ids."""
+    if len(refs) <= _FEW:
+        try:
+            messages = sorted(await calls.messages(refs, "minimal"), key=lambda message: -message.internal_date)
+            places = [message.place for message in messages if message.place.folder in MIRRORED]
+            return places, {message.id for message in messages if message.received_at >= since}
+        except ApiError as error:
+            # One mail that Gmail cannot serve must not hold up all later changes.
+            if error.code not in (Code.UNAVAILABLE, Code.INVALID):
+                raise
+    wanted, recent = set(refs), await _recent(calls, since)
+    return [place for place in await _listing(calls, recent, wanted) if place.ref in wanted], set(recent)
 
 
-async def _listing(calls: Calls, since: datetime, older: Collection[str]) -> list[Place]:
-    """Mail from `since` on, then what is found of `older`. Listing a label costs a quarter of asking after one mail."""
-    recent = f"after:{epoch(since)}"
-    refs = await calls.refs(recent)
-    scope, most = recent, None
-    if missing := set(older).difference(refs):
-        scope, most = "", len(refs) + _DEPTH
-        refs += (ref for ref in await calls.refs(most=most) if ref in missing)
-    if not refs:
-        return []
-    listed = await together(calls.refs(scope, label, most=most) for label in _TELLING)
+async def _recent(calls: Calls, since: datetime) -> list[str]:
+    """Newest first. A search may not know the very newest mail yet, and the next history would not name it either."""
+    found = await calls.refs(f"after:{epoch(since)}")
+    late = []
+    for ref in takewhile(lambda ref: ref not in found, await calls.refs(most=_FEW)):
+        message = await calls.message(ref, "minimal")
+        if message and message.received_at < since:
+            break
+        late.append(ref)
+    return late + found
+
+
+async def _listing(calls: Calls, recent: Sequence[str], older: Collection[str]) -> list[Place]:
+    """All of `recent`, then what is found of `older`. Listing a label costs a quarter of asking after one mail."""
+    # A mail is no deeper in a label's listing than in the whole one, but more may arrive meanwhile.
+    refs, most = list(recent), len(recent) + PAGE_SIZE
+    if missing := set(older).difference(recent):
+        refs += (ref for ref in await calls.refs(most=len(recent) + _DEPTH) if ref in missing)
+    if len(refs) > len(recent):
+        most += _DEPTH
+    listed = await together(calls.refs(label=label, most=most) for label in _TELLING)
     holders = {label: set(each) for label, each in zip(_TELLING, listed, strict=True)}
     places = (place_of(ref, {label for label in _TELLING if ref in holders[label]}) for ref in refs)
     return [place for place in places if place.folder in MIRRORED]

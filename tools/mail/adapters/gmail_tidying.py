@@ -11,8 +11,8 @@ from tools.mail.provider import Action, Tidied, Tidying
 _PLACING = frozenset({"INBOX", "SPAM", "TRASH"})
 _MOVES = {Action.ARCHIVE: "", Action.INBOX: "INBOX", Action.SPAM: "SPAM", Action.TRASH: "TRASH"}
 _FLAGS = {Action.READ: "UNREAD", Action.UNREAD: "UNREAD", Action.STAR: "STARRED", Action.UNSTAR: "STARRED"}
-_REMOVING = {Action.UNREAD: Action.READ, Action.STAR: Action.UNSTAR, Action.LABEL: Action.UNLABEL}
-_OPPOSITES = _REMOVING | {removing: adding for adding, removing in _REMOVING.items()}
+_ADDING = {Action.UNREAD: Action.READ, Action.STAR: Action.UNSTAR, Action.LABEL: Action.UNLABEL}
+_OPPOSITES = _ADDING | {removing: adding for adding, removing in _ADDING.items()}
 # What Gmail shows its own labels as, beside the names that it lists.
 _RESERVED = frozenset(
     {"inbox", "sent", "sent mail", "draft", "drafts", "spam", "trash", "bin", "all mail", "chats"}
@@ -90,7 +90,7 @@ def _name(tidying: Tidying) -> str:
 
 def _after(tidying: Tidying, labels: frozenset[str], label: str | None) -> frozenset[str]:
     if tidying.action in _OPPOSITES:
-        return labels | {label} if label and tidying.action in _REMOVING else labels - {label}
+        return labels | {label} if label and tidying.action in _ADDING else labels - {label}
     if tidying.action in (Action.TRASH, Action.SPAM) and place_of("", labels).folder.value == tidying.action.value:
         return labels
     return labels - _PLACING | _PLACING.intersection(_MOVES.get(tidying.action, tidying.label or "").split())
