@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import chain
 from urllib.parse import unquote
 
 from tools.core.login_scan import INVISIBLE, pattern
@@ -30,6 +31,8 @@ class Leak:
 # A shorter value is a placeholder, and would match ordinary words.
 _SHORTEST_OWN = 8
 _SHORTEST_RUN = 32
+# Parcel numbers come close to this.
+_LONGEST_NUMBER = 40
 _PRIVATE_KEY = (
     r"(?s)(?:-{4,5} ?BEGIN [A-Z\d ]{0,30}PRIVATE KEY|PuTTY-User-Key-File-\d)"
     r".*?(?:END [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-{0,5}|\Z)|AGE-SECRET-KEY-1[A-Z\d]{20,}"
@@ -46,78 +49,106 @@ _API_KEY = r"""(?xa)
       | (?<![_-]) eyJ[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]* )
     | (?<!\d) \d{6,12}:AA[\w-]{30,}
 """
+_CODE_IN_LINK = r"(?i)[?&#](?:otp|pin|(?:pass)?code)=(\d{4,10})\b"
 _RUN = r"[A-Za-z\d+/_-]"
-# A run goes on over a line break if the next line is nothing but more of it.
-_RUNS = rf"(?a){_RUN}{{16,}}+(?:[ \t]*+\r?\n[> \t]*+{_RUN}++(?==*[ \t]*(?:\r?\n|\Z)))*+={{0,2}}"
-_LINK = r"(?i)(?:://|www\.)[^\s<>\"]+"
+# A run goes on over a line break if the next line is nothing but more of it, and is no word.
+_RUNS = (
+    rf"(?a){_RUN}{{16,}}+"
+    rf"(?:[ \t]*+\r?\n[> \t]*+(?!(?:[A-Z]?[a-z]++|-++)(?:\s|\Z)){_RUN}++(?==*+[ \t]*+(?:\r?\n|\Z)))*+={{0,2}}"
+)
+_REST_OF_LINK = r"(?a)(?:[?&#%=.,;:~@!]++[\w/+-]++)*+"
+_PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
+_WORDS = r"(?:[A-Z]?[a-z]{2,}+)?+(?:[A-Z][a-z]{3,}+)*+\d*+"
+_UUID = r"[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}"
+_MARKS = r"[*`~\\]|\|\|"
 
 
 def find(text: str, own: Sequence[str]) -> list[Leak]:
-    found: dict[Leak, None] = {}
-    # The values found so far, without marks. Another reading of one of them is not another secret, and as it is
-    # not written that way anywhere it could never be exempt.
-    known: set[str] = set()
-    for reading in _readings(text):
-        leaks = list(_leaks(reading, own))
-        found |= dict.fromkeys(leak for leak in leaks if _bare(leak.value) not in known)
-        known |= {_bare(leak.value) for leak in leaks}
+    visible = pattern(f"[\x00-\x08\x7f{INVISIBLE}]").sub("", text)
+    unmarked = pattern(_MARKS).sub("", visible)
+    readings = [_leaks(reading, own) for reading in dict.fromkeys((text, visible, unmarked))]
+    if "_" in text:
+        # Underscores are marks too, but without them a long file name would look encoded.
+        for reading in (unmarked.replace("__", ""), unmarked.replace("_", "")):
+            readings.append(leak for leak in _leaks(reading, own) if leak.kind is not Kind.ENCODED)
+    readings.append(_escaped_leaks(visible, own))
+
+    found: list[Leak] = []
+    for leaks in readings:
+        # Another reading of a secret is not another secret. Nobody wrote it that way, so it could never be exempt.
+        known = set(map(_bare, found))
+        found += dict.fromkeys(leak for leak in leaks if _bare(leak) not in known)
     return sorted(found, key=lambda leak: list(Kind).index(leak.kind))
 
 
-def _readings(text: str) -> list[str]:
-    visible = pattern(f"[\x00-\x08\x7f{INVISIBLE}]").sub("", text)
-    readings = [text, visible]
-    for decoded in (visible, unquote(visible), unquote(unquote(visible))):
-        # Many keys have an underscore of their own, so it is taken for a mark only last.
-        unmarked = pattern(r"[*`~\\]|\|\|").sub("", decoded)
-        readings += [decoded, unmarked, unmarked.replace("__", ""), unmarked.replace("_", "")]
-    return list(dict.fromkeys(readings))
+def _bare(leak: Leak) -> tuple[Kind, str]:
+    return leak.kind, pattern(r"[\W_]").sub("", leak.value)
 
 
-def _bare(value: str) -> str:
-    return pattern(r"[\W_]").sub("", value)
+def _escaped_leaks(text: str, own: Sequence[str]) -> Iterator[Leak]:
+    """What only percent-decoding shows has the whole link for its value, since that is how others would have it."""
+    for link in pattern(r"[^\s()<>\[\]\"]+").findall(text):
+        if (decoded := unquote(unquote(link))) != link:
+            leaks = chain(_leaks(decoded, own), _leaks(pattern(_MARKS).sub("", decoded).replace("://", " "), own))
+            yield from (Leak(kind, link.strip("*_`~.,;:!?")) for kind in {leak.kind for leak in leaks})
 
 
 def _leaks(text: str, own: Sequence[str]) -> Iterator[Leak]:
     for secret in own:
-        if len(secret) >= _SHORTEST_OWN and (letters := "".join(secret.split())):
-            # App passwords are shown in groups, and work with or without what separates them.
-            spread = r"[\s-]{0,3}".join(map(re.escape, letters.replace("-", "") or letters))
-            yield from (Leak(Kind.OWN, match) for match in re.findall(spread, text, re.IGNORECASE))
+        if len(secret.strip()) >= _SHORTEST_OWN:
+            yield from (Leak(Kind.OWN, match) for match in re.findall(_however_grouped(secret), text, re.IGNORECASE))
     for kind, shape in ((Kind.PRIVATE_KEY, _PRIVATE_KEY), (Kind.API_KEY, _API_KEY)):
         yield from (Leak(kind, match) for match in pattern(shape).findall(text))
         text = pattern(shape).sub(" ", text)
-    yield from (Leak(Kind.CODE, _as_written(code, text)) for code in find_codes(text))
-    yield from (Leak(Kind.ENCODED, run) for run in pattern(_RUNS).findall(text) if _is_encoded(run))
+    for code in dict.fromkeys(find_codes(text) + pattern(_CODE_IN_LINK).findall(text)):
+        yield Leak(Kind.CODE, _as_written(code, text))
+    yield from (Leak(Kind.ENCODED, run) for run in _encoded_runs(text))
+
+
+def _however_grouped(secret: str) -> str:
+    """An app password is shown in groups, and works with or without what separates them."""
+    separator = r"[\s*_`~\\-]"
+    letters = pattern(separator).sub("", secret)
+    return re.escape(secret) if len(letters) < _SHORTEST_OWN else f"{separator}{{0,6}}".join(map(re.escape, letters))
 
 
 def _as_written(code: str, text: str) -> str:
     wide = "".join(chr(ord(c) + 0xFEE0) if "!" <= c <= "~" else c for c in code)
-    return wide if code not in text and wide in text else code
+    return wide if not text.isascii() and wide in text else code
+
+
+def _encoded_runs(text: str) -> Iterator[str]:
+    end = 0
+    for run in pattern(_RUNS).finditer(text):
+        if run.end() > end and _is_encoded(run[0]):
+            # With the rest of its link, so that nothing can be added to a link that is exempt.
+            rest = pattern(_REST_OF_LINK).match(text, run.end())
+            end = rest.end() if rest else run.end()
+            yield text[run.start() : end]
 
 
 def _is_encoded(run: str) -> bool:
-    run = pattern(r"[\s>=]").sub("", run)
-    if any(not digits.isdigit() or len(digits) > 40 for digits in pattern(r"[\da-fA-F]{32,}").findall(run)):
+    if pattern(rf"{_UUID}|\d{{{_LONGEST_NUMBER + 1}}}").search(run):
         return True
-    # Words, names and numbers come in long pieces of one kind; encoded data changes kind every few characters.
-    pieces = pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+").findall(run)
-    return (
-        _has_dense_stretch(pieces)
-        and run not in (run.lower(), run.upper())
-        or any(
-            _has_dense_stretch(pattern(r"\d+|\D+").findall(part)) for part in pattern(r"[A-Za-z\d]{32,}").findall(run)
-        )
-    )
+    unwrapped = pattern(r"[\s>=]").sub("", run)
+    # Account and parcel numbers are long too, but keep their few letters together. A list of them is not one run.
+    unbroken = pattern(r"[\da-fA-F]{32,}").findall(unwrapped) + pattern(r"[\dA-Za-z]{32,}").findall(run)
+    if any(len(pattern(r"\d\D").findall(part)) >= 3 for part in unbroken):
+        return True
+    # Names come in long pieces of one kind; base64 changes between capitals, small letters and digits all the time.
+    parts = [part for part in pattern(r"[A-Za-z\d]{3,}").findall(unwrapped) if not pattern(_WORDS).fullmatch(part)]
+    mixed = "".join(part for part in parts if part not in (part.lower(), part.upper()))
+    return len(unwrapped) >= _SHORTEST_RUN and _is_dense(pattern(_PIECE).findall(mixed), _SHORTEST_RUN - 12)
 
 
-def _has_dense_stretch(pieces: list[str]) -> bool:
+def _is_dense(pieces: list[str], stretch: int) -> bool:
+    """Whether, somewhere, that many characters come in short pieces."""
     start = length = 0
     for end, piece in enumerate(pieces, 1):
         length += len(piece)
-        while length - len(pieces[start]) >= _SHORTEST_RUN:
+        while length - len(pieces[start]) >= stretch:
             length -= len(pieces[start])
             start += 1
-        if length >= _SHORTEST_RUN and length < 2.6 * (end - start):
+        if stretch <= length < 3 * (end - start):
             return True
     return False

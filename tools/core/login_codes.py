@@ -13,16 +13,23 @@ from tools.core.login_words import Role
 
 _REACH = 300
 _ENOUGH = 5
+_ACTIONS = (Role.LOGIN, Role.VERIFY, Role.CONFIRM)
 _PURPOSES = (Role.LOGIN, Role.VERIFY, Role.RESET, Role.ONE_TIME, Role.SECURITY)
-_IS = r"(?:\b(?:is|ist|lautet|est|es|e|je|to|ar|er|on|adalah|la|это|هو|הוא)|है|คือ|是|为|為|は|\u110b?[\u1102\u110b]\u1173\u11ab)"
-_INTRODUCTION = rf"(?:[:=]|\s[-–—]|{_IS})[\s*\"'`“「【\[(]*\Z"
+# Korean is matched in its decomposed form.
+_IS = (
+    r"(?:\b(?:is|ist|lautet|est|es|e|je|to|ar|er|on|adalah|la|это|هو|הוא)\b"
+    r"|है|คือ|是|为|為|は|[\u1102\u110b]\u1173\u11ab)"
+)
+_INTRODUCTION = rf"(?:[:=]|\s[-–—]|{_IS})[-\s*\"'`“「【\[(]*\Z"
 _VALUE = r"""(?x)
-    (?<![A-Za-z\d_@/\#$€£₹¥+&%]) (?<!\d[.,:-]) (?<![A-Za-z]\.(?=[A-Za-z]))
+    (?<![A-Za-z\d_@/$€£₹¥+&%]) (?<!\d[.,:-]) (?<![A-Za-z]\.(?=[A-Za-z]))
     (?> (?P<cells> [\dA-Z] (?: [\s|-]{1,4} [\dA-Z] (?![A-Za-z\d]) ){3,11} )
-      | (?P<digits> (?:[A-Z]{1,2}-)? \d+ (?: [ \-\u2010-\u2013] \d+ ){0,40} ) (?![A-Za-z\d]|-[A-Za-z])
+      | (?P<digits> \d{6,8} (?=[ ]\d) | (?:[A-Z]{1,2}-)? \d+ (?: [ \-\u2010-\u2013] \d+ ){0,40} )
+        (?![A-Za-z\d]|-[A-Za-z])
       | [A-Z\d]{3,4} [ ] (?=[A-Z]{0,3}\d) [A-Z\d]{3,4} (?=\n|\Z)
-      | (?= [a-zA-Z-]{0,20}\d | [A-Z]{3} | [a-z]{3,8}-[a-z]{3,8}-[a-z] ) [A-Za-z\d]+ (?: -[A-Za-z\d]+ ){0,8} )
-    (?! [_@/%年円元] | [ ]?[€₽] | [.,:]\d | \.[a-z] )
+      | (?! [a-z]+-\d{4,8}\b )
+        (?= [a-zA-Z-]{0,20}\d | [A-Z]{3} | [a-z]{3,8}-[a-z]{3,8}-[a-z] ) [A-Za-z\d]+ (?: -[A-Za-z\d]+ ){0,8} )
+    (?! [_@/%年円元] | [ ]?[€₽] | [.:]\d | ,\d++(?![ ]?分) | \.[a-z] )
 """
 
 
@@ -44,7 +51,7 @@ def codes(scan: Scan) -> Iterator[str]:
     # A password is mentioned in passing too often to claim the numbers around it.
     nouns = [(noun, points) for noun, points in nouns if noun.role is not Role.PASSWORD or points is _Points.STRONG]
     starts = [noun.start for noun, _ in nouns]
-    for value in _values(scan, sorted(starts + [word.start for word in scan.all(Role.LOGIN, Role.VERIFY)])):
+    for value in _values(scan, sorted(starts + [word.start for word in scan.all(*_ACTIONS)])):
         if (shape := _shape_points(value)) is None:
             continue
         place = bisect_left(starts, value.start())
@@ -58,9 +65,9 @@ def _values(scan: Scan, places: list[int]) -> Iterator[re.Match[str]]:
     stretches: list[list[int]] = []
     for place in places:
         if stretches and place - _REACH <= stretches[-1][1]:
-            stretches[-1][1] = place + _REACH + 100
+            stretches[-1][1] = place + 2 * _REACH + 100
         else:
-            stretches.append([max(place - _REACH, 0), place + _REACH + 100])
+            stretches.append([max(place - _REACH, 0), place + 2 * _REACH + 100])
     for start, end in stretches:
         yield from pattern(_VALUE).finditer(scan.prose, start, end)
 
@@ -124,7 +131,7 @@ def _is_tied(scan: Scan, noun: Word, value: re.Match[str], points: _Points, shap
     gap, follows = scan.prose[start:end], noun.start < value.start()
     alone, introduced = _is_alone(scan, value), _is_introduced(scan, value)
     close = len(gap) <= 140 and scan.one_sentence(start, end - 1)
-    if _is_labelled(scan, value) and not (close and introduced and shape is _Points.STRONG):
+    if _is_labelled(scan, value) and not (close and (introduced or gap == " #") and shape is _Points.STRONG):
         return False
     if follows:
         given = close and (introduced or not pattern(r"\w\w").search(gap))
@@ -132,7 +139,7 @@ def _is_tied(scan: Scan, noun: Word, value: re.Match[str], points: _Points, shap
         given = close and len(gap) <= 50 and pattern(rf"\W*(?:{_IS}|as\b|als\b|[-–—]|آ)").match(gap) is not None
     if shape is _Points.WEAK:
         ends = pattern(r"[*\"'`”」】\])]*(?:[.。]|[ \t]*(?:\n|\Z))").match(scan.prose, value.end())
-        offered = (given and (introduced or not follows)) or (alone and follows and gap.count("\n") <= 2)
+        offered = (given and (introduced or not follows)) or (alone and follows and (introduced or len(gap) <= 12))
         return points is _Points.STRONG and offered and (ends is not None or value["digits"] is not None)
     if given or alone:
         # "Your code is 4821" needs nothing more.
@@ -141,14 +148,18 @@ def _is_tied(scan: Scan, noun: Word, value: re.Match[str], points: _Points, shap
 
 
 def _is_entered(scan: Scan, value: re.Match[str], shape: _Points) -> bool:
-    """ "Enter 482913 to sign in" has no word for a code."""
+    """For a text with no word for a code, such as "Enter 482913 to sign in"."""
     word = Word(*value.span(), Role.CODE)
     if shape is not _Points.STRONG or scan.between(word.start - 100, word.start, Role.OTHER):
         return False
     if _is_alone(scan, value):
-        return bool(scan.near(word, 150, Role.LOGIN, Role.VERIFY)) and not _is_labelled(scan, value)
-    asked = scan.beside(word, 12, Role.ENTER) or _is_introduced(scan, value)
-    return asked and scan.beside(word, 70, Role.LOGIN, Role.VERIFY) and not _is_labelled(scan, value)
+        actions = scan.between(word.start - 2 * _REACH, word.end + 150, *_ACTIONS)
+        asked = any(action.role is not Role.CONFIRM or scan.beside(action, 25, Role.ACCOUNT) for action in actions)
+    elif scan.beside(word, 12, Role.ENTER):
+        asked = scan.beside(word, 70, *_ACTIONS)
+    else:
+        asked = _is_introduced(scan, value) and scan.beside(word, 70, Role.LOGIN, Role.VERIFY)
+    return asked and not _is_labelled(scan, value)
 
 
 def _is_alone(scan: Scan, value: re.Match[str]) -> bool:
@@ -167,7 +178,7 @@ def _is_labelled(scan: Scan, value: re.Match[str]) -> bool:
         heading = "\n" in scan.prose[max(label.start - 14, 0) : label.start]
         if pattern(r"[^\W\d]{0,4}\.?[ :]*|\w{0,4} is ").fullmatch(gap) or (heading and not gap.strip(" :\n")):
             return True
-    return False
+    return scan.prose[value.start() - 1] == "#"
 
 
 def _password(scan: Scan, noun: Word, points: _Points) -> str | None:

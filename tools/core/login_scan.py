@@ -69,7 +69,9 @@ def _plain(text: str) -> str:
     text = text.replace("\r", "")
     if text.isascii():
         return text
-    return pattern(f"[{INVISIBLE}{_MARKS}]").sub("", unicodedata.normalize("NFKD", text))
+    # In slices, because normalising a run of combining marks takes quadratic time.
+    text = "".join(unicodedata.normalize("NFKD", text[at : at + 256]) for at in range(0, len(text), 256))
+    return pattern(f"[{INVISIBLE}{_MARKS}]").sub("", text)
 
 
 def _lower(text: str) -> str:
