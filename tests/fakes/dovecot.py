@@ -31,7 +31,7 @@ listen = 127.0.0.1
 ssl = no
 disable_plaintext_auth = no
 auth_failure_delay = 0
-default_login_user = {login_user}
+default_login_user = {user}
 default_internal_user = {user}
 default_internal_group = {group}
 first_valid_uid = 1
@@ -100,7 +100,6 @@ class Dovecot:
         text = CONFIGURATION.format(
             home=self.home,
             user=self.owner.pw_name,
-            login_user=self.owner.pw_name,
             group=grp.getgrgid(self.owner.pw_gid).gr_name,
             password=PASSWORD,
             port=self.port,

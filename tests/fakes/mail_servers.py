@@ -158,6 +158,20 @@ def dovecot():
         yield server
 
 
+@pytest.fixture(scope="session")
+def bare_dovecot():
+    """As an old server: no special folders, and no IDLE, MOVE, CONDSTORE or SORT."""
+    need_dovecot()
+    with running_dovecot(folders={}, extra="imap_capability = IMAP4rev1 UIDPLUS") as server:
+        yield server
+
+
+@pytest.fixture
+def bare_account(bare_dovecot):
+    with account_on(bare_dovecot) as account:
+        yield account
+
+
 @pytest.fixture
 def imap_account(dovecot):
     with account_on(dovecot) as account:

@@ -41,10 +41,10 @@ class Imap:
 
     @cached_property
     def _fingerprint(self) -> str:
-        # It is stored, so it is too short to confirm a guess at the password.
+        # It may be stored: guesses at the password are slow to test against it, and many of them fit.
         login = self._login
-        account = repr((login.address, login.name, login.imap_url, login.smtp_url))
-        return hashlib.sha256((account + login.password).encode(errors="replace")).hexdigest()[:5]
+        account = repr((login.address, login.name, login.imap_url, login.smtp_url)).encode()
+        return hashlib.pbkdf2_hmac("sha256", login.password.encode(errors="replace"), account, 10_000, 3).hex()
 
     async def address(self) -> str:
         return self._login.address.lower()

@@ -40,10 +40,12 @@ def fetch(connection: Connection, refs: Sequence[str]) -> dict[str, Fetched | No
 
 
 def search(connection: Connection, query: Query, limit: int) -> list[str]:
+    words = [word for word in map(text, query.words) if word.strip()]
+    if query.words and not words:
+        return []
     terms = between(query.after, query.before)
-    for word in query.words:
-        if word.strip():
-            terms += ["TEXT", text(word)]
+    for word in words:
+        terms += ["TEXT", word]
     if query.sender:
         terms += ["FROM", text(query.sender)]
     if query.recipient:
