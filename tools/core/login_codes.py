@@ -183,8 +183,8 @@ def _is_labelled(scan: Scan, value: re.Match[str]) -> bool:
 
 def _password(scan: Scan, noun: Word, points: _Points) -> str | None:
     filler = 60 if points is _Points.STRONG else 4
-    given = pattern(rf"[^\n:.]{{0,{filler}}}?(?:\s?:|\s?{_IS}(?![a-z]) ?:?|(?=\n))\s{{0,4}}([!-~]{{6,64}})(?![!-~])")
-    match = given.match(scan.prose, noun.end)
+    lead = rf"\s?:|\s?{_IS}(?![a-z]) ?:?|(?=\n\n?\S{{6,64}}(?:\n|\Z))"
+    match = pattern(rf"[^\n:.]{{0,{filler}}}?(?:{lead})\s{{0,4}}([!-~]{{6,64}})(?![!-~])").match(scan.prose, noun.end)
     if not match or scan.prose.startswith(LINK, match.end()):
         return None
     value = match[1].rstrip(".,").strip("\"'`*()")

@@ -91,7 +91,9 @@ def _is_personal(link: str) -> bool:
 def _words_say_so(scan: Scan) -> bool:
     places = [mark.start() for mark in pattern(LINK).finditer(scan.prose)]
     judged = set()
-    for word in scan.all(Role.RESET, Role.CHOOSE, Role.VERIFY, Role.CONFIRM, Role.CONFIRMATION, Role.LOGIN):
+    choices = [word for noun in scan.all(Role.PASSWORD) for word in scan.near(noun, 24, Role.CHOOSE)]
+    choices = [word for word in choices if scan.beside(word, 16, Role.PASSWORD)]
+    for word in scan.all(Role.RESET, Role.VERIFY, Role.CONFIRM, Role.CONFIRMATION, Role.LOGIN) + choices:
         after = bisect_left(places, word.start)
         prominent = word.start <= _OPENING or len(places) <= _FEW or (after <= 2 and len(places) <= 3 * _FEW)
         if not _asks(scan, word, prominent):
@@ -108,9 +110,7 @@ def _words_say_so(scan: Scan) -> bool:
 def _asks(scan: Scan, word: Word, prominent: bool) -> bool:
     """Whether the word asks the reader to use a login link, with as much support as such a word needs."""
     clear = _is_clear(scan, word)
-    vague = word.role in (Role.LOGIN, Role.VERIFY) or (
-        word.role is Role.CHOOSE and scan.beside(word, 16, Role.PASSWORD)
-    )
+    vague = word.role in (Role.LOGIN, Role.VERIFY, Role.CHOOSE)
     if not (clear or vague) or _is_remedy(scan, word.start):
         return False
     for limit in scan.between(
@@ -132,7 +132,7 @@ def _is_clear(scan: Scan, word: Word) -> bool:
         case Role.RESET:
             return scan.beside(word, 35, Role.PASSWORD) or scan.beside(word, 16, Role.ACCOUNT, Role.LINK)
         case Role.CHOOSE:
-            return scan.beside(word, 16, Role.PASSWORD) and not pattern(_ADVICE).match(scan.prose, word.start)
+            return not pattern(_ADVICE).match(scan.prose, word.start)
         case Role.LOGIN:
             # A mail whose subject is "Sign in to …" and whose button says so again.
             repeated = word.start <= 2 and any(

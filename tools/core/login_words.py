@@ -47,7 +47,7 @@ class Role(Enum):
 
 
 WORDS = {
-    Role.CODE: """*code|*kod|*koodi|codigo|codice|codici|pin$|token|mã số|mã của bạn|mã xác nhận|mã này|mã sau
+    Role.CODE: """*code|*kod|*koodi|codigo|codice|codici|pin$|token$|mã số|mã của bạn|mã xác nhận|mã này|mã sau
         |nhập mã|код|رمز|رموز|كود|קוד|कोड|पिन|รหัส|代码|代碼|确认码|確認碼|コード|確認番号|暗証番号|코드""",
     Role.OTP: """otp|totp|tan$|mtan$|smstan$|verification number|recovery key|mã xác thực|mã xác minh|mã đăng nhập
         |mã bảo mật|mã khôi phục|mã dự phòng|mã kích hoạt|ओटीपी|验证码|驗證碼|校验码|认证码|認證碼|动态码|動態碼
