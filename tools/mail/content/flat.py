@@ -8,7 +8,9 @@ from tools.core.text import clean
 LONGEST_LINK = 80
 
 _LINK = re.compile(r"(?:https?://|\bwww\.)[^\s<>\"]+", re.IGNORECASE)
-_GAP = re.compile(r"\n{3,}")
+# Browsers end the host at a backslash too.
+_ORIGIN = re.compile(r"(?:https?://)?+[^/\\?#]{1,300}+(?![^/\\?#])", re.IGNORECASE)
+_GAP = re.compile(r"\n\n\n+")
 
 
 def shorten_links(text: str) -> str:
@@ -23,15 +25,15 @@ def _shortened(match: re.Match[str]) -> str:
             address = address[: max(len(address.rstrip(closing)), len(address) - surplus)]
     if len(address) <= LONGEST_LINK:
         return match[0]
-    # Browsers end the host at a backslash too.
-    site = host(re.split(r"[\\?#]", address[:300], maxsplit=1)[0])
+    origin = _ORIGIN.match(address)
+    site = host(origin[0]) if origin else None
     return f"[link to {site or 'an unclear address'}]{match[0][len(address) :]}"
 
 
 def tidy(text: str) -> str:
     """Cleaned, with one kind of line end, no trailing spaces and no run of blank lines."""
-    lines = clean("\n".join(text.splitlines())).split("\n")
-    return _GAP.sub("\n\n", "\n".join([line.rstrip() for line in lines])).strip("\n")
+    lines = [(line if line.isprintable() else clean(line)).rstrip() for line in text.splitlines()]
+    return _GAP.sub("\n\n", "\n".join(lines)).strip("\n")
 
 
 def unflow(text: str, *, delete_space: bool) -> str:

@@ -1,6 +1,7 @@
 """What a mail's headers say."""
 
 import re
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 from tools.core.text import clean, is_address, one_line
@@ -51,6 +52,20 @@ def read(headers: Headers, authority: str | None, attachments: tuple[Attachment,
         marker=one_line(first(MARKER_HEADER.lower()), 200) or None,
         attachments=attachments,
     )
+
+
+def heading(headers: Headers, files: Iterable[str]) -> dict[str, str]:
+    """The labelled lines that stand above a mail when it is shown whole."""
+    top = read(headers, None)
+    fields = {
+        "From": str(top.sender),
+        "To": ", ".join(map(str, top.to)),
+        "Cc": ", ".join(map(str, top.cc)),
+        "Subject": top.subject,
+        "Date": one_line(headers.get("date", [""])[0], 100),
+        "Attached": ", ".join(files),
+    }
+    return {label: value for label, value in fields.items() if value}
 
 
 def _message_id(value: str) -> str | None:

@@ -2,6 +2,8 @@
 
 import re
 
+MAX_LINES = 50_000
+
 _LONGEST_ATTRIBUTION = 400
 _TAGS = r"(?:\[[^\]]{0,40}\]\s*){0,3}"
 _COLON = r"\s*(?:\[\d+\]|\(\d+\))?\s*[:：]"
@@ -32,9 +34,10 @@ _FIELDS = {
     name: kind
     for kind, names in {
         "from": "from,von,de,da,van,från,fra,od,kimden,от,від,发件人,寄件者,差出人,보낸 사람",
-        "sent": "sent,gesendet,envoyé,enviado,enviado el,enviada em,inviato,verzonden,skickat,sendt,wysłano,отправлено,"
-        "发送时间,寄件日期,送信日時,보낸 날짜",
-        "subject": "subject,betreff,objet,asunto,assunto,oggetto,onderwerp,ämne,emne,temat,konu,тема,主题,主旨,件名,제목",
+        "sent": "sent,gesendet,envoyé,enviado,enviado el,enviada em,inviato,verzonden,skickat,sendt,wysłano,"
+        "отправлено,发送时间,寄件日期,送信日時,보낸 날짜",
+        "subject": "subject,betreff,objet,asunto,assunto,oggetto,onderwerp,ämne,emne,temat,konu,тема,"
+        "主题,主旨,件名,제목",
         "other": "to,cc,date,reply-to,an,datum,à,para,fecha,data,a,aan,till,til,do,kime,кому,копия,дата,收件人,收件者,"
         "抄送,日期,宛先,받는 사람",
     }.items()
@@ -44,7 +47,7 @@ _FIELDS = {
 
 def split(text: str, subject: str) -> tuple[str, str]:
     """The new text and the history. Every line is in one of them."""
-    if _FORWARD.match(subject):
+    if _FORWARD.match(subject) or text.count("\n") > MAX_LINES:
         return text, ""
     # Outlook quotes a forward and a reply alike, so only the subject tells them apart.
     is_reply = not subject or _REPLY.match(subject) is not None

@@ -29,7 +29,9 @@ _AROUND = {
 _CODE = frozenset({"style", "script", "-comment"})
 _NEVER_SHOWN = frozenset({"head", "title", "template", "iframe", "noembed", "noframes", "datalist", "desc", "dialog"})
 # What pads a pre-header. A joiner between two letters belongs to the word.
-_FILLER = re.compile("[\u00ad\u034f\u2800\u3164]|[\u200c\u200d](?:(?<!\\S.)|(?![^\\s\u200c\u200d\u034f]))")
+_FILLER = re.compile(
+    r"[\u00ad\u034f\u2800\u3164\u200c\u200d](?:(?<![\u200c\u200d])|(?<!\S.)|(?![^\s\u200c\u200d\u034f]))"
+)
 _TARGET = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _GONE = Look(gone=True, hides_text=True)
 
@@ -78,7 +80,7 @@ class _Writer:
                 else:
                     (hidden if look.gone else seen).append(" ")
             elif tag not in _CODE:
-                attributes = node.attributes
+                tag, attributes = tag.removeprefix(dom.PREFIX), node.attributes
                 opening, closing = _AROUND.get(tag, ("", ""))
                 open_elements.append((node, look, tag, closing))
                 outer, look = look, _GONE if tag in _NEVER_SHOWN else look_of(look, tag, attributes)
@@ -95,11 +97,13 @@ class _Writer:
     def _begin(self, tag: str, attributes: dict[str, str | None], look: Look) -> None:
         if tag == "a":
             self._end_link()
-            target = clean(attributes.get("href") or "").strip().replace("\n", "").replace("\t", "")
-            self._target = "%20".join(target.split()) if _TARGET.match(target) else ""
+            target = (attributes.get("href") or "").strip()
+            if not target.isprintable() or " " in target:
+                target = "%20".join(clean(target).replace("\n", "").replace("\t", "").split())
+            self._target = target if _TARGET.match(target) else ""
         elif tag == "img":
             # A picture's description is read only where it is the label of a link.
-            alt = one_line(attributes.get("alt") or "")
+            alt = one_line(alt) if (alt := attributes.get("alt")) else ""
             speck = not {attributes.get("width"), attributes.get("height")}.isdisjoint(("0", "1"))
             if self._target and not (look.gone or look.invisible or speck):
                 self._write(f" {one_line(alt, 100)} ", Look())
@@ -116,12 +120,12 @@ class _Writer:
                 self._numbers[-1] = number + 1
 
     def _write(self, text: str, look: Look) -> None:
-        if not (text.isascii() and text.isprintable()):
+        if not look.preformatted:
+            text = text.replace("\n", " ").replace("\t", " ")
+        if not text.isprintable() or "\u034f" in text or "\u2800" in text or "\u3164" in text:
             text = _FILLER.sub("", clean(text))
         if look.preformatted:
             text = text.replace(" ", _KEPT_SPACE).replace("\t", _KEPT_SPACE * 4)
-        else:
-            text = text.replace("\n", " ")
         if look.hides_text:
             self.hidden.append(text)
         elif text.strip():
@@ -148,7 +152,7 @@ class _Writer:
 
 
 def _bare(address: str) -> str:
-    return _TARGET.sub("", address, count=1).removesuffix("/")
+    return address.removeprefix("https://").removeprefix("http://").removeprefix("mailto:").removesuffix("/")
 
 
 def _lines(pieces: list[str]) -> str:
@@ -158,7 +162,8 @@ def _lines(pieces: list[str]) -> str:
     for marks, text in zip(parts[1::2], parts[2::2], strict=True):
         before = depth
         depth += marks.count(_QUOTE) - marks.count(_UNQUOTE)
-        if not (text := " ".join(text.split())):
+        text = " ".join(text.split()) if "  " in text or not text.isprintable() else text.strip()
+        if not text:
             continue
         if written and _CELL in marks and _ROW not in marks and depth == before:
             written.append(" |" * marks.count(_CELL) + " ")

@@ -1,8 +1,9 @@
 """Reading a mail from its bytes. These functions block, and fail only with `Failure`."""
 
+from tools.core.documents import CUT, TEXT_SUFFIXES
 from tools.core.errors import Code, Failure
 from tools.mail.content import charsets, flat, head, history
-from tools.mail.content.dom import CUT, Allowance
+from tools.mail.content.dom import Allowance
 from tools.mail.content.layout import Layout, arrange, name_of
 from tools.mail.content.markup import flatten
 from tools.mail.content.parts import Cutter, Part, reading
@@ -11,7 +12,7 @@ from tools.mail.letter import Attachment, File, Head, Letter
 
 MAX_ATTACHED_DEPTH = 5
 
-_TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".md", ".log", ".json", ".ics", ".html", ".htm")
+_TEXT_SUFFIXES = (*TEXT_SUFFIXES, ".ics", ".html", ".htm")
 
 
 def parse(raw: bytes, authority: str | None) -> Letter:
@@ -51,7 +52,7 @@ class _Reader:
         self._allowance = Allowance()
 
     def read(self, layout: Layout, depth: int) -> str:
-        """The text that a mail app shows. The plain alternative could say anything, so it stands in only for no text."""
+        """What a mail app shows. The plain alternative could say anything, so it only stands in for no text."""
         text = "\n\n".join(filter(None, map(self._text, layout.shown)))
         for part in layout.alternatives:
             other = self._text(part)

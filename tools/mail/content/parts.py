@@ -21,7 +21,8 @@ MAX_NESTING = 30
 MAX_HEADERS = 20_000
 MAX_HEADER_BYTES = 64_000
 # The stdlib's parameter parser is quadratic.
-MAX_PARAMETER_CHARACTERS = 2000
+MAX_PARAMETERS = 40
+MAX_PARAMETER_CHARACTERS = 4000
 
 Headers = dict[str, list[str]]
 
@@ -31,14 +32,14 @@ _META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset=[\"']?([\w-]+)", re.IGNOR
 
 
 @contextmanager
-def reading() -> Iterator[None]:
+def reading(sentence: str = "This mail is broken and cannot be read.") -> Iterator[None]:
     """The boundary of every reading of a stranger's bytes. Other errors may quote the mail, so none gets past."""
     try:
         yield
     except Failure:
         raise
     except Exception:
-        raise invalid("This mail is broken and cannot be read.") from None
+        raise invalid(sentence) from None
 
 
 class Part:
@@ -50,7 +51,7 @@ class Part:
         self._mime.set_default_type(default_type)
         for name in ("content-type", "content-disposition", "content-transfer-encoding"):
             if name in headers:
-                self._mime[name] = headers[name][0][:MAX_PARAMETER_CHARACTERS]
+                self._mime[name] = ";".join(headers[name][0][:MAX_PARAMETER_CHARACTERS].split(";")[:MAX_PARAMETERS])
         named = re.match(r"[\w.+-]{1,60}/[\w.+-]{1,100}", self._mime.get_content_type(), re.ASCII)
         self.media_type = named[0] if named else "text/plain"
         self.attached = self._mime.get_content_disposition() == "attachment"
@@ -74,9 +75,12 @@ class Part:
 
     @cached_property
     def content(self) -> bytes:
-        if "content-transfer-encoding" not in self.headers:
+        encoding = self._mime.get("content-transfer-encoding", "8bit").lower()
+        if encoding in ("7bit", "8bit", "binary"):
             return self.body
-        self._mime.set_payload(self.body.decode("ascii", "surrogateescape"))
+        # The stdlib would make an object of each line.
+        body = self.body.translate(None, b"\r\n") if encoding == "base64" else self.body
+        self._mime.set_payload(body.decode("ascii", "surrogateescape"))
         return cast(bytes, self._mime.get_payload(decode=True))
 
     @cached_property

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+MAX_CSS_CHARACTERS = 300_000
 MAX_CLASSES = 20
 SMALLEST_FONT = 2.5
 OFF_SCREEN = -500
@@ -63,7 +64,7 @@ class Sheet:
         self._rules: dict[str, dict[str, tuple[bool, int, int, str]]] = {}
         self._looks: dict[tuple[object, ...], Look] = {}
         depth, selectors, previous = 0, "", ""
-        for order, piece in enumerate(re.split(r"([{}])", _COMMENT.sub("", css.lower()))):
+        for order, piece in enumerate(re.split(r"([{}])", _COMMENT.sub("", css[:MAX_CSS_CHARACTERS].lower()))):
             if piece == "{":
                 selectors = previous.rpartition(";")[2].strip() if depth == 0 else "@"
                 depth += 1
@@ -77,9 +78,11 @@ class Sheet:
         for selector in selectors.split(",") if declarations else ():
             selector, meant = selector.strip(), declarations
             if not _SIMPLE.fullmatch(selector):
-                # It may or may not apply, so the colours it sets are no longer known.
+                # It may or may not apply, so the colours and the size it sets are no longer known.
                 selector = re.split(r"[:\[]", re.split(r"[\s>+~]", selector)[-1])[0]
-                meant = {name: ("?", False) for name in declarations if name.startswith(("color", "background"))}
+                meant = {
+                    name: ("?", False) for name in declarations if name.startswith(("color", "background", "font"))
+                }
             rule = self._rules.setdefault(selector, {})
             weight = 100 * ("#" in selector) + 10 * ("." in selector) + selector[:1].isalpha()
             for name, (value, important) in meant.items():
@@ -89,7 +92,7 @@ class Sheet:
         if parent.gone:
             return parent
         get = attributes.get
-        hints = ("hidden" in attributes, get("color") or get("text"), get("bgcolor"), bool(get("background")))
+        hints = ("hidden" in attributes, get("color") or get("text"), get("bgcolor"), get("background"), get("size"))
         key = (parent, tag, get("style"), get("class"), get("id"), hints)
         if (look := self._looks.get(key)) is None:
             look = self._looks[key] = _inherit(parent, self._style(tag, attributes))
@@ -121,6 +124,8 @@ def _hints(tag: str, attributes: Mapping[str, str | None]) -> dict[str, str]:
         hints["white-space"] = "pre"
     elif tag in ("font", "body") and (colour := attributes.get("color" if tag == "font" else "text")):
         hints["color"] = colour.strip().lower()
+    if tag == "font" and attributes.get("size"):
+        hints["font-size"] = "medium"
     if attributes.get("background"):
         hints["background-image"] = "?"
     if colour := attributes.get("bgcolor"):

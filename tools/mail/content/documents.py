@@ -1,0 +1,32 @@
+"""The text of an attachment. It blocks, and fails only with `Failure`."""
+
+from tools.core import documents
+from tools.core.errors import invalid
+from tools.mail.content import charsets, dom, flat, head, invitation, mime
+from tools.mail.content.markup import flatten
+from tools.mail.content.parts import Cutter, Part, meta_charset, reading
+from tools.mail.letter import File
+
+
+def text_of(file: File) -> str:
+    name, part = file.name.lower(), Part({"content-type": [file.media_type or "application/octet-stream"]}, b"")
+    charset = part.parameter("charset")
+    if len(file.content) > documents.MAX_BYTES:
+        raise invalid("This file is too large to read.")
+    with reading("This file is broken and cannot be read."):
+        if name.endswith(".eml") or part.media_type in ("message/rfc822", "message/global"):
+            return _mail(file.content)
+        if name.endswith(".ics") or part.media_type in ("text/calendar", "application/ics"):
+            return documents.finished(invitation.describe(charsets.decode(file.content, charset)))
+        if name.endswith((".html", ".htm")) or part.media_type == "text/html":
+            html, cut = dom.Allowance().html(charsets.decode(file.content, charset or meta_charset(file.content)))
+            text = flat.tidy(flatten(html)[0])
+            return documents.finished(f"{text}\n\n{documents.CUT}" if cut else text)
+    return documents.text_of(file.name, file.media_type, file.content, charsets.codec(charset))
+
+
+def _mail(raw: bytes) -> str:
+    letter = mime.parse(raw, None)
+    fields = head.heading(Cutter().head(raw)[0], (each.name for each in letter.head.attachments))
+    heading = "\n".join(f"{label}: {value}" for label, value in fields.items())
+    return documents.finished("\n\n".join(filter(None, (heading, letter.text, letter.history))))
