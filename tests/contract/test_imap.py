@@ -124,6 +124,14 @@ async def test_an_own_folder_that_will_not_open_does_not_stop_the_rest_but_the_i
     assert sorted(await mirror.sync()) == ["a", "b"]
 
 
+async def test_mail_that_has_just_grown_old_is_still_followed_unasked(app, mailbox):
+    handle = app.put(mail("a"), at=ago(days=29))
+    token = (await mailbox.changes(None, ago(days=30), [])).token
+    token = (await mailbox.changes(token, ago(days=28), [])).token
+    app.erase(handle)
+    assert len((await mailbox.changes(token, ago(days=28), [])).gone) == 1
+
+
 async def test_mail_marked_as_deleted_is_gone(app, mailbox):
     handle, ref = await one_mail(app, mailbox)
     mirror = Mirror(mailbox)

@@ -1,4 +1,7 @@
-"""Fixtures for a mail account on real servers, with the owner's other mail app to drive it."""
+"""Fixtures for a mail account on real servers, with the owner's other mail app to drive it.
+
+Tests import it as well as load it as a plugin, in either order, which pytest warns of without PYTEST_DONT_REWRITE.
+"""
 
 import os
 import uuid

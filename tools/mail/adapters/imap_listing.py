@@ -5,7 +5,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from tools.mail.adapters.imap_connection import Connection, is_refusal
 from tools.mail.adapters.imap_folders import Box, Folders
@@ -13,6 +13,9 @@ from tools.mail.adapters.imap_messages import Entry, Opened, Ref, between
 from tools.mail.provider import Changes, Place
 
 Status = Mapping[bytes, int]
+
+# Mail that has grown old is followed this much longer, and then only if the caller asks about it.
+_GRACE = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,7 @@ def compare(
     gone = sorted(known - now.keys()) if last else []
     token = last.token if last and not (present or changed or gone) else secrets.token_hex(8)
 
-    # Mail that has grown old is followed only for as long as the caller asks about it.
-    followed = {*older, *(ref for ref, entry in now.items() if entry.received_at >= since)}
+    followed = {*older, *(ref for ref, entry in now.items() if entry.received_at >= since - _GRACE)}
     kept = {
         box: _Contents(contents.status, {ref: entry for ref, entry in contents.entries.items() if ref in followed})
         for box, contents in folders.items()
