@@ -2,15 +2,17 @@
 
 import asyncio
 import signal
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from bot.agent.budget import Budget
 from bot.agent.loop import Loop
 from bot.agent.model import Model
 from bot.agent.prompt import Prompt
+from bot.agent.small import Small
 from bot.agent.turns import Turns
 from bot.chat.channel import Channel
 from bot.chat.commands import GeneralCommands
@@ -39,12 +41,17 @@ from tools.core.http import Http
 from tools.core.jobs import Scheduler
 from tools.core.pending import Pending
 from tools.core.toolbox import Toolbox
-from tools.core.worker import Worker
+from tools.core.worker import Foreground, Worker
 from tools.core.zones import OwnerZone
-from tools.google.account import CALENDAR, Account
+from tools.google.account import CALENDAR, GMAIL, Account
+from tools.google.commands import LinkCommands
 from tools.google.linking import Linking
 from tools.google.oauth import Client
 from tools.google.tokens import TokenStore
+from tools.mail.adapters.gmail.mailbox import Gmail
+from tools.mail.adapters.imap.login import Login as MailLogin
+from tools.mail.adapters.imap.mailbox import Imap
+from tools.mail.api import Mailroom
 from tools.reminders import api as reminders
 
 
@@ -57,6 +64,7 @@ class App:
     handover: Handover
     menu: Sequence[Command]
     workers: Sequence[Worker]
+    listeners: Sequence[Callable[[], Coroutine[Any, Any, None]]]
     model: Model | None
 
     def settled(self) -> bool:
@@ -67,14 +75,15 @@ class App:
         """Until the channel ends. If any part dies, all do, so that none is missing unnoticed."""
         listening = asyncio.create_task(self.channel.listen(self.inbox, self.menu))
         tasks = [listening, *(asyncio.create_task(worker.run()) for worker in self.workers)]
-        warming = asyncio.create_task(self._warm_up())
+        # These may end: all that they do is make something happen sooner.
+        hastening = [asyncio.create_task(work()) for work in (self._warm_up, *self.listeners)]
         try:
             for ended in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
                 ended.result()
         finally:
-            for task in (*tasks, warming):
+            for task in (*tasks, *hastening):
                 task.cancel()
-            await asyncio.gather(*tasks, warming, return_exceptions=True)
+            await asyncio.gather(*tasks, *hastening, return_exceptions=True)
 
     async def _warm_up(self) -> None:
         """Load the model's SDK after the first poll, so that neither the start nor the first answer waits for it."""
@@ -83,19 +92,47 @@ class App:
             await self.model.ready()
 
 
+@dataclass(frozen=True)
+class _Parts:
+    """What the features are built from."""
+
+    stack: AsyncExitStack
+    settings: Settings
+    workspace: Workspace
+    db: Database
+    http: Http
+    approvals: Approvals
+    zone: OwnerZone
+
+
 @asynccontextmanager
 async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> AsyncIterator[App]:
     async with AsyncExitStack() as stack:
         workspace = stack.enter_context(claim(settings.workspace_dir))
         db = await stack.enter_async_context(open_database(workspace.database, clock))
-        terminal = TerminalChannel(clock) if in_terminal else None
+        terminal = TerminalChannel(clock, workspace.downloads) if in_terminal else None
         channel = terminal or await _telegram(stack, settings, db)
         toolbox, zone = Toolbox(), OwnerZone(settings.zone, clock)
         approvals = Approvals(db, toolbox, zone)
         dispatcher = Dispatcher(db, toolbox, approvals, zone)
+        budget, model, http, foreground = (
+            Budget(settings.daily_budget_usd, clock),
+            model_of(settings),
+            Http(),
+            Foreground(),
+        )
+        stack.push_async_callback(http.close)
+        if model:
+            stack.push_async_callback(model.close)
+        small = Small(settings.small_model, model, db, budget, zone) if model else None
+        parts = _Parts(stack, settings, workspace, db, http, approvals, zone)
+        calendar, calendar_link = await _calendar(parts)
+        mail, mail_link = _mail(parts, small, foreground)
         features = [
             reminders.feature(db, dispatcher, zone),
-            *await _calendar(stack, settings, workspace, db, approvals, zone),
+            calendar,
+            mail,
+            LinkCommands(calendar_link, mail_link).feature(),
             TimezoneSet(db, dispatcher, zone).feature(),
             Pending(db, toolbox, approvals).feature(),
             approvals.feature(),
@@ -103,9 +140,7 @@ async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> As
         ]
         toolbox.add(tool for feature in features for tool in feature.tools)
 
-        handover, budget, model = Handover(db), Budget(settings.daily_budget_usd, clock), model_of(settings)
-        if model:
-            stack.push_async_callback(model.close)
+        handover = Handover(db)
         loop = Loop(db, channel, model, budget, dispatcher, toolbox, zone) if model else None
         turns = Turns(
             db, handover, loop, Prompt(settings.model, toolbox, workspace.instructions, features), budget, zone
@@ -118,13 +153,13 @@ async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> As
             if feature.start:
                 await feature.start()
         inbox = Inbox(db, features, Redactor(settings.secrets))
-        workers = [
-            Router(db, channel, inbox, handover, features, approvals, zone),
-            turns,
-            Scheduler(db, [kind for feature in features for kind in feature.jobs], handover.caught_up),
-            Delivery(db, channel),
-        ]
-        app = App(db, dispatcher, channel, inbox, handover, general.menu, workers, model)
+        router = Router(db, channel, inbox, handover, features, approvals, zone)
+        foreground.workers = [router, turns, Delivery(db, channel)]
+        scheduler = Scheduler(db, [kind for feature in features for kind in feature.jobs], handover.caught_up)
+        listeners = [feature.listen for feature in features if feature.listen]
+        app = App(
+            db, dispatcher, channel, inbox, handover, general.menu, [*foreground.workers, scheduler], listeners, model
+        )
         if terminal:
             terminal.settled = app.settled
         yield app
@@ -143,6 +178,14 @@ def google_client(settings: Settings) -> Client | None:
     )
 
 
+def imap_of(settings: Settings) -> Imap | None:
+    imap_url, smtp_url = settings.mail_servers
+    if not (settings.mail_address and settings.mail_password and imap_url):
+        return None
+    password, authority = settings.mail_password.get_secret_value(), settings.mail_auth_server
+    return Imap(MailLogin(settings.mail_address, password, imap_url, smtp_url, authority, settings.mail_username))
+
+
 async def _telegram(stack: AsyncExitStack, settings: Settings, db: Database) -> Channel:
     if settings.telegram_bot_token is None or settings.telegram_owner_id is None:
         missing = "TELEGRAM_OWNER_ID" if settings.telegram_bot_token else "TELEGRAM_BOT_TOKEN"
@@ -154,12 +197,9 @@ async def _telegram(stack: AsyncExitStack, settings: Settings, db: Database) -> 
     return TelegramChannel(await stack.enter_async_context(opening), settings.telegram_owner_id, db)
 
 
-async def _calendar(
-    stack: AsyncExitStack, settings: Settings, workspace: Workspace, db: Database, approvals: Approvals, zone: OwnerZone
-) -> list[Feature]:
-    http = Http()
-    stack.push_async_callback(http.close)
-    addresses = [settings.mail_address.lower()] if settings.mail_address else []
+async def _calendar(parts: _Parts) -> tuple[Feature, Linking]:
+    settings, workspace, db, http = parts.settings, parts.workspace, parts.db, parts.http
+    addresses = [settings.mail_address] if settings.mail_address else []
     account = Account(CALENDAR, google_client(settings), TokenStore(workspace.calendar_token), http, db)
     if settings.google_refresh_token:
         await account.seed(settings.google_refresh_token.get_secret_value())
@@ -169,10 +209,28 @@ async def _calendar(
         providers.append(CalDav(login, http, db.clock, addresses))
     if account.client:
         providers.append(GoogleCalendar(account, http, settings.google_calendar_url))
-    calendars = Calendars(db, providers, [Feed(url, http, addresses) for url in settings.feeds], approvals, zone)
-    stack.push_async_callback(calendars.close)
+    calendars = Calendars(
+        db, providers, [Feed(url, http, addresses) for url in settings.feeds], parts.approvals, parts.zone
+    )
+    parts.stack.push_async_callback(calendars.close)
     linking = Linking(account, http, db.clock, partial(calendars.on_link_change, key=GoogleCalendar.key))
-    return [calendars.feature, linking.feature()]
+    return calendars.feature, linking
+
+
+def _mail(parts: _Parts, small: Small | None, foreground: Foreground) -> tuple[Feature, Linking | None]:
+    settings, db, store = parts.settings, parts.db, TokenStore(parts.workspace.mail_token)
+    client = google_client(settings)
+    if settings.gmail_client_id and settings.gmail_client_secret:
+        client = Client(
+            settings.gmail_client_id, settings.gmail_client_secret.get_secret_value(), settings.google_oauth_url
+        )
+    account, imap = Account(GMAIL, client, store, parts.http, db), imap_of(settings)
+    if imap and account.link():
+        raise StartError(f"IMAP_URL and {store.path} name two mailboxes, and there can be one: remove either.")
+    mailbox = imap or Gmail(account, parts.http, settings.google_gmail_url, db.clock)
+    room = Mailroom(db, mailbox, small if settings.mail_triage == "model" else None, parts.zone, foreground)
+    parts.stack.push_async_callback(room.close)
+    return room.feature, None if imap else Linking(account, parts.http, db.clock, room.on_link_change)
 
 
 async def serve(settings: Settings, clock: Clock, *, in_terminal: bool) -> None:

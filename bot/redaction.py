@@ -10,10 +10,15 @@ _SHAPES = r"(?<!\d)\d{6,12}(?::|%3A)[\w-]{30,}|\b(?:sk-ant-|GOCSPX-|ya29\.|1//0)
 _SHORTEST = 8
 
 
+def _as_typed(secret: str) -> str:
+    """An app password is shown, and so pasted, in groups of four."""
+    return " ?".join(re.findall("....", secret)) if re.fullmatch("[a-z]{16}", secret) else re.escape(secret)
+
+
 class Redactor:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         known = sorted((secret for secret in secrets if len(secret) >= _SHORTEST), key=len, reverse=True)
-        self._pattern = re.compile("|".join([*map(re.escape, known), _SHAPES]), re.ASCII)
+        self._pattern = re.compile("|".join([*map(_as_typed, known), _SHAPES]), re.ASCII)
 
     def __call__(self, text: str) -> str:
         return self._pattern.sub("[secret]", text)

@@ -3,18 +3,42 @@
 import ipaddress
 import re
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from tools.core.errors import Failure, StartError
+from tools.core.text import is_address
 from tools.core.zones import parse_zone
 
 ENV_FILE = Path(".env")
-_GROUPS = (("GOOGLE_CLIENT_ID", "GOOGLE_CLIENT_SECRET"), ("CALDAV_URL", "CALDAV_USERNAME", "CALDAV_PASSWORD"))
+_GROUPS = (
+    ("GOOGLE_CLIENT_ID", "GOOGLE_CLIENT_SECRET"),
+    ("GMAIL_CLIENT_ID", "GMAIL_CLIENT_SECRET"),
+    ("CALDAV_URL", "CALDAV_USERNAME", "CALDAV_PASSWORD"),
+)
+_GMAIL = ("imaps://imap.gmail.com:993", "smtps://smtp.gmail.com:465")
+_ICLOUD = ("imaps://imap.mail.me.com:993", "smtp://smtp.mail.me.com:587")
+_FASTMAIL = ("imaps://imap.fastmail.com:993", "smtps://smtp.fastmail.com:465")
+_YAHOO = ("imaps://imap.mail.yahoo.com:993", "smtps://smtp.mail.yahoo.com:465")
+# Each provider's IMAP and SMTP servers, and the domains of its own addresses.
+MAIL_PRESETS = {
+    "Gmail": (_GMAIL, r"gmail\.com|googlemail\.com"),
+    "iCloud": (_ICLOUD, r"icloud\.com|me\.com|mac\.com"),
+    "Fastmail": (_FASTMAIL, r"fastmail\.(?:com|fm)"),
+    "Yahoo": (_YAHOO, r"yahoo\.(?:com|co\.uk|ca|de|fr|es|it)|ymail\.com"),
+}
 
 
 def _is_loopback(host: str) -> bool:
@@ -62,6 +86,33 @@ def _zone_name(name: str) -> str:
         raise ValueError("must be an IANA name, like Europe/Berlin") from None
 
 
+def _address(address: str) -> str:
+    if not is_address(address):
+        raise ValueError("must be one mail address, like you@example.com")
+    return address.lower()
+
+
+def _app_password(password: SecretStr) -> SecretStr:
+    """Google and Yahoo show theirs in four groups, and the spaces are no part of it."""
+    typed = password.get_secret_value()
+    return SecretStr("".join(typed.split())) if re.fullmatch(r"(?:[a-z]{4}\s){3}[a-z]{4}", typed) else password
+
+
+def _server(kind: str, port: int) -> AfterValidator:
+    def checked(url: str) -> str:
+        found = re.fullmatch(rf"{kind}s?://(?:[\w.-]+|\[[\da-f:]+\])(?::(\d{{1,5}}))?/?", url.lower())
+        if not found or not 0 < int(found[1] or port) < 2**16:
+            raise ValueError(f"must look like {kind}s://host:{port}")
+        return url.lower().rstrip("/")
+
+    return AfterValidator(checked)
+
+
+def mail_provider(address: str) -> str | None:
+    domain = address.rpartition("@")[2].lower()
+    return next((name for name, (_, domains) in MAIL_PRESETS.items() if re.fullmatch(domains, domain)), None)
+
+
 Url = Annotated[str, AfterValidator(lambda url: _secure(url).rstrip("/"))]
 
 
@@ -74,13 +125,22 @@ class Settings(BaseSettings):
     telegram_owner_id: Annotated[int, Field(gt=0)] | None = None
     anthropic_api_key: Annotated[SecretStr, AfterValidator(_header_safe)] | None = None
     model: str = "claude-sonnet-5-6"
+    small_model: str = "claude-haiku-5-5"
     timezone: Annotated[str, AfterValidator(_zone_name)] | None = None
     workspace_dir: Path = Path("workspace")
     daily_budget_usd: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 2
     google_client_id: str | None = None
     google_client_secret: SecretStr | None = None
     google_refresh_token: SecretStr | None = None
-    mail_address: str | None = None
+    gmail_client_id: str | None = None
+    gmail_client_secret: SecretStr | None = None
+    mail_address: Annotated[str, AfterValidator(_address)] | None = None
+    mail_username: str | None = None
+    mail_password: Annotated[SecretStr, AfterValidator(_app_password)] | None = None
+    imap_url: Annotated[str, _server("imap", 993)] | None = None
+    smtp_url: Annotated[str, _server("smtp", 465)] | None = None
+    mail_auth_server: str | None = None
+    mail_triage: Annotated[Literal["model", "rules"], BeforeValidator(lambda name: name.strip().lower())] = "model"
     caldav_url: Annotated[str, AfterValidator(_secure)] | None = None
     caldav_username: str | None = None
     caldav_password: SecretStr | None = None
@@ -89,6 +149,7 @@ class Settings(BaseSettings):
     anthropic_base_url: Url = "https://api.anthropic.com"
     google_oauth_url: Url = "https://oauth2.googleapis.com"
     google_calendar_url: Url = "https://www.googleapis.com"
+    google_gmail_url: Url = "https://gmail.googleapis.com"
 
     @field_validator("*", mode="before")
     @classmethod
@@ -102,6 +163,24 @@ class Settings(BaseSettings):
             if 0 < len(missing) < len(group):
                 raise ValueError(f"{missing[0]} is missing: set all of {', '.join(group)}, or none")
         return self
+
+    @model_validator(mode="after")
+    def _one_whole_mailbox(self) -> Self:
+        if self.imap_url or self.smtp_url or self.mail_password:
+            needed = {"MAIL_ADDRESS": self.mail_address, "MAIL_PASSWORD": self.mail_password}
+            needed["IMAP_URL"] = self.mail_servers[0]
+            if missing := [name for name, value in needed.items() if value is None]:
+                raise ValueError(f"{missing[0]} is missing: a mailbox needs {', '.join(needed)}")
+            if self.gmail_client_id:
+                raise ValueError("IMAP_URL and GMAIL_CLIENT_ID name two mailboxes, and there can be one: remove either")
+        return self
+
+    @property
+    def mail_servers(self) -> tuple[str | None, str | None]:
+        """For IMAP and SMTP. With a password, a well-known provider's address is enough."""
+        provider = mail_provider(self.mail_address) if self.mail_address and self.mail_password else None
+        imap, smtp = MAIL_PRESETS[provider][0] if provider and not self.imap_url else (None, None)
+        return self.imap_url or imap, self.smtp_url or smtp
 
     @property
     def feeds(self) -> list[str]:

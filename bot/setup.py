@@ -11,13 +11,14 @@ from typing import Any
 from dotenv import set_key
 
 from bot.agent.history import text_block
-from bot.app import google_client, model_of
-from bot.settings import ENV_FILE, Settings, host_zone, load_settings
+from bot.app import google_client, imap_of, model_of
+from bot.settings import ENV_FILE, MAIL_PRESETS, Settings, host_zone, load_settings, mail_provider
 from bot.telegram import pairing
+from bot.workspace import Workspace
 from tools.assist.places import find_zone
 from tools.core.errors import Code, Failure, StartError
 from tools.core.http import Http
-from tools.core.text import one_line
+from tools.core.text import is_address, one_line
 from tools.google.oauth import OAuth
 
 PAIRING_MINUTES = 10
@@ -40,6 +41,9 @@ def run_setup() -> None:
         _ask_checked(
             {"GOOGLE_CLIENT_ID": "Google client id", "GOOGLE_CLIENT_SECRET": "Google client secret"}, _check_google
         )
+    if settings.mail_password is None and not Workspace(settings.workspace_dir.expanduser()).mail_token.exists():
+        print("\nAny mailbox works with an app password. For Gmail with your own Google client, skip this.")
+        _ask_mailbox(settings.mail_address)
     if settings.timezone is None:
         _ask_zone()
     settings = load_settings()
@@ -50,15 +54,33 @@ def run_setup() -> None:
 
 def _ask(question: str, name: str) -> str:
     try:
-        hidden = sys.stdin.isatty() and name.endswith(("TOKEN", "KEY", "SECRET"))
+        hidden = sys.stdin.isatty() and name.endswith(("TOKEN", "KEY", "SECRET", "PASSWORD"))
         return (getpass.getpass(f"{question} (hidden): ") if hidden else input(f"{question}: ")).strip().strip("'\"")
     except EOFError:
         raise StartError(f"{name} was not answered: run “secretary setup” in a terminal, or put it in .env.") from None
 
 
-def _ask_checked(questions: dict[str, str], check: Check) -> None:
+def _ask_mailbox(known: str | None) -> None:
     while True:
-        answers = {}
+        address = _ask(f"Mail address{f' (in .env: {known})' if known else ''}", "MAIL_ADDRESS")
+        if not address or is_address(address):
+            break
+        print("That is not a mail address.")
+    if not address:
+        return
+    named = mail_provider(address) or _ask(f"Its provider ({', '.join(MAIL_PRESETS)} or other)", "IMAP_URL")
+    given, questions = {"MAIL_ADDRESS": address}, {}
+    if preset := next((servers for name, (servers, _) in MAIL_PRESETS.items() if name.lower() == named.lower()), None):
+        print(f"Make an app password in your {named} account's security settings.")
+        given |= dict(zip(("IMAP_URL", "SMTP_URL"), preset, strict=True))
+    else:
+        questions = {"IMAP_URL": "IMAP server, like imaps://host:993", "SMTP_URL": "SMTP server, like smtps://host:465"}
+    _ask_checked(questions | {"MAIL_PASSWORD": "App password"}, _check_mailbox, given)
+
+
+def _ask_checked(questions: dict[str, str], check: Check, given: dict[str, str] | None = None) -> None:
+    while True:
+        answers = dict(given or {})
         for name, question in questions.items():
             answers[name] = _ask(question, name)
             if not answers[name]:
@@ -128,6 +150,16 @@ async def _check_google(settings: Settings) -> str:
     finally:
         await http.close()
     return "Google knows that client. Send /connect_calendar in the chat to link your account."
+
+
+async def _check_mailbox(settings: Settings) -> str:
+    mailbox = imap_of(settings)
+    assert mailbox is not None
+    try:
+        await mailbox.check()
+    finally:
+        await mailbox.close()
+    return "The mailbox lets me in."
 
 
 async def _pair(settings: Settings) -> int:

@@ -1,16 +1,19 @@
 """The same chat in a terminal, with buttons as numbered choices."""
 
 import asyncio
+import re
 import sys
 import threading
 import uuid
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
-from bot.chat.inbox import COMMAND, File, Inbox, Incoming
+from bot.chat.inbox import COMMAND, Inbox, Incoming, Upload
 from tools.core.clock import Clock
 from tools.core.errors import Code, Failure
 from tools.core.feature import Command
-from tools.core.message import Text, join, plain
+from tools.core.files import write_private
+from tools.core.message import File, Text, join, plain
 from tools.core.outbox import Keyboard
 
 
@@ -18,8 +21,9 @@ class TerminalChannel:
     name = "Terminal"
     problem: str | None = None
 
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, clock: Clock, downloads: Path) -> None:
         self._clock = clock
+        self._downloads = downloads
         self._choices: list[str] = []
         self._choices_ref: str | None = None
         self._lines: asyncio.Queue[str | None] = asyncio.Queue()
@@ -68,6 +72,16 @@ class TerminalChannel:
         await self.edit(ref, part, keyboard)
         return ref
 
+    async def send_file(self, file: File) -> str:
+        path = self._downloads / f"{uuid.uuid4().hex[:6]}-{re.sub(r'[^A-Za-z0-9.-]+', '_', file.name)[-100:]}"
+        try:
+            self._downloads.mkdir(mode=0o700, exist_ok=True)
+            write_private(path, file.content)
+        except OSError as error:
+            raise Failure(Code.DENIED, f"The file could not be saved: {error.strerror}.") from None
+        print(f"Saved as {path}\n", flush=True)
+        return _new_ref()
+
     async def edit(self, ref: str, part: Text, keyboard: Keyboard) -> None:
         spelled = (f"{span.text} {span.url}" if span.url and span.url != span.text else span.text for span in part)
         print(plain(join(*spelled)))
@@ -81,7 +95,7 @@ class TerminalChannel:
     async def delete(self, ref: str) -> None:
         """What a terminal has shown cannot be taken back."""
 
-    async def download(self, file: File) -> bytes:
+    async def download(self, file: Upload) -> bytes:
         raise Failure(Code.NOT_FOUND, "That file was sent in Telegram, so send it again there.")
 
     async def answer_tap(self, tap: str, notice: str | None) -> None:

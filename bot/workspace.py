@@ -26,6 +26,14 @@ class Workspace:
         return self.private / "google-token.json"
 
     @property
+    def mail_token(self) -> Path:
+        return self.private / "gmail-token.json"
+
+    @property
+    def downloads(self) -> Path:
+        return self.root / "downloads"
+
+    @property
     def calendar(self) -> Path:
         return self.root / "calendar"
 

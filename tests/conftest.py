@@ -8,6 +8,8 @@ from hypothesis import settings
 from bot.settings import Settings
 from tests.world import Process, World
 
+pytest_plugins = ["tests.fakes.mail_servers"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
 
@@ -50,6 +52,27 @@ async def local(unstarted):
     """Running with no account at all."""
     unstarted.without("GOOGLE_CLIENT_ID", "GOOGLE_CLIENT_SECRET")
     return await unstarted.start()
+
+
+@pytest.fixture(params=["gmail", "imap"])
+def provider(request):
+    """The IMAP account, or None for Gmail."""
+    return request.getfixturevalue("imap_account") if request.param == "imap" else None
+
+
+@pytest.fixture
+def either(unstarted, provider):
+    """Not started yet, with each kind of mailbox in turn."""
+    unstarted.use_imap(provider) if provider else unstarted.link_gmail()
+    return unstarted
+
+
+@pytest.fixture
+def gmail(unstarted):
+    """Not started yet, with Gmail linked."""
+    unstarted.link_gmail()
+    unstarted.gmail.quota = None
+    return unstarted
 
 
 @pytest.fixture

@@ -8,16 +8,17 @@ import sqlite3
 import sys
 import time
 from contextlib import AsyncExitStack, closing
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from bot.app import open_app
 from bot.settings import Settings
-from tests.fakes import anthropic, google, telegram
+from tests.fakes import anthropic, gmail, google, telegram
 from tests.fakes.clock import FakeClock
 from tools.core.dispatcher import Call
 from tools.core.tool import Caller, Origin
 
+MAIL_TOKEN = "dummy-refresh-token-for-mail"
 BERLIN = ZoneInfo("Europe/Berlin")
 # A Monday.
 START = datetime(2027, 1, 11, 8, tzinfo=BERLIN)
@@ -32,7 +33,7 @@ async def until(condition, seconds=30):
 
 
 class Surroundings:
-    """The three fakes, a workspace, and the settings that point at them."""
+    """The fakes, a workspace, and the settings that point at them."""
 
     def __init__(self, folder, now):
         self.folder, self.workspace = folder, folder / "workspace"
@@ -40,10 +41,13 @@ class Surroundings:
         self.telegram = telegram.FakeTelegram(now)
         self.model = anthropic.FakeAnthropic()
         self.google = google.FakeGoogle()
+        self.gmail = gmail.FakeGmail(self.google.access_tokens, now)
+        self.mail_token_file = self.token_file.with_name("gmail-token.json")
+        self._now = now
 
     async def __aenter__(self):
         self._stack = AsyncExitStack()
-        for server in (self.telegram, self.model, self.google):
+        for server in (self.telegram, self.model, self.google, self.gmail):
             await self._stack.enter_async_context(server)
         self.settings = {
             "TELEGRAM_BOT_TOKEN": telegram.TOKEN,
@@ -57,6 +61,7 @@ class Surroundings:
             "ANTHROPIC_BASE_URL": self.model.url,
             "GOOGLE_OAUTH_URL": self.google.url,
             "GOOGLE_CALENDAR_URL": self.google.url,
+            "GOOGLE_GMAIL_URL": self.gmail.url,
         }
         return self
 
@@ -65,7 +70,7 @@ class Surroundings:
             await self.stop()
         finally:
             await self._stack.aclose()
-        assert self.telegram.violations + self.model.violations + self.google.violations == []
+        assert self.telegram.violations + self.model.violations + self.google.violations + self.gmail.violations == []
 
     def without(self, *names):
         self.settings = {name: value for name, value in self.settings.items() if name not in names}
@@ -73,6 +78,21 @@ class Surroundings:
     def link_google(self, token=google.REFRESH_TOKEN):
         self.token_file.parent.mkdir(parents=True, exist_ok=True)
         self.token_file.write_text(json.dumps({"refresh_token": token}))
+
+    def link_gmail(self):
+        self.google.refresh_tokens.add(MAIL_TOKEN)
+        self.mail_token_file.parent.mkdir(parents=True, exist_ok=True)
+        self.mail_token_file.write_text(json.dumps({"refresh_token": MAIL_TOKEN}))
+        self.mailbox = self.gmail
+
+    def use_imap(self, account):
+        self.settings |= account.settings
+        self.mailbox = account
+
+    def arrives(self, raw, folder="inbox", *, unread=True, **ago):
+        """Put a mail into the mailbox, and return its handle there."""
+        at = datetime.fromtimestamp(self._now(), UTC) - timedelta(**ago)
+        return self.mailbox.put(raw, folder, at=at, unread=unread and folder != "sent")
 
     def write_calendar(self, name, text):
         (self.workspace / "calendar").mkdir(parents=True, exist_ok=True)
@@ -183,6 +203,18 @@ class World(Surroundings):
         assert result["ok"] and "status" not in result, result
         return result["items"]
 
+    async def mails(self, **arguments):
+        result = await self.tool("mail_search", **arguments)
+        assert result["ok"] and "status" not in result, result
+        return result["items"]
+
+    async def subjects(self, **arguments):
+        return [unfenced(each["subject"]) for each in await self.mails(**arguments)]
+
+    async def mail_id(self, query):
+        [found] = await self.mails(query=query)
+        return found["id"]
+
     async def starts(self, *span):
         """Each occurrence as its local start and its title."""
         return [
@@ -238,6 +270,10 @@ class Process(Surroundings):
 
     async def hear(self, words):
         return (await until(lambda: self.saying(words)))[-1]
+
+
+def unfenced(text):
+    return text.removeprefix("<outside>").removesuffix("</outside>")
 
 
 def ics(*events, header=""):

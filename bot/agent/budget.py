@@ -9,6 +9,7 @@ from tools.core.clock import Clock
 from tools.core.db import Reader, Tx
 from tools.core.errors import invalid
 from tools.core.preferences import Preference
+from tools.core.small_model import Share
 from tools.core.times import midnight
 from tools.core.tool import Json
 
@@ -63,10 +64,16 @@ class Budget:
         )
         self._clock = clock
 
-    async def spent_today(self, db: Reader, zone: ZoneInfo) -> float:
+    async def spent_today(self, db: Reader, zone: ZoneInfo, share: Share | None = None) -> float:
         since = midnight(self._clock.now().astimezone(zone).date(), zone)
-        return float(await db.value("SELECT total(usd) FROM spend WHERE at >= ?", since))
+        sql = "SELECT total(usd) FROM spend WHERE at >= ?"
+        return float(await (db.value(f"{sql} AND share = ?", since, share.name) if share else db.value(sql, since)))
 
-    async def record(self, tx: Tx, model: str, usage: Json) -> None:
+    async def has_room(self, db: Reader, zone: ZoneInfo, share: Share) -> bool:
+        cap = await self.cap.get(db)
+        return await self.spent_today(db, zone) < cap and await self.spent_today(db, zone, share) < cap * share.fraction
+
+    async def record(self, tx: Tx, model: str, usage: Json, share: Share | None = None) -> None:
         if usage:
-            await tx.run("INSERT INTO spend VALUES (?, ?, ?, ?)", tx.now, model, json.dumps(usage), cost(model, usage))
+            spent = tx.now, model, json.dumps(usage), cost(model, usage), share and share.name
+            await tx.run("INSERT INTO spend VALUES (?, ?, ?, ?, ?)", *spent)

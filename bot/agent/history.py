@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
+from tools.core import sources
 from tools.core.db import Reader, Tx, instant
 from tools.core.text import clip, one_line, quoted
 from tools.core.tool import Caller, Json, Origin
@@ -49,8 +50,16 @@ class Turn:
         return Caller(Origin.CHAT, "agent", self.progress.written_at, self.progress.read_outside)
 
     @property
+    def holder(self) -> str:
+        return _holder(self.conversation)
+
+    @property
     def unanswered_calls(self) -> list[Json]:
         return [block for block in self.messages[-1]["content"] if block["type"] == "tool_use"]
+
+
+def _holder(conversation: int) -> str:
+    return f"conversation:{conversation}"
 
 
 def text_block(text: str) -> Json:
@@ -69,16 +78,19 @@ async def open_turn(db: Reader) -> Turn | None:
 
 
 async def begin(tx: Tx, prompt: str, progress: Progress, opening: list[Json], gist: str) -> Turn:
-    """Start a turn, in a new conversation if the last is large, stale or made with another prompt."""
+    """Start a turn, in a new conversation if the last is large, stale or made with another prompt.
+
+    One that has read mail which is sealed by now is left behind, and not even a summary of it is carried on.
+    """
     last = await tx.one(
         "SELECT id, open, size, last_at, prompt = ? AS same FROM conversations ORDER BY id DESC LIMIT 1", prompt
     )
-    live = last is not None and last["open"]
+    live = last is not None and last["open"] and not await sources.is_tainted(tx, _holder(last["id"]))
     if last and live and last["same"] and last["size"] < LARGEST and tx.now - instant(last["last_at"]) < LONG_PAUSE:
         conversation, messages = last["id"], await _messages(tx, last["id"])
     else:
-        opening = [*(await _summary(tx, last["id"]) if last and live else []), *opening]
         conversation, messages = await _new_conversation(tx, prompt), []
+        opening = [*(await _carry_over(tx, last["id"], conversation) if last and live else []), *opening]
     sql = "INSERT INTO turns (conversation, progress) VALUES (?, ?) RETURNING id"
     turn_id = await tx.value(sql, conversation, progress.model_dump_json())
     turn = Turn(turn_id, conversation, json.loads(prompt), messages, progress)
@@ -111,8 +123,9 @@ async def start_over(tx: Tx, turn: Turn) -> None:
         if block["type"] in ("tool_use", "tool_result")
     ]
     recap = [text_block(f"Calls already made for this request, cut short:\n{quoted(chr(10).join(done))}")]
-    opening = [*await _summary(tx, turn.conversation), *json.loads(first["body"])["content"], *(recap if done else [])]
-    turn.conversation, turn.messages = await _new_conversation(tx, json.dumps(turn.prompt)), []
+    old, turn.conversation, turn.messages = turn.conversation, await _new_conversation(tx, json.dumps(turn.prompt)), []
+    summary = await _carry_over(tx, old, turn.conversation)
+    opening = [*summary, *json.loads(first["body"])["content"], *(recap if done else [])]
     await append(tx, turn, "user", opening, first["gist"])
 
 
@@ -130,9 +143,10 @@ async def _messages(db: Reader, conversation: int) -> list[Json]:
     return list(json.loads(f"[{','.join(body for (body,) in rows)}]"))
 
 
-async def _summary(db: Reader, conversation: int) -> list[Json]:
+async def _carry_over(tx: Tx, old: int, new: int) -> list[Json]:
     """The last lines said, cut short by code: it costs no call, and works while the model is down."""
     sql = "SELECT gist, at FROM history WHERE conversation = ? AND gist != '' ORDER BY id DESC LIMIT ?"
-    rows = await db.all(sql, conversation, SUMMARY_LINES)
+    rows = await tx.all(sql, old, SUMMARY_LINES)
+    await sources.pass_on(tx, _holder(old), _holder(new))
     said = "\n".join(f"{instant(at):%Y-%m-%d %H:%M} UTC {gist}" for gist, at in reversed(rows))
     return [text_block(f"How the previous conversation ended:\n{quoted(said)}")] if rows else []

@@ -12,7 +12,7 @@ from bot.agent.model import BrokeOff, HistoryRefused, Model, Reply
 from bot.chat import markdown
 from bot.chat.channel import Channel
 from bot.chat.presence import showing_work
-from tools.core import marks, news, outbox
+from tools.core import marks, news, outbox, sources
 from tools.core.db import Database, Tx
 from tools.core.dispatcher import Answer, Call, Dispatcher, MalformedCall, refusal
 from tools.core.errors import Code, Failure
@@ -27,6 +27,7 @@ MOST_BROKEN_ANSWERS = 5
 STALE = timedelta(minutes=10)
 RETRY = "turn.retry"
 
+_CACHED = {"cache_control": {"type": "ephemeral"}}
 _NAMING = ("id", "title", "text")
 _TOO_LONG = "That is more than the model can take at once, so ask for less of it."
 
@@ -62,6 +63,11 @@ class Loop:
         zone = await self._zone.get(self._db.read)
         if await self._over_a_limit(turn, zone):
             return True
+        if await sources.is_tainted(self._db.read, turn.holder):
+            async with self._db.write() as tx:
+                return await self.give_up(
+                    tx, turn, "A mail that I had read is sealed now, so I have put it out of mind."
+                )
         usage: Json = {}
         now, started = self._db.clock.now(), time.monotonic()
         # Kept only if the call works, so that a long outage does not fill the history with these.
@@ -70,7 +76,7 @@ class Loop:
         messages = [*turn.messages, {"role": "user", "content": time_now}] if time_now else turn.messages
         try:
             async with showing_work(self._channel) as presence:
-                reply = await self._model.reply(turn.prompt, messages, usage, presence.add)
+                reply = await self._model.reply(turn.prompt | _CACHED, messages, usage, presence.add)
             self.problem = None
             turn.progress.steps += 1
             turn.progress.seconds += time.monotonic() - started
@@ -155,7 +161,7 @@ class Loop:
 
     async def _show(self, tx: Tx, turn: Turn, text: str) -> None:
         if spans := markdown.render(text):
-            await outbox.send(tx, Message(spans, outside=turn.progress.read_outside))
+            await outbox.send(tx, Message(spans, outside=turn.progress.read_outside, source=turn.holder))
             turn.progress.answered = True
 
     async def _shorten(self, tx: Tx, turn: Turn, otherwise: str) -> bool:
@@ -242,3 +248,4 @@ async def _append_results(tx: Tx, turn: Turn, answers: list[Answer]) -> None:
         for block, answer in zip(turn.unanswered_calls, answers, strict=True)
     ]
     await history.append(tx, turn, "user", results)
+    await sources.record(tx, turn.holder, {item for answer in answers for item in answer.sources})

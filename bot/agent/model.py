@@ -81,7 +81,7 @@ class Model:
         import anthropic
 
         # As extra body, the history skips the SDK's walk over every block, whose cost grows with each turn.
-        body = {**prompt, "messages": messages, "cache_control": {"type": "ephemeral"}}
+        body = {**prompt, "messages": messages}
         message: Any = None
         streamed, timed_out = 0, False
         try:

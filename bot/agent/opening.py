@@ -10,6 +10,7 @@ from bot.chat import inbox
 from bot.chat.inbox import Incoming, Input
 from tools.core import news, outbox
 from tools.core.db import Reader, Tx
+from tools.core.outbox import Shown
 from tools.core.text import clip, outside, quoted
 from tools.core.times import WEEKDAYS, iso
 from tools.core.tool import Json
@@ -27,6 +28,7 @@ class Opening:
     content: list[Json]
     gist: str
     read_outside: bool
+    sources: list[str]
 
 
 def next_batch(waiting: Sequence[Input]) -> tuple[list[Input], datetime | None]:
@@ -44,14 +46,16 @@ async def compose(tx: Tx, batch: Sequence[Incoming], where: Whereabouts) -> Open
     if tx.now - batch[-1].sent_at > TOGETHER:
         facts.append(_late(tx.now, zone))
     facts += [f"{_stamp(at, zone)}: {text}" for at, text in await news.take(tx)]
-    blocks, read_outside = [], False
+    blocks, read_outside, sources = [], False, []
     for incoming in batch:
-        remarks, theirs = await _remarks(tx, incoming)
+        shown = await outbox.shown_at(tx, incoming.reply_to) if incoming.reply_to else None
+        sources += shown.sources if shown else []
+        remarks, theirs = await _remarks(tx, incoming, shown)
         read_outside |= theirs or bool(incoming.forwarded)
         words = outside(f"From {incoming.forwarded}:\n{incoming.text}") if incoming.forwarded else incoming.text
         blocks.append(text_block(f"{_context(remarks)}\n{words}" if remarks else words))
     gist = " / ".join("(a forward)" if incoming.forwarded else incoming.text for incoming in batch)
-    return Opening([text_block(_context(facts)), *blocks], f"Owner: {gist}", read_outside)
+    return Opening([text_block(_context(facts)), *blocks], f"Owner: {gist}", read_outside, sources)
 
 
 def late_note(now: datetime, zone: ZoneInfo) -> Json:
@@ -70,7 +74,7 @@ def _stamp(moment: datetime, zone: ZoneInfo) -> str:
     return f"{WEEKDAYS[moment.astimezone(zone).weekday()]} {iso(moment, zone)}"
 
 
-async def _remarks(db: Reader, incoming: Incoming) -> tuple[list[str], bool]:
+async def _remarks(db: Reader, incoming: Incoming, shown: Shown | None) -> tuple[list[str], bool]:
     """What the model should know about a message, and whether that holds other people's text."""
     remarks, theirs = [], False
     if incoming.forwarded:
@@ -82,7 +86,7 @@ async def _remarks(db: Reader, incoming: Incoming) -> tuple[list[str], bool]:
         before = f" It was: {_fenced(first.text, bool(first.forwarded))}" if first and not first.edited else ""
         remarks.append(f"A correction: the owner edited an earlier message.{before} Amend what was done for it.")
     # Context comes from our own rows, never from the text that Telegram quotes.
-    if incoming.reply_to and (shown := await outbox.shown_at(db, incoming.reply_to)):
+    if shown:
         theirs = shown.outside
         text = _fenced(shown.text, theirs) if shown.text else "a private message, which you cannot see"
         remarks.append(f"In reply to {text}" + (f" It shows: {', '.join(shown.items)}" if shown.items else ""))

@@ -11,7 +11,7 @@ from bot.agent.loop import RETRY, Loop
 from bot.agent.prompt import Prompt
 from bot.chat import inbox
 from bot.chat.inbox import Handover, Input
-from tools.core import news, outbox
+from tools.core import news, outbox, sources
 from tools.core.backoff import backoff
 from tools.core.db import Database
 from tools.core.errors import Code, Failure
@@ -86,6 +86,7 @@ class Turns(Worker):
                     written_at=batch[0].incoming.sent_at, told_time_at=tx.now, read_outside=first.read_outside
                 )
                 turn = await history.begin(tx, prompt, progress, first.content, first.gist)
+                await sources.record(tx, turn.holder, first.sources)
                 await inbox.mark_done(tx, batch, turn.id)
                 return turn
         except Failure as failure:

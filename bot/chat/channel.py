@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from bot.chat.inbox import File, Inbox
+from bot.chat.inbox import Inbox, Upload
 from tools.core.feature import Command
-from tools.core.message import Text
+from tools.core.message import File, Text
 from tools.core.outbox import Keyboard
 
 
@@ -25,11 +25,13 @@ class Channel(Protocol):
     async def send(self, part: Text, keyboard: Keyboard) -> str:
         """Return the new message's ref, which no other channel or bot could also give."""
 
+    async def send_file(self, file: File) -> str: ...
+
     async def edit(self, ref: str, part: Text, keyboard: Keyboard) -> None: ...
 
     async def delete(self, ref: str) -> None: ...
 
-    async def download(self, file: File) -> bytes: ...
+    async def download(self, file: Upload) -> bytes: ...
 
     async def answer_tap(self, tap: str, notice: str | None) -> None: ...
 

@@ -52,11 +52,16 @@ class Delivery(Worker):
         ref = None
         if parts:
             part = _unformatted(parts[0]) if row.plain else parts[0]
+            if row.private:
+                async with self._db.write() as tx:
+                    await outbox.mark_private(tx, part)
             ref = await self._show(row, part, row.body.keyboard if len(parts) == 1 else ())
+        elif row.file:
+            ref = await self._channel.send_file(row.file)
         async with self._db.write() as tx:
             if ref:
                 await outbox.mark_part_sent(tx, row, ref)
-            if len(parts) <= 1:
+            if len(parts) + bool(row.file) <= 1:
                 await outbox.close(tx, row)
 
     async def _show(self, row: Outgoing, part: Text, keyboard: Keyboard) -> str:

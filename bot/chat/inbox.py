@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from bot.redaction import Redactor
 from tools.core import links, outbox
@@ -20,6 +20,7 @@ ROUTER_SIGNAL = "router"
 AGENT_SIGNAL = "agent"
 MOST_CRASHES = 3
 SET_ASIDE = "That keeps failing on my side, so I have set it aside; the log says why."
+_UNSEEN = "(One of the secretary's own messages, which you cannot see.)"
 
 COMMAND = re.compile(r"\s*/(?P<name>[A-Za-z]\w*)(?:@\w+)?(?:\s+(?P<text>.*))?", re.DOTALL)
 
@@ -30,10 +31,12 @@ class Kind(StrEnum):
     TAP = "tap"
     CAUGHT = "caught"
     FILE = "file"
+    # A file in reply to a message that takes files.
+    ENCLOSURE = "enclosure"
     UNSUPPORTED = "unsupported"
 
 
-class File(BaseModel, frozen=True):
+class Upload(BaseModel, frozen=True):
     id: str
     name: str
     media_type: str
@@ -52,8 +55,12 @@ class Incoming(BaseModel, frozen=True):
     edited: bool = False
     # Who wrote it and when, if the owner only passed it on.
     forwarded: str | None = None
+    # It is a forward of one of our own messages.
+    ours: bool = False
+    # Of the words alone. It is not stored.
+    digest: str = Field(default="", exclude=True)
     attachment: str | None = None
-    file: File | None = None
+    file: Upload | None = None
     album: str | None = None
     reply_to: str | None = None
 
@@ -88,7 +95,7 @@ class Inbox:
             self.drained = True
             self._db.signal(ROUTER_SIGNAL).set()
 
-    def kind_of(self, file: File | None) -> FileKind | None:
+    def kind_of(self, file: Upload | None) -> FileKind | None:
         fits = (
             k for k in self._files if file and (file.name.lower().endswith(k.suffix) or file.media_type == k.media_type)
         )
@@ -96,8 +103,14 @@ class Inbox:
 
     async def _store(self, tx: Tx, incoming: Incoming) -> None:
         text = clean(incoming.text)
+        # Telegram does not say which of our messages was forwarded, and any may hold or come from sealed mail.
+        if text and (incoming.ours or await outbox.was_private(tx, incoming.digest)):
+            text, incoming = _UNSEEN, incoming.model_copy(update={"forwarded": "this chat"})
         catch = None if incoming.tap else next((catch for catch in self._catches if catch.shape.search(text)), None)
         kind = Kind.CAUGHT if catch else Kind.FILE if self.kind_of(incoming.file) else _kind_of(incoming, text)
+        if incoming.file and incoming.reply_to and not catch:
+            replied = await outbox.shown_at(tx, incoming.reply_to)
+            kind = Kind.ENCLOSURE if replied and replied.takes_files else kind
         safe = {"text": catch.name if catch else self._redact(text), "sent_at": min(incoming.sent_at, tx.now)}
         stored = incoming.model_copy(update=safe)
         if stored.edited and not catch:
@@ -157,6 +170,13 @@ async def message_at(db: Reader, ref: str) -> Incoming | None:
     """The owner's message with this ref, as it was first sent."""
     row = await db.one("SELECT * FROM inbox WHERE ref = ? AND kind IN ('message', 'command') ORDER BY id LIMIT 1", ref)
     return _input(row).incoming if row else None
+
+
+async def owner_typed(db: Reader, text: str) -> bool:
+    """Whether the owner wrote `text` themselves, in one of their last messages."""
+    sql = "SELECT body FROM inbox WHERE kind = 'message' ORDER BY id DESC LIMIT 200"
+    recent = (Incoming.model_validate_json(body) for (body,) in await db.all(sql))
+    return any(text in each.text for each in recent if not each.forwarded)
 
 
 async def previous_message(db: Reader, before: int) -> Input | None:

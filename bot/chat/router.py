@@ -10,13 +10,14 @@ from functools import partial
 
 from bot.chat import inbox
 from bot.chat.channel import Channel
-from bot.chat.inbox import Handover, Inbox, Input, Kind
+from bot.chat.inbox import Handover, Inbox, Input, Kind, Upload
 from tools.core import outbox, proposals
 from tools.core.approvals import Approvals
 from tools.core.backoff import patiently
 from tools.core.db import Database, Tx
 from tools.core.errors import Failure, invalid
 from tools.core.feature import Feature, Request
+from tools.core.message import File
 from tools.core.outbox import Pressed
 from tools.core.proposals import State
 from tools.core.text import fold
@@ -27,6 +28,8 @@ log = logging.getLogger(__name__)
 
 # Inputs are served in order, but one that waits on the network holds up the next only this long.
 HEAD_START = 0.5
+LARGEST_DOWNLOAD = 20 * 2**20
+_NOT_ENCLOSED = "That file is not attached: Telegram hands me none over 20 MB. Cancel the card, or send it without."
 _YES = re.compile(
     r"(?:(?:yes|yep|yeah|y|ok|okay|sure|confirm|approve|approved|go ahead|do it|add it|send it|please"
     r"|ja|oui|si|sim|tak|да|是|好|好的|はい|👍)[\s,.!]*){1,3}"
@@ -145,13 +148,15 @@ class Router(Worker):
             return await self._actions[pressed.action](tap)
         if served.kind == Kind.CAUGHT:
             await self._catches[incoming.text](replace(request, text=self._inbox.caught.get(incoming.key, "")))
+        elif served.kind == Kind.ENCLOSURE and incoming.file and incoming.reply_to:
+            replied = await outbox.shown_at(self._db.read, incoming.reply_to)
+            if replied and replied.takes_files and not incoming.edited:
+                file = await self._download(incoming.file, LARGEST_DOWNLOAD, _NOT_ENCLOSED)
+                enclosure = replace(request, text=incoming.text, data={"id": replied.items[0]}, file=file)
+                await self._actions[replied.takes_files](enclosure)
         elif incoming.file and (kind := self._inbox.kind_of(incoming.file)):
-            if incoming.file.size > kind.largest:
-                raise invalid(kind.too_large)
             if not incoming.edited:
-                await kind.run(
-                    replace(request, content=await patiently(partial(self._channel.download, incoming.file)))
-                )
+                await kind.run(replace(request, file=await self._download(incoming.file, kind.largest, kind.too_large)))
         elif typed := inbox.COMMAND.fullmatch(incoming.text):
             if run := self._commands.get(typed["name"].lower()):
                 await run(replace(request, text=(typed["text"] or "").strip()))
@@ -161,6 +166,11 @@ class Router(Worker):
             self._refused_album = incoming.album
             await request.reply("I can only read text and .ics files, so please type what you need.")
         return None
+
+    async def _download(self, upload: Upload, largest: int, too_large: str) -> File:
+        if upload.size > largest:
+            raise invalid(too_large)
+        return File(upload.name, upload.media_type, await patiently(partial(self._channel.download, upload)))
 
     @asynccontextmanager
     async def _finishing(self, served: Input, pressed: Pressed | None) -> AsyncIterator[Tx]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, MessageEntity
 
-from bot.chat.inbox import File, Inbox
+from bot.chat.inbox import Inbox, Upload
 from bot.telegram import entities, gate
 from bot.telegram.client import BATCH, TokenRejected, Unchanged, call, get_updates
 from bot.telegram.downtime import Heartbeat
@@ -16,13 +16,14 @@ from tools.core.backoff import backoff
 from tools.core.db import Database
 from tools.core.errors import Code, Failure, StartError
 from tools.core.feature import Command
-from tools.core.message import Text, plain
+from tools.core.message import File, Text, plain
 from tools.core.outbox import Keyboard
 from tools.core.text import clip
 
 log = logging.getLogger(__name__)
 
 LONG_POLL = 50
+UPLOAD = 120
 
 
 class TelegramChannel:
@@ -90,6 +91,13 @@ class TelegramChannel:
         message = await call(self._bot.send_message(self._owner, **_content(part, keyboard)))
         return gate.ref_of(self._bot_id, message.message_id)
 
+    async def send_file(self, file: File) -> str:
+        # Telegram refuses an empty file.
+        sending = self._bot.send_document(
+            self._owner, file.content or b"\n", filename=file.name, read_timeout=UPLOAD, write_timeout=UPLOAD
+        )
+        return gate.ref_of(self._bot_id, (await call(sending)).message_id)
+
     async def edit(self, ref: str, part: Text, keyboard: Keyboard) -> None:
         where: dict[str, Any] = {"chat_id": self._owner, "message_id": self._message_id(ref)}
         with suppress(Unchanged):
@@ -98,7 +106,7 @@ class TelegramChannel:
     async def delete(self, ref: str) -> None:
         await call(self._bot.delete_message(self._owner, self._message_id(ref)))
 
-    async def download(self, file: File) -> bytes:
+    async def download(self, file: Upload) -> bytes:
         try:
             found = await call(self._bot.get_file(file.id))
             return bytes(await call(found.download_as_bytearray()))

@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from bot.chat.inbox import File, Incoming
+from bot.chat.inbox import Incoming, Upload
+from tools.core import outbox
 from tools.core.db import instant
 from tools.core.text import one_line
 from tools.core.tool import Json
@@ -12,6 +13,14 @@ _ATTACHMENTS = (
     *("photo", "voice", "audio", "video", "video_note", "animation", "document", "sticker", "story"),
     *("location", "contact", "poll", "dice", "checklist", "rich_message"),
 )
+# The name and media type of a file that comes without them.
+_FILES = {
+    "document": ("file", ""),
+    "photo": ("photo.jpg", "image/jpeg"),
+    "video": ("video.mp4", "video/mp4"),
+    "audio": ("audio.mp3", "audio/mpeg"),
+    "voice": ("voice.ogg", "audio/ogg"),
+}
 
 
 def ref_of(bot_id: str, message_id: int) -> str:
@@ -41,15 +50,26 @@ def admit(update: Json, owner: int, bot_id: str, now: datetime) -> Incoming | No
         edited="edited_message" in update,
         forwarded=_origin(message),
         attachment=attachment,
-        file=_file(message["document"]) if "document" in message else None,
+        ours=str(message.get("forward_origin", {}).get("sender_user", {}).get("id")) == bot_id,
+        digest=outbox.digest(message.get("text", "")),
+        file=_upload(message),
         album=message.get("media_group_id"),
         reply_to=ref_of(bot_id, replied["message_id"]) if replied else None,
     )
 
 
-def _file(document: Json) -> File:
-    name, media_type = one_line(document.get("file_name", ""), 300), document.get("mime_type", "")
-    return File(id=document["file_id"], name=name, media_type=media_type, size=document.get("file_size", 0))
+def _upload(message: Json) -> Upload | None:
+    if (kind := next((kind for kind in _FILES if message.get(kind)), None)) is None:
+        return None
+    # A photo comes in several sizes, the largest last.
+    file = message[kind][-1] if kind == "photo" else message[kind]
+    name, media_type = _FILES[kind]
+    return Upload(
+        id=file["file_id"],
+        name=one_line(file.get("file_name", ""), 300) or name,
+        media_type=file.get("mime_type", media_type),
+        size=file.get("file_size", 0),
+    )
 
 
 def _is_owner(event: Json, message: Json, owner: int) -> bool:

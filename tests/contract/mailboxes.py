@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tools.core.errors import Failure
-from tools.mail.adapters.imap import Imap
+from tools.mail.adapters.imap.mailbox import Imap
 from tools.mail.letter import MARKER_HEADER
 from tools.mail.provider import Outgoing
 

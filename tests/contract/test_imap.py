@@ -22,10 +22,8 @@ from tests.fakes.dovecot import PASSWORD, running_dovecot
 from tests.fakes.mail_servers import account_on, need_dovecot
 from tests.fakes.relay import Relay
 from tools.core.errors import Code
-from tools.mail.adapters.imap import Imap, Login
+from tools.mail.adapters.imap.mailbox import Imap, Login
 from tools.mail.provider import Action, Folder, Query, Tidying
-
-pytest_plugins = ["tests.fakes.mail_servers"]
 
 
 @pytest.fixture
@@ -55,7 +53,7 @@ async def one_mail(app, mailbox):
 
 def test_making_the_adapter_loads_no_mail_library():
     program = (
-        "import sys; from tools.mail.adapters.imap import Imap, Login;"
+        "import sys; from tools.mail.adapters.imap.mailbox import Imap, Login;"
         "Imap(Login('a@example.com', 'dummy', 'imap://127.0.0.1:1', None)).link();"
         "sys.exit('imapclient' in sys.modules or 'aiosmtplib' in sys.modules)"
     )

@@ -20,7 +20,7 @@ from tests.contract.mailboxes import (
 from tests.fakes.dovecot import PASSWORD
 from tests.fakes.relay import Relay
 from tools.core.errors import Code
-from tools.mail.adapters import imap_connection, imap_watching
+from tools.mail.adapters.imap import connection, watching
 from tools.mail.provider import Action, Query, Tidying
 
 # A call that should end at once would otherwise wait for the adapter's own, much longer, limits.
@@ -91,14 +91,14 @@ async def test_a_connection_is_kept_and_a_stale_one_is_replaced_unnoticed(app, m
     assert network.connections == 1
     network.cut()
     assert await subjects(mailbox, [ref]) == ["a"]
-    monkeypatch.setattr(imap_connection, "PROBE_TIMEOUT", 0.05)
+    monkeypatch.setattr(connection, "PROBE_TIMEOUT", 0.05)
     network.forget()
     assert await subjects(mailbox, [ref]) == ["a"]
     assert network.connections == 3
 
 
 async def test_a_silent_server_is_a_timeout(mailbox, network, monkeypatch):
-    monkeypatch.setattr(imap_connection, "TIMEOUT", 0.2)
+    monkeypatch.setattr(connection, "TIMEOUT", 0.2)
     network.hang_at(b"LIST")
     with fails(Code.TIMEOUT):
         await mailbox.changes(None, SINCE, [])
@@ -140,9 +140,8 @@ async def test_a_process_can_exit_while_a_server_withholds_its_greeting(network)
     network.is_silent = True
     program = f"""
 import asyncio, sys
-from tools.mail.adapters.imap import Imap, Login
+from tools.mail.adapters.imap.mailbox import Imap, Login
 
-pytest_plugins = ["tests.fakes.mail_servers"]
 async def main():
     call = asyncio.create_task(Imap(Login("a", "dummy", "imap://127.0.0.1:{network.port}", None)).check())
     await asyncio.to_thread(sys.stdin.read)
@@ -173,9 +172,9 @@ async def test_watching_fails_when_its_connection_drops(mailbox, network):
 
 
 async def test_idle_is_renewed_which_also_shows_a_dead_connection(mailbox, network, monkeypatch):
-    monkeypatch.setattr(imap_watching, "RENEWAL", 0.01)
-    monkeypatch.setattr(imap_watching, "PAUSE", 0)
-    monkeypatch.setattr(imap_connection, "TIMEOUT", 1.0)
+    monkeypatch.setattr(watching, "RENEWAL", 0.01)
+    monkeypatch.setattr(watching, "PAUSE", 0)
+    monkeypatch.setattr(connection, "TIMEOUT", 1.0)
     async with asyncio.timeout(PATIENCE), aclosing(mailbox.watch()) as signals:
         for _ in range(3):
             await anext(signals)

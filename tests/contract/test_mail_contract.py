@@ -26,10 +26,8 @@ from tests.contract.mailboxes import (
 from tests.fakes.clock import FakeClock
 from tests.fakes.gmail_pair import gmail_pair
 from tools.core.errors import Code
-from tools.mail.adapters.imap import Imap
+from tools.mail.adapters.imap.mailbox import Imap
 from tools.mail.provider import Action, Folder, Query, Tidying
-
-pytest_plugins = ["tests.fakes.mail_servers"]
 
 
 @pytest.fixture(params=["gmail", "imap_account", "bare_account"])

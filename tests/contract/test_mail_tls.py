@@ -12,9 +12,7 @@ from tests.fakes.mail_servers import need_dovecot
 from tests.fakes.relay import Relay
 from tests.fakes.smtp import running_smtp
 from tools.core.errors import Code
-from tools.mail.adapters.imap import Login
-
-pytest_plugins = ["tests.fakes.mail_servers"]
+from tools.mail.adapters.imap.mailbox import Login
 
 HOST, OTHER_HOST = "mail.example.test", "other.example.test"
 LOGIN = Login(OWNER, PASSWORD, "imap://127.0.0.1:1", None)

@@ -10,9 +10,7 @@ from tests.fakes.dovecot import PASSWORD
 from tests.fakes.smtp import running_smtp
 from tools.core.errors import Code
 from tools.mail.adapters import smtp
-from tools.mail.adapters.imap import Login
-
-pytest_plugins = ["tests.fakes.mail_servers"]
+from tools.mail.adapters.imap.mailbox import Login
 
 
 def login(server):

@@ -48,6 +48,9 @@ class FakeAnthropic(Server):
         self.script = deque()
         self.requests = []
         self.otherwise = None
+        # The small model's requests, and what it makes of a request's text: a Step, or members of its answer.
+        self.small_requests = []
+        self.judge = lambda text: {}
         # The benchmark turns them off: they cost more as the history grows.
         self.checks = True
         self._paused = False
@@ -81,10 +84,24 @@ class FakeAnthropic(Server):
         body = await request.json()
         if self.checks:
             self._check(body)
+        if "output_config" in body:
+            return await self._stream(request, body, self._judged(body))
         self.requests.append(body)
         assert self.script or self.otherwise, "the model was called when it should not have been"
         step = self.script.popleft() if self.script else self.otherwise
         return await self._stream(request, body, step() if callable(step) else step)
+
+    def _judged(self, body):
+        assert "tools" not in body and body["output_config"]["format"]["schema"]["additionalProperties"] is False
+        self.small_requests.append(body)
+        judged = self.judge(body["messages"][0]["content"][0]["text"])
+        usual = {"sealed": False, "kind": "fyi", "reason": "For the record.", "deadline": "", "urgent": False}
+        return judged if isinstance(judged, Step) else say(json.dumps(usual | judged))
+
+    @property
+    def everything(self):
+        """All that any model was sent."""
+        return json.dumps([self.requests, self.small_requests], ensure_ascii=False)
 
     def _check(self, body):
         assert body["stream"] and not body.keys() & {"temperature", "top_p", "top_k", "thinking", "tool_choice"}

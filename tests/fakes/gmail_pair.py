@@ -9,7 +9,7 @@ from tools.core.http import Http
 from tools.google.account import GMAIL, Account
 from tools.google.oauth import Client
 from tools.google.tokens import TokenStore
-from tools.mail.adapters.gmail import Gmail
+from tools.mail.adapters.gmail.mailbox import Gmail
 
 TOKEN_FILE = "gmail-token.json"
 

@@ -12,7 +12,7 @@ from imapclient import IMAPClient, imap_utf7
 
 from tests.fakes.dovecot import FOLDERS, PASSWORD, program, running_dovecot
 from tests.fakes.smtp import running_smtp
-from tools.mail.adapters.imap import Login
+from tools.mail.adapters.imap.mailbox import Login
 
 ADDRESS = "owner@example.com"
 AUTHORITY = "mx.google.com"

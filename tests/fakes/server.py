@@ -49,7 +49,7 @@ class Server:
 
     async def _serve(self, request):
         line = f"{request.method} {request.path}"
-        await request.read()
+        await (request.post() if request.content_type == "multipart/form-data" else request.read())
         self.log.append(line)
         fault = next((each for each in self.faults if each.match in line and each.times > 0), None)
         if fault is None:

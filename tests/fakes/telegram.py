@@ -12,7 +12,7 @@ from aiohttp import web
 from tests.fakes.server import Server
 
 TOKEN = "4242424242:dummy-bot-token-for-the-tests-0123456"
-OWNER = 1001
+BOT, OWNER = 4242424242, 1001
 _ENTITIES = {"bold", "italic", "strikethrough", "code", "pre", "blockquote", "text_link"}
 
 
@@ -26,6 +26,8 @@ class Sent:
     buttons: dict
     at: float
     deleted: bool = False
+    # Its name and bytes.
+    file: tuple | None = None
 
     def styled(self, kind):
         raw = self.text.encode("utf-16-le")
@@ -92,7 +94,7 @@ class FakeTelegram(Server):
         return result if isinstance(result, web.Response) else web.json_response({"ok": True, "result": result})
 
     async def _getMe(self, form):
-        return {"id": 4242424242, "is_bot": True, "first_name": "Secretary", "username": "dummy_bot"}
+        return {"id": BOT, "is_bot": True, "first_name": "Secretary", "username": "dummy_bot"}
 
     async def _deleteWebhook(self, form):
         assert form.get("drop_pending_updates", "false") == "false", "waiting updates would be lost"
@@ -138,6 +140,14 @@ class FakeTelegram(Server):
         if self.refuses_entities and "entities" in form:
             return self.refuse("Bad Request: can't parse entities")
         self.sent.append(Sent(next(self._ids), *self._content(form), at=time.time()))
+        return self._as_json(self.sent[-1])
+
+    async def _sendDocument(self, form):
+        assert int(form["chat_id"]) == OWNER, "a file to someone else"
+        with form["document"].file as file:
+            content = file.read()
+        assert 0 < len(content) <= 50 * 2**20, "empty or too large"
+        self.sent.append(Sent(next(self._ids), "", [], {}, time.time(), file=(form["document"].filename, content)))
         return self._as_json(self.sent[-1])
 
     async def _editMessageText(self, form):

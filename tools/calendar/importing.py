@@ -41,7 +41,8 @@ class Importing:
 
     async def _on_file(self, request: Request) -> None:
         await preferences.require(self._db.read, Access.WRITE)
-        patches, remarks = await asyncio.to_thread(_read, request.content, request.zone)
+        assert request.file is not None
+        patches, remarks = await asyncio.to_thread(_read, request.file.content, request.zone)
         view = await self._agenda.view()
         calendar = await self._agenda.destination(view, None)
         new = [patch for patch in patches if not await self._is_there(patch, view, request.zone)]

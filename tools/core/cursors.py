@@ -18,20 +18,20 @@ def page(
 ) -> tuple[list[T], str | None]:
     """Return the page after `cursor`, in the order of `position`, and the cursor for the next one."""
     ordered = sorted(items, key=position)
-    start = bisect_right(ordered, _decode(cursor, query), key=position) if cursor else 0
+    start = bisect_right(ordered, decode(cursor, query), key=position) if cursor else 0
     chosen = ordered[start : start + size]
-    return chosen, _encode(position(chosen[-1]), query) if start + size < len(ordered) else None
+    return chosen, encode(position(chosen[-1]), query) if start + size < len(ordered) else None
 
 
-def _encode(position: Position, query: object) -> str:
+def encode(position: Position, query: object) -> str:
     check = fingerprint([query, position])[:12]
     return base64.urlsafe_b64encode(json.dumps([check, *position]).encode()).decode()
 
 
-def _decode(cursor: str, query: object) -> Position:
+def decode(cursor: str, query: object) -> Position:
     try:
         position = tuple(json.loads(base64.urlsafe_b64decode(cursor))[1:])
-        if _encode(position, query) == cursor:
+        if encode(position, query) == cursor:
             return position
     except (ValueError, TypeError, KeyError):
         pass

@@ -61,6 +61,7 @@ class Answer:
     read_outside: bool = False
     shown: bool = False
     failure: Failure | None = None
+    sources: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -173,7 +174,7 @@ class Dispatcher:
         if theirs := list(_outside_text(body)):
             async with self._db.write() as tx:
                 await links.learn(tx, theirs)
-        return Answer(body, read_outside=bool(theirs), shown=result.shown)
+        return Answer(body, read_outside=bool(theirs), shown=result.shown, sources=result.sources)
 
     async def _write(self, call: Call, context: Context) -> Answer | _Write:
         caller = context.caller

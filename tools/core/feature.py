@@ -1,7 +1,7 @@
 """What a feature hands to the application, and what its commands and buttons get back."""
 
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from tools.core import outbox
 from tools.core.db import Tx
 from tools.core.jobs import JobKind
-from tools.core.message import Message
+from tools.core.message import File, Message
 from tools.core.preferences import Preference
 from tools.core.tool import Caller, Origin, Tool
 
@@ -32,7 +32,7 @@ class Request:
     data: Mapping[str, Any] = field(default_factory=dict)
     message: int | None = None
     # The file that was sent.
-    content: bytes = b""
+    file: File | None = None
 
     @property
     def caller(self) -> Caller:
@@ -97,3 +97,5 @@ class Feature:
     prompt: Callable[[], Awaitable[str]] | None = None
     # Runs once at start, before any request or job.
     start: Callable[[], Awaitable[None]] | None = None
+    # Runs beside the workers for as long as the program does, to hear a provider's pushes.
+    listen: Callable[[], Coroutine[Any, Any, None]] | None = None

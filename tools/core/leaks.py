@@ -7,8 +7,8 @@ from enum import StrEnum
 from itertools import chain
 from urllib.parse import unquote
 
-from tools.core.login_scan import INVISIBLE, pattern
-from tools.core.login_secrets import find_codes
+from tools.core.login.scan import INVISIBLE, pattern
+from tools.core.login.secrets import find_codes
 
 
 class Kind(StrEnum):

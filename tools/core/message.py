@@ -90,6 +90,13 @@ class Late:
 
 
 @dataclass(frozen=True)
+class File:
+    name: str
+    media_type: str
+    content: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Message:
     text: Piece
     buttons: Sequence[Sequence[Button]] = ()
@@ -104,6 +111,12 @@ class Message:
     # It is dropped while an earlier message on the same topic still waits.
     topic: str | None = None
     late: Late | None = None
+    # Sent after the text. Its bytes are erased once sent.
+    file: File | None = None
+    # The holder (see `sources`) from whose reading the text was written.
+    source: str | None = None
+    # The action that gets a file with which the owner replies to it.
+    takes_files: str | None = None
 
     def spans(self) -> Text:
         marker = f"{RECEIPT_MARKER} " if self.receipt else ""

@@ -6,7 +6,14 @@ import aiosqlite
 
 from tools.core.errors import StartError
 
-MIGRATIONS = ("001_core.sql", "002_chat.sql", "003_reminders.sql", "004_calendar.sql")
+MIGRATIONS = (
+    "001_core.sql",
+    "002_chat.sql",
+    "003_reminders.sql",
+    "004_calendar.sql",
+    "005_privacy.sql",
+    "006_mail.sql",
+)
 
 
 async def migrate(connection: aiosqlite.Connection) -> None:

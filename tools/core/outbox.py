@@ -9,9 +9,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from tools.core import links
+from tools.core import links, sources
 from tools.core.db import Reader, Tx
-from tools.core.message import Late, Message, Text, plain, unmarked
+from tools.core.ids import fingerprint
+from tools.core.message import File, Late, Message, Text, plain, unmarked
 
 SIGNAL = "outbox"
 
@@ -30,6 +31,9 @@ class Body(BaseModel, frozen=True):
     keyboard: Keyboard = ()
     outside: bool = False
     late: Late | None = None
+    # Its name and media type.
+    file: tuple[str, str] | None = None
+    takes_files: str | None = None
 
 
 @dataclass(frozen=True)
@@ -43,16 +47,21 @@ class Outgoing:
     body: Body
     parts_sent: int
     plain: bool
+    private: bool
+    file: File | None
 
 
 @dataclass(frozen=True)
 class Shown:
-    """One of our messages that the owner replied to. A private one has no text."""
+    """One of our messages that the owner replied to. One that is private, or made from sealed mail, has no text."""
 
     message: int
     items: list[str]
     text: str | None
     outside: bool
+    # What the text was made from.
+    sources: list[str]
+    takes_files: str | None
 
 
 @dataclass(frozen=True)
@@ -94,12 +103,14 @@ async def _put(tx: Tx, operation: Operation, target: int | None, message: Messag
         keyboard=tuple(tuple((unmarked(button.label), token) for button, token in row) for row in rows),
         outside=message.outside,
         late=message.late,
+        file=(message.file.name, message.file.media_type) if message.file else None,
+        takes_files=message.takes_files,
     )
     row_id: int = await tx.value(
-        "INSERT INTO outbox (at, operation, target, body, items, private, urgent, topic)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        "INSERT INTO outbox (at, operation, target, body, items, private, urgent, topic, file, source)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
         *(tx.now, operation, target, body.model_dump_json(exclude_defaults=True), json.dumps(list(message.items))),
-        *(message.private, message.urgent, message.topic),
+        *(message.private, message.urgent, message.topic, message.file and message.file.content, message.source),
     )
     if rows:
         await tx.run_many(
@@ -119,12 +130,25 @@ async def first_waiting(db: Reader) -> Outgoing | None:
         refs = [ref for (ref,) in await db.all("SELECT ref FROM shown WHERE message = ? ORDER BY id", row["target"])]
     body = Body.model_validate_json(row["body"] or "{}")
     message = row["target"] or row["id"]
-    return Outgoing(row["id"], Operation(row["operation"]), message, refs, body, row["parts_sent"], row["plain"])
+    operation, file = Operation(row["operation"]), File(*body.file, row["file"]) if body.file else None
+    return Outgoing(row["id"], operation, message, refs, body, row["parts_sent"], row["plain"], row["private"], file)
 
 
 async def mark_part_sent(tx: Tx, row: Outgoing, ref: str) -> None:
     await tx.run("INSERT OR REPLACE INTO shown (ref, message, outbox_id) VALUES (?, ?, ?)", ref, row.message, row.id)
     await tx.run("UPDATE outbox SET parts_sent = parts_sent + 1 WHERE id = ?", row.id)
+
+
+def digest(text: str) -> str:
+    return fingerprint(text.split())[:32]
+
+
+async def mark_private(tx: Tx, part: Text) -> None:
+    await tx.run("INSERT OR IGNORE INTO private_texts VALUES (?)", digest(plain(part)))
+
+
+async def was_private(db: Reader, digest: str) -> bool:
+    return await db.one("SELECT 1 FROM private_texts WHERE digest = ?", digest) is not None
 
 
 async def mark_plain(tx: Tx, row: Outgoing) -> None:
@@ -133,7 +157,8 @@ async def mark_plain(tx: Tx, row: Outgoing) -> None:
 
 async def close(tx: Tx, row: Outgoing, *, parked: bool = False) -> None:
     state = "parked" if parked else "sent"
-    await tx.run("UPDATE outbox SET state = ?, body = iif(private, NULL, body) WHERE id = ?", state, row.id)
+    sql = "UPDATE outbox SET state = ?, body = iif(private, NULL, body), file = NULL WHERE id = ?"
+    await tx.run(sql, state, row.id)
 
 
 async def parked(db: Reader, since: datetime) -> int:
@@ -150,9 +175,11 @@ async def shown_at(db: Reader, ref: str) -> Shown | None:
     row = await db.one("SELECT * FROM shown JOIN outbox ON outbox.id = outbox_id WHERE ref = ?", ref)
     if row is None:
         return None
-    body = None if row["private"] else Body.model_validate_json(row["body"])
-    text = plain(body.text) if body else None
-    return Shown(row["message"], json.loads(row["items"]), text, bool(body and body.outside))
+    items, body = json.loads(row["items"]), Body.model_validate_json(row["body"] or "{}")
+    made_from = [*items, *(await sources.of(db, row["source"]) if row["source"] else ())]
+    if row["private"] or await sources.any_withheld(db, made_from):
+        return Shown(row["message"], items, None, False, [], body.takes_files)
+    return Shown(row["message"], items, plain(body.text), body.outside, made_from, body.takes_files)
 
 
 async def button(db: Reader, token: str) -> Pressed | None:

@@ -79,6 +79,8 @@ class Result:
     more: Json = field(default_factory=dict)
     # The call put something before the owner, so a turn that ends on it has answered.
     shown: bool = False
+    # The ids of the mail that it tells of, so that what is made from it can be hidden with that mail.
+    sources: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Coroutine
 from datetime import datetime
@@ -11,6 +12,8 @@ from tools.core.backoff import backoff
 from tools.core.clock import Clock
 
 log = logging.getLogger(__name__)
+
+LONGEST_GIVING_WAY = 0.5
 
 
 class Worker(ABC):
@@ -56,3 +59,15 @@ class Worker(ABC):
             for task in self._tasks:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
+
+
+class Foreground:
+    """The workers that the owner waits for. Bulk work gives way to them, since it shares one interpreter with them."""
+
+    def __init__(self) -> None:
+        self.workers: list[Worker] = []
+
+    async def give_way(self) -> None:
+        deadline = time.monotonic() + LONGEST_GIVING_WAY
+        while not all(worker.resting for worker in self.workers) and time.monotonic() < deadline:
+            await asyncio.sleep(0.01)

@@ -1,4 +1,4 @@
-"""Linking and unlinking Google Calendar from the chat. Nothing polls, and a pending code lives in memory only."""
+"""Linking and unlinking one Google service from the chat. Nothing polls, and a pending code lives in memory only."""
 
 import asyncio
 import math
@@ -9,18 +9,21 @@ from tools.core import audit, news
 from tools.core.clock import Clock
 from tools.core.db import Tx
 from tools.core.errors import Code, Failure
-from tools.core.feature import Catch, Command, Feature, Request
+from tools.core.feature import Request
 from tools.core.http import Http
 from tools.core.message import Message, code, join, lines, link
 from tools.core.tool import Json
-from tools.google.account import Account
-from tools.google.oauth import PASTED_SECRET, DeviceCode, OAuth, PasteLink, Refused, pasted_answer
+from tools.google.account import CALENDAR, Account
+from tools.google.oauth import DeviceCode, OAuth, PasteLink, Refused
 
-_AGAIN = "Run /connect_calendar"
 _NOT_CONFIGURED = "Google is not configured: set GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, then restart me."
-_NOTHING_PENDING = f"Nothing is pending. {_AGAIN} to start."
-_EXPIRED = f"That code has expired or was already used. {_AGAIN} for a new one."
-_DENIED = f"Access was denied at Google, so nothing is linked. {_AGAIN} to try again."
+_NOTHING_PENDING = "Nothing is pending. Run {} to start."
+_EXPIRED = "That code has expired or was already used. Run {} for a new one."
+_DENIED = "Access was denied at Google, so nothing is linked. Run {} to try again."
+_DESKTOP_ONLY = (
+    "If Google says that the client is of the wrong type, make one of the type “Desktop app”, and put it in"
+    " GMAIL_CLIENT_ID and GMAIL_CLIENT_SECRET."
+)
 # Answers after which the code is no use any more.
 _FINAL = {"access_denied": _DENIED, "expired_token": _EXPIRED, "invalid_grant": _EXPIRED}
 _WAITING = {
@@ -32,7 +35,7 @@ _START_REFUSED = {
         "Google will not give this TV client the calendar. Make an OAuth client of the type “Desktop app”,"
         " put its id and secret in GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, and restart me."
     ),
-    "rate_limit_exceeded": f"Google has given out too many codes for now. {_AGAIN} again in a few minutes.",
+    "rate_limit_exceeded": "Google has given out too many codes for now. Try again in a few minutes.",
 }
 
 
@@ -40,39 +43,46 @@ class Linking:
     def __init__(self, account: Account, http: Http, clock: Clock, changed: Callable[[Tx], Awaitable[None]]) -> None:
         """`changed` runs in the transaction that reports a new or removed link."""
         self._account = account
+        self.service = account.service
         self._oauth = OAuth(account.client, http) if account.client else None
         self._clock = clock
         self._changed = changed
         self._pending: DeviceCode | PasteLink | None = None
         self._one_at_a_time = asyncio.Lock()
 
-    def feature(self) -> Feature:
-        return Feature(
-            commands=[
-                Command("connect_calendar", "Link Google Calendar", self._on_connect),
-                Command("calendar_done", "Finish linking, after you approved at Google", self._on_done),
-                Command("disconnect", "Unlink Google Calendar", self._on_disconnect),
-            ],
-            catches=[Catch("google.redirect", PASTED_SECRET, self._on_paste)],
-            status=self._status,
-        )
-
     def _configured(self) -> OAuth:
         if self._oauth is None:
             raise Failure(Code.NOT_CONNECTED, _NOT_CONFIGURED)
         return self._oauth
 
-    async def _on_connect(self, request: Request) -> None:
-        oauth, scope = self._configured(), self._account.service.scope
+    @property
+    def is_linked(self) -> bool:
+        return self._account.store.load() is not None
+
+    @property
+    def awaits_paste(self) -> bool:
+        return isinstance(self._pending, PasteLink)
+
+    def gave_out(self, state: str) -> bool:
+        return isinstance(self._pending, PasteLink) and secrets.compare_digest(
+            state.encode(), self._pending.state.encode()
+        )
+
+    async def connect(self, request: Request) -> None:
+        oauth = self._configured()
         async with self._one_at_a_time:
             self._pending = None
-            try:
-                self._pending = await oauth.start_device(scope, self._clock.now())
-            except Refused as refused:
-                if refused.error != "invalid_client":
-                    raise Failure(Code.DENIED, _START_REFUSED.get(refused.error) or _other(refused)) from None
-                self._pending = oauth.start_paste(scope, self._clock.now())  # So it is a Desktop client.
+            self._pending = await self._start_device(oauth) or oauth.start_paste(self.service.scope, self._clock.now())
             await request.reply(self._instructions(self._pending))
+
+    async def _start_device(self, oauth: OAuth) -> DeviceCode | None:
+        """None for a Desktop client, and for Gmail, which the device flow cannot grant."""
+        try:
+            return await oauth.start_device(self.service.scope, self._clock.now()) if self.service == CALENDAR else None
+        except Refused as refused:
+            if refused.error != "invalid_client":
+                raise Failure(Code.DENIED, _START_REFUSED.get(refused.error) or _other(refused)) from None
+            return None
 
     def _instructions(self, pending: DeviceCode | PasteLink) -> Message:
         minutes = math.ceil((pending.expires_at - self._clock.now()).total_seconds() / 60)
@@ -89,10 +99,11 @@ class Linking:
                 "2. The browser then fails to load a page, as it should. Copy that page's whole address.",
                 "3. Paste it here. I delete it at once, and no model sees it.",
                 f"The link lasts {minutes} minutes.",
+                None if self.service == CALENDAR else _DESKTOP_ONLY,
             )
         return Message(steps, private=True)
 
-    async def _on_done(self, request: Request) -> None:
+    async def done(self, request: Request) -> None:
         oauth = self._configured()
         async with self._one_at_a_time:
             pending = self._still_pending()
@@ -101,27 +112,24 @@ class Linking:
             else:
                 await self._finish(request, oauth.finish_device(pending))
 
-    async def _on_paste(self, request: Request) -> None:
+    async def pasted(self, request: Request, granted_code: str | None) -> None:
+        """The owner pasted the answer to the link that was given out."""
         async with self._one_at_a_time:
-            if not isinstance(self._pending, PasteLink):
-                raise Failure(Code.INVALID, f"That looked like a sign-in address, so I deleted it. {_NOTHING_PENDING}")
-            pending, answer = self._pending, pasted_answer(request.text)
-            self._still_pending()
-            if not secrets.compare_digest(answer.get("state", "").encode(), pending.state.encode()):
-                raise Failure(
-                    Code.INVALID, "That does not match the latest link. Use that one, and paste the whole address."
-                )
-            if "code" not in answer:
+            pending = self._still_pending()
+            if granted_code is None or not isinstance(pending, PasteLink):
                 self._pending = None
-                raise Failure(Code.DENIED, _DENIED)
-            await self._finish(request, self._configured().finish_paste(pending, answer["code"]))
+                raise self._failure(Code.DENIED, _DENIED)
+            await self._finish(request, self._configured().finish_paste(pending, granted_code))
+
+    def _failure(self, why: Code, sentence: str) -> Failure:
+        return Failure(why, sentence.format(self.service.connect))
 
     def _still_pending(self) -> DeviceCode | PasteLink:
         if self._pending is None:
-            raise Failure(Code.INVALID, _NOTHING_PENDING)
+            raise self._failure(Code.INVALID, _NOTHING_PENDING)
         if self._pending.expires_at <= self._clock.now():
             self._pending = None
-            raise Failure(Code.INVALID, _EXPIRED)
+            raise self._failure(Code.INVALID, _EXPIRED)
         return self._pending
 
     async def _finish(self, request: Request, exchange: Awaitable[Json]) -> None:
@@ -130,34 +138,30 @@ class Linking:
         except Refused as refused:
             if refused.error in _FINAL:
                 self._pending = None
-            raise Failure(Code.DENIED, (_FINAL | _WAITING).get(refused.error) or _other(refused)) from None
+            raise self._failure(Code.DENIED, (_FINAL | _WAITING).get(refused.error) or _other(refused)) from None
         self._pending = None
         self._save(granted)
-        await self._report(
-            request, "connected", "Google Calendar is connected. Try /today, or ask me what is on tomorrow."
-        )
+        hint = " Try /today, or ask me what is on tomorrow." if self.service == CALENDAR else ""
+        await self._report(request, "connected", f"{self.service.label} is connected.{hint}")
 
     def _save(self, granted: Json) -> None:
         if not granted.get("refresh_token"):
-            raise Failure(
-                Code.DENIED,
-                f"Google sent no refresh token. Remove this app in your Google account's security page. {_AGAIN}.",
-            )
-        if "scope" in granted and self._account.service.scope not in granted["scope"].split():
-            raise Failure(Code.DENIED, f"Calendar access was not granted. {_AGAIN} again, and tick its box.")
+            tokenless = "Google sent no refresh token. Remove this app in your Google account's security page. Run {}."
+            raise self._failure(Code.DENIED, tokenless)
+        if "scope" in granted and self.service.scope not in granted["scope"].split():
+            unticked = f"{self.service.key.title()} access was not granted. Run {{}} again, and tick its box."
+            raise self._failure(Code.DENIED, unticked)
         try:
             # The old token is not revoked: that would cancel the new one too.
             self._account.store.save(granted["refresh_token"], granted.get("scope"))
         except OSError:
-            unsaved = f"The token could not be saved: check the workspace's disk and rights. {_AGAIN} then."
-            raise Failure(Code.UNAVAILABLE, unsaved) from None
+            unsaved = "The token could not be saved: check the workspace's disk and rights. Run {} then."
+            raise self._failure(Code.UNAVAILABLE, unsaved) from None
 
-    async def _on_disconnect(self, request: Request) -> None:
-        if request.text.lower() not in ("", "calendar", "google"):
-            raise Failure(Code.INVALID, "Only Google Calendar can be unlinked: send /disconnect alone.")
+    async def disconnect(self, request: Request) -> None:
         async with self._one_at_a_time:
             self._pending = None
-            was_linked = self._account.store.load() is not None
+            was_linked = self.is_linked
             try:
                 self._account.store.remove()
             except OSError:
@@ -168,24 +172,23 @@ class Linking:
                 raise self._account.not_connected()
             # Not revoked from here: that would cancel every client of the owner's Google project.
             advice = "To withdraw access at Google too, remove the app in your account's security settings."
-            await self._report(
-                request, "disconnected", f"Google Calendar is disconnected and its token removed. {advice}"
-            )
+            said = f"{self.service.label} is disconnected, and its token and local copy are removed. {advice}"
+            await self._report(request, "disconnected", said)
 
     async def _report(self, request: Request, outcome: str, sentence: str) -> None:
         async with request.write() as tx:
-            await audit.record(tx, "owner", "google_calendar", outcome)
-            await news.add(tx, f"Google Calendar was {outcome}.")
+            await audit.record(tx, "owner", f"google_{self.service.key}", outcome)
+            await news.add(tx, f"{self.service.label} was {outcome}.")
             await request.show(tx, Message(sentence, receipt=True))
             await self._changed(tx)
 
-    async def _status(self) -> list[str]:
+    async def status(self) -> list[str]:
+        label, connect = self.service.label, self.service.connect
         if self._oauth is None:
-            return ["Google Calendar: not configured"]
+            return [f"{label}: not configured"]
         if self._account.link() is None:
-            return ["Google Calendar: not connected, see /connect_calendar"]
-        state = "link expired, run /connect_calendar" if await self._account.is_dead() else "connected"
-        return [f"Google Calendar: {state}"]
+            return [f"{label}: not connected, see {connect}"]
+        return [f"{label}: link expired, run {connect}" if await self._account.is_dead() else f"{label}: connected"]
 
 
 def _other(refused: Refused) -> str:

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from pydantic import BaseModel
 
+from tools.core.message import File as File
+
 # On every mail that we write. Gmail's API replaces the Message-ID, so this is how a lost send is found.
 MARKER_HEADER = "X-Secretary-Id"
 
@@ -72,10 +74,3 @@ class Letter:
     # What a reader does not see in those two: the other alternative, hidden text, and attached mail and text files.
     # Only the sealing rules read it.
     unseen: str = ""
-
-
-@dataclass(frozen=True)
-class File:
-    name: str
-    media_type: str
-    content: bytes

@@ -147,7 +147,7 @@ class Mailbox(Protocol):
         """
 
     def watch(self) -> AsyncIterator[None]:
-        """Yields once it is listening, then whenever the inbox may have changed. It ends if the provider cannot push."""
+        """Yields once it is listening, then whenever the inbox may have changed. It ends if there is no push."""
 
     async def fetch(self, refs: Sequence[str], *, background: bool = False) -> dict[str, Fetched | None]:
         """The first of `refs`, and as many of the next as fit a batch. None is a message that is gone.

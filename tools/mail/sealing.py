@@ -1,6 +1,6 @@
 """Which mail is sealed by rule, before any model may read it."""
 
-from tools.core.login_secrets import holds_secret
+from tools.core.login.secrets import holds_secret
 from tools.mail.letter import Letter
 
 

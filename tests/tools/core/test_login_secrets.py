@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tools.core.login_secrets import find_codes, holds_code, holds_link, holds_secret
+from tools.core.login.secrets import find_codes, holds_code, holds_link, holds_secret
 
 TRACKED = "(https://click.example.com/ls/click?upn=u001.Qm9vZ2llV29vZ2llMTIz-2FaB3dE9fG1hJ2kL-3D)"
 MENU = "\n".join(f"{label} {TRACKED}" for label in ("Women", "Men", "Home", "Kids", "Stores", "Journal", "Contact"))

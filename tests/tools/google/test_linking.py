@@ -123,7 +123,7 @@ async def test_pasted_address_links_is_deleted_and_is_seen_by_nothing_else(world
         {"text": f"localhost:8765/?code={CODE}"},
         {"text": CODE},
         {"text": f"https://app.example/cb?code={CODE[3:]}&state=1", "kind": "edited_message"},
-        {"text": None, "caption": f"http://127.0.0.1:8765/?state=1&code={CODE[3:]}", "photo": [{}]},
+        {"text": None, "caption": f"http://127.0.0.1:8765/?state=1&code={CODE[3:]}", "photo": [{"file_id": "p"}]},
         {"text": "this", "entities": [{"type": "text_link", "url": f"http://127.0.0.1/?code={CODE[3:]}"}]},
     ],
 )

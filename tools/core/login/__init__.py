@@ -1,0 +1,1 @@
+"""Recognizing login codes and sign-in links in text."""

@@ -1,0 +1,26 @@
+"""Whether a text holds something that lets its reader into an account. Each answer takes linear time."""
+
+from tools.core.login.codes import codes
+from tools.core.login.links import has_link
+from tools.core.login.scan import Scan
+
+
+def holds_code(text: str) -> bool:
+    """A login, verification or backup code, or a password."""
+    return any(codes(Scan(text)))
+
+
+def holds_link(text: str) -> bool:
+    """A link that signs in, verifies an account or resets a password."""
+    return has_link(Scan(text))
+
+
+def holds_secret(text: str) -> bool:
+    """Either, for the price of one."""
+    scan = Scan(text)
+    return any(codes(scan)) or has_link(scan)
+
+
+def find_codes(text: str) -> list[str]:
+    """The codes themselves, without invisible characters and with full-width ones made plain."""
+    return list(codes(Scan(text)))

@@ -1,0 +1,93 @@
+"""Calls to Gmail, each sent once and counted against the quota."""
+
+import asyncio
+from collections.abc import Awaitable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from tools.core.errors import Code, Failure
+from tools.core.tool import Json
+from tools.google.transport import Api, ApiError
+from tools.mail.adapters.gmail.messages import Answer, Message, Page
+from tools.mail.adapters.gmail.quota import RAW_UNITS, UNITS, Quota
+
+T = TypeVar("T")
+A = TypeVar("A", bound=Answer)
+
+# Gmail answers 429 to many requests at once, and does not say how many.
+AT_ONCE = 5
+PAGE_SIZE = 500
+
+
+def epoch(moment: datetime) -> int:
+    """For `q`, in which a date would mean midnight in California."""
+    return max(int(moment.timestamp()), 1)
+
+
+async def together(calls: Iterable[Awaitable[T]]) -> list[T]:
+    """All have ended by the time that the first error is raised."""
+    results = []
+    for result in await asyncio.gather(*calls, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results
+
+
+@dataclass(frozen=True)
+class Calls:
+    api: Api
+    quota: Quota
+    background: bool = False
+
+    async def read(self, shape: type[A], method: str, **parameters: Any) -> A:
+        self.quota.spend(RAW_UNITS if parameters.get("format") == "raw" else UNITS[method], background=self.background)
+        answer = await self.api.read_once(f"users.{method}", userId="me", **parameters)
+        try:
+            return shape.model_validate(answer)
+        except ValidationError:
+            raise Failure(Code.UNAVAILABLE, "Gmail is not answering properly, so try again in a while.") from None
+
+    async def write(self, method: str, body: Json, mail: bytes | None = None, **parameters: Any) -> Json:
+        self.quota.spend(UNITS[method], background=self.background)
+        if mail is None:
+            return await self.api.write(f"users.{method}", userId="me", body=body, **parameters)
+        return await self.api.upload(f"users.{method}", mail, "message/rfc822", userId="me", body=body, **parameters)
+
+    async def message(self, ref: str, form: str, **parameters: Any) -> Message | None:
+        try:
+            return await self.read(Message, "messages.get", id=ref, format=form, **parameters)
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    async def messages(self, refs: Sequence[str], form: str, **parameters: Any) -> list[Message]:
+        """Those that are still there, in order."""
+        found: list[Message | None] = []
+        for start in range(0, len(refs), AT_ONCE):
+            found += await together(self.message(ref, form, **parameters) for ref in refs[start : start + AT_ONCE])
+        return [message for message in found if message]
+
+    async def refs(
+        self, q: str | None = None, label: str | None = None, *, most: int | None = None, anywhere: bool = False
+    ) -> list[str]:
+        """Newest first. Spam and trash come only with `anywhere`."""
+        found: list[str] = []
+        asked = {"q": q or None, "labelIds": label, "includeSpamTrash": anywhere or None}
+        token, size = None, min(most or PAGE_SIZE, PAGE_SIZE)
+        while True:
+            try:
+                page = await self.read(Page, "messages.list", maxResults=size, pageToken=token, **asked)
+            except ApiError as error:
+                # Nothing promises that every mailbox has this label.
+                if label == "CHAT" and error.code in (Code.INVALID, Code.NOT_FOUND):
+                    return []
+                raise
+            found += (each.id for each in page.messages)
+            token = page.next_page_token
+            if not token or (most and len(found) >= most):
+                return list(dict.fromkeys(found))[:most]

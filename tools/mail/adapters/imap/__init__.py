@@ -1,0 +1,1 @@
+"""Any mailbox, through IMAP and SMTP."""

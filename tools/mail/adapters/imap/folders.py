@@ -1,0 +1,135 @@
+"""What each folder of an IMAP account is for, and making the ones that are missing."""
+
+import imaplib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from tools.core.errors import invalid
+from tools.mail.adapters.imap.connection import Connection, is_refusal
+from tools.mail.provider import MIRRORED, Folder
+
+INBOX = "INBOX"
+
+_FLAGS = {
+    b"\\junk": Folder.SPAM,
+    b"\\trash": Folder.TRASH,
+    b"\\drafts": Folder.DRAFTS,
+    b"\\sent": Folder.SENT,
+    b"\\archive": Folder.ARCHIVE,
+}
+_VIRTUAL = {b"\\all", b"\\flagged", b"\\important"}
+_UNSELECTABLE = {b"\\noselect", b"\\nonexistent"}
+# For servers that set no flags. The first of each is the one that we make.
+_NAMES = {
+    Folder.SPAM: "Junk|Spam|Junk E-mail|Junk Email|Junk Mail|Bulk|Bulk Mail|Spamverdacht|Indésirables|迷惑メール",
+    Folder.TRASH: "Trash|Bin|Deleted|Deleted Items|Deleted Messages|Papierkorb|Corbeille|Papelera|Cestino|ゴミ箱",
+    Folder.DRAFTS: "Drafts|Draft|Entwürfe|Brouillons|Borradores|Bozze|下書き",
+    Folder.SENT: "Sent|Sent Items|Sent Messages|Sent Mail|Gesendet|Envoyés|Enviados|Posta inviata|送信済み",
+    Folder.ARCHIVE: "Archive|Archives|Archiv",
+}
+_USUAL = {name.casefold(): kind for kind, names in _NAMES.items() for name in names.split("|")}
+
+
+@dataclass(frozen=True)
+class Box:
+    """A folder on the server."""
+
+    name: str
+    kind: Folder
+    # One that the owner made, which is to say a label.
+    own: bool = False
+    # Gmail's All Mail. What it holds outside the inbox, Sent and Drafts is the archive.
+    all_mail: bool = False
+
+
+class Folders:
+    """As they are now. Virtual folders and other people's are left out."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._prefix, self._foreign = _namespaces(connection)
+        self._separator = "/"
+        self._boxes = {INBOX: Box(INBOX, Folder.INBOX)}
+        self._left_out: set[str] = set()
+        listed = []
+        for flags, separator, name in connection.client.list_folders():
+            self._separator = separator.decode() if separator else self._separator
+            listed.append((name, {flag.lower() for flag in flags}))
+        self._flagged = {name: kind for name, flags in listed for flag, kind in _FLAGS.items() if flag in flags}
+        # Flagged folders first, so that they are the ones written to.
+        for name, flags in sorted(listed, key=lambda row: row[0] not in self._flagged):
+            if b"\\all" in flags and connection.offers("X-GM-EXT-1"):
+                self._boxes[name] = Box(name, Folder.ARCHIVE, all_mail=True)
+            elif flags & _VIRTUAL or name.startswith(self._foreign):
+                self._left_out.add(name.casefold())
+            elif not flags & _UNSELECTABLE and name.upper() != INBOX:
+                self._boxes[name] = self._classify(name)
+        self._all_mail = next((box for box in self._boxes.values() if box.all_mail), None)
+
+    def named(self, name: str) -> Box | None:
+        return self._boxes.get(name)
+
+    def holding(self, *kinds: Folder) -> Iterator[Box]:
+        for box in self._boxes.values():
+            # Gmail shows each label as a folder, and All Mail has their mail already.
+            if box.kind in kinds and not (self._all_mail and box.kind is Folder.ARCHIVE and not box.all_mail):
+                yield box
+
+    def mirrored(self) -> list[Box]:
+        return list(self.holding(*MIRRORED))
+
+    def special(self, kind: Folder) -> Box:
+        """Where mail of this kind is put. It may not exist yet."""
+        there = (box for box in self.holding(kind) if not box.own)
+        return next(there, None) or Box(self._prefix + _NAMES[kind].split("|")[0], kind)
+
+    def label(self, label: str) -> Box:
+        """It may not exist yet."""
+        label = label.strip()
+        steps = label.split(self._separator)
+        if not label.isprintable() or "*" in label or "%" in label or any(not step.strip(". ") for step in steps):
+            raise invalid("A folder cannot have that name.")
+        name = label if label.startswith(self._prefix) else self._prefix + label
+        alike = (box for box in self._boxes.values() if box.name.casefold() == name.casefold())
+        box = self.named(name) or next(alike, None) or self._classify(name)
+        if not box.own or label.upper() == INBOX or name.casefold() in self._left_out or name.startswith(self._foreign):
+            raise invalid("That is one of the mailbox's special folders, so it cannot be a label.")
+        return box
+
+    def make(self, box: Box) -> Box:
+        if box.name not in self._boxes:
+            try:
+                self._connection.client.create_folder(box.name)
+            except imaplib.IMAP4.error as error:
+                if not is_refusal(error):
+                    raise
+                raise invalid("The IMAP server would not make that folder.") from None
+            # Many mail apps show only the folders that are subscribed.
+            with suppress(imaplib.IMAP4.error):
+                self._connection.client.subscribe_folder(box.name)
+            self._boxes[box.name] = box
+        return box
+
+    def _classify(self, name: str) -> Box:
+        if kind := self._special_kind(name):
+            return Box(name, kind)
+        # Mail apps delete a folder by moving it into Trash.
+        parent = name
+        while parent := parent.rpartition(self._separator)[0]:
+            if (kind := self._special_kind(parent)) and kind not in MIRRORED:
+                return Box(name, kind)
+        return Box(name, Folder.ARCHIVE, own=True)
+
+    def _special_kind(self, name: str) -> Folder | None:
+        short = name.removeprefix(self._prefix).removeprefix(INBOX + self._separator)
+        return self._flagged.get(name) or _USUAL.get(short.casefold())
+
+
+def _namespaces(connection: Connection) -> tuple[str, tuple[str, ...]]:
+    """How the names of the owner's folders begin, and how other people's do."""
+    if not connection.offers("NAMESPACE"):
+        return "", ()
+    personal, others, shared = connection.client.namespace()
+    foreign = tuple(prefix for prefix, _ in (*(others or ()), *(shared or ())) if prefix)
+    return personal[0][0] if personal else "", foreign

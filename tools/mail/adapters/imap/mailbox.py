@@ -1,0 +1,123 @@
+"""Any mailbox that speaks IMAP and SMTP."""
+
+import hashlib
+from collections.abc import AsyncIterator, Iterable, Sequence
+from datetime import datetime
+from functools import cached_property
+
+from tools.mail.adapters.imap import reading, watching, writing
+from tools.mail.adapters.imap.folders import Folders
+from tools.mail.adapters.imap.listing import Listing, compare
+from tools.mail.adapters.imap.login import Login, Server
+from tools.mail.adapters.imap.session import Session
+from tools.mail.adapters.imap.smtp import Smtp
+from tools.mail.provider import MIRRORED, Changes, Fetched, Folder, Outgoing, Place, Query, Tidied, Tidying
+
+__all__ = ["Imap", "Login"]
+
+_GMAIL_IMAP = ("imap.gmail.com", "imap.googlemail.com")
+# These put what they send into Sent, but not at once.
+_FILE_BY_THEMSELVES = ("smtp.gmail.com", "smtp.googlemail.com")
+
+
+class Imap:
+    label = "IMAP"
+    labels_are_folders = True
+
+    def __init__(self, login: Login) -> None:
+        """Raises `Failure` if IMAP_URL is malformed."""
+        is_gmail = Server.at("IMAP", login.imap_url).host in _GMAIL_IMAP
+        self.authority = login.authority or ("mx.google.com" if is_gmail else None)
+        self._login = login
+        self._session = Session(login)
+        self._watching: set[Session] = set()
+        self._closed = False
+        self._smtp = Smtp(login)
+        self._listing: Listing | None = None
+        self._told: dict[str, Place] = {}
+
+    def link(self) -> str | None:
+        return self._fingerprint
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        # It may be stored: guesses at the password are slow to test against it, and many of them fit.
+        login = self._login
+        account = repr((login.address, login.name, login.imap_url, login.smtp_url)).encode()
+        return hashlib.pbkdf2_hmac("sha256", login.password.encode(errors="replace"), account, 10_000, 3).hex()
+
+    async def address(self) -> str:
+        return self._login.address.lower()
+
+    async def check(self) -> None:
+        """Log in to each server, and raise what stands in the way."""
+        await self._session.run(lambda _: None)
+        if self._login.smtp_url:
+            await self._smtp.check()
+
+    async def changes(self, token: str | None, since: datetime, older: Sequence[str]) -> Changes:
+        listing, told = self._listing, dict(self._told)
+        last = listing if listing and listing.token == token and listing.since <= since else None
+        changes, self._listing = await self._session.run(
+            lambda connection: compare(connection, last, since, older, told if last else {})
+        )
+        self._told = {ref: place for ref, place in self._told.items() if told.get(ref) is not place}
+        return changes
+
+    async def watch(self) -> AsyncIterator[None]:
+        session = Session(self._login)
+        if self._closed:
+            session.close()
+        self._watching.add(session)
+        try:
+            async for _ in watching.watch(session):
+                yield
+        finally:
+            self._watching.discard(session)
+            session.close()
+
+    async def fetch(self, refs: Sequence[str], *, background: bool = False) -> dict[str, Fetched | None]:
+        batch = await self._session.run(lambda connection: reading.fetch(connection, refs))
+        self._tell(fetched.place for fetched in batch.values() if fetched)
+        return batch
+
+    async def search(self, query: Query, limit: int) -> list[str]:
+        return await self._session.run(lambda connection: reading.search(connection, query, limit))
+
+    async def sent_headers(self, since: datetime, cursor: str | None) -> tuple[list[Fetched], str | None]:
+        return await self._session.run(lambda connection: reading.sent_headers(connection, since, cursor))
+
+    async def send(self, mail: Outgoing) -> list[str]:
+        return await self._smtp.send(mail)
+
+    async def file_sent(self, mail: Outgoing) -> None:
+        if not (self._login.smtp_url and self._smtp.server.host in _FILE_BY_THEMSELVES):
+            await self._session.run(lambda connection: writing.file_sent(connection, mail))
+
+    async def save_draft(self, mail: Outgoing) -> None:
+        await self._session.run(lambda connection: writing.save_draft(connection, mail))
+
+    async def find(self, marker: str, folder: Folder, since: datetime) -> bool:
+        # A marker is used once, so the date would only add a way to miss it: the server's clock.
+        return await self._session.run(
+            lambda connection: reading.has_marker(connection, Folders(connection), marker, folder)
+        )
+
+    async def tidy(self, tidying: Tidying) -> Tidied:
+        tidied = await self._session.run(lambda connection: writing.tidy(connection, tidying))
+        self._tell([tidied.place])
+        return tidied
+
+    async def find_tidied(self, tidying: Tidying) -> Tidied | None:
+        tidied = await self._session.run(lambda connection: writing.find_tidied(connection, tidying))
+        self._tell([tidied.place] if tidied else [])
+        return tidied
+
+    async def close(self) -> None:
+        self._closed = True
+        self._smtp.close()
+        for session in (self._session, *self._watching):
+            session.close()
+
+    def _tell(self, places: Iterable[Place]) -> None:
+        self._told |= {place.ref: place for place in places if place.folder in MIRRORED}

@@ -1,0 +1,79 @@
+"""Running blocking work on an IMAP connection, one piece at a time and off the event loop."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+from tools.core.errors import Code, Failure
+from tools.mail.adapters.imap.connection import Connection
+from tools.mail.adapters.imap.login import Login
+
+T = TypeVar("T")
+
+
+class Session:
+    """Work that is given up takes its connection with it, so no connection ever has two threads."""
+
+    def __init__(self, login: Login) -> None:
+        self._login = login
+        self._turn = asyncio.Lock()
+        self._resting: Connection | None = None
+        self._closed = asyncio.Event()
+
+    async def run(self, work: Callable[[Connection], T], *, resume: bool = False) -> T:
+        """With `resume`, the connection is taken as the last work left it."""
+        async with self._turn:
+            if self._closed.is_set():
+                raise Failure(Code.UNAVAILABLE, "The mailbox is closed.")
+            connection, self._resting = self._resting or Connection(self._login), None
+            connection.wrote = False
+            outcome: Future[T | Failure] = Future()
+            outcome.set_running_or_notify_cancel()
+            # A pool's threads are joined at exit, and nothing can wake one that waits for DNS or for a greeting.
+            threading.Thread(target=_perform, args=(connection, work, resume, outcome), daemon=True).start()
+            try:
+                await self._wait(outcome)
+            finally:
+                if outcome.done() and not self._closed.is_set():
+                    self._resting = connection
+                else:
+                    connection.cut()
+                    outcome.add_done_callback(lambda _: connection.release())
+            result = outcome.result() if outcome.done() else connection.failure(ConnectionAbortedError())
+            if isinstance(result, Failure):
+                raise result
+            return result
+
+    def close(self) -> None:
+        """For good. There is no LOGOUT, which a hung server would keep waiting."""
+        self._closed.set()
+        if self._resting:
+            self._resting.release()
+            self._resting = None
+
+    async def _wait(self, outcome: Future[T]) -> None:
+        finished, closed = asyncio.wrap_future(outcome), asyncio.create_task(self._closed.wait())
+        try:
+            await asyncio.wait((finished, closed), return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            finished.cancel()
+            closed.cancel()
+
+
+def _perform(
+    connection: Connection, work: Callable[[Connection], T], resume: bool, outcome: Future[T | Failure]
+) -> None:
+    result: T | Failure
+    usable = False
+    try:
+        if not resume:
+            connection.prepare()
+        usable = True
+        result = work(connection)
+    except Exception as error:
+        result = connection.failure(error)
+        if not (usable and isinstance(error, Failure)):
+            connection.release()
+    outcome.set_result(result)

@@ -1,0 +1,1 @@
+"""The local copy of the mailbox, and how mail gets into it."""

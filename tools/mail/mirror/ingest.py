@@ -1,0 +1,133 @@
+"""Taking a message in: the same steps for every provider, for the backfill, for new mail and for a search's finds."""
+
+import hashlib
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+from tools.core import search
+from tools.core.db import Tx
+from tools.core.errors import Failure
+from tools.mail import sealing, store, triage
+from tools.mail.content import mime
+from tools.mail.letter import Authentication, Head, Letter
+from tools.mail.mirror import places
+from tools.mail.provider import LARGEST_MAIL, Fetched, Folder, Place
+from tools.mail.store import Verdict
+from tools.mail.triage import Judgement, Kind
+
+INDEXED = 200_000
+# Mail that is older than this when it is first seen is not news.
+NEWS = timedelta(days=1)
+# Of a link only the host is indexed: the rest is mostly tracking.
+_PATHS = re.compile(r"https?://([^/\s]+)\S*")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """All that can be worked out without the database. It no longer holds the message's bytes."""
+
+    id: str
+    account: str
+    place: Place
+    fetched: Fetched
+    letter: Letter
+    verdict: Verdict
+    judgement: Judgement
+    index: tuple[str, ...]
+
+    @property
+    def own(self) -> bool:
+        return self.place.folder == Folder.SENT
+
+
+def prepare(fetched: Fetched, account: str, authority: str | None, zone: ZoneInfo, *, rules_suffice: bool) -> Prepared:
+    own = fetched.place.folder == Folder.SENT
+    letter, unreadable = _read(fetched, authority)
+    if unreadable:
+        verdict, judgement = Verdict.SKIPPED, Judgement(Kind.FYI, unreadable)
+    else:
+        passed = Verdict.OPEN if rules_suffice else Verdict.UNCHECKED
+        verdict = Verdict.SEALED if sealing.should_seal(letter) else passed
+        judgement = triage.by_rules(letter, own=own, owner=account, day=fetched.received_at.astimezone(zone).date())
+    head = letter.head
+    # By its bytes and not its Message-ID, which anyone can copy from a mail that has passed.
+    identity = head.marker.encode() if own and head.marker else fetched.raw
+    body = "\n".join([*(each.name for each in head.attachments), letter.text, letter.history])[:INDEXED]
+    columns = head.subject, str(head.sender), " ".join(map(str, (*head.to, *head.cc))), _PATHS.sub(r"\1", body)
+    return Prepared(
+        id=f"m_{hashlib.sha256(account.encode() + identity).hexdigest()[:14]}",
+        account=account,
+        place=fetched.place,
+        fetched=Fetched(fetched.place, fetched.received_at, b"", thread=fetched.thread),
+        letter=Letter(head, letter.text, letter.history),
+        verdict=verdict,
+        judgement=judgement,
+        index=tuple(map(search.indexed, columns)),
+    )
+
+
+def _read(fetched: Fetched, authority: str | None) -> tuple[Letter, str | None]:
+    why = f"It is over {LARGEST_MAIL // 10**6} MB, too large for me to read."
+    if not fetched.oversized:
+        try:
+            return mime.parse(fetched.raw, authority), None
+        except Failure as failure:
+            why = failure.message
+    with suppress(Failure):
+        return Letter(mime.parse_head(fetched.raw, authority)), why
+    return Letter(Head()), why
+
+
+async def keep(tx: Tx, mail: Prepared, *, quietly: bool) -> int:
+    """Store it and return its key. One that is known already keeps its verdict and its marks."""
+    head, thread = mail.letter.head, mail.fetched.thread
+    key: int | None = await tx.value(
+        "UPDATE mail SET own = own OR ?, sender = ?, provider_thread = coalesce(?, provider_thread)"
+        " WHERE id = ? RETURNING key",
+        *(mail.own, head.sender.address, thread, mail.id),
+    )
+    if key is None:
+        key = await _insert(tx, mail, quietly)
+    else:
+        await tx.run("DELETE FROM mail_texts WHERE key = ?", key)
+        if mail.verdict == Verdict.SEALED:
+            await store.seal(tx, mail.id)
+    texts = head.model_dump_json(exclude_defaults=True), mail.letter.text, mail.letter.history
+    await tx.run("INSERT INTO mail_texts VALUES (?, ?, ?, ?)", key, *texts)
+    await tx.run(
+        "INSERT INTO mail_index (rowid, subject, sender, recipients, body) VALUES (?, ?, ?, ?, ?)", key, *mail.index
+    )
+    # Spam stays alone, or it could close a thread by naming it.
+    if mail.place.folder != Folder.SPAM:
+        names = filter(None, (head.message_id, *head.references, thread and f"provider:{thread}"))
+        await store.join_thread(tx, key, [f"{mail.account} {name}" for name in names])
+    if mail.own and head.marker and not mail.place.ref.startswith(places.PROVISIONAL):
+        await places.drop(tx, [places.PROVISIONAL + head.marker])
+    return key
+
+
+async def _insert(tx: Tx, mail: Prepared, quietly: bool) -> int:
+    head, received_at, judgement = mail.letter.head, mail.fetched.received_at, mail.judgement
+    row = {
+        "id": mail.id,
+        "account": mail.account,
+        "thread": f"t{mail.id[1:]}",
+        "provider_thread": mail.fetched.thread,
+        "received_at": received_at,
+        "sender": head.sender.address,
+        "own": mail.own,
+        "automatic": head.automatic,
+        "authentic": head.authentication == Authentication.PASS,
+        "verdict": mail.verdict,
+        "judged": judgement.kind,
+        "reason": judgement.reason,
+        "deadline": judgement.deadline,
+        "may_notify": not (quietly or head.bulk or mail.own) and tx.now - received_at < NEWS,
+    }
+    first = store.key_at(received_at)
+    free = "(SELECT coalesce(max(key) + 1, ?) FROM mail WHERE key >= ? AND key < ?)"
+    sql = f"INSERT INTO mail (key, {', '.join(row)}) VALUES ({free}{', ?' * len(row)}) RETURNING key"
+    return int(await tx.value(sql, first, first, first + store.KEYS_A_SECOND, *row.values()))

@@ -1,0 +1,112 @@
+"""Fetching messages and putting them through ingest, a batch at a time."""
+
+import asyncio
+from collections.abc import Sequence
+
+from tools.core import jobs
+from tools.core.db import Database, Tx
+from tools.core.errors import Code, Failure
+from tools.core.worker import Foreground
+from tools.core.zones import OwnerZone
+from tools.mail import checking, notices, people, senders, store
+from tools.mail.mirror import ingest, places
+from tools.mail.mirror.ingest import Prepared
+from tools.mail.provider import MIRRORED, Fetched, Folder, Mailbox
+from tools.mail.store import Mail, Verdict
+
+BATCH = 20
+
+
+class Intake:
+    def __init__(
+        self, db: Database, mailbox: Mailbox, zone: OwnerZone, foreground: Foreground, *, rules_suffice: bool
+    ) -> None:
+        self._db = db
+        self._mailbox = mailbox
+        self._zone = zone
+        self._foreground = foreground
+        self._rules_suffice = rules_suffice
+
+    async def load(self, *, eager: bool) -> bool:
+        """Take in the next batch of the queue, and return whether there was one."""
+        if not (refs := await places.wanted(self._db.read, BATCH, eager=eager)):
+            return False
+        account = await store.account(self._db.read)
+        try:
+            answers = await self._mailbox.fetch(refs, background=not eager)
+        except Failure as failure:
+            if failure.code not in (Code.RATE_LIMITED, Code.NOT_CONNECTED):
+                async with self._db.write() as tx:
+                    await places.note_failure(tx, refs[0])
+            raise
+        here = {ref: each for ref, each in answers.items() if each and each.place.folder in MIRRORED}
+        prepared = await self.prepare(list(here.values()), account, background=not eager)
+        async with self._db.write() as tx:
+            await places.drop(tx, [ref for ref in answers if ref not in here])
+            # A place that a listing has dropped meanwhile is not brought back.
+            backfill = await places.is_backfill(tx, list(here))
+            kept = {}
+            for mail in (each for each in prepared if each.place.ref in backfill):
+                key = await ingest.keep(tx, mail, quietly=backfill[mail.place.ref])
+                await places.fill(tx, mail.place.ref, key)
+                kept[key] = mail
+            await self._settle(tx, kept)
+        return True
+
+    async def take(self, refs: Sequence[str], folders: Sequence[Folder] = MIRRORED) -> None:
+        """Take in messages that the provider's search found."""
+        account = await store.account(self._db.read)
+        while refs:
+            answers = await self._mailbox.fetch(refs)
+            prepared = await self.prepare([f for f in answers.values() if f and f.place.folder in folders], account)
+            async with self._db.write() as tx:
+                await self.put(tx, prepared)
+            refs = [ref for ref in refs if ref not in answers]
+
+    async def put(self, tx: Tx, prepared: Sequence[Prepared]) -> None:
+        """Store mail that did not come through the queue. If it waits there as new mail, it is still news."""
+        account, kept = await store.account(tx), {}
+        backfill = await places.is_backfill(tx, [mail.place.ref for mail in prepared])
+        for mail in (each for each in prepared if each.account == account):
+            key = await ingest.keep(tx, mail, quietly=backfill.get(mail.place.ref, True))
+            await places.put(tx, mail.place, key)
+            kept[key] = mail
+        await self._settle(tx, kept)
+
+    async def prepare(self, fetched: list[Fetched], account: str, *, background: bool = False) -> list[Prepared]:
+        """Oldest first, in which order the index takes them fastest."""
+        zone, prepared = await self._zone.get(self._db.read), []
+        for each in sorted(fetched, key=lambda each: each.received_at):
+            if background:
+                await self._foreground.give_way()
+            authority, suffice = self._mailbox.authority, self._rules_suffice
+            prepared.append(
+                await asyncio.to_thread(ingest.prepare, each, account, authority, zone, rules_suffice=suffice)
+            )
+        if background:
+            await self._foreground.give_way()
+        return prepared
+
+    async def raw(self, mail: Mail) -> bytes:
+        """Its bytes, from the provider: they are not stored."""
+        ref = await places.ref_of(self._db.read, mail.key)
+        fetched = (await self._mailbox.fetch([ref]))[ref] if ref else None
+        if fetched is None or fetched.oversized:
+            raise Failure(
+                Code.NOT_FOUND, "That mail cannot be fetched from the mailbox: it has moved, or is too large."
+            )
+        return fetched.raw
+
+    async def _settle(self, tx: Tx, kept: dict[int, Prepared]) -> None:
+        await places.sum_up(tx, kept)
+        await people.learn_lists(tx, [mail.letter.head for mail in kept.values() if mail.place.folder in MIRRORED])
+        sent = (mail for mail in kept.values() if mail.own and mail.verdict != Verdict.SEALED)
+        await people.learn(tx, [(mail.letter.head, mail.fetched.received_at) for mail in sent])
+        await senders.rank(tx, kept)
+        urgent = [key for key, mail in kept.items() if mail.verdict == Verdict.OPEN and mail.judgement.urgent]
+        await notices.push(tx, list(kept), urgent, await self._zone.get(tx))
+        if any(
+            mail.verdict == Verdict.UNCHECKED and checking.is_due(mail.fetched.received_at, tx.now)
+            for mail in kept.values()
+        ):
+            await jobs.put(tx, checking.JOB, "", tx.now)

@@ -1,0 +1,151 @@
+"""Keeping the mirror current: on a timer, on the provider's push, and before each read."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+
+from tools.core import jobs, marks, outbox
+from tools.core.backoff import backoff
+from tools.core.db import Database, Tx
+from tools.core.errors import Code, Failure
+from tools.core.jobs import Job
+from tools.core.tasks import Tasks
+from tools.mail import people, store
+from tools.mail.mirror import backfill, places
+from tools.mail.mirror.intake import Intake
+from tools.mail.provider import Mailbox
+
+log = logging.getLogger(__name__)
+
+JOB = "mail.sync"
+POLL = timedelta(minutes=1)
+# Providers lock an account that is tried too often with a wrong password.
+POLL_WHEN_REFUSED = timedelta(minutes=30)
+# A read waits this long for a sync, then makes do with the mirror.
+PATIENCE = 8.0
+
+_TOKEN, _LINK = "mail.token", "mail.link"
+# `tools.google.account` sets the same mark for a dead token, so between us the owner is told once.
+_TOLD = "dead_link:mail"
+_NOT_CONNECTED = "Mail is not connected: run /connect_mail for Gmail, or “secretary setup” for any other mailbox."
+
+
+class Sync:
+    def __init__(
+        self,
+        db: Database,
+        mailbox: Mailbox,
+        intake: Intake,
+        tasks: Tasks,
+        on_account_change: Callable[[Tx], Awaitable[None]],
+    ) -> None:
+        self._db = db
+        self._mailbox = mailbox
+        self._intake = intake
+        self._tasks = tasks
+        self._on_account_change = on_account_change
+        self._lock = asyncio.Lock()
+        self._began = 0.0
+        # Why the last sync failed.
+        self.problem: Failure | None = None
+
+    async def on_link_change(self, tx: Tx) -> None:
+        if self._mailbox.link() is None:
+            await self._switch_to(tx, "")
+        await jobs.put(tx, JOB, "", tx.now)
+
+    async def on_job(self, job: Job) -> None:
+        if self._mailbox.link():
+            await self._catch_up(time.monotonic())
+        refused = self.problem is not None and self.problem.code == Code.NOT_CONNECTED
+        async with self._db.write() as tx:
+            # A push that came meanwhile has put the job anew, and must not be put off.
+            if await job.still_stands(tx):
+                await jobs.put(tx, JOB, "", tx.now + (POLL_WHEN_REFUSED if refused else POLL))
+
+    async def listen(self) -> None:
+        failures = 0
+        while True:
+            try:
+                async for _ in self._mailbox.watch():
+                    failures = 0
+                    async with self._db.write() as tx:
+                        await jobs.put(tx, JOB, "", tx.now)
+                return
+            except Failure as failure:
+                refused = failure.code == Code.NOT_CONNECTED
+            except Exception as error:
+                log.error("Listening for mail crashed: %s", type(error).__name__)
+                refused = False
+            failures += 1
+            wait = POLL_WHEN_REFUSED if refused else backoff(failures, longest=300)
+            await self._db.clock.wait(asyncio.Event(), self._db.clock.now() + wait)
+
+    async def refresh(self) -> Failure | None:
+        """Bring the mirror up to date as time allows, and return why it is not. With no mirror, that is raised."""
+        if self._mailbox.link() is None:
+            raise Failure(Code.NOT_CONNECTED, _NOT_CONNECTED)
+        done, _ = await asyncio.wait([self._tasks.spawn(self._catch_up(time.monotonic()))], timeout=PATIENCE)
+        problem = self.problem if done else Failure(Code.TIMEOUT, f"{self._mailbox.label} is slow, so try again soon.")
+        if problem and not await store.account(self._db.read):
+            raise problem
+        return problem
+
+    async def _catch_up(self, asked: float) -> None:
+        async with self._lock:
+            # A sync that began after the question was asked answers it too.
+            if self._began >= asked:
+                return
+            self._began, link = time.monotonic(), self._mailbox.link() or ""
+            try:
+                await self._follow(link)
+                while await self._intake.load(eager=True):
+                    pass
+                self.problem = None
+            except Failure as failure:
+                self.problem = failure
+                if failure.code in (Code.NOT_CONNECTED, Code.DENIED) and link == self._mailbox.link():
+                    async with self._db.write() as tx:
+                        if await marks.put(tx, _TOLD, link):
+                            await outbox.send(tx, failure.message)
+            except Exception as error:
+                # Without its message, which could quote a mail.
+                log.error("Syncing mail crashed: %s", type(error).__name__)
+                self.problem = Failure(Code.UNAVAILABLE, f"{self._mailbox.label} gave an answer that I cannot read.")
+
+    async def _follow(self, link: str) -> None:
+        db = self._db
+        if link != await marks.get(db.read, _LINK):
+            address = await self._mailbox.address()
+            async with db.write() as tx:
+                await self._switch_to(tx, address)
+                await marks.put(tx, _LINK, link)
+        token = await marks.get(db.read, _TOKEN) or None
+        changes = await self._mailbox.changes(token, db.clock.now() - store.WINDOW, await places.found(db.read))
+        if changes.token == token and not (
+            changes.whole or changes.present or changes.changed or changes.gone or self.problem
+        ):
+            return
+        async with db.write() as tx:
+            if link != self._mailbox.link():
+                return
+            await places.follow(tx, changes, backfill=token is None)
+            await marks.put(tx, _TOKEN, changes.token)
+            await marks.put(tx, _TOLD, "")
+            if token is None:
+                await backfill.begin(tx, len(changes.present))
+            if changes.present:
+                await jobs.put(tx, backfill.JOB, "", tx.now)
+
+    async def _switch_to(self, tx: Tx, address: str) -> None:
+        """A new link to the same mailbox keeps the mirror. Any other erases it."""
+        if address == await store.account(tx):
+            return
+        await places.drop_all(tx)
+        await store.erase_placeless(tx, tx.now + 100 * store.WINDOW)
+        await people.forget(tx)
+        for name, value in ((store.ACCOUNT, address), (_TOKEN, ""), (_LINK, "")):
+            await marks.put(tx, name, value)
+        await self._on_account_change(tx)

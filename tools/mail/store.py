@@ -1,0 +1,141 @@
+"""Mail as stored, and who may load it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from tools.core import marks
+from tools.core.db import Reader, Row, Tx, instant
+from tools.core.errors import Code, Failure
+from tools.mail.letter import Head, Letter
+from tools.mail.provider import Folder
+from tools.mail.triage import Kind
+
+WINDOW = timedelta(days=30)
+ACCOUNT = "mail.account"
+KEYS_A_SECOND = 2**20
+
+
+class Verdict(StrEnum):
+    UNCHECKED = "unchecked"
+    OPEN = "open"
+    SEALED = "sealed"
+    # Too large or unreadable: there is no text to check.
+    SKIPPED = "skipped"
+
+
+class Sight(StrEnum):
+    """Whom a query serves, as the table or view that it reads."""
+
+    MODEL = "readable_mail"
+    OWNER = "mail"
+
+
+@dataclass(frozen=True)
+class Mail:
+    key: int
+    id: str
+    account: str
+    thread: str
+    provider_thread: str | None
+    received_at: datetime
+    # It is or was in Sent. A From header alone proves nothing.
+    own: bool
+    folder: Folder
+    unread: bool
+    verdict: Verdict
+    kind: Kind
+    reason: str
+    deadline: str | None
+    letter: Letter
+
+    @property
+    def head(self) -> Head:
+        return self.letter.head
+
+
+def key_at(moment: datetime) -> int:
+    """The lowest key of a mail received then."""
+    return int(moment.timestamp()) * KEYS_A_SECOND
+
+
+def gone() -> Failure:
+    return Failure(Code.NOT_FOUND, "There is no such mail.")
+
+
+async def account(db: Reader) -> str:
+    """The mirrored mailbox's address, or nothing."""
+    return await marks.get(db, ACCOUNT) or ""
+
+
+async def select(db: Reader, sight: Sight, condition: str, *values: object) -> list[Mail]:
+    sql = f"SELECT * FROM {sight} AS m JOIN mail_texts USING (key) WHERE +folder IS NOT NULL AND {condition}"
+    return [_mail(row) for row in await db.all(sql, *values)]
+
+
+async def load(db: Reader, sight: Sight, mail_id: str) -> Mail:
+    if found := await select(db, sight, "id = ?", mail_id):
+        return found[0]
+    raise gone()
+
+
+async def load_all(db: Reader, sight: Sight, keys: Sequence[int]) -> list[Mail]:
+    found = await select(db, sight, "key IN (SELECT value FROM json_each(?))", json.dumps(list(keys)))
+    return sorted(found, key=lambda mail: keys.index(mail.key))
+
+
+async def thread_keys(db: Reader, sight: Sight, thread: str) -> list[int]:
+    sql = f"SELECT key FROM {sight} WHERE thread = ? AND +folder != 'spam' ORDER BY key DESC"
+    return [key for (key,) in await db.all(sql, thread)]
+
+
+async def seal(tx: Tx, mail_id: str) -> None:
+    """Rules and the small model can seal, but not against the owner's word."""
+    await tx.run("UPDATE mail SET verdict = 'sealed' WHERE id = ? AND NOT by_owner", mail_id)
+
+
+async def decide(tx: Tx, mail_id: str, verdict: Verdict) -> None:
+    await tx.run("UPDATE mail SET verdict = ?, by_owner = 1 WHERE id = ? AND verdict != 'skipped'", verdict, mail_id)
+
+
+async def join_thread(tx: Tx, key: int, names: Sequence[str]) -> None:
+    """Mail that shares any name is one thread, in whichever order it is taken in."""
+    sql = "SELECT DISTINCT thread FROM mail_threads WHERE name IN (SELECT value FROM json_each(?))"
+    threads = [thread for (thread,) in await tx.all(sql, json.dumps(list(names)))]
+    threads.append(await tx.value("SELECT thread FROM mail WHERE key = ?", key))
+    kept, *merged = dict.fromkeys(threads)
+    for table in ("mail", "mail_threads") if merged else ():
+        sql = f"UPDATE {table} SET thread = ? WHERE thread IN (SELECT value FROM json_each(?))"
+        await tx.run(sql, kept, json.dumps(merged))
+    await tx.run("INSERT OR IGNORE INTO mail_threads SELECT value, ? FROM json_each(?)", kept, json.dumps(list(names)))
+
+
+async def erase_placeless(tx: Tx, before: datetime) -> None:
+    """Erase mail that is nowhere any more. Of one that is withheld or that the owner ruled on, the verdict stays."""
+    placeless = "FROM mail WHERE folder IS NULL AND key < ?"
+    await tx.run(f"DELETE FROM mail_texts WHERE key IN (SELECT key {placeless})", key_at(before))
+    kept = "by_owner OR EXISTS (SELECT 1 FROM withheld WHERE item = mail.id)"
+    await tx.run(f"DELETE {placeless} AND NOT ({kept})", key_at(before))
+    await tx.run("UPDATE mail SET sender = '', reason = '' WHERE folder IS NULL AND key < ?", key_at(before))
+    await tx.run("DELETE FROM mail_threads WHERE NOT EXISTS (SELECT 1 FROM mail WHERE thread = mail_threads.thread)")
+
+
+def _mail(row: Row) -> Mail:
+    return Mail(
+        key=row["key"],
+        id=row["id"],
+        account=row["account"],
+        thread=row["thread"],
+        provider_thread=row["provider_thread"],
+        received_at=instant(row["received_at"]),
+        own=bool(row["own"]),
+        folder=Folder(row["folder"]),
+        unread=bool(row["unread"]),
+        verdict=Verdict(row["verdict"]),
+        kind=Kind(row["kind"]),
+        reason=row["reason"],
+        deadline=row["deadline"],
+        letter=Letter(Head.model_validate_json(row["head"]), row["text"], row["history"]),
+    )
