@@ -17,7 +17,7 @@ from bot.agent.turns import Turns
 from bot.chat.channel import Channel
 from bot.chat.commands import GeneralCommands
 from bot.chat.delivery import Delivery
-from bot.chat.inbox import Handover, Inbox
+from bot.chat.inbox import Handover, Inbox, owner_typed
 from bot.chat.router import Router
 from bot.redaction import Redactor
 from bot.settings import Settings
@@ -37,9 +37,11 @@ from tools.core.dispatcher import Dispatcher
 from tools.core.errors import StartError
 from tools.core.execution import Execution
 from tools.core.feature import Command, Feature
+from tools.core.guarded_fetch import GuardedFetcher
 from tools.core.http import Http
 from tools.core.jobs import Scheduler
 from tools.core.pending import Pending
+from tools.core.secret_guard import SecretGuard
 from tools.core.toolbox import Toolbox
 from tools.core.worker import Foreground, Worker
 from tools.core.zones import OwnerZone
@@ -52,6 +54,7 @@ from tools.mail.adapters.gmail.mailbox import Gmail
 from tools.mail.adapters.imap.login import Login as MailLogin
 from tools.mail.adapters.imap.mailbox import Imap
 from tools.mail.api import Mailroom
+from tools.notes import api as notes
 from tools.reminders import api as reminders
 
 
@@ -103,6 +106,7 @@ class _Parts:
     http: Http
     approvals: Approvals
     zone: OwnerZone
+    guard: SecretGuard
 
 
 @asynccontextmanager
@@ -125,13 +129,15 @@ async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> As
         if model:
             stack.push_async_callback(model.close)
         small = Small(settings.small_model, model, db, budget, zone) if model else None
-        parts = _Parts(stack, settings, workspace, db, http, approvals, zone)
+        guard = SecretGuard(settings.secrets, partial(owner_typed, db.read))
+        parts = _Parts(stack, settings, workspace, db, http, approvals, zone, guard)
         calendar, calendar_link = await _calendar(parts)
         mail, mail_link = _mail(parts, small, foreground)
         features = [
             reminders.feature(db, dispatcher, zone),
             calendar,
             mail,
+            notes.feature(db, dispatcher),
             LinkCommands(calendar_link, mail_link).feature(),
             TimezoneSet(db, dispatcher, zone).feature(),
             Pending(db, toolbox, approvals).feature(),
@@ -209,9 +215,8 @@ async def _calendar(parts: _Parts) -> tuple[Feature, Linking]:
         providers.append(CalDav(login, http, db.clock, addresses))
     if account.client:
         providers.append(GoogleCalendar(account, http, settings.google_calendar_url))
-    calendars = Calendars(
-        db, providers, [Feed(url, http, addresses) for url in settings.feeds], parts.approvals, parts.zone
-    )
+    feeds = [Feed(url, http, addresses) for url in settings.feeds]
+    calendars = Calendars(db, providers, feeds, parts.approvals, parts.zone, parts.guard)
     parts.stack.push_async_callback(calendars.close)
     linking = Linking(account, http, db.clock, partial(calendars.on_link_change, key=GoogleCalendar.key))
     return calendars.feature, linking
@@ -228,7 +233,8 @@ def _mail(parts: _Parts, small: Small | None, foreground: Foreground) -> tuple[F
     if imap and account.link():
         raise StartError(f"IMAP_URL and {store.path} name two mailboxes, and there can be one: remove either.")
     mailbox = imap or Gmail(account, parts.http, settings.google_gmail_url, db.clock)
-    room = Mailroom(db, mailbox, small if settings.mail_triage == "model" else None, parts.zone, foreground)
+    checker = small if settings.mail_triage == "model" else None
+    room = Mailroom(db, mailbox, checker, parts.zone, foreground, parts.approvals, parts.guard, GuardedFetcher())
     parts.stack.push_async_callback(room.close)
     return room.feature, None if imap else Linking(account, parts.http, db.clock, room.on_link_change)
 

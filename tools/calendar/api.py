@@ -18,6 +18,7 @@ from tools.core.approvals import Approvals
 from tools.core.db import Database, Tx
 from tools.core.feature import Command, Feature
 from tools.core.jobs import JobKind
+from tools.core.secret_guard import SecretGuard
 from tools.core.zones import OwnerZone
 
 __all__ = ["Calendars", "Provider", "Source"]
@@ -31,6 +32,7 @@ class Calendars:
         feeds: Sequence[Source],
         approvals: Approvals,
         zone: OwnerZone,
+        guard: SecretGuard,
     ) -> None:
         """Of accounts that are linked at the same start, the last in `providers` takes new events."""
         self._sync = sync.Sync(db, [*providers, *feeds], approvals)

@@ -83,12 +83,31 @@ class FileKind:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """What the model is told of a file, with other people's words fenced, and the items that it tells of."""
+
+    text: str
+    sources: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class FileReader:
+    """A kind of file that reaches the model only through a feature. A `Failure` is shown to the owner."""
+
+    suffix: str
+    media_type: str
+    # It may be called again for the same file after a crash.
+    read: Callable[[File], Awaitable[Reading]]
+
+
+@dataclass(frozen=True)
 class Feature:
     tools: Sequence[Tool[Any]] = ()
     commands: Sequence[Command] = ()
     actions: Mapping[str, Handler] = field(default_factory=dict)
     catches: Sequence[Catch] = ()
     files: Sequence[FileKind] = ()
+    readers: Sequence[FileReader] = ()
     jobs: Sequence[JobKind] = ()
     preferences: Sequence[Preference[Any]] = ()
     # Lines for /status.

@@ -13,6 +13,9 @@ MIGRATIONS = (
     "004_calendar.sql",
     "005_privacy.sql",
     "006_mail.sql",
+    "007_mail_writing.sql",
+    "008_notes.sql",
+    "009_capture.sql",
 )
 
 

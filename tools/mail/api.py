@@ -1,9 +1,12 @@
 """Mail, as the rest of the program sees it."""
 
 from tools.core import jobs
+from tools.core.approvals import Approvals
 from tools.core.db import Database, Tx
 from tools.core.feature import Feature
+from tools.core.guarded_fetch import GuardedFetcher
 from tools.core.jobs import JobKind
+from tools.core.secret_guard import SecretGuard
 from tools.core.small_model import SmallModel
 from tools.core.tasks import Tasks
 from tools.core.text import count
@@ -31,7 +34,15 @@ _PROMPT = """## Mail
 
 class Mailroom:
     def __init__(
-        self, db: Database, mailbox: Mailbox, model: SmallModel | None, zone: OwnerZone, foreground: Foreground
+        self,
+        db: Database,
+        mailbox: Mailbox,
+        model: SmallModel | None,
+        zone: OwnerZone,
+        foreground: Foreground,
+        approvals: Approvals,
+        guard: SecretGuard,
+        fetcher: GuardedFetcher,
     ) -> None:
         """With no `model`, the rules alone check and sort mail."""
         self._db = db

@@ -1,0 +1,20 @@
+"""Whether model-written text may leave. What the owner typed, or its readers have already, is no secret to keep."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+
+from tools.core import leaks
+from tools.core.leaks import Kind
+
+
+class SecretGuard:
+    def __init__(self, own: Sequence[str], owner_typed: Callable[[str], Awaitable[bool]]) -> None:
+        self._own = own
+        self._owner_typed = owner_typed
+
+    async def find(self, text: str, shared: Sequence[str] = ()) -> Kind | None:
+        """The most telling kind of secret in `text`. `shared` is what every one of its readers has already."""
+        for leak in await asyncio.to_thread(leaks.find, text, self._own):
+            if not any(leak.value in each for each in shared) and not await self._owner_typed(leak.value):
+                return leak.kind
+        return None
