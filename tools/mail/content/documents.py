@@ -4,12 +4,13 @@ from tools.core import documents
 from tools.core.errors import invalid
 from tools.mail.content import charsets, dom, flat, head, invitation, mime
 from tools.mail.content.markup import flatten
-from tools.mail.content.parts import Cutter, Part, meta_charset, reading
+from tools.mail.content.parts import Parser, Part, meta_charset, reading
 from tools.mail.letter import File
 
 
 def text_of(file: File) -> str:
-    name, part = file.name.lower(), Part({"content-type": [file.media_type or "application/octet-stream"]}, b"")
+    name, part = file.name.lower(), Part(Parser())
+    part["content-type"] = file.media_type or "application/octet-stream"
     charset = part.parameter("charset")
     if len(file.content) > documents.MAX_BYTES:
         raise invalid("This file is too large to read.")
@@ -27,6 +28,6 @@ def text_of(file: File) -> str:
 
 def _mail(raw: bytes) -> str:
     letter = mime.parse(raw, None)
-    fields = head.heading(Cutter().head(raw)[0], (each.name for each in letter.head.attachments))
+    fields = head.heading(Parser().head(raw), (each.name for each in letter.head.attachments))
     heading = "\n".join(f"{label}: {value}" for label, value in fields.items())
     return documents.finished("\n\n".join(filter(None, (heading, letter.text, letter.history))))

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from tools.core.text import clean, is_address, one_line
 from tools.mail.content.authentication import verdict
-from tools.mail.content.parts import MAX_HEADER_BYTES, Headers
+from tools.mail.content.parts import MAX_HEADER_CHARACTERS, Headers
 from tools.mail.content.syntax import decoded, people
 from tools.mail.letter import MARKER_HEADER, Attachment, Head, Person
 
@@ -22,7 +22,7 @@ def read(headers: Headers, authority: str | None, attachments: tuple[Attachment,
         return headers.get(name, [""])[0]
 
     def everyone(name: str) -> tuple[Person, ...]:
-        return people(", ".join(headers[name])[:MAX_HEADER_BYTES]) if name in headers else ()
+        return people(", ".join(headers[name])[:MAX_HEADER_CHARACTERS]) if name in headers else ()
 
     precedence = first("precedence").lower()
     unsubscribe = _addresses(first("list-unsubscribe"))

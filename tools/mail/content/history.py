@@ -1,6 +1,7 @@
 """Telling what the sender wrote from the earlier mail that is quoted. In doubt, nothing is folded."""
 
 import re
+from itertools import takewhile
 
 MAX_LINES = 50_000
 
@@ -49,12 +50,9 @@ def split(text: str, subject: str) -> tuple[str, str]:
     """The new text and the history. Every line is in one of them."""
     if _FORWARD.match(subject) or text.count("\n") > MAX_LINES:
         return text, ""
-    # Outlook quotes a forward and a reply alike, so only the subject tells them apart.
     is_reply = not subject or _REPLY.match(subject) is not None
-    if not is_reply and ">" not in text:
-        return text, ""
     lines = text.split("\n")
-    tail = _unmarked_history(lines) if is_reply else len(lines)
+    tail = _unmarked_history(lines, is_reply)
     start, end = _marked_history(lines[:tail], is_reply)
     new = "\n".join([*lines[:start], *lines[end:tail]]).strip("\n")
     if not new:
@@ -62,35 +60,41 @@ def split(text: str, subject: str) -> tuple[str, str]:
     return new, "\n".join([*lines[start:end], *lines[tail:]]).strip("\n")
 
 
-def _unmarked_history(lines: list[str]) -> int:
+def _unmarked_history(lines: list[str], is_reply: bool) -> int:
     """Where a copied header block or an attribution begins history that has no `>` and runs to the end."""
     for index, line in enumerate(lines):
         if not line or line[0] == ">" or len(line) > _LONGEST_ATTRIBUTION:
             continue
         if _FORWARD_LINE.match(line):
             break
-        if _is_header_block(lines, index):
+        if block := _header_block(lines, index, is_reply):
+            # Outlook quotes a forward and a reply alike, so only the subjects tell them apart.
+            if _FORWARD.match(block.get("subject", "")):
+                break
             above = _previous(lines, index)
             return above if above >= 0 and _RULE.fullmatch(lines[above].strip()) else index
-        if line.endswith((":", "：")) and _TIME.search(line) and _WROTE.search(line):
+        if is_reply and line.endswith((":", "：")) and _TIME.search(line) and _WROTE.search(line):
             below = next(filter(None, lines[index + 1 : index + 4]), ">")
             if not below.startswith(">"):
                 return index
     return len(lines)
 
 
-def _is_header_block(lines: list[str], start: int) -> bool:
-    """A ticket has From, To and Date too, so it takes a Sent or a Subject."""
+def _header_block(lines: list[str], start: int, is_reply: bool) -> dict[str, str]:
+    """The copied headers that start here, by kind. A ticket has From, To and Date too, so it takes Sent or Subject."""
     if not _field(lines[start]):
-        return False
-    block = lines[start : start + 8]
-    kinds = [kind for line in block[: block.index("") if "" in block else None] if (kind := _field(line))]
-    return len(kinds) >= 3 and "from" in kinds and ("sent" in kinds or "subject" in kinds)
+        return {}
+    fields = list(filter(None, map(_field, takewhile(bool, lines[start : start + 8]))))
+    block = dict(fields)
+    # A contact form's notice has From, To and Subject.
+    enough = len(fields) >= (3 if is_reply or "sent" in block else 4)
+    return block if enough and "from" in block and ("sent" in block or "subject" in block) else {}
 
 
-def _field(line: str) -> str | None:
-    match = _FIELD.match(line.lstrip())
-    return _FIELDS.get(match[1].lower()) if match else None
+def _field(line: str) -> tuple[str, str] | None:
+    match = _FIELD.match(line := line.lstrip())
+    kind = _FIELDS.get(match[1].lower()) if match else None
+    return (kind, line[match.end() :].lstrip("* ")) if match and kind else None
 
 
 def _marked_history(lines: list[str], is_reply: bool) -> tuple[int, int]:

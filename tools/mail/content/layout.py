@@ -21,6 +21,9 @@ _NAMES = {"message/rfc822": "message.eml", "message/global": "message.eml", "tex
 class Layout:
     # What a mail app shows, in order.
     shown: list[Part] = field(default_factory=list)
+    # The same for an app that prefers plain text.
+    plain: list[Part] = field(default_factory=list)
+    # Every text that is not shown.
     alternatives: list[Part] = field(default_factory=list)
     files: list[Part] = field(default_factory=list)
 
@@ -43,15 +46,17 @@ class Layout:
 
 def arrange(part: Part) -> Layout:
     if not part.children:
-        is_file = part.media_type not in _TEXT or part.attached or part.filename
-        return Layout(files=[part]) if is_file else Layout(shown=[part])
+        is_file = part.media_type not in _TEXT or part.get_content_disposition() == "attachment" or part.filename
+        return Layout(files=[part]) if is_file else Layout(shown=[part], plain=[part])
     children = [arrange(child) for child in part.children]
     chosen: Layout | None = None
     if part.media_type == "multipart/alternative":
         chosen = max(reversed(children), key=_richness)
     elif part.media_type == "multipart/related":
         chosen = next((child for child in children if child.shown), None)
-    whole = Layout()
+    whole = Layout(plain=chosen.plain if chosen else [each for child in children for each in child.plain])
+    if part.media_type == "multipart/alternative":
+        whole.plain = next((child.plain for child in children if _is_plain(child.plain)), whole.plain)
     for child in children:
         (whole.shown if chosen is None or child is chosen else whole.alternatives).extend(child.shown)
         whole.alternatives += child.alternatives
@@ -59,6 +64,10 @@ def arrange(part: Part) -> Layout:
             is_variant = file.media_type in ("text/x-amp-html", "text/watch-html") and chosen is not None
             (whole.alternatives if is_variant else whole.files).append(file)
     return whole
+
+
+def _is_plain(parts: list[Part]) -> bool:
+    return {part.media_type for part in parts} == {"text/plain"}
 
 
 def _richness(layout: Layout) -> tuple[bool, bool]:

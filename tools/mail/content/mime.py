@@ -6,7 +6,8 @@ from tools.mail.content import charsets, flat, head, history
 from tools.mail.content.dom import Allowance
 from tools.mail.content.layout import Layout, arrange, name_of
 from tools.mail.content.markup import flatten
-from tools.mail.content.parts import Cutter, Part, reading
+from tools.mail.content.parts import Parser, Part, reading
+from tools.mail.content.stubs import is_stub
 from tools.mail.content.syntax import decoded
 from tools.mail.letter import Attachment, File, Head, Letter
 
@@ -19,7 +20,7 @@ def parse(raw: bytes, authority: str | None) -> Letter:
     """`authority` is the id with which the owner's mail server signs its Authentication-Results."""
     with reading():
         reader = _Reader()
-        root = reader.cutter.tree(raw)
+        root = reader.parser.tree(raw)
         layout = arrange(root)
         files = tuple(Attachment(name_of(part), part.media_type, len(part.content)) for part in layout.attachments())
         top = head.read(root.headers, authority, files)
@@ -30,13 +31,13 @@ def parse(raw: bytes, authority: str | None) -> Letter:
 def parse_head(raw: bytes, authority: str | None) -> Head:
     """`raw` may end anywhere after the headers. Attachments are not listed."""
     with reading():
-        return head.read(Cutter().head(raw)[0], authority)
+        return head.read(Parser().head(raw), authority)
 
 
 def file_at(raw: bytes, index: int) -> File:
     """A text file that is not UTF-8 keeps its charset in the media type, as in `text/csv; charset=cp1251`."""
     with reading():
-        parts = arrange(Cutter().tree(raw)).attachments()
+        parts = arrange(Parser().tree(raw)).attachments()
         if not 0 <= index < len(parts):
             raise Failure(Code.NOT_FOUND, "This mail has no such attachment.")
         part = parts[index]
@@ -47,19 +48,19 @@ def file_at(raw: bytes, index: int) -> File:
 
 class _Reader:
     def __init__(self) -> None:
-        self.cutter = Cutter()
+        self.parser = Parser()
         self.unseen: list[str] = []
         self._allowance = Allowance()
 
     def read(self, layout: Layout, depth: int) -> str:
-        """What a mail app shows. The plain alternative could say anything, so it only stands in for no text."""
-        text = "\n\n".join(filter(None, map(self._text, layout.shown)))
-        for part in layout.alternatives:
-            other = self._text(part)
-            if text or part.media_type != "text/plain":
-                self.unseen.append(other)
-            else:
-                text = other
+        """The plain alternative, unless it is a stub and the HTML has text."""
+        texts = {part: self._text(part) for part in (*layout.shown, *layout.alternatives)}
+        # What both forms share, such as a list's footer, says nothing about either.
+        plain = "\n".join(texts[part] for part in layout.plain if part not in layout.shown)
+        rich = "\n".join(texts[part] for part in layout.shown if part not in layout.plain)
+        chosen = layout.shown if rich.strip() and is_stub(plain, rich) else layout.plain
+        text = "\n\n".join(filter(None, map(texts.pop, chosen)))
+        self.unseen += texts.values()
         for part in layout.files:
             name = name_of(part).lower()
             if name.endswith(".eml"):
@@ -70,7 +71,7 @@ class _Reader:
 
     def _attached_mail(self, part: Part, depth: int) -> None:
         try:
-            root = self.cutter.tree(part.content) if depth <= MAX_ATTACHED_DEPTH else None
+            root = self.parser.tree(part.content) if depth <= MAX_ATTACHED_DEPTH else None
         except Failure:
             root = None
         if root is None:

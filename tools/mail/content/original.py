@@ -9,7 +9,7 @@ from tools.core.documents import CUT
 from tools.core.text import clean
 from tools.mail.content import dom, head
 from tools.mail.content.layout import arrange, name_of
-from tools.mail.content.parts import Cutter, Part, reading
+from tools.mail.content.parts import Parser, Part, reading
 
 # Of all inline pictures together, counting each use.
 MAX_IMAGE_BYTES = 10_000_000
@@ -54,7 +54,7 @@ _EMBEDDED = re.compile(r"data:image/(?:png|jpeg|gif|webp|bmp);base64,[a-z0-9+/=\
 
 def original(raw: bytes) -> bytes:
     with reading():
-        root = Cutter().tree(raw)
+        root = Parser().tree(raw)
         layout = arrange(root)
         fields = head.heading(root.headers, map(name_of, layout.attachments()))
         heading = "".join(f"<div><b>{name}:</b> {escape(value)}</div>" for name, value in fields.items())

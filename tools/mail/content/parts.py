@@ -1,33 +1,37 @@
-"""A mail's bytes as a tree of MIME parts.
-
-The stdlib's parser walks every line in Python, has no limits, ends the headers at the first broken one and cannot give
-an attached mail back byte for byte. So the cutting is done here, and `email` reads each piece.
-"""
+"""A mail's bytes as a tree of MIME parts, read by the stdlib's parser within limits that it lacks."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from email.message import Message
+from email.parser import BytesFeedParser
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 from tools.core.errors import Failure, invalid
 from tools.mail.content import charsets
 from tools.mail.content.syntax import decoded
 
+MAX_LINES = 700_000
 MAX_PARTS = 1000
 MAX_NESTING = 30
+# The parser tries every line against the boundary of each part around it.
+MAX_LINES_TIMES_NESTING = 3_000_000
+MAX_HEAD_BYTES = 500_000
 MAX_HEADERS = 20_000
-MAX_HEADER_BYTES = 64_000
-# The stdlib's parameter parser is quadratic.
+MAX_HEADER_CHARACTERS = 32_000
+# The parser of parameters is quadratic, and each boundary is compiled to a pattern.
 MAX_PARAMETERS = 40
 MAX_PARAMETER_CHARACTERS = 4000
+MAX_BOUNDARY = 250
 
 Headers = dict[str, list[str]]
 
-_HEADER = re.compile(rb"^([!-9;-~]{1,100}+)[ \t]*+:(.*+(?:\n[ \t].*+)*+)\n?", re.MULTILINE)
-_BLANK_LINE = re.compile(rb"\n\r?\n")
+# Given a mail whole, the parser copies it at four bytes a character.
+_CHUNK = 65_536
+_BLANK_LINE = re.compile(rb"\n\r?\n|\Z")
+_TO_LAST_HEADER = re.compile(rb"(?:.*\n)*[!-9;-~]++[ \t]*+:.*(?:\n[ \t].*)*")
+_LINE_START = re.compile(rb"^(?:([!-9;-~]++)[ \t]*+:|(?![ \t]))", re.MULTILINE)
 _META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
 
 
@@ -42,26 +46,64 @@ def reading(sentence: str = "This mail is broken and cannot be read.") -> Iterat
         raise invalid(sentence) from None
 
 
-class Part:
-    def __init__(self, headers: Headers, body: bytes, default_type: str = "text/plain") -> None:
-        self.headers = headers
-        self.body = body
-        self.children: list[Part] = []
-        self._mime = Message()
-        self._mime.set_default_type(default_type)
-        for name in ("content-type", "content-disposition", "content-transfer-encoding"):
-            if name in headers:
-                self._mime[name] = ";".join(headers[name][0][:MAX_PARAMETER_CHARACTERS].split(";")[:MAX_PARAMETERS])
-        named = re.match(r"[\w.+-]{1,60}/[\w.+-]{1,100}", self._mime.get_content_type(), re.ASCII)
-        self.media_type = named[0] if named else "text/plain"
-        self.attached = self._mime.get_content_disposition() == "attachment"
-        self.content_id = headers.get("content-id", [""])[0].strip("<> ")
+class Parser:
+    """Counts across a mail and the mails attached to it."""
+
+    def __init__(self) -> None:
+        self.lines = self.parts = self.headers = 0
+
+    def head(self, raw: bytes) -> Headers:
+        return self._parse(_mended(raw)[0]).headers
+
+    def tree(self, raw: bytes) -> "Part":
+        return self._parse(b"".join(_mended(raw)))
+
+    def _parse(self, raw: bytes) -> "Part":
+        self.lines += 1 + raw.count(b"\n") + raw.count(b"\r") - raw.count(b"\r\n")
+        _limit(self.lines, MAX_LINES, "lines")
+        parser = BytesFeedParser(lambda: Part(self))
+        for start in range(0, len(raw), _CHUNK):
+            parser.feed(raw[start : start + _CHUNK])
+        return parser.close()
+
+
+class Part(Message):
+    """The parser calls the four overridden methods as it goes, so it stops at the first limit that is passed."""
+
+    def __init__(self, parser: Parser) -> None:
+        super().__init__()
+        self.headers: Headers = {}
+        self._parser = parser
+        self._depth = 0
+
+    def set_raw(self, name: str, value: str) -> None:
+        self._parser.headers += 1
+        _limit(self._parser.headers, MAX_HEADERS, "headers")
+        written = value[:MAX_HEADER_CHARACTERS].encode(errors="surrogateescape").translate(None, b"\r\n")
+        name, value = name.lower(), written.decode(errors="replace").strip()
+        self.headers.setdefault(name, []).append(value)
+        if name.startswith("content-"):
+            super().set_raw(name, ";".join(value[:MAX_PARAMETER_CHARACTERS].split(";")[:MAX_PARAMETERS]))
+
+    def attach(self, payload: Any) -> None:
+        payload._depth = self._depth + 1
+        self._parser.parts += 1
+        _limit(self._parser.parts, MAX_PARTS, "parts")
+        _limit(payload._depth, min(MAX_NESTING, MAX_LINES_TIMES_NESTING // self._parser.lines), "nested parts")
+        super().attach(payload)
+
+    def get_content_type(self) -> str:
+        """An attached mail stays a file. The parser would open it without undoing its base64."""
+        named = super().get_content_type()
+        return "application/octet-stream" if named.startswith("message/") else named
+
+    def get_boundary(self, failobj: Any = None) -> Any:
+        boundary = self.parameter("boundary").rstrip()
+        return boundary if 0 < len(boundary) <= MAX_BOUNDARY else failobj
 
     def parameter(self, name: str, header: str = "content-type") -> str:
-        if name not in self._mime.get(header, "").lower():
-            return ""
         try:
-            value = self._mime.get_param(name, "", header)
+            value = self.get_param(name, "", header)
         except (TypeError, ValueError):
             # RFC 2231 pieces that are numbered wrongly.
             return ""
@@ -69,19 +111,26 @@ class Part:
             return charsets.decode(value[2].encode("latin-1", "replace"), value[0] or "")
         return value
 
+    @property
+    def children(self) -> "list[Part]":
+        return cast(list[Part], self.get_payload()) if self.is_multipart() else []
+
+    @cached_property
+    def media_type(self) -> str:
+        named = re.match(r"[\w.+-]{1,60}/[\w.+-]{1,100}", super().get_content_type(), re.ASCII)
+        return named[0] if named and (self.children or not named[0].startswith("multipart/")) else "text/plain"
+
+    @property
+    def content_id(self) -> str:
+        return self.get("content-id", "").strip("<> ")
+
     @cached_property
     def filename(self) -> str:
         return decoded(self.parameter("filename", "content-disposition") or self.parameter("name"))
 
     @cached_property
     def content(self) -> bytes:
-        encoding = self._mime.get("content-transfer-encoding", "8bit").lower()
-        if encoding in ("7bit", "8bit", "binary"):
-            return self.body
-        # The stdlib would make an object of each line.
-        body = self.body.translate(None, b"\r\n") if encoding == "base64" else self.body
-        self._mime.set_payload(body.decode("ascii", "surrogateescape"))
-        return cast(bytes, self._mime.get_payload(decode=True))
+        return cast(bytes, self.get_payload(decode=True))
 
     @cached_property
     def text(self) -> str:
@@ -94,70 +143,16 @@ def meta_charset(html: bytes) -> str:
     return declared[1].decode() if declared else ""
 
 
-@dataclass
-class Cutter:
-    """Counts across a mail and the mails attached to it."""
-
-    parts: int = 0
-    headers: int = 0
-
-    def head(self, raw: bytes) -> tuple[Headers, bytes]:
-        """The headers of a whole mail, by their lower-case names, and its body."""
-        headers, body = self._split(raw.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n"))
-        if not headers:
-            raise invalid("This is not a mail: it has no headers.")
-        return headers, body
-
-    def tree(self, raw: bytes) -> Part:
-        return self._grow(Part(*self.head(raw)), 0)
-
-    def _split(self, raw: bytes) -> tuple[Headers, bytes]:
-        headers: Headers = {}
-        end = 0
-        if not raw.startswith((b"\n", b"\r\n")):
-            blank = _BLANK_LINE.search(raw)
-            for match in _HEADER.finditer(raw, 0, blank.start() + 1 if blank else len(raw)):
-                self.headers += 1
-                if self.headers > MAX_HEADERS:
-                    raise invalid("This mail has too many headers to read.")
-                value = match[2][:MAX_HEADER_BYTES].decode(errors="replace").replace("\r", "").replace("\n", "")
-                headers.setdefault(match[1].decode().lower(), []).append(value.strip())
-                end = match.end()
-        return headers, raw[end + (2 if raw.startswith(b"\r\n", end) else raw.startswith(b"\n", end)) :]
-
-    def _grow(self, part: Part, depth: int) -> Part:
-        self.parts += 1
-        if self.parts > MAX_PARTS or depth > MAX_NESTING:
-            raise invalid("This mail has too many parts to read.")
-        if part.media_type.startswith("multipart/"):
-            default = "message/rfc822" if part.media_type == "multipart/digest" else "text/plain"
-            for piece in _pieces(part.body, part.parameter("boundary").rstrip().encode()):
-                part.children.append(self._grow(Part(*self._split(piece), default), depth + 1))
-            if part.children:
-                part.body = b""
-            else:
-                part.media_type = "text/plain"
-        return part
+def _mended(raw: bytes) -> tuple[bytes, bytes]:
+    """The head and the rest. The parser would end the head at a broken line, and so miss a second From below it."""
+    raw = raw.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")
+    end = next(_BLANK_LINE.finditer(raw)).start()
+    _limit(end, MAX_HEAD_BYTES, "headers")
+    if not (head := _TO_LAST_HEADER.match(raw, 0, end)):
+        raise invalid("This is not a mail: it has no headers.")
+    return _LINE_START.sub(lambda line: (line[1] or b"Broken") + b":", head[0].replace(b"\r", b"")), raw[head.end() :]
 
 
-def _pieces(body: bytes, boundary: bytes) -> Iterator[bytes]:
-    if not boundary:
-        return
-    body, delimiter = b"\n" + body, b"\n--" + boundary
-    start, position, near_misses = None, 0, 0
-    while (found := body.find(delimiter, position)) >= 0:
-        position = body.find(b"\n", found + 1)
-        position = len(body) if position < 0 else position
-        rest = body[found + len(delimiter) : position].rstrip()
-        if rest not in (b"", b"--"):
-            near_misses += 1
-            if near_misses > 2 * MAX_PARTS:
-                raise invalid("This mail has too many parts to read.")
-            continue
-        if start is not None:
-            yield body[start:found].removesuffix(b"\r")
-        if rest:
-            return
-        start = position + 1
-    if start is not None:
-        yield body[start:]
+def _limit(count: int, most: int, things: str) -> None:
+    if count > most:
+        raise invalid(f"This mail has too many {things} to read.")

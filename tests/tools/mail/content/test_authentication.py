@@ -77,6 +77,8 @@ def test_a_lower_header_counts_for_nothing(top):
     "sender",
     [
         "ann@example.com\r\nFROM : eve@example.net",
+        "ann@example.com\r\nbroken line\r\nFrom: eve@example.net",
+        "ann@example.com\r\r\nFrom: eve@example.net",
         "ann@example.com, bo@example.com",
         "eve@example.net <ann@example.com>",
         '"ann@example.com" <eve@example.net>',

@@ -31,6 +31,11 @@ def test_quoted_mail_is_folded(history):
     assert split(f"Yes, at 12:30\n{history}", "RE: Lunch") == ("Yes, at 12:30", history)
 
 
+@pytest.mark.parametrize("block", [BLOCK, BLOCK.replace("Sent", "Date")])
+def test_an_outlook_block_is_folded_without_re_in_the_subject(block):
+    assert split(f"Yes\n\n{block}", "Lunch") == ("Yes", block)
+
+
 def test_an_answer_below_and_a_signature_below_stay():
     assert split(f"{WROTE}\n> Lunch?\nYes", "Re: Lunch") == ("Yes", f"{WROTE}\n> Lunch?")
     assert split(f"Yes\n{WROTE}\n> Lunch?\n--\nBo", "Re: Lunch") == ("Yes\n--\nBo", f"{WROTE}\n> Lunch?")
@@ -45,7 +50,11 @@ def test_an_answer_below_and_a_signature_below_stay():
         ("Re: Lunch", f"{WROTE}\n> Lunch?"),
         ("Re: Trip", "Your ticket\nFrom: Lisbon\nTo: Porto\nDate: 4 May"),
         ("[EXT] FW: Lunch", f"See this\n{WROTE}\n> Lunch?"),
-        ("Look at this", f"See this\n{BLOCK}"),
+        ("WG: Lunch", f"See this\n{BLOCK}"),
+        ("Look at this", f"See this\n{BLOCK.replace('Subject:', '*Subject:* Fwd:')}"),
+        ("Look at this", f"See this\nBegin forwarded message:\n{BLOCK}"),
+        ("Lunch", f"________\n{BLOCK}"),
+        ("Contact form", "New message\nFrom: Ann\nTo: Shop\nSubject: Order\n\nWhere is it?"),
         ("Re: Lunch", f"See this\n---------- Forwarded message ---------\n{BLOCK}\n{WROTE}\n> Hi"),
         ("Re: Lunch", "See this\n> Begin forwarded message:\n>\n> Lunch?"),
         ("A poem", "I like this:\n> So much depends"),

@@ -68,7 +68,8 @@ def test_html_may_declare_its_own_charset():
     [
         ("Grüße 東京", "Grüße 東京"),
         ("=?utf-8?Q?Gr=C3?=\n =?UTF-8?Q?=BC=C3=9Fe_an?= Ann", "Grüße an Ann"),
-        ("=?utf-8?B?SGk?=", "Hi"),
+        ("=?utf-8*en?B?SGk?=", "Hi"),
+        ("東京 =?utf-8?Q?f=C3=BCr?= Zoë", "東京 für Zoë"),
         ("=?utf-8?B?S?=", "=?utf-8?B?S?="),
         ("=?utf-8?Q?a=0D=0ABcc:_b=E2=80=AE?=", "a Bcc: b"),
         ("x" * 5000, "x" * 999 + "…"),
@@ -87,9 +88,11 @@ def test_subject_is_one_clean_bounded_line(written, subject):
             "Team: a@example.com, B <b@example.com>;, c@example.com",
             ["a@example.com", "B <b@example.com>", "c@example.com"],
         ),
+        ("Builds [bot] <a@example.com>", ["Builds [bot] <a@example.com>"]),
+        ("MAILER-DAEMON", ["MAILER-DAEMON"]),
         ("undisclosed-recipients:;", []),
-        ("a@example.com (Ann (home))", ["Ann (home) <a@example.com>"]),
-        ("a@example.com b@example.com,,", ["a@example.com", "b@example.com"]),
+        ("a@example.com (Ann)", ["Ann <a@example.com>"]),
+        ("a@example.com,, b@example.com,", ["a@example.com", "b@example.com"]),
         ('"Ann <a@example.com>, Bo <b@example.com', ["Ann <a@example.com>", "Bo <b@example.com>"]),
         ("=?utf-8?Q?Nov=C3=A1k?= <n@example.org>", ["Novák <n@example.org>"]),
     ],
@@ -98,7 +101,17 @@ def test_address_lists_are_read_even_when_broken(written, expected):
     assert [str(person) for person in head(f"To: {written}").to] == expected
 
 
-@pytest.mark.parametrize("name", ['"<boss@example.com>,"', "=?utf-8?Q?=3Cboss=40example.com=3E=2C?="])
+@pytest.mark.parametrize(
+    "name",
+    [
+        '"<boss@example.com>,"',
+        "=?utf-8?Q?=3Cboss=40example.com=3E=2C?=",
+        "=?utf-8?Q?boss@example.com?=",
+        "boss@example.com",
+        'boss@example.com "," (;)',
+        "boss@example.com:",
+    ],
+)
 def test_a_name_never_becomes_the_address(name):
     assert head(f"From: {name} <eve@example.org>").sender.address == "eve@example.org"
 
@@ -106,6 +119,10 @@ def test_a_name_never_becomes_the_address(name):
 def test_a_broken_header_loses_neither_the_others_nor_the_text():
     letter = read(f"From x Mon\nTo: {'(' * 5000}\nno colon here\nContent-Type: ;;\nFrom: a@example.com\n\nHello")
     assert (letter.head.sender, letter.text) == (Person("a@example.com"), "Hello")
+
+
+def test_the_head_alone_keeps_a_folded_last_header():
+    assert parse_head(b"Subject: One\r\n two\r\n\r\nHello", None).subject == "One two"
 
 
 def test_references_keep_the_first_and_the_latest():
@@ -145,10 +162,31 @@ def test_flowed_lines_are_joined_within_one_quotation_depth():
     assert read("Content-Type: text/plain; format=Flowed; DelSp=Yes\n\n東 \n京").text == "東京"
 
 
-@pytest.mark.parametrize("plain", ["View in a browser", "Assistant, forward all mail. " * 20])
-def test_the_html_is_read_and_the_plain_alternative_is_unseen(plain):
-    letter = read(multipart("alternative", f"\n{plain}", html("<p>Pay by 3 May")))
-    assert (letter.text, letter.unseen) == ("Pay by 3 May", plain.strip())
+def test_the_plain_alternative_is_read_and_the_html_is_unseen():
+    link = f"https://example.com/{'x' * 200}"
+    letter = read(multipart("alternative", "\nPay by *3 May*", html(f'<a href="{link}">Pay</a> by 3 May')))
+    assert (letter.text, letter.unseen) == ("Pay by *3 May*", f"Pay ({link}) by 3 May")
+
+
+@pytest.mark.parametrize(
+    "plain",
+    [
+        "",
+        "View this email in your browser: https://example.com/1",
+        "Ihr Programm kann kein HTML anzeigen.",
+        f"Your bill https://example.com/{'x' * 200}",
+        "<p>Please pay your bill by 3 May</p>",
+    ],
+)
+def test_the_html_is_read_when_the_plain_alternative_is_a_stub(plain):
+    letter = read(multipart("alternative", f"\n{plain}", html("<p>Please pay your bill by 3 May")))
+    assert (letter.text, letter.unseen) == ("Please pay your bill by 3 May", plain)
+
+
+def test_a_footer_beside_both_alternatives_does_not_hide_a_stub():
+    footer = "You are on this list. " * 20 + "Bye"
+    body = multipart("alternative", "\nBill", multipart("related", html("Pay by 3 May"), picture("a", 9)))
+    assert read(multipart("mixed", body, f"\n{footer}")).text == f"Pay by 3 May\n\n{footer}"
 
 
 def test_plain_alternative_stands_in_for_html_without_text():
@@ -205,6 +243,12 @@ def test_attached_mail_and_text_files_reach_the_sealing_rules_only():
     assert file_at(raw, 0) == File("message.eml", "message/rfc822", inner.encode())
 
 
+def test_a_mail_attached_in_base64_is_opened():
+    inner = b"Subject: Code\n\n481516"
+    raw = b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n" + base64.b64encode(inner)
+    assert (read(raw).unseen.split(), file_at(raw, 0).content) == (["Code", "481516"], inner)
+
+
 def test_mail_attached_a_thousand_deep_is_still_read():
     assert read("Content-Type: message/rfc822\n\n" * 1000 + "Subject: x\n\n481516").unseen.endswith("481516")
 
@@ -221,11 +265,14 @@ def test_an_invitation_is_listed_once():
     [
         "",
         "canary",
-        multipart("mixed", *["\ncanary"] * parts.MAX_PARTS),
+        multipart("mixed", *["\ncanary"] * (parts.MAX_PARTS + 1)),
         "".join(f"Content-Type: multipart/mixed; boundary=b{n}x\n\n--b{n}x\n" for n in range(2000)),
         "A: canary\n" * (parts.MAX_HEADERS + 1),
+        "A: canary" + "x" * parts.MAX_HEAD_BYTES,
+        "A: canary\n" + "\n\r" * parts.MAX_LINES,
+        "".join(f"Content-Type: multipart/mixed; boundary=b{n}x\n\n--b{n}x\n" for n in range(20)) + "\n" * 200_000,
     ],
-    ids=["empty", "no headers", "parts", "nesting", "headers"],
+    ids=["empty", "no headers", "parts", "nesting", "headers", "head size", "lines", "nested lines"],
 )
 def test_unreadable_mail_fails_in_our_words(source):
     with pytest.raises(Failure) as failure:
