@@ -34,6 +34,14 @@ def test_env_file_as_people_save_it(env_file, monkeypatch):
         ("TELEGRAM_BASE_URL=http://127.0.0.1.canary.example", "TELEGRAM_BASE_URL"),
         ("GOOGLE_OAUTH_URL=https://canary:port", "GOOGLE_OAUTH_URL"),
         ("CALENDAR_FEEDS=https://a.example/x.ics, http://canary.example/y.ics", "CALENDAR_FEEDS"),
+        ("MAIL_ADDRESS=canary", "MAIL_ADDRESS"),
+        ("MAIL_PASSWORD=canary", "MAIL_ADDRESS"),
+        ("MAIL_ADDRESS=canary@gmail.com\nIMAP_URL=imaps://canary.example", "MAIL_PASSWORD"),
+        ("MAIL_ADDRESS=canary@gmail.com.example\nMAIL_PASSWORD=canary", "IMAP_URL"),
+        ("IMAP_URL=imaps://me:canary@mail.example", "IMAP_URL"),
+        ("SMTP_URL=smtps://canary.example:99999", "SMTP_URL"),
+        ("MAIL_TRIAGE=canary", "MAIL_TRIAGE"),
+        ("GMAIL_CLIENT_ID=canary", "GMAIL_CLIENT_SECRET"),
     ],
 )
 def test_bad_setting_is_named_in_one_line_without_its_value(env_file, line, named):
@@ -46,3 +54,43 @@ def test_bad_setting_is_named_in_one_line_without_its_value(env_file, line, name
 def test_feeds_are_split_on_commas_between_addresses_only(env_file):
     env_file.write_text("CALENDAR_FEEDS=webcal://a.example/x?k=1,2,https://b.example/y https://c.example/z,")
     assert load_settings().feeds == ["https://a.example/x?k=1,2", "https://b.example/y", "https://c.example/z"]
+
+
+@pytest.mark.parametrize(
+    ("address", "imap", "smtp"),
+    [
+        ("Ann@GMail.com", "imaps://imap.gmail.com:993", "smtps://smtp.gmail.com:465"),
+        ("ann@me.com", "imaps://imap.mail.me.com:993", "smtp://smtp.mail.me.com:587"),
+        ("ann@fastmail.fm", "imaps://imap.fastmail.com:993", "smtps://smtp.fastmail.com:465"),
+        ("ann@yahoo.co.uk", "imaps://imap.mail.yahoo.com:993", "smtps://smtp.mail.yahoo.com:465"),
+    ],
+)
+def test_known_provider_needs_only_an_address_and_a_password(env_file, address, imap, smtp):
+    env_file.write_text(f"MAIL_ADDRESS={address}")
+    assert load_settings().mail_servers == (None, None)
+    assert load_settings(mail_password="dummy").mail_servers == (imap, smtp)
+
+
+def test_password_for_a_named_server_goes_to_no_preset(env_file):
+    env_file.write_text("MAIL_ADDRESS=ann@gmail.com\nMAIL_PASSWORD=dummy\nIMAP_URL=IMAPS://Mail.example/")
+    assert load_settings().mail_servers == ("imaps://mail.example", None)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("abcd efgh ijkl mnop", "abcdefghijklmnop"),
+        ('" abcd\u00a0efgh\u00a0ijkl\u00a0mnop "', "abcdefghijklmnop"),
+        ("abcd-efgh-ijkl-mnop", "abcd-efgh-ijkl-mnop"),
+        ("three plain words", "three plain words"),
+    ],
+)
+def test_only_an_app_password_in_four_groups_loses_its_spaces(env_file, typed, meant):
+    env_file.write_text(f"MAIL_ADDRESS=ann@gmail.com\nMAIL_PASSWORD={typed}", encoding="utf-8")
+    assert load_settings().secrets == [meant]
+
+
+def test_two_mailboxes_are_refused(env_file):
+    env_file.write_text("MAIL_ADDRESS=ann@me.com\nMAIL_PASSWORD=dummy\nGMAIL_CLIENT_ID=a\nGMAIL_CLIENT_SECRET=b")
+    with pytest.raises(StartError, match="two mailboxes"):
+        load_settings()

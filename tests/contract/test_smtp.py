@@ -9,8 +9,8 @@ from tests.contract.mailboxes import ANN, BOB, OWNER, fails, imap_with, outgoing
 from tests.fakes.dovecot import PASSWORD
 from tests.fakes.smtp import running_smtp
 from tools.core.errors import Code
-from tools.mail.adapters import smtp
-from tools.mail.adapters.imap.mailbox import Login
+from tools.mail.adapters.imap import smtp
+from tools.mail.adapters.imap.login import Login
 
 
 def login(server):

@@ -8,8 +8,10 @@ import subprocess
 import sys
 import zipfile
 from contextlib import asynccontextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
+from tests.contract.mailboxes import mail
 from tests.fakes import google, telegram
 from tests.fakes.anthropic import KEY, call, say
 from tests.world import until
@@ -45,10 +47,10 @@ class Terminal:
 
 
 @asynccontextmanager
-async def in_terminal(real):
+async def in_terminal(real, *arguments):
     ours, theirs = os.openpty()
     os.set_blocking(ours, False)
-    real.process = await real.spawn(stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True)
+    real.process = await real.spawn(*arguments, stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True)
     try:
         yield Terminal(ours)
     finally:
@@ -68,6 +70,7 @@ async def test_first_start_checks_each_answer_learns_the_owner_and_runs(real):
         for secret in ("wrong", google.CLIENT_SECRET):
             await terminal.answer("client id: ", google.CLIENT_ID)
             await terminal.answer("client secret.*: ", secret)
+        await terminal.answer("Mail address: ", "")
         await terminal.answer(r"time zone \[UTC\]: ", "Munich")
         code = (await terminal.expect(r"https://t\.me/dummy_bot\?start=(\S+)\s"))[1]
         real.telegram.message("/start guessed", sender=666)
@@ -82,11 +85,30 @@ async def test_first_start_checks_each_answer_learns_the_owner_and_runs(real):
 async def test_first_start_with_everything_skipped_opens_the_chat(real):
     real.without(*ASKED)
     async with in_terminal(real) as terminal:
-        for prompt in ("Bot token.*: ", "API key.*: ", "client id: ", r"\[UTC\]: "):
+        for prompt in ("Bot token.*: ", "API key.*: ", "client id: ", "Mail address: ", r"\[UTC\]: "):
             await terminal.answer(prompt, "")
         await terminal.answer("Ctrl-D", "/todo milk")
         await terminal.answer(r"\[1\] Undo", "\x04")
         assert await asyncio.wait_for(real.process.wait(), 20) == 0
+
+
+async def test_setup_checks_an_imap_mailbox_and_the_next_start_reads_it(real, imap_account):
+    login = imap_account.login
+    imap_account.put(mail("Lisbon"), at=datetime.now(UTC))
+    real.settings["MAIL_USERNAME"] = login.username
+    async with in_terminal(real, "setup") as terminal:
+        await terminal.answer("Mail address: ", "owner")
+        await terminal.answer(r"(?s)not a mail address.*Mail address: ", login.address)
+        await terminal.answer(r"Its provider.*: ", "other")
+        for password, verdict in (("wrong-password", "refused the password"), (login.password, "lets me in")):
+            await terminal.answer("IMAP server, like.*: ", login.imap_url)
+            await terminal.answer("SMTP server, like.*: ", login.smtp_url)
+            await terminal.answer("App password.*: ", password)
+            await terminal.expect(verdict)
+        assert await asyncio.wait_for(real.process.wait(), 20) == 0
+    assert login.password not in terminal.screen
+    await real.start()
+    await real.hear("Mail is ready: 1 message")
 
 
 async def test_wheel_runs_outside_the_checkout(real):

@@ -76,7 +76,8 @@ async def test_lead_time_is_a_setting_and_a_start_that_was_missed_is_dropped(loc
 
 
 @pytest.mark.parametrize(
-    ("answer", "address", "count"), [("NEEDS-ACTION", "", 0), ("ACCEPTED", "", 1), ("ACCEPTED", "me@example.com", 0)]
+    ("answer", "address", "count"),
+    [("NEEDS-ACTION", None, 0), ("ACCEPTED", None, 1), ("ACCEPTED", "me@example.com", 0)],
 )
 async def test_invitation_in_a_file_alerts_only_if_the_owner_may_have_accepted(local, answer, address, count):
     guests = f"ORGANIZER:mailto:x@example.org\nATTENDEE;PARTSTAT={answer}:mailto:y@example.org"

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ _MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f\u093c"
 _SPACED = bytes(c if chr(c).isalnum() and c < 128 else 32 for c in range(256))
 
 # The rules keep their patterns as strings, so that importing them compiles nothing.
-pattern = cache(re.compile)
+pattern: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
 
 class Word(NamedTuple):
