@@ -6,6 +6,7 @@ import io
 import logging
 import os
 import sys
+from pathlib import Path
 
 from bot.redaction import Redactor, log_to_stderr
 from bot.settings import ENV_FILE, Settings, load_settings
@@ -22,18 +23,40 @@ def main() -> int:
     commands.add_parser("run", help="run the Telegram bot until SIGTERM or Ctrl-C")
     commands.add_parser("setup", help="ask for what is missing, check it, and write .env")
     commands.add_parser("chat", help="talk to the secretary in this terminal")
-    command = parser.parse_args().command
+    _add_notes(commands.add_parser("notes", help="bring Markdown files in, or write them out"))
+    arguments = parser.parse_args()
     os.umask(0o077)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A terminal that lacks a character still gets the message.
     try:
-        _dispatch(command)
+        if arguments.command == "notes":
+            return _notes(arguments)
+        _dispatch(arguments.command)
     except StartError as error:
         print(f"secretary: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _add_notes(parser: argparse.ArgumentParser) -> None:
+    directions = parser.add_subparsers(dest="direction", required=True)
+    for name, does, overwrites in (
+        ("import", "take in a folder of Markdown files; safe to repeat", "notes that were changed here"),
+        ("export", "write every note into a folder as a Markdown file", "files that differ from their notes"),
+    ):
+        direction = directions.add_parser(name, help=does)
+        direction.add_argument("folder", metavar="DIR", type=Path)
+        direction.add_argument("--overwrite", action="store_true", help=f"also replace {overwrites}")
+
+
+def _notes(arguments: argparse.Namespace) -> int:
+    from bot.notes_cli import transfer
+
+    root = load_settings().workspace_dir
+    work = transfer(root, SystemClock(), arguments.direction, arguments.folder, overwrite=arguments.overwrite)
+    return 0 if asyncio.run(work) else 1
 
 
 def _dispatch(command: str | None) -> None:

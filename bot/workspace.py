@@ -42,9 +42,8 @@ class Workspace:
         return self.root / "INSTRUCTIONS.md"
 
 
-@contextmanager
-def claim(root: Path) -> Iterator[Workspace]:
-    """Make the workspace if need be, and hold its lock. The system frees the lock however the process ends."""
+def prepare(root: Path) -> Workspace:
+    """Make the workspace if need be."""
     workspace = Workspace(root.expanduser())
     try:
         workspace.private.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -52,9 +51,23 @@ def claim(root: Path) -> Iterator[Workspace]:
         workspace.calendar.mkdir(mode=0o700, exist_ok=True)
         if not workspace.instructions.exists():
             workspace.instructions.touch(mode=0o600)
+    except OSError as error:
+        raise _unusable(root, error) from None
+    return workspace
+
+
+def _unusable(root: Path, error: OSError) -> StartError:
+    return StartError(f"WORKSPACE_DIR ({root}) cannot be used: {error.strerror}.")
+
+
+@contextmanager
+def claim(root: Path) -> Iterator[Workspace]:
+    """Prepare the workspace and hold its lock. The system frees the lock however the process ends."""
+    workspace = prepare(root)
+    try:
         lock = (workspace.private / "lock").open("w")
     except OSError as error:
-        raise StartError(f"WORKSPACE_DIR ({root}) cannot be used: {error.strerror}.") from None
+        raise _unusable(root, error) from None
     with lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

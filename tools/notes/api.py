@@ -1,9 +1,50 @@
-"""Notes and memory, as the rest of the program sees them."""
+"""Notes and memory, as the rest of the program sees them. A `prefix` is a folder, and None is all notes."""
 
 from tools.core.db import Database
 from tools.core.dispatcher import Dispatcher
-from tools.core.feature import Feature
+from tools.core.feature import Command, Feature
+from tools.notes import memory, views
+from tools.notes.commands import Commands
+from tools.notes.finding import Page, Position, about, listing
+from tools.notes.paths import folder
+from tools.notes.reading import NoteRead, NoteSearch
+from tools.notes.store import LARGEST, Note, anchor, changes, get
+from tools.notes.transfer import Report, export_folder, import_folder
+from tools.notes.writing import NoteDelete, NoteWrite
+
+__all__ = [
+    "LARGEST",
+    "Note",
+    "Page",
+    "Position",
+    "Report",
+    "about",
+    "anchor",
+    "changes",
+    "export_folder",
+    "feature",
+    "folder",
+    "get",
+    "import_folder",
+    "listing",
+]
 
 
 def feature(db: Database, dispatcher: Dispatcher) -> Feature:
-    return Feature()
+    typed, facts = Commands(db, dispatcher), memory.Memory(db, dispatcher)
+    return Feature(
+        tools=[NoteSearch(db), NoteRead(db), NoteWrite(db), NoteDelete(db), memory.Remember(db)],
+        commands=[
+            Command("note", "Save a note: /note the gate code is 4711", typed.note),
+            Command("notes", "Your notes, or search them: /notes boiler", typed.notes),
+            Command("memory", "What I remember about you", facts.on_command),
+        ],
+        actions={
+            views.SHOW: typed.on_show,
+            views.DELETE: typed.on_delete,
+            views.RESTORE: typed.on_restore,
+            memory.FORGET: facts.on_forget,
+            memory.PAGE: facts.on_page,
+        },
+        prompt=facts.prompt,
+    )

@@ -1,0 +1,142 @@
+"""Memory: the few lasting facts that are part of every conversation's prompt."""
+
+from collections.abc import Sequence
+from zoneinfo import ZoneInfo
+
+from pydantic.json_schema import SkipJsonSchema
+
+from tools.core.db import Database, Reader, Tx
+from tools.core.dispatcher import Call, Dispatcher
+from tools.core.errors import Code, Failure, invalid
+from tools.core.feature import Request
+from tools.core.ids import new_id
+from tools.core.message import Button, Message, Text, bold, in_rows, lines, unmarked
+from tools.core.text import one_line
+from tools.core.tool import Change, Choice, Context, LocalWrite, Origin, Outcome, WriteArguments
+
+MOST_FACTS = 100
+LONGEST_FACT = 500
+# So many of the longest facts fit one message.
+PAGE_SIZE = 7
+FORGET = "memory.forget"
+PAGE = "memory.page"
+
+_FULL = f"My memory is full, at {MOST_FACTS} facts. Forget one in /memory, or keep this as a note."
+
+
+class RememberArguments(WriteArguments):
+    text: str
+    # For the owner's Forget button alone.
+    forget: SkipJsonSchema[bool] = False
+
+
+class Fact(Change):
+    text: str
+    forget: bool = False
+
+
+class Remember(LocalWrite[RememberArguments, Fact]):
+    name = "remember"
+    description = (
+        "Keep one lasting fact or preference of the owner's, as a short sentence, for all later conversations."
+        " Anything longer is a note. The owner forgets facts in /memory."
+    )
+    arguments = RememberArguments
+    change = Fact
+    scope = "documents:write"
+    deed = "add that to my memory"
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def plan(self, arguments: RememberArguments, context: Context) -> Fact:
+        if context.caller.note_prefix:
+            raise Failure(Code.DENIED, "Memory is closed to a caller that is confined to a folder of notes.")
+        if arguments.forget and context.caller.origin != Origin.COMMAND:
+            raise invalid("forget: only the owner can forget a fact, in /memory.")
+        fact = Fact(text=" ".join(unmarked(arguments.text).split()), forget=arguments.forget)
+        if not 0 < len(fact.text) <= LONGEST_FACT:
+            raise invalid(f"A fact has 1 to {LONGEST_FACT} characters. Keep anything longer as a note.")
+        await _check(self._db.read, fact)
+        return fact
+
+    def summary(self, change: Fact, zone: ZoneInfo) -> str:
+        return "Forget a fact" if change.forget else f"Remember “{one_line(change.text, 80)}”"
+
+    def card(self, change: Fact, zone: ZoneInfo) -> Text:
+        return lines(bold("🧠 Remember this from now on?"), change.text)
+
+    def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
+        return [Choice("save", "Save")]
+
+    async def apply(self, tx: Tx, change: Fact, zone: ZoneInfo) -> Outcome:
+        await _check(tx, change)
+        if change.forget:
+            fact_id = await tx.value("DELETE FROM facts WHERE text = ? RETURNING id", change.text)
+        else:
+            fact_id = await tx.value("INSERT INTO facts VALUES (NULL, ?, ?) RETURNING id", new_id("f"), change.text)
+        full = len(await _facts(tx)) >= MOST_FACTS
+        heading = bold("Forgotten" if change.forget else "Remembered")
+        receipt = lines(heading, change.text, "My memory is full now: see /memory." if full else None)
+        undo = self.planned(Fact(text=change.text, forget=not change.forget))
+        return Outcome(receipt=receipt, item={"id": fact_id}, undo=undo)
+
+
+class Memory:
+    def __init__(self, db: Database, dispatcher: Dispatcher) -> None:
+        self._db = db
+        self._dispatcher = dispatcher
+
+    async def prompt(self) -> str:
+        facts = [f"- {text}" for text in await _facts(self._db.read)]
+        return "\n".join(["## What the owner had you remember", "", *facts]) if facts else ""
+
+    async def on_command(self, request: Request) -> None:
+        if request.text:
+            await self._dispatcher.call(request.caller, Call(Remember.name, {"text": request.text}, request.key))
+        else:
+            await self.on_page(request)
+
+    async def on_page(self, request: Request) -> None:
+        await request.reply(_listing(await _facts(self._db.read), request.data.get("page", 0)))
+
+    async def on_forget(self, request: Request) -> str | None:
+        known = request.data["text"] in await _facts(self._db.read)
+        if known:
+            arguments = {"text": request.data["text"], "forget": True}
+            await self._dispatcher.call(request.caller, Call(Remember.name, arguments, request.key))
+        await self.on_page(request)
+        return None if known else "Already forgotten."
+
+
+async def _facts(db: Reader) -> list[str]:
+    return [text for (text,) in await db.all("SELECT text FROM facts ORDER BY key")]
+
+
+async def _check(db: Reader, fact: Fact) -> None:
+    facts = await _facts(db)
+    if fact.forget:
+        if fact.text not in facts:
+            raise Failure(Code.NOT_FOUND, "That is forgotten already.")
+    elif fact.text.casefold() in map(str.casefold, facts):
+        raise invalid("It is in /memory already.")
+    elif len(facts) >= MOST_FACTS:
+        raise Failure(Code.BLOCKED, _FULL)
+
+
+def _listing(facts: list[str], page: int) -> Message:
+    if not facts:
+        return Message("I remember nothing yet. Tell me what to keep in mind, or type /memory I am vegetarian")
+    last_page = (len(facts) - 1) // PAGE_SIZE
+    page = min(page, last_page)
+    shown = list(enumerate(facts, 1))[page * PAGE_SIZE :][:PAGE_SIZE]
+    heading = f"Memory: {len(facts)} of {MOST_FACTS} facts" + (", full" if len(facts) >= MOST_FACTS else "")
+    forget = (Button(f"Forget {number}", FORGET, {"text": text, "page": page}) for number, text in shown)
+    turns = {"‹ Earlier": page - 1, "More ›": page + 1}
+    return Message(
+        lines(bold(heading), *(f"{number}. {text}" for number, text in shown)),
+        [
+            *in_rows(forget, 4),
+            [Button(label, PAGE, {"page": to}) for label, to in turns.items() if 0 <= to <= last_page],
+        ],
+    )

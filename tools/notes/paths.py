@@ -1,0 +1,85 @@
+"""A note's one canonical path: rooted, NFC and bounded. A path that could mean something else is refused."""
+
+import re
+import unicodedata
+from urllib.parse import unquote
+
+from tools.core.errors import invalid
+from tools.core.text import clean, one_line, quoted
+
+ROOT = "/"
+# In bytes of UTF-8, as file systems count.
+LONGEST_PATH = 1000
+LONGEST_NAME = 255
+SUFFIXES = (".md", ".markdown")
+
+_BREAKS = re.compile("[\t\n\u2028\u2029]")
+# Overlong UTF-8 and %uXXXX, which lenient decoders take for dots and slashes.
+_ODD_ESCAPE = re.compile(r"%c[01]%|%[ef]0%80|%u[0-9a-f]{4}", re.IGNORECASE)
+_TOO_LONG = f"A path has at most {LONGEST_PATH:,} bytes, and each name in it {LONGEST_NAME}."
+
+
+def canonical(typed: str) -> str:
+    if len(typed) > 3 * LONGEST_PATH:
+        raise invalid(_TOO_LONG)
+    path = ROOT + unicodedata.normalize("NFC", typed).removeprefix(ROOT)
+    _refuse_disguises(path)
+    names = path.split("/")[1:]
+    if not all(name.strip() for name in names) or path != path.rstrip():
+        raise invalid("A path cannot have an empty name in it, or end in a slash or a space.")
+    if any(name.startswith(".") for name in names):
+        raise invalid("No name in a path can begin with a dot.")
+    # A model is given paths bare, so that it can pass them back.
+    if path not in quoted(path):
+        raise invalid("A path cannot hold the tags “outside”, “quoted” or “context”.")
+    file = file_of(path).encode()
+    if len(file) > LONGEST_PATH or max(map(len, file.split(b"/"))) > LONGEST_NAME:
+        raise invalid(_TOO_LONG)
+    return path
+
+
+def _refuse_disguises(path: str) -> None:
+    """Check the path, and all that repeated decoding would make of it."""
+    before = None
+    while path != before:
+        if clean(path) != path or _BREAKS.search(path):
+            raise invalid("A path cannot hold control or invisible characters.")
+        if "\\" in path:
+            raise invalid("A path cannot hold a backslash: put / between folders.")
+        if _ODD_ESCAPE.search(path) or any(name.strip() in (".", "..") for name in path.split("/")):
+            raise invalid("A path cannot step through “.” or “..”, however they are encoded.")
+        before, path = path, unicodedata.normalize("NFKC", unquote(path))
+
+
+def folder(prefix: str | None) -> str:
+    """A prefix in its canonical form. That ends in a slash, so only whole names match. None is the root."""
+    return canonical(prefix.removesuffix("/")) + "/" if prefix and prefix != ROOT else ROOT
+
+
+def within(path: str, prefix: str | None) -> bool:
+    return path.startswith(folder(prefix))
+
+
+def prefixes(path: str) -> list[str]:
+    """Every folder that `path` is within."""
+    return [path[: slash.end()] for slash in re.finditer("/", path)]
+
+
+def is_markdown(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES)
+
+
+def file_of(path: str) -> str:
+    """The path of the note's file in an export. No two notes have the same."""
+    return path if is_markdown(path) else f"{path}.md"
+
+
+def title(path: str) -> str:
+    return file_of(path).rpartition("/")[2].rpartition(".")[0]
+
+
+def name_for(text: str) -> str:
+    """A name that every file system takes, from the first words of `text`."""
+    first = clean(text).strip().partition("\n")[0]
+    words = re.sub(r"""[\\/:*?"<>|%#^\[\]]""", " ", unicodedata.normalize("NFKC", first[:200]))
+    return one_line(words, 50).strip(". ") or "Note"

@@ -1,0 +1,55 @@
+"""What the note tools are asked for, and the changes that they plan from it."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+from pydantic.json_schema import SkipJsonSchema
+
+from tools.core.tool import Change, WriteArguments
+from tools.notes.difference import Difference
+
+# White space is part of a note's text, and in a path it is a fault that is not to be repaired.
+Verbatim = Annotated[str, StringConstraints(strip_whitespace=False)]
+Version = Annotated[str, Field(coerce_numbers_to_str=True)]
+
+
+class NoteArguments(WriteArguments):
+    id: str | None = None
+    version: Version | None = None
+    path: Verbatim | None = None
+    text: Verbatim | None = None
+    append: Verbatim | None = None
+    # For the owner's Restore button alone: the version to bring back.
+    restore: SkipJsonSchema[int | None] = None
+
+
+class DeleteArguments(WriteArguments):
+    id: str
+    version: Version
+
+
+class Base(Change):
+    """The version that a change was planned from."""
+
+    id: str
+    version: int
+    path: str
+
+
+class Writing(Change):
+    # None makes a new note.
+    base: Base | None = None
+    path: str
+    # At most one of these three.
+    text: str | None = None
+    append: str | None = None
+    restore: int | None = None
+    difference: Difference | None = None
+    outside: bool = False
+
+
+class Deletion(Change):
+    base: Base
+    # For the card.
+    gist: str = ""
+    outside: bool = False

@@ -1,0 +1,192 @@
+"""A folder of Markdown files, into the notes and out of them. It may run in a process of its own, beside the bot."""
+
+import asyncio
+import hashlib
+import os
+import stat
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from tools.core import audit
+from tools.core.db import Database, Tx, instant
+from tools.core.errors import Failure, invalid
+from tools.core.files import write_private
+from tools.notes import finding, paths, store
+from tools.notes.store import Note
+
+# One transaction takes at most so much. SQLite queues nobody, so the bot needs a pause in which to get its turn.
+BATCH_FILES = 100
+BATCH_CHARACTERS = 500_000
+PAUSE = 0.03
+
+_TAKE_IT = "With --overwrite the file becomes its newest version."
+
+
+@dataclass
+class Report:
+    # How many files met each outcome.
+    counts: Counter[str] = field(default_factory=Counter)
+    # A file's name and why it was passed over, by design or through a fault.
+    remarks: list[tuple[str, str]] = field(default_factory=list)
+    faults: list[tuple[str, str]] = field(default_factory=list)
+    # Files that are not Markdown, by their ending.
+    attachments: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass(frozen=True)
+class _File:
+    # Below the folder, exactly as the file system spells it.
+    name: str
+    path: str
+    text: str
+    changed_at: datetime
+
+
+async def import_folder(db: Database, folder: Path, *, overwrite: bool = False) -> Report:
+    report, folder = Report(), folder.resolve()
+    for batch in _batches(folder, report, db.clock.now()):
+        async with db.write() as tx:
+            for file in batch:
+                try:
+                    report.counts[await _take(tx, os.fsencode(folder), file, overwrite, report)] += 1
+                except Failure as conflict:
+                    report.faults.append((file.name, conflict.message))
+        await asyncio.sleep(PAUSE)
+    async with db.write() as tx:
+        await audit.record(tx, "owner", "notes import", "partial" if report.faults else "done")
+    return report
+
+
+def _batches(folder: Path, report: Report, now: datetime) -> Iterator[list[_File]]:
+    """Oldest first, so that the newest files are listed as the newest notes."""
+    batch: list[_File] = []
+    taken: set[str] = set()
+    for changed, name in sorted(_markdown_files(folder, report)):
+        try:
+            file = _File(name, paths.canonical(name), _read(folder / name), instant(min(changed, now.timestamp())))
+            if file.path in taken:
+                raise invalid("Another file has the same name, with its accents encoded otherwise. Rename one.")
+        except (OSError, Failure) as error:
+            report.faults.append((name, _reason(error)))
+            continue
+        taken.add(file.path)
+        batch.append(file)
+        if len(batch) == BATCH_FILES or sum(len(each.text) for each in batch) > BATCH_CHARACTERS:
+            yield batch
+            batch = []
+    yield batch
+
+
+def _markdown_files(root: Path, report: Report) -> Iterator[tuple[float, str]]:
+    waiting = [""]
+    while waiting:
+        name = waiting.pop()
+        try:
+            status = (root / name).lstat()
+            if name.rpartition("/")[2].startswith("."):
+                report.remarks.append((name, "Hidden, so left out."))
+            elif stat.S_ISDIR(status.st_mode):
+                waiting += [f"{name}/{each.name}".removeprefix("/") for each in (root / name).iterdir()]
+            elif not stat.S_ISREG(status.st_mode):
+                report.remarks.append((name, "A link or a special file, so left out."))
+            elif paths.is_markdown(name):
+                yield status.st_mtime, name
+            else:
+                report.attachments[Path(name).suffix.lower() or "no ending"] += 1
+        except OSError as error:
+            report.faults.append((name or ".", _reason(error)))
+
+
+def _read(file: Path) -> str:
+    with file.open("rb") as opened:
+        content = opened.read(store.LARGEST + 1)
+    if len(content) > store.LARGEST:
+        raise invalid(store.TOO_LARGE)
+    try:
+        text = content.decode()
+    except UnicodeDecodeError:
+        raise invalid("It is not UTF-8. Save it as UTF-8 and import again.") from None
+    store.check_text(text)
+    return text
+
+
+async def _take(tx: Tx, folder: bytes, file: _File, overwrite: bool, report: Report) -> str:
+    """Bring in one file, unless that would undo what was done here. It raises only before it has written."""
+    last = await tx.one("SELECT * FROM note_imports WHERE file = ?", file.path)
+    note = await store.at_path(tx, file.path) or (await store.latest(tx, last["id"]) if last else None)
+    if note is None:
+        note, outcome = await store.create(tx, file.path, file.text, outside=True, at=file.changed_at), "added"
+    elif note.text == file.text and not note.deleted:
+        outcome = "unchanged"
+    else:
+        here = "deleted" if note.deleted else "edited"
+        if not overwrite:
+            if last and last["digest"] == _digest(file.text):
+                report.remarks.append((file.name, f"Its note was {here} here, and stays so."))
+                return "kept"
+            if not last or last["folder"] != folder:
+                raise invalid(f"A note from elsewhere has this path and another text. {_TAKE_IT}")
+            if note.deleted or last["digest"] != _digest(note.text):
+                raise invalid(f"The file has changed, and its note was {here} here. {_TAKE_IT}")
+        await store.revise(tx, note, file.path if note.deleted else note.path, file.text, outside=True)
+        outcome = "updated"
+    row = file.path, note.id, folder, file.name, _digest(file.text)
+    if last is None or tuple(last) != row:
+        await tx.run("INSERT OR REPLACE INTO note_imports VALUES (?, ?, ?, ?, ?)", *row)
+    return outcome
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+async def export_folder(db: Database, folder: Path, *, overwrite: bool = False) -> Report:
+    report, folder, after = Report(), folder.resolve(), None
+    spelled = {row["file"]: row["name"] for row in await db.read.all("SELECT file, name FROM note_imports")}
+    written: set[tuple[int, int]] = set()
+    while True:
+        page = await finding.listing(db.read, BATCH_FILES, after=after)
+        for note in page.notes:
+            file = paths.file_of(note.path)
+            name = spelled.get(file, file.removeprefix("/"))
+            try:
+                report.counts[_put(folder, name, note, overwrite, written)] += 1
+            except (OSError, Failure) as error:
+                report.faults.append((name, _reason(error)))
+        if (after := page.next) is None:
+            return report
+
+
+def _put(folder: Path, name: str, note: Note, overwrite: bool, written: set[tuple[int, int]]) -> str:
+    """`written` holds the files of this export: where case does not count, two names can be one file."""
+    target, content = folder / name, note.text.encode()
+    if os.path.realpath(target) != str(target):
+        raise invalid("A link is in its way, and I write through none.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if not target.exists():
+        with target.open("xb") as opened:
+            opened.write(content)
+        outcome = "written"
+    elif not target.is_file() or _identity(target) in written:
+        raise invalid("A folder or another note has that name here. Move the note to another path.")
+    elif target.stat().st_size == len(content) and target.read_bytes() == content:
+        outcome = "unchanged"
+    elif overwrite:
+        write_private(target, content)
+        outcome = "replaced"
+    else:
+        raise invalid("A file with another text is there. --overwrite replaces it.")
+    written.add(_identity(target))
+    return outcome
+
+
+def _identity(file: Path) -> tuple[int, int]:
+    status = file.stat()
+    return status.st_dev, status.st_ino
+
+
+def _reason(error: OSError | Failure) -> str:
+    return error.message if isinstance(error, Failure) else f"{error.strerror}."
