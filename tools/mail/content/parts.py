@@ -32,6 +32,7 @@ _CHUNK = 65_536
 _BLANK_LINE = re.compile(rb"\n\r?\n|\Z")
 _TO_LAST_HEADER = re.compile(rb"(?:.*\n)*[!-9;-~]++[ \t]*+:.*(?:\n[ \t].*)*")
 _LINE_START = re.compile(rb"^(?:([!-9;-~]++)[ \t]*+:|(?![ \t]))", re.MULTILINE)
+_PADDED_BREAK = re.compile(r"=[ \t]++(?=\r?\n)")
 _META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
 
 
@@ -68,7 +69,7 @@ class Parser:
 
 
 class Part(Message):
-    """The parser calls the four overridden methods as it goes, so it stops at the first limit that is passed."""
+    """The parser calls the overridden methods as it goes, so it stops at the first limit that is passed."""
 
     def __init__(self, parser: Parser) -> None:
         super().__init__()
@@ -92,6 +93,11 @@ class Part(Message):
         _limit(payload._depth, min(MAX_NESTING, MAX_LINES_TIMES_NESTING // self._parser.lines), "nested parts")
         super().attach(payload)
 
+    def set_payload(self, payload: Any, charset: Any = None) -> None:
+        """RFC 2045 lets a relay pad a soft line break with spaces, which the stdlib would leave in the text."""
+        padded = self.get("content-transfer-encoding", "").lower() == "quoted-printable"
+        super().set_payload(_PADDED_BREAK.sub("=", payload) if padded else payload, charset)
+
     def get_content_type(self) -> str:
         """An attached mail stays a file. The parser would open it without undoing its base64."""
         named = super().get_content_type()
@@ -102,6 +108,8 @@ class Part(Message):
         return boundary if 0 < len(boundary) <= MAX_BOUNDARY else failobj
 
     def parameter(self, name: str, header: str = "content-type") -> str:
+        if name not in self.get(header, "").lower():
+            return ""
         try:
             value = self.get_param(name, "", header)
         except (TypeError, ValueError):
@@ -146,6 +154,8 @@ def meta_charset(html: bytes) -> str:
 def _mended(raw: bytes) -> tuple[bytes, bytes]:
     """The head and the rest. The parser would end the head at a broken line, and so miss a second From below it."""
     raw = raw.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")
+    if b"\n" not in raw:
+        raw = raw.replace(b"\r", b"\n")
     end = next(_BLANK_LINE.finditer(raw)).start()
     _limit(end, MAX_HEAD_BYTES, "headers")
     if not (head := _TO_LAST_HEADER.match(raw, 0, end)):

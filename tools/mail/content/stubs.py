@@ -12,6 +12,8 @@ _POINTER = re.compile(
     r"|ブラウザ|브라우저",
     re.IGNORECASE,
 )
+_ASCII = re.compile(r"[\x00-\x7f]+")
+_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 _MARKUP = re.compile(r"<(?:!doctype|html|body|table|div|span|p|br)[\s/>]|<a href", re.IGNORECASE)
 
 
@@ -28,4 +30,6 @@ def is_stub(plain: str, visible: str) -> bool:
 
 
 def _size(text: str) -> int:
-    return sum(map(str.isalnum, text))
+    """ASCII is counted as bytes, which is many times faster."""
+    in_ascii = len(text.encode("ascii", "ignore").translate(None, _SIGNS))
+    return in_ascii + sum(map(str.isalnum, _ASCII.sub("", text)))

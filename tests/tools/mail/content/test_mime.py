@@ -121,6 +121,15 @@ def test_a_broken_header_loses_neither_the_others_nor_the_text():
     assert (letter.head.sender, letter.text) == (Person("a@example.com"), "Hello")
 
 
+def test_lines_that_end_in_a_bare_carriage_return_are_lines():
+    letter = parse(b"From: a@example.com\rSubject: Lunch\r\rHello\rAnn", None)
+    assert (letter.head.subject, letter.text) == ("Lunch", "Hello\nAnn")
+
+
+def test_a_soft_line_break_may_be_padded():
+    assert read("Content-Transfer-Encoding: Quoted-Printable\n\nCode 481= \t\r\n516").text == "Code 481516"
+
+
 def test_the_head_alone_keeps_a_folded_last_header():
     assert parse_head(b"Subject: One\r\n two\r\n\r\nHello", None).subject == "One two"
 
