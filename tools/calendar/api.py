@@ -39,7 +39,7 @@ class Calendars:
         self.on_link_change = self._sync.on_link_change
         self.close = self._sync.close
         agenda = Agenda(db, self._sync)
-        writing = db, agenda, Writer(db, self._sync, {provider.key: provider for provider in providers})
+        writing = db, agenda, Writer(db, self._sync, {provider.key: provider for provider in providers}), guard
         create, choices = CalendarCreate(*writing), choosing.Choosing(db, self._sync)
         reads = CalendarList(db, agenda), CalendarGet(db, agenda), CalendarFreeSlots(db, agenda)
         days = partial(show_days, db, agenda)

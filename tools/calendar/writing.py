@@ -9,7 +9,7 @@ from tools.calendar.agenda import Agenda, Family, View
 from tools.calendar.arguments import CreateArguments, DeleteArguments, RsvpArguments, UpdateArguments, patch_of
 from tools.calendar.changes import Scope, Write
 from tools.calendar.clashes import with_warnings
-from tools.calendar.events import Patch, Response
+from tools.calendar.events import Event, Patch, Response
 from tools.calendar.expansion import Occurrence
 from tools.calendar.preferences import Access
 from tools.calendar.provider import gone
@@ -17,7 +17,9 @@ from tools.calendar.reading import find
 from tools.calendar.writer import Writer
 from tools.core.db import Database
 from tools.core.errors import Code, Failure, invalid
+from tools.core.leaks import Kind
 from tools.core.message import Text
+from tools.core.secret_guard import SecretGuard
 from tools.core.text import fold
 from tools.core.tool import A, Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, Superseded
 
@@ -27,10 +29,11 @@ class CalendarWrite(OutwardWrite[A, Write]):
     scope = "calendar:write"
     group = "calendar"
 
-    def __init__(self, db: Database, agenda: Agenda, writer: Writer) -> None:
+    def __init__(self, db: Database, agenda: Agenda, writer: Writer, guard: SecretGuard) -> None:
         self._db = db
         self._agenda = agenda
         self._writer = writer
+        self._guard = guard
 
     def summary(self, change: Write, zone: ZoneInfo) -> str:
         return cards.summary(change, zone)
@@ -56,7 +59,8 @@ class CalendarWrite(OutwardWrite[A, Write]):
             return await self._writer.apply(change, attempt, self.planned)
         except Failure as failure:
             if failure.code == Code.VERSION_CONFLICT and (fresh := await self._plan_anew(change, attempt.zone)):
-                raise Superseded(failure.message, self.steps(fresh)) from None
+                question = "It changed after the last card was made. Do you still want this?"
+                raise Superseded(failure.message, self.steps(fresh), question) from None
             raise
 
     async def look_up(self, change: Write, attempt: Attempt) -> Outcome | None:
@@ -97,7 +101,26 @@ class CalendarWrite(OutwardWrite[A, Write]):
         zone: ZoneInfo,
     ) -> Write:
         write = await asyncio.to_thread(planning.plan_change, family, occurrence, scope, patch, zone)
+        if patch:
+            await self._keep_secrets_in(patch, occurrence.event, write.further_guests)
         return await with_warnings(write, self._agenda, view, self._db.clock.now(), zone)
+
+    async def _keep_secrets_in(self, patch: Patch, event: Event | None, further_guests: Sequence[str] = ()) -> None:
+        """Guests see an event's text whether or not they are notified."""
+        if not (patch.add_guests or further_guests or (event and event.others)):
+            return
+        before = "\n".join((event.title, event.location, event.description)) if event else ""
+        written = "\n".join(filter(None, (patch.title, patch.location, patch.description, *patch.add_guests)))
+        leak = await self._guard.find(written, [before])
+        if leak is None and patch.add_guests and event:
+            # A meeting's own link and passcode are what a new guest is meant to get.
+            kept = (
+                getattr(event, name) for name in ("title", "location", "description") if getattr(patch, name) is None
+            )
+            leak = await self._guard.find("\n".join((*kept, written)))
+            leak = None if leak in (Kind.CODE, Kind.ENCODED) else leak
+        if leak:
+            raise Failure(Code.BLOCKED, f"Its text holds {leak}, which its guests would get.")
 
 
 class CalendarCreate(CalendarWrite[CreateArguments]):
@@ -112,6 +135,7 @@ class CalendarCreate(CalendarWrite[CreateArguments]):
 
     async def plan(self, arguments: CreateArguments, context: Context) -> Write:
         patch, view = patch_of(arguments, None, context), await self._view()
+        await self._keep_secrets_in(patch, None)
         calendar = await self._agenda.destination(view, arguments.calendar or None)
         write = await asyncio.to_thread(planning.plan_creation, calendar, patch)
         return await with_warnings(write, self._agenda, view, context.now, context.zone)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from tools.core import audit, cards, jobs, news, outbox, proposals
 from tools.core.db import Database, Tx
@@ -16,6 +17,7 @@ from tools.core.zones import OwnerZone
 RUN_JOB = "proposal.run"
 EXPIRE_JOB = "proposal.expire"
 MOST_OPEN = 30
+MOST_SCHEDULED = 30
 
 OPEN = (State.PENDING, State.APPROVED)
 _TOO_LATE = {
@@ -39,6 +41,7 @@ class Approvals:
             actions={
                 cards.APPROVE: self._on_approve,
                 cards.CANCEL: self._on_cancel,
+                cards.VARY: self._on_vary,
                 cards.RENEW: self._on_renew,
                 cards.CHECK: lambda request: self._on_unknown(request, StepState.RUNNING),
                 cards.REPEAT: lambda request: self._on_unknown(request, StepState.AGAIN),
@@ -61,27 +64,44 @@ class Approvals:
         """Show a card for `plan`, or the identical open one again, and return the proposal's id."""
         mine = [p for p in await proposals.in_states(tx, *OPEN, State.RUNNING) if p.caller == caller]
         wanted = proposals.fingerprint_of(plan)
-        twin = next((p for p in mine if p.fingerprint == wanted and p.expires_at > tx.now), None)
-        for old in replaces:
-            if twin is None or old != twin.id:
-                await self.replace(tx, caller, old)
-        if capped and twin is None and not replaces and len(mine) >= MOST_OPEN:
+        same = (p for p in mine if p.fingerprint == wanted)
+        twin = next((p for p in same if p.state != State.PENDING or p.expires_at > tx.now), None)
+        replaced = {await self.replace(tx, caller, old, sparing=twin) for old in replaces}
+        if capped and twin is None and sum(not (p.is_scheduled or p.id in replaced) for p in mine) >= MOST_OPEN:
             raise Failure(Code.BLOCKED, f"{MOST_OPEN} cards are open already. Answer some in /pending first.")
         proposal = twin or await proposals.insert(tx, caller, plan)
         if twin is None:
             await jobs.put(tx, EXPIRE_JOB, proposal.id, proposal.expires_at)
             await audit.record(tx, caller, _tools_of(proposal), "proposed", proposal.id)
+        for old in replaced - {proposal.id}:
+            await proposals.set_successor(tx, old, proposal.id)
         await self.bring_down(tx, proposal.id, note)
         return proposal.id
 
-    async def replace(self, tx: Tx, caller: str, proposal_id: str) -> None:
-        old = await proposals.find(tx, proposal_id)
+    async def revise(self, tx: Tx, old: Proposal, variant: str | None = None, note: str | None = None) -> str:
+        """Replace a card by the same wish as things stand now."""
+        loaded = map(self._toolbox.load, old.plan)
+        plan = [tool.planned(await tool.revise(tx, change, variant)) for tool, change in loaded]
+        return await self.propose(tx, old.caller, plan, [old.id], note=note, capped=False)
+
+    async def run_at_once(self, tx: Tx, plan: Sequence[Planned], choice: str, card: int | None = None) -> None:
+        """For a button that says all that it does, so that its tap is the approval."""
+        proposal = await proposals.insert(tx, "owner", plan)
+        await proposals.set_message(tx, proposal.id, card)
+        await self._start(tx, proposal, choice, None)
+
+    async def replace(self, tx: Tx, caller: str, proposal_id: str, sparing: Proposal | None = None) -> str:
+        """Close the card that now stands for `proposal_id`, and return its id."""
+        old = await proposals.latest(tx, proposal_id)
         if old is None or old.caller != caller:
             raise Failure(Code.NOT_FOUND, "There is no such card to replace.")
+        if sparing and old.id == sparing.id:
+            return old.id
         # A correction must not quietly become a second write beside one that the owner has approved.
         if old.state not in (State.PENDING, State.EXPIRED, State.CANCELLED, State.REPLACED, State.FAILED):
             raise Failure(Code.VERSION_CONFLICT, f"That card is already {old.state}, so it cannot be replaced.")
-        await self.close(tx, proposal_id, [State.PENDING, State.EXPIRED], State.REPLACED, caller)
+        await self.close(tx, old.id, [State.PENDING, State.EXPIRED], State.REPLACED, caller)
+        return old.id
 
     async def bring_down(self, tx: Tx, proposal_id: str, note: str | None = None) -> None:
         """Show the card at the bottom of the chat, in place of its earlier copy."""
@@ -93,7 +113,9 @@ class Approvals:
 
     async def redraw(self, tx: Tx, proposal_id: str, note: str | None = None) -> None:
         proposal = await proposals.load(tx, proposal_id)
-        if proposal.message is not None:
+        if proposal.message is None:
+            await self.bring_down(tx, proposal_id, note)
+        else:
             await outbox.edit(tx, proposal.message, cards.draw(self._toolbox, proposal, await self._zone.get(tx), note))
 
     async def close(
@@ -116,17 +138,44 @@ class Approvals:
 
     async def _on_approve(self, request: Request) -> str | None:
         async with request.write() as tx:
-            if await self._start(tx, request.data["id"], request.data["choice"]):
-                return "On it."
-            await self.close(tx, request.data["id"], [State.PENDING], State.EXPIRED, "secretary")
-            return await _too_late(tx, request)
+            proposal, choice = await proposals.load(tx, request.data["id"]), request.data["choice"]
+            if proposal.state != State.PENDING or proposal.expires_at <= tx.now:
+                await self.close(tx, proposal.id, [State.PENDING], State.EXPIRED, "secretary")
+                return await _too_late(tx, request)
+            try:
+                later = await self._accept(tx, proposal, choice)
+            except Failure as failure:
+                await audit.record(tx, "owner", _tools_of(proposal), f"refused: {failure.code}", proposal.id)
+                await self.revise(tx, proposal, note=f"⚠️ Nothing was done. {failure.message}")
+                return None
+            await self._start(tx, proposal, choice, later)
+            if later and later > tx.now:
+                await news.add(tx, f"Card {proposal.id}: approved, and waits for its time.")
+                await self.bring_down(tx, proposal.id)
+                return "Scheduled."
+            return "On it."
 
-    async def _start(self, tx: Tx, proposal_id: str, choice: str) -> bool:
-        if not await proposals.approve(tx, proposal_id, choice):
-            return False
-        await audit.record(tx, "owner", _tools_of(await proposals.load(tx, proposal_id)), "approved", proposal_id)
-        await jobs.put(tx, RUN_JOB, proposal_id, tx.now)
-        return True
+    async def _accept(self, tx: Tx, proposal: Proposal, choice: str) -> datetime | None:
+        times = [await tool.accept(tx, change, choice) for tool, change in map(self._toolbox.load, proposal.plan)]
+        later = max(filter(None, times), default=None)
+        if later and sum(each.scheduled for each in await proposals.in_states(tx, State.APPROVED)) >= MOST_SCHEDULED:
+            raise Failure(Code.BLOCKED, f"{MOST_SCHEDULED} are scheduled already. Cancel one in /pending first.")
+        return later
+
+    async def _start(self, tx: Tx, proposal: Proposal, choice: str, later: datetime | None) -> None:
+        if await proposals.approve(tx, proposal.id, choice, later):
+            await audit.record(tx, "owner", _tools_of(proposal), "approved", proposal.id)
+            await jobs.put(tx, RUN_JOB, proposal.id, later or tx.now)
+
+    async def _on_vary(self, request: Request) -> str | None:
+        async with request.write() as tx:
+            old, variant = await proposals.load(tx, request.data["id"]), request.data["variant"]
+            if old.state != State.PENDING:
+                return await _too_late(tx, request)
+            await news.add(
+                tx, f"The owner chose {variant} on card {old.id}, now {await self.revise(tx, old, variant)}."
+            )
+            return None
 
     async def _on_cancel(self, request: Request) -> str | None:
         async with request.write() as tx:
@@ -138,7 +187,7 @@ class Approvals:
             old = await proposals.load(tx, request.data["id"])
             if old.state != State.EXPIRED:
                 return await _too_late(tx, request)
-            renewed = await self.propose(tx, old.caller, old.plan, replaces=[old.id])
+            renewed = await self.revise(tx, old)
             await news.add(tx, f"The owner renewed card {old.id} as {renewed}.")
             return None
 
@@ -162,11 +211,8 @@ class Approvals:
             return None
 
     async def _on_undo(self, request: Request) -> None:
-        """The tap on Undo is the approval, and the receipt that it is under becomes the card."""
         async with request.write() as tx:
-            proposal = await proposals.insert(tx, "owner", [Planned(*step) for step in request.data["steps"]])
-            await proposals.set_message(tx, proposal.id, request.message)
-            await self._start(tx, proposal.id, UNDO)
+            await self.run_at_once(tx, [Planned(*step) for step in request.data["steps"]], UNDO, request.message)
 
     async def _on_expiry(self, job: Job) -> None:
         async with self._db.write() as tx:

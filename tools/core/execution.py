@@ -1,6 +1,7 @@
 """Running an approved proposal: each step once, and a lost answer looked up, never repeated on a guess."""
 
 import json
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -22,7 +23,9 @@ UNWATCHED = timedelta(seconds=30)
 # The write may still be on its way when the first look-up misses it.
 LOOK_UPS = 2
 
-_CHANGED = "It changed after the last card was made. Do you still want this?"
+_ALTERED = Failure(Code.BLOCKED, "It no longer matches the card. Ask me again.")
+_UNPREPARED = Failure(Code.BLOCKED, "The step before it was not done.")
+_LATE = Failure(Code.TIMEOUT, "Over an hour has passed. Ask me again.")
 
 
 class Execution:
@@ -57,22 +60,26 @@ class Execution:
 
     async def _ask_again(self, tx: Tx, proposal: Proposal) -> None:
         await self._approvals.close(tx, proposal.id, [State.APPROVED], State.REPLACED, "secretary")
-        note = "I could not do this within an hour of your tap. Do you still want it?"
-        again = await self._approvals.propose(tx, proposal.caller, proposal.plan, note=note, capped=False)
+        since = "its time" if proposal.scheduled else "your tap"
+        note = f"I could not do this within an hour of {since}. Do you still want it?"
+        again = await self._approvals.revise(tx, proposal, note=note)
         await news.add(tx, f"Card {proposal.id} could not run in time and is shown again as {again}.")
 
     async def _run_step(self, proposal: Proposal, step: Step, job: Job) -> None:
         """Bring a step to its end, or raise a Failure for the job to come back later."""
         if proposals.fingerprint_of(proposal.plan) != proposal.fingerprint:
-            return await self._end(step, StepState.FAILED, reason="It no longer matches the card. Ask me again.")
+            return await self._end(step, StepState.FAILED, failure=_ALTERED)
         tool, change = self._toolbox.load(step.planned)
-        attempt = Attempt(step.key, proposal.choice or "", await self._zone.get(self._db.read))
+        zone = await self._zone.get(self._db.read)
+        attempt = Attempt(
+            step.key, proposal.choice or "", zone, proposal.first_run_at or proposal.created_at, proposal.scheduled
+        )
         if isinstance(tool, LocalWrite):
             try:
                 async with self._db.write() as tx:
                     await _record(tx, step, StepState.DONE, await tool.apply(tx, change, attempt.zone))
             except Failure as failure:
-                await self._end(step, StepState.FAILED, reason=failure.message)
+                await self._end(step, StepState.FAILED, failure=failure)
             return None
         assert isinstance(tool, OutwardWrite)
         if tool.needs_step_before(change):
@@ -80,7 +87,7 @@ class Execution:
             if before.state == StepState.UNKNOWN:
                 return None  # It waits, in case the owner finds that step done after all.
             if before.state != StepState.DONE:
-                return await self._end(step, StepState.FAILED, reason="The step before it was not done.")
+                return await self._end(step, StepState.FAILED, failure=_UNPREPARED)
         late = self._since_tap(proposal) > LATEST
         if step.state == StepState.AGAIN and not late:
             # Another try only goes out after a look-up that worked and found nothing.
@@ -93,11 +100,11 @@ class Execution:
         elif step.state != StepState.WAITING:
             return await self._look_up(tool, change, step, attempt, patient=not late, misses=job.failures)
         elif late:
-            return await self._end(step, StepState.FAILED, reason="Over an hour has passed. Ask me again.")
-        return await self._write(tool, change, step, attempt, proposal.caller)
+            return await self._end(step, StepState.FAILED, failure=_LATE)
+        return await self._write(tool, change, step, attempt, proposal)
 
     async def _write(
-        self, tool: OutwardWrite[Any, Any], change: Change, step: Step, attempt: Attempt, caller: str
+        self, tool: OutwardWrite[Any, Any], change: Change, step: Step, attempt: Attempt, proposal: Proposal
     ) -> None:
         async with self._db.write() as tx:
             await proposals.set_step(tx, step, StepState.RUNNING)
@@ -105,8 +112,12 @@ class Execution:
             outcome = await tool.apply(change, attempt)
         except Superseded as stale:
             async with self._db.write() as tx:
-                await _record(tx, step, StepState.FAILED, reason=stale.message)
-                fresh = await self._approvals.propose(tx, caller, stale.fresh, note=_CHANGED, capped=False)
+                await _record(tx, step, StepState.FAILED, failure=stale)
+                fresh = await self._approvals.propose(
+                    tx, proposal.caller, stale.fresh, note=stale.question, capped=False
+                )
+                if len(proposal.steps) == 1:
+                    await proposals.set_successor(tx, proposal.id, fresh)
                 await news.add(tx, f"A write met a newer version, and is shown again as card {fresh}.")
             return None
         except Failure as failure:
@@ -115,7 +126,7 @@ class Execution:
             if not failure.retryable:
                 # A refused second try says nothing about the first.
                 state = StepState.UNKNOWN if step.state == StepState.AGAIN else StepState.FAILED
-                return await self._end(step, state, reason=failure.message)
+                return await self._end(step, state, failure=failure)
             async with self._db.write() as tx:
                 await proposals.set_step(tx, step, step.state)
             raise
@@ -135,10 +146,10 @@ class Execution:
         return await self._end(step, StepState.DONE if found else StepState.UNKNOWN, found)
 
     async def _end(
-        self, step: Step, state: StepState, outcome: Outcome | None = None, reason: str | None = None
+        self, step: Step, state: StepState, outcome: Outcome | None = None, failure: Failure | None = None
     ) -> None:
         async with self._db.write() as tx:
-            await _record(tx, step, state, outcome, reason)
+            await _record(tx, step, state, outcome, failure)
 
     async def _pause(self, job: Job, failure: Failure) -> None:
         async with self._db.write() as tx:
@@ -147,15 +158,16 @@ class Execution:
                 # Nothing has left, so the owner may still cancel.
                 await proposals.move(tx, proposal.id, [State.RUNNING], State.APPROVED)
             if job.failures == 0:
-                await self._approvals.redraw(tx, proposal.id, failure.message)
+                show = self._approvals.bring_down if proposal.scheduled else self._approvals.redraw
+                await show(tx, proposal.id, failure.message)
 
     async def _finish(self, proposal_id: str) -> None:
         async with self._db.write() as tx:
             proposal = await proposals.load(tx, proposal_id)
-            state = _overall({step.state for step in proposal.steps})
+            state = _overall(proposal.steps)
             await proposals.move(tx, proposal.id, [State.RUNNING], state)
             await news.add(tx, f"Card {proposal.id}: {state}. {json.dumps([report(s) for s in proposal.steps])}")
-            if self._since_tap(proposal) > UNWATCHED:
+            if proposal.scheduled or self._since_tap(proposal) > UNWATCHED:
                 await self._approvals.bring_down(tx, proposal.id)
             else:
                 await self._approvals.redraw(tx, proposal.id)
@@ -171,16 +183,19 @@ def report(step: Step) -> dict[str, str]:
     return {"tool": step.planned.tool, "status": step.state} | {name: fact for name, fact in facts.items() if fact}
 
 
-def _overall(states: set[StepState]) -> State:
+def _overall(steps: Sequence[Step]) -> State:
+    states = {step.state for step in steps}
     if StepState.UNKNOWN in states:
         return State.UNKNOWN
     if StepState.DONE not in states:
         return State.FAILED
-    return State.PARTIAL if StepState.FAILED in states else State.DONE
+    return State.PARTIAL if any(step.reason for step in steps) else State.DONE
 
 
 async def _record(
-    tx: Tx, step: Step, state: StepState, outcome: Outcome | None = None, reason: str | None = None
+    tx: Tx, step: Step, state: StepState, outcome: Outcome | None = None, failure: Failure | None = None
 ) -> None:
+    reason = failure.message if failure else outcome.shortfall if outcome else None
     await proposals.set_step(tx, step, state, outcome, reason)
-    await audit.record(tx, "secretary", step.planned.tool, state, outcome.item.get("id", "") if outcome else "")
+    ended = f"{state}: {failure.code}" if failure else state
+    await audit.record(tx, "secretary", step.planned.tool, ended, outcome.item.get("id", "") if outcome else "")

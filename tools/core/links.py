@@ -109,5 +109,6 @@ def _unlink(text: Text, known: Container[str]) -> Text:
         flags = bytes(len(span.text)) if inert else unknown[position : position + len(span.text)]
         for flagged, run in groupby(flags):
             piece = whole[position : (position := position + len(list(run)))]
-            spans.append(code(piece) if flagged else replace(span, text=piece))
+            quote = (Style.QUOTE,) * (Style.QUOTE in span.styles)
+            spans.append(Span(piece, (Style.CODE, *quote)) if flagged else replace(span, text=piece))
     return tuple(spans)

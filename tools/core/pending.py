@@ -1,20 +1,26 @@
 """Looking at cards: /pending for the owner, and the `pending` tool for their callers."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
+from zoneinfo import ZoneInfo
 
-from tools.core import cards, proposals
+from tools.core import cards, proposals, sources
 from tools.core.approvals import OPEN, Approvals
-from tools.core.db import Database
+from tools.core.db import Database, Reader
 from tools.core.errors import Code, Failure, invalid
 from tools.core.execution import report
 from tools.core.feature import Command, Feature, Request
 from tools.core.message import Button, Message, bold, in_rows, lines
 from tools.core.proposals import Proposal, State
 from tools.core.text import clip, outside, quoted
+from tools.core.times import iso, show_brief
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
 from tools.core.toolbox import Toolbox
 
 LISTED = 40
+# Telegram takes 100 buttons on a message.
+MOST_SHOWN = 96
 _SHOW = "card.show"
 _WAITING_FOR = {
     State.PENDING: "waits for your tap",
@@ -33,7 +39,9 @@ class Pending(ReadTool[PendingArguments]):
     """Showing or cancelling a card can only ever prevent a write, so neither needs a tap or a key."""
 
     name = "pending"
-    description = "Your cards: list them with their outcomes, show one to the owner again, or cancel one."
+    description = (
+        "Your cards and scheduled mail: list them with their outcomes, show one to the owner again, or cancel one."
+    )
     arguments = PendingArguments
     scope = None
 
@@ -43,18 +51,18 @@ class Pending(ReadTool[PendingArguments]):
         self._approvals = approvals
 
     def feature(self) -> Feature:
-        command = Command("pending", "Cards that wait for you", self._on_command)
+        command = Command("pending", "Cards that wait for you, and scheduled mail", self._on_command)
         return Feature(tools=[self], commands=[command], actions={_SHOW: self._on_show}, status=self._status)
 
     async def read(self, arguments: PendingArguments, context: Context) -> Result:
         if arguments.action == "list":
             found = await proposals.newest_of(self._db.read, context.caller.name, LISTED + 1)
             cut = {"truncated": "Older closed cards are left out."} if len(found) > LISTED else {}
-            return Result([self._item(proposal, context) for proposal in found[:LISTED]], more=cut)
+            return replace(await self._result(self._db.read, found[:LISTED], context.zone), more=cut)
         if arguments.id is None:
             raise invalid("id is needed to show or cancel a card.")
         async with self._db.write() as tx:
-            proposal = await proposals.find(tx, arguments.id)
+            proposal = await proposals.latest(tx, arguments.id)
             if proposal is None or proposal.caller != context.caller.name:
                 raise Failure(Code.NOT_FOUND, "There is no such card.")
             if arguments.action == "cancel":
@@ -63,16 +71,21 @@ class Pending(ReadTool[PendingArguments]):
                     raise Failure(Code.VERSION_CONFLICT, f"That card is already {proposal.state}.")
             elif proposal.state in _WAITING_FOR:
                 await self._approvals.bring_down(tx, proposal.id)
-            return Result(
-                [self._item(await proposals.load(tx, proposal.id), context)],
-                shown=arguments.action == "cancel" or proposal.state in _WAITING_FOR,
-            )
+            result = await self._result(tx, [await proposals.load(tx, proposal.id)], context.zone)
+            return replace(result, shown=arguments.action == "cancel" or proposal.state in _WAITING_FOR)
 
-    def _item(self, proposal: Proposal, context: Context) -> Json:
-        fence = outside if cards.draw(self._toolbox, proposal, context.zone).outside else quoted
-        summary = fence(clip(cards.summary(self._toolbox, proposal, context.zone), 300))
-        steps = [report(step) for step in proposal.steps]
-        return {"id": proposal.id, "status": proposal.state, "summary": summary, "steps": steps}
+    async def _result(self, db: Reader, listed: Sequence[Proposal], zone: ZoneInfo) -> Result:
+        items, told_of = [], []
+        for proposal in listed:
+            item: Json = {"id": proposal.id, "status": proposal.state, "steps": list(map(report, proposal.steps))}
+            if proposal.is_scheduled and proposal.run_at:
+                item["scheduled_for"] = iso(proposal.run_at, zone)
+            if not await sources.any_withheld(db, made_from := cards.sources(self._toolbox, proposal)):
+                fence = outside if cards.draw(self._toolbox, proposal, zone).outside else quoted
+                item["summary"] = fence(clip(cards.summary(self._toolbox, proposal, zone), 300))
+                told_of += made_from
+            items.append(item)
+        return Result(items, sources=told_of)
 
     async def _waiting(self) -> list[Proposal]:
         return [p for p in await proposals.in_states(self._db.read, *_WAITING_FOR) if p.message is not None]
@@ -85,15 +98,16 @@ class Pending(ReadTool[PendingArguments]):
             elif len(waiting) == 1:
                 await self._approvals.bring_down(tx, waiting[0].id)
             else:
-                await request.show(tx, self._listing(waiting[-LISTED:], request))
+                await request.show(tx, self._listing(waiting[-MOST_SHOWN:], request))
 
     def _listing(self, waiting: list[Proposal], request: Request) -> Message:
         rows = [
-            f"{n}. {clip(cards.summary(self._toolbox, p, request.zone), 200)} ({_WAITING_FOR[p.state]})"
+            f"{n}. {clip(cards.summary(self._toolbox, p, request.zone), 200)} ({_waiting_for(p, request.zone)})"
             for n, p in enumerate(waiting, 1)
         ]
         buttons = [Button(f"Show {n}", _SHOW, {"id": p.id}) for n, p in enumerate(waiting, 1)]
-        return Message(lines(bold("Pending"), *rows), in_rows(buttons, 4), [p.id for p in waiting], outside=True)
+        items = [item for p in waiting for item in (p.id, *cards.sources(self._toolbox, p))]
+        return Message(lines(bold("Pending"), *rows), in_rows(buttons, 4), items, outside=True)
 
     async def _on_show(self, request: Request) -> str | None:
         async with request.write() as tx:
@@ -105,3 +119,9 @@ class Pending(ReadTool[PendingArguments]):
     async def _status(self) -> list[str]:
         waiting = await self._waiting()
         return [f"Cards waiting: {len(waiting)}, see /pending"] if waiting else []
+
+
+def _waiting_for(proposal: Proposal, zone: ZoneInfo) -> str:
+    if proposal.is_scheduled and proposal.run_at:
+        return f"scheduled for {show_brief(proposal.run_at, zone)}"
+    return _WAITING_FOR[proposal.state]

@@ -55,11 +55,18 @@ class Proposal:
     state: State
     choice: str | None
     run_at: datetime | None
+    first_run_at: datetime | None
+    scheduled: bool
     created_at: datetime
     expires_at: datetime
     # The outbox message that is its card.
     message: int | None
+    successor: str | None
     steps: tuple[Step, ...]
+
+    @property
+    def is_scheduled(self) -> bool:
+        return self.state == State.APPROVED and self.scheduled
 
     @property
     def plan(self) -> list[Planned]:
@@ -93,6 +100,18 @@ async def load(db: Reader, proposal_id: str) -> Proposal:
     return await _with_steps(db, row)
 
 
+async def latest(db: Reader, proposal_id: str) -> Proposal | None:
+    """The card that now stands for this one, which may have been redrawn since its id was given out."""
+    proposal = await find(db, proposal_id)
+    while proposal and proposal.successor:
+        proposal = await find(db, proposal.successor)
+    return proposal
+
+
+async def set_successor(tx: Tx, proposal_id: str, successor: str) -> None:
+    await tx.run("UPDATE proposals SET successor = ? WHERE id = ?", successor, proposal_id)
+
+
 async def in_states(db: Reader, *states: State) -> list[Proposal]:
     sql = "SELECT * FROM proposals WHERE state IN (SELECT value FROM json_each(?)) ORDER BY rowid"
     return [await _with_steps(db, row) for row in await db.all(sql, json.dumps(states))]
@@ -110,16 +129,18 @@ async def move(tx: Tx, proposal_id: str, sources: Collection[State], target: Sta
     return await tx.one(sql, target, proposal_id, json.dumps(list(sources))) is not None
 
 
-async def approve(tx: Tx, proposal_id: str, choice: str) -> bool:
-    sql = "UPDATE proposals SET state = 'approved', choice = ?, run_at = ? WHERE id = ? AND state = 'pending'"
-    return await tx.one(f"{sql} AND expires_at > ? RETURNING 1", choice, tx.now, proposal_id, tx.now) is not None
+async def approve(tx: Tx, proposal_id: str, choice: str, later: datetime | None) -> bool:
+    sql = "UPDATE proposals SET state = 'approved', choice = ?, run_at = ?, scheduled = ? WHERE id = ?"
+    values = choice, later or tx.now, later is not None, proposal_id, tx.now
+    return await tx.one(f"{sql} AND state = 'pending' AND expires_at > ? RETURNING 1", *values) is not None
 
 
 async def reopen(tx: Tx, proposal_id: str, step_state: StepState) -> bool:
     """Take up an unknown proposal again, with its unknown steps in `step_state`."""
     if not await move(tx, proposal_id, [State.UNKNOWN], State.RUNNING):
         return False
-    await tx.run("UPDATE proposals SET run_at = ? WHERE id = ?", tx.now, proposal_id)
+    anew = "first_run_at = coalesce(first_run_at, run_at), run_at = ?, scheduled = 0"
+    await tx.run(f"UPDATE proposals SET {anew} WHERE id = ?", tx.now, proposal_id)
     await tx.run("UPDATE steps SET state = ? WHERE proposal = ? AND state = 'unknown'", step_state, proposal_id)
     return True
 
@@ -153,8 +174,11 @@ async def _with_steps(db: Reader, row: Row) -> Proposal:
         state=State(row["state"]),
         choice=row["choice"],
         run_at=optional_instant(row["run_at"]),
+        first_run_at=optional_instant(row["first_run_at"] or row["run_at"]),
+        scheduled=bool(row["scheduled"]),
         created_at=instant(row["created_at"]),
         expires_at=instant(row["expires_at"]),
         message=row["message"],
+        successor=row["successor"],
         steps=steps,
     )

@@ -12,9 +12,10 @@ class SecretGuard:
         self._own = own
         self._owner_typed = owner_typed
 
-    async def find(self, text: str, shared: Sequence[str] = ()) -> Kind | None:
-        """The most telling kind of secret in `text`. `shared` is what every one of its readers has already."""
+    async def find(self, text: str, readers: Sequence[str] = ()) -> Kind | None:
+        """The most telling kind of secret in `text`. `readers` holds, for each of them, what they have already."""
         for leak in await asyncio.to_thread(leaks.find, text, self._own):
-            if not any(leak.value in each for each in shared) and not await self._owner_typed(leak.value):
+            shared = readers and all(leak.value in each for each in readers)
+            if not shared and not await self._owner_typed(leak.value):
                 return leak.kind
         return None

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, ConfigDict
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from tools.core.db import Tx
+from tools.core.db import Reader, Tx
 from tools.core.errors import Code, Failure
 from tools.core.message import Button, Message, Text
 from tools.core.times import parse_bound
@@ -37,6 +37,8 @@ class Caller:
     read_outside: bool = False
     # None grants every scope.
     scopes: frozenset[str] | None = None
+    # The folder of notes that it is confined to.
+    note_prefix: str | None = None
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ class Planned:
 
 @dataclass(frozen=True)
 class Choice:
-    """A way to say yes to a card."""
+    """A way to say yes to a card, or to have it drawn otherwise."""
 
     name: str
     label: str
@@ -107,14 +109,19 @@ class Outcome(BaseModel, frozen=True):
     undo: Planned | None = None
     # A question that follows from the write, sent after the receipt.
     offer: Message | None = None
+    # It was so already, which leaves nothing to take back.
+    unchanged: bool = False
+    # What was left undone, for the caller. The receipt says it in its own words.
+    shortfall: str | None = None
 
 
 class Superseded(Failure):
     """What a change was based on has moved on. Nothing was written, and `fresh` is the same wish planned anew."""
 
-    def __init__(self, message: str, fresh: Sequence[Planned]) -> None:
+    def __init__(self, message: str, fresh: Sequence[Planned], question: str) -> None:
         super().__init__(Code.VERSION_CONFLICT, message)
         self.fresh = fresh
+        self.question = question
 
 
 UNDO = "undo"
@@ -122,6 +129,7 @@ UNDO = "undo"
 
 def undo_button(outcomes: Sequence[Outcome]) -> list[Button]:
     """An Undo for all of `outcomes`, or none if one of them cannot be taken back."""
+    outcomes = [outcome for outcome in outcomes if not outcome.unchanged]
     steps = [[outcome.undo.tool, outcome.undo.change] for outcome in reversed(outcomes) if outcome.undo]
     return [Button("Undo", UNDO, {"steps": steps}, once=True)] if steps and len(steps) == len(outcomes) else []
 
@@ -163,6 +171,10 @@ class WriteTool(Tool[A], Generic[A, C]):
     tap = Tap.ALWAYS
     # Writes of one group, asked for in one step, share a card.
     group: str | None = None
+    # The label for one more try after a lost answer.
+    again = "Try again"
+    # The action that gets a file with which the owner replies to its card.
+    takes_files: str | None = None
 
     @abstractmethod
     async def plan(self, arguments: A, context: Context) -> C:
@@ -180,8 +192,24 @@ class WriteTool(Tool[A], Generic[A, C]):
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
         """The ways to approve a card whose first step is this tool's, likeliest first."""
 
+    def variants(self, change: C) -> Sequence[Choice]:
+        """Other forms of a card of one step, which `revise` makes."""
+        return ()
+
+    async def revise(self, tx: Tx, change: C, variant: str | None) -> C:
+        """The change as a new card should show it now."""
+        return change
+
+    async def accept(self, db: Reader, change: C, choice: str) -> datetime | None:
+        """At the tap: raise if the choice is not allowed any more, and return its time if it is for later."""
+        return None
+
     def shows_outside_text(self, change: C) -> bool:
         return False
+
+    def sources(self, change: C) -> Sequence[str]:
+        """The mail that its card tells of."""
+        return ()
 
     def planned(self, change: C) -> Planned:
         return Planned(self.name, change.model_dump(mode="json"))
@@ -207,6 +235,10 @@ class Attempt:
     key: str
     choice: str
     zone: ZoneInfo
+    # No try was made before this.
+    since: datetime
+    # Its time has come, long after the tap.
+    scheduled: bool = False
 
 
 class OutwardWrite(WriteTool[A, C]):

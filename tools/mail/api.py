@@ -1,8 +1,10 @@
 """Mail, as the rest of the program sees it."""
 
+from functools import partial
+
 from tools.core import jobs
 from tools.core.approvals import Approvals
-from tools.core.db import Database, Tx
+from tools.core.db import Database
 from tools.core.feature import Feature
 from tools.core.guarded_fetch import GuardedFetcher
 from tools.core.jobs import JobKind
@@ -12,16 +14,23 @@ from tools.core.tasks import Tasks
 from tools.core.text import count
 from tools.core.worker import Foreground
 from tools.core.zones import OwnerZone
-from tools.mail import checking, store
+from tools.mail import checking, store, uploads, views
 from tools.mail.browsing import Browsing
 from tools.mail.checking import Checker
 from tools.mail.finding import Finder
+from tools.mail.importing import Importing
 from tools.mail.mirror import places, sync
 from tools.mail.mirror.backfill import Backfill
 from tools.mail.mirror.intake import Intake
 from tools.mail.provider import Mailbox
 from tools.mail.reading import MailRead, MailSearch, MailShow, PeopleFind
 from tools.mail.showing import Showing
+from tools.mail.writing import access
+from tools.mail.writing.composing import ATTACH, MailCompose
+from tools.mail.writing.organizing import MailOrganize
+from tools.mail.writing.planning import SIGNATURE
+from tools.mail.writing.sending import Sender
+from tools.mail.writing.unsubscribing import MailUnsubscribe
 
 __all__ = ["Mailbox", "Mailroom"]
 
@@ -29,7 +38,8 @@ _PROMPT = """## Mail
 
 - Login codes, sign-in links and spam are kept from you. If the owner wants one, point them to /codes or /spam.
 - To answer what needs a reply, search by `kind`; snippets are often enough. Say who wrote and what they want.
-- A mail with a `sender_check` may not be from whom it names. Say so if that matters."""
+- A mail with a `sender_check` may not be from whom it names. Say so if that matters.
+- Read a mail before you answer it. Write in its language, as the owner would, and promise only what they said."""
 
 
 class Mailroom:
@@ -49,27 +59,44 @@ class Mailroom:
         self._mailbox = mailbox
         self._tasks = Tasks()
         intake = Intake(db, mailbox, zone, foreground, rules_suffice=model is None)
-        self._sync = sync.Sync(db, mailbox, intake, self._tasks, self._on_account_change)
+        levels = access.Levels(approvals)
+        self._sync = sync.Sync(db, mailbox, intake, self._tasks, levels.on_account_change)
         self._checker = Checker(db, model, zone, self._tasks)
         self._backfill = Backfill(db, mailbox, intake)
         finder = Finder(db, mailbox, self._sync, intake, self._checker)
         showing, browsing = Showing(db, mailbox, intake), Browsing(db, mailbox, self._sync, intake, finder)
+        sender, read = Sender(db, mailbox, intake), MailRead(db, finder, showing)
+        compose = MailCompose(db, self._sync, finder, sender, guard, approvals)
+        organize = MailOrganize(db, mailbox, intake, finder, approvals)
         self.on_link_change = self._sync.on_link_change
         self.feature = Feature(
             tools=[
                 MailSearch(finder),
-                MailRead(db, finder, showing),
+                read,
                 MailShow(db, finder, showing),
                 PeopleFind(db, self._sync),
+                compose,
+                organize,
+                MailUnsubscribe(db, finder, compose, fetcher),
             ],
-            commands=browsing.commands,
-            actions={**showing.actions, **browsing.actions},
+            commands=[*browsing.commands, levels.command],
+            actions={
+                **showing.actions,
+                **browsing.actions,
+                **levels.actions,
+                ATTACH: compose.on_file,
+                views.NOT_SPAM: organize.on_not_spam,
+            },
+            readers=[Importing(db, intake, read, zone).reader],
             jobs=[
                 JobKind(sync.JOB, self._sync.on_job),
                 JobKind(checking.JOB, self._checker.on_job),
                 *self._backfill.jobs,
                 showing.job,
+                sender.job,
+                JobKind(uploads.JOB, partial(uploads.erase_unless_needed, db)),
             ],
+            preferences=[SIGNATURE],
             status=self._status,
             prompt=self._prompt,
             start=self._start,
@@ -86,11 +113,9 @@ class Mailroom:
             await self._backfill.start(tx)
             await jobs.put(tx, sync.JOB, "", tx.now)
 
-    async def _on_account_change(self, tx: Tx) -> None:
-        pass
-
     async def _prompt(self) -> str:
-        return _PROMPT
+        signed = "Code adds the owner's signature, so write none." if await SIGNATURE.get(self._db.read) else ""
+        return f"{_PROMPT} {signed}\n- Access: {access.MEANING[await access.level(self._db.read)]}."
 
     async def _status(self) -> list[str]:
         if self._mailbox.link() is None:

@@ -65,6 +65,20 @@ async def known(db: Reader, addresses: Collection[str]) -> set[str]:
     return {address for (address,) in await db.all(sql, json.dumps(list(addresses)))}
 
 
+async def name_of(db: Reader, address: str) -> str:
+    return await db.value("SELECT name FROM mail_people WHERE address = ?", address) or ""
+
+
+async def namesake(db: Reader, person: Person) -> Person | None:
+    """Someone with that name, or with that address but for its ending."""
+    stem = person.address.rpartition(".")[0] + "."
+    sql = (
+        "SELECT address, name FROM mail_people WHERE (name != '' AND name = ? COLLATE NOCASE) OR instr(address, ?) = 1"
+    )
+    row = await db.one(f"{sql} ORDER BY last_at DESC", person.name, stem)
+    return Person(*row) if row else None
+
+
 async def domains(db: Reader) -> list[str]:
     return [
         each for (each,) in await db.all("SELECT DISTINCT substr(address, instr(address, '@') + 1) FROM mail_people")

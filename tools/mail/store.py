@@ -70,6 +70,11 @@ async def account(db: Reader) -> str:
     return await marks.get(db, ACCOUNT) or ""
 
 
+async def own_addresses(db: Reader) -> list[str]:
+    """Those that the owner has sent from, aliases included."""
+    return [address for (address,) in await db.all("SELECT DISTINCT +sender FROM mail WHERE folder = 'sent'")]
+
+
 async def select(db: Reader, sight: Sight, condition: str, *values: object) -> list[Mail]:
     sql = f"SELECT * FROM {sight} AS m JOIN mail_texts USING (key) WHERE +folder IS NOT NULL AND {condition}"
     return [_mail(row) for row in await db.all(sql, *values)]

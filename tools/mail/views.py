@@ -28,10 +28,13 @@ _KINDS = {Kind.NEEDS_REPLY: "↩️ ", Kind.IMPORTANT: "❗ "}
 _WARNINGS = {Authentication.FAIL: "⚠️ The sender failed the check, so the address may be forged."}
 
 
+def title(mail: Mail) -> str:
+    return f"{_who(mail)} · {_subject(mail, 70)}"
+
+
 def row(number: int, mail: Mail, zone: ZoneInfo) -> Text:
     mark = "🔒 " if mail.verdict == Verdict.SEALED else _KINDS.get(mail.kind, "")
-    who = f"To {_short(mail.head.to[0])}" if mail.own and mail.head.to else _short(mail.head.sender)
-    clip_mark = " 📎" if mail.head.attachments else ""
+    who, clip_mark = _who(mail), " 📎" if mail.head.attachments else ""
     heading = join(f"{number}. {mark}", bold(who) if mail.unread else who, f" · {show_brief(mail.received_at, zone)}")
     return lines(heading, _subject(mail, 90) + clip_mark)
 
@@ -118,6 +121,10 @@ def _pages(text: str) -> list[str]:
         pages.append(opening_of(text[position : position + PAGE + 4000], PAGE))
         position += len(pages[-1])
     return [page.strip() for page in pages] or [""]
+
+
+def _who(mail: Mail) -> str:
+    return f"To {_short(mail.head.to[0])}" if mail.own and mail.head.to else _short(mail.head.sender)
 
 
 def _short(person: Person) -> str:

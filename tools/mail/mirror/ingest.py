@@ -43,6 +43,10 @@ class Prepared:
         return self.place.folder == Folder.SENT
 
 
+def id_of(account: str, identity: bytes) -> str:
+    return f"m_{hashlib.sha256(account.encode() + identity).hexdigest()[:14]}"
+
+
 def prepare(fetched: Fetched, account: str, authority: str | None, zone: ZoneInfo, *, rules_suffice: bool) -> Prepared:
     own = fetched.place.folder == Folder.SENT
     letter, unreadable = _read(fetched, authority)
@@ -58,7 +62,7 @@ def prepare(fetched: Fetched, account: str, authority: str | None, zone: ZoneInf
     body = "\n".join([*(each.name for each in head.attachments), letter.text, letter.history])[:INDEXED]
     columns = head.subject, str(head.sender), " ".join(map(str, (*head.to, *head.cc))), _PATHS.sub(r"\1", body)
     return Prepared(
-        id=f"m_{hashlib.sha256(account.encode() + identity).hexdigest()[:14]}",
+        id=id_of(account, identity),
         account=account,
         place=fetched.place,
         fetched=Fetched(fetched.place, fetched.received_at, b"", thread=fetched.thread),

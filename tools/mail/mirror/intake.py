@@ -8,7 +8,7 @@ from tools.core.db import Database, Tx
 from tools.core.errors import Code, Failure
 from tools.core.worker import Foreground
 from tools.core.zones import OwnerZone
-from tools.mail import checking, notices, people, senders, store
+from tools.mail import checking, notices, people, senders, store, uploads
 from tools.mail.mirror import ingest, places
 from tools.mail.mirror.ingest import Prepared
 from tools.mail.provider import MIRRORED, Fetched, Folder, Mailbox
@@ -73,6 +73,14 @@ class Intake:
             kept[key] = mail
         await self._settle(tx, kept)
 
+    async def put_if_new(self, fetched: Fetched, account: str) -> None:
+        """For bytes that no provider handed us, so that their Authentication-Results prove nothing."""
+        zone, suffice = await self._zone.get(self._db.read), self._rules_suffice
+        mail = await asyncio.to_thread(ingest.prepare, fetched, account, None, zone, rules_suffice=suffice)
+        async with self._db.write() as tx:
+            if not await tx.one("SELECT 1 FROM mail WHERE id = ? AND +folder IS NOT NULL", mail.id):
+                await self.put(tx, [mail])
+
     async def prepare(self, fetched: list[Fetched], account: str, *, background: bool = False) -> list[Prepared]:
         """Oldest first, in which order the index takes them fastest."""
         zone, prepared = await self._zone.get(self._db.read), []
@@ -88,7 +96,9 @@ class Intake:
         return prepared
 
     async def raw(self, mail: Mail) -> bytes:
-        """Its bytes, from the provider: they are not stored."""
+        """Its bytes, from the provider: they are not stored, unless they came through the chat."""
+        if uploaded := await uploads.find(self._db.read, mail.id):
+            return uploaded
         ref = await places.ref_of(self._db.read, mail.key)
         fetched = (await self._mailbox.fetch([ref]))[ref] if ref else None
         if fetched is None or fetched.oversized:

@@ -11,7 +11,7 @@ from tools.mail.store import WINDOW, key_at
 # So many of a listing's newest are fetched at once, and the rest in the background.
 EAGER = 20
 MOST_FAILURES = 5
-# The ref of a mail that we sent, until the provider's copy of it is seen.
+# The ref of a mail that came as a file, or of one that we sent until the provider's copy of it is seen.
 PROVISIONAL = "own:"
 FOUND_KEPT = timedelta(days=7)
 # A provider may list a day more than it was asked for, and that must not be dropped and fetched in turns.
@@ -44,6 +44,17 @@ async def update(tx: Tx, changed: Sequence[Place]) -> None:
         keys = await mail_at(tx, [place.ref for place in kept])
         await tx.run_many(f"{sql} eager = 1 WHERE ref = ?", [(p.folder, p.unread, p.starred, p.ref) for p in kept])
         await sum_up(tx, keys)
+
+
+async def moved(tx: Tx, mail_id: str, ref: str, place: Place) -> None:
+    """Follow a change of our own. A mail that comes out of spam is left for ingest."""
+    sql = "SELECT key FROM mail JOIN mail_texts USING (key) WHERE id = ? AND +folder IS NOT 'spam'"
+    key = await tx.value(sql, mail_id)
+    if place.ref != ref:
+        await drop(tx, [ref])
+    if key and place.folder in MIRRORED:
+        await put(tx, place, key)
+    await update(tx, [place])
 
 
 async def drop(tx: Tx, refs: Sequence[str]) -> None:

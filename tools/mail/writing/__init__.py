@@ -1,0 +1,1 @@
+"""Writing to the mailbox: sending, drafts, tidying and unsubscribing."""
