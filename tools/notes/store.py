@@ -15,6 +15,7 @@ LARGEST = 2 * 2**20
 TOO_LARGE = f"A note holds at most {LARGEST // 2**20} MB."
 
 _CURRENT = "SELECT v.* FROM notes JOIN note_versions AS v USING (seq)"
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _HEADING = re.compile(r"^\ufeff?# (.*)", re.MULTILINE)
 
 
@@ -40,10 +41,10 @@ def no_such_note() -> Failure:
 
 
 def check_text(text: str) -> None:
+    if _NOT_TEXT.search(text, 0, LARGEST):
+        raise invalid("A note must be plain UTF-8 text, with no NUL character or half of a surrogate pair.")
     if len(text) > LARGEST or len(text.encode()) > LARGEST:
         raise invalid(TOO_LARGE)
-    if "\0" in text:
-        raise invalid("A note cannot hold NUL characters: it must be plain UTF-8 text.")
 
 
 async def create(tx: Tx, path: str, text: str, *, outside: bool, at: datetime) -> Note:
