@@ -1,0 +1,77 @@
+"""Whole `mail_search` calls on a large mirror."""
+
+import random
+import time
+from datetime import timedelta
+from pathlib import Path
+from statistics import median, quantiles
+
+from scripts.benchmarks import post
+from scripts.benchmarks.measure import report
+from tests.world import BERLIN, START, World
+from tools.core.db import Database
+from tools.core.dispatcher import Call
+from tools.core.tool import Caller, Origin
+from tools.mail import senders
+from tools.mail.mirror import ingest, places
+from tools.mail.provider import Fetched, Folder, Place
+
+MESSAGES, BATCH, ROUNDS = 100_000, 500, 30
+
+
+async def fill(db: Database) -> None:
+    """Through the real ingest, without the HTML and the files, which are not stored. All lie in the mirror's window."""
+    for start in range(0, MESSAGES, BATCH):
+        async with db.write() as tx:
+            keys = []
+            for number in range(start, start + BATCH):
+                folder = Folder.SENT if number % 25 == 22 else Folder.ARCHIVE if number % 3 else Folder.INBOX
+                place = Place(f"{number:x}", folder, number % 7 == 0, False)
+                at = START - timedelta(days=29) * (1 - number / MESSAGES)
+                fetched = Fetched(place, at, post.message(number, text_only=True))
+                mail = ingest.prepare(fetched, post.OWNER, "mx.google.com", BERLIN, rules_suffice=True)
+                keys.append(await ingest.keep(tx, mail, quietly=True))
+                await places.put(tx, place, keys[-1])
+            await places.sum_up(tx, keys)
+            await senders.rank(tx, keys)
+
+
+def searches(chance: random.Random) -> dict[str, dict[str, object]]:
+    common, usual, rare = (chance.choice(post.WORDS[low:high]) for low, high in ((0, 50), (50, 2000), (2000, None)))
+    return {
+        "newest": {},
+        "common word": {"query": common},
+        "rare word": {"query": rare},
+        "two words": {"query": f"{common} {usual}"},
+        "three words": {"query": f"{common} {usual} {rare}"},
+        "no match": {"query": f"{rare}x"},
+        "Japanese": {"query": "東京"},
+        "sender": {"from": post.address(chance.randrange(500))},
+        "word, unread": {"query": usual, "unread": True, "folder": "inbox"},
+        "needs reply": {"kind": "needs_reply"},
+    }
+
+
+async def time_searches(world: World) -> list[bool]:
+    chance, caller, times = random.Random(1), Caller(Origin.CHAT, "bench", START), {}
+    for _ in range(ROUNDS):
+        for name, arguments in searches(chance).items():
+            began = time.perf_counter()
+            result = await world.app.dispatcher.call(caller, Call("mail_search", arguments, ""))
+            times.setdefault(name, []).append((time.perf_counter() - began) * 1000)
+            assert result["ok"] and "status" not in result, result
+            assert result["items"] or name in ("three words", "no match"), arguments
+    for name, each in times.items():
+        print(f"     {name}: median {median(each):.1f} ms, worst {max(each):.1f} ms")
+    everything = [one for each in times.values() for one in each]
+    p95 = quantiles(everything, n=20)[-1]
+    figure = f"p95 {p95:.1f} ms, median {median(everything):.1f} ms"
+    return [report(f"search in {MESSAGES:,} messages", figure, "p95 50 ms", p95 < 50)]
+
+
+async def measure(folder: Path) -> list[bool]:
+    async with World(folder) as world:
+        world.link_gmail()
+        await world.start(MAIL_TRIAGE="rules")
+        await fill(world.app.db)
+        return await time_searches(world)
