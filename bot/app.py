@@ -12,15 +12,18 @@ from bot.agent.budget import Budget
 from bot.agent.loop import Loop
 from bot.agent.model import Model
 from bot.agent.prompt import Prompt
+from bot.agent.recall import HistorySearch
 from bot.agent.small import Small
 from bot.agent.turns import Turns
+from bot.capture.intake import Intake
+from bot.capture.speech import Speech
 from bot.chat.channel import Channel
 from bot.chat.commands import GeneralCommands
 from bot.chat.delivery import Delivery
 from bot.chat.inbox import Handover, Inbox, owner_typed
 from bot.chat.router import Router
 from bot.redaction import Redactor
-from bot.settings import Settings
+from bot.settings import Settings, child_environment
 from bot.terminal import TerminalChannel
 from bot.workspace import Workspace, claim
 from tools.assist.timezone import TimezoneSet
@@ -138,6 +141,7 @@ async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> As
             calendar,
             mail,
             notes.feature(db, dispatcher),
+            Feature(tools=[HistorySearch(db)]),
             LinkCommands(calendar_link, mail_link).feature(),
             TimezoneSet(db, dispatcher, zone).feature(),
             Pending(db, toolbox, approvals).feature(),
@@ -148,17 +152,18 @@ async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> As
 
         handover = Handover(db)
         loop = Loop(db, channel, model, budget, dispatcher, toolbox, zone) if model else None
-        turns = Turns(
-            db, handover, loop, Prompt(settings.model, toolbox, workspace.instructions, features), budget, zone
-        )
-        features.append(turns.feature())
+        redact = Redactor(settings.secrets)
+        intake = Intake(db, channel, features, Speech(settings.whisper_model, child_environment()), redact)
+        prompt = Prompt(settings.model, toolbox, workspace.instructions, features)
+        turns = Turns(db, handover, intake, loop, prompt, budget, zone)
+        features += [intake.feature, turns.feature()]
         general = GeneralCommands(db, channel, features)
         features = [*features, general.feature]
 
         for feature in features:
             if feature.start:
                 await feature.start()
-        inbox = Inbox(db, features, Redactor(settings.secrets))
+        inbox = Inbox(db, features, redact)
         router = Router(db, channel, inbox, handover, features, approvals, zone)
         foreground.workers = [router, turns, Delivery(db, channel)]
         scheduler = Scheduler(db, [kind for feature in features for kind in feature.jobs], handover.caught_up)

@@ -1,6 +1,7 @@
 """The settings: the only reader of the environment and of `.env`."""
 
 import ipaddress
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -27,6 +28,10 @@ _GROUPS = (
     ("GOOGLE_CLIENT_ID", "GOOGLE_CLIENT_SECRET"),
     ("GMAIL_CLIENT_ID", "GMAIL_CLIENT_SECRET"),
     ("CALDAV_URL", "CALDAV_USERNAME", "CALDAV_PASSWORD"),
+)
+_FOR_CHILDREN = re.compile(
+    r"PATH|HOME|TMPDIR|LANG|LC_\w+|PYTHONPATH|LD_LIBRARY_PATH|OMP_NUM_THREADS|XDG_CACHE_HOME"
+    r"|HF_(?:HOME|ENDPOINT|HUB_\w+)|SSL_CERT_(?:FILE|DIR)|(?:REQUESTS|CURL)_CA_BUNDLE|(?i:(?:https?|all|no)_proxy)"
 )
 _GMAIL = ("imaps://imap.gmail.com:993", "smtps://smtp.gmail.com:465")
 _ICLOUD = ("imaps://imap.mail.me.com:993", "smtp://smtp.mail.me.com:587")
@@ -126,6 +131,7 @@ class Settings(BaseSettings):
     anthropic_api_key: Annotated[SecretStr, AfterValidator(_header_safe)] | None = None
     model: str = "claude-sonnet-5-6"
     small_model: str = "claude-haiku-5-5"
+    whisper_model: str = "small"
     timezone: Annotated[str, AfterValidator(_zone_name)] | None = None
     workspace_dir: Path = Path("workspace")
     daily_budget_usd: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 2
@@ -193,6 +199,11 @@ class Settings(BaseSettings):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone) if self.timezone else host_zone()
+
+
+def child_environment() -> dict[str, str]:
+    """What a child process needs to run and to fetch a public model. None of our settings is in it."""
+    return {name: value for name, value in os.environ.items() if _FOR_CHILDREN.fullmatch(name)}
 
 
 def host_zone() -> ZoneInfo:

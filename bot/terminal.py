@@ -8,7 +8,8 @@ import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from bot.chat.inbox import COMMAND, Inbox, Incoming, Upload
+from bot.chat.inbox import COMMAND, Inbox
+from bot.chat.incoming import Incoming, Upload
 from tools.core.clock import Clock
 from tools.core.errors import Code, Failure
 from tools.core.feature import Command

@@ -6,8 +6,10 @@ from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
-from tools.core import sources
-from tools.core.db import Reader, Tx, instant
+from bot.agent import attachments
+from bot.capture import store as captures
+from tools.core import search, sources
+from tools.core.db import Database, Reader, Row, Tx, instant
 from tools.core.text import clip, one_line, quoted
 from tools.core.tool import Caller, Json, Origin
 
@@ -15,6 +17,9 @@ from tools.core.tool import Caller, Json, Origin
 LARGEST = 100_000
 LONG_PAUSE = timedelta(hours=3)
 SUMMARY_LINES = 12
+SUMMARY_LINE = 400
+# Of each message, this much can be searched.
+LONGEST_GIST = 20_000
 
 
 class Progress(BaseModel):
@@ -51,14 +56,14 @@ class Turn:
 
     @property
     def holder(self) -> str:
-        return _holder(self.conversation)
+        return holder_of(self.conversation)
 
     @property
     def unanswered_calls(self) -> list[Json]:
         return [block for block in self.messages[-1]["content"] if block["type"] == "tool_use"]
 
 
-def _holder(conversation: int) -> str:
+def holder_of(conversation: int) -> str:
     return f"conversation:{conversation}"
 
 
@@ -77,16 +82,18 @@ async def open_turn(db: Reader) -> Turn | None:
     return Turn(row["id"], row["conversation"], json.loads(row["prompt"]), messages, progress)
 
 
-async def begin(tx: Tx, prompt: str, progress: Progress, opening: list[Json], gist: str) -> Turn:
-    """Start a turn, in a new conversation if the last is large, stale or made with another prompt.
+async def begin(tx: Tx, prompt: str, progress: Progress, opening: list[Json], gist: str, others: str) -> Turn:
+    """Start a turn, in a new conversation if the last is large, stale, heavy with files or of another prompt.
 
     One that has read mail which is sealed by now is left behind, and not even a summary of it is carried on.
     """
     last = await tx.one(
         "SELECT id, open, size, last_at, prompt = ? AS same FROM conversations ORDER BY id DESC LIMIT 1", prompt
     )
-    live = last is not None and last["open"] and not await sources.is_tainted(tx, _holder(last["id"]))
-    if last and live and last["same"] and last["size"] < LARGEST and tx.now - instant(last["last_at"]) < LONG_PAUSE:
+    live = last is not None and last["open"] and not await sources.is_tainted(tx, holder_of(last["id"]))
+    fit = last and live and last["same"] and last["size"] < LARGEST and tx.now - instant(last["last_at"]) < LONG_PAUSE
+    files = attachments.pointed_to(opening)
+    if last and fit and not await captures.weigh_on(tx, last["id"], files):
         conversation, messages = last["id"], await _messages(tx, last["id"])
     else:
         conversation, messages = await _new_conversation(tx, prompt), []
@@ -94,15 +101,17 @@ async def begin(tx: Tx, prompt: str, progress: Progress, opening: list[Json], gi
     sql = "INSERT INTO turns (conversation, progress) VALUES (?, ?) RETURNING id"
     turn_id = await tx.value(sql, conversation, progress.model_dump_json())
     turn = Turn(turn_id, conversation, json.loads(prompt), messages, progress)
-    await append(tx, turn, "user", opening, gist)
+    await append(tx, turn, "user", opening, gist, others)
+    await captures.hold(tx, turn_id, files)
     return turn
 
 
-async def append(tx: Tx, turn: Turn, role: str, content: list[Json], gist: str = "") -> None:
+async def append(tx: Tx, turn: Turn, role: str, content: list[Json], gist: str = "", others: str = "") -> None:
     message = {"role": role, "content": content}
     body = json.dumps(message, ensure_ascii=False)
-    sql = "INSERT INTO history (conversation, turn, at, body, gist) VALUES (?, ?, ?, ?, ?)"
-    await tx.run(sql, turn.conversation, turn.id, tx.now, body, one_line(gist, 400))
+    sql = "INSERT INTO history (conversation, turn, at, body, gist, others) VALUES (?, ?, ?, ?, ?, ?)"
+    words = one_line(gist, LONGEST_GIST), one_line(others, LONGEST_GIST)
+    await tx.run(sql, turn.conversation, turn.id, tx.now, body, *words)
     sql = "UPDATE conversations SET size = size + ?, last_at = ? WHERE id = ?"
     await tx.run(sql, len(body), tx.now, turn.conversation)
     turn.messages.append(message)
@@ -111,11 +120,36 @@ async def append(tx: Tx, turn: Turn, role: str, content: list[Json], gist: str =
 async def save(tx: Tx, turn: Turn, *, ended: bool = False) -> None:
     sql = "UPDATE turns SET conversation = ?, progress = ?, open = ? WHERE id = ?"
     await tx.run(sql, turn.conversation, turn.progress.model_dump_json(), not ended, turn.id)
+    if ended:
+        rows = await said(tx, turn.id, turn.conversation)
+        words = " ".join(f"{row['gist'].partition(' ')[2]} {row['others']}" for row in rows)
+        await tx.run(
+            "INSERT OR REPLACE INTO history_index (rowid, words) VALUES (?, ?)", turn.id, search.indexed(words)
+        )
+
+
+async def said(db: Reader, turn: int, conversation: int) -> list[Row]:
+    """A turn's request and answers. Each gist starts with one word for its speaker."""
+    sql = "SELECT id, at, gist, others FROM history WHERE turn = ? AND +conversation = ? AND gist != '' ORDER BY id"
+    return await db.all(sql, turn, conversation)
+
+
+async def let_files_go(db: Database) -> datetime | None:
+    """Between turns, erase the files that no request will hold again. Returns when those that are left expire."""
+    if not await captures.any_kept(db.read):
+        return None
+    async with db.write() as tx:
+        last = await tx.one("SELECT id, open, last_at FROM conversations ORDER BY id DESC LIMIT 1")
+        if last and last["open"] and (stale_at := instant(last["last_at"]) + LONG_PAUSE) > tx.now:
+            await captures.drop_others(tx, last["id"])
+            return stale_at
+        await captures.drop_others(tx, None)
+        return None
 
 
 async def start_over(tx: Tx, turn: Turn) -> None:
     """Move a turn into a new conversation: its request, and in plain text what it has done so far."""
-    first, *rest = await tx.all("SELECT body, gist FROM history WHERE turn = ? ORDER BY id", turn.id)
+    first, *rest = await tx.all("SELECT body, gist, others FROM history WHERE turn = ? ORDER BY id", turn.id)
     done = [
         clip(json.dumps({key: block[key] for key in ("name", "input", "content") if key in block}), 600)
         for row in rest
@@ -126,7 +160,7 @@ async def start_over(tx: Tx, turn: Turn) -> None:
     old, turn.conversation, turn.messages = turn.conversation, await _new_conversation(tx, json.dumps(turn.prompt)), []
     summary = await _carry_over(tx, old, turn.conversation)
     opening = [*summary, *json.loads(first["body"])["content"], *(recap if done else [])]
-    await append(tx, turn, "user", opening, first["gist"])
+    await append(tx, turn, "user", opening, first["gist"], first["others"])
 
 
 async def forget(tx: Tx) -> None:
@@ -147,6 +181,6 @@ async def _carry_over(tx: Tx, old: int, new: int) -> list[Json]:
     """The last lines said, cut short by code: it costs no call, and works while the model is down."""
     sql = "SELECT gist, at FROM history WHERE conversation = ? AND gist != '' ORDER BY id DESC LIMIT ?"
     rows = await tx.all(sql, old, SUMMARY_LINES)
-    await sources.pass_on(tx, _holder(old), _holder(new))
-    said = "\n".join(f"{instant(at):%Y-%m-%d %H:%M} UTC {gist}" for gist, at in reversed(rows))
-    return [text_block(f"How the previous conversation ended:\n{quoted(said)}")] if rows else []
+    await sources.pass_on(tx, holder_of(old), holder_of(new))
+    lines = "\n".join(f"{instant(at):%Y-%m-%d %H:%M} UTC {clip(gist, SUMMARY_LINE)}" for gist, at in reversed(rows))
+    return [text_block(f"How the previous conversation ended:\n{quoted(lines)}")] if rows else []

@@ -5,7 +5,7 @@ import time
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from bot.agent import history, opening
+from bot.agent import attachments, history, opening
 from bot.agent.budget import Budget, dollars
 from bot.agent.history import Turn
 from bot.agent.model import BrokeOff, HistoryRefused, Model, Reply
@@ -73,7 +73,8 @@ class Loop:
         # Kept only if the call works, so that a long outage does not fill the history with these.
         stale = now - turn.progress.told_time_at > STALE and turn.messages[-1]["role"] == "user"
         time_now = [opening.late_note(now, zone)] if stale else []
-        messages = [*turn.messages, {"role": "user", "content": time_now}] if time_now else turn.messages
+        messages = await attachments.filled_in(self._db.read, turn.messages)
+        messages += [{"role": "user", "content": time_now}] if time_now else []
         try:
             async with showing_work(self._channel) as presence:
                 reply = await self._model.reply(turn.prompt | _CACHED, messages, usage, presence.add)
@@ -155,7 +156,8 @@ class Loop:
 
     async def _say(self, tx: Tx, turn: Turn, reply: Reply) -> None:
         if reply.content:
-            calls = [f"{b['name']} {json.dumps(b['input'])}" for b in reply.content if b["type"] == "tool_use"]
+            uses = (block for block in reply.content if block["type"] == "tool_use")
+            calls = [f"{use['name']} {json.dumps(use['input'], ensure_ascii=False)}" for use in uses]
             await history.append(tx, turn, "assistant", reply.content, " ".join(["You:", reply.text, *calls]))
         await self._show(tx, turn, reply.text)
 

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from bot.agent import attachments
 from bot.agent.history import text_block
+from bot.capture import store as captures
 from bot.chat import inbox
-from bot.chat.inbox import Incoming, Input
+from bot.chat.inbox import Input
+from bot.chat.incoming import Incoming
 from tools.core import news, outbox
 from tools.core.db import Reader, Tx
 from tools.core.outbox import Shown
@@ -27,6 +30,8 @@ LONGEST_QUOTE = 2000
 class Opening:
     content: list[Json]
     gist: str
+    # Other people's words in it, for searching.
+    others: str
     read_outside: bool
     sources: list[str]
 
@@ -38,7 +43,8 @@ def next_batch(waiting: Sequence[Input]) -> tuple[list[Input], datetime | None]:
     return batch, max(pieces) + SETTLE if pieces else None
 
 
-async def compose(tx: Tx, batch: Sequence[Incoming], where: Whereabouts) -> Opening:
+async def compose(tx: Tx, messages: Sequence[Input], where: Whereabouts) -> Opening:
+    batch = [each.incoming for each in messages]
     zone = where.at(tx.now)
     facts = [f"Sent: {_stamp(batch[-1].sent_at, zone)}, time zone {zone.key}"]
     if where.until and tx.now <= where.until:
@@ -47,15 +53,26 @@ async def compose(tx: Tx, batch: Sequence[Incoming], where: Whereabouts) -> Open
         facts.append(_late(tx.now, zone))
     facts += [f"{_stamp(at, zone)}: {text}" for at, text in await news.take(tx)]
     blocks, read_outside, sources = [], False, []
-    for incoming in batch:
+    for message, incoming in zip(messages, batch, strict=True):
         shown = await outbox.shown_at(tx, incoming.reply_to) if incoming.reply_to else None
         sources += shown.sources if shown else []
         remarks, theirs = await _remarks(tx, incoming, shown)
-        read_outside |= theirs or bool(incoming.forwarded)
-        words = outside(f"From {incoming.forwarded}:\n{incoming.text}") if incoming.forwarded else incoming.text
-        blocks.append(text_block(f"{_context(remarks)}\n{words}" if remarks else words))
-    gist = " / ".join("(a forward)" if incoming.forwarded else incoming.text for incoming in batch)
-    return Opening([text_block(_context(facts)), *blocks], f"Owner: {gist}", read_outside, sources)
+        if file := await captures.take(tx, message):
+            blocks.append(attachments.block(file))
+            sources += file.sources
+        read_outside |= theirs or bool(incoming.others_words or file)
+        parts = [_context(remarks) if remarks else "", incoming.own_words]
+        parts += [outside(incoming.others_words)] if incoming.others_words else []
+        blocks.append(text_block("\n".join(filter(None, parts))))
+    gist = " / ".join(map(_gist, batch))
+    others = " ".join(f"{incoming.others_words} {incoming.file_name}" for incoming in batch)
+    return Opening([text_block(_context(facts)), *blocks], f"Owner: {gist}", others, read_outside, sources)
+
+
+def _gist(incoming: Incoming) -> str:
+    if incoming.forwarded:
+        return "(a forward)"
+    return f"({incoming.attachment}) {incoming.own_words}" if incoming.attachment else incoming.own_words
 
 
 def late_note(now: datetime, zone: ZoneInfo) -> Json:
@@ -79,8 +96,15 @@ async def _remarks(db: Reader, incoming: Incoming, shown: Shown | None) -> tuple
     remarks, theirs = [], False
     if incoming.forwarded:
         remarks.append("The owner forwarded this.")
-    if incoming.attachment:
-        remarks.append(f"It came with an attachment ({incoming.attachment}) that you cannot see.")
+    if incoming.spoken:
+        remarks.append("A voice note, transcribed, so names and numbers may be misheard.")
+    elif incoming.shared:
+        remarks.append("A recording, transcribed." if incoming.file else f"The owner shared a {incoming.attachment}.")
+    elif incoming.file and not incoming.file_done:
+        remarks.append(f"It came with the {incoming.attachment} above, which is outside text.")
+    elif incoming.attachment and not incoming.edited:
+        told = " The owner has been told why." if incoming.file else ""
+        remarks.append(f"It came with an attachment ({incoming.attachment}) that you cannot see.{told}")
     if incoming.edited and incoming.ref:
         first = await inbox.message_at(db, incoming.ref)
         before = f" It was: {_fenced(first.text, bool(first.forwarded))}" if first and not first.edited else ""
@@ -91,8 +115,9 @@ async def _remarks(db: Reader, incoming: Incoming, shown: Shown | None) -> tuple
         text = _fenced(shown.text, theirs) if shown.text else "a private message, which you cannot see"
         remarks.append(f"In reply to {text}" + (f" It shows: {', '.join(shown.items)}" if shown.items else ""))
     elif incoming.reply_to and (own := await inbox.message_at(db, incoming.reply_to)):
-        theirs = bool(own.forwarded)
-        remarks.append(f"In reply to what the owner sent earlier: {_fenced(own.text, theirs)}")
+        theirs = bool(own.others_words)
+        words = "\n".join(filter(None, [own.own_words, own.others_words])) or f"({own.attachment})"
+        remarks.append(f"In reply to what the owner sent earlier: {_fenced(words, theirs)}")
     return remarks, theirs
 
 

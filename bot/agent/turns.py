@@ -9,6 +9,8 @@ from bot.agent.budget import Budget, dollars
 from bot.agent.history import Progress, Turn
 from bot.agent.loop import RETRY, Loop
 from bot.agent.prompt import Prompt
+from bot.capture import store as captures
+from bot.capture.intake import Intake
 from bot.chat import inbox
 from bot.chat.inbox import Handover, Input
 from tools.core import news, outbox, sources
@@ -28,12 +30,20 @@ _NO_KEY = "I have no model key, so only commands work (/help): run “secretary 
 
 class Turns(Worker):
     def __init__(
-        self, db: Database, handover: Handover, loop: Loop | None, prompt: Prompt, budget: Budget, zone: OwnerZone
+        self,
+        db: Database,
+        handover: Handover,
+        intake: Intake,
+        loop: Loop | None,
+        prompt: Prompt,
+        budget: Budget,
+        zone: OwnerZone,
     ) -> None:
         """`loop` is None when there is no model key."""
         super().__init__(db.clock, db.signal(inbox.AGENT_SIGNAL))
         self._db = db
         self._handover = handover
+        self._intake = intake
         self._loop = loop
         self._prompt = prompt
         self._budget = budget
@@ -61,19 +71,41 @@ class Turns(Worker):
             async with self._picking:
                 if self._retry_at and self._retry_at > self._clock.now():
                     return self._retry_at
-                turn = await history.open_turn(self._db.read) if self._loop else None
+                turn, unread = await history.open_turn(self._db.read) if self._loop else None, None
                 if turn is None:
                     waiting = await inbox.waiting_messages(self._db.read, self._handover.up_to)
+                    if not waiting:
+                        return await history.let_files_go(self._db)
                     batch, settles_at = opening.next_batch(waiting)
-                    if not batch or (settles_at and settles_at > self._clock.now()):
-                        return settles_at
-                    turn = await self._begin(batch)
-                if turn is None or self._loop is None:
+                    if self._loop:
+                        batch, unread = await captures.plan(self._db.read, batch)
+                    if unread is None:
+                        if settles_at and settles_at > self._clock.now():
+                            return settles_at
+                        turn = await self._begin(batch)
+                if unread:
+                    self._running = running = self.spawn(self._read_file(unread))
+                elif turn and self._loop:
+                    self._running = running = self.spawn(self._run(self._loop, turn))
+                else:
                     continue
-                self._running = running = self.spawn(self._run(self._loop, turn))
             await asyncio.wait([running])
             if not running.cancelled():
                 running.result()
+
+    async def _read_file(self, message: Input) -> None:
+        """In the place of a turn: later messages wait for it, commands and taps do not, and /stop ends it."""
+        try:
+            await self._intake.read(message, self._failures)
+            self._failures = 0
+        except Failure as outage:
+            log.warning("A download will be tried again: %s", outage.code)
+            self._failures += 1
+            self._retry_at = self._clock.now() + backoff(self._failures, longest=30, retry_after=outage.retry_after)
+        except Exception:
+            log.exception("The file of input %d could not be read", message.id)
+            async with self._db.write() as tx:
+                await inbox.count_crash(tx, message)
 
     async def _begin(self, batch: list[Input]) -> Turn | None:
         try:
@@ -81,11 +113,11 @@ class Turns(Worker):
                 raise Failure(Code.NOT_CONNECTED, _NO_KEY)
             prompt = await self._prompt.current()
             async with self._db.write() as tx:
-                first = await opening.compose(tx, [each.incoming for each in batch], await self._zone.whereabouts(tx))
+                first = await opening.compose(tx, batch, await self._zone.whereabouts(tx))
                 progress = Progress(
                     written_at=batch[0].incoming.sent_at, told_time_at=tx.now, read_outside=first.read_outside
                 )
-                turn = await history.begin(tx, prompt, progress, first.content, first.gist)
+                turn = await history.begin(tx, prompt, progress, first.content, first.gist, first.others)
                 await sources.record(tx, turn.holder, first.sources)
                 await inbox.mark_done(tx, batch, turn.id)
                 return turn
@@ -148,6 +180,7 @@ class Turns(Worker):
         async with request.write() as tx:
             await history.forget(tx)
             await news.take(tx)
+            tx.wake(inbox.AGENT_SIGNAL)
             await request.show(tx, "New conversation. Your reminders and cards are unchanged.")
 
     async def _on_retry(self, request: Request) -> str:

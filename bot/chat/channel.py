@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from bot.chat.inbox import Inbox, Upload
+from bot.chat.inbox import Inbox
+from bot.chat.incoming import Upload
 from tools.core.feature import Command
 from tools.core.message import File, Text
 from tools.core.outbox import Keyboard

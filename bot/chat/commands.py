@@ -15,6 +15,14 @@ from tools.core.times import DAY, show_brief
 
 AUDIT_LINES = 20
 _SETTING = "settings.choose"
+_EXAMPLES = (
+    "Remind me at six to call the garage.",
+    "Dentist on Friday at ten.",
+    "Which mail needs an answer?",
+    "Note that the bike lock is in the shed.",
+    "What did we decide about the boiler?",
+)
+_CAPTURE = "Or send a photo, a document, a voice note or a forward, and I make a reminder, an event or a note of it."
 
 
 class GeneralCommands:
@@ -38,8 +46,9 @@ class GeneralCommands:
     async def _start(self, request: Request) -> None:
         text = lines(
             "I am your secretary. Write to me as you would to a person:",
-            "“Remind me at six to call the garage.”\n“What is on tomorrow?”\n“Dentist on Friday at ten.”",
-            "Nothing goes into your calendar until you tap its card.",
+            lines(*(f"“{example}”" for example in _EXAMPLES)),
+            _CAPTURE,
+            "No mail leaves and no event changes until you tap its card.",
             f"Your time zone is {request.zone.key}; /timezone changes it. /help lists every command.",
             between="\n\n",
         )
@@ -48,9 +57,8 @@ class GeneralCommands:
     async def _help(self, request: Request) -> None:
         rows = lines(*(f"/{command.name} – {command.summary}" for command in self.menu))
         receipts = "A message that starts with a receipt symbol is written by code, and reports what really happened."
-        text = lines(
-            "Write to me in your own words, or use a command. Commands need no model.", rows, receipts, between="\n\n"
-        )
+        words = "Ask in your own words about reminders, calendar, mail and notes."
+        text = lines(words, _CAPTURE, lines("These commands need no model:", rows), receipts, between="\n\n")
         await request.reply(Message(text))
 
     async def _status(self, request: Request) -> None:

@@ -3,6 +3,7 @@
 import logging
 from datetime import datetime
 
+from bot.chat import files
 from bot.chat.channel import Channel
 from tools.core import links, outbox
 from tools.core.backoff import backoff
@@ -57,6 +58,9 @@ class Delivery(Worker):
                     await outbox.mark_private(tx, part)
             ref = await self._show(row, part, row.body.keyboard if len(parts) == 1 else ())
         elif row.file:
+            if row.private:
+                async with self._db.write() as tx:
+                    await files.mark_private(tx, row.file.content)
             ref = await self._channel.send_file(row.file)
         async with self._db.write() as tx:
             if ref:

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from pydantic import BaseModel, Field
-
+from bot.chat.incoming import Incoming, Upload
 from bot.redaction import Redactor
 from tools.core import links, outbox
 from tools.core.db import Database, Reader, Row, Tx, instant
@@ -34,35 +33,6 @@ class Kind(StrEnum):
     # A file in reply to a message that takes files.
     ENCLOSURE = "enclosure"
     UNSUPPORTED = "unsupported"
-
-
-class Upload(BaseModel, frozen=True):
-    id: str
-    name: str
-    media_type: str
-    size: int
-
-
-class Incoming(BaseModel, frozen=True):
-    """A message or a tap, as a channel hands it over."""
-
-    key: str
-    sent_at: datetime
-    # The words, or the tapped button's token.
-    text: str = ""
-    ref: str | None = None
-    tap: str | None = None
-    edited: bool = False
-    # Who wrote it and when, if the owner only passed it on.
-    forwarded: str | None = None
-    # It is a forward of one of our own messages.
-    ours: bool = False
-    # Of the words alone. It is not stored.
-    digest: str = Field(default="", exclude=True)
-    attachment: str | None = None
-    file: Upload | None = None
-    album: str | None = None
-    reply_to: str | None = None
 
 
 @dataclass(frozen=True)
@@ -96,27 +66,29 @@ class Inbox:
             self._db.signal(ROUTER_SIGNAL).set()
 
     def kind_of(self, file: Upload | None) -> FileKind | None:
-        fits = (
-            k for k in self._files if file and (file.name.lower().endswith(k.suffix) or file.media_type == k.media_type)
-        )
-        return next(fits, None)
+        return next((kind for kind in self._files if file and file.is_a(kind.suffix, kind.media_type)), None)
 
     async def _store(self, tx: Tx, incoming: Incoming) -> None:
         text = clean(incoming.text)
         # Telegram does not say which of our messages was forwarded, and any may hold or come from sealed mail.
-        if text and (incoming.ours or await outbox.was_private(tx, incoming.digest)):
-            text, incoming = _UNSEEN, incoming.model_copy(update={"forwarded": "this chat"})
+        if incoming.ours or (text and await outbox.was_private(tx, incoming.digest)):
+            # Only code sees a file that has a route of its own.
+            file = incoming.file if self.kind_of(incoming.file) else None
+            text, incoming = _UNSEEN, incoming.model_copy(update={"forwarded": "this chat", "file": file, "shared": ""})
         catch = None if incoming.tap else next((catch for catch in self._catches if catch.shape.search(text)), None)
         kind = Kind.CAUGHT if catch else Kind.FILE if self.kind_of(incoming.file) else _kind_of(incoming, text)
         if incoming.file and incoming.reply_to and not catch:
             replied = await outbox.shown_at(tx, incoming.reply_to)
             kind = Kind.ENCLOSURE if replied and replied.takes_files else kind
         safe = {"text": catch.name if catch else self._redact(text), "sent_at": min(incoming.sent_at, tx.now)}
-        stored = incoming.model_copy(update=safe)
+        stored = incoming.model_copy(update=safe | {"shared": self._redact(clean(incoming.shared))})
         if stored.edited and not catch:
-            sql = "SELECT json_extract(body, '$.text') FROM inbox WHERE ref = ? ORDER BY id DESC LIMIT 1"
-            if await tx.value(sql, stored.ref) == stored.text:
-                return  # Telegram also reports edits that leave the words as they were.
+            if (changed := await _as_edit(tx, stored)) is None:
+                return
+            stored = changed
+            kind = Kind.UNSUPPORTED if kind == Kind.MESSAGE and stored.file_done and not text.strip() else kind
+        elif kind == Kind.MESSAGE and stored.reply_to and not stored.attachment:
+            stored = await _with_replied_file(tx, stored, stored.reply_to)
         is_new = await tx.one(
             "INSERT OR IGNORE INTO inbox (key, kind, ref, body, received_at) VALUES (?, ?, ?, ?, ?) RETURNING 1",
             *(stored.key, kind, stored.ref, stored.model_dump_json(exclude_defaults=True), tx.now),
@@ -126,7 +98,7 @@ class Inbox:
             if stored.ref:
                 await outbox.delete(tx, stored.ref)
         elif is_new and kind != Kind.TAP:
-            await links.learn(tx, [stored.text])
+            await links.learn(tx, [stored.text, stored.shared])
 
 
 class Handover:
@@ -143,10 +115,30 @@ class Handover:
         self._agent.set()
 
 
+async def _as_edit(db: Reader, edit: Incoming) -> Incoming | None:
+    """None if nothing has changed: Telegram also reports edits that leave a message as it was."""
+    body = await db.value("SELECT body FROM inbox WHERE ref = ? ORDER BY id DESC LIMIT 1", edit.ref)
+    if body is None:
+        return edit
+    before = Incoming.model_validate_json(body)
+    # The ids of one file can differ.
+    if edit.file and not (before.file and before.file.size == edit.file.size):
+        return edit
+    return None if before.text == edit.text else edit.model_copy(update={"file_done": edit.file is not None})
+
+
+async def _with_replied_file(db: Reader, reply: Incoming, ref: str) -> Incoming:
+    """A reply to a picture or a document brings it before the model again."""
+    earlier = await message_at(db, ref)
+    if earlier is None or earlier.file is None or earlier.file_done or earlier.attachment not in ("photo", "document"):
+        return reply
+    return reply.model_copy(update={"file": earlier.file, "attachment": earlier.attachment})
+
+
 def _kind_of(incoming: Incoming, text: str) -> Kind:
     if incoming.tap:
         return Kind.TAP
-    if not text.strip():
+    if not (text.strip() or incoming.file or incoming.shared):
         return Kind.UNSUPPORTED
     typed_now = not (incoming.edited or incoming.forwarded or incoming.attachment)
     return Kind.COMMAND if typed_now and COMMAND.fullmatch(text) else Kind.MESSAGE
@@ -176,7 +168,7 @@ async def owner_typed(db: Reader, text: str) -> bool:
     """Whether the owner wrote `text` themselves, in one of their last messages."""
     sql = "SELECT body FROM inbox WHERE kind = 'message' ORDER BY id DESC LIMIT 200"
     recent = (Incoming.model_validate_json(body) for (body,) in await db.all(sql))
-    return any(text in each.text for each in recent if not each.forwarded)
+    return any(text in each.own_words for each in recent)
 
 
 async def previous_message(db: Reader, before: int) -> Input | None:
@@ -192,6 +184,17 @@ async def mark_done(tx: Tx, inputs: Sequence[Input], turn: int | None = None) ->
 async def requeue(tx: Tx, turn: int) -> None:
     await tx.run("UPDATE inbox SET state = 'waiting', crashes = 0 WHERE turn = ?", turn)
     tx.wake(AGENT_SIGNAL)
+
+
+async def requeue_one(tx: Tx, input_id: int) -> None:
+    await tx.run("UPDATE inbox SET state = 'waiting', crashes = 0 WHERE id = ?", input_id)
+    tx.wake(AGENT_SIGNAL)
+
+
+async def amend(tx: Tx, message: Input, **fields: object) -> None:
+    """Store what has been learnt of a message since it came."""
+    body = message.incoming.model_copy(update=fields).model_dump_json(exclude_defaults=True)
+    await tx.run("UPDATE inbox SET body = ? WHERE id = ?", body, message.id)
 
 
 async def count_crash(tx: Tx, crashed: Input) -> bool:

@@ -10,7 +10,9 @@ from functools import partial
 
 from bot.chat import inbox
 from bot.chat.channel import Channel
-from bot.chat.inbox import Handover, Inbox, Input, Kind, Upload
+from bot.chat.files import LARGEST_DOWNLOAD
+from bot.chat.inbox import Handover, Inbox, Input, Kind
+from bot.chat.incoming import Upload
 from tools.core import outbox, proposals
 from tools.core.approvals import Approvals
 from tools.core.backoff import patiently
@@ -28,7 +30,6 @@ log = logging.getLogger(__name__)
 
 # Inputs are served in order, but one that waits on the network holds up the next only this long.
 HEAD_START = 0.5
-LARGEST_DOWNLOAD = 20 * 2**20
 _NOT_ENCLOSED = "That file is not attached: Telegram hands me none over 20 MB. Cancel the card, or send it without."
 _YES = re.compile(
     r"(?:(?:yes|yep|yeah|y|ok|okay|sure|confirm|approve|approved|go ahead|do it|add it|send it|please"
@@ -61,7 +62,6 @@ class Router(Worker):
         self._catches = {catch.name: catch.run for feature in features for catch in feature.catches}
         self._approvals = approvals
         self._zone = zone
-        self._refused_album: str | None = None
 
     async def work(self) -> None:
         drained = self._inbox.drained
@@ -78,7 +78,7 @@ class Router(Worker):
     async def _answer_typed_yes(self, message: Input) -> None:
         """A typed yes approves nothing: it brings the card down."""
         incoming = message.incoming
-        if incoming.forwarded or not _YES.fullmatch(fold(incoming.text).strip()):
+        if incoming.forwarded or incoming.attachment or not _YES.fullmatch(fold(incoming.text).strip()):
             return
         async with self._db.write() as tx:
             waiting = await proposals.in_states(tx, State.PENDING)
@@ -162,9 +162,8 @@ class Router(Worker):
                 await run(replace(request, text=(typed["text"] or "").strip()))
             else:
                 await request.reply("I don't know that command. /help lists them all.")
-        elif not incoming.edited and (incoming.album is None or incoming.album != self._refused_album):
-            self._refused_album = incoming.album
-            await request.reply("I can only read text and .ics files, so please type what you need.")
+        elif not incoming.edited:
+            await request.reply("I cannot read that kind of message, so tell me in words or send a screenshot.")
         return None
 
     async def _download(self, upload: Upload, largest: int, too_large: str) -> File:

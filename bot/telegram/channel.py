@@ -8,9 +8,10 @@ from typing import Any
 
 from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, MessageEntity
 
-from bot.chat.inbox import Inbox, Upload
+from bot.chat.inbox import Inbox
+from bot.chat.incoming import Upload
 from bot.telegram import entities, gate
-from bot.telegram.client import BATCH, TokenRejected, Unchanged, call, get_updates
+from bot.telegram.client import BATCH, TokenRejected, TooLarge, Unchanged, call, get_updates
 from bot.telegram.downtime import Heartbeat
 from tools.core.backoff import backoff
 from tools.core.db import Database
@@ -111,7 +112,9 @@ class TelegramChannel:
             found = await call(self._bot.get_file(file.id))
             return bytes(await call(found.download_as_bytearray()))
         except Failure as failure:
-            raise Failure(failure.code, "I could not fetch that file from Telegram, so please send it again.") from None
+            unfetched = "I could not fetch that file from Telegram, so please send it again."
+            sentence = failure.message if isinstance(failure, TooLarge) else unfetched
+            raise Failure(failure.code, sentence, retry_after=failure.retry_after) from None
 
     async def answer_tap(self, tap: str, notice: str | None) -> None:
         await call(self._bot.answer_callback_query(tap, clip(notice, 200) if notice else None))

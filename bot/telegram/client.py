@@ -9,6 +9,7 @@ from typing import TypeVar
 from telegram import Bot, error
 from telegram.request import HTTPXRequest
 
+from bot.chat.files import TOO_LARGE
 from bot.telegram.gate import ALLOWED_UPDATES
 from tools.core.errors import Code, Failure
 from tools.core.tool import Json
@@ -21,6 +22,10 @@ _GONE = ("message to edit not found", "message can't be edited", "message to del
 
 class TokenRejected(Failure):
     """Retryable, so that what waits to be sent is kept for the right token."""
+
+
+class TooLarge(Failure):
+    """A file that did not state its size is over the limit."""
 
 
 class Unchanged(Failure):
@@ -70,6 +75,8 @@ def _translate(raised: error.TelegramError) -> Failure:
             return Unchanged(Code.INVALID, "The message is unchanged.")
         case error.BadRequest() if any(phrase in said for phrase in _GONE):
             return Failure(Code.NOT_FOUND, "The message is gone.")
+        case error.BadRequest() if "file is too big" in said:
+            return TooLarge(Code.INVALID, TOO_LARGE)
         case error.BadRequest():
             return Failure(Code.INVALID, "Telegram refused the request as malformed.")
         case error.TimedOut():

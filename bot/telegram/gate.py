@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from bot.chat.inbox import Incoming, Upload
+from bot.chat.incoming import Incoming
+from bot.telegram import media
 from tools.core import outbox
 from tools.core.db import instant
 from tools.core.text import one_line
@@ -11,16 +12,8 @@ from tools.core.tool import Json
 ALLOWED_UPDATES = ["message", "edited_message", "callback_query"]
 _ATTACHMENTS = (
     *("photo", "voice", "audio", "video", "video_note", "animation", "document", "sticker", "story"),
-    *("location", "contact", "poll", "dice", "checklist", "rich_message"),
+    *("venue", "location", "contact", "poll", "dice", "checklist", "rich_message", "paid_media", "game", "invoice"),
 )
-# The name and media type of a file that comes without them.
-_FILES = {
-    "document": ("file", ""),
-    "photo": ("photo.jpg", "image/jpeg"),
-    "video": ("video.mp4", "video/mp4"),
-    "audio": ("audio.mp3", "audio/mpeg"),
-    "voice": ("voice.ogg", "audio/ogg"),
-}
 
 
 def ref_of(bot_id: str, message_id: int) -> str:
@@ -41,6 +34,8 @@ def admit(update: Json, owner: int, bot_id: str, now: datetime) -> Incoming | No
     attachment = next((kind for kind in _ATTACHMENTS if kind in message), None)
     if not text and not attachment:
         return None  # A service message, such as a pin.
+    if "edited_message" in update and "location" in message:
+        return None  # A live location has moved.
     replied = message.get("reply_to_message")
     return Incoming(
         key=key,
@@ -52,23 +47,10 @@ def admit(update: Json, owner: int, bot_id: str, now: datetime) -> Incoming | No
         attachment=attachment,
         ours=str(message.get("forward_origin", {}).get("sender_user", {}).get("id")) == bot_id,
         digest=outbox.digest(message.get("text", "")),
-        file=_upload(message),
+        file=media.upload(message),
+        shared=media.shared(message),
         album=message.get("media_group_id"),
         reply_to=ref_of(bot_id, replied["message_id"]) if replied else None,
-    )
-
-
-def _upload(message: Json) -> Upload | None:
-    if (kind := next((kind for kind in _FILES if message.get(kind)), None)) is None:
-        return None
-    # A photo comes in several sizes, the largest last.
-    file = message[kind][-1] if kind == "photo" else message[kind]
-    name, media_type = _FILES[kind]
-    return Upload(
-        id=file["file_id"],
-        name=one_line(file.get("file_name", ""), 300) or name,
-        media_type=file.get("mime_type", media_type),
-        size=file.get("file_size", 0),
     )
 
 
@@ -87,7 +69,7 @@ def _text_of(message: Json) -> str:
 def _origin(message: Json) -> str | None:
     if origin := message.get("forward_origin"):
         who = origin.get("sender_user") or origin.get("sender_chat") or origin.get("chat") or {}
-        name = who.get("title") or who.get("first_name") or origin.get("sender_user_name") or "someone"
-        return one_line(f"{name}, {instant(origin.get('date', message['date'])):%Y-%m-%d %H:%M} UTC", 200)
+        name = who.get("title") or media.full_name(who) or origin.get("sender_user_name") or "someone"
+        return f"{one_line(name, 150)}, {instant(origin.get('date', message['date'])):%a %Y-%m-%d %H:%M} UTC"
     # The text of an inline bot's result is that bot's, though the owner sent it.
     return "an inline bot" if "via_bot" in message else None

@@ -96,12 +96,6 @@ async def test_input_that_keeps_crashing_is_parked_and_reported(world):
     assert "1 request set aside" in (await world.send("/status")).text
 
 
-async def test_unsupported_album_gets_one_sentence(world):
-    for _ in range(3):
-        await world.send(None, photo=[{"file_id": "p"}], media_group_id="g")
-    assert ["only read text" in each.text for each in world.chat] == [True]
-
-
 async def test_reply_keeps_its_markdown_and_its_angle_brackets(world):
     world.model.will(say("**Ann <a@example.com> & Co** said `Vec<String>`, a || b, 2*3*4\n\n- one\n- *two*"))
     reply = await world.send("hello")

@@ -1,17 +1,20 @@
 """The Messages API with a scripted model. It refuses what the real one refuses, thinking blocks included."""
 
 import asyncio
+import base64
 import hashlib
 import itertools
 import json
 from collections import deque
 from dataclasses import dataclass, field
+from io import BytesIO
 
 from aiohttp import web
 
 from tests.fakes.server import Server
 
 KEY = "dummy-model-key"
+_BLOCKS = {"text", "image", "document", "thinking", "tool_use", "tool_result"}
 
 
 @dataclass
@@ -40,6 +43,26 @@ def together(*steps, **options):
 
 def _signature(body, messages):
     return hashlib.sha256(json.dumps([body.get("system"), body.get("tools"), messages]).encode()).hexdigest()
+
+
+def media(body):
+    """The type and bytes of each picture and PDF in a request."""
+    sources = (block["source"] for message in body["messages"] for block in message["content"] if "source" in block)
+    return [(source["media_type"], base64.b64decode(source["data"], validate=True)) for source in sources]
+
+
+def _check_media(files):
+    from PIL import Image
+    from pypdf import PdfReader
+
+    pdfs = [PdfReader(BytesIO(content)) for kind, content in files if kind == "application/pdf"]
+    assert not any(pdf.is_encrypted for pdf in pdfs) and sum(len(pdf.pages) for pdf in pdfs) <= 600, "a refused PDF"
+    pictures = [each for each in files if each[0] != "application/pdf"]
+    for kind, content in pictures:
+        with Image.open(BytesIO(content), formats=("JPEG", "PNG", "GIF", "WEBP")) as picture:
+            assert kind == Image.MIME[picture.format], "the media type is not the picture's"
+            assert max(picture.size) <= (2000 if len(pictures) > 20 else 8000), "too many pixels"
+        assert len(content) * 4 / 3 <= 5_000_000, "a picture over 5 MB"
 
 
 class FakeAnthropic(Server):
@@ -107,10 +130,13 @@ class FakeAnthropic(Server):
         assert body["stream"] and not body.keys() & {"temperature", "top_p", "top_k", "thinking", "tool_choice"}
         messages = body["messages"]
         assert messages[0]["role"] == "user" and (messages[-1]["role"] == "user" or self._paused), "no prefill"
+        if files := media(body):
+            _check_media(files)
         asked = []
         for index, message in enumerate(messages):
             blocks = message["content"]
             assert blocks and all(block["text"].strip() for block in blocks if block["type"] == "text"), "blank"
+            assert all(block["type"] in _BLOCKS for block in blocks), "an unknown kind of block"
             assert all(None not in block.values() for block in blocks), "a null field"
             answered = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
             assert answered == asked, "every tool call needs its result in the next message"

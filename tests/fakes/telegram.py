@@ -68,10 +68,19 @@ class FakeTelegram(Server):
         self.push(**{kind: message | fields})
         return message | fields
 
-    def document(self, name, content, **fields):
+    def upload(self, content, **details):
         self.files[file_id := f"file{len(self.files)}"] = content
-        document = {"file_id": file_id, "file_unique_id": file_id, "file_name": name, "file_size": len(content)}
-        return self.message(document=document, **fields)
+        return {"file_id": file_id, "file_unique_id": file_id, "file_size": len(content), **details}
+
+    def document(self, name, content, mime_type=None, **fields):
+        typed = {"mime_type": mime_type} if mime_type else {}
+        return self.message(document=self.upload(content, file_name=name, **typed), **fields)
+
+    def photo(self, content, **fields):
+        return self.message(photo=[self.upload(b"thumbnail"), self.upload(content)], **fields)
+
+    def voice(self, content, seconds=3, **fields):
+        return self.message(voice=self.upload(content, duration=seconds, mime_type="audio/ogg"), **fields)
 
     def tap(self, message, data, sender=OWNER):
         shown = {"message_id": message.id, "date": 1, "chat": {"id": OWNER, "type": "private"}}
@@ -179,4 +188,8 @@ class FakeTelegram(Server):
         return True
 
     async def _getFile(self, form):
+        if form["file_id"] not in self.files:
+            return self.refuse("Bad Request: invalid file_id")
+        if len(self.files[form["file_id"]]) > 20 * 2**20:
+            return self.refuse("Bad Request: file is too big")
         return {"file_id": form["file_id"], "file_unique_id": "u", "file_path": f"documents/{form['file_id']}"}

@@ -4,12 +4,17 @@ import logging
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import Enum, auto
 from io import BytesIO
 from pathlib import PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tools.core.errors import Failure, invalid
 from tools.core.text import clean
+
+if TYPE_CHECKING:
+    from pypdf import PdfReader
 
 MAX_BYTES = 50_000_000
 MAX_CHARACTERS = 2_000_000
@@ -20,7 +25,7 @@ MAX_XML_TAGS = 1_000_000
 MAX_STREAM_BYTES = 4_000_000
 MAX_INSTRUCTIONS = 500_000
 CUT = "[The rest is cut: it is too long to read.]"
-TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".md", ".log", ".json")
+TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".md", ".log", ".json", ".xml", ".yaml", ".yml", ".toml", ".vcf", ".srt")
 
 _DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 _WORD_PART = re.compile(r"word/(header|document|footnotes|endnotes|footer)\d{0,3}\.xml")
@@ -31,26 +36,53 @@ _LOCKED = "This file is protected by a password, so it cannot be read."
 _TOO_LARGE = "This file is too large to read."
 
 
+class Kind(Enum):
+    PDF = auto()
+    WORD = auto()
+    TEXT = auto()
+
+
+def kind_of(name: str, media_type: str) -> Kind | None:
+    suffix, media_type = PurePosixPath(name.lower()).suffix, media_type.partition(";")[0].strip().lower()
+    if suffix == ".pdf" or media_type == "application/pdf":
+        return Kind.PDF
+    if suffix == ".docx" or media_type == _DOCX:
+        return Kind.WORD
+    return Kind.TEXT if suffix in TEXT_SUFFIXES or media_type.startswith("text/") else None
+
+
 def text_of(name: str, media_type: str, content: bytes, codec: str = "utf-8-sig") -> str:
     """`codec` is that of a plain-text file."""
     if len(content) > MAX_BYTES:
         raise invalid(_TOO_LARGE)
-    suffix, media_type = PurePosixPath(name.lower()).suffix, media_type.partition(";")[0].strip().lower()
+    with _reading():
+        match kind_of(name, media_type):
+            case Kind.PDF:
+                text = _pdf(content)
+            case Kind.WORD:
+                text = _docx(content)
+            case Kind.TEXT:
+                text = _plain(content, codec)
+            case None:
+                raise invalid("This kind of file cannot be read. PDF, Word (.docx) and text files can.")
+    return finished(text)
+
+
+def pages_of(pdf: bytes) -> tuple[int, bool]:
+    """How many pages it has, and whether it is encrypted although it opens without a password."""
+    with _reading(), _opened(pdf) as reader:
+        return len(reader.pages), reader.is_encrypted
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
     try:
-        if suffix == ".pdf" or media_type == "application/pdf":
-            text = _pdf(content)
-        elif suffix == ".docx" or media_type == _DOCX:
-            text = _docx(content)
-        elif suffix in TEXT_SUFFIXES or media_type.startswith("text/"):
-            text = _plain(content, codec)
-        else:
-            raise invalid("This kind of file cannot be read. PDF, Word (.docx) and text files can.")
+        yield
     except Failure:
         raise
     except Exception:
         # The libraries raise many kinds, and their messages quote the file.
         raise invalid("This file is broken and cannot be read.") from None
-    return finished(text)
 
 
 def finished(text: str) -> str:
@@ -70,12 +102,29 @@ def _plain(content: bytes, codec: str) -> str:
         raise invalid("This file is not UTF-8 text. Saved as UTF-8, it can be read.") from None
 
 
-def _pdf(content: bytes) -> str:
+@contextmanager
+def _opened(pdf: bytes) -> Iterator["PdfReader"]:
     from pypdf import PdfReader, apply_configuration
-    from pypdf.errors import FileNotDecryptedError, LimitReachedError
+    from pypdf.errors import FileNotDecryptedError
 
     # Its warnings quote the file.
     logging.getLogger("pypdf").setLevel(logging.CRITICAL + 1)
+    with apply_configuration(
+        zlib_maximum_output_length=MAX_STREAM_BYTES,
+        brotli_maximum_output_length=MAX_STREAM_BYTES,
+        lzw_maximum_output_length=MAX_STREAM_BYTES,
+        run_length_maximum_output_length=MAX_STREAM_BYTES,
+        array_based_stream_maximum_output_length=MAX_STREAM_BYTES,
+    ):
+        try:
+            yield PdfReader(BytesIO(pdf))
+        except FileNotDecryptedError:
+            raise invalid(_LOCKED) from None
+
+
+def _pdf(content: bytes) -> str:
+    from pypdf.errors import LimitReachedError
+
     instructions = 0
 
     def count(*_: object) -> None:
@@ -87,20 +136,12 @@ def _pdf(content: bytes) -> str:
     pages: list[str] = []
     characters = 0
     try:
-        with apply_configuration(
-            zlib_maximum_output_length=MAX_STREAM_BYTES,
-            brotli_maximum_output_length=MAX_STREAM_BYTES,
-            lzw_maximum_output_length=MAX_STREAM_BYTES,
-            run_length_maximum_output_length=MAX_STREAM_BYTES,
-            array_based_stream_maximum_output_length=MAX_STREAM_BYTES,
-        ):
-            for page in PdfReader(BytesIO(content)).pages:
+        with _opened(content) as reader:
+            for page in reader.pages:
                 if len(pages) == MAX_PAGES or characters > MAX_CHARACTERS:
                     raise LimitReachedError
                 pages.append(page.extract_text(visitor_operand_before=count).strip())
                 characters += len(pages[-1])
-    except FileNotDecryptedError:
-        raise invalid(_LOCKED) from None
     except LimitReachedError:
         if not characters:
             raise invalid(_TOO_LARGE) from None

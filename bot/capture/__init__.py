@@ -1,0 +1,1 @@
+"""What the owner sends besides text: pictures, documents and voice notes, made ready for a turn."""

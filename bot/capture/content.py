@@ -1,0 +1,111 @@
+"""A file as the model can take it, within the API's limits. It blocks, and fails only with `Failure`."""
+
+import warnings
+from dataclasses import dataclass, field
+from io import BytesIO
+
+from tools.core import documents
+from tools.core.errors import Failure, invalid
+from tools.core.message import File
+
+# What one request has room for. A file's weight is the largest part that it takes of any limit below.
+ROOM = 1000
+# As base64, with the rest of a request, this stays under the API's 32 MB.
+MOST_BYTES = 20 * 2**20
+# Past this many, the API takes no picture over 2,000 pixels a side.
+MOST_PICTURES = 20
+# The API takes more, but these already cost a good part of a day's budget.
+MOST_PAGES = 50
+MOST_CHARACTERS = 300_000
+
+# The API's limits for one picture are 5 MB as base64 and 8,000 pixels a side.
+LARGEST_PICTURE = 3_700_000
+LONGEST_SIDE = 8000
+SCALED_SIDE = 2560
+MOST_PIXELS = 120_000_000
+
+_AS_THEY_ARE = ("JPEG", "PNG", "GIF", "WEBP")
+_CUT = "This file is very long, so I read only its beginning."
+_TEXT_ONLY = f"This PDF has over {MOST_PAGES} pages, so I read its text without its pictures."
+
+
+@dataclass(frozen=True)
+class Content:
+    """Either text, or a picture or PDF."""
+
+    text: str = ""
+    media_type: str | None = None
+    media: bytes | None = field(default=None, repr=False)
+    pages: int = 0
+    # What was left out, in a sentence for the owner.
+    shortfall: str | None = None
+
+    @property
+    def weight(self) -> int:
+        parts = (
+            ROOM * len(self.text) // MOST_CHARACTERS,
+            ROOM * len(self.media or b"") // MOST_BYTES,
+            ROOM * self.pages // MOST_PAGES,
+            ROOM // MOST_PICTURES if self.media else 0,
+        )
+        return min(max(parts), ROOM)
+
+
+def of_photo(file: File) -> Content:
+    """The chat has made a modest JPEG of a photo already, so most need no decoding."""
+    if file.content.startswith(b"\xff\xd8\xff") and len(file.content) <= LARGEST_PICTURE:
+        return Content(media_type="image/jpeg", media=file.content)
+    return of_picture(file)
+
+
+def of_picture(file: File) -> Content:
+    from PIL import Image, ImageOps
+
+    too_large = invalid(f"This picture has over {MOST_PIXELS // 10**6} megapixels, so send it as a photo.")
+    warnings.filterwarnings("ignore", module="PIL")
+    try:
+        with Image.open(BytesIO(file.content), formats=(*_AS_THEY_ARE, "BMP", "TIFF", "AVIF")) as picture:
+            fits = len(file.content) <= LARGEST_PICTURE and max(picture.size) <= LONGEST_SIDE
+            picture.draft(None, (SCALED_SIDE, SCALED_SIDE))
+            if picture.width * picture.height > MOST_PIXELS:
+                raise too_large
+            picture.load()
+            # Exif can turn a picture on its side, and says where it was taken.
+            if fits and picture.format in _AS_THEY_ARE and not picture.getexif():
+                return Content(media_type=Image.MIME[picture.format], media=file.content)
+            paged = picture.format == "TIFF" and getattr(picture, "is_animated", False)
+            upright = ImageOps.exif_transpose(picture).convert("RGBA")
+        upright.thumbnail((SCALED_SIDE, SCALED_SIDE))
+        flat = Image.new("RGB", upright.size, "white")
+        flat.paste(upright, mask=upright)
+        for quality in (85, 50):
+            flat.save(saved := BytesIO(), "JPEG", quality=quality)
+            if saved.tell() <= LARGEST_PICTURE:
+                break
+    except Failure:
+        raise
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except Exception:
+        # The decoders raise many kinds.
+        raise invalid("I cannot open this picture, so send it as a photo, or as a JPEG or PNG file.") from None
+    shortfall = "This picture has several pages, and I see only the first." if paged else None
+    return Content(media_type="image/jpeg", media=saved.getvalue(), shortfall=shortfall)
+
+
+def of_document(file: File) -> Content:
+    pages = 0
+    if documents.kind_of(file.name, file.media_type) == documents.Kind.PDF:
+        pages, encrypted = documents.pages_of(file.content)
+        # The API refuses an encrypted PDF, even one that opens without a password, as bank statements do.
+        if 0 < pages <= MOST_PAGES and not encrypted:
+            return Content(media_type="application/pdf", media=file.content, pages=pages)
+    try:
+        text = documents.text_of(file.name, file.media_type, file.content)
+    except Failure:
+        if pages > MOST_PAGES:
+            raise invalid(f"This PDF has no text that I can read, and a scan may have {MOST_PAGES} pages.") from None
+        raise
+    if len(text) > MOST_CHARACTERS:
+        text = f"{text[:MOST_CHARACTERS]}\n\n{documents.CUT}"
+    return Content(text, shortfall=_CUT if text.endswith(documents.CUT) else _TEXT_ONLY if pages > MOST_PAGES else None)
