@@ -22,10 +22,14 @@ from bot.chat.commands import GeneralCommands
 from bot.chat.delivery import Delivery
 from bot.chat.inbox import Handover, Inbox, owner_typed
 from bot.chat.router import Router
+from bot.door import api as door
 from bot.redaction import Redactor
 from bot.settings import Settings, child_environment
 from bot.terminal import TerminalChannel
 from bot.workspace import Workspace, claim
+from tools.assist.ahead import api as ahead
+from tools.assist.desk import Desk
+from tools.assist.suggestions import api as suggestions
 from tools.assist.timezone import TimezoneSet
 from tools.calendar.adapters.caldav import CalDav
 from tools.calendar.adapters.dav import Login
@@ -134,12 +138,17 @@ async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> As
         small = Small(settings.small_model, model, db, budget, zone) if model else None
         guard = SecretGuard(settings.secrets, partial(owner_typed, db.read))
         parts = _Parts(stack, settings, workspace, db, http, approvals, zone, guard)
-        calendar, calendar_link = await _calendar(parts)
-        mail, mail_link = _mail(parts, small, foreground)
+        calendars, calendar_link = await _calendar(parts)
+        mail_model = small if settings.mail_triage == "model" else None
+        mailroom, mail_link = _mail(parts, mail_model, foreground)
+        desk = Desk(db, zone, toolbox, dispatcher, approvals, calendars, mailroom, mail_model)
         features = [
             reminders.feature(db, dispatcher, zone),
-            calendar,
-            mail,
+            calendars.feature,
+            mailroom.feature,
+            *ahead.features(desk),
+            *suggestions.features(desk),
+            door.feature(settings, desk, stack),
             notes.feature(db, dispatcher),
             Feature(tools=[HistorySearch(db)]),
             LinkCommands(calendar_link, mail_link).feature(),
@@ -208,7 +217,7 @@ async def _telegram(stack: AsyncExitStack, settings: Settings, db: Database) -> 
     return TelegramChannel(await stack.enter_async_context(opening), settings.telegram_owner_id, db)
 
 
-async def _calendar(parts: _Parts) -> tuple[Feature, Linking]:
+async def _calendar(parts: _Parts) -> tuple[Calendars, Linking]:
     settings, workspace, db, http = parts.settings, parts.workspace, parts.db, parts.http
     addresses = [settings.mail_address] if settings.mail_address else []
     account = Account(CALENDAR, google_client(settings), TokenStore(workspace.calendar_token), http, db)
@@ -224,10 +233,10 @@ async def _calendar(parts: _Parts) -> tuple[Feature, Linking]:
     calendars = Calendars(db, providers, feeds, parts.approvals, parts.zone, parts.guard)
     parts.stack.push_async_callback(calendars.close)
     linking = Linking(account, http, db.clock, partial(calendars.on_link_change, key=GoogleCalendar.key))
-    return calendars.feature, linking
+    return calendars, linking
 
 
-def _mail(parts: _Parts, small: Small | None, foreground: Foreground) -> tuple[Feature, Linking | None]:
+def _mail(parts: _Parts, checker: Small | None, foreground: Foreground) -> tuple[Mailroom, Linking | None]:
     settings, db, store = parts.settings, parts.db, TokenStore(parts.workspace.mail_token)
     client = google_client(settings)
     if settings.gmail_client_id and settings.gmail_client_secret:
@@ -238,10 +247,9 @@ def _mail(parts: _Parts, small: Small | None, foreground: Foreground) -> tuple[F
     if imap and account.link():
         raise StartError(f"IMAP_URL and {store.path} name two mailboxes, and there can be one: remove either.")
     mailbox = imap or Gmail(account, parts.http, settings.google_gmail_url, db.clock)
-    checker = small if settings.mail_triage == "model" else None
     room = Mailroom(db, mailbox, checker, parts.zone, foreground, parts.approvals, parts.guard, GuardedFetcher())
     parts.stack.push_async_callback(room.close)
-    return room.feature, None if imap else Linking(account, parts.http, db.clock, room.on_link_change)
+    return room, None if imap else Linking(account, parts.http, db.clock, room.on_link_change)
 
 
 async def serve(settings: Settings, clock: Clock, *, in_terminal: bool) -> None:

@@ -1,5 +1,6 @@
 """The commands that speak for all features: /start, /help, /status, /settings and /audit."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -77,7 +78,7 @@ class GeneralCommands:
         await request.reply(Message(lines(bold("Latest actions"), *rows) if rows else "Nothing has been done yet."))
 
     async def _settings(self, request: Request) -> None:
-        name, value = [*request.text.replace("=", " ", 1).split(maxsplit=1), "", ""][:2]
+        name, value = [*re.split(r"\s*=\s*|\s+", request.text, maxsplit=1), ""][:2]
         if name and name.lower() not in self._preferences:
             raise invalid(f"There is no such setting. Choose from: {', '.join(self._preferences)}.")
         await self._show_settings(request, name.lower(), value)

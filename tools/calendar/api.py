@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from tools.calendar import choosing, preferences, sync
+from tools.calendar import choosing, following, outlook, preferences, sync
 from tools.calendar.agenda import Agenda
 from tools.calendar.alerts import Alerts
 from tools.calendar.importing import Importing
@@ -21,7 +21,7 @@ from tools.core.jobs import JobKind
 from tools.core.secret_guard import SecretGuard
 from tools.core.zones import OwnerZone
 
-__all__ = ["Calendars", "Provider", "Source"]
+__all__ = ["Calendars", "Provider", "Source", "following", "outlook"]
 
 
 class Calendars:
@@ -39,6 +39,8 @@ class Calendars:
         self.on_link_change = self._sync.on_link_change
         self.close = self._sync.close
         agenda = Agenda(db, self._sync)
+        self.outlook = outlook.Outlook(db, agenda, self._sync)
+        self.following = following.Following(db, agenda, self._sync)
         writing = db, agenda, Writer(db, self._sync, {provider.key: provider for provider in providers}), guard
         create, choices = CalendarCreate(*writing), choosing.Choosing(db, self._sync)
         reads = CalendarList(db, agenda), CalendarGet(db, agenda), CalendarFreeSlots(db, agenda)

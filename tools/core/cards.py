@@ -48,7 +48,8 @@ def draw(toolbox: Toolbox, proposal: Proposal, zone: ZoneInfo, note: str | None 
     buttons = [Button(label, action, about, once=action == REPEAT) for label, action in offered]
     finished = proposal.state != State.PENDING and proposal.state not in _HEADINGS
     if proposal.state == State.PENDING:
-        text = lines(note, *(tool.card(change, zone) for tool, change in loaded), between="\n\n")
+        shown = (tool.card(change, zone) for tool, change in loaded)
+        text = lines(_asker(proposal.caller), note, *shown, between="\n\n")
         choices = first.choices([change for _, change in loaded])
         buttons = [Button(choice.label, APPROVE, {**about, "choice": choice.name}) for choice in choices]
         variants = first.variants(first_change) if len(loaded) == 1 else ()
@@ -71,6 +72,12 @@ def draw(toolbox: Toolbox, proposal: Proposal, zone: ZoneInfo, note: str | None 
         takes_files=first.takes_files if proposal.state in _TAKING_FILES else None,
         outside=any(tool.shows_outside_text(change) for tool, change in loaded),
     )
+
+
+def _asker(caller: str) -> str | None:
+    """Who wants it, where that is not the owner in the chat."""
+    kind, _, name = caller.partition(":")
+    return {"door": f"🔑 Asked by {name}", "routine": "🔁 From a routine", "mail": "📬 From your mail"}.get(kind)
 
 
 def _step_receipt(toolbox: Toolbox, step: Step, zone: ZoneInfo) -> Text:

@@ -108,6 +108,8 @@ class Message:
     # Its body is erased once sent, and never reaches a model.
     private: bool = False
     urgent: bool = False
+    # It answers nothing that the owner has just done, so quiet hours hold it.
+    unasked: bool = False
     # It is dropped while an earlier message on the same topic still waits.
     topic: str | None = None
     late: Late | None = None

@@ -16,6 +16,10 @@ MIGRATIONS = (
     "007_mail_writing.sql",
     "008_notes.sql",
     "009_capture.sql",
+    "010_attention.sql",
+    "011_suggestions.sql",
+    "012_routines.sql",
+    "013_door.sql",
 )
 
 

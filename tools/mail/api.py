@@ -14,7 +14,7 @@ from tools.core.tasks import Tasks
 from tools.core.text import count
 from tools.core.worker import Foreground
 from tools.core.zones import OwnerZone
-from tools.mail import checking, store, uploads, views
+from tools.mail import bookings, checking, store, uploads, views
 from tools.mail.browsing import Browsing
 from tools.mail.checking import Checker
 from tools.mail.finding import Finder
@@ -24,6 +24,7 @@ from tools.mail.mirror.backfill import Backfill
 from tools.mail.mirror.intake import Intake
 from tools.mail.provider import Mailbox
 from tools.mail.reading import MailRead, MailSearch, MailShow, PeopleFind
+from tools.mail.replies import Replies
 from tools.mail.showing import Showing
 from tools.mail.writing import access
 from tools.mail.writing.composing import ATTACH, MailCompose
@@ -32,7 +33,7 @@ from tools.mail.writing.planning import SIGNATURE
 from tools.mail.writing.sending import Sender
 from tools.mail.writing.unsubscribing import MailUnsubscribe
 
-__all__ = ["Mailbox", "Mailroom"]
+__all__ = ["Mailbox", "Mailroom", "bookings"]
 
 _PROMPT = """## Mail
 
@@ -68,6 +69,8 @@ class Mailroom:
         sender, read = Sender(db, mailbox, intake), MailRead(db, finder, showing)
         compose = MailCompose(db, self._sync, finder, sender, guard, approvals)
         organize = MailOrganize(db, mailbox, intake, finder, approvals)
+        self.bookings = bookings.Bookings(db, intake)
+        self.replies = Replies(db, self._sync, finder)
         self.on_link_change = self._sync.on_link_change
         self.feature = Feature(
             tools=[

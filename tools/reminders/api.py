@@ -7,9 +7,11 @@ from tools.core.jobs import JobKind
 from tools.core.zones import OwnerZone
 from tools.reminders import commands, moving, ringing, store
 from tools.reminders.moving import offer_to_move
+from tools.reminders.schedule import Task
+from tools.reminders.store import Reminder, listed
 from tools.reminders.tools import ReminderCreate, ReminderList, ReminderUpdate
 
-__all__ = ["feature", "offer_to_move"]
+__all__ = ["Reminder", "Task", "feature", "listed", "offer_to_move"]
 
 
 def feature(db: Database, dispatcher: Dispatcher, zone: OwnerZone) -> Feature:

@@ -1,0 +1,1 @@
+"""The door: HTTP and MCP for the owner's other agents."""

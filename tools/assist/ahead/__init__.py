@@ -1,0 +1,1 @@
+"""The brief, follow-ups and digests."""

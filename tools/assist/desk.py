@@ -1,0 +1,25 @@
+"""What the features that think ahead are built from."""
+
+from dataclasses import dataclass
+
+from tools.calendar.api import Calendars
+from tools.core.approvals import Approvals
+from tools.core.db import Database
+from tools.core.dispatcher import Dispatcher
+from tools.core.small_model import SmallModel
+from tools.core.toolbox import Toolbox
+from tools.core.zones import OwnerZone
+from tools.mail.api import Mailroom
+
+
+@dataclass(frozen=True)
+class Desk:
+    db: Database
+    zone: OwnerZone
+    toolbox: Toolbox
+    dispatcher: Dispatcher
+    approvals: Approvals
+    calendars: Calendars
+    mailroom: Mailroom
+    # None where no mail may go to a model unasked.
+    model: SmallModel | None
