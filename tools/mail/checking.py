@@ -91,6 +91,7 @@ class Checker:
             await jobs.put(tx, JOB, "", tx.now)
         else:
             await tx.run("UPDATE mail SET verdict = 'open' WHERE verdict = 'unchecked'")
+            await store.note_readable(tx)
 
     async def on_job(self, job: Job) -> None:
         if not (keys := await self.due(self._db.read, AT_ONCE)):
@@ -175,5 +176,6 @@ async def _open(tx: Tx, mail: Mail, judgement: Judgement, zone: ZoneInfo) -> Non
     sql = "UPDATE mail SET verdict = ?, judged = ?, reason = ?, deadline = ? WHERE key = ? AND verdict = 'unchecked'"
     await tx.run(sql, Verdict.OPEN, judgement.kind, judgement.reason, judgement.deadline, mail.key)
     await senders.rank(tx, [mail.key])
+    await store.note_readable(tx)
     if judgement.urgent:
         await notices.push(tx, [mail.key], [mail.key], zone)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from tools.core import marks
+from tools.core import jobs, marks
 from tools.core.db import Reader, Row, Tx, instant
 from tools.core.errors import Code, Failure
 from tools.mail.letter import Head, Letter
@@ -16,6 +16,8 @@ from tools.mail.triage import Kind
 WINDOW = timedelta(days=30)
 ACCOUNT = "mail.account"
 KEYS_A_SECOND = 2**20
+# The job that falls due whenever mail may have become readable.
+READABLE = "mail.readable"
 
 
 class Verdict(StrEnum):
@@ -96,6 +98,10 @@ async def thread_keys(db: Reader, sight: Sight, thread: str) -> list[int]:
     return [key for (key,) in await db.all(sql, thread)]
 
 
+async def note_readable(tx: Tx) -> None:
+    await jobs.put(tx, READABLE, "", tx.now)
+
+
 async def seal(tx: Tx, mail_id: str) -> None:
     """Rules and the small model can seal, but not against the owner's word."""
     await tx.run("UPDATE mail SET verdict = 'sealed' WHERE id = ? AND NOT by_owner", mail_id)
@@ -103,6 +109,8 @@ async def seal(tx: Tx, mail_id: str) -> None:
 
 async def decide(tx: Tx, mail_id: str, verdict: Verdict) -> None:
     await tx.run("UPDATE mail SET verdict = ?, by_owner = 1 WHERE id = ? AND verdict != 'skipped'", verdict, mail_id)
+    if verdict == Verdict.OPEN:
+        await note_readable(tx)
 
 
 async def join_thread(tx: Tx, key: int, names: Sequence[str]) -> None:

@@ -115,6 +115,8 @@ class Intake:
         await senders.rank(tx, kept)
         urgent = [key for key, mail in kept.items() if mail.verdict == Verdict.OPEN and mail.judgement.urgent]
         await notices.push(tx, list(kept), urgent, await self._zone.get(tx))
+        if kept:
+            await store.note_readable(tx)
         if any(
             mail.verdict == Verdict.UNCHECKED and checking.is_due(mail.fetched.received_at, tx.now)
             for mail in kept.values()
