@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.fakes.smtp import STAGES
 from tests.letters import ANN, letter, read
 from tests.world import unfenced
 
@@ -137,3 +138,18 @@ async def test_open_cards_and_scheduled_mails_are_capped(one, monkeypatch):
     await one.approve("mail_compose", **MAIL | {"body": "Two"}, **AT_NINE)
     assert "scheduled already" in one.last.text
     assert (await one.tool("mail_compose", **MAIL))["code"] == "blocked"
+
+
+@pytest.mark.parametrize("provider", ["imap"], indirect=True)
+async def test_connection_dropped_at_each_step_of_smtp(sending):
+    told = {}
+    for stage in STAGES:
+        sending.mailbox.smtp.drop_next(stage)
+        await sending.approve("mail_compose", **MAIL | {"subject": f"At-{stage}"})
+        await sending.live(seconds=40)
+        told[stage] = sending.saying(f"At-{stage}")[-1].text.startswith("🧾 Sent to")
+    # Until the text is on its way, a drop is known to have sent nothing, so it is tried again.
+    assert told == {"mail": True, "rcpt": True, "data": True, "content": False, "accepted": False, "quit": True}
+    left = [read(raw)["Subject"] for _, raw in sending.mailbox.delivered]
+    assert left == [f"At-{stage}" for stage in STAGES if stage != "content"]
+    assert len(sending.saying("Outcome unknown")) == 2 and len(sending.mailbox.held("sent")) == 4
