@@ -4,15 +4,18 @@ import asyncio
 import getpass
 import re
 import secrets
+import subprocess
 import sys
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Any
 
 from dotenv import set_key
 
 from bot.agent.history import text_block
 from bot.app import google_client, imap_of, model_of
-from bot.settings import ENV_FILE, MAIL_PRESETS, Settings, host_zone, load_settings, mail_provider
+from bot.capture import speech
+from bot.settings import ENV_FILE, MAIL_PRESETS, Settings, child_environment, host_zone, load_settings, mail_provider
 from bot.telegram import pairing
 from bot.workspace import Workspace
 from tools.assist.places import find_zone
@@ -22,6 +25,7 @@ from tools.core.text import is_address, one_line
 from tools.google.oauth import OAuth
 
 PAIRING_MINUTES = 10
+VOICE_EXTRA = "faster-whisper>=1.2,<2"
 
 Check = Callable[[Settings], Coroutine[Any, Any, str]]
 
@@ -47,6 +51,8 @@ def run_setup() -> None:
     if settings.timezone is None:
         _ask_zone()
     settings = load_settings()
+    if settings.telegram_bot_token and settings.anthropic_api_key and not speech.is_installed():
+        _offer_voice(settings.whisper_model)
     if settings.telegram_bot_token and settings.telegram_owner_id is None:
         _save({"TELEGRAM_OWNER_ID": str(asyncio.run(_pair(settings)))})
     print(f"\nAll set. Your answers are in {ENV_FILE.resolve()}.\n")
@@ -105,6 +111,27 @@ def _ask_zone() -> None:
             print(f"Time zone: {zone.key}")
             _save({"TIMEZONE": zone.key})
             return
+
+
+def _offer_voice(model: str) -> None:
+    print("\nVoice notes are transcribed on this machine, with a library and a model that take about 1 GB.")
+    answer = ""
+    # Nothing is missing without it, so a set-up with nobody to answer goes on.
+    with suppress(EOFError):
+        answer = input("Install them? [y/N]: ")
+    if answer.strip().lower() not in ("y", "yes"):
+        return
+    print("Installing faster-whisper ...", flush=True)
+    if subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", VOICE_EXTRA], check=False).returncode:
+        print("That did not work. Install the secretary again with its voice extra, as in: uv tool install '.[voice]'")
+        return
+    print(f"Fetching the speech model “{model}” ...", flush=True)
+    try:
+        asyncio.run(speech.Speech(model, child_environment()).load())
+    except Failure as failure:
+        print(f"{failure.message} I will try again at the first voice note.")
+    else:
+        print("Voice notes are ready.")
 
 
 def _save(answers: dict[str, str]) -> None:

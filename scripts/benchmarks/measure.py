@@ -1,13 +1,15 @@
 """Measures each speed target and says whether it is met. Exits with 1 if one is missed."""
 
 import asyncio
+import os
 import sys
 import tempfile
+import time
 from importlib import import_module
 from pathlib import Path
 
 # Each is a module beside this one, whose `async def measure(folder)` returns what `report` said of each target.
-PARTS = ("chat", "idle", "agenda", "backfill", "mail_search")
+PARTS = ("chat", "idle", "agenda", "backfill", "mail_search", "notes")
 
 
 def report(name: str, figure: str, target: str, met: bool) -> bool:
@@ -20,8 +22,12 @@ async def main(names: list[str]) -> bool:
         sys.exit(f"The parts are: {', '.join(PARTS)}.")
     met = []
     for name in names or PARTS:
+        began = time.perf_counter()
         with tempfile.TemporaryDirectory() as folder:
             met += await import_module(f"scripts.benchmarks.{name}").measure(Path(folder))
+        print(
+            f"     {name} took {time.perf_counter() - began:.0f} s, at a load of {os.getloadavg()[0]:.1f}", flush=True
+        )
     return all(met)
 
 

@@ -1,10 +1,6 @@
-"""Measures `note_search` over 50,000 imported notes. Exits with 1 if the target is missed."""
+"""Whole `note_search` calls on a large imported vault."""
 
-import asyncio
-import os
 import random
-import sys
-import tempfile
 import time
 from collections.abc import Callable
 from itertools import accumulate
@@ -49,7 +45,7 @@ def searches(words: list[str], rng: random.Random) -> dict[str, Callable[[], Jso
     }
 
 
-async def notes(folder: Path) -> list[bool]:
+async def measure(folder: Path) -> list[bool]:
     """Whole calls through the dispatcher. The slowest kind of search is held to the target."""
     rng = random.Random(6)
     words = vocabulary(rng)
@@ -70,10 +66,5 @@ async def notes(folder: Path) -> list[bool]:
             p95 = quantiles(times, n=20)[-1]
             worst = max(worst, p95)
             print(f"     {kind}: median {median(times):.1f} ms, p95 {p95:.1f} ms, {found / SEARCHES:.0f} results")
-    figure = f"p95 {worst:.1f} ms for the slowest kind, at a load of {os.getloadavg()[0]:.1f}"
+    figure = f"p95 {worst:.1f} ms for the slowest kind"
     return [report(f"search in {NOTES:,} notes", figure, f"{TARGET} ms", worst < TARGET)]
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(not all(asyncio.run(notes(Path(scratch)))))

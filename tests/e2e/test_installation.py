@@ -6,11 +6,16 @@ import re
 import site
 import subprocess
 import sys
+import tomllib
 import zipfile
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
+import pytest
+
+from bot.capture import speech
+from tests.bot.speaking import SpeechModel
 from tests.contract.mailboxes import mail
 from tests.fakes import google, telegram
 from tests.fakes.anthropic import KEY, call, say
@@ -45,6 +50,10 @@ class Terminal:
         await self.expect(prompt)
         os.write(self._descriptor, f"{line}\n".encode())
 
+    async def decline_voice(self):
+        if not speech.is_installed():
+            await self.answer(r"Install them.*: ", "")
+
 
 @asynccontextmanager
 async def in_terminal(real, *arguments):
@@ -72,6 +81,7 @@ async def test_first_start_checks_each_answer_learns_the_owner_and_runs(real):
             await terminal.answer("client secret.*: ", secret)
         await terminal.answer("Mail address: ", "")
         await terminal.answer(r"time zone \[UTC\]: ", "Munich")
+        await terminal.decline_voice()
         code = (await terminal.expect(r"https://t\.me/dummy_bot\?start=(\S+)\s"))[1]
         real.telegram.message("/start guessed", sender=666)
         real.telegram.message(f"/start {code}")
@@ -105,10 +115,29 @@ async def test_setup_checks_an_imap_mailbox_and_the_next_start_reads_it(real, im
             await terminal.answer("SMTP server, like.*: ", login.smtp_url)
             await terminal.answer("App password.*: ", password)
             await terminal.expect(verdict)
+        await terminal.decline_voice()
         assert await asyncio.wait_for(real.process.wait(), 20) == 0
     assert login.password not in terminal.screen
     await real.start()
     await real.hear("Mail is ready: 1 message")
+
+
+@pytest.mark.skipif(speech.is_installed(), reason="set-up offers the voice extra only where it is missing")
+async def test_setup_installs_the_voice_extra_only_on_a_yes_and_loads_its_model(real):
+    model, packages = SpeechModel(real.folder), real.folder / "packages"
+    packages.mkdir()
+    real.settings |= {"PYTHONPATH": str(packages), "WHISPER_MODEL": str(model.folder)}
+    (packages / "pip.py").write_text("raise SystemExit(1)")
+    for typed, failed in (("\n", False), ("\nno\n", False), ("\ny\n", True)):
+        code, output, _ = await real.finish("setup", typed=typed)
+        assert code == 0 and "Install them?" in output and ("did not work" in output) == failed
+    install = f"shutil.copy({str(model.folder / 'faster_whisper.py')!r}, {str(packages)!r})"
+    (packages / "pip.py").write_text(f"import shutil, sys; print(*sys.argv); {install}")
+    code, output, _ = await real.finish("setup", typed="\n Yes\r\n")
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert code == 0 and "Voice notes are ready" in output and await model.child()
+    assert f"install --quiet {' '.join(project['optional-dependencies']['voice'])}\n" in output
+    assert "Install them?" not in (await real.finish("setup", typed="\n"))[1]
 
 
 async def test_wheel_runs_outside_the_checkout(real):
