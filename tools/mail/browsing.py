@@ -1,10 +1,12 @@
 """/inbox, /codes and /spam: the owner reads everything, with no model."""
 
+import asyncio
+
 from tools.core.db import Database
 from tools.core.feature import Command, Request
-from tools.core.message import Button, Message, bold, join, lines
+from tools.core.message import Button, Message, lines
 from tools.core.text import clip
-from tools.core.times import DAY, show_brief
+from tools.core.times import DAY
 from tools.mail import showing, store, views
 from tools.mail.finding import Finder
 from tools.mail.mirror import places
@@ -50,7 +52,7 @@ class Browsing:
                 if words
                 else "Nothing from the last 30 days is in the inbox."
             )
-        await request.reply(views.listing(title, found.mails, request.zone, found.warnings, buttons))
+        await request.reply(views.listing(title, found.mails, request.zone, found.warnings, buttons, request.sent_at))
 
     async def _codes(self, request: Request) -> None:
         problem = await self._sync.refresh()
@@ -62,18 +64,7 @@ class Browsing:
             if problem:
                 raise problem
             return await request.reply("No sealed mail came in the last week. Look in /inbox or /spam too.")
-        shown = [
-            lines(
-                join(
-                    f"{n}. 🔒 ",
-                    bold(clip(str(mail.head.sender), 100)),
-                    f" · {show_brief(mail.received_at, request.zone)}",
-                ),
-                clip(mail.head.subject, 200),
-                views.body(views.opening_of(mail.letter.text, 600).strip()),
-            )
-            for n, mail in enumerate(mails, 1)
-        ]
+        shown = [await asyncio.to_thread(views.sealed, n, mail, request.zone) for n, mail in enumerate(mails, 1)]
         stale = f"⚠️ Newer mail may be missing. {problem.message}" if problem else None
         text = lines(
             *shown, stale, f"No model sees this. I delete it in {showing.SHOWN_MINUTES} minutes.", between="\n\n"
@@ -93,4 +84,5 @@ class Browsing:
             mails = await store.load_all(tx, Sight.OWNER, sorted(await places.mail_at(tx, page), reverse=True))
             turns = [("‹ Back", start - PAGE)] * bool(start) + [("More ›", start + PAGE)] * (len(refs) > start + PAGE)
             buttons = [Button(label, _SPAM, {"start": to}) for label, to in turns]
-            await request.show(tx, views.listing("Spam" if mails else "No spam.", mails, request.zone, [], buttons))
+            title = "Spam" if mails else "No spam."
+            await request.show(tx, views.listing(title, mails, request.zone, [], buttons, tx.now))

@@ -27,6 +27,7 @@ OLDER_LISTED = 100
 ROUNDS = 3
 
 LOADING = "Mail is still being loaded, so some may be missing."
+NOT_FETCHED = "Some mail could not be fetched, so it is missing. I keep trying."
 _MAY_LACK = "Some mail that may fit is not checked, so my answer leaves it out. /inbox shows you all of it."
 
 
@@ -80,6 +81,7 @@ class Finder:
             [
                 *([f"This may be out of date or incomplete. {problem.message}"] if problem else []),
                 *([LOADING] * loading),
+                *([NOT_FETCHED] * await places.any_set_aside(self._db.read)),
             ],
         )
 

@@ -83,6 +83,8 @@ class MailSearch(ReadTool[SearchArguments]):
             _folder(arguments.folder),
             Kind(arguments.kind) if arguments.kind else None,
         )
+        if wanted.after and wanted.before and wanted.after >= wanted.before:
+            raise invalid("before must be later than after. A date alone means the start of that day.")
         found = await self._finder.find(Sight.MODEL, wanted, LISTED, arguments.cursor, context.caller)
         listed = [
             items.item(mail, zone)

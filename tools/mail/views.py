@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from tools.core import links
+from tools.core.login.secrets import find_codes
 from tools.core.message import Button, Message, Piece, Span, Style, Text, bold, code, in_rows, join, lines, link
 from tools.core.text import clip, one_line
-from tools.core.times import show_brief, show_date
+from tools.core.times import DAY, show_brief, show_date, show_time
 from tools.mail.letter import Authentication, Person
 from tools.mail.provider import Folder
 from tools.mail.senders import Rule
@@ -23,7 +24,12 @@ RULE = "mail.rule"
 NOT_SPAM = "mail.not_spam"
 
 PAGE = 3000
+# With the targets of its links, which are sent but not shown.
+_PAGE_AS_SENT = 9000
+# A date further back than this needs its year.
+_LATELY = 90 * DAY
 MOST_FILE_BUTTONS = 30
+_MOST_CODES = 10
 _KINDS = {Kind.NEEDS_REPLY: "↩️ ", Kind.IMPORTANT: "❗ "}
 _WARNINGS = {Authentication.FAIL: "⚠️ The sender failed the check, so the address may be forged."}
 
@@ -32,17 +38,39 @@ def title(mail: Mail) -> str:
     return f"{_who(mail)} · {_subject(mail, 70)}"
 
 
-def row(number: int, mail: Mail, zone: ZoneInfo) -> Text:
+def row(number: int, mail: Mail, zone: ZoneInfo, now: datetime | None = None) -> Text:
     mark = "🔒 " if mail.verdict == Verdict.SEALED else _KINDS.get(mail.kind, "")
     who, clip_mark = _who(mail), " 📎" if mail.head.attachments else ""
-    heading = join(f"{number}. {mark}", bold(who) if mail.unread else who, f" · {show_brief(mail.received_at, zone)}")
+    at = mail.received_at.astimezone(zone)
+    when = show_date(at) if now and now - at > _LATELY else show_brief(at, zone)
+    heading = join(f"{number}. {mark}", bold(who) if mail.unread else who, f" · {when}")
     return lines(heading, _subject(mail, 90) + clip_mark)
 
 
-def listing(title: str, mails: Sequence[Mail], zone: ZoneInfo, notes: Sequence[str], more: Sequence[Button]) -> Message:
-    rows = (row(number, mail, zone) for number, mail in enumerate(mails, 1))
+def listing(
+    title: str,
+    mails: Sequence[Mail],
+    zone: ZoneInfo,
+    notes: Sequence[str],
+    more: Sequence[Button],
+    now: datetime | None = None,
+) -> Message:
+    """With `now`, old mail shows its year."""
+    rows = (row(number, mail, zone, now) for number, mail in enumerate(mails, 1))
     text = lines(bold(title), *rows, *(f"⚠️ {note}" for note in notes), between="\n\n")
     return Message(text, [*read_buttons(mails), more], [mail.id for mail in mails], private=True)
+
+
+def sealed(number: int, mail: Mail, zone: ZoneInfo) -> Text:
+    """Its codes come first, where a tap copies them, since they can be far down the mail."""
+    head, text = mail.head, mail.letter.text
+    codes = list(dict.fromkeys(find_codes(f"{head.subject}\n\n{text}")))[:_MOST_CODES]
+    return lines(
+        join(f"{number}. 🔒 ", bold(clip(str(head.sender), 100)), f" · {show_brief(mail.received_at, zone)}"),
+        clip(head.subject, 200),
+        lines(*map(code, codes), between="  ") or None,
+        body(_opening(text, 600, _PAGE_AS_SENT // 3).strip()) or None,
+    )
 
 
 def read_buttons(mails: Sequence[Mail]) -> list[list[Button]]:
@@ -67,9 +95,9 @@ def opened(mail: Mail, page: int, state: str | None, rule: Rule | None, zone: Zo
     page = min(page, len(pages) - 1)
     heading = lines(
         bold(head.subject or "(no subject)"),
-        f"From: {head.sender}",
+        f"From: {str(head.sender) or '(no sender)'}",
         *(f"{label}: {clip(', '.join(map(str, to)), 300)}" for label, to in (("To", head.to), ("Cc", head.cc)) if to),
-        show_brief(mail.received_at, zone),
+        show_time(mail.received_at, zone),
         _WARNINGS.get(head.authentication),
         state,
     )
@@ -91,7 +119,8 @@ def opened(mail: Mail, page: int, state: str | None, rule: Rule | None, zone: Zo
         body(pages[page], clickable=not is_spam) if pages[page] else None,
         between="\n\n",
     )
-    buttons = [[*onward, Button("Original", ORIGINAL, about)], *in_rows(files, 1), choices]
+    original = [Button("Original", ORIGINAL, about)] * (mail.verdict != Verdict.SKIPPED)
+    buttons = [[*onward, *original], *in_rows(files, 1), choices]
     return Message(text, buttons, [mail.id], private=True)
 
 
@@ -102,23 +131,31 @@ def body(text: str, *, clickable: bool = True) -> Text:
     for start, end in links.find(text):
         url = text[start:end]
         if "://" in url:
-            host = links.host(url)
-            label = url if len(url) <= 60 and url.isascii() else f"{host or url[:40]}/…"
-            pieces += [text[position:start], link(url, label) if host and clickable else code(label)]
+            label = _label(url)
+            pieces += [text[position:start], link(url, label) if links.host(url) and clickable else code(label)]
             position = end
     return tuple(Span(s.text, (*s.styles, Style.QUOTE), s.url) for s in join(*pieces, text[position:]))
 
 
-def opening_of(text: str, length: int) -> str:
-    """Cut between words, so that no link or code is cut in two."""
-    rest = re.match(r"\S{0,4000}", text[length:])
+def _label(url: str) -> str:
+    return url if len(url) <= 60 and url.isascii() else f"{links.host(url) or url[:40]}/…"
+
+
+def _opening(text: str, shown: int, sent: int) -> str:
+    """A link counts as long as it is shown. The cut is between words, so that no link or code is cut in two."""
+    length = shown
+    for start, end in links.find(text[: sent + 4000]):
+        if start < length and "://" in (url := text[start:end]):
+            length += len(url) - len(_label(url))
+    length = min(length, sent)
+    rest = re.match(r"\S*", text[length : length + 4000])
     return text[: length + len(rest[0] if rest else "")]
 
 
 def _pages(text: str) -> list[str]:
     pages, position = [], 0
     while position < len(text):
-        pages.append(opening_of(text[position : position + PAGE + 4000], PAGE))
+        pages.append(_opening(text[position : position + _PAGE_AS_SENT + 4000], PAGE, _PAGE_AS_SENT))
         position += len(pages[-1])
     return [page.strip() for page in pages] or [""]
 

@@ -134,10 +134,23 @@ async def test_message_that_cannot_be_fetched_holds_up_no_other(gmail):
     fault = gmail.gmail.fail(f"/messages/{poison}", 500, error_body(500, "backendError"), times=float("inf"))
     world = await gmail.start(MAIL_TRIAGE="rules")
     await world.live(minutes=2)
-    assert await world.subjects() == ["Fine"] and "1 unreadable" in (await world.send("/status")).text
+    found = await world.tool("mail_search")
+    assert len(found["items"]) == 1 and "could not be fetched" in found["warnings"][0]
+    assert "1 unreadable" in (await world.send("/status")).text
     fault.times = 0
     await world.live(hours=1)
     assert await world.subjects() == ["Poison", "Fine"]
+
+
+async def test_mail_that_came_during_an_outage_is_fetched_soon_after_it(gmail):
+    world = await gmail.start(MAIL_TRIAGE="rules")
+    await world.jump(hours=2)
+    outage = world.gmail.fail(f"/messages/{world.arrives(letter('Lunch'))}", 503, times=float("inf"))
+    await world.live(minutes=25)
+    assert "could not be fetched" in (await world.send("/inbox")).text
+    outage.times = 0
+    await world.live(minutes=11)
+    assert await world.subjects() == ["Lunch"]
 
 
 async def test_dead_token_gives_one_notice_and_never_no_mail(gmail):

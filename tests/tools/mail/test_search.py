@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.letters import OWNER, letter, own
+from tests.letters import CODE, LOGIN, OWNER, letter, own
 from tests.world import ics, unfenced
 from tools.core import search
 from tools.core.errors import Failure
@@ -209,3 +209,49 @@ async def test_people_are_those_written_to_and_never_a_list_or_a_look_alike(eith
         assert [each["address"] for each in (await world.tool("people_find", name=name))["items"]] == [
             "anna@example.org"
         ]
+
+
+def tracked(label):
+    return f'<p><a href="https://click.example.net/{"x" * 600}">{label}</a></p>'
+
+
+async def test_codes_shows_the_code_however_far_down_it_is(rules):
+    rules.arrives(letter("Hello", "", html=f"{tracked('Shop') * 2}<p>Dear Kim,</p>{'<p>Hi there.</p>' * 99}{LOGIN}"))
+    shown = await (await rules.start()).send("/codes")
+    assert shown.styled("code") == [CODE] and "Dear Kim" in shown.text
+
+
+async def test_long_links_do_not_use_up_a_page(rules):
+    rules.arrives(letter("Deals", "", html="".join(tracked(f"Deal {n}") for n in range(20))))
+    world = await rules.start()
+    await world.tap(await world.send("/inbox"), "Read 1")
+    first = world.last
+    await world.tap(first, "Read on")
+    assert len(first.styled("text_link") + world.last.styled("text_link")) == 20 and "Read on" not in world.last.buttons
+
+
+async def test_old_mail_is_shown_with_its_year(rules):
+    rules.arrives(letter("Lisbon"), "archive", days=800)
+    world = await rules.start()
+    found = await world.send("/inbox lisbon")
+    await world.tap(found, "Read 1")
+    assert "Saturday 2 Nov 2024" in found.text and "Saturday 2 Nov 2024, 08:00" in world.last.text
+
+
+async def test_unreadable_mail_offers_no_button_that_must_fail(rules):
+    rules.arrives(b"Content-Type: multipart/mixed; boundary=b\r\n\r\n" + b"--b\r\n\r\nx\r\n" * 1100)
+    world = await rules.start()
+    await world.tap(await world.send("/inbox"), "Read 1")
+    assert "From: (no sender)" in world.last.text and "too many parts" in world.last.text and not world.last.buttons
+
+
+async def test_span_of_no_length_is_refused_and_not_answered_with_no_mail(rules):
+    result = await (await rules.start()).tool("mail_search", after="2027-01-11", before="2027-01-11")
+    assert result["code"] == "invalid" and "start of that day" in result["message"]
+
+
+@pytest.mark.parametrize(("subject", "open_"), [("Fwd: Deal", ["Deal"]), ("WG: Deal", ["Deal"]), ("Re: Fw: Deal", [])])
+async def test_forwarding_a_mail_does_not_answer_it(rules, subject, open_):
+    rules.arrives(asked := letter("Deal", "Will you sign?"), hours=2)
+    rules.arrives(own(subject, parent=asked), "sent", hours=1)
+    assert await (await rules.start()).subjects(kind="needs_reply") == open_

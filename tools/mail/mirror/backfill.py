@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from tools.core import jobs, marks, outbox
-from tools.core.db import Database, Tx
+from tools.core.db import Database, Tx, instant
 from tools.core.errors import Code, Failure
 from tools.core.jobs import Job, JobKind
 from tools.core.message import Message
@@ -21,9 +21,12 @@ from tools.mail.provider import Fetched, Mailbox
 JOB = "mail.backfill"
 PEOPLE_JOB = "mail.people"
 PRUNE_JOB = "mail.prune"
+RETRY_JOB = "mail.retry"
 PEOPLE_SINCE = 730 * DAY
 BETWEEN_PAGES = timedelta(seconds=20)
 BETWEEN_REPORTS = timedelta(seconds=15)
+# An outage and a mail that the provider cannot serve look alike.
+BETWEEN_RETRIES = timedelta(minutes=10)
 
 # The chat message that shows the progress, while there is any.
 _REPORT = "mail.report"
@@ -46,7 +49,12 @@ class Backfill:
         self._mailbox = mailbox
         self._intake = intake
         self._reported_at = db.clock.now()
-        self.jobs = [JobKind(JOB, self._load), JobKind(PEOPLE_JOB, self._index_people), JobKind(PRUNE_JOB, self._prune)]
+        self.jobs = [
+            JobKind(JOB, self._load),
+            JobKind(RETRY_JOB, self._retry),
+            JobKind(PEOPLE_JOB, self._index_people),
+            JobKind(PRUNE_JOB, self._prune),
+        ]
 
     async def start(self, tx: Tx) -> None:
         await jobs.put(tx, JOB, "", tx.now)
@@ -59,7 +67,16 @@ class Backfill:
                     await self._report()
         except Failure as failure:
             return await self._wait_for_quota(job, failure)
+        if await places.any_set_aside(self._db.read):
+            async with self._db.write() as tx:
+                # On the clock's grid, so that a steady flow of new mail does not keep putting it off.
+                await jobs.put(tx, RETRY_JOB, "", tx.now + BETWEEN_RETRIES - (tx.now - instant(0)) % BETWEEN_RETRIES)
         return await self._report()
+
+    async def _retry(self, job: Job) -> None:
+        async with self._db.write() as tx:
+            await places.allow_one_more_try(tx)
+            await jobs.put(tx, JOB, "", tx.now)
 
     async def _wait_for_quota(self, job: Job, failure: Failure) -> None:
         """Pacing is no failure of the job's."""

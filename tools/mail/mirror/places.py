@@ -67,11 +67,10 @@ async def drop_spam(tx: Tx, kept: Sequence[str]) -> None:
 
 
 async def drop_old(tx: Tx) -> None:
-    """Let go of what has left the window, and give what could not be fetched another chance."""
+    """Let go of what has left the window."""
     aged = "found_at IS NULL AND mail < ? OR found_at < ? AND (mail < ? OR folder = 'spam' OR ref LIKE ?)"
     horizon = key_at(tx.now - WINDOW - _SLACK)
     await _drop_where(tx, aged, horizon, tx.now - FOUND_KEPT, horizon, f"{PROVISIONAL}%")
-    await tx.run("UPDATE mail_places SET failures = 0 WHERE mail IS NULL")
 
 
 async def drop_all(tx: Tx) -> None:
@@ -147,8 +146,17 @@ async def note_failure(tx: Tx, ref: str) -> None:
     await tx.run("UPDATE mail_places SET failures = failures + 1 WHERE ref = ?", ref)
 
 
+async def any_set_aside(db: Reader) -> bool:
+    """Whether some mail has failed so often that it is only tried now and then."""
+    return await db.one("SELECT 1 FROM mail_places WHERE mail IS NULL AND failures >= ?", MOST_FAILURES) is not None
+
+
+async def allow_one_more_try(tx: Tx) -> None:
+    await tx.run("UPDATE mail_places SET failures = ?1 - 1 WHERE mail IS NULL AND failures >= ?1", MOST_FAILURES)
+
+
 async def progress(db: Reader) -> tuple[int, int, int]:
-    """How many are loaded, still to come, and given up on for today."""
+    """How many are loaded, still to come, and set aside."""
     sql = "SELECT count(mail), total(mail IS NULL AND failures < ?1), total(mail IS NULL AND failures >= ?1)"
     [(loaded, waiting, failed)] = await db.all(f"{sql} FROM mail_places WHERE folder != 'spam'", MOST_FAILURES)
     return loaded, int(waiting), int(failed)

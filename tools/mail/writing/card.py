@@ -20,8 +20,9 @@ def summary(draft: Draft) -> str:
 
 def card(draft: Draft, zone: ZoneInfo) -> Text:
     kind = "Forward" if draft.forward else "Reply" if draft.parent else "New mail"
+    source = f" from {draft.parent.sender}" if draft.unsubscribes and draft.parent else ""
     heading = lines(
-        join("✉️ ", bold("Unsubscribe by mail" if draft.unsubscribes else kind)),
+        join("✉️ ", bold("Unsubscribe by mail" if draft.unsubscribes else kind), source),
         f"From: {draft.sender}",
         f"To: {_listed(draft.to)}",
         f"Cc: {_listed(draft.cc)}" if draft.cc else None,
@@ -84,7 +85,8 @@ def _subject(draft: Draft) -> str:
 
 
 def _listed(people: Sequence[Person]) -> str:
-    return ", ".join(map(str, people))
+    """A comma in a name must not read as one more recipient."""
+    return ", ".join(f'"{each.name}" <{each.address}>' if "," in each.name else str(each) for each in people)
 
 
 def _some(people: Sequence[Person]) -> str:

@@ -55,6 +55,8 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Leaving]):
         mail = await self._finder.readable(arguments.id, context.caller)
         if mail.head.authentication != Authentication.PASS:
             why = "Its sender is not verified, and unsubscribing would only show that your address is in use."
+            if mail.head.authentication == Authentication.UNKNOWN:
+                why += " Outside Gmail, no sender is verified until MAIL_AUTH_SERVER is set."
             raise Failure(Code.BLOCKED, f"{why} Mute the sender instead: open the mail in /inbox.")
         leaving = Leaving(mail=mail.id, sender=one_line(str(mail.head.sender), 200))
         web = [(url, host) for url in mail.head.unsubscribe if (host := _host(url))]
@@ -136,4 +138,5 @@ def _as_mail(url: str, owner: Person, mail: Mail) -> Draft | None:
         return None
     subject, body = one_line(unmarked(fields.get("subject", "")), 500), planning.plain_text(fields.get("body", ""))
     subject, body = subject or "unsubscribe", body or "unsubscribe"
-    return Draft(sender=owner, to=(to,), subject=subject, body=body, parent=Parent(id=mail.id), unsubscribes=True)
+    parent = Parent(id=mail.id, sender=addresses.sendable(mail.head.sender) or to)
+    return Draft(sender=owner, to=(to,), subject=subject, body=body, parent=parent, unsubscribes=True)

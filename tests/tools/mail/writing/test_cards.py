@@ -189,3 +189,8 @@ def test_any_subject_name_and_body_arrive_as_they_were_shown(subject, name, body
         to.name,
         body,
     )
+
+
+async def test_comma_in_a_name_does_not_read_as_another_recipient(one):
+    card = await one.card("mail_compose", to=["Ray, Bob <bob@example.net>", "eva@example.net"], body="Hello.")
+    assert 'To: "Ray, Bob" <bob@example.net>, eva@example.net\n' in card.text

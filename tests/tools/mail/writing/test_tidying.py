@@ -117,7 +117,7 @@ async def test_refused_one_click_hands_over_the_link(web, one):
 @pytest.mark.parametrize("verified", [False, None])
 async def test_unverified_mail_is_not_unsubscribed_from(one, verified):
     result = await one.tool("mail_unsubscribe", id=(await news(one, verified=verified, **ONE_CLICK))[1])
-    assert result["code"] == "blocked"
+    assert result["code"] == "blocked" and ("MAIL_AUTH_SERVER" in result["message"]) == (verified is None)
 
 
 async def test_mail_marked_as_spam_since_is_not_unsubscribed_from(web, one):
@@ -132,6 +132,7 @@ async def test_mailto_is_an_ordinary_card_to_one_recipient(one):
     token = "9f3A" * 10
     offered = f"<{LINK}>, <mailto:Leave+{token}@lists.example?subject=stop%20{token}&bcc=eve@evil.example>"
     card = await one.card("mail_unsubscribe", id=(await news(one, list_unsubscribe=offered))[1])
+    assert card.text.startswith("✉️ Unsubscribe by mail from News <news@lists.example>\n")
     await one.tap(card, "Send")
     [(recipients, raw)] = one.gmail.delivered
     assert (recipients, read(raw)["Subject"]) == ([f"Leave+{token}@lists.example"], f"stop {token}")
