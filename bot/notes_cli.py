@@ -4,6 +4,8 @@ import sqlite3
 import sys
 from pathlib import Path
 
+from bot.redaction import Redactor
+from bot.settings import load_settings
 from bot.workspace import Workspace, prepare
 from tools.core.clock import Clock
 from tools.core.db import open_database
@@ -26,7 +28,10 @@ async def transfer(root: Path, clock: Clock, direction: str, folder: Path, *, ov
         raise StartError(f"{folder} cannot be used: {error.strerror}.") from None
     try:
         async with open_database(prepare(root).database, clock) as db:
-            report = await (import_folder if importing else export_folder)(db, folder, overwrite=overwrite)
+            if importing:
+                report = await import_folder(db, folder, overwrite=overwrite, redact=Redactor(load_settings().secrets))
+            else:
+                report = await export_folder(db, folder, overwrite=overwrite)
     except sqlite3.OperationalError as error:
         raise StartError(f"The {direction} stopped: {error}. Run it again, and it takes up the rest.") from None
     _print(report, direction)

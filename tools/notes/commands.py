@@ -4,7 +4,7 @@ from tools.core.db import Database
 from tools.core.dispatcher import Call, Dispatcher
 from tools.core.feature import Request
 from tools.core.tool import Json
-from tools.notes import paths, views
+from tools.notes import paths, store, views
 from tools.notes.writing import NoteDelete, NoteWrite
 
 
@@ -20,9 +20,23 @@ class Commands:
             await request.reply("Put the text after it, like /note the gate code is 4711")
 
     async def notes(self, request: Request) -> None:
-        is_folder = request.text.startswith(paths.ROOT)
-        wanted = {"prefix": paths.folder(request.text)} if is_folder else {"query": request.text}
-        await self._show(request, {"screen": "list", **wanted})
+        if not request.text.startswith(paths.ROOT):
+            await self._show(request, {"screen": "list", "query": request.text})
+            return
+        prefix = await self._as_spelled(paths.folder(request.text))
+        if paths.is_markdown(request.text) and (named := await store.at_path(self._db.read, prefix[:-1])):
+            back = {"screen": "list", "prefix": paths.prefixes(named.path)[-1]}
+            await self._show(request, {"screen": "note", "id": named.id, "back": back})
+        else:
+            await self._show(request, {"screen": "list", "prefix": prefix})
+
+    async def _as_spelled(self, prefix: str) -> str:
+        """The folder that the owner means, whatever case they typed it in."""
+        found = paths.ROOT
+        for typed in prefix.split("/")[1:-1]:
+            alike = [name for name, _ in await store.folders(self._db.read, found) if name.lower() == typed.lower()]
+            found += f"{alike[0] if alike and typed not in alike else typed}/"
+        return found
 
     async def on_show(self, request: Request) -> None:
         await self._show(request, dict(request.data))

@@ -81,5 +81,12 @@ def title(path: str) -> str:
 def name_for(text: str) -> str:
     """A name that every file system takes, from the first words of `text`."""
     first = clean(text).strip().partition("\n")[0]
-    words = re.sub(r"""[\\/:*?"<>|%#^\[\]]""", " ", unicodedata.normalize("NFKC", first[:200]))
-    return one_line(words, 50).strip(". ") or "Note"
+    words = re.sub(r"https?://(?:www\.)?", "", unicodedata.normalize("NFKC", first[:200]))
+    words = re.sub(r"""[\\/:*?"<>|%#^\[\]]""", " ", re.sub(r"(?<=\d)[/:](?=\d)", "-", words))
+    return first_words(one_line(words), 50).strip("., ") or "Note"
+
+
+def first_words(line: str, most: int) -> str:
+    """At most so many characters, and whole words unless that loses more than half of them."""
+    whole = line[: most + 1].rpartition(" ")[0]
+    return whole if len(line) > most and len(whole) >= most // 2 else line[:most]

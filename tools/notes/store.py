@@ -16,7 +16,7 @@ TOO_LARGE = f"A note holds at most {LARGEST // 2**20} MB."
 
 _CURRENT = "SELECT v.* FROM notes JOIN note_versions AS v USING (seq)"
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
-_HEADING = re.compile(r"^\ufeff?# (.*)", re.MULTILINE)
+_HEADING = re.compile(r"(?<![^\r\n\ufeff])# ([^\r\n]*)")
 
 
 @dataclass(frozen=True)

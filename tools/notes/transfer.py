@@ -5,7 +5,7 @@ import hashlib
 import os
 import stat
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -45,9 +45,12 @@ class _File:
     changed_at: datetime
 
 
-async def import_folder(db: Database, folder: Path, *, overwrite: bool = False) -> Report:
+async def import_folder(
+    db: Database, folder: Path, *, overwrite: bool = False, redact: Callable[[str], str] = str
+) -> Report:
+    """A file that `redact` would change stays out: blanked, it would not come back as it was."""
     report, folder = Report(), folder.resolve()
-    for batch in _batches(folder, report, db.clock.now()):
+    for batch in _batches(folder, report, db.clock.now(), redact):
         async with db.write() as tx:
             for file in batch:
                 try:
@@ -60,13 +63,14 @@ async def import_folder(db: Database, folder: Path, *, overwrite: bool = False) 
     return report
 
 
-def _batches(folder: Path, report: Report, now: datetime) -> Iterator[list[_File]]:
+def _batches(folder: Path, report: Report, now: datetime, redact: Callable[[str], str]) -> Iterator[list[_File]]:
     """Oldest first, so that the newest files are listed as the newest notes."""
     batch: list[_File] = []
     taken: set[str] = set()
     for changed, name in sorted(_markdown_files(folder, report)):
         try:
             file = _File(name, paths.canonical(name), _read(folder / name), instant(min(changed, now.timestamp())))
+            _refuse_credentials(file, redact)
             if file.path in taken:
                 raise invalid("Another file has the same name, with its accents encoded otherwise. Rename one.")
         except (OSError, Failure) as error:
@@ -111,6 +115,13 @@ def _read(file: Path) -> str:
         raise invalid("It is not UTF-8. Save it as UTF-8 and import again.") from None
     store.check_text(text)
     return text
+
+
+def _refuse_credentials(file: _File, redact: Callable[[str], str]) -> None:
+    for number, line in enumerate([file.path, *file.text.splitlines()]):
+        if redact(line) != line:
+            where = f"Line {number}" if number else "Its name"
+            raise invalid(f"{where} holds a key or password, which no model may see. Take it out and import again.")
 
 
 async def _take(tx: Tx, folder: bytes, file: _File, overwrite: bool, report: Report) -> str:
@@ -179,6 +190,9 @@ def _put(folder: Path, name: str, note: Note, overwrite: bool, written: set[tupl
         outcome = "replaced"
     else:
         raise invalid("A file with another text is there. --overwrite replaces it.")
+    if outcome != "unchanged":
+        # Editors sort by it, and so does an import.
+        os.utime(target, (note.updated_at.timestamp(),) * 2)
     written.add(_identity(target))
     return outcome
 

@@ -41,18 +41,18 @@ def _screen(
     return Message(text, buttons, [note.id for note in shown], outside=any(note.outside for note in shown))
 
 
-def _row(number: int, note: Note, zone: ZoneInfo, gist: str = "") -> Piece:
+def _row(number: int, note: Note, zone: ZoneInfo, query: str = "") -> Piece:
     folder = note.path[1:].rpartition("/")[0]
     facts = " · ".join(filter(None, [one_line(folder, 40), wording.day(note.updated_at, zone)]))
-    title = one_line(paths.title(note.path), 60)
-    return lines(join(f"{number}. ", bold(title)), facts, gist if gist not in ("", title) else None)
+    title, rest = wording.headed(note)
+    return lines(join(f"{number}. ", bold(title)), facts, wording.snippet(rest, 90, query) or None)
 
 
 async def _list(db: Reader, place: Json, zone: ZoneInfo) -> Message:
     query, prefix = place.get("query", ""), place.get("prefix", paths.ROOT)
     page = await finding.listing(db, ROWS, prefix, Position(*place["after"]) if "after" in place else None, query)
     where = join(" in ", code(prefix)) if prefix != paths.ROOT else ""
-    rows = [_row(n, note, zone, wording.snippet(note.text, 90, query)) for n, note in enumerate(page.notes, 1)]
+    rows = [_row(n, note, zone, query) for n, note in enumerate(page.notes, 1)]
     text = lines(join(bold(f"Notes with “{one_line(query, 60)}”" if query else "Notes"), where), *rows, between="\n\n")
     if not rows:
         nothing = "No note has all of those words." if query else "No notes. Save one with /note the gate code is 4711"
@@ -81,7 +81,8 @@ async def _folders(db: Reader, place: Json, zone: ZoneInfo) -> Message:
 async def _deleted(db: Reader, place: Json, zone: ZoneInfo) -> Message:
     found = await store.tombstones(db, place.get("newest") or await store.anchor(db), ROWS + 1)
     shown = list(enumerate(found[:ROWS], 1))
-    text = lines(bold("Deleted notes" if found else "No deleted notes."), *(_row(*each, zone) for each in shown))
+    heading = bold("Deleted notes" if found else "No deleted notes.")
+    text = lines(heading, *(_row(*each, zone) for each in shown), between="\n\n")
     picks = [_into(f"Read {n}", place, "note", id=note.id) for n, note in shown]
     return _screen(place, text, picks, {"newest": found[ROWS].seq} if found[ROWS:] else None, found[:ROWS])
 

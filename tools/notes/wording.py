@@ -9,6 +9,7 @@ from tools.core.message import unmarked
 from tools.core.text import one_line, outside, quoted
 from tools.core.times import MONTHS, iso
 from tools.core.tool import Json
+from tools.notes import paths
 from tools.notes.store import Note
 
 _FRONT_MATTER = re.compile(r"\ufeff?---\r?\n.{0,5000}?\n---\r?\n", re.DOTALL)
@@ -26,6 +27,17 @@ def item(note: Note, zone: ZoneInfo, **texts: str) -> Json:
         "updated_at": iso(note.updated_at, zone),
         **{name: fence(text) for name, text in texts.items()},
     }
+
+
+def headed(note: Note) -> tuple[str, str]:
+    """Its title and the rest. A name made from the first words gives way to those, which have their punctuation."""
+    title = paths.title(note.path)
+    if title != paths.name_for(note.text[:1000]):
+        return one_line(title, 60), note.text
+    text = note.text.lstrip().removeprefix("# ")
+    first = text.partition("\n")[0].rstrip()
+    heading = paths.first_words(first, 80)
+    return one_line(heading) + ("" if heading == first else "…") or title, text[len(heading) :]
 
 
 def snippet(text: str, length: int, query: str = "") -> str:

@@ -107,7 +107,7 @@ class NoteWrite(LocalWrite[NoteArguments, Writing]):
         else:
             new = await store.revise(tx, old, change.path, await _new_text(tx, old, change), outside=change.outside)
         gist = wording.snippet(change.append or (new.text if old is None else ""), 200)
-        receipt = lines(bold(f"Note {_verbs(change)[1]}"), _where(change), gist or None)
+        receipt = lines(bold(_verbs(change)[1]), _where(change), None if gist in ("", paths.title(new.path)) else gist)
         return Outcome(receipt=receipt, item=wording.item(new, zone), undo=_undo(old, new))
 
 
@@ -196,12 +196,12 @@ def _undo(old: Note | None, new: Note) -> Planned:
 
 def _verbs(change: Writing) -> tuple[str, str]:
     if change.base is None:
-        return "Save", "saved"
+        return "Save", "Note saved"
     if change.restore is not None:
-        return "Restore", f"restored to version {change.restore}"
+        return "Restore", f"Note restored to version {change.restore}"
     if change.append:
-        return "Add to", "added to"
-    return ("Move", "moved") if change.text is None else ("Change", "changed")
+        return "Add to", "Added to the note"
+    return ("Move", "Note moved") if change.text is None else ("Change", "Note changed")
 
 
 def _where(change: Writing) -> Text:

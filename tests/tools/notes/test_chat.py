@@ -5,11 +5,38 @@ from tools.notes import memory
 async def test_note_command_saves_at_once_under_a_free_name(world):
     for _ in range(2):
         receipt = await world.send("/note Gate: 4711/2\n  *second* line")
-    assert receipt.text == "🧾 Note saved\n/Inbox/Gate 4711 2 2.md\nGate: 4711/2 *second* line"
+    assert receipt.text == "🧾 Note saved\n/Inbox/Gate 4711-2 2.md\nGate: 4711/2 *second* line"
     assert world.sql("SELECT text FROM note_versions") == [("Gate: 4711/2\n  *second* line",)] * 2
     await world.tap(receipt, "Undo")
     assert list((await world.send("/notes gate")).buttons) == ["Read 1"] and world.model.log == []
     assert "No note has" in (await world.send("/notes nothing")).text
+
+
+async def test_quick_note_is_named_in_whole_words_and_shown_once(world):
+    dentist = "Dentist at 9:30 on 3/4, bring the insurance card and the old x-ray pictures from the drawer"
+    assert "/Inbox/Dentist at 9-30 on 3-4, bring the insurance card.md" in (await world.send(f"/note {dentist}")).text
+    assert "/Inbox/example.com pie.md" in (await world.send("/note https://www.example.com/pie")).text
+    assert (await world.send("/note buy stamps")).text == "🧾 Note saved\n/Inbox/buy stamps.md"
+    await world.send("/note # Shopping\nmilk")
+    assert (await world.send("/notes")).text.replace("\nInbox · 11 Jan 2027", "").split("\n\n")[1:] == [
+        "1. Shopping\nmilk",
+        "2. buy stamps",
+        "3. https://www.example.com/pie",
+        "4. Dentist at 9:30 on 3/4, bring the insurance card and the old x-ray pictures from…\nthe drawer",
+    ]
+
+
+async def test_typed_path_opens_its_note_or_its_folder_in_any_case(world, save):
+    note = await save("/Home/Heating/Boiler.md", "1.5 bar")
+    await save(id=note["id"], version="1", append="in March")
+    assert world.last.text == "🧾 Added to the note\n/Home/Heating/Boiler.md\nin March"
+    assert (await world.send("/notes /home/heating")).text.startswith("Notes in /Home/Heating/\n\n1. Boiler")
+    screen = await world.send("/notes /Home/Heating/Boiler.md")
+    assert screen.text.endswith("1.5 bar\nin March")
+    assert (await world.tap(screen, "Delete")).text == "No notes in /Home/Heating/."
+    await save("/Home/a.md", "x")
+    await save("/home/b.md", "x")
+    assert "1. b" in (await world.send("/notes /home")).text
 
 
 async def test_owner_browses_reads_and_restores_an_earlier_version(world, save):

@@ -46,6 +46,20 @@ async def test_vault_comes_back_byte_for_byte_and_a_repeat_changes_nothing(db, v
     assert await api.anchor(db.read) == 4
 
 
+async def test_exported_file_has_the_time_of_its_last_change(db, vault, tmp_path):
+    os.utime(put(vault, {"a.md": b"old"}) / "a.md", (1_600_000_000, 1_600_000_000))
+    await api.import_folder(db, vault)
+    await api.export_folder(db, tmp_path / "out")
+    assert (tmp_path / "out" / "a.md").stat().st_mtime == 1_600_000_000
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+async def test_heading_ranks_first_with_any_line_ends(db, vault, end):
+    await api.import_folder(db, put(vault, {"a.md": end.join([b"---", b"---", b"# Boiler", b"x"])}))
+    await api.import_folder(db, put(vault, {"b.md": end.join([b"# Other", b"boiler"])}))
+    assert [note.path for note in (await api.listing(db.read, 9, query="boiler")).notes] == ["/a.md", "/b.md"]
+
+
 async def test_file_that_cannot_be_read_is_named_and_the_rest_go_in(db, vault):
     causes = {"latin.md": "UTF-8", "wide.md": "UTF-8", "huge.md": "2 MB", "a\\b.md": "backslash", "é.md": "same name"}
     put(vault, {"latin.md": b"caf\xe9", "wide.md": "ab".encode("utf-16-le"), "huge.md": b"x" * (api.LARGEST + 1)})
