@@ -55,6 +55,8 @@ def text_of(name: str, media_type: str, content: bytes, codec: str = "utf-8-sig"
     """`codec` is that of a plain-text file."""
     if len(content) > MAX_BYTES:
         raise invalid(_TOO_LARGE)
+    if not content:
+        raise invalid("This file is empty.")
     with _reading():
         match kind_of(name, media_type):
             case Kind.PDF:

@@ -112,6 +112,7 @@ def test_invitation_reads_as_events():
         ("a.docx", lambda: packed("<canary"), "broken"),
         ("a.docx", lambda: packed(" " * (documents.MAX_XML_BYTES + 1)), "too large"),
         ("a.docx", lambda: packed(f"<d>{'<r/>' * documents.MAX_XML_TAGS}</d>"), "too large"),
+        ("a.txt", lambda: b"", "is empty"),
         ("a.txt", lambda: "canary".encode("utf-16"), "not UTF-8"),
         ("a.ics", lambda: b"canary", "broken"),
         ("a.ics", lambda: b"BEGIN:VCALENDAR\nEND:VCALENDAR", "no events"),
