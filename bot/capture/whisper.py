@@ -15,6 +15,8 @@ from typing import Any
 
 MOST_SECONDS = 1800
 RATE = 16_000
+# Whisper hears this many seconds at a time.
+WINDOW = 30
 
 
 class Exit(IntEnum):
@@ -39,8 +41,11 @@ def main(name: str, size: str | None = None) -> None:
     if len(samples) > MOST_SECONDS * RATE:
         sys.exit(Exit.TOO_LONG)
     with _or_exit(Exit.FAILED):
+        # `multilingual` finds the language while transcribing and overrides the one given, which saves a pass of its
+        # own over the sound. A longer note needs that pass, since its last window may be too short to judge.
+        in_one_pass = {"language": "en", "multilingual": True} if len(samples) <= WINDOW * RATE else {}
         # Without the filter, Whisper makes up words for silence and noise.
-        segments, _ = model.transcribe(samples, vad_filter=True, condition_on_previous_text=False)
+        segments, _ = model.transcribe(samples, vad_filter=True, condition_on_previous_text=False, **in_one_pass)
         sys.stdout.buffer.write("".join(segment.text for segment in segments).encode())
 
 

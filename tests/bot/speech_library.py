@@ -17,6 +17,7 @@ class WhisperModel:
         (self._folder / "started").write_text(json.dumps({"pid": os.getpid(), "environment": dict(os.environ)}))
 
     def transcribe(self, words, **options):
+        (self._folder / "options").write_text(json.dumps(options))
         while (self._folder / "hold").exists():
             time.sleep(0.01)
         return [SimpleNamespace(text=f" {words}")], None

@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from bot.capture import speech
+from bot.capture import speech, whisper
 from tests.bot.samples import FORWARD
 from tests.bot.speaking import SpeechModel, has_ended
 from tests.fakes.anthropic import KEY, say
@@ -21,6 +23,17 @@ async def test_voice_note_is_shown_and_then_counts_as_typed(hearing):
     await hearing.settle()
     assert [each.text for each in hearing.chat] == ["🎤 Tee um fünf *[secret]*", "Yes."]
     assert hearing.model.heard.endswith("</context>\nTee um fünf *[secret]*") and "<outside>" not in hearing.model.heard
+
+
+@pytest.mark.parametrize(("seconds", "language", "found_in_passing"), [(30, "en", True), (31, None, None)])
+async def test_short_note_has_no_pass_for_its_language_and_none_is_held_to_one(
+    hearing, seconds, language, found_in_passing
+):
+    hearing.model.will(say("Tea."))
+    hearing.telegram.voice(b"tea".ljust(seconds * whisper.RATE))
+    await hearing.settle()
+    options = json.loads((hearing.speech.folder / "options").read_text())
+    assert (options.get("language"), options.get("multilingual")) == (language, found_in_passing)
 
 
 async def test_forwarded_voice_note_and_sound_file_are_outside_text(hearing):
