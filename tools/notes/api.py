@@ -6,10 +6,11 @@ from tools.core.feature import Command, Feature
 from tools.notes import memory, views
 from tools.notes.commands import Commands
 from tools.notes.finding import Page, Position, about, listing
-from tools.notes.paths import folder
+from tools.notes.paths import folder, title
 from tools.notes.reading import NoteRead, NoteSearch
 from tools.notes.store import LARGEST, Note, anchor, changes, get
 from tools.notes.transfer import Report, export_folder, import_folder
+from tools.notes.views import draw
 from tools.notes.writing import NoteDelete, NoteWrite
 
 __all__ = [
@@ -21,12 +22,14 @@ __all__ = [
     "about",
     "anchor",
     "changes",
+    "draw",
     "export_folder",
     "feature",
     "folder",
     "get",
     "import_folder",
     "listing",
+    "title",
 ]
 
 

@@ -110,9 +110,9 @@ async def _note(db: Reader, place: Json, zone: ZoneInfo) -> Message:
 
 
 def _list_of(place: Json) -> Json:
-    """The list from which the owner came."""
+    """The list from which the owner came, else that of all notes."""
     while place["screen"] != "list":
-        place = place["back"]
+        place = place.get("back", {"screen": "list"})
     return place
 
 

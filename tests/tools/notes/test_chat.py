@@ -1,5 +1,7 @@
 from tests.fakes.anthropic import call, say
-from tools.notes import memory
+from tests.world import BERLIN
+from tools.core import outbox
+from tools.notes import api, memory
 
 
 async def test_note_command_saves_at_once_under_a_free_name(world):
@@ -37,6 +39,14 @@ async def test_typed_path_opens_its_note_or_its_folder_in_any_case(world, save):
     await save("/Home/a.md", "x")
     await save("/home/b.md", "x")
     assert "1. b" in (await world.send("/notes /home")).text
+
+
+async def test_note_that_was_opened_from_no_list_can_be_deleted(world, save):
+    note = await save("/a.md", "words")
+    async with world.app.db.write() as tx:
+        await outbox.send(tx, await api.draw(tx, {"screen": "note", "id": note["id"]}, BERLIN))
+    await world.settle()
+    assert (await world.tap(world.last, "Delete")).text.startswith("No notes.")
 
 
 async def test_owner_browses_reads_and_restores_an_earlier_version(world, save):
