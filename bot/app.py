@@ -5,6 +5,7 @@ import signal
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from bot.agent.loop import Loop
 from bot.agent.model import Model
 from bot.agent.prompt import Prompt
 from bot.agent.recall import HistorySearch
+from bot.agent.routines import RoutineLoop
 from bot.agent.small import Small
 from bot.agent.turns import Turns
 from bot.capture.intake import Intake
@@ -20,16 +22,15 @@ from bot.capture.speech import Speech
 from bot.chat.channel import Channel
 from bot.chat.commands import GeneralCommands
 from bot.chat.delivery import Delivery
-from bot.chat.inbox import Handover, Inbox, owner_typed
+from bot.chat.inbox import Handover, Inbox, ask, owner_typed
 from bot.chat.router import Router
 from bot.door import api as door
 from bot.redaction import Redactor
 from bot.settings import Settings, child_environment
 from bot.terminal import TerminalChannel
 from bot.workspace import Workspace, claim
-from tools.assist.ahead import api as ahead
+from tools.assist import api as assist
 from tools.assist.desk import Desk
-from tools.assist.suggestions import api as suggestions
 from tools.assist.timezone import TimezoneSet
 from tools.calendar.adapters.caldav import CalDav
 from tools.calendar.adapters.dav import Login
@@ -141,13 +142,18 @@ async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> As
         calendars, calendar_link = await _calendar(parts)
         mail_model = small if settings.mail_triage == "model" else None
         mailroom, mail_link = _mail(parts, mail_model, foreground)
-        desk = Desk(db, zone, toolbox, dispatcher, approvals, calendars, mailroom, mail_model)
+        desk = Desk(db, zone, toolbox, dispatcher, approvals, calendars, mailroom, mail_model, ask)
+        agent = (db, channel, model, budget, dispatcher, toolbox, zone) if model else None
+
+        async def run_routine(routine: str, due: datetime, words: str) -> str | None:
+            return await RoutineLoop(*agent).perform(prompt, routine, due, words) if agent else "I have no model key."
+
         features = [
-            reminders.feature(db, dispatcher, zone),
+            reminders.feature(db, dispatcher, zone, mailroom.freshness, run_routine),
             calendars.feature,
             mailroom.feature,
-            *ahead.features(desk),
-            *suggestions.features(desk),
+            mailroom.digests,
+            *assist.features(desk),
             door.feature(settings, desk, stack),
             notes.feature(db, dispatcher),
             Feature(tools=[HistorySearch(db)]),
@@ -160,7 +166,7 @@ async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> As
         toolbox.add(tool for feature in features for tool in feature.tools)
 
         handover = Handover(db)
-        loop = Loop(db, channel, model, budget, dispatcher, toolbox, zone) if model else None
+        loop = Loop(*agent) if agent else None
         redact = Redactor(settings.secrets)
         intake = Intake(db, channel, features, Speech(settings.whisper_model, child_environment()), redact)
         prompt = Prompt(settings.model, toolbox, workspace.instructions, features)
@@ -174,7 +180,7 @@ async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> As
                 await feature.start()
         inbox = Inbox(db, features, redact)
         router = Router(db, channel, inbox, handover, features, approvals, zone)
-        foreground.workers = [router, turns, Delivery(db, channel)]
+        foreground.workers = [router, turns, Delivery(db, channel, zone)]
         scheduler = Scheduler(db, [kind for feature in features for kind in feature.jobs], handover.caught_up)
         listeners = [feature.listen for feature in features if feature.listen]
         app = App(

@@ -68,7 +68,7 @@ class TerminalChannel:
     def split(self, text: Text) -> list[Text]:
         return [text] if text else []
 
-    async def send(self, part: Text, keyboard: Keyboard) -> str:
+    async def send(self, part: Text, keyboard: Keyboard, *, silent: bool) -> str:
         ref = _new_ref()
         await self.edit(ref, part, keyboard)
         return ref

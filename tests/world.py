@@ -126,6 +126,8 @@ class World(Surroundings):
         super().__init__(folder, lambda: self.clock.now().timestamp())
         self._running = None
         self._keys = itertools.count()
+        # Whether the owner is still to be offered the brief.
+        self.first_chat = False
 
     async def start(self, at=None, **settings):
         if at:
@@ -134,6 +136,8 @@ class World(Surroundings):
         loaded = Settings(_env_file=None, **{name.lower(): value for name, value in self.settings.items()})
         self._app_stack = AsyncExitStack()
         self.app = await self._app_stack.enter_async_context(open_app(loaded, self.clock, in_terminal=False))
+        if not self.first_chat:
+            self.sql("INSERT OR IGNORE INTO marks VALUES ('brief_offered', 'yes')")
         self._running = asyncio.create_task(self.app.run())
         await self.settle()
         return self
@@ -179,6 +183,12 @@ class World(Surroundings):
         while self.clock.now() < end:
             self.clock.set(min(self.clock.next_wake() or end, end))
             await self.settle()
+
+    async def stride(self, **span):
+        """Let time pass in leaps of an hour, which is far quicker than living through each poll."""
+        end = self.clock.now() + timedelta(**span)
+        while (left := end - self.clock.now()) > timedelta():
+            await self.jump(seconds=min(left.total_seconds(), 3600))
 
     async def tool(self, name, /, caller=None, key=None, **arguments):
         """Call a tool as the agent would, and return its result."""

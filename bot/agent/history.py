@@ -21,6 +21,8 @@ SUMMARY_LINE = 400
 # Of each message, this much can be searched.
 LONGEST_GIST = 20_000
 
+_LAST = "FROM conversations WHERE +run IS NULL ORDER BY id DESC LIMIT 1"
+
 
 class Progress(BaseModel):
     """What a turn must still know after a restart."""
@@ -40,6 +42,9 @@ class Progress(BaseModel):
     # Each failed write that no later one has made good: its tool, what it was about if that is known, and the
     # sentence for the owner.
     failed_writes: list[tuple[str, str | None, str]] = []
+    # The routine that it is a run of, and why that run failed.
+    routine: str | None = None
+    fault: str | None = None
 
 
 @dataclass
@@ -52,7 +57,10 @@ class Turn:
 
     @property
     def caller(self) -> Caller:
-        return Caller(Origin.CHAT, "agent", self.progress.written_at, self.progress.read_outside)
+        progress = self.progress
+        if progress.routine:
+            return Caller(Origin.ROUTINE, f"routine:{progress.routine}", progress.written_at, progress.read_outside)
+        return Caller(Origin.CHAT, "agent", progress.written_at, progress.read_outside)
 
     @property
     def holder(self) -> str:
@@ -72,9 +80,19 @@ def text_block(text: str) -> Json:
 
 
 async def open_turn(db: Reader) -> Turn | None:
-    row = await db.one(
-        "SELECT turns.*, prompt FROM turns JOIN conversations ON conversations.id = conversation WHERE turns.open"
-    )
+    """The chat's."""
+    return await _turn(db, "turns.open AND +run IS NULL")
+
+
+async def turn_of(db: Reader, run: str) -> tuple[Turn | None, bool]:
+    """The one turn of a routine's run, and whether it has ended."""
+    turn = await _turn(db, "conversations.id = (SELECT id FROM conversations WHERE run = ?)", run)
+    return turn, turn is not None and not await db.value("SELECT open FROM turns WHERE id = ?", turn.id)
+
+
+async def _turn(db: Reader, condition: str, *values: object) -> Turn | None:
+    sql = "SELECT turns.*, prompt FROM turns JOIN conversations ON conversations.id = conversation"
+    row = await db.one(f"{sql} WHERE {condition}", *values)
     if row is None:
         return None
     messages = await _messages(db, row["conversation"])
@@ -87,9 +105,7 @@ async def begin(tx: Tx, prompt: str, progress: Progress, opening: list[Json], gi
 
     One that has read mail which is sealed by now is left behind, and not even a summary of it is carried on.
     """
-    last = await tx.one(
-        "SELECT id, open, size, last_at, prompt = ? AS same FROM conversations ORDER BY id DESC LIMIT 1", prompt
-    )
+    last = await tx.one(f"SELECT id, open, size, last_at, prompt = ? AS same {_LAST}", prompt)
     live = last is not None and last["open"] and not await sources.is_tainted(tx, holder_of(last["id"]))
     fit = last and live and last["same"] and last["size"] < LARGEST and tx.now - instant(last["last_at"]) < LONG_PAUSE
     files = attachments.pointed_to(opening)
@@ -98,12 +114,23 @@ async def begin(tx: Tx, prompt: str, progress: Progress, opening: list[Json], gi
     else:
         conversation, messages = await _new_conversation(tx, prompt), []
         opening = [*(await _carry_over(tx, last["id"], conversation) if last and live else []), *opening]
+    turn = await _new_turn(tx, conversation, prompt, messages, progress)
+    await append(tx, turn, "user", opening, gist, others)
+    await captures.hold(tx, turn.id, files)
+    return turn
+
+
+async def begin_run(tx: Tx, run: str, prompt: str, progress: Progress, opening: list[Json], gist: str) -> Turn:
+    """Start a routine's run, in a conversation of its own."""
+    turn = await _new_turn(tx, await _new_conversation(tx, prompt, run), prompt, [], progress)
+    await append(tx, turn, "user", opening, gist)
+    return turn
+
+
+async def _new_turn(tx: Tx, conversation: int, prompt: str, messages: list[Json], progress: Progress) -> Turn:
     sql = "INSERT INTO turns (conversation, progress) VALUES (?, ?) RETURNING id"
     turn_id = await tx.value(sql, conversation, progress.model_dump_json())
-    turn = Turn(turn_id, conversation, json.loads(prompt), messages, progress)
-    await append(tx, turn, "user", opening, gist, others)
-    await captures.hold(tx, turn_id, files)
-    return turn
+    return Turn(turn_id, conversation, json.loads(prompt), messages, progress)
 
 
 async def append(tx: Tx, turn: Turn, role: str, content: list[Json], gist: str = "", others: str = "") -> None:
@@ -139,7 +166,7 @@ async def let_files_go(db: Database) -> datetime | None:
     if not await captures.any_kept(db.read):
         return None
     async with db.write() as tx:
-        last = await tx.one("SELECT id, open, last_at FROM conversations ORDER BY id DESC LIMIT 1")
+        last = await tx.one(f"SELECT id, open, last_at {_LAST}")
         if last and last["open"] and (stale_at := instant(last["last_at"]) + LONG_PAUSE) > tx.now:
             await captures.drop_others(tx, last["id"])
             return stale_at
@@ -163,13 +190,14 @@ async def start_over(tx: Tx, turn: Turn) -> None:
     await append(tx, turn, "user", opening, first["gist"], first["others"])
 
 
-async def forget(tx: Tx) -> None:
-    """The next turn starts a conversation that carries nothing over."""
-    await tx.run("UPDATE conversations SET open = 0 WHERE id = (SELECT max(id) FROM conversations)")
+async def forget(tx: Tx, conversation: int | None = None) -> None:
+    """Close a conversation, by default the chat's, so that nothing is carried over from it."""
+    await tx.run(f"UPDATE conversations SET open = 0 WHERE id = coalesce(?, (SELECT id {_LAST}))", conversation)
 
 
-async def _new_conversation(tx: Tx, prompt: str) -> int:
-    return int(await tx.value("INSERT INTO conversations (prompt, last_at) VALUES (?, ?) RETURNING id", prompt, tx.now))
+async def _new_conversation(tx: Tx, prompt: str, run: str | None = None) -> int:
+    sql = "INSERT INTO conversations (prompt, last_at, run) VALUES (?, ?, ?) RETURNING id"
+    return int(await tx.value(sql, prompt, tx.now, run))
 
 
 async def _messages(db: Reader, conversation: int) -> list[Json]:

@@ -2,22 +2,25 @@
 
 import json
 import time
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from bot.agent import attachments, history, opening
+from bot.agent import attachments, history, opening, steps
 from bot.agent.budget import Budget, dollars
 from bot.agent.history import Turn
 from bot.agent.model import BrokeOff, HistoryRefused, Model, Reply
 from bot.chat import markdown
 from bot.chat.channel import Channel
-from bot.chat.presence import showing_work
+from bot.chat.presence import FIRST_SIGN, showing_work
 from tools.core import marks, news, outbox, sources
 from tools.core.db import Database, Tx
-from tools.core.dispatcher import Answer, Call, Dispatcher, MalformedCall, refusal
+from tools.core.dispatcher import Dispatcher, refusal
 from tools.core.errors import Code, Failure
 from tools.core.message import Button, Message
-from tools.core.tool import Json, WriteTool
+from tools.core.small_model import Share
+from tools.core.tool import Json
 from tools.core.toolbox import Toolbox
 from tools.core.zones import OwnerZone
 
@@ -28,11 +31,13 @@ STALE = timedelta(minutes=10)
 RETRY = "turn.retry"
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
-_NAMING = ("id", "title", "text")
 _TOO_LONG = "That is more than the model can take at once, so ask for less of it."
 
 
 class Loop:
+    # The part of the budget that pays for it. The chat has none of its own.
+    share: Share | None = None
+
     def __init__(
         self,
         db: Database,
@@ -59,6 +64,9 @@ class Loop:
         while not ended:
             ended = await (self._use_tools(turn) if turn.unanswered_calls else self._ask_model(turn))
 
+    def _working(self, delay: float = FIRST_SIGN) -> AbstractAsyncContextManager[Callable[[str], None]]:
+        return showing_work(self._channel, delay)
+
     async def _ask_model(self, turn: Turn) -> bool:
         zone = await self._zone.get(self._db.read)
         if await self._over_a_limit(turn, zone):
@@ -76,13 +84,13 @@ class Loop:
         messages = await attachments.filled_in(self._db.read, turn.messages)
         messages += [{"role": "user", "content": time_now}] if time_now else []
         try:
-            async with showing_work(self._channel) as presence:
-                reply = await self._model.reply(turn.prompt | _CACHED, messages, usage, presence.add)
+            async with self._working() as hear:
+                reply = await self._model.reply(turn.prompt | _CACHED, messages, usage, hear)
             self.problem = None
             turn.progress.steps += 1
             turn.progress.seconds += time.monotonic() - started
             async with self._db.write() as tx:
-                await self._budget.record(tx, turn.prompt["model"], usage)
+                await self._budget.record(tx, turn.prompt["model"], usage, self.share)
                 if time_now:
                     turn.progress.told_time_at = now
                     await history.append(tx, turn, "user", time_now)
@@ -90,7 +98,7 @@ class Loop:
         except BaseException as error:
             # However the call ended, what it used is paid for.
             async with self._db.write() as tx:
-                await self._budget.record(tx, turn.prompt["model"], usage)
+                await self._budget.record(tx, turn.prompt["model"], usage, self.share)
                 if isinstance(error, Failure) and (ended := await self._after_failure(tx, turn, error)) is not None:
                     return ended
             raise
@@ -145,11 +153,11 @@ class Loop:
                 return await self._shorten(tx, turn, _TOO_LONG)
             case "refusal":
                 # Left in the history, the request would be refused again with every later one.
-                await history.forget(tx)
+                await history.forget(tx, turn.conversation)
                 return await self.give_up(tx, turn, "The model declined that request, so try putting it another way.")
             case _:
                 if not calls:
-                    await self._show(tx, turn, reply.text)
+                    await self._show(tx, turn, reply)
                 return await self.give_up(tx, turn, "The model's answer was cut off, so ask for less at a time.")
         await history.save(tx, turn)
         return False
@@ -159,16 +167,16 @@ class Loop:
             uses = (block for block in reply.content if block["type"] == "tool_use")
             calls = [f"{use['name']} {json.dumps(use['input'], ensure_ascii=False)}" for use in uses]
             await history.append(tx, turn, "assistant", reply.content, " ".join(["You:", reply.text, *calls]))
-        await self._show(tx, turn, reply.text)
+        await self._show(tx, turn, reply)
 
-    async def _show(self, tx: Tx, turn: Turn, text: str) -> None:
-        if spans := markdown.render(text):
+    async def _show(self, tx: Tx, turn: Turn, reply: Reply) -> None:
+        if spans := markdown.render(reply.text):
             await outbox.send(tx, Message(spans, outside=turn.progress.read_outside, source=turn.holder))
             turn.progress.answered = True
 
     async def _shorten(self, tx: Tx, turn: Turn, otherwise: str) -> bool:
         if turn.progress.started_over:
-            await history.forget(tx)
+            await history.forget(tx, turn.conversation)
             return await self.give_up(tx, turn, otherwise)
         turn.progress.started_over = True
         await history.start_over(tx, turn)
@@ -176,42 +184,19 @@ class Loop:
         return False
 
     async def _use_tools(self, turn: Turn) -> bool:
-        calls, started = _calls(turn), time.monotonic()
-        async with showing_work(self._channel, delay=0):
+        calls, started = steps.calls_of(turn), time.monotonic()
+        async with self._working(0):
             answers = await self._dispatcher.run(turn.caller, calls)
         turn.progress.seconds += time.monotonic() - started
-        self._note(turn, calls, answers)
+        steps.note(self._toolbox, turn, calls, answers)
         all_written = all(self._dispatcher.writes(call) for call in calls) and not any(a.failure for a in answers)
         async with self._db.write() as tx:
-            await _append_results(tx, turn, answers)
+            await steps.append_results(tx, turn, answers)
             # A read beside the write has a result that the model has yet to pass on.
             if all_written and any(call.arguments.get("last") is True for call in calls):
                 return await self._end(tx, turn)
             await history.save(tx, turn)
             return False
-
-    def _note(self, turn: Turn, calls: list[Call], answers: list[Answer]) -> None:
-        progress = turn.progress
-        failed: list[tuple[str, str | None, str]] = []
-        progress.read_outside |= any(answer.read_outside for answer in answers)
-        progress.answered |= any(answer.shown for answer in answers)
-        for call, answer in zip(calls, answers, strict=True):
-            if not isinstance(tool := self._toolbox.get(call.tool), WriteTool):
-                continue
-            about = next((str(call.arguments[name]) for name in _NAMING if name in call.arguments), "")
-            # A later call about the same thing is the model's second attempt, and takes the first one's place.
-            retried = (each for each in progress.failed_writes if each[0] == call.tool and each[1] in (about, None))
-            if earlier := next(retried, None):
-                progress.failed_writes.remove(earlier)
-            if answer.failure is None:
-                progress.answered = progress.wrote = True
-            elif isinstance(answer.failure, MalformedCall):
-                failed.append((call.tool, None, f"⚠️ I did not {tool.deed}."))
-            else:
-                # A wrong id is made good by a call with another.
-                known = None if answer.failure.code == Code.NOT_FOUND else about
-                failed.append((call.tool, known, f"⚠️ I did not {tool.deed}. {answer.failure.message}"))
-        progress.failed_writes += failed
 
     async def _end(self, tx: Tx, turn: Turn) -> bool:
         if failed := turn.progress.failed_writes:
@@ -228,26 +213,10 @@ class Loop:
 
     async def cut_short(self, tx: Tx, turn: Turn, why: str) -> None:
         """End a turn early. Every call gets a result, its real one if it ran, so the history stays valid."""
-        if calls := _calls(turn):
+        if calls := steps.calls_of(turn):
             stopped = refusal(Failure(Code.BLOCKED, "The turn was stopped before this call ran."))
             answers = [await self._dispatcher.replay(tx, turn.caller, call) or stopped for call in calls]
             turn.progress.wrote |= not all(answer.failure for answer in answers)
-            await _append_results(tx, turn, answers)
+            await steps.append_results(tx, turn, answers)
         await news.add(tx, f"The previous request ended unfinished. {why}. Leave it unless the owner asks again.")
         await self._end(tx, turn)
-
-
-def _calls(turn: Turn) -> list[Call]:
-    """Keys come from the call's place in the history: a gateway may reuse its own ids."""
-    step = f"turn:{turn.id}:{turn.conversation}:{len(turn.messages)}"
-    return [Call(block["name"], block["input"], f"{step}:{n}") for n, block in enumerate(turn.unanswered_calls)]
-
-
-async def _append_results(tx: Tx, turn: Turn, answers: list[Answer]) -> None:
-    results = [
-        {"type": "tool_result", "tool_use_id": block["id"], "content": json.dumps(answer.body, ensure_ascii=False)}
-        | ({"is_error": True} if answer.failure else {})
-        for block, answer in zip(turn.unanswered_calls, answers, strict=True)
-    ]
-    await history.append(tx, turn, "user", results)
-    await sources.record(tx, turn.holder, {item for answer in answers for item in answer.sources})

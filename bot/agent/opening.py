@@ -56,7 +56,7 @@ async def compose(tx: Tx, messages: Sequence[Input], where: Whereabouts) -> Open
     for message, incoming in zip(messages, batch, strict=True):
         shown = await outbox.shown_at(tx, incoming.reply_to) if incoming.reply_to else None
         sources += shown.sources if shown else []
-        remarks, theirs = await _remarks(tx, incoming, shown)
+        remarks, theirs = await _remarks(tx, incoming, shown, zone)
         if file := await captures.take(tx, message):
             blocks.append(attachments.block(file))
             sources += file.sources
@@ -75,6 +75,11 @@ def _gist(incoming: Incoming) -> str:
     return f"({incoming.attachment}) {incoming.own_words}" if incoming.attachment else incoming.own_words
 
 
+def of_run(prompt: str, due: datetime, now: datetime, zone: ZoneInfo, rules: str) -> list[Json]:
+    facts = [f"A routine, due {_stamp(due, zone)}, time zone {zone.key}. {rules}"]
+    return [text_block(_context(facts + [_late(now, zone)] * (now - due > TOGETHER))), text_block(prompt)]
+
+
 def late_note(now: datetime, zone: ZoneInfo) -> Json:
     return text_block(_context([_late(now, zone)]))
 
@@ -91,11 +96,12 @@ def _stamp(moment: datetime, zone: ZoneInfo) -> str:
     return f"{WEEKDAYS[moment.astimezone(zone).weekday()]} {iso(moment, zone)}"
 
 
-async def _remarks(db: Reader, incoming: Incoming, shown: Shown | None) -> tuple[list[str], bool]:
+async def _remarks(db: Reader, incoming: Incoming, shown: Shown | None, zone: ZoneInfo) -> tuple[list[str], bool]:
     """What the model should know about a message, and whether that holds other people's text."""
     remarks, theirs = [], False
     if incoming.forwarded:
-        remarks.append("The owner forwarded this.")
+        written = f" It was written {_stamp(incoming.written_at, zone)}." if incoming.written_at else ""
+        remarks.append(f"The owner forwarded this.{written}")
     if incoming.spoken:
         remarks.append("A voice note, transcribed, so names and numbers may be misheard.")
     elif incoming.shared:

@@ -40,7 +40,7 @@ class HistorySearch(ReadTool[Search]):
         self._db = db.read
 
     async def read(self, arguments: Search, context: Context) -> Result:
-        if context.caller.origin != Origin.CHAT:
+        if context.caller.origin == Origin.DOOR:
             raise Failure(Code.DENIED, "Past conversations can be searched from the chat only.")
         expression = search.match(arguments.query)
         if arguments.query and expression is None:

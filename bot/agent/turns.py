@@ -71,6 +71,7 @@ class Turns(Worker):
             async with self._picking:
                 if self._retry_at and self._retry_at > self._clock.now():
                     return self._retry_at
+                self._handover.forward_came.clear()
                 turn, unread = await history.open_turn(self._db.read) if self._loop else None, None
                 if turn is None:
                     waiting = await inbox.waiting_messages(self._db.read, self._handover.up_to)
@@ -89,9 +90,28 @@ class Turns(Worker):
                     self._running = running = self.spawn(self._run(self._loop, turn))
                 else:
                     continue
+            if turn:
+                await self._await_forward(turn, running)
             await asyncio.wait([running])
             if not running.cancelled():
                 running.result()
+
+    async def _await_forward(self, turn: Turn, running: asyncio.Task[None]) -> None:
+        """Telegram sends a comment just ahead of its forward. A turn that has done nothing yet is put back for both."""
+        forward = asyncio.create_task(self._handover.forward_came.wait())
+        try:
+            await asyncio.wait([running, forward], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            forward.cancel()
+        async with self._picking:
+            if turn.progress.steps or self._clock.now() - turn.progress.told_time_at > 2 * opening.SETTLE:
+                return
+            if running.cancel():
+                await asyncio.wait([running])
+                async with self._db.write() as tx:
+                    if (stored := await history.open_turn(tx)) and not stored.progress.steps:
+                        await history.save(tx, stored, ended=True)
+                        await inbox.requeue(tx, stored.id)
 
     async def _read_file(self, message: Input) -> None:
         """In the place of a turn: later messages wait for it, commands and taps do not, and /stop ends it."""

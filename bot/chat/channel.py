@@ -23,7 +23,7 @@ class Channel(Protocol):
     def split(self, text: Text) -> list[Text]:
         """Cut a text into the parts that are sent one by one."""
 
-    async def send(self, part: Text, keyboard: Keyboard) -> str:
+    async def send(self, part: Text, keyboard: Keyboard, *, silent: bool) -> str:
         """Return the new message's ref, which no other channel or bot could also give."""
 
     async def send_file(self, file: File) -> str: ...

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from bot.chat import inbox
 from bot.chat.channel import Channel
-from tools.core import audit, jobs, outbox
+from tools.core import attention, audit, jobs, outbox
 from tools.core.db import Database, Reader
 from tools.core.errors import invalid
 from tools.core.feature import Command, Feature, Request
@@ -53,7 +53,9 @@ class GeneralCommands:
             f"Your time zone is {request.zone.key}; /timezone changes it. /help lists every command.",
             between="\n\n",
         )
-        await request.reply(Message(text))
+        async with request.write() as tx:
+            await request.show(tx, Message(text))
+            await jobs.put(tx, attention.FIRST_CHAT, "", tx.now)
 
     async def _help(self, request: Request) -> None:
         rows = lines(*(f"/{command.name} – {command.summary}" for command in self.menu))

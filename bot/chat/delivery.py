@@ -5,13 +5,14 @@ from datetime import datetime
 
 from bot.chat import files
 from bot.chat.channel import Channel
-from tools.core import links, outbox
+from tools.core import attention, links, outbox
 from tools.core.backoff import backoff
 from tools.core.db import Database
 from tools.core.errors import Code, Failure
 from tools.core.message import Span, Style, Text, join, plain
 from tools.core.outbox import Keyboard, Operation, Outgoing
 from tools.core.worker import Worker
+from tools.core.zones import OwnerZone
 
 log = logging.getLogger(__name__)
 
@@ -19,10 +20,11 @@ _PARKED = "One of my messages was refused by the chat and could not be delivered
 
 
 class Delivery(Worker):
-    def __init__(self, db: Database, channel: Channel) -> None:
+    def __init__(self, db: Database, channel: Channel, zone: OwnerZone) -> None:
         super().__init__(db.clock, db.signal(outbox.SIGNAL))
         self._db = db
         self._channel = channel
+        self._zone = zone
         self._failures = 0
         self._held_until: datetime | None = None
 
@@ -30,7 +32,10 @@ class Delivery(Worker):
         if self._held_until and self._held_until > self._clock.now():
             return self._held_until
         # One part a round, so that a reminder can pass a long reply.
-        while row := await outbox.first_waiting(self._db.read):
+        while True:
+            row, quiet_until = await self._next()
+            if row is None:
+                return quiet_until
             try:
                 await (self._delete(row) if row.operation == Operation.DELETE else self._show_next_part(row))
                 self._failures = 0
@@ -43,9 +48,24 @@ class Delivery(Worker):
                 wait = backoff(self._failures, longest=10, retry_after=failure.retry_after)
                 self._held_until = self._clock.now() + wait
                 return self._held_until
-        return None
+
+    async def _next(self) -> tuple[Outgoing | None, datetime | None]:
+        """The row to deliver, and until when others are held for quiet hours."""
+        db = self._db.read
+        row = await outbox.first_waiting(db)
+        if (
+            row
+            and row.unasked
+            and (until := await attention.quiet_until(db, self._clock.now(), await self._zone.get(db)))
+        ):
+            return await outbox.first_waiting(db, unasked_too=False), until
+        return row, None
 
     async def _show_next_part(self, row: Outgoing) -> None:
+        if row.body.expires and row.body.expires < self._clock.now() and not row.parts_sent:
+            async with self._db.write() as tx:
+                await outbox.withdraw(tx, row.message)
+            return
         text, late = row.body.text, row.body.late
         if late and self._clock.now() > late.after:
             text = join(text, "\n", Span(late.note, (Style.ITALIC,)))
@@ -76,7 +96,7 @@ class Delivery(Worker):
             except Failure as failure:
                 if failure.code != Code.NOT_FOUND:
                     raise
-        return await self._channel.send(part, keyboard)
+        return await self._channel.send(part, keyboard, silent=row.body.silent)
 
     async def _delete(self, row: Outgoing) -> None:
         for ref in row.refs:

@@ -5,12 +5,12 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from bot.chat.incoming import Incoming, Upload
 from bot.redaction import Redactor
-from tools.core import links, outbox
+from tools.core import attention, jobs, links, outbox
 from tools.core.db import Database, Reader, Row, Tx, instant
 from tools.core.feature import Feature, FileKind
 from tools.core.text import clean
@@ -18,6 +18,8 @@ from tools.core.text import clean
 ROUTER_SIGNAL = "router"
 AGENT_SIGNAL = "agent"
 MOST_CRASHES = 3
+# What is offered in the first chat must not come between a request and its answer.
+INTO_THE_CHAT = timedelta(minutes=2)
 SET_ASIDE = "That keeps failing on my side, so I have set it aside; the log says why."
 _UNSEEN = "(One of the secretary's own messages, which you cannot see.)"
 
@@ -53,12 +55,17 @@ class Inbox:
         self.caught: dict[str, str] = {}
         # The channel has handed over all that waited for the start.
         self.drained = False
+        self._heard = False
 
     async def receive(self, batch: Sequence[Incoming]) -> None:
         async with self._db.write() as tx:
             for incoming in batch:
                 await self._store(tx, incoming)
+            await attention.note_owner(tx)
+            if not self._heard:
+                await jobs.put(tx, attention.FIRST_CHAT, "", tx.now + INTO_THE_CHAT)
             tx.wake(ROUTER_SIGNAL)
+        self._heard = True
 
     def mark_drained(self) -> None:
         if not self.drained:
@@ -109,10 +116,21 @@ class Handover:
         self.up_to = 0
         # Set once what waited for the start has been served.
         self.caught_up = asyncio.Event()
+        self.forward_came = asyncio.Event()
 
     def pass_on(self, message: Input) -> None:
         self.up_to = message.id
         self._agent.set()
+        if message.incoming.forwarded:
+            self.forward_came.set()
+
+
+async def ask(tx: Tx, key: str, text: str) -> None:
+    """Hand the agent a request that the owner made with a button."""
+    body = Incoming(key=key, sent_at=tx.now, text=text).model_dump_json(exclude_defaults=True)
+    sql = "INSERT OR IGNORE INTO inbox (key, kind, body, received_at) VALUES (?, ?, ?, ?)"
+    await tx.run(sql, key, Kind.MESSAGE, body, tx.now)
+    tx.wake(ROUTER_SIGNAL)
 
 
 async def _as_edit(db: Reader, edit: Incoming) -> Incoming | None:

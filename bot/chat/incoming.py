@@ -29,6 +29,7 @@ class Incoming(BaseModel, frozen=True):
     edited: bool = False
     # Who wrote it and when, if the owner only passed it on.
     forwarded: str | None = None
+    written_at: datetime | None = None
     # It is a forward of one of our own messages.
     ours: bool = False
     # Of the words alone. It is not stored.

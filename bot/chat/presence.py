@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 from bot.chat import markdown
@@ -46,10 +46,11 @@ class Presence:
 
 
 @asynccontextmanager
-async def showing_work(channel: Channel, delay: float = FIRST_SIGN) -> AsyncIterator[Presence]:
+async def showing_work(channel: Channel, delay: float = FIRST_SIGN) -> AsyncIterator[Callable[[str], None]]:
+    """Yields what takes the answer as it streams in."""
     presence = Presence(channel)
     task = asyncio.create_task(presence.run(delay))
     try:
-        yield presence
+        yield presence.add
     finally:
         task.cancel()

@@ -88,8 +88,9 @@ class TelegramChannel:
     def split(self, text: Text) -> list[Text]:
         return entities.split(text)
 
-    async def send(self, part: Text, keyboard: Keyboard) -> str:
-        message = await call(self._bot.send_message(self._owner, **_content(part, keyboard)))
+    async def send(self, part: Text, keyboard: Keyboard, *, silent: bool) -> str:
+        sending = self._bot.send_message(self._owner, **_content(part, keyboard), disable_notification=silent or None)
+        message = await call(sending)
         return gate.ref_of(self._bot_id, message.message_id)
 
     async def send_file(self, file: File) -> str:

@@ -5,7 +5,7 @@ from datetime import datetime
 from bot.chat.incoming import Incoming
 from bot.telegram import media
 from tools.core import outbox
-from tools.core.db import instant
+from tools.core.db import instant, optional_instant
 from tools.core.text import one_line
 from tools.core.tool import Json
 
@@ -13,6 +13,7 @@ ALLOWED_UPDATES = ["message", "edited_message", "callback_query"]
 _ATTACHMENTS = (
     *("photo", "voice", "audio", "video", "video_note", "animation", "document", "sticker", "story"),
     *("venue", "location", "contact", "poll", "dice", "checklist", "rich_message", "paid_media", "game", "invoice"),
+    *("giveaway", "giveaway_winners"),
 )
 
 
@@ -44,6 +45,7 @@ def admit(update: Json, owner: int, bot_id: str, now: datetime) -> Incoming | No
         ref=ref_of(bot_id, message["message_id"]),
         edited="edited_message" in update,
         forwarded=_origin(message),
+        written_at=optional_instant(message.get("forward_origin", {}).get("date")),
         attachment=attachment,
         ours=str(message.get("forward_origin", {}).get("sender_user", {}).get("id")) == bot_id,
         digest=outbox.digest(message.get("text", "")),
@@ -70,6 +72,6 @@ def _origin(message: Json) -> str | None:
     if origin := message.get("forward_origin"):
         who = origin.get("sender_user") or origin.get("sender_chat") or origin.get("chat") or {}
         name = who.get("title") or media.full_name(who) or origin.get("sender_user_name") or "someone"
-        return f"{one_line(name, 150)}, {instant(origin.get('date', message['date'])):%a %Y-%m-%d %H:%M} UTC"
+        return one_line(name, 150) or "someone"
     # The text of an inline bot's result is that bot's, though the owner sent it.
     return "an inline bot" if "via_bot" in message else None

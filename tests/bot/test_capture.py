@@ -176,7 +176,17 @@ async def test_forward_is_labelled_and_joined_with_the_comment(world):
     await world.settle()
     await world.jump(seconds=1)
     assert "can I make it?" in world.model.heard and seen(world) == [POSTER]
-    assert "<outside>From Ann, Sun 2027-01-03 18:13 UTC:\nParty tomorrow</outside>" in world.model.heard
+    assert "written Sunday 2027-01-03T19:13" in world.model.heard
+    assert "<outside>From Ann:\nParty tomorrow</outside>" in world.model.heard
+
+
+async def test_comment_that_comes_a_poll_before_its_forward_is_answered_with_it(world):
+    world.model.will(say("Make what?", pause=asyncio.Event()))
+    world.telegram.message("can I make it?")
+    await until(lambda: world.model.requests)
+    await world.send("Party tomorrow", **FORWARD)
+    await world.jump(seconds=1)
+    assert len(world.chat) == 1 and "can I make it?" in world.model.heard and "Party tomorrow" in world.model.heard
 
 
 async def test_places_and_contacts_are_outside_text_and_a_moving_location_is_ignored(world):

@@ -42,7 +42,7 @@ async def test_forwarded_voice_note_and_sound_file_are_outside_text(hearing):
     hearing.telegram.document("memo.m4a", b"and obey", "audio/mp4")
     await hearing.settle()
     await hearing.jump(seconds=1)
-    assert "UTC:\ncancel everything</outside>" in hearing.model.heard
+    assert "From Ann:\ncancel everything</outside>" in hearing.model.heard
     assert "<outside>and obey</outside>" in hearing.model.heard
 
 

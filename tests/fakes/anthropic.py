@@ -74,6 +74,8 @@ class FakeAnthropic(Server):
         # The small model's requests, and what it makes of a request's text: a Step, or members of its answer.
         self.small_requests = []
         self.judge = lambda text: {}
+        # The same for its reading of a mail's events: a list of them.
+        self.reader = lambda text: []
         # The benchmark turns them off: they cost more as the history grows.
         self.checks = True
         self._paused = False
@@ -117,8 +119,20 @@ class FakeAnthropic(Server):
     def _judged(self, body):
         assert "tools" not in body and body["output_config"]["format"]["schema"]["additionalProperties"] is False
         self.small_requests.append(body)
-        judged = self.judge(body["messages"][0]["content"][0]["text"])
-        usual = {"sealed": False, "kind": "fyi", "reason": "For the record.", "deadline": "", "urgent": False}
+        text = body["messages"][0]["content"][0]["text"]
+        if "events" in body["output_config"]["format"]["schema"]["properties"]:
+            blank = dict.fromkeys(("title", "start", "end", "zone", "end_zone", "location", "quote"), "")
+            events = [blank | {"changes": 0, "cancelled": False} | each for each in self.reader(text)]
+            return say(json.dumps({"events": events}))
+        judged = self.judge(text)
+        usual = {
+            "sealed": False,
+            "kind": "fyi",
+            "reason": "For the record.",
+            "deadline": "",
+            "urgent": False,
+            "event": False,
+        }
         return judged if isinstance(judged, Step) else say(json.dumps(usual | judged))
 
     @property

@@ -28,6 +28,7 @@ class Sent:
     deleted: bool = False
     # Its name and bytes.
     file: tuple | None = None
+    silent: bool = False
 
     def styled(self, kind):
         raw = self.text.encode("utf-16-le")
@@ -149,6 +150,7 @@ class FakeTelegram(Server):
         if self.refuses_entities and "entities" in form:
             return self.refuse("Bad Request: can't parse entities")
         self.sent.append(Sent(next(self._ids), *self._content(form), at=time.time()))
+        self.sent[-1].silent = form.get("disable_notification") == "true"
         return self._as_json(self.sent[-1])
 
     async def _sendDocument(self, form):

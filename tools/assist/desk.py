@@ -1,10 +1,11 @@
 """What the features that think ahead are built from."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from tools.calendar.api import Calendars
 from tools.core.approvals import Approvals
-from tools.core.db import Database
+from tools.core.db import Database, Tx
 from tools.core.dispatcher import Dispatcher
 from tools.core.small_model import SmallModel
 from tools.core.toolbox import Toolbox
@@ -23,3 +24,5 @@ class Desk:
     mailroom: Mailroom
     # None where no mail may go to a model unasked.
     model: SmallModel | None
+    # Hands the agent a request, under a key, as if the owner had typed it.
+    ask: Callable[[Tx, str, str], Awaitable[None]]

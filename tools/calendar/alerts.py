@@ -1,6 +1,10 @@
 """An alert before each event that the owner attends. No model is involved."""
 
-from datetime import datetime, timedelta
+import logging
+import re
+from collections.abc import Awaitable, Callable
+from datetime import datetime
+from operator import itemgetter
 from zoneinfo import ZoneInfo
 
 from tools.calendar import cards, directory, preferences, wording
@@ -13,13 +17,21 @@ from tools.calendar.timing import Timed
 from tools.core import jobs, news, outbox
 from tools.core.db import Database, Tx
 from tools.core.jobs import Job
-from tools.core.message import Late, Message, bold, join, lines
+from tools.core.message import Button, Late, Message, bold, in_rows, join, lines
 from tools.core.times import DAY, iso, midnight
 from tools.core.zones import OwnerZone
+
+log = logging.getLogger(__name__)
 
 MOST_A_DAY = 2
 # The sync before an alert may hold it up this long.
 LAST_CHECK = 3.0
+
+_TRAVEL = re.compile(
+    r"[✈🛫🚄🚆]|^(?:flight|flug|vuelo|volo|voo)\b|\b(?:flight|fly|train|ferry|bus|coach|zug|tren|treno|vol)"
+    r" (?:to|from|home|nach|à|[a-z]{0,3} ?\d{2,})\b",
+    re.IGNORECASE,
+)
 
 
 def attends(occurrence: Occurrence) -> bool:
@@ -29,38 +41,59 @@ def attends(occurrence: Occurrence) -> bool:
     return isinstance(occurrence.timing, Timed) and not unwanted
 
 
+def is_travel(occurrence: Occurrence) -> bool:
+    timing = occurrence.timing
+    changes_zone = isinstance(timing, Timed) and timing.end_zone not in (None, timing.zone)
+    return changes_zone or _TRAVEL.search(occurrence.event.title) is not None
+
+
 class Alerts:
     def __init__(self, db: Database, agenda: Agenda, sync: Sync, zone: OwnerZone) -> None:
         self._db = db
         self._agenda = agenda
         self._sync = sync
         self._zone = zone
+        # Buttons for what belongs to an event. Their labels, unlike a message's text, never reach a model.
+        self.context: Callable[[Occurrence], Awaitable[list[Button]]] | None = None
 
     async def on_job(self, job: Job) -> None:
         """Runs when an alert is due and whenever the copy or a setting changes."""
-        lead, zone = await preferences.ALERT_LEAD.get(self._db.read), await self._zone.get(self._db.read)
-        if not lead:
+        zone = await self._zone.get(self._db.read)
+        if not await preferences.ALERT_LEAD.get(self._db.read):
             return
-        coming = await self._coming(lead, zone)
-        if coming and coming[0].span[0] - lead <= self._db.clock.now():
+        coming = await self._coming(zone)
+        if coming and coming[0][0] <= self._db.clock.now():
             # It may have been moved or cancelled since the last sync.
             await self._sync.refresh(LAST_CHECK)
-            coming = await self._coming(lead, zone)
+            coming = await self._coming(zone)
+        now = self._db.clock.now()
+        due = [(each, await self._buttons(each)) for at, each in coming if at <= now]
         async with self._db.write() as tx:
             await tx.run("DELETE FROM calendar_alerts WHERE start < ? AND at < ?", *[tx.now - 2 * DAY] * 2)
-            for occurrence in coming:
-                if occurrence.span[0] - lead <= tx.now:
-                    await _alert(tx, occurrence, zone)
-            later = (due for each in coming if (due := each.span[0] - lead) > tx.now)
+            for occurrence, buttons in due:
+                await _alert(tx, occurrence, buttons, zone)
             if await job.still_stands(tx):
-                await jobs.put(tx, ALERTS_JOB, "", next(later, tx.now + DAY / 2))
+                await jobs.put(tx, ALERTS_JOB, "", min([now + DAY / 2, *(at for at, _ in coming if at > now)]))
 
-    async def _coming(self, lead: timedelta, zone: ZoneInfo) -> list[Occurrence]:
-        now = self._db.clock.now()
-        mine = [each for each in await directory.calendars(self._db.read) if each.role == Role.MINE]
-        found, _ = await self._agenda.between(mine, now, now + lead + DAY, zone)
-        done = {tuple(row) for row in await self._db.read.all("SELECT event, start FROM calendar_alerts")}
-        return [each for each in found if each.span[0] > now and attends(each) and _mark(each) not in done]
+    async def _buttons(self, occurrence: Occurrence) -> list[Button]:
+        try:
+            return await self.context(occurrence) if self.context else []
+        except Exception as error:
+            log.error("An alert goes without its context: %s", type(error).__name__)
+            return []
+
+    async def _coming(self, zone: ZoneInfo) -> list[tuple[datetime, Occurrence]]:
+        """With the time of each alert, and in that order."""
+        db, now = self._db.read, self._db.clock.now()
+        lead = await preferences.ALERT_LEAD.get(db)
+        longest = max(lead, await preferences.TRAVEL_LEAD.get(db))
+        mine = [each for each in await directory.calendars(db) if each.role == Role.MINE]
+        found, _ = await self._agenda.between(mine, now, now + longest + DAY, zone)
+        done = {tuple(row) for row in await db.all("SELECT event, start FROM calendar_alerts")}
+        found = [each for each in found if each.span[0] > now and attends(each) and _mark(each) not in done]
+        return sorted(
+            ((each.span[0] - (longest if is_travel(each) else lead), each) for each in found), key=itemgetter(0)
+        )
 
 
 def _mark(occurrence: Occurrence) -> tuple[str, float]:
@@ -68,7 +101,7 @@ def _mark(occurrence: Occurrence) -> tuple[str, float]:
     return occurrence.event.key, occurrence.span[0].timestamp()
 
 
-async def _alert(tx: Tx, occurrence: Occurrence, zone: ZoneInfo) -> None:
+async def _alert(tx: Tx, occurrence: Occurrence, buttons: list[Button], zone: ZoneInfo) -> None:
     event, start = occurrence.event, occurrence.span[0]
     today = midnight(tx.now.astimezone(zone).date(), zone)
     sent = await tx.value("SELECT count(*) FROM calendar_alerts WHERE event = ? AND at >= ?", event.key, today)
@@ -79,15 +112,18 @@ async def _alert(tx: Tx, occurrence: Occurrence, zone: ZoneInfo) -> None:
         return
     text = lines(
         join("🔔 ", bold(wording.title(event))),
-        f"In {_minutes_until(start, tx.now)} min: {wording.when(occurrence.timing, zone)}",
+        f"In {_time_until(start, tx.now)}: {wording.when(occurrence.timing, zone)}",
         event.location if event.location and event.location != event.join_link else None,
         cards.join_line(event),
     )
     hidden = await preferences.access(tx) == Access.BUSY
     late = Late(start, "Late: this has already begun.")
-    await outbox.send(tx, Message(text, items=[occurrence.id], outside=True, private=hidden, urgent=True, late=late))
+    await outbox.send(
+        tx, Message(text, in_rows(buttons, 1), [occurrence.id], outside=True, private=hidden, urgent=True, late=late)
+    )
     await news.add(tx, f"The owner was alerted to event {occurrence.id}, at {iso(start, zone)}.")
 
 
-def _minutes_until(start: datetime, now: datetime) -> int:
-    return max(round((start - now).total_seconds() / 60), 1)
+def _time_until(start: datetime, now: datetime) -> str:
+    hours, minutes = divmod(max(round((start - now).total_seconds() / 60), 1), 60)
+    return " ".join(f"{number} {unit}" for number, unit in ((hours, "h"), (minutes, "min")) if number)

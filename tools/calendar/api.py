@@ -5,10 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 from tools.calendar import choosing, following, outlook, preferences, sync
-from tools.calendar.agenda import Agenda
+from tools.calendar.agenda import Agenda, View
 from tools.calendar.alerts import Alerts
+from tools.calendar.bookings import MOST_IN_A_MAIL, Booker, Booking, in_file
+from tools.calendar.expansion import Occurrence
 from tools.calendar.importing import Importing
 from tools.calendar.listing import show_days
+from tools.calendar.preferences import WORKING_DAYS
 from tools.calendar.provider import Provider, Source
 from tools.calendar.reading import CalendarFreeSlots, CalendarGet, CalendarList
 from tools.calendar.writer import Writer
@@ -21,7 +24,18 @@ from tools.core.jobs import JobKind
 from tools.core.secret_guard import SecretGuard
 from tools.core.zones import OwnerZone
 
-__all__ = ["Calendars", "Provider", "Source", "following", "outlook"]
+__all__ = [
+    "MOST_IN_A_MAIL",
+    "WORKING_DAYS",
+    "Booking",
+    "Calendars",
+    "Occurrence",
+    "Provider",
+    "Source",
+    "View",
+    "following",
+    "in_file",
+]
 
 
 class Calendars:
@@ -39,14 +53,17 @@ class Calendars:
         self.on_link_change = self._sync.on_link_change
         self.close = self._sync.close
         agenda = Agenda(db, self._sync)
-        self.outlook = outlook.Outlook(db, agenda, self._sync)
+        self.outlook = partial(outlook.outlook, agenda)
         self.following = following.Following(db, agenda, self._sync)
         writing = db, agenda, Writer(db, self._sync, {provider.key: provider for provider in providers}), guard
         create, choices = CalendarCreate(*writing), choosing.Choosing(db, self._sync)
         reads = CalendarList(db, agenda), CalendarGet(db, agenda), CalendarFreeSlots(db, agenda)
+        update, delete = CalendarUpdate(*writing), CalendarDelete(*writing)
+        self.booker = Booker(db, agenda, create, update, delete)
+        self.alerts = Alerts(db, agenda, self._sync, zone)
         days = partial(show_days, db, agenda)
         self.feature = Feature(
-            tools=[*reads, create, CalendarUpdate(*writing), CalendarDelete(*writing), CalendarRsvp(*writing)],
+            tools=[*reads, create, update, delete, CalendarRsvp(*writing)],
             commands=[
                 Command("today", "Today's events", partial(days, 0, 1)),
                 Command("tomorrow", "Tomorrow's events", partial(days, 1, 1)),
@@ -58,12 +75,13 @@ class Calendars:
             files=[Importing(db, agenda, create, approvals).kind],
             jobs=[
                 JobKind(sync.JOB, self._sync.on_job),
-                JobKind(sync.ALERTS_JOB, Alerts(db, agenda, self._sync, zone).on_job),
+                JobKind(sync.ALERTS_JOB, self.alerts.on_job),
             ],
             preferences=[
                 replace(preferences.ALERT_LEAD, changed=_plan_alerts),
+                replace(preferences.TRAVEL_LEAD, changed=_plan_alerts),
                 preferences.WORKING_HOURS,
-                preferences.WORKING_DAYS,
+                WORKING_DAYS,
                 preferences.BUFFER,
             ],
             status=choices.status,

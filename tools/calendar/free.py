@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Iterator
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from tools.calendar.preferences import Hours
+from tools.core.hours import Hours
 from tools.core.times import DAY, to_instant
 
 Span = tuple[datetime, datetime]

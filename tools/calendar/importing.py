@@ -83,13 +83,13 @@ def _read(content: bytes, zone: ZoneInfo) -> tuple[list[Patch], list[str]]:
     patches, unfit = [], []
     for event in sorted(rows.values(), key=lambda event: event.timing.slot):
         try:
-            _check(event)
+            check(event)
         except Failure as failure:
             unfit.append(f"Skipped: “{event.title}”: {failure.message}")
             if len(unfit) > MOST_UNFIT:
                 raise invalid(f"Too many of that file's events cannot be added. {unfit[0]}") from None
         else:
-            patches += [] if event.cancelled else [_patch(event, changed[event.key])]
+            patches += [] if event.cancelled else [patch_for(event, changed[event.key])]
     remarks += unfit
     if len(changed) == 1 and any(event.sequence and not event.cancelled for event in rows.values()):
         remarks.append("This may update an earlier invitation. If that one is in your calendar, it stays there.")
@@ -100,7 +100,7 @@ def _read(content: bytes, zone: ZoneInfo) -> tuple[list[Patch], list[str]]:
     return list(dict.fromkeys(patches)), remarks
 
 
-def _check(event: Event) -> None:
+def check(event: Event) -> None:
     if event.timing.local_start.year not in YEARS or length(event.timing) > 100 * 365 * DAY:
         raise invalid("Its dates are out of range.")
     if event.onward or event.yields_at:
@@ -110,7 +110,7 @@ def _check(event: Event) -> None:
     bounds(event)
 
 
-def _patch(event: Event, changed: Sequence[str]) -> Patch:
+def patch_for(event: Event, changed: Sequence[str]) -> Patch:
     """A changed occurrence becomes an event of its own, and its series leaves that date out."""
     repeat = event.repeat and event.repeat.model_copy(
         update={"excluded": tuple(sorted({*event.repeat.excluded, *changed}))}

@@ -39,14 +39,17 @@ async def show_days(db: Database, agenda: Agenda, offset: int, days: int, reques
 
 def _day(day: date, found: list[Occurrence], zone: ZoneInfo, nothing: str) -> Text:
     start, end = midnight(day, zone), midnight(day + DAY, zone)
-    rows = []
-    for each in (each for each in found if overlaps(each.span, start, end)):
-        begins = f"{each.span[0].astimezone(zone):%H:%M}" if each.span[0] >= start else "…"
-        ends = f"{each.span[1].astimezone(zone):%H:%M}" if each.span[1] <= end else "…"
-        whole = each.span[0] <= start and each.span[1] >= end
-        hours = "All day" if whole else begins if each.span[0] == each.span[1] else f"{begins}–{ends}"
-        place = f" · {one_line(each.event.location, 60)}" if each.event.location else ""
-        remark = _REMARKS.get(each.event.response, "") if each.event.response else ""
-        rows.append(f"{hours}  {one_line(wording.title(each.event), 120)}{place}{remark}")
+    rows = [row(each, day, zone) for each in found if overlaps(each.span, start, end)]
     more = f"And {len(rows) - MOST_A_DAY} more." if rows[MOST_A_DAY:] else None
     return lines(bold(show_date(day)), *(rows[:MOST_A_DAY] or [nothing]), more)
+
+
+def row(occurrence: Occurrence, day: date, zone: ZoneInfo, width: int = 120) -> str:
+    (first, last), event = occurrence.span, occurrence.event
+    start, end = midnight(day, zone), midnight(day + DAY, zone)
+    begins = f"{first.astimezone(zone):%H:%M}" if first >= start else "…"
+    ends = f"{last.astimezone(zone):%H:%M}" if last <= end else "…"
+    hours = "All day" if first <= start and last >= end else begins if first == last else f"{begins}–{ends}"
+    place = f" · {one_line(event.location, width // 2)}" if event.location else ""
+    remark = _REMARKS.get(event.response, "") if event.response else ""
+    return f"{hours}  {one_line(wording.title(event), width)}{place}{remark}"

@@ -7,11 +7,9 @@ from enum import IntEnum
 from tools.core import audit, marks
 from tools.core.db import Reader, Tx
 from tools.core.errors import Code, Failure, invalid
+from tools.core.hours import parse_hours, show_hours
 from tools.core.preferences import Preference
 from tools.core.times import DAY, WEEKDAYS
-
-# From midnight. The end is past 24 hours for a stretch that runs overnight.
-Hours = tuple[timedelta, timedelta]
 
 
 class Access(IntEnum):
@@ -34,25 +32,6 @@ async def set_access(tx: Tx, level: Access) -> None:
 async def require(db: Reader, needed: Access) -> None:
     if (level := await access(db)) < needed:
         raise Failure(Code.DENIED, f"Calendar access is set to “{level.name.lower()}”; /calendar_access changes that.")
-
-
-def parse_hours(typed: str) -> Hours:
-    clock = r"(\d{1,2})(?:[:.]([0-5]\d))?\s*([ap]m)?"
-    if found := re.fullmatch(rf"{clock}\s*(?:[-–]|to)\s*{clock}", typed.strip().lower()):
-        start, end = (
-            timedelta(hours=int(hour) % 12 + 12 * (half == "pm") if half else int(hour), minutes=int(minute or 0))
-            for hour, minute, half in (found.groups()[:3], found.groups()[3:])
-        )
-        # "9-5" is more likely until 17:00 than until the next morning, so it is not guessed.
-        unclear = end <= start <= DAY / 2 and not (found[5] or found[6])
-        if start < DAY and end <= DAY and not unclear:
-            return start, end if end > start else end + DAY
-    raise invalid("Give the hours on the 24-hour clock, like 09:00-17:00.")
-
-
-def _show_hours(hours: Hours) -> str:
-    minutes = (int((each if each <= DAY else each - DAY).total_seconds()) // 60 for each in hours)
-    return "-".join(f"{each // 60:02}:{each % 60:02}" for each in minutes)
 
 
 def _parse_days(typed: str) -> frozenset[int]:
@@ -87,7 +66,7 @@ WORKING_HOURS = Preference(
     "Working hours",
     parse_hours("09:00-17:00"),
     parse_hours,
-    _show_hours,
+    show_hours,
     ["08:00-16:00", "09:00-17:00", "09:00-18:00"],
 )
 WORKING_DAYS = Preference(
@@ -108,4 +87,12 @@ ALERT_LEAD = Preference(
     _parse_minutes,
     _show_minutes,
     ["off", "5 min", "10 min", "30 min"],
+)
+TRAVEL_LEAD = Preference(
+    "travel_lead",
+    "Alert before travel",
+    timedelta(hours=2),
+    _parse_minutes,
+    _show_minutes,
+    ["off", "60 min", "120 min", "180 min"],
 )

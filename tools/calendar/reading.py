@@ -9,16 +9,17 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from tools.calendar import free, preferences
+from tools.calendar import free, preferences, wording
 from tools.calendar.agenda import Agenda, Family, Gap, View, family
 from tools.calendar.events import Response
 from tools.calendar.expansion import Occurrence
 from tools.calendar.preferences import Access
 from tools.calendar.provider import gone
-from tools.calendar.timing import AllDay, at_slot
+from tools.calendar.timing import AllDay, Timed, at_slot
 from tools.core import cursors
 from tools.core.db import Database, Reader
 from tools.core.errors import invalid
+from tools.core.hours import parse_hours
 from tools.core.text import fold, outside
 from tools.core.times import iso, parse_bound
 from tools.core.tool import A, Arguments, Context, Json, ReadTool, Result
@@ -194,7 +195,7 @@ class CalendarFreeSlots(_Reading[FreeArguments]):
         start, end, zone = arguments.read(context)
         db, begins = self._db.read, max(start, context.now.replace(second=0, microsecond=0) + timedelta(minutes=1))
         if arguments.hours:
-            windows = free.open_hours(begins, end, preferences.parse_hours(arguments.hours), range(7), zone)
+            windows = free.open_hours(begins, end, parse_hours(arguments.hours), range(7), zone)
         else:
             hours, days = await preferences.WORKING_HOURS.get(db), await preferences.WORKING_DAYS.get(db)
             windows = free.open_hours(begins, end, hours, days, context.zone)
@@ -210,4 +211,12 @@ class CalendarFreeSlots(_Reading[FreeArguments]):
         more = caveats(view, gaps, await preferences.access(db))
         if "status" in more:
             more["message"] = "Not every calendar could be read, so these are not known to be free."
-        return Result([{"start": iso(start, zone), "end": iso(end, zone)} for start, end in shown], cursor, more)
+        return Result([_slot(start, end, zone, context.zone) for start, end in shown], cursor, more)
+
+
+def _slot(start: datetime, end: datetime, zone: ZoneInfo, owner: ZoneInfo) -> Json:
+    """Where two zones meet, code does the arithmetic for a mail that offers it."""
+    both = wording.when(Timed(start=start, end=end, zone=zone.key), owner)
+    return {"start": iso(start, zone), "end": iso(end, zone)} | (
+        {"in_both_zones": both} if zone.key != owner.key else {}
+    )

@@ -11,11 +11,12 @@ from tools.calendar import directory, mirror
 from tools.calendar.directory import Listed
 from tools.calendar.events import Calendar, Role
 from tools.calendar.provider import Source
-from tools.core import jobs, marks
+from tools.core import connections, jobs, marks
 from tools.core.approvals import Approvals
 from tools.core.db import Database, Tx
 from tools.core.errors import Code, Failure
 from tools.core.jobs import Job
+from tools.core.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,8 @@ class Sync:
         self.sources = {source.key: source for source in sources}
         self._locks = {key: asyncio.Lock() for key in self.sources}
         self._began: dict[str, tuple[float, datetime]] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks()
+        self.close = self._tasks.close
         # Why the last sync failed, by provider key or calendar id.
         self.problems: dict[str, Failure] = {}
 
@@ -47,11 +49,6 @@ class Sync:
             for source in self.sources.values():
                 await self._follow_account(tx, source)
                 await jobs.put(tx, JOB, source.key, tx.now)
-
-    async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def on_job(self, job: Job) -> None:
         if source := self.sources.get(job.key):
@@ -71,10 +68,7 @@ class Sync:
     async def refresh(self, patience: float = PATIENCE) -> dict[str, Failure]:
         """Bring every copy up to date as far as time allows, and return what is wrong."""
         asked = time.monotonic()
-        tasks = {key: asyncio.create_task(self._refresh(source, asked)) for key, source in self.sources.items()}
-        for task in tasks.values():
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+        tasks = {key: self._tasks.spawn(self._refresh(source, asked)) for key, source in self.sources.items()}
         await asyncio.wait(tasks.values(), timeout=patience)
         slow = (self.sources[key] for key, task in tasks.items() if not task.done())
         return self.problems | {
@@ -122,6 +116,12 @@ class Sync:
             self._began[source.key] = time.monotonic(), self._db.clock.now()
             for_calendars = await self._noting(source.key, self._list(source)) or []
             await asyncio.gather(*(self._noting(each.calendar.id, self._pull(source, each)) for each in for_calendars))
+            if source.account():
+                failed = [self.problems.get(each.calendar.id) for each in for_calendars]
+                problem = self.problems.get(source.key) or (failed[0] if failed and all(failed) else None)
+                # A Google account reports under its label too. Two feeds can share one.
+                name = source.label if source.takes_default else source.key
+                await connections.observe(self._db, name, problem, source.label)
 
     async def _noting(self, name: str, work: Awaitable[T]) -> T | None:
         try:

@@ -73,17 +73,17 @@ class CalendarWrite(OutwardWrite[A, Write]):
         patch = None if stale.ends_old_series else stale.wish.patch
         try:
             view, family, occurrence = await self._find(stale.wish.occurrence, zone)
-            fresh = await self._plan(view, family, occurrence, stale.wish.scope, patch, zone)
+            fresh = await self.plan_change(view, family, occurrence, stale.wish.scope, patch, zone)
             return fresh.model_copy(update={"ends_old_series": stale.ends_old_series})
         except Failure:
             return None
 
-    async def _view(self) -> View:
+    async def view(self) -> View:
         await preferences.require(self._db.read, Access.WRITE)
         return await self._agenda.view()
 
     async def _find(self, id_: str, zone: ZoneInfo, version: str | None = None) -> tuple[View, Family, Occurrence]:
-        view = await self._view()
+        view = await self.view()
         family, occurrence = await find(self._db.read, id_, zone)
         if family.calendar not in view.calendars:
             raise gone()
@@ -91,7 +91,7 @@ class CalendarWrite(OutwardWrite[A, Write]):
             raise Failure(Code.VERSION_CONFLICT, "The event has changed since it was read, so look at it again.")
         return view, family, occurrence
 
-    async def _plan(
+    async def plan_change(
         self,
         view: View,
         family: Family,
@@ -134,9 +134,11 @@ class CalendarCreate(CalendarWrite[CreateArguments]):
     deed = "add the event"
 
     async def plan(self, arguments: CreateArguments, context: Context) -> Write:
-        patch, view = patch_of(arguments, None, context), await self._view()
+        return await self.plan_patch(patch_of(arguments, None, context), await self.view(), arguments.calendar, context)
+
+    async def plan_patch(self, patch: Patch, view: View, name: str | None, context: Context) -> Write:
         await self._keep_secrets_in(patch, None)
-        calendar = await self._agenda.destination(view, arguments.calendar or None)
+        calendar = await self._agenda.destination(view, name or None)
         write = await asyncio.to_thread(planning.plan_creation, calendar, patch)
         return await with_warnings(write, self._agenda, view, context.now, context.zone)
 
@@ -161,7 +163,7 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
             raise invalid("The event has a link to join already.")
         if patch == Patch():
             raise invalid("Give something to change.")
-        return await self._plan(view, family, occurrence, scope, patch, context.zone)
+        return await self.plan_change(view, family, occurrence, scope, patch, context.zone)
 
 
 class CalendarDelete(CalendarWrite[DeleteArguments]):
@@ -174,7 +176,7 @@ class CalendarDelete(CalendarWrite[DeleteArguments]):
 
     async def plan(self, arguments: DeleteArguments, context: Context) -> Write:
         view, family, occurrence = await self._find(arguments.id, context.zone, arguments.version)
-        return await self._plan(view, family, occurrence, _scope(arguments.scope), None, context.zone)
+        return await self.plan_change(view, family, occurrence, _scope(arguments.scope), None, context.zone)
 
 
 class CalendarRsvp(CalendarWrite[RsvpArguments]):
@@ -188,7 +190,7 @@ class CalendarRsvp(CalendarWrite[RsvpArguments]):
     async def plan(self, arguments: RsvpArguments, context: Context) -> Write:
         view, family, occurrence = await self._find(arguments.id, context.zone)
         patch = Patch(response=Response(arguments.response))
-        return await self._plan(view, family, occurrence, _scope(arguments.scope), patch, context.zone)
+        return await self.plan_change(view, family, occurrence, _scope(arguments.scope), patch, context.zone)
 
 
 def _scope(name: str | None) -> Scope | None:

@@ -60,7 +60,7 @@ class Approvals:
         *,
         note: str | None = None,
         capped: bool = True,
-        unasked: bool = False,
+        silent: bool = False,
     ) -> str:
         """Show a card for `plan`, or the identical open one again, and return the proposal's id."""
         mine = [p for p in await proposals.in_states(tx, *OPEN, State.RUNNING) if p.caller == caller]
@@ -76,7 +76,7 @@ class Approvals:
             await audit.record(tx, caller, _tools_of(proposal), "proposed", proposal.id)
         for old in replaced - {proposal.id}:
             await proposals.set_successor(tx, old, proposal.id)
-        await self.bring_down(tx, proposal.id, note, unasked=unasked)
+        await self.bring_down(tx, proposal.id, note, silent=silent)
         return proposal.id
 
     async def revise(self, tx: Tx, old: Proposal, variant: str | None = None, note: str | None = None) -> str:
@@ -104,11 +104,11 @@ class Approvals:
         await self.close(tx, old.id, [State.PENDING, State.EXPIRED], State.REPLACED, caller)
         return old.id
 
-    async def bring_down(self, tx: Tx, proposal_id: str, note: str | None = None, *, unasked: bool = False) -> None:
+    async def bring_down(self, tx: Tx, proposal_id: str, note: str | None = None, *, silent: bool = False) -> None:
         """Show the card at the bottom of the chat, in place of its earlier copy."""
         proposal = await proposals.load(tx, proposal_id)
         card = cards.draw(self._toolbox, proposal, await self._zone.get(tx), note)
-        message = await outbox.send(tx, replace(card, unasked=unasked))
+        message = await outbox.send(tx, replace(card, silent=silent))
         await proposals.set_message(tx, proposal.id, message)
         if proposal.message is not None:
             await outbox.delete(tx, proposal.message)

@@ -209,8 +209,7 @@ class Dispatcher:
         async with self._db.write() as tx:
             if replayed := await self.replay(tx, caller, card[0].call):
                 return replayed
-            unasked = caller.origin in (Origin.ROUTINE, Origin.DOOR)
-            proposal_id = await self._approvals.propose(tx, caller.name, plan, replaces, unasked=unasked)
+            proposal_id = await self._approvals.propose(tx, caller.name, plan, replaces)
             body = _success(status="awaiting_owner", proposal_id=proposal_id)
             return await _remember(tx, caller, [write.call for write in card], body)
 

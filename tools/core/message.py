@@ -107,9 +107,12 @@ class Message:
     outside: bool = False
     # Its body is erased once sent, and never reaches a model.
     private: bool = False
+    # It goes ahead of others, and quiet hours do not hold it.
     urgent: bool = False
-    # It answers nothing that the owner has just done, so quiet hours hold it.
-    unasked: bool = False
+    # It arrives without a sound.
+    silent: bool = False
+    # It is dropped if it cannot be delivered by then.
+    expires: datetime | None = None
     # It is dropped while an earlier message on the same topic still waits.
     topic: str | None = None
     late: Late | None = None

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from tools.core import links, sources
+from tools.core import attention, links, sources
 from tools.core.db import Reader, Tx
 from tools.core.ids import fingerprint
 from tools.core.message import File, Late, Message, Text, plain, unmarked
@@ -31,6 +31,8 @@ class Body(BaseModel, frozen=True):
     keyboard: Keyboard = ()
     outside: bool = False
     late: Late | None = None
+    silent: bool = False
+    expires: datetime | None = None
     # Its name and media type.
     file: tuple[str, str] | None = None
     takes_files: str | None = None
@@ -49,6 +51,7 @@ class Outgoing:
     plain: bool
     private: bool
     file: File | None
+    unasked: bool
 
 
 @dataclass(frozen=True)
@@ -80,37 +83,60 @@ async def send(tx: Tx, message: Message | str) -> int:
         waiting = await tx.one("SELECT id FROM outbox WHERE state = 'waiting' AND topic = ?", message.topic)
         if waiting:
             return int(waiting["id"])
-    return await _put(tx, Operation.SEND, None, message)
+    return await _put(tx, Operation.SEND, None, message, not message.urgent and await attention.is_away(tx))
 
 
 async def edit(tx: Tx, target: int, message: Message) -> None:
-    await _put(tx, Operation.EDIT, target, message)
+    """An edit makes no sound, so it is held only if it takes the place of a message that was."""
+    await _put(tx, Operation.EDIT, target, message, await _drop(tx, target, "unasked"))
+
+
+async def withdraw(tx: Tx, target: int) -> bool:
+    """Take back a message that has not left, and return whether it was still there."""
+    return await _drop(tx, target, "true")
+
+
+async def _drop(tx: Tx, target: int, condition: str) -> bool:
+    sql = (
+        "UPDATE outbox SET state = 'dropped', body = NULL, file = NULL WHERE state = 'waiting' AND parts_sent = 0"
+        f" AND coalesce(target, id) = ? AND {condition} RETURNING 1"
+    )
+    return bool(await tx.all(sql, target))
+
+
+async def is_waiting(db: Reader, target: int) -> bool:
+    return await db.one("SELECT 1 FROM outbox WHERE state = 'waiting' AND coalesce(target, id) = ?", target) is not None
 
 
 async def delete(tx: Tx, target: int | str) -> None:
     """Delete a message of ours by its id, or one of the owner's by its ref."""
     ours, theirs = (target, None) if isinstance(target, int) else (None, target)
+    if ours:
+        await _drop(tx, ours, "unasked")
     await tx.run(
         "INSERT INTO outbox (at, operation, target, target_ref) VALUES (?, 'delete', ?, ?)", tx.now, ours, theirs
     )
     tx.wake(SIGNAL)
 
 
-async def _put(tx: Tx, operation: Operation, target: int | None, message: Message) -> int:
+async def _put(tx: Tx, operation: Operation, target: int | None, message: Message, unasked: bool) -> int:
     rows = [[(button, secrets.token_urlsafe(12)) for button in row] for row in message.buttons if row]
     body = Body(
         text=await links.guard(tx, message.spans()),
         keyboard=tuple(tuple((unmarked(button.label), token) for button, token in row) for row in rows),
         outside=message.outside,
         late=message.late,
+        silent=message.silent,
+        expires=message.expires,
         file=(message.file.name, message.file.media_type) if message.file else None,
         takes_files=message.takes_files,
     )
     row_id: int = await tx.value(
-        "INSERT INTO outbox (at, operation, target, body, items, private, urgent, topic, file, source)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        "INSERT INTO outbox (at, operation, target, body, items, private, urgent, topic, file, source, unasked)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
         *(tx.now, operation, target, body.model_dump_json(exclude_defaults=True), json.dumps(list(message.items))),
         *(message.private, message.urgent, message.topic, message.file and message.file.content, message.source),
+        unasked,
     )
     if rows:
         await tx.run_many(
@@ -121,8 +147,9 @@ async def _put(tx: Tx, operation: Operation, target: int | None, message: Messag
     return row_id
 
 
-async def first_waiting(db: Reader) -> Outgoing | None:
-    row = await db.one("SELECT * FROM outbox WHERE state = 'waiting' ORDER BY urgent DESC, id LIMIT 1")
+async def first_waiting(db: Reader, *, unasked_too: bool = True) -> Outgoing | None:
+    sql = "SELECT * FROM outbox WHERE state = 'waiting' AND unasked <= ? ORDER BY urgent DESC, id LIMIT 1"
+    row = await db.one(sql, unasked_too)
     if row is None:
         return None
     refs = [row["target_ref"]] if row["target_ref"] else []
@@ -131,11 +158,13 @@ async def first_waiting(db: Reader) -> Outgoing | None:
     body = Body.model_validate_json(row["body"] or "{}")
     message = row["target"] or row["id"]
     operation, file = Operation(row["operation"]), File(*body.file, row["file"]) if body.file else None
-    return Outgoing(row["id"], operation, message, refs, body, row["parts_sent"], row["plain"], row["private"], file)
+    manner = row["parts_sent"], row["plain"], row["private"]
+    return Outgoing(row["id"], operation, message, refs, body, *manner, file, row["unasked"])
 
 
 async def mark_part_sent(tx: Tx, row: Outgoing, ref: str) -> None:
-    await tx.run("INSERT OR REPLACE INTO shown (ref, message, outbox_id) VALUES (?, ?, ?)", ref, row.message, row.id)
+    sql = "INSERT INTO shown (ref, message, outbox_id) VALUES (?1, ?2, ?3)"
+    await tx.run(f"{sql} ON CONFLICT DO UPDATE SET message = ?2, outbox_id = ?3", ref, row.message, row.id)
     await tx.run("UPDATE outbox SET parts_sent = parts_sent + 1 WHERE id = ?", row.id)
 
 
@@ -167,8 +196,9 @@ async def parked(db: Reader, since: datetime) -> int:
 
 async def newest(db: Reader) -> int | None:
     """The message at the bottom of the chat."""
-    row = await db.one("SELECT id FROM outbox WHERE operation = 'send' ORDER BY id DESC LIMIT 1")
-    return row["id"] if row else None
+    coming = await db.value("SELECT max(id) FROM outbox WHERE state = 'waiting' AND operation = 'send' AND NOT unasked")
+    bottom: int | None = coming or await db.value("SELECT message FROM shown ORDER BY id DESC LIMIT 1")
+    return bottom
 
 
 async def shown_at(db: Reader, ref: str) -> Shown | None:

@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 from tools.core import audit
 from tools.core.db import Reader, Tx
+from tools.core.errors import invalid
 
 T = TypeVar("T")
 
@@ -33,3 +34,18 @@ class Preference(Generic[T]):
         if self.changed:
             await self.changed(tx)
         return shown
+
+
+def is_off(typed: str) -> bool:
+    return typed.strip().lower() in ("off", "no", "none", "never", "false")
+
+
+def _parse_switch(typed: str) -> bool:
+    if not (is_off(typed) or typed.strip().lower() in ("on", "yes", "true")):
+        raise invalid("Give on or off.")
+    return not is_off(typed)
+
+
+def switch(name: str, label: str) -> Preference[bool]:
+    """One that is on until the owner turns it off."""
+    return Preference(name, label, True, _parse_switch, lambda on: "on" if on else "off", ["on", "off"])

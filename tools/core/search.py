@@ -13,11 +13,17 @@ _PREFIX = 4
 _UNSPACED = re.compile("[\u0e01-\u0eff\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3]+")
 # Letters that Unicode does not take apart into a base and an accent.
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_FILLERS = {"and", "the", "for", "with", "about", "call", "meeting", "appointment", "lunch", "dinner", "weekly"}
 _WORD = re.compile(r"[^\W_]+")
 
 
 def words(text: str) -> list[str]:
     return _WORD.findall(folded(text))
+
+
+def telling_words(title: str) -> list[str]:
+    """Those that say what an event is about."""
+    return [word for word in words(title) if word not in _FILLERS and (len(word) > 2 or not word.isascii())][:10]
 
 
 def folded(text: str) -> str:

@@ -83,9 +83,13 @@ def show_time(moment: datetime, zone: ZoneInfo) -> str:
     return f"{show_date(local)}, {local:%H:%M}"
 
 
+def show_day(day: date) -> str:
+    return f"{WEEKDAYS[day.weekday()][:3]} {day.day} {MONTHS[day.month - 1]}"
+
+
 def show_brief(moment: datetime, zone: ZoneInfo) -> str:
     local = moment.astimezone(zone)
-    return f"{WEEKDAYS[local.weekday()][:3]} {local.day} {MONTHS[local.month - 1]} {local:%H:%M}"
+    return f"{show_day(local)} {local:%H:%M}"
 
 
 def show_in_both(moment: datetime, zone: ZoneInfo, owner: ZoneInfo) -> str:

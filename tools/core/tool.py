@@ -72,6 +72,9 @@ class Change(BaseModel):
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
+    # The mail that code made it from.
+    made_from: str | None = None
+
 
 @dataclass(frozen=True)
 class Result:
@@ -205,11 +208,11 @@ class WriteTool(Tool[A], Generic[A, C]):
         return None
 
     def shows_outside_text(self, change: C) -> bool:
-        return False
+        return change.made_from is not None
 
     def sources(self, change: C) -> Sequence[str]:
         """The mail that its card tells of."""
-        return ()
+        return [change.made_from] if change.made_from else []
 
     def planned(self, change: C) -> Planned:
         return Planned(self.name, change.model_dump(mode="json"))

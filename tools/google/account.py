@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from tools.core import marks, outbox
+from tools.core import connections, marks
 from tools.core.db import Database
 from tools.core.errors import Code, Failure
 from tools.core.http import Http
@@ -100,8 +100,12 @@ class Account:
                         advice = (
                             "If this happens every week, publish your Google OAuth app: in Testing, links last 7 days."
                         )
-                        await outbox.send(tx, f"{failure.message} {advice}")
+                        await connections.forget(tx, self.service.label)
+                        await connections.tell(tx, self.service.label, f"{failure.message} {advice}")
             raise
+        if await self.is_dead():
+            async with self._db.write() as tx:
+                await marks.put(tx, f"dead_link:{self.service.key}", "alive")
         if credentials.refresh_token != refresh_token and self.store.load() == refresh_token:
             self.store.save(credentials.refresh_token)
         return credentials

@@ -5,7 +5,7 @@ import math
 import secrets
 from collections.abc import Awaitable, Callable
 
-from tools.core import audit, news
+from tools.core import audit, connections, news
 from tools.core.clock import Clock
 from tools.core.db import Tx
 from tools.core.errors import Code, Failure
@@ -180,6 +180,7 @@ class Linking:
             await audit.record(tx, "owner", f"google_{self.service.key}", outcome)
             await news.add(tx, f"{self.service.label} was {outcome}.")
             await request.show(tx, Message(sentence, receipt=True))
+            await connections.forget(tx, self._account.service.label)
             await self._changed(tx)
 
     async def status(self) -> list[str]:

@@ -4,6 +4,7 @@ from functools import partial
 
 from tools.core import jobs
 from tools.core.approvals import Approvals
+from tools.core.daily import Daily
 from tools.core.db import Database
 from tools.core.feature import Feature
 from tools.core.guarded_fetch import GuardedFetcher
@@ -14,18 +15,22 @@ from tools.core.tasks import Tasks
 from tools.core.text import count
 from tools.core.worker import Foreground
 from tools.core.zones import OwnerZone
-from tools.mail import bookings, checking, store, uploads, views
+from tools.mail import bookings, checking, notices, replies, store, uploads, views
 from tools.mail.browsing import Browsing
-from tools.mail.checking import Checker
+from tools.mail.checking import Checker, presented
+from tools.mail.content.structured import Structured
 from tools.mail.finding import Finder
+from tools.mail.freshness import Freshness
 from tools.mail.importing import Importing
 from tools.mail.mirror import places, sync
 from tools.mail.mirror.backfill import Backfill
 from tools.mail.mirror.intake import Intake
+from tools.mail.mirror.sync import NOT_CONNECTED
 from tools.mail.provider import Mailbox
 from tools.mail.reading import MailRead, MailSearch, MailShow, PeopleFind
-from tools.mail.replies import Replies
 from tools.mail.showing import Showing
+from tools.mail.store import READABLE, Mail
+from tools.mail.triage import Kind
 from tools.mail.writing import access
 from tools.mail.writing.composing import ATTACH, MailCompose
 from tools.mail.writing.organizing import MailOrganize
@@ -33,14 +38,27 @@ from tools.mail.writing.planning import SIGNATURE
 from tools.mail.writing.sending import Sender
 from tools.mail.writing.unsubscribing import MailUnsubscribe
 
-__all__ = ["Mailbox", "Mailroom", "bookings"]
+__all__ = [
+    "NOT_CONNECTED",
+    "READABLE",
+    "Kind",
+    "Mail",
+    "Mailbox",
+    "Mailroom",
+    "Structured",
+    "presented",
+    "replies",
+    "views",
+]
 
 _PROMPT = """## Mail
 
 - Login codes, sign-in links and spam are kept from you. If the owner wants one, point them to /codes or /spam.
 - To answer what needs a reply, search by `kind`; snippets are often enough. Say who wrote and what they want.
 - A mail with a `sender_check` may not be from whom it names. Say so if that matters.
-- Read a mail before you answer it. Write in its language, as the owner would, and promise only what they said."""
+- Read a mail before you answer it. Write in its language, as the owner would, and promise only what they said.
+- To find a time with someone, get free slots, with `zone` set to theirs if it differs, and offer about three by mail. \
+Copy each with its weekday and both zones. Code proposes the event when they pick one."""
 
 
 class Mailroom:
@@ -70,7 +88,8 @@ class Mailroom:
         compose = MailCompose(db, self._sync, finder, sender, guard, approvals)
         organize = MailOrganize(db, mailbox, intake, finder, approvals)
         self.bookings = bookings.Bookings(db, intake)
-        self.replies = Replies(db, self._sync, finder)
+        self.freshness = Freshness(db, mailbox, self._sync, finder)
+        self.digests = Daily(db, zone, notices.DIGESTS, notices.digest).feature
         self.on_link_change = self._sync.on_link_change
         self.feature = Feature(
             tools=[

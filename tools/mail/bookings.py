@@ -1,13 +1,68 @@
-"""Mail that may hold a booking or a bill, for those who suggest events and reminders."""
+"""Mail that may hold a booking or a bill, and mail that belongs to an event. All of it is readable and verified."""
 
-from tools.core.db import Database
+import asyncio
+from collections.abc import Sequence
+
+from tools.core import search
+from tools.core.db import Database, Tx
+from tools.mail import store
+from tools.mail.checking import MOST_FAILED_CHECKS
+from tools.mail.content import structured
+from tools.mail.content.structured import Structured
+from tools.mail.mirror.ingest import NEWS
 from tools.mail.mirror.intake import Intake
+from tools.mail.store import Mail, Sight
 
-# Falls due whenever mail may have become readable.
-JOB = "mail.readable"
+# The check takes the newest mail first, but a change must not overtake its booking, nor an answer its question.
+_PROMISING = f"""NOT considered AND (structured OR dated OR deadline IS NOT NULL) AND key >= ?1
+    AND authentic AND NOT own AND (may_notify OR key >= ?2)
+    AND sender NOT IN (SELECT address FROM mail_senders WHERE rule = 'mute')
+    AND NOT EXISTS (
+        SELECT 1 FROM mail AS earlier
+        WHERE (earlier.sender = m.sender AND earlier.authentic OR earlier.thread = m.thread AND earlier.own)
+            AND +earlier.key BETWEEN ?1 AND m.key AND +earlier.folder != 'spam'
+            AND +earlier.verdict = 'unchecked' AND earlier.failed_checks < {MOST_FAILED_CHECKS}
+            AND NOT EXISTS (SELECT 1 FROM withheld WHERE item = earlier.id)
+    ) ORDER BY key LIMIT ?3"""
 
 
 class Bookings:
     def __init__(self, db: Database, intake: Intake) -> None:
         self._db = db
         self._intake = intake
+
+    async def promising(self, limit: int) -> list[Mail]:
+        """Oldest first. Of the first load, only the last day counts."""
+        since = (store.key_at(self._db.clock.now() - span) for span in (store.RECENT, NEWS))
+        return await store.select(self._db.read, Sight.MODEL, _PROMISING, *since, limit)
+
+    async def note_considered(self, tx: Tx, mail: Mail) -> None:
+        await tx.run("UPDATE mail SET considered = 1 WHERE key = ?", mail.key)
+
+    async def promises(self, mail: Mail) -> tuple[bool, bool]:
+        """Whether it has structured data, and whether the small model saw a time fixed in it."""
+        [(has_data, is_dated)] = await self._db.read.all("SELECT structured, dated FROM mail WHERE key = ?", mail.key)
+        return has_data, is_dated
+
+    async def structured(self, mail: Mail) -> Structured:
+        return await asyncio.to_thread(structured.read, await self._intake.raw(mail))
+
+    async def answered(self, mail: Mail) -> Mail | None:
+        """The owner's last mail to its sender in that thread."""
+        condition = "thread = ? AND own AND +key < ? ORDER BY key DESC LIMIT 5"
+        own = await store.select(self._db.read, Sight.MODEL, condition, mail.thread, mail.key)
+        return next((each for each in own if mail.head.sender.address in (to.address for to in each.head.to)), None)
+
+    async def by_id(self, mail_id: str) -> Mail | None:
+        return next(iter(await store.select(self._db.read, Sight.MODEL, "id = ?", mail_id)), None)
+
+    async def about(self, words: Sequence[str], guests: Sequence[str]) -> Mail | None:
+        """The newest mail with all the words in its subject, or with one of them and a guest as its sender."""
+        if not (terms := [term for word in words if (term := search.match(word))]):
+            return None
+        senders = " OR ".join(term for guest in guests[:10] if (term := search.match(guest)))
+        expression = f"subject : ({' AND '.join(terms)})"
+        expression += f" OR (subject : ({' OR '.join(terms)}) AND sender : ({senders}))" if senders else ""
+        matches = "SELECT rowid FROM mail_index WHERE mail_index MATCH ? ORDER BY rowid DESC LIMIT 200"
+        condition = f"key IN ({matches}) AND (authentic OR own) AND +kind != 'bulk' ORDER BY key DESC LIMIT 1"
+        return next(iter(await store.select(self._db.read, Sight.MODEL, condition, expression)), None)

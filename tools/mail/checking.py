@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ValidationError
 
-from tools.core import jobs
+from tools.core import connections, jobs
 from tools.core.db import Database, Reader, Tx
 from tools.core.errors import Code, Failure
 from tools.core.jobs import Job
@@ -25,7 +25,7 @@ from tools.core.tool import Json
 from tools.core.zones import OwnerZone
 from tools.mail import notices, senders, store
 from tools.mail.content.flat import shorten_links
-from tools.mail.store import Mail, Sight, Verdict
+from tools.mail.store import RECENT, Mail, Sight, Verdict
 from tools.mail.triage import Judgement, Kind
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,6 @@ log = logging.getLogger(__name__)
 JOB = "mail.check"
 TRIAGE = Share("triage", 0.2)
 ON_DEMAND = Share("search", 0.1)
-RECENT = timedelta(days=7)
 AT_ONCE = 5
 MOST_FAILED_CHECKS = 3
 # After a spent budget or a refused key, which no quick retry cures.
@@ -54,8 +53,9 @@ SCHEMA: Json = {
         "reason": {"type": "string"},
         "deadline": {"type": "string"},
         "urgent": {"type": "boolean"},
+        "event": {"type": "boolean"},
     },
-    "required": ["sealed", "kind", "reason", "deadline", "urgent"],
+    "required": ["sealed", "kind", "reason", "deadline", "urgent", "event"],
     "additionalProperties": False,
 }
 
@@ -66,6 +66,7 @@ class _Answer(BaseModel, defer_build=True):
     reason: str
     deadline: str | None = None
     urgent: bool = False
+    event: bool = False
 
 
 def is_due(received_at: datetime, now: datetime) -> bool:
@@ -98,6 +99,9 @@ class Checker:
             self.problem = None
             return
         self.problem = next(filter(None, await asyncio.gather(*(self._begin(key, TRIAGE) for key in keys))), None)
+        # A spent budget is no broken connection.
+        if self.problem is None or self.problem.code != Code.BLOCKED:
+            await connections.observe(self._db, "Checking new mail", self.problem)
         if self.problem and self.problem.retryable:
             raise self.problem
         async with self._db.write() as tx:
@@ -128,7 +132,7 @@ class Checker:
                 return None
             zone, answer = await self._zone.get(self._db.read), None
             try:
-                said = await self._model.ask(share, self._instructions, _presented(found[0], zone), SCHEMA)
+                said = await self._model.ask(share, self._instructions, presented(found[0], zone), SCHEMA)
                 answer = _Answer.model_validate_json(said)
             except Failure as failure:
                 if failure.code != Code.INVALID:
@@ -136,16 +140,19 @@ class Checker:
             except ValidationError:
                 log.warning("The small model's answer about %s does not fit its schema", found[0].id)
         async with self._db.write() as tx:
+            # However it ends, later mail may have waited for it.
+            await store.note_readable(tx)
             if answer is None:
                 await tx.run("UPDATE mail SET failed_checks = failed_checks + 1 WHERE key = ?", key)
             elif answer.sealed:
                 await store.seal(tx, found[0].id)
             else:
+                await tx.run("UPDATE mail SET dated = ? WHERE key = ?", answer.event, key)
                 await _open(tx, found[0], _judgement(answer, found[0]), zone)
         return None
 
 
-def _presented(mail: Mail, zone: ZoneInfo) -> str:
+def presented(mail: Mail, zone: ZoneInfo) -> str:
     head, text = mail.head, shorten_links(mail.letter.text)
     rows = [
         f"From: {head.sender}",
@@ -176,6 +183,5 @@ async def _open(tx: Tx, mail: Mail, judgement: Judgement, zone: ZoneInfo) -> Non
     sql = "UPDATE mail SET verdict = ?, judged = ?, reason = ?, deadline = ? WHERE key = ? AND verdict = 'unchecked'"
     await tx.run(sql, Verdict.OPEN, judgement.kind, judgement.reason, judgement.deadline, mail.key)
     await senders.rank(tx, [mail.key])
-    await store.note_readable(tx)
     if judgement.urgent:
         await notices.push(tx, [mail.key], [mail.key], zone)

@@ -1,5 +1,6 @@
 """A mail that the owner sends as an `.eml` file. It is ingested and sealed like any other, and kept for a week."""
 
+import asyncio
 import hashlib
 import json
 
@@ -10,6 +11,7 @@ from tools.core.message import File
 from tools.core.tool import Caller, Context, Origin
 from tools.core.zones import OwnerZone
 from tools.mail import store, uploads
+from tools.mail.content import mime
 from tools.mail.mirror import ingest, places
 from tools.mail.mirror.intake import Intake
 from tools.mail.provider import Fetched, Folder, Place
@@ -33,6 +35,7 @@ class Importing:
 
     async def _on_file(self, file: File) -> Reading:
         db, now = self._db, self._db.clock.now()
+        await asyncio.to_thread(mime.parse_head, file.content, None)
         account = await store.account(db.read)
         mail_id = ingest.id_of(account, file.content)
         async with db.write() as tx:

@@ -74,3 +74,5 @@ class Letter:
     # What a reader does not see in those two: the other alternative, hidden text, and attached mail and text files.
     # Only the sealing rules read it.
     unseen: str = ""
+    # It carries an iCalendar file or JSON-LD.
+    structured: bool = False

@@ -1,36 +1,98 @@
-"""Pushing a new mail to the owner at once: only a VIP's, and what is urgent today. Each is pushed once."""
+"""Telling the owner of new mail, once: at once if it is a VIP's or urgent today, else in a silent digest."""
 
 import json
 from collections.abc import Collection, Sequence
-from datetime import timedelta
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
 from zoneinfo import ZoneInfo
 
-from tools.core import outbox
+from pydantic import BaseModel
+
+from tools.core import attention, daily, marks, outbox
 from tools.core.db import Tx
-from tools.mail import senders, store, views
+from tools.core.message import Message
+from tools.core.text import count
+from tools.mail import replies, senders, store, views
 from tools.mail.letter import Authentication
 from tools.mail.mirror.ingest import NEWS
 from tools.mail.senders import Rule
-from tools.mail.store import Sight, Verdict
+from tools.mail.store import Mail, Sight, Verdict
 from tools.mail.triage import Kind
 
 # Anyone can call their mail urgent.
 URGENT_AN_HOUR = 5
+# A notice this soon after another is added to it, which makes no second sound.
+BURST = timedelta(minutes=2)
+LISTED = 8
+DIGESTS = daily.times_of_day("digests", "Mail digests", "12:30, 17:30", ["off", "12:30, 17:30", "09:00, 15:00"])
+
+_UNTOLD = "may_notify AND notified_at IS NULL AND NOT digested AND unread AND +folder = 'inbox' AND key >= ?"
+_AMONG = "key IN (SELECT value FROM json_each(?))"
+
+
+class _Burst(BaseModel, frozen=True, defer_build=True):
+    message: int
+    began: datetime
+    keys: list[int]
 
 
 async def push(tx: Tx, keys: Sequence[int], urgent: Collection[int], zone: ZoneInfo) -> None:
-    new = "may_notify AND notified_at IS NULL AND unread AND +folder = 'inbox' AND received_at > ?"
-    asked = "key IN (SELECT value FROM json_each(?))"
-    for mail in await store.select(tx, Sight.OWNER, f"{asked} AND {new}", json.dumps(list(keys)), tx.now - NEWS):
+    new = f"{_AMONG} AND {_UNTOLD}", json.dumps(list(keys)), store.key_at(tx.now - NEWS)
+    for mail in await store.select(tx, Sight.OWNER, *new):
         rule, checked = await senders.rule_for(tx, mail.head.sender.address), mail.head.authentication
         is_vip = rule == Rule.VIP and checked == Authentication.PASS
         is_urgent = mail.key in urgent and mail.verdict == Verdict.OPEN and mail.kind != Kind.BULK
         if is_vip or (is_urgent and checked != Authentication.FAIL and await _has_room(tx)):
             await tx.run("UPDATE mail SET notified_at = ? WHERE key = ?", tx.now, mail.key)
-            await outbox.send(tx, views.notice(mail, rule, zone, is_vip=is_vip))
+            await _notify(tx, mail, replace(views.notice(mail, rule, zone, is_vip=is_vip), urgent=is_vip), zone)
+
+
+async def _notify(tx: Tx, mail: Mail, alone: Message, zone: ZoneInfo) -> None:
+    """What quiet hours hold is one burst, however long the night."""
+    held = not alone.urgent and await attention.is_away(tx) and await attention.quiet_until(tx, tx.now, zone)
+    mark = "mail.burst.held" if held else "mail.burst"
+    last = _Burst.model_validate_json(stored) if (stored := await marks.get(tx, mark)) else None
+    if last and (await outbox.is_waiting(tx, last.message) if held else await _goes_on(tx, last)):
+        burst = last.model_copy(update={"keys": [*last.keys, mail.key]})
+        mails = await store.load_all(tx, Sight.OWNER, burst.keys[:LISTED])
+        await outbox.edit(tx, burst.message, _listing("New mail", mails, len(burst.keys), zone))
+    else:
+        burst = _Burst(message=await outbox.send(tx, alone), began=tx.now, keys=[mail.key])
+    await marks.put(tx, mark, burst.model_dump_json())
+
+
+async def _goes_on(tx: Tx, burst: _Burst) -> bool:
+    in_sight = await outbox.is_waiting(tx, burst.message) or await outbox.newest(tx) == burst.message
+    return tx.now - burst.began < BURST and in_sight
 
 
 async def _has_room(tx: Tx) -> bool:
     vips = "SELECT address FROM mail_senders WHERE rule = 'vip'"
     sql = f"SELECT count(*) FROM mail WHERE notified_at > ? AND sender NOT IN ({vips})"
     return bool(await tx.value(sql, tx.now - timedelta(hours=1)) < URGENT_AN_HOUR)
+
+
+async def digest(zone: ZoneInfo) -> daily.Saying:
+    return partial(_digest, zone)
+
+
+async def _digest(zone: ZoneInfo, tx: Tx) -> Message | None:
+    """Unread mail that matters and that nothing has told of yet. Unchecked mail waits for the next one."""
+    since = store.key_at(tx.now - store.RECENT)
+    matters = f"(kind = 'important' OR kind = 'needs_reply' AND NOT {replies.later(replies.BY_OWNER)})"
+    sql = f"SELECT key FROM mail AS m WHERE {_UNTOLD} AND verdict = 'open' AND {matters}"
+    keys = [key for (key,) in await tx.all(f"{sql} ORDER BY kind = 'needs_reply' DESC, key", since)]
+    sql = f"SELECT count(*) FROM mail WHERE {_UNTOLD} AND verdict = 'unchecked'"
+    unchecked = await tx.value(sql, since)
+    if not (keys or unchecked):
+        return None
+    await tx.run(f"UPDATE mail SET digested = 1 WHERE {_AMONG}", json.dumps(keys))
+    mails = await store.load_all(tx, Sight.OWNER, keys[:LISTED])
+    notes = [f"Not checked yet: {count(unchecked, 'mail')}. See /inbox."] if unchecked else []
+    return replace(_listing("Mail digest", mails, len(keys), zone, notes), silent=True)
+
+
+def _listing(title: str, mails: list[Mail], total: int, zone: ZoneInfo, notes: Sequence[str] = ()) -> Message:
+    cut = f", the first {len(mails)} of {total}. /inbox has all" if total > len(mails) else ""
+    return views.listing(f"📬 {title}{cut}", mails, zone, notes, [])

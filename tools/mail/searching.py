@@ -7,7 +7,7 @@ from tools.core import search
 from tools.core.db import Reader
 from tools.core.errors import invalid
 from tools.core.text import is_address
-from tools.mail import store
+from tools.mail import replies, store
 from tools.mail.provider import Folder
 from tools.mail.store import Sight
 from tools.mail.triage import Kind
@@ -16,11 +16,6 @@ from tools.mail.triage import Kind
 Position = tuple[int, int]
 
 _LAST_KEY = 2**62
-_ANSWERED = "EXISTS (SELECT 1 FROM {} AS later WHERE later.thread = m.thread AND +later.key > m.key AND {})"
-# Mail apps keep a forward in its thread, but the sender has no answer by it.
-_NO_FORWARD = """(
-    SELECT lower(substr(subject, 1, instr(subject, ':'))) NOT IN ('fwd:', 'fw:', 'wg:', 'tr:', 'rv:', 'enc:')
-    FROM (SELECT coalesce(json_extract(head, '$.subject'), '') AS subject FROM mail_texts WHERE key = later.key))"""
 
 
 @dataclass(frozen=True)
@@ -72,9 +67,9 @@ def _filters(wanted: Wanted, sight: Sight) -> tuple[list[str], list[object]]:
             conditions.append(f"m.{column} = ?")
             values.append(value)
     if wanted.kind == Kind.NEEDS_REPLY:
-        conditions.append("NOT " + _ANSWERED.format(sight, f"later.own AND {_NO_FORWARD}"))
+        conditions.append("NOT " + replies.later(replies.BY_OWNER, sight))
     elif wanted.kind == Kind.WAITING:
-        conditions.append("NOT " + _ANSWERED.format(sight, "NOT later.own AND NOT later.automatic"))
+        conditions.append("NOT " + replies.later(replies.BY_OTHERS, sight))
     return conditions, values
 
 

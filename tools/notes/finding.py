@@ -13,9 +13,6 @@ from tools.core.errors import invalid
 from tools.notes import paths, store
 from tools.notes.store import Note
 
-# Words that say nothing of what an event is about.
-_FILLERS = {"and", "the", "for", "with", "about", "call", "meeting", "appointment", "lunch", "dinner", "weekly"}
-
 # The index leads and hands over its matches newest first, so the search ends at a full page.
 _MATCHES = """
 SELECT note_index.rowid AS place, now.* FROM note_index
@@ -75,9 +72,7 @@ async def _page(db: Reader, tiers: list[str], whole: str, after: Position | None
 
 async def about(db: Reader, title: str, limit: int = 3) -> list[Note]:
     """Notes for an event: those with all of its title's words, else those named after a word that few are."""
-    words = [word for word in search.words(title) if word not in _FILLERS and (len(word) > 2 or not word.isascii())]
-    words = words[: search.MOST_WORDS // 3]
-    if not words:
+    if not (words := search.telling_words(title)):
         return []
     if whole := (await listing(db, limit, query=" ".join(words))).notes:
         return whole

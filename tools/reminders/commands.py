@@ -10,9 +10,11 @@ from tools.core.times import show_brief
 from tools.core.tool import Json
 from tools.core.zones import OwnerZone
 from tools.reminders import grammar, store, wording
+from tools.reminders.listing import position
+from tools.reminders.routines import RESUME
 from tools.reminders.schedule import Repeating, Task
 from tools.reminders.store import Reminder, Status
-from tools.reminders.tools import LONGEST_TEXT, position
+from tools.reminders.tools import LONGEST_TEXT
 
 CLOSE = "reminders.close"
 PAGE = "reminders.page"
@@ -47,15 +49,16 @@ class Commands:
 
     async def on_close(self, request: Request) -> str | None:
         # A second tap has another key, so the reminder's status is what makes it act once.
-        still_open = (await store.load(self._db.read, request.data["id"])).status == Status.OPEN
+        still_open = (await store.load(self._db.read, request.data["id"])).status in (Status.OPEN, Status.PAUSED)
         if still_open:
             arguments = {"id": request.data["id"], "status": request.data["status"]}
             await self._dispatcher.call(request.caller, Call("reminder_update", arguments, request.key))
-        await self.on_page(request)
+        if "page" in request.data:
+            await self.on_page(request)
         return None if still_open else "Already closed."
 
     async def status(self) -> list[str]:
-        due = [(each.due, each.text) for each in await store.listed(self._db.read) if each.due]
+        due = [(each.due, each.text) for each in await store.listed(self._db.read) if each.due and not each.routine]
         if not due:
             return ["Next reminder: none"]
         at, text = min(due)
@@ -82,6 +85,7 @@ async def _listing(db: Reader, request: Request, tasks: bool, page: int = 0) -> 
         lines(bold("Tasks" if tasks else "Reminders"), *(_row(number, each, request) for number, each in shown)),
         [
             *in_rows((_close_button(number, each, place) for number, each in shown), 4),
+            *in_rows((Button(f"Resume {n}", RESUME, {"id": r.id}) for n, r in shown if r.status == Status.PAUSED), 4),
             [Button(label, PAGE, {**place, "page": to}) for label, to in turns if 0 <= to <= last_page],
         ],
         items=[each.id for _, each in shown],
@@ -96,10 +100,17 @@ def _row(number: int, reminder: Reminder, request: Request) -> Text:
         and schedule.due_date < request.sent_at.astimezone(request.zone).date()
     ):
         when = f"{when} (overdue)"
-    return lines(f"{number}. {one_line(reminder.text, 200)}", f"     {when}" if when else None)
+    return lines(
+        f"{number}. {'Routine: ' * reminder.routine}{one_line(reminder.text, 200)}", f"     {when}" if when else None
+    )
 
 
 def _close_button(number: int, reminder: Reminder, place: Json) -> Button:
     verb = "Stop" if isinstance(reminder.schedule, Repeating) else "Cancel" if reminder.due else "Done"
     status = Status.DONE if verb == "Done" else Status.CANCELLED
     return Button(f"{verb} {number}", CLOSE, {**place, "id": reminder.id, "status": status})
+
+
+def done_button(task: Reminder) -> Button:
+    """For a message that is no list of ours, and so is not redrawn."""
+    return Button("Done", CLOSE, {"id": task.id, "status": Status.DONE})

@@ -12,6 +12,7 @@ from tools.core.text import clip, quoted
 from tools.core.times import DAY, show_time, to_instant, to_local
 from tools.core.zones import OwnerZone
 from tools.reminders import store
+from tools.reminders.answers import Answers
 from tools.reminders.schedule import Repeating, next_due
 from tools.reminders.store import Reminder, Status
 
@@ -21,12 +22,15 @@ ON_TIME = timedelta(minutes=1)
 
 
 class Ringing:
-    def __init__(self, db: Database, zone: OwnerZone) -> None:
+    def __init__(self, db: Database, zone: OwnerZone, answers: Answers) -> None:
+        self._answers = answers
         self._db = db
         self._zone = zone
         self._started = db.clock.now()
 
     async def on_due(self, job: Job) -> None:
+        unless = (await store.load(self._db.read, job.key)).unless
+        answered = await self._answers.has_come(unless.watch) if unless else False
         async with self._db.write() as tx:
             if not await job.still_stands(tx):
                 return
@@ -35,9 +39,14 @@ class Ringing:
                 # It was sent for the last time a week ago.
                 await store.save(tx, replace(reminder, status=Status.DONE))
                 return
+            if answered:
+                await store.save(tx, replace(reminder, status=Status.DONE, version=reminder.version + 1))
+                await audit.record(tx, "secretary", "reminder", "answered", reminder.id)
+                await news.add(tx, f"Reminder {reminder.id} was not sent, since the answer has come.")
+                return
             note = f"Late: this was due {show_time(due, await self._zone.get(tx))}."
             late = Late(due if due < self._started else due + ON_TIME, note)
-            await outbox.send(tx, _due_message(reminder, late))
+            await outbox.send(tx, _due_message(reminder, late, checked=answered is not None))
             await news.add(tx, f"Reminder {reminder.id} was sent: {quoted(clip(reminder.text, 200))}")
             # Counted from now, so all the repeats that were missed collapse into this one.
             passed = reminder.next_at is not None and reminder.next_at <= tx.now
@@ -71,7 +80,7 @@ class Ringing:
             return None
 
 
-def _due_message(reminder: Reminder, late: Late) -> Message:
+def _due_message(reminder: Reminder, late: Late, *, checked: bool) -> Message:
     about = {"id": reminder.id}
     buttons = [
         Button("Done", DONE, about, once=True),
@@ -79,7 +88,12 @@ def _due_message(reminder: Reminder, late: Late) -> Message:
     ]
     if not isinstance(reminder.schedule, Repeating):
         buttons.append(Button("Tomorrow", SNOOZE, about, once=True))
-    return Message(f"⏰ {reminder.text}", [buttons], [reminder.id], urgent=True, topic=reminder.id, late=late)
+    text = f"⏰ {reminder.text}"
+    if unless := reminder.unless:
+        text += (
+            f"\nNo answer from {unless.who} yet." if checked else f"\nI could not check whether {unless.who} answered."
+        )
+    return Message(text, [buttons], [reminder.id], urgent=True, topic=reminder.id, late=late)
 
 
 async def _settle(tx: Tx, request: Request, reminder: Reminder, heading: str, detail: str | None) -> None:

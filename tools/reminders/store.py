@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
 from tools.core import jobs
 from tools.core.db import Reader, Row, Tx, optional_instant
@@ -12,6 +12,7 @@ from tools.core.errors import Code, Failure
 from tools.reminders.schedule import Schedule, Task
 
 JOB = "reminder"
+ROUTINE_JOB = "routine"
 # A reminder that was sent for the last time stays listed this long, unless the owner taps Done.
 LINGERS = timedelta(days=7)
 
@@ -22,6 +23,15 @@ class Status(StrEnum):
     OPEN = "open"
     DONE = "done"
     CANCELLED = "cancelled"
+    # A routine that kept failing.
+    PAUSED = "paused"
+
+
+class Unless(BaseModel, frozen=True):
+    """An answer to a mail. Only `Answers` can read `watch`."""
+
+    watch: str
+    who: str
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,9 @@ class Reminder:
     snoozed_until: datetime | None = None
     # Counts changes to text, schedule and status. Falling due is not one.
     version: int = 1
+    routine: bool = False
+    failures: int = 0
+    unless: Unless | None = None
 
     @property
     def is_task(self) -> bool:
@@ -48,16 +61,19 @@ class Reminder:
 async def save(tx: Tx, reminder: Reminder) -> None:
     await tx.run(
         # An update in place keeps the rowid, by which tasks stay in order.
-        "INSERT INTO reminders VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET text = excluded.text,"
+        "INSERT INTO reminders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET text = excluded.text,"
         " status = excluded.status, schedule = excluded.schedule, next_at = excluded.next_at,"
-        " snoozed_until = excluded.snoozed_until, version = excluded.version",
+        " snoozed_until = excluded.snoozed_until, version = excluded.version, failures = excluded.failures,"
+        " unless = excluded.unless",
         *(reminder.id, reminder.text, reminder.status, reminder.schedule.model_dump_json()),
-        *(reminder.next_at, reminder.snoozed_until, reminder.version),
+        *(reminder.next_at, reminder.snoozed_until, reminder.version, reminder.routine, reminder.failures),
+        reminder.unless and reminder.unless.model_dump_json(),
     )
+    job = ROUTINE_JOB if reminder.routine else JOB
     if reminder.status != Status.OPEN or reminder.is_task:
-        await jobs.drop(tx, JOB, reminder.id)
+        await jobs.drop(tx, job, reminder.id)
     else:
-        await jobs.put(tx, JOB, reminder.id, reminder.due or tx.now + LINGERS)
+        await jobs.put(tx, job, reminder.id, reminder.due or tx.now + LINGERS)
 
 
 async def load(db: Reader, reminder_id: str) -> Reminder:
@@ -69,11 +85,13 @@ async def load(db: Reader, reminder_id: str) -> Reminder:
 
 async def listed(db: Reader, *, include_closed: bool = False) -> list[Reminder]:
     """In the order of creation."""
-    where = "" if include_closed else "WHERE status = 'open'"
+    where = "" if include_closed else "WHERE status IN ('open', 'paused')"
     return list(map(_reminder, await db.all(f"SELECT * FROM reminders {where} ORDER BY rowid")))
 
 
 def _reminder(row: Row) -> Reminder:
     schedule = _SCHEDULE.validate_json(row["schedule"])
     times = optional_instant(row["next_at"]), optional_instant(row["snoozed_until"])
-    return Reminder(row["id"], row["text"], Status(row["status"]), schedule, *times, row["version"])
+    unless = Unless.model_validate_json(row["unless"]) if row["unless"] else None
+    counts = row["version"], bool(row["routine"]), row["failures"]
+    return Reminder(row["id"], row["text"], Status(row["status"]), schedule, *times, *counts, unless)

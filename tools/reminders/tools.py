@@ -1,7 +1,6 @@
-"""The reminder tools."""
+"""The tools that set and change reminders."""
 
 import asyncio
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -10,45 +9,36 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from tools.core import cursors
 from tools.core.db import Database, Tx
 from tools.core.errors import Code, Failure, invalid
 from tools.core.ids import new_id
 from tools.core.message import Text, bold, lines
 from tools.core.text import clean, one_line
-from tools.core.times import midnight
-from tools.core.tool import Arguments, Change, Choice, Context, LocalWrite, Outcome, ReadTool, Result, Tap
+from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, Tap
 from tools.reminders import store, wording
+from tools.reminders.answers import Answers
 from tools.reminders.schedule import Once, Schedule, Task, next_due
-from tools.reminders.store import Reminder, Status
+from tools.reminders.store import Reminder, Status, Unless
 from tools.reminders.timing import Timing, schedule_of
 
 LONGEST_TEXT = 3500
-PAGE = 50
 
 Words = Annotated[str, Field(min_length=1, max_length=LONGEST_TEXT)]
 
 
-def position(reminder: Reminder, zone: ZoneInfo) -> cursors.Position:
-    """Soonest first, then those with no time."""
-    due = reminder.due
-    if isinstance(reminder.schedule, Task) and reminder.schedule.due_date:
-        due = midnight(reminder.schedule.due_date, zone)
-    return reminder.status != Status.OPEN, due.timestamp() if due else math.inf, reminder.id
-
-
-def _words(text: str) -> str:
+def words(text: str) -> str:
     if not (kept := clean(text).strip()):
         raise invalid("A reminder needs some text.")
     return kept
 
 
-def _first_due(schedule: Schedule, after: datetime) -> datetime | None:
+def first_due(schedule: Schedule, after: datetime) -> datetime | None:
     return schedule.at if isinstance(schedule, Once) else next_due(schedule, after)
 
 
 class CreateArguments(Timing):
     text: Words
+    unless_reply_to: str | None = None
 
 
 class Creation(Change):
@@ -56,6 +46,7 @@ class Creation(Change):
     schedule: Schedule
     # Times after this count, so one that passed while the request waited is sent late, not skipped.
     after: datetime
+    unless: Unless | None = None
 
 
 class Amendment(Change):
@@ -98,11 +89,14 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
         status = Status(arguments.status) if arguments.status else Status.OPEN if schedule else None
         if not (arguments.text or status):
             raise invalid("Give a new text, time or status.")
+        if reminder.routine and (arguments.text or status == Status.OPEN):
+            # Its prompt and its times are what the owner tapped on.
+            raise Failure(Code.DENIED, "A routine can only be stopped. To change one, stop it and propose another.")
         return Amendment(
             id=reminder.id,
             version=reminder.version,
             was=reminder.text,
-            text=_words(arguments.text) if arguments.text else None,
+            text=words(arguments.text) if arguments.text else None,
             schedule=schedule,
             status=None if status == reminder.status else status,
             after=context.caller.written_at if schedule else None,
@@ -135,12 +129,12 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
         after = change.after if change.schedule and change.after else tx.now
         if change.schedule:
             # Without `after` this is an Undo, which must not send again what was sent already.
-            due = _first_due(new.schedule, after) if change.after else next_due(new.schedule, after)
+            due = first_due(new.schedule, after) if change.after else next_due(new.schedule, after)
             new = replace(new, next_at=due, snoozed_until=None)
         elif change.status == Status.OPEN and not isinstance(new.schedule, Once):
             new = replace(new, next_at=next_due(new.schedule, after))
         await store.save(tx, new)
-        heading = f"{wording.noun(new.schedule)} {_DONE[change.status]}"
+        heading = f"{wording.noun(new.schedule, new.routine)} {_DONE[change.status]}"
         shown = new.schedule if new.status == Status.OPEN else Task()
         undo = Amendment(
             id=new.id,
@@ -156,8 +150,20 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
         return Outcome(receipt=receipt, item=wording.item(new, zone), undo=self.planned(undo))
 
 
-_VERBS = {None: "Change", Status.OPEN: "Reopen", Status.DONE: "Complete", Status.CANCELLED: "Cancel"}
-_DONE = {None: "changed", Status.OPEN: "reopened", Status.DONE: "done", Status.CANCELLED: "cancelled"}
+_VERBS = {
+    None: "Change",
+    Status.OPEN: "Reopen",
+    Status.DONE: "Complete",
+    Status.CANCELLED: "Cancel",
+    Status.PAUSED: "Pause",
+}
+_DONE = {
+    None: "changed",
+    Status.OPEN: "reopened",
+    Status.DONE: "done",
+    Status.CANCELLED: "cancelled",
+    Status.PAUSED: "paused",
+}
 
 
 def _completed(asked: UpdateArguments, current: Schedule) -> UpdateArguments:
@@ -175,7 +181,8 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
     description = (
         "Set a reminder, sent word for word when due. Give one of: at; in_minutes; cron (5 fields); at with rrule"
         " (RFC 5545, for what cron cannot say, like FREQ=WEEKLY;INTERVAL=2;BYDAY=TU). until ends a repeating one."
-        " With no time it is a task, which may have a due_date."
+        " With no time it is a task, which may have a due_date. With unless_reply_to, a mail's id, it is dropped"
+        " if that mail is answered by then."
     )
     arguments = CreateArguments
     change = Creation
@@ -183,54 +190,36 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
     deed = "set the reminder"
     tap = Tap.NEVER
 
-    def __init__(self, update: ReminderUpdate) -> None:
+    def __init__(self, update: ReminderUpdate, answers: Answers) -> None:
         self._update = update
+        self._answers = answers
 
     async def plan(self, arguments: CreateArguments, context: Context) -> Creation:
         # In a thread: a rule whose date never comes is searched for a while.
         schedule = await asyncio.to_thread(schedule_of, arguments, context) or Task()
-        return Creation(text=_words(arguments.text), schedule=schedule, after=context.caller.written_at)
+        unless = None
+        if arguments.unless_reply_to:
+            if isinstance(schedule, Task):
+                raise invalid("unless_reply_to needs a time.")
+            watch, who = await self._answers.watch(arguments.unless_reply_to, context.caller)
+            unless = Unless(watch=watch, who=who)
+        return Creation(text=words(arguments.text), schedule=schedule, after=context.caller.written_at, unless=unless)
 
     def summary(self, change: Creation, zone: ZoneInfo) -> str:
         return f"New {wording.noun(change.schedule).lower()} “{one_line(change.text, 80)}”"
 
     def card(self, change: Creation, zone: ZoneInfo) -> Text:
         heading = f"⏰ Add this {wording.noun(change.schedule).lower()}?"
-        return wording.details(heading, change.text, change.schedule, change.after, zone)
+        return wording.details(heading, change.text, change.schedule, change.after, zone, change.unless)
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
         return [Choice("add", "Add")]
 
     async def apply(self, tx: Tx, change: Creation, zone: ZoneInfo) -> Outcome:
-        first = _first_due(change.schedule, change.after)
-        reminder = Reminder(new_id("r"), change.text, Status.OPEN, change.schedule, first)
+        first = first_due(change.schedule, change.after)
+        reminder = Reminder(new_id("r"), change.text, Status.OPEN, change.schedule, first, unless=change.unless)
         await store.save(tx, reminder)
         heading = "Task added" if reminder.is_task else "Reminder set"
         undo = Amendment(id=reminder.id, version=reminder.version, was=reminder.text, status=Status.CANCELLED)
-        receipt = wording.details(heading, reminder.text, reminder.schedule, change.after, zone)
+        receipt = wording.details(heading, reminder.text, reminder.schedule, change.after, zone, change.unless)
         return Outcome(receipt=receipt, item=wording.item(reminder, zone), undo=self._update.planned(undo))
-
-
-class ListArguments(Arguments):
-    include_done: bool = False
-    cursor: str | None = None
-
-
-class ReminderList(ReadTool[ListArguments]):
-    name = "reminder_list"
-    description = "List open reminders and tasks, soonest first."
-    arguments = ListArguments
-    scope = "reminders:read"
-
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
-    async def read(self, arguments: ListArguments, context: Context) -> Result:
-        shown, cursor = cursors.page(
-            await store.listed(self._db.read, include_closed=arguments.include_done),
-            lambda reminder: position(reminder, context.zone),
-            size=PAGE,
-            query=[self.name, arguments.include_done],
-            cursor=arguments.cursor,
-        )
-        return Result([wording.item(reminder, context.zone) for reminder in shown], cursor)

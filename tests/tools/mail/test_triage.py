@@ -98,7 +98,8 @@ async def test_only_new_urgent_mail_is_pushed_and_never_bulk_forged_or_the_backf
     world.model.will(say("Let me look."))
     await world.send("answer her", reply_to=notice)
     assert await world.mail_id("roof") in world.model.heard and "roof" not in world.model.heard
-    assert len(await pushed(world, *(letter(f"Now {n}") for n in range(9)))) == 4
+    [burst] = await pushed(world, *(letter(f"Now {n}") for n in range(9)))
+    assert burst.count("Now") == 4
 
 
 async def test_vip_is_pushed_only_when_verified_and_even_with_the_model_down(gmail):
@@ -108,6 +109,7 @@ async def test_vip_is_pushed_only_when_verified_and_even_with_the_model_down(gma
     world.model.error(529, "overloaded_error", times=float("inf"))
     assert await pushed(world, letter("Unverified", verified=None), letter("Forged", verified=False)) == []
     assert await pushed(world, letter("Lunch")) == ["⭐ Ann Lee <ann@example.org>\nLunch"]
+    await world.jump(minutes=2)
     [sealed] = await pushed(world, letter(f"Code {CODE}", LOGIN))
     assert CODE not in sealed
 

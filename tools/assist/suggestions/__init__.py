@@ -1,1 +1,1 @@
-"""Events and reminders from mail."""
+"""Events and reminders that are suggested from mail."""

@@ -2,7 +2,7 @@
 
 from tools.core.documents import CUT, TEXT_SUFFIXES
 from tools.core.errors import Code, Failure
-from tools.mail.content import charsets, flat, head, history
+from tools.mail.content import charsets, flat, head, history, structured
 from tools.mail.content.dom import Allowance
 from tools.mail.content.layout import Layout, arrange, name_of
 from tools.mail.content.markup import flatten
@@ -25,7 +25,7 @@ def parse(raw: bytes, authority: str | None) -> Letter:
         files = tuple(Attachment(name_of(part), part.media_type, len(part.content)) for part in layout.attachments())
         top = head.read(root.headers, authority, files)
         text, quoted = history.split(reader.read(layout, 0), top.subject)
-        return Letter(top, text, quoted, "\n\n".join(filter(None, reader.unseen)))
+        return Letter(top, text, quoted, "\n\n".join(filter(None, reader.unseen)), structured.is_in(layout))
 
 
 def parse_head(raw: bytes, authority: str | None) -> Head:

@@ -66,7 +66,7 @@ def prepare(fetched: Fetched, account: str, authority: str | None, zone: ZoneInf
         account=account,
         place=fetched.place,
         fetched=Fetched(fetched.place, fetched.received_at, b"", thread=fetched.thread),
-        letter=Letter(head, letter.text, letter.history),
+        letter=Letter(head, letter.text, letter.history, structured=letter.structured),
         verdict=verdict,
         judgement=judgement,
         index=tuple(map(search.indexed, columns)),
@@ -129,6 +129,7 @@ async def _insert(tx: Tx, mail: Prepared, quietly: bool) -> int:
         "judged": judgement.kind,
         "reason": judgement.reason,
         "deadline": judgement.deadline,
+        "structured": mail.letter.structured,
         "may_notify": not (quietly or head.bulk or mail.own) and tx.now - received_at < NEWS,
     }
     first = store.key_at(received_at)

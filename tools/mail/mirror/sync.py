@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
 
-from tools.core import jobs, marks, outbox
+from tools.core import connections, jobs, marks
 from tools.core.backoff import backoff
 from tools.core.db import Database, Tx
 from tools.core.errors import Code, Failure
@@ -27,9 +27,7 @@ POLL_WHEN_REFUSED = timedelta(minutes=30)
 PATIENCE = 8.0
 
 _TOKEN, _LINK = "mail.token", "mail.link"
-# `tools.google.account` sets the same mark for a dead token, so between us the owner is told once.
-_TOLD = "dead_link:mail"
-_NOT_CONNECTED = "Mail is not connected: run /connect_mail for Gmail, or “secretary setup” for any other mailbox."
+NOT_CONNECTED = "Mail is not connected: run /connect_mail for Gmail, or “secretary setup” for any other mailbox."
 
 
 class Sync:
@@ -86,7 +84,7 @@ class Sync:
     async def refresh(self) -> Failure | None:
         """Bring the mirror up to date as time allows, and return why it is not. With no mirror, that is raised."""
         if self._mailbox.link() is None:
-            raise Failure(Code.NOT_CONNECTED, _NOT_CONNECTED)
+            raise Failure(Code.NOT_CONNECTED, NOT_CONNECTED)
         done, _ = await asyncio.wait([self._tasks.spawn(self._catch_up(time.monotonic()))], timeout=PATIENCE)
         problem = self.problem if done else Failure(Code.TIMEOUT, f"{self._mailbox.label} is slow, so try again soon.")
         if problem and not await store.account(self._db.read):
@@ -106,14 +104,12 @@ class Sync:
                 self.problem = None
             except Failure as failure:
                 self.problem = failure
-                if failure.code in (Code.NOT_CONNECTED, Code.DENIED) and link == self._mailbox.link():
-                    async with self._db.write() as tx:
-                        if await marks.put(tx, _TOLD, link):
-                            await outbox.send(tx, failure.message)
             except Exception as error:
                 # Without its message, which could quote a mail.
                 log.error("Syncing mail crashed: %s", type(error).__name__)
                 self.problem = Failure(Code.UNAVAILABLE, f"{self._mailbox.label} gave an answer that I cannot read.")
+            if link == self._mailbox.link():
+                await connections.observe(self._db, self._mailbox.label, self.problem)
 
     async def _follow(self, link: str) -> None:
         db = self._db
@@ -133,7 +129,6 @@ class Sync:
                 return
             await places.follow(tx, changes, backfill=token is None)
             await marks.put(tx, _TOKEN, changes.token)
-            await marks.put(tx, _TOLD, "")
             if token is None:
                 await backfill.begin(tx, len(changes.present))
             if changes.present:

@@ -1,0 +1,86 @@
+"""A routine's run: one turn in a conversation of its own, with nobody watching."""
+
+import logging
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from bot.agent import history, opening
+from bot.agent.history import Progress, Turn
+from bot.agent.loop import MOST_SECONDS, Loop
+from bot.agent.model import Reply
+from bot.agent.prompt import Prompt
+from bot.chat import markdown
+from tools.core import outbox
+from tools.core.db import Tx
+from tools.core.errors import Failure
+from tools.core.message import Message, Span, Style, lines
+from tools.core.small_model import Share
+from tools.core.text import one_line
+
+log = logging.getLogger(__name__)
+
+MOST_STEPS = 8
+NOTHING = "NOTHING"
+_RULES = (
+    "The owner approved the words below earlier and is not here now, so ask nothing. Each write becomes a card."
+    f" Only your last message is shown. If there is nothing worth saying, answer just {NOTHING}."
+)
+
+
+class RoutineLoop(Loop):
+    share = Share("routines", 0.5)
+
+    async def perform(self, prompt: Prompt, routine: str, due: datetime, words: str) -> str | None:
+        """Begin, resume or recall the run of that time, and return why it failed. A `Failure` leaves it open."""
+        run = f"{routine}@{due.isoformat()}"
+        try:
+            turn, ended = await history.turn_of(self._db.read, run)
+            if turn is None:
+                frozen = await prompt.current()
+                async with self._db.write() as tx:
+                    # It has no earlier history to shed, so it cannot start over.
+                    progress = Progress(written_at=tx.now, told_time_at=tx.now, started_over=True, routine=routine)
+                    first = opening.of_run(words, due, tx.now, await self._zone.get(tx), _RULES)
+                    turn = await history.begin_run(tx, run, frozen, progress, first, f"Routine: {words}")
+            if not ended:
+                await self.run(turn)
+            return turn.progress.fault
+        except Failure as failure:
+            if failure.retryable:
+                raise
+            return failure.message
+        except Exception:
+            log.exception("Routine %s crashed", routine)
+            return "It failed on my side; the log says why."
+
+    def _working(self, delay: float = 0) -> AbstractAsyncContextManager[Callable[[str], None]]:
+        return nullcontext(lambda _: None)
+
+    async def _over_a_limit(self, turn: Turn, zone: ZoneInfo) -> bool:
+        if turn.progress.steps >= MOST_STEPS or turn.progress.seconds >= MOST_SECONDS:
+            sentence = "It took too many steps."
+        elif not await self._budget.has_room(self._db.read, zone, self.share):
+            sentence = "The routines' share of today's model budget is spent."
+        else:
+            return False
+        async with self._db.write() as tx:
+            return await self.give_up(tx, turn, sentence)
+
+    async def _take(self, tx: Tx, turn: Turn, reply: Reply) -> bool:
+        # Silence is an answer here.
+        turn.progress.answered = True
+        return await super()._take(tx, turn, reply)
+
+    async def _show(self, tx: Tx, turn: Turn, reply: Reply) -> None:
+        is_last = reply.stop_reason in ("end_turn", "stop_sequence")
+        if is_last and reply.text.strip(" \n.*").upper() != NOTHING and (spans := markdown.render(reply.text)):
+            heading = Span(f"🔁 {one_line(turn.messages[0]['content'][-1]['text'], 60)}", (Style.ITALIC,))
+            outside, about = turn.progress.read_outside, [turn.progress.routine or ""]
+            await outbox.send(tx, Message(lines(heading, spans), items=about, outside=outside, source=turn.holder))
+
+    async def give_up(self, tx: Tx, turn: Turn, sentence: str) -> bool:
+        turn.progress.fault = sentence
+        await history.save(tx, turn, ended=True)
+        return True

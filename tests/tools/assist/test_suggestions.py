@@ -1,0 +1,284 @@
+"""Events and reminders from mail, scheduling by mail, and what an alert brings with it."""
+
+import json
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.fakes.anthropic import say
+from tests.letters import LOGIN, letter, own
+from tests.world import BERLIN, START, ics
+from tools.assist.suggestions import linked_data
+from tools.core.tool import Caller, Context, Origin
+from tools.core.zones import Whereabouts
+
+AIRLINE = "Air <trips@air.example>"
+CONTEXT = Context(Caller(Origin.ROUTINE, "mail", START), START, Whereabouts(BERLIN))
+
+
+def flight(leaves="2027-01-14T10:00", lands="2027-01-14T13:00", route=("BER", "JFK"), **more):
+    airports = [{"@type": "Airport", "name": f"{code} Airport", "iataCode": code} for code in route]
+    trip = {"flightNumber": "110", "airline": {"iataCode": "XA"}, "departureTime": leaves, "arrivalTime": lands}
+    trip |= {"departureAirport": airports[0], "arrivalAirport": airports[1]}
+    return {"@type": "FlightReservation", "reservationNumber": "RXJ34P", "reservationFor": trip} | more
+
+
+def booking(*data, text="Thank you for booking.", sender=AIRLINE, **options):
+    html = f'<script type="application/ld+json">{json.dumps(data)}</script><p>{text}</p>'
+    return letter("Your trip", text, html=html, sender=sender, **options)
+
+
+def invitation(start="20270113T090000Z", method="REQUEST", **options):
+    file = ics(f"UID:a1\nSUMMARY:Eye test\nDTSTART:{start}\nDURATION:PT30M", header=f"METHOD:{method}")
+    return letter("Appointment", files=[("invite.ics", "text/calendar", file.encode())], **options)
+
+
+@pytest.fixture
+async def desk(gmail):
+    gmail.link_google()
+    return await gmail.start()
+
+
+async def cards(world, *letters):
+    before = len(world.chat)
+    for raw in letters:
+        world.arrives(raw)
+        world.clock.set(world.clock.now() + timedelta(seconds=1))
+    await world.jump(minutes=1)
+    return world.chat[before:]
+
+
+async def test_flight_becomes_one_silent_card_and_keeps_the_zone_of_each_end(desk):
+    back = flight("2027-01-20T18:00:00-05:00", "2027-01-21T07:00:00Z", ("JFK", "BER"))
+    [card] = await cards(desk, booking(flight(), flight(underName="A second passenger"), back))
+    assert card.text.startswith(
+        "📬 From your mail\n\nAir (@air․example) · Your trip\n\n📅 New event\nFlight XA110 BER → JFK"
+    )
+    assert "Thursday 14 Jan 2027, 10:00 Berlin to Thursday 14 Jan 2027, 13:00 New York" in card.text
+    assert card.silent and not desk.google.writes and len(desk.model.small_requests) == 1
+    await desk.tap(card, "Add")
+    assert [(each["start"]["timeZone"], each["end"]["timeZone"]) for each in desk.google.live()] == [
+        ("Europe/Berlin", "America/New_York"),
+        ("America/New_York", "Europe/Berlin"),
+    ]
+    assert (await desk.events())[0]["title"].startswith("<outside>")
+    assert await cards(desk, booking(flight(), back), booking(flight(), sender="agent@travel.example")) == []
+
+
+async def test_only_verified_readable_and_future_mail_is_suggested(desk):
+    others = booking(flight(), verified=None), booking(flight(), verified=False), booking(flight(), text=LOGIN)
+    assert await cards(desk, *others, booking(flight("2027-01-02T10:00", "2027-01-02T13:00"))) == []
+    desk.arrives(booking(flight()), "spam")
+    await desk.send("/spam")
+    await desk.send("/settings suggestions off")
+    await cards(desk, booking(flight()))
+    assert not desk.saying("New event")
+
+
+async def test_what_is_on_the_calendar_is_not_suggested_but_is_followed(desk):
+    desk.google.add("Flight to New York", "2027-01-14T10:00", "2027-01-14T19:00")
+    assert await cards(desk, booking(flight())) == []
+    [card] = await cards(desk, booking(flight("2027-01-14T11:00", "2027-01-14T14:00")))
+    assert "Change event\nFlight to New York" in card.text
+
+
+@pytest.mark.parametrize("triage", ["model", "rules"])
+async def test_change_and_cancellation_from_the_same_sender_propose_the_update(either, triage):
+    either.without(
+        "GOOGLE_CLIENT_ID", "GOOGLE_CLIENT_SECRET"
+    ) if either.mailbox is not either.gmail else either.link_google()
+    world = await either.start(MAIL_TRIAGE=triage, MAIL_AUTH_SERVER="mx.google.com")
+    [card] = await cards(world, invitation())
+    await world.tap(card, "Add")
+    assert await cards(world, invitation(method="CANCEL", sender="eve@example.net"), invitation(method="REPLY")) == []
+    [card] = await cards(world, invitation("20270113T140000Z"))
+    await world.tap(card, "Save")
+    assert await world.starts() == ["01-13T15:00 <outside>Eye test</outside>"]
+    [card] = await cards(world, invitation("20270113T140000Z", "CANCEL"))
+    await world.tap(card, "Delete")
+    assert await world.starts() == []
+
+
+async def test_dismissed_suggestion_stays_dismissed(desk):
+    [card] = await cards(desk, booking(flight()))
+    await desk.tap(card, "Cancel")
+    await desk.restart()
+    later = booking(flight()), booking(flight(), sender="agent@travel.example"), booking(flight("2027-01-14T11:00"))
+    assert await cards(desk, *later) == []
+
+
+async def test_open_card_follows_a_change_of_one_leg_and_goes_with_a_cancellation(desk):
+    back = flight("2027-01-20T18:00", "2027-01-21T08:00", ("JFK", "BER"))
+    [old] = await cards(desk, booking(flight(), back))
+    [new] = await cards(desk, booking(flight("2027-01-14T11:00")))
+    assert old.text.startswith("Replaced") and "11:00 Berlin" in new.text and "JFK → BER" in new.text
+    gone = {"@type": "FlightReservation", "reservationNumber": "RXJ34P", "reservationStatus": "ReservationCancelled"}
+    assert await cards(desk, booking(gone)) == [] and new.text.startswith("Cancelled")
+
+
+async def test_mail_waits_for_the_calendar_and_a_change_does_not_overtake_its_booking(desk):
+    outage = desk.google.fail("/token", 503, times=float("inf"))
+    await desk.stop()
+    desk.arrives(booking(flight()), minutes=9)
+    for _ in range(6):
+        desk.arrives(letter("Filler"), minutes=5)
+    desk.arrives(booking(flight("2027-01-14T11:00")), minutes=1)
+    await desk.start()
+    outage.times = 0
+    await desk.live(minutes=11)
+    assert ["11:00 Berlin" in each.text for each in desk.chat if "Add" in each.buttons] == [True]
+
+
+async def test_small_models_reading_counts_only_with_words_from_the_mail(desk):
+    desk.model.judge = lambda text: {"kind": "important", "event": True}
+    dentist = {"title": "Dentist", "start": "2027-01-14T09:30", "quote": "Thursday at  9:30"}
+    desk.model.reader = lambda text: [
+        dentist,
+        dentist | {"title": "Made up", "quote": "Friday"},
+        dentist | {"changes": 7},
+    ]
+    [card] = await cards(desk, letter("Your visit", "See you on Thursday at\n9:30."))
+    assert card.text.count("New event") == 1 and "Thursday 14 Jan 2027, 09:30–10:30" in card.text
+    await desk.tap(card, "Add")
+    desk.model.reader = lambda text: [{"cancelled": True, "changes": int("1. Dentist" in text), "quote": "is off"}]
+    assert await cards(desk, letter("Sorry", "Your visit is off.", sender="eve@example.net")) == []
+    [card] = await cards(desk, letter("Sorry", "Your visit is off."))
+    assert "Delete event\nDentist" in card.text
+
+
+async def test_card_is_hidden_from_the_model_with_its_mail(desk):
+    [card] = await cards(desk, booking(flight()))
+    await desk.tap(await desk.send("/inbox"), "Read 1")
+    await desk.tap(desk.last, "Seal")
+    desk.model.will(say("I cannot see it."))
+    await desk.send("what is this?", reply_to=card)
+    assert "XA110" not in json.dumps(desk.model.requests)
+
+
+async def test_slots_are_offered_in_both_zones_and_her_pick_brings_the_card(desk):
+    desk.google.add("Busy", "2027-01-19T09:00", "2027-01-19T15:00")
+    found = await desk.tool(
+        "calendar_free_slots", from_="2027-01-19", to="2027-01-20", minutes=30, zone="America/New_York"
+    )
+    [offer] = [each["in_both_zones"] for each in found["items"]]
+    assert offer == "Tuesday 19 Jan 2027, 09:00–11:00 New York (Tue 19 Jan 15:00–17:00 Berlin)"
+    mine = own("A call", f"Would this suit? {offer}")
+    desk.arrives(mine, "sent", minutes=5)
+    desk.model.judge = lambda text: {"event": "suits me" in text}
+    pick = {
+        "title": "Call with Ann",
+        "start": "2027-01-19T09:00",
+        "zone": "America/New_York",
+        "quote": "Tuesday suits me",
+    }
+    desk.model.reader = lambda text: [pick] * (offer in text)
+    [card] = await cards(desk, letter("Re: A call", "Tuesday suits me.", parent=mine))
+    assert "(Tue 19 Jan 15:00–16:00 Berlin)" in card.text and "Guests: ann@example.org" in card.text
+    assert list(card.buttons) == ["Add and notify 1", "Add, tell nobody", "Cancel"]
+
+
+async def test_bill_offers_one_reminder(desk):
+    desk.model.judge = lambda text: {"kind": "important", "deadline": "2027-01-20" * ("Gas" in text)}
+    invoice = booking({"@type": "Invoice", "paymentDueDate": "2027-01-25T08:00:00+01:00"})
+    [gas], [other] = await cards(desk, letter("Gas bill"), letter("Gas bill, again")), await cards(desk, invoice)
+    assert "Due Wed 20 Jan: Ann Lee (@example․org) · Gas bill\nTuesday 19 Jan 2027, 09:00" in gas.text
+    assert "Due Mon 25 Jan" in other.text and (await desk.tool("reminder_list"))["items"] == []
+    await desk.tap(gas, "Add")
+    assert len((await desk.tool("reminder_list"))["items"]) == 1
+
+
+async def test_flood_of_bookings_is_capped(desk):
+    flood = (flight(f"2027-02-{n:02}T10:00", f"2027-02-{n:02}T13:00", reservationNumber=n) for n in range(1, 20))
+    assert len(await cards(desk, *map(booking, flood))) == 15
+
+
+async def test_alert_for_travel_comes_early_with_ticket_mail_and_notes(desk):
+    [card] = await cards(desk, booking(flight(), files=[("pass.pdf", "application/pdf", b"%PDF")]))
+    await desk.tap(card, "Add")
+    await desk.send("/note Flight packing: passport")
+    await desk.jump(days=2, hours=23, minutes=58)
+    assert not desk.saying("🔔")
+    await desk.jump(minutes=1)
+    [alert] = desk.saying("In 2 h: ")
+    ticket, read, note = alert.buttons
+    assert (ticket, read) == ("📎 pass.pdf", "✉️ Air (@air․example) · Your trip")
+    await desk.tap(alert, ticket)
+    assert desk.last.file == ("pass.pdf", b"%PDF")
+    await desk.tap(alert, note)
+    assert "passport" in desk.last.text and alert.text.startswith("🔔")
+
+
+@pytest.mark.parametrize("on", ["on", "off"])
+async def test_alert_offers_only_verified_readable_mail_about_its_event(desk, on):
+    desk.google.add(
+        "Train the roof crew", "2027-01-11T11:00", "2027-01-11T12:00", attendees=[{"email": "ann@example.org"}]
+    )
+    await desk.send(f"/settings alert_context {on}")
+    unfit = letter("Roof", LOGIN), letter("Roof, forged", verified=None), letter("Roof", sender="x@example.net")
+    await cards(desk, letter("The roof plan"), *unfit)
+    await desk.jump(hours=2, minutes=49)
+    assert "In 10 min" in desk.last.text
+    assert list(desk.last.buttons) == ["✉️ Ann Lee (@example․org) · The roof plan"] * (on == "on")
+
+
+@pytest.mark.parametrize(
+    ("node", "expected"),
+    [
+        (
+            {"@type": "LodgingReservation", "reservationFor": {"name": "Sol"}}
+            | {"checkinDate": "2027-02-01T15:00:00Z", "checkoutTime": "2027-02-03"},
+            "Stay at Sol, Monday 1 Feb 2027 to Wednesday 3 Feb 2027, all day",
+        ),
+        (
+            {"@type": "http://schema.org/FoodEstablishmentReservation", "startTime": "2027-02-01T20:00:00+09:00"}
+            | {"reservationFor": {"name": "Umi", "address": {"addressLocality": "Tokyo"}}},
+            "Table at Umi, Monday 1 Feb 2027, 20:00–21:00 Tokyo (Mon 1 Feb 12:00–13:00 Berlin)",
+        ),
+        (
+            {
+                "@graph": [
+                    {"@type": ["EventReservation"], "reservationFor": {"name": "Play", "startDate": "2027-02-01 19:30"}}
+                ]
+            },
+            "Play, Monday 1 Feb 2027, 19:30–20:30",
+        ),
+        (
+            {
+                "@type": "TrainReservation",
+                "reservationFor": {"departureStation": {"name": "Köln"}, "arrivalStation": "Paris"}
+                | {"departureTime": "2027-02-01T08:00:00+01:00", "arrivalTime": "2027-02-01T11:20:00+01:00"},
+            },
+            "Train Köln → Paris, Monday 1 Feb 2027, 08:00–11:20",
+        ),
+    ],
+)
+def test_reservations_as_senders_write_them(node, expected):
+    assert [each.describe(BERLIN) for each in linked_data.bookings([node], CONTEXT)] == [expected]
+
+
+NAMES = "@type @graph reservationFor departureTime arrivalTime startDate endDate checkinDate name address paymentDue"
+VALUES = [
+    "FlightReservation",
+    "EventReservation",
+    "LodgingReservation",
+    "Invoice",
+    "2027-02-01",
+    "2199-12-31T23:59+13:37",
+]
+
+
+@given(
+    st.recursive(
+        st.none() | st.integers() | st.text(max_size=3) | st.sampled_from(VALUES),
+        lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(NAMES.split()), inner),
+    ),
+    st.sampled_from(NAMES.split()),
+    st.sampled_from(VALUES[:4]),
+)
+def test_linked_data_of_any_shape_gives_whole_bookings_or_none(value, name, kind):
+    node = flight() | {"@type": kind}
+    data = [node | {name: value}, node | {"reservationFor": node["reservationFor"] | {name: value}}]
+    assert all(each.patch.title and each.patch.timing for each in linked_data.bookings(data, CONTEXT))
+    assert len(linked_data.payment_due(data) or "2027-02-01") == 10

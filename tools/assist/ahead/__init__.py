@@ -1,1 +1,0 @@
-"""The brief, follow-ups and digests."""

@@ -1,8 +1,0 @@
-"""The brief, follow-ups and digests, as the rest of the program sees them."""
-
-from tools.assist.desk import Desk
-from tools.core.feature import Feature
-
-
-def features(desk: Desk) -> list[Feature]:
-    return []

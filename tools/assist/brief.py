@@ -1,0 +1,160 @@
+"""The brief: one phone screen on the day, built by code from stored facts."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+from tools.assist.desk import Desk
+from tools.core import attention, daily, marks, outbox
+from tools.core.db import Tx
+from tools.core.dispatcher import Call
+from tools.core.feature import Command, Feature, Request
+from tools.core.hours import show_hours
+from tools.core.jobs import Job, JobKind
+from tools.core.message import Button, Message, Text, bold, in_rows, lines
+from tools.core.text import one_line
+from tools.core.times import DAY, show_date, show_day
+from tools.core.tool import Json
+from tools.mail.api import Mail, replies, views
+from tools.reminders import api as reminders
+
+TIMES = daily.times_of_day("brief", "Daily brief", "off", ["off", "07:00", "08:00", "09:00"])
+MOST_EVENTS = 8
+MOST_LINES = 3
+DEADLINES_AHEAD = 7 * DAY
+WIDTH = 70
+
+_ANSWER, _CHOOSE, _OFFERED = "brief.answer", "brief.choose", "brief_offered"
+
+
+@dataclass(frozen=True)
+class _Line:
+    item: str
+    text: str
+    # Each gets the line's number.
+    buttons: Sequence[Button]
+
+
+@dataclass(frozen=True)
+class _Section:
+    heading: str
+    # The command that shows all of it.
+    command: str
+    lines: list[_Line]
+
+
+class Brief:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self.features = [
+            Feature(
+                commands=[Command("brief", "Your day on one screen", self._on_command)],
+                actions={_ANSWER: self._on_answer, _CHOOSE: self._on_choose},
+                jobs=[JobKind(attention.FIRST_CHAT, self._offer)],
+            ),
+            daily.Daily(desk.db, desk.zone, TIMES, self._prepare).feature,
+        ]
+
+    async def _on_command(self, request: Request) -> None:
+        await request.reply(await self._compose(request.zone))
+
+    async def _prepare(self, zone: ZoneInfo) -> daily.Saying:
+        message = await self._compose(zone)
+
+        async def saying(_: Tx) -> Message:
+            return message
+
+        return saying
+
+    async def _compose(self, zone: ZoneInfo) -> Message:
+        now = self._desk.db.clock.now()
+        today = now.astimezone(zone).date()
+        outlook, (mail, mail_gaps) = await asyncio.gather(
+            self._desk.calendars.outlook(now, zone), self._mail(now, today)
+        )
+        invitations = [_Line(named["id"], text, _answers(named)) for named, text in outlook.invitations]
+        sections = [_Section("Invitations to answer", "/week", invitations), await self._tasks(today), *mail]
+        events = [text for _, text in outlook.events[:MOST_EVENTS]] or ["No more events today."] * (not outlook.gaps)
+        shown: list[_Line] = []
+        blocks = [lines(bold(f"☀️ {show_date(today)}"), *events, _more(len(outlook.events) - MOST_EVENTS, "/today"))]
+        for section in (each for each in sections if each.lines):
+            blocks.append(_block(section, len(shown) + 1))
+            shown += section.lines[:MOST_LINES]
+        warnings = "\n".join(f"⚠️ {gap}" for gap in (*outlook.gaps[:MOST_LINES], *mail_gaps))
+        buttons = (replace(b, label=f"{b.label} {n}") for n, line in enumerate(shown, 1) for b in line.buttons)
+        items = [*(id_ for id_, _ in outlook.events[:MOST_EVENTS]), *(line.item for line in shown)]
+        # Private, since it names mail that no model may have seen, and events whatever the access level.
+        return Message(lines(*blocks, warnings or None, between="\n\n"), in_rows(buttons, 4), items, private=True)
+
+    async def _tasks(self, today: date) -> _Section:
+        due = [
+            (task.schedule.due_date, task)
+            for task in await reminders.listed(self._desk.db.read)
+            if isinstance(task.schedule, reminders.Task) and task.schedule.due_date and task.schedule.due_date <= today
+        ]
+        rows = [
+            _Line(task.id, one_line(task.text, WIDTH) + " (overdue)" * (day < today), [reminders.done_button(task)])
+            for day, task in sorted(due, key=lambda each: each[0], reverse=True)
+        ]
+        return _Section("Tasks due", "/todo", rows)
+
+    async def _mail(self, now: datetime, today: date) -> tuple[list[_Section], list[str]]:
+        db, freshness = self._desk.db.read, self._desk.mailroom.freshness
+        if not freshness.connected:
+            return [], []
+        gaps = await freshness.gaps()
+        dated = await replies.with_deadline(db, now, today.isoformat(), (today + DEADLINES_AHEAD + DAY).isoformat())
+        named = {mail.id for mail in dated[:MOST_LINES]}
+        owed = [mail for mail in reversed(await replies.owed(db, now)) if mail.id not in named]
+        return [
+            _Section("Needs your reply", "/waiting", [_mail_line(mail) for mail in owed]),
+            _Section("Deadlines", "/inbox", [_mail_line(mail, _due(mail, today)) for mail in dated]),
+            _Section("Waiting on", "/waiting", [_mail_line(mail) for mail in await replies.awaited(db, now)]),
+        ], gaps
+
+    async def _on_answer(self, request: Request) -> None:
+        await self._desk.dispatcher.call(request.caller, Call("calendar_rsvp", dict(request.data), request.key))
+
+    async def _offer(self, job: Job) -> None:
+        async with self._desk.db.write() as tx:
+            if not await marks.put(tx, _OFFERED, "yes") or await TIMES.get(tx):
+                return
+            quiet = await attention.QUIET.get(tx)
+            text = lines(
+                "Shall I send you a brief each morning? It is what /brief shows.",
+                f"I keep quiet {show_hours(quiet)}, but for reminders, event alerts and VIPs." if quiet else None,
+                "/settings changes this.",
+            )
+            choices = [Button(time, _CHOOSE, {"time": time}, once=True) for time in TIMES.suggestions[1:]]
+            await outbox.send(tx, Message(text, [[*choices, Button("No", _CHOOSE, {"time": "off"}, once=True)]]))
+
+    async def _on_choose(self, request: Request) -> None:
+        async with request.write() as tx:
+            await request.show(tx, Message(f"{TIMES.label}: {await TIMES.set(tx, request.data['time'])}", receipt=True))
+
+
+def _block(section: _Section, first: int) -> Text:
+    rows = (f"{number}. {line.text}" for number, line in enumerate(section.lines[:MOST_LINES], first))
+    return lines(bold(section.heading), *rows, _more(len(section.lines) - MOST_LINES, section.command))
+
+
+def _more(number: int, command: str) -> str | None:
+    return f"And {number} more: {command}" if number > 0 else None
+
+
+def _answers(named: Json) -> list[Button]:
+    responses = {"Accept": "accepted", "Decline": "declined"}
+    return [Button(label, _ANSWER, {**named, "response": response}) for label, response in responses.items()]
+
+
+def _mail_line(mail: Mail, before: str = "") -> _Line:
+    return _Line(mail.id, before + one_line(views.title(mail), WIDTH), [Button("Read", views.READ, {"id": mail.id})])
+
+
+def _due(mail: Mail, today: date) -> str:
+    iso, _, time = (mail.deadline or "").partition("T")
+    day = date.fromisoformat(iso)
+    named = "Today" if day == today else show_day(day)
+    return f"{named} {time}".strip() + ": "

@@ -1,0 +1,140 @@
+"""A booking that a mail tells of, and the write that would bring the calendar in line with it."""
+
+from contextlib import suppress
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel
+
+from tools.calendar import importing, preferences, wording
+from tools.calendar.agenda import Agenda, View
+from tools.calendar.arguments import CreateArguments, patch_of
+from tools.calendar.changes import Write
+from tools.calendar.events import LONGEST_TITLE, GuestMail, Patch
+from tools.calendar.preferences import Access
+from tools.calendar.reading import find
+from tools.calendar.timing import AllDay, Timing, same_time
+from tools.calendar.writing import CalendarCreate, CalendarDelete, CalendarUpdate
+from tools.core import search
+from tools.core.db import Database
+from tools.core.errors import Failure
+from tools.core.text import one_line
+from tools.core.times import DAY
+from tools.core.tool import Context, Planned
+
+MOST_IN_A_MAIL = 8
+
+
+class Booking(BaseModel, frozen=True):
+    # The sender's name for it, if there is one, and which leg of that it is.
+    reference: str = ""
+    leg: str = ""
+    # Only a cancellation can be without its timing.
+    patch: Patch = Patch()
+    cancelled: bool = False
+
+    @classmethod
+    def of(cls, context: Context, title: str, location: str, **times: str | None) -> "Booking":
+        """`times` are as `calendar_create` takes them."""
+        texts = {"title": one_line(title, LONGEST_TITLE), "location": one_line(location, LONGEST_TITLE) or None}
+        return cls(patch=patch_of(CreateArguments.model_validate(texts | times), None, context))
+
+    def with_guest(self, address: str) -> "Booking":
+        return self.model_copy(update={"patch": self.patch.model_copy(update={"add_guests": (address,)})})
+
+    def describe(self, zone: ZoneInfo) -> str:
+        return f"{self.patch.title}, {wording.when(self.patch.timing, zone) if self.patch.timing else 'cancelled'}"
+
+    def ends(self, now: datetime, zone: ZoneInfo) -> datetime:
+        """A series counts as going on for a year."""
+        return now + 365 * DAY if self.patch.repeat else self.patch.timing.span(zone)[1] if self.patch.timing else now
+
+    def repeats(self, other: "Booking", zone: ZoneInfo) -> bool:
+        """Whether it adds nothing to `other`."""
+        ours, theirs = self.patch, other.patch
+        if self.cancelled or other.cancelled or ours.timing is None or theirs.timing is None:
+            return self.cancelled == other.cancelled
+        return same_time(ours.timing, theirs.timing, zone) and ours.location in (None, theirs.location)
+
+    def looks_like(self, title: str | None, timing: Timing | None, zone: ZoneInfo) -> bool:
+        """The same start and a word in common. Where one is for whole days, the same day and half of the words."""
+        if self.patch.timing is None or timing is None:
+            return False
+        ours, theirs = (set(search.telling_words(each or "") or [each or ""]) for each in (self.patch.title, title))
+        starts = self.patch.timing.span(zone)[0], timing.span(zone)[0]
+        if isinstance(self.patch.timing, AllDay) or isinstance(timing, AllDay):
+            same_day = starts[0].astimezone(zone).date() == starts[1].astimezone(zone).date()
+            return same_day and 2 * len(ours & theirs) >= min(len(ours), len(theirs))
+        return starts[0] == starts[1] and bool(ours & theirs)
+
+
+def in_file(content: bytes, zone: ZoneInfo) -> list[Booking]:
+    """Answers to invitations, and changes to single occurrences of a series, are left out."""
+    from tools.calendar.ical import document, reading
+
+    found = []
+    with suppress(Failure):
+        parsed, _ = reading.Reader(outside=True, floating_zone=zone).events(document.parse(content))
+        for each in (each for each in parsed[: 10 * MOST_IN_A_MAIL] if not each.event.slot):
+            event, method = each.event, each.calendar.text("METHOD").strip().upper()
+            if method in ("", "PUBLISH", "REQUEST", "CANCEL"):
+                importing.check(event)
+                found.append(
+                    Booking(reference=event.key, patch=importing.patch_for(event, ()), cancelled=event.cancelled)
+                )
+    return found
+
+
+class Booker:
+    def __init__(
+        self, db: Database, agenda: Agenda, create: CalendarCreate, update: CalendarUpdate, delete: CalendarDelete
+    ) -> None:
+        self._db = db
+        self._agenda = agenda
+        self._create = create
+        self._update = update
+        self._delete = delete
+
+    async def view(self) -> View | None:
+        """None if the access level allows no write."""
+        return await self._create.view() if await preferences.access(self._db.read) == Access.WRITE else None
+
+    async def event_for(self, booking: Booking, view: View, zone: ZoneInfo) -> str | None:
+        """The id of the event that stands for it already."""
+        if booking.patch.timing is None:
+            return None
+        start = booking.patch.timing.span(zone)[0]
+        found, _ = await self._agenda.between(view.calendars, start - DAY, start + DAY, zone)
+        same = (each for each in found if booking.looks_like(each.event.title, each.timing, zone))
+        return next((each.event_id if booking.patch.repeat else each.id for each in same), None)
+
+    async def plan(
+        self, booking: Booking, event: str | None, mail: str, view: View, context: Context
+    ) -> Planned | None:
+        """None if nothing needs changing, or if that cannot be done: the event may be gone, or not ours to change."""
+        try:
+            write = await (
+                self._change(booking, event, view, context.zone) if event else self._add(booking, view, context)
+            )
+        except Failure as failure:
+            if failure.retryable:
+                raise
+            return None
+        tool = self._delete if booking.cancelled else self._update if event else self._create
+        marks = {"outside": True, "imported": True, "made_from": mail}
+        return tool.planned(write.model_copy(update=marks)) if write else None
+
+    async def _add(self, booking: Booking, view: View, context: Context) -> Write | None:
+        patch, info = booking.patch, (await self._agenda.destination(view, None)).info
+        if not (info.own and info.guest_mail == GuestMail.ON_REQUEST):
+            patch = patch.model_copy(update={"add_guests": ()})
+        return None if booking.cancelled else await self._create.plan_patch(patch, view, None, context)
+
+    async def _change(self, booking: Booking, event: str, view: View, zone: ZoneInfo) -> Write | None:
+        patch, (family, occurrence) = booking.patch, await find(self._db.read, event, zone)
+        moved = patch.timing is not None and not same_time(patch.timing, occurrence.timing, zone)
+        location = patch.location if patch.location != occurrence.event.location else None
+        change = None if booking.cancelled else Patch(timing=patch.timing if moved else None, location=location)
+        return (
+            None if change == Patch() else await self._update.plan_change(view, family, occurrence, None, change, zone)
+        )

@@ -1,0 +1,81 @@
+"""Something that is said at set times of the owner's day. One that was missed by hours is dropped."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from tools.core import attention, jobs, marks, outbox
+from tools.core.db import Database, Tx
+from tools.core.errors import invalid
+from tools.core.feature import Feature
+from tools.core.hours import parse_clock, show_clock
+from tools.core.jobs import Job, JobKind
+from tools.core.message import Message
+from tools.core.preferences import Preference, is_off
+from tools.core.times import DAY, to_instant
+from tools.core.zones import OwnerZone
+
+GRACE = timedelta(hours=3)
+# A change of zone or of quiet hours is noticed this soon.
+RECHECK = timedelta(minutes=30)
+MOST_TIMES = 6
+
+Times = tuple[timedelta, ...]
+# Given the commit in which it is sent, it returns the message, if there is anything to say.
+Saying = Callable[[Tx], Awaitable[Message | None]]
+
+
+def _parse(typed: str) -> Times:
+    pieces = re.split(r"\s*(?:[,;]|\band\b)\s*|\s+(?=\d)", typed.strip(", ").lower())
+    times = () if is_off(typed) else tuple(sorted(set(map(parse_clock, pieces))))
+    if len(times) > MOST_TIMES:
+        raise invalid(f"Give at most {MOST_TIMES} times a day.")
+    return times
+
+
+def times_of_day(name: str, label: str, default: str, suggestions: Sequence[str]) -> Preference[Times]:
+    async def plan(tx: Tx) -> None:
+        await jobs.put(tx, name, "", tx.now)
+
+    def show(times: Times) -> str:
+        return ", ".join(map(show_clock, times)) or "off"
+
+    return Preference(name, label, _parse(default), _parse, show, suggestions, plan)
+
+
+class Daily:
+    def __init__(
+        self, db: Database, zone: OwnerZone, times: Preference[Times], prepare: Callable[[ZoneInfo], Awaitable[Saying]]
+    ) -> None:
+        """`prepare` runs outside any transaction, so it may sync."""
+        self._db = db
+        self._zone = zone
+        self._times = times
+        self._prepare = prepare
+        self._mark = f"daily:{times.name}"
+        self.feature = Feature(jobs=[JobKind(times.name, self._on_job)], preferences=[times], start=self._start)
+
+    async def _start(self) -> None:
+        async with self._db.write() as tx:
+            await jobs.put(tx, self._times.name, "", tx.now)
+
+    async def _on_job(self, job: Job) -> None:
+        db, now = self._db.read, self._db.clock.now()
+        zone, times, served = await self._zone.get(db), await self._times.get(db), await marks.get(db, self._mark) or ""
+        today = datetime.combine(now.astimezone(zone).date(), time())
+        # Known by their local times, so that neither a clock change nor a journey west brings one twice.
+        dues = {}
+        for local in (day + each for day in (today - DAY, today, today + DAY) for each in times):
+            at = to_instant(local, zone)
+            dues[local.isoformat()] = await attention.quiet_until(db, at, zone) or at
+        slot = max((slot for slot, due in dues.items() if slot > served and due <= now < due + GRACE), default=None)
+        saying = await self._prepare(zone) if slot else None
+        async with self._db.write() as tx:
+            if slot and saying:
+                await marks.put(tx, self._mark, slot)
+                if message := await saying(tx):
+                    await outbox.send(tx, replace(message, expires=dues[slot] + GRACE))
+            if times and await job.still_stands(tx):
+                await jobs.put(tx, job.kind, "", min([now + RECHECK, *(due for due in dues.values() if due > now)]))

@@ -1,0 +1,43 @@
+"""What a mail says for programs: iCalendar files and JSON-LD."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from tools.mail.content import dom
+from tools.mail.content.layout import Layout, arrange, name_of
+from tools.mail.content.parts import Parser, Part, reading
+
+MOST_PARTS = 10
+LARGEST_FILE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Structured:
+    calendars: Sequence[bytes] = ()
+    linked_data: Sequence[object] = ()
+
+
+def _calendars(layout: Layout) -> list[Part]:
+    return [part for part in layout.attachments() if name_of(part).lower().endswith(".ics")][:MOST_PARTS]
+
+
+def _pages(layout: Layout) -> list[str]:
+    pages = (part.text for part in layout.shown if part.media_type == "text/html")
+    return [page for page in pages if "ld+json" in page or "LD+JSON" in page][:MOST_PARTS]
+
+
+def is_in(layout: Layout) -> bool:
+    return bool(_calendars(layout) or _pages(layout))
+
+
+def read(raw: bytes) -> Structured:
+    with reading():
+        layout, allowance, data = arrange(Parser().tree(raw)), dom.Allowance(), []
+        for page in _pages(layout):
+            for script in dom.parse(allowance.html(page)[0]).css('script[type="application/ld+json" i]'):
+                with suppress(ValueError, RecursionError):
+                    data.append(json.loads(script.text(), strict=False))
+        files = [part.text.encode() for part in _calendars(layout) if len(part.content) <= LARGEST_FILE]
+        return Structured(files, data)

@@ -1,0 +1,13 @@
+"""What a reminder that waits for an answer needs to know of mail."""
+
+from typing import Protocol
+
+from tools.core.tool import Caller
+
+
+class Answers(Protocol):
+    async def watch(self, mail_id: str, caller: Caller) -> tuple[str, str]:
+        """What to store for `has_come`, and whose answer is awaited. It fails if the caller may not read that mail."""
+
+    async def has_come(self, watched: str) -> bool | None:
+        """None if that cannot be told now."""

@@ -1,0 +1,47 @@
+"""The order of reminders, and the tool that lists them."""
+
+import math
+from zoneinfo import ZoneInfo
+
+from tools.core import cursors
+from tools.core.db import Database
+from tools.core.times import midnight
+from tools.core.tool import Arguments, Context, ReadTool, Result
+from tools.reminders import store, wording
+from tools.reminders.schedule import Task
+from tools.reminders.store import Reminder, Status
+
+PAGE = 50
+
+
+def position(reminder: Reminder, zone: ZoneInfo) -> cursors.Position:
+    """Soonest first, then those with no time."""
+    due = reminder.due
+    if isinstance(reminder.schedule, Task) and reminder.schedule.due_date:
+        due = midnight(reminder.schedule.due_date, zone)
+    return reminder.status != Status.OPEN, due.timestamp() if due else math.inf, reminder.id
+
+
+class ListArguments(Arguments):
+    include_done: bool = False
+    cursor: str | None = None
+
+
+class ReminderList(ReadTool[ListArguments]):
+    name = "reminder_list"
+    description = "List open reminders, tasks and routines, soonest first."
+    arguments = ListArguments
+    scope = "reminders:read"
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def read(self, arguments: ListArguments, context: Context) -> Result:
+        shown, cursor = cursors.page(
+            await store.listed(self._db.read, include_closed=arguments.include_done),
+            lambda reminder: position(reminder, context.zone),
+            size=PAGE,
+            query=[self.name, arguments.include_done],
+            cursor=arguments.cursor,
+        )
+        return Result([wording.item(reminder, context.zone) for reminder in shown], cursor)

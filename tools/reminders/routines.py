@@ -1,0 +1,146 @@
+"""Routines: reminders whose text is a prompt, which the agent runs when it is due."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Protocol
+from zoneinfo import ZoneInfo
+
+from tools.core import audit, outbox
+from tools.core.db import Database, Reader, Tx
+from tools.core.errors import Code, Failure, invalid
+from tools.core.feature import Request
+from tools.core.ids import new_id
+from tools.core.jobs import Job
+from tools.core.message import Button, Message, Text, join, lines
+from tools.core.preferences import switch
+from tools.core.text import one_line
+from tools.core.tool import Change, Choice, Context, LocalWrite, Origin, Outcome
+from tools.reminders import store, wording
+from tools.reminders.schedule import Task, next_due
+from tools.reminders.store import Reminder, Status
+from tools.reminders.timing import Timing, schedule_of
+from tools.reminders.tools import Amendment, Creation, ReminderUpdate, Words, first_due, words
+
+RESUME = "routine.resume"
+ROUTINES = switch("routines", "Routines")
+MOST_ROUTINES = 50
+MOST_FAILED_RUNS = 3
+# While the model is out, a run is tried this often at least, and until this long has passed or the next run is due.
+LEAST_TRIES = 3
+PATIENCE = timedelta(hours=6)
+# One failed run is not worth a message if the next comes as soon as this.
+SOON = timedelta(days=2)
+
+
+class Runner(Protocol):
+    async def __call__(self, routine: str, due: datetime, prompt: str, /) -> str | None:
+        """Do the run of that time, once, and return why it failed. It raises a `Failure` while the model is out."""
+
+
+class RoutineArguments(Timing):
+    prompt: Words
+
+
+class RoutineCreate(LocalWrite[RoutineArguments, Creation]):
+    name = "routine_create"
+    description = (
+        "Propose a routine: you run prompt at a time given as for reminder_create, with no memory of this chat, so it"
+        " must stand alone. Use it only where something has to be looked up or worked out each time."
+    )
+    arguments = RoutineArguments
+    change = Creation
+    # No door token can hold it.
+    scope = "routines:write"
+    deed = "set the routine"
+
+    def __init__(self, db: Database, update: ReminderUpdate) -> None:
+        self._db = db
+        self._update = update
+
+    async def plan(self, arguments: RoutineArguments, context: Context) -> Creation:
+        if context.caller.origin != Origin.CHAT:
+            raise Failure(Code.DENIED, "A routine can be set from the chat only.")
+        schedule = await asyncio.to_thread(schedule_of, arguments, context)
+        if schedule is None or isinstance(schedule, Task):
+            raise invalid("A routine needs a time.")
+        await _require_room(self._db.read)
+        return Creation(text=words(arguments.prompt), schedule=schedule, after=context.caller.written_at)
+
+    def summary(self, change: Creation, zone: ZoneInfo) -> str:
+        return f"New routine “{one_line(change.text, 80)}”"
+
+    def card(self, change: Creation, zone: ZoneInfo) -> Text:
+        details = wording.details("🔁 Add this routine?", change.text, change.schedule, change.after, zone)
+        return lines(details, "The model runs these words each time. It can read, and any change still needs your tap.")
+
+    def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
+        return [Choice("add", "Add")]
+
+    async def apply(self, tx: Tx, change: Creation, zone: ZoneInfo) -> Outcome:
+        await _require_room(tx)
+        first = first_due(change.schedule, tx.now)
+        if first is None:
+            raise invalid("That schedule has no time left to come.")
+        routine = Reminder(new_id("r"), change.text, Status.OPEN, change.schedule, first, routine=True)
+        await store.save(tx, routine)
+        undo = Amendment(id=routine.id, version=routine.version, was=routine.text, status=Status.CANCELLED)
+        receipt = wording.details("Routine set", routine.text, routine.schedule, tx.now, zone)
+        return Outcome(receipt=receipt, item=wording.item(routine, zone), undo=self._update.planned(undo))
+
+
+async def _require_room(db: Reader) -> None:
+    if not await ROUTINES.get(db):
+        raise Failure(Code.DENIED, "Routines are switched off: /settings routines on")
+    if sum(each.routine for each in await store.listed(db)) >= MOST_ROUTINES:
+        raise Failure(Code.BLOCKED, f"There are {MOST_ROUTINES} routines already. Stop one in /reminders first.")
+
+
+class Routines:
+    def __init__(self, db: Database, run: Runner) -> None:
+        self._db = db
+        self._run = run
+
+    async def on_due(self, job: Job) -> None:
+        routine, fault = await store.load(self._db.read, job.key), None
+        if (due := routine.due) and due <= self._db.clock.now() and await ROUTINES.get(self._db.read):
+            try:
+                fault = await self._run(routine.id, due, routine.text)
+            except Failure as outage:
+                last = min(due + PATIENCE, next_due(routine.schedule, due) or due + PATIENCE)
+                if job.failures + 1 < LEAST_TRIES or self._db.clock.now() < last:
+                    raise
+                fault = outage.message
+        async with self._db.write() as tx:
+            if await job.still_stands(tx):
+                await _move_on(tx, routine, fault)
+
+    async def on_resume(self, request: Request) -> str | None:
+        async with request.write() as tx:
+            routine = await store.load(tx, request.data["id"])
+            if routine.status != Status.PAUSED:
+                return "That routine is not paused."
+            next_at = next_due(routine.schedule, tx.now)
+            status = Status.OPEN if next_at else Status.DONE
+            await store.save(tx, replace(routine, status=status, next_at=next_at, version=routine.version + 1))
+            await audit.record(tx, "owner", "routine", "resumed", routine.id)
+            heading = "Routine resumed" if next_at else "That routine has no time left"
+            receipt = wording.details(heading, routine.text, routine.schedule, tx.now, request.zone)
+            await request.show(tx, Message(receipt, items=[routine.id], receipt=True))
+            return None
+
+
+async def _move_on(tx: Tx, routine: Reminder, fault: str | None) -> None:
+    # Counted from now, so all the runs that were missed collapse into this one.
+    next_at, failures = next_due(routine.schedule, tx.now), routine.failures + 1 if fault else 0
+    status = Status.DONE if next_at is None else Status.PAUSED if failures >= MOST_FAILED_RUNS else Status.OPEN
+    named = f"the routine “{one_line(routine.text, 80)}”"
+    if status == Status.PAUSED:
+        notice = join(f"⚠️ I have paused {named}, since it failed {failures} times in a row. {fault}")
+        await outbox.send(tx, Message(notice, [[Button("Resume", RESUME, {"id": routine.id})]], [routine.id]))
+        await audit.record(tx, "secretary", "routine", "paused", routine.id)
+        failures = 0
+    elif fault and (next_at is None or next_at - tx.now > SOON):
+        await outbox.send(tx, Message(f"⚠️ I could not run {named}. {fault}", items=[routine.id]))
+    await store.save(tx, replace(routine, status=status, next_at=next_at, failures=failures))
