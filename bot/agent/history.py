@@ -16,6 +16,8 @@ from tools.core.tool import Caller, Json, Origin
 # In characters of JSON, about 25,000 tokens.
 LARGEST = 100_000
 LONG_PAUSE = timedelta(hours=3)
+# Once the provider's cache is cold, the whole history is paid for again, so a larger one is left behind sooner.
+LARGE, PAUSE = 10_000, timedelta(hours=1)
 SUMMARY_LINES = 12
 SUMMARY_LINE = 400
 # Of each message, this much can be searched.
@@ -107,7 +109,7 @@ async def begin(tx: Tx, prompt: str, progress: Progress, opening: list[Json], gi
     """
     last = await tx.one(f"SELECT id, open, size, last_at, prompt = ? AS same {_LAST}", prompt)
     live = last is not None and last["open"] and not await sources.is_tainted(tx, holder_of(last["id"]))
-    fit = last and live and last["same"] and last["size"] < LARGEST and tx.now - instant(last["last_at"]) < LONG_PAUSE
+    fit = last and live and last["same"] and _is_worth_keeping(last["size"], tx.now - instant(last["last_at"]))
     files = attachments.pointed_to(opening)
     if last and fit and not await captures.weigh_on(tx, last["id"], files):
         conversation, messages = last["id"], await _messages(tx, last["id"])
@@ -118,6 +120,10 @@ async def begin(tx: Tx, prompt: str, progress: Progress, opening: list[Json], gi
     await append(tx, turn, "user", opening, gist, others)
     await captures.hold(tx, turn.id, files)
     return turn
+
+
+def _is_worth_keeping(size: int, pause: timedelta) -> bool:
+    return size < LARGEST and pause < (LONG_PAUSE if size < LARGE else PAUSE)
 
 
 async def begin_run(tx: Tx, run: str, prompt: str, progress: Progress, opening: list[Json], gist: str) -> Turn:

@@ -78,6 +78,15 @@ async def test_conversation_rolls_over_with_a_summary(world, monkeypatch, cause)
     assert world.model.requests[-1]["system"][0]["text"].endswith("\nCall me Käpt'n.") == (cause == "instructions")
 
 
+@pytest.mark.parametrize(("words", "kept"), [(10, 3), (3000, 1)])
+async def test_after_an_hour_only_a_small_conversation_is_paid_for_again(world, words, kept):
+    world.model.will(say("old " * words), say("Yes."))
+    await world.send("about the boiler")
+    await world.jump(hours=1)
+    await world.send("and?")
+    assert len(world.model.requests[-1]["messages"]) == kept
+
+
 async def test_unreadable_instructions_are_named(world):
     (world.workspace / "INSTRUCTIONS.md").write_bytes("Käpt'n".encode("utf-16"))
     assert "save it as UTF-8" in (await world.send("hello")).text

@@ -78,6 +78,8 @@ class FakeAnthropic(Server):
         self.reader = lambda text: []
         # The benchmark turns them off: they cost more as the history grows.
         self.checks = True
+        # The usage to report for a request and its step.
+        self.meter = lambda body, step: {"input_tokens": 100, "output_tokens": 20}
         self._paused = False
         self._ids = itertools.count()
 
@@ -171,7 +173,7 @@ class FakeAnthropic(Server):
             await response.write("".join(pending).encode())
             pending.clear()
 
-        usage = {"input_tokens": 100, "output_tokens": 20} | step.usage
+        usage = self.meter(body, step) | step.usage
         message = {"id": "msg", "type": "message", "role": "assistant", "model": body["model"], "content": []}
         event("message_start", message=message | {"stop_reason": None, "usage": usage | {"output_tokens": 1}})
         for index, (block, deltas) in enumerate(self._blocks(body, step)):

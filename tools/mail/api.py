@@ -88,7 +88,7 @@ class Mailroom:
         compose = MailCompose(db, self._sync, finder, sender, guard, approvals)
         organize = MailOrganize(db, mailbox, intake, finder, approvals)
         self.bookings = bookings.Bookings(db, intake)
-        self.freshness = Freshness(db, mailbox, self._sync, finder)
+        self.freshness = Freshness(db, mailbox, self._sync, finder, self._checker)
         self.digests = Daily(db, zone, notices.DIGESTS, notices.digest).feature
         self.on_link_change = self._sync.on_link_change
         self.feature = Feature(

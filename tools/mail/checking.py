@@ -118,6 +118,11 @@ class Checker:
         if wanted := [key for (key,) in await self._db.read.all(sql, json.dumps(list(keys)))]:
             await asyncio.wait([self._begin(key, ON_DEMAND) for key in wanted], timeout=max(patience, 0))
 
+    async def finish(self, patience: float) -> None:
+        """Wait for the checks that are next anyway, unless the model is known to be out."""
+        if self.problem is None and (keys := await self.due(self._db.read, AT_ONCE)):
+            await asyncio.wait([self._begin(key, TRIAGE) for key in keys], timeout=patience)
+
     def _begin(self, key: int, share: Share) -> asyncio.Task[Failure | None]:
         if key not in self._running:
             self._running[key] = self._tasks.spawn(self._check(key, share))

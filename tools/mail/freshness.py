@@ -12,13 +12,13 @@ from tools.core.errors import Code, Failure
 from tools.core.text import count, one_line
 from tools.core.tool import Caller
 from tools.mail import store
-from tools.mail.checking import UNSURE
+from tools.mail.checking import UNSURE, Checker
 from tools.mail.finding import LOADING, NOT_FETCHED, Finder
 from tools.mail.mirror import places
 from tools.mail.mirror.sync import Sync
 from tools.mail.provider import Mailbox
 
-# A reminder waits this long for the mailbox.
+# A reminder waits this long for the mailbox, and a list for the check of what has just come.
 LAST_CHECK = 3.0
 
 
@@ -31,7 +31,8 @@ class _Watch(BaseModel, frozen=True, defer_build=True):
 
 
 class Freshness:
-    def __init__(self, db: Database, mailbox: Mailbox, sync: Sync, finder: Finder) -> None:
+    def __init__(self, db: Database, mailbox: Mailbox, sync: Sync, finder: Finder, checker: Checker) -> None:
+        self._checker = checker
         self._db = db
         self._mailbox = mailbox
         self._sync = sync
@@ -55,6 +56,7 @@ class Freshness:
 
     async def gaps(self) -> list[str]:
         gap, since = await self.gap(), store.key_at(self._db.clock.now() - store.RECENT)
+        await self._checker.finish(LAST_CHECK)
         sql = f"SELECT count(*) FROM mail AS m WHERE {UNSURE} AND +verdict = 'unchecked' AND key >= ?"
         unchecked = await self._db.read.value(sql, since)
         return [*filter(None, [gap]), *[f"Not checked yet: {count(unchecked, 'mail')}. See /inbox."] * bool(unchecked)]

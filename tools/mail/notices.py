@@ -25,6 +25,8 @@ URGENT_AN_HOUR = 5
 # A notice this soon after another is added to it, which makes no second sound.
 BURST = timedelta(minutes=2)
 LISTED = 8
+# Mail that is unchecked for less than this is just being checked.
+CHECKED_WITHIN = timedelta(minutes=5)
 DIGESTS = daily.times_of_day("digests", "Mail digests", "12:30, 17:30", ["off", "12:30, 17:30", "09:00, 15:00"])
 
 _UNTOLD = "may_notify AND notified_at IS NULL AND NOT digested AND unread AND +folder = 'inbox' AND key >= ?"
@@ -82,9 +84,12 @@ async def _digest(zone: ZoneInfo, tx: Tx) -> Message | None:
     since = store.key_at(tx.now - store.RECENT)
     matters = f"(kind = 'important' OR kind = 'needs_reply' AND NOT {replies.later(replies.BY_OWNER)})"
     sql = f"SELECT key FROM mail AS m WHERE {_UNTOLD} AND verdict = 'open' AND {matters}"
-    keys = [key for (key,) in await tx.all(f"{sql} ORDER BY kind = 'needs_reply' DESC, key", since)]
-    sql = f"SELECT count(*) FROM mail WHERE {_UNTOLD} AND verdict = 'unchecked'"
-    unchecked = await tx.value(sql, since)
+    keys = [
+        key
+        for (key,) in await tx.all(f"{sql} ORDER BY kind = 'needs_reply' DESC, judged = 'important' DESC, key", since)
+    ]
+    sql = f"SELECT count(*) FROM mail WHERE {_UNTOLD} AND verdict = 'unchecked' AND received_at < ?"
+    unchecked = await tx.value(sql, since, tx.now - CHECKED_WITHIN)
     if not (keys or unchecked):
         return None
     await tx.run(f"UPDATE mail SET digested = 1 WHERE {_AMONG}", json.dumps(keys))
