@@ -28,6 +28,7 @@ from bot.door import api as door
 from bot.redaction import Redactor
 from bot.settings import Settings, child_environment
 from bot.terminal import TerminalChannel
+from bot.upkeep import Upkeep
 from bot.workspace import Workspace, claim
 from tools.assist import api as assist
 from tools.assist.desk import Desk
@@ -61,7 +62,7 @@ from tools.google.tokens import TokenStore
 from tools.mail.adapters.gmail.mailbox import Gmail
 from tools.mail.adapters.imap.login import Login as MailLogin
 from tools.mail.adapters.imap.mailbox import Imap
-from tools.mail.api import Mailroom
+from tools.mail.api import Mailbox, Mailroom
 from tools.notes import api as notes
 from tools.reminders import api as reminders
 
@@ -161,6 +162,7 @@ async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> As
             TimezoneSet(db, dispatcher, zone).feature(),
             Pending(db, toolbox, approvals).feature(),
             approvals.feature(),
+            Upkeep(db, approvals).feature,
             Execution(db, toolbox, approvals, zone).feature(),
         ]
         toolbox.add(tool for feature in features for tool in feature.tools)
@@ -223,39 +225,52 @@ async def _telegram(stack: AsyncExitStack, settings: Settings, db: Database) -> 
     return TelegramChannel(await stack.enter_async_context(opening), settings.telegram_owner_id, db)
 
 
-async def _calendar(parts: _Parts) -> tuple[Calendars, Linking]:
-    settings, workspace, db, http = parts.settings, parts.workspace, parts.db, parts.http
+def calendar_sources(
+    settings: Settings, workspace: Workspace, db: Database, http: Http
+) -> tuple[Account, list[Provider], list[Feed]]:
     addresses = [settings.mail_address] if settings.mail_address else []
     account = Account(CALENDAR, google_client(settings), TokenStore(workspace.calendar_token), http, db)
-    if settings.google_refresh_token:
-        await account.seed(settings.google_refresh_token.get_secret_value())
     providers: list[Provider] = [LocalCalendar(workspace.calendar, db.clock, addresses)]
     if settings.caldav_url and settings.caldav_username and settings.caldav_password:
         login = Login(settings.caldav_url, settings.caldav_username, settings.caldav_password.get_secret_value())
         providers.append(CalDav(login, http, db.clock, addresses))
     if account.client:
         providers.append(GoogleCalendar(account, http, settings.google_calendar_url))
-    feeds = [Feed(url, http, addresses) for url in settings.feeds]
+    return account, providers, [Feed(url, http, addresses) for url in settings.feeds]
+
+
+async def _calendar(parts: _Parts) -> tuple[Calendars, Linking]:
+    settings, db, http = parts.settings, parts.db, parts.http
+    account, providers, feeds = calendar_sources(settings, parts.workspace, db, http)
+    if settings.google_refresh_token:
+        await account.seed(settings.google_refresh_token.get_secret_value())
     calendars = Calendars(db, providers, feeds, parts.approvals, parts.zone, parts.guard)
     parts.stack.push_async_callback(calendars.close)
     linking = Linking(account, http, db.clock, partial(calendars.on_link_change, key=GoogleCalendar.key))
     return calendars, linking
 
 
-def _mail(parts: _Parts, checker: Small | None, foreground: Foreground) -> tuple[Mailroom, Linking | None]:
-    settings, db, store = parts.settings, parts.db, TokenStore(parts.workspace.mail_token)
+def gmail_account(settings: Settings, workspace: Workspace, db: Database, http: Http) -> Account:
     client = google_client(settings)
     if settings.gmail_client_id and settings.gmail_client_secret:
         client = Client(
             settings.gmail_client_id, settings.gmail_client_secret.get_secret_value(), settings.google_oauth_url
         )
-    account, imap = Account(GMAIL, client, store, parts.http, db), imap_of(settings)
-    if imap and account.link():
-        raise StartError(f"IMAP_URL and {store.path} name two mailboxes, and there can be one: remove either.")
-    mailbox = imap or Gmail(account, parts.http, settings.google_gmail_url, db.clock)
+    return Account(GMAIL, client, TokenStore(workspace.mail_token), http, db)
+
+
+def mailbox_of(settings: Settings, account: Account, http: Http, clock: Clock) -> Mailbox:
+    if (imap := imap_of(settings)) and account.link():
+        raise StartError(f"IMAP_URL and {account.store.path} name two mailboxes, and there can be one: remove either.")
+    return imap or Gmail(account, http, settings.google_gmail_url, clock)
+
+
+def _mail(parts: _Parts, checker: Small | None, foreground: Foreground) -> tuple[Mailroom, Linking | None]:
+    db, account = parts.db, gmail_account(parts.settings, parts.workspace, parts.db, parts.http)
+    mailbox = mailbox_of(parts.settings, account, parts.http, db.clock)
     room = Mailroom(db, mailbox, checker, parts.zone, foreground, parts.approvals, parts.guard, GuardedFetcher())
     parts.stack.push_async_callback(room.close)
-    return room, None if imap else Linking(account, parts.http, db.clock, room.on_link_change)
+    return room, None if isinstance(mailbox, Imap) else Linking(account, parts.http, db.clock, room.on_link_change)
 
 
 async def serve(settings: Settings, clock: Clock, *, in_terminal: bool) -> None:

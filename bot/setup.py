@@ -12,17 +12,14 @@ from typing import Any
 
 from dotenv import set_key
 
-from bot.agent.history import text_block
-from bot.app import google_client, imap_of, model_of
+from bot import checks
 from bot.capture import speech
 from bot.settings import ENV_FILE, MAIL_PRESETS, Settings, child_environment, host_zone, load_settings, mail_provider
 from bot.telegram import pairing
 from bot.workspace import Workspace
 from tools.assist.places import find_zone
-from tools.core.errors import Code, Failure, StartError
-from tools.core.http import Http
+from tools.core.errors import Failure, StartError
 from tools.core.text import is_address, one_line
-from tools.google.oauth import OAuth
 
 PAIRING_MINUTES = 10
 VOICE_EXTRA = "faster-whisper>=1.2,<2"
@@ -36,14 +33,15 @@ def run_setup() -> None:
     print("Setting up your secretary. Press Enter to skip a question.")
     if settings.telegram_bot_token is None:
         print("\nIn Telegram, send /newbot to @BotFather. Without a bot, you can chat in this terminal.")
-        _ask_checked({"TELEGRAM_BOT_TOKEN": "Bot token"}, _check_bot)
+        _ask_checked({"TELEGRAM_BOT_TOKEN": "Bot token"}, checks.bot)
     if settings.anthropic_api_key is None:
         print("\nMake a key in the Claude Console. Without one, commands and reminders still work.")
-        _ask_checked({"ANTHROPIC_API_KEY": "Anthropic API key"}, _check_model)
+        _ask_checked({"ANTHROPIC_API_KEY": "Anthropic API key"}, checks.model)
     if settings.google_client_id is None:
         print("\nFor Google Calendar, make an OAuth client as docs/setup.md says. Without one, the calendar is local.")
+        print("With one, send /connect_calendar in the chat afterwards.")
         _ask_checked(
-            {"GOOGLE_CLIENT_ID": "Google client id", "GOOGLE_CLIENT_SECRET": "Google client secret"}, _check_google
+            {"GOOGLE_CLIENT_ID": "Google client id", "GOOGLE_CLIENT_SECRET": "Google client secret"}, checks.google
         )
     if settings.mail_password is None and not Workspace(settings.workspace_dir.expanduser()).mail_token.exists():
         print("\nAny mailbox works with an app password. For Gmail with your own Google client, skip this.")
@@ -81,7 +79,7 @@ def _ask_mailbox(known: str | None) -> None:
         given |= dict(zip(("IMAP_URL", "SMTP_URL"), preset, strict=True))
     else:
         questions = {"IMAP_URL": "IMAP server, like imaps://host:993", "SMTP_URL": "SMTP server, like smtps://host:465"}
-    _ask_checked(questions | {"MAIL_PASSWORD": "App password"}, _check_mailbox, given)
+    _ask_checked(questions | {"MAIL_PASSWORD": "App password"}, checks.imap, given)
 
 
 def _ask_checked(questions: dict[str, str], check: Check, given: dict[str, str] | None = None) -> None:
@@ -144,53 +142,8 @@ def _save(answers: dict[str, str]) -> None:
         raise StartError(f"{ENV_FILE} cannot be written: {error.strerror}.") from None
 
 
-def _token(settings: Settings) -> str:
-    assert settings.telegram_bot_token is not None
-    return settings.telegram_bot_token.get_secret_value()
-
-
-async def _check_bot(settings: Settings) -> str:
-    return f"That is @{await pairing.bot_username(_token(settings), settings.telegram_base_url)}."
-
-
-async def _check_model(settings: Settings) -> str:
-    """A real call, of a few tokens: only that shows that the account can pay for the model."""
-    model = model_of(settings)
-    assert model is not None
-    try:
-        await model.reply(
-            {"model": settings.model}, [{"role": "user", "content": [text_block("Hi")]}], {}, lambda _: None, 16
-        )
-    except Failure as failure:
-        raise Failure(failure.code, failure.message.replace(" and restart me", "")) from None
-    finally:
-        await model.close()
-    return f"The key works with {settings.model}."
-
-
-async def _check_google(settings: Settings) -> str:
-    client, http = google_client(settings), Http()
-    assert client is not None
-    try:
-        if not await OAuth(client, http).knows_client():
-            raise Failure(Code.DENIED, "Google does not know that id and secret.")
-    finally:
-        await http.close()
-    return "Google knows that client. Send /connect_calendar in the chat to link your account."
-
-
-async def _check_mailbox(settings: Settings) -> str:
-    mailbox = imap_of(settings)
-    assert mailbox is not None
-    try:
-        await mailbox.check()
-    finally:
-        await mailbox.close()
-    return "The mailbox lets me in."
-
-
 async def _pair(settings: Settings) -> int:
-    code, token = secrets.token_urlsafe(16), _token(settings)
+    code, token = secrets.token_urlsafe(16), checks.bot_token(settings)
     try:
         username = await pairing.bot_username(token, settings.telegram_base_url)
         print(

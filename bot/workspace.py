@@ -34,6 +34,10 @@ class Workspace:
         return self.root / "downloads"
 
     @property
+    def lock(self) -> Path:
+        return self.private / "lock"
+
+    @property
     def calendar(self) -> Path:
         return self.root / "calendar"
 
@@ -65,7 +69,7 @@ def claim(root: Path) -> Iterator[Workspace]:
     """Prepare the workspace and hold its lock. The system frees the lock however the process ends."""
     workspace = prepare(root)
     try:
-        lock = (workspace.private / "lock").open("w")
+        lock = workspace.lock.open("w")
     except OSError as error:
         raise _unusable(root, error) from None
     with lock:
@@ -76,3 +80,12 @@ def claim(root: Path) -> Iterator[Workspace]:
                 f"Another secretary is already running on WORKSPACE_DIR ({root}). Stop it first."
             ) from None
         yield workspace
+
+
+def is_claimed(workspace: Workspace) -> bool:
+    try:
+        with workspace.lock.open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

@@ -106,7 +106,7 @@ async def open_database(path: Path, clock: Clock) -> AsyncIterator[Database]:
             await writer.executescript(
                 "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON;"
             )
-            await migrate(writer)
+            await migrate(writer, path)
         except sqlite3.DatabaseError as error:
             raise StartError(f"The database in WORKSPACE_DIR cannot be used: {error}.") from None
         read_only = f"{path.resolve().as_uri()}?mode=ro"

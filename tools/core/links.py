@@ -66,8 +66,8 @@ def host(url: str) -> str | None:
 
 
 async def learn(tx: Tx, texts: Iterable[str]) -> None:
-    if urls := [(text[start:end],) for text in texts for start, end in find(text) if host(text[start:end])]:
-        await tx.run_many("INSERT OR IGNORE INTO links VALUES (?)", urls)
+    if urls := [(text[start:end], tx.now) for text in texts for start, end in find(text) if host(text[start:end])]:
+        await tx.run_many("INSERT OR REPLACE INTO links VALUES (?, ?)", urls)
 
 
 async def guard(db: Reader, text: Text) -> Text:

@@ -1,6 +1,7 @@
 """The schema, as an append-only list. A released migration is never edited."""
 
 from importlib.resources import files
+from pathlib import Path
 
 import aiosqlite
 
@@ -21,12 +22,32 @@ MIGRATIONS = (
     "012_routines.sql",
     "013_door.sql",
 )
+TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
 
 
-async def migrate(connection: aiosqlite.Connection) -> None:
+async def migrate(connection: aiosqlite.Connection, path: Path) -> None:
     [[version]] = await connection.execute_fetchall("PRAGMA user_version")
     if version > len(MIGRATIONS):
-        raise StartError("WORKSPACE_DIR holds a database from a newer secretary: upgrade this one.")
-    for number, name in enumerate(MIGRATIONS[version:], version + 1):
-        script = (files("tools.core") / "schema" / name).read_text(encoding="utf-8")
-        await connection.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT;")
+        raise StartError(TOO_NEW)
+    if 0 < version < len(MIGRATIONS):
+        await _keep_copy(connection, path, version)
+    # In one commit, so that an upgrade that fails leaves what the earlier release can open.
+    scripts = [(files("tools.core") / "schema" / name).read_text(encoding="utf-8") for name in MIGRATIONS[version:]]
+    if scripts:
+        steps = ";\n".join(scripts)
+        await connection.executescript(f"BEGIN IMMEDIATE; {steps}; PRAGMA user_version = {len(MIGRATIONS)}; COMMIT;")
+
+
+async def _keep_copy(connection: aiosqlite.Connection, path: Path, version: int) -> None:
+    """The way back to the earlier release. It takes the place of any older such copy."""
+    draft = path.with_name("upgrading.db")
+    draft.unlink(missing_ok=True)
+    draft.touch(mode=0o600)
+    try:
+        await connection.execute("VACUUM INTO ?", [str(draft)])
+        older = list(path.parent.glob("before-upgrade-*.db"))
+        kept = draft.replace(path.with_name(f"before-upgrade-{version}.db"))
+    finally:
+        draft.unlink(missing_ok=True)
+    for copy in set(older) - {kept}:
+        copy.unlink()

@@ -11,7 +11,7 @@ from tools.core.db import Tx
 from tools.core.errors import Code, Failure
 from tools.core.feature import Request
 from tools.core.http import Http
-from tools.core.message import Message, code, join, lines, link
+from tools.core.message import Button, Message, code, join, lines, link
 from tools.core.tool import Json
 from tools.google.account import CALENDAR, Account
 from tools.google.oauth import DeviceCode, OAuth, PasteLink, Refused
@@ -37,6 +37,8 @@ _START_REFUSED = {
     ),
     "rate_limit_exceeded": "Google has given out too many codes for now. Try again in a few minutes.",
 }
+# The action that erases past conversations, which the application serves.
+ERASE = "history.erase"
 
 
 class Linking:
@@ -173,13 +175,14 @@ class Linking:
             # Not revoked from here: that would cancel every client of the owner's Google project.
             advice = "To withdraw access at Google too, remove the app in your account's security settings."
             said = f"{self.service.label} is disconnected, and its token and local copy are removed. {advice}"
-            await self._report(request, "disconnected", said)
+            erase = Button("Erase past conversations", ERASE, once=True)
+            await self._report(request, "disconnected", f"{said}\n\nPast conversations may still quote it.", erase)
 
-    async def _report(self, request: Request, outcome: str, sentence: str) -> None:
+    async def _report(self, request: Request, outcome: str, sentence: str, *buttons: Button) -> None:
         async with request.write() as tx:
             await audit.record(tx, "owner", f"google_{self.service.key}", outcome)
             await news.add(tx, f"{self.service.label} was {outcome}.")
-            await request.show(tx, Message(sentence, receipt=True))
+            await request.show(tx, Message(sentence, [buttons], receipt=True))
             await connections.forget(tx, self._account.service.label)
             await self._changed(tx)
 

@@ -140,6 +140,8 @@ class Sync:
             return
         await places.drop_all(tx)
         await store.erase_placeless(tx, tx.now + 100 * store.WINDOW)
+        # Until its segments are merged, an index keeps the words of deleted rows.
+        await tx.run("INSERT INTO mail_index (mail_index) VALUES ('optimize')")
         await people.forget(tx)
         for name, value in ((store.ACCOUNT, address), (_TOKEN, ""), (_LINK, "")):
             await marks.put(tx, name, value)
