@@ -44,6 +44,12 @@ class Server:
         self.faults.append(Fault(match, status, body or {}, **options))
         return self.faults[-1]
 
+    def cut(self):
+        """Drop every open connection."""
+        for connection in self._runner.server.connections:
+            if connection.transport:
+                connection.transport.abort()
+
     def count(self, match):
         return sum(match in line for line in self.log)
 

@@ -42,6 +42,8 @@ class FakeTelegram(Server):
         self._now = now
         self.updates, self.sent, self.drafts, self.toasts, self.deleted, self.menu = [], [], [], [], [], []
         self.files = {}
+        # The text and buttons of each message as it was sent, whatever became of it.
+        self.originals = []
         self.webhook = True
         self.refuses_entities = False
         self.first_poll_at = None
@@ -150,6 +152,7 @@ class FakeTelegram(Server):
         if self.refuses_entities and "entities" in form:
             return self.refuse("Bad Request: can't parse entities")
         self.sent.append(Sent(next(self._ids), *self._content(form), at=time.time()))
+        self.originals.append((self.sent[-1].text, tuple(self.sent[-1].buttons.values())))
         self.sent[-1].silent = form.get("disable_notification") == "true"
         return self._as_json(self.sent[-1])
 
