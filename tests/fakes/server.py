@@ -61,7 +61,11 @@ class Server:
         if fault is None:
             return await self._checked(request)
         fault.times -= 1
-        response = await self._checked(request) if fault.after else None
+        try:
+            response = await self._checked(request) if fault.after else None
+        except asyncio.CancelledError:
+            fault.times += 1  # The client left before the fault could strike.
+            raise
         fault.reached.set()
         if fault.hold:
             await fault.hold.wait()
