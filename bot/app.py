@@ -1,7 +1,7 @@
 """The one place that wires everything."""
 
 import asyncio
-import signal
+import sqlite3
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -51,6 +51,7 @@ from tools.core.http import Http
 from tools.core.jobs import Scheduler
 from tools.core.pending import Pending
 from tools.core.secret_guard import SecretGuard
+from tools.core.tasks import Tasks, stop_on_signals
 from tools.core.toolbox import Toolbox
 from tools.core.worker import Foreground, Worker
 from tools.core.zones import OwnerZone
@@ -88,14 +89,19 @@ class App:
         listening = asyncio.create_task(self.channel.listen(self.inbox, self.menu))
         tasks = [listening, *(asyncio.create_task(worker.run()) for worker in self.workers)]
         # These may end: all that they do is make something happen sooner.
-        hastening = [asyncio.create_task(work()) for work in (self._warm_up, *self.listeners)]
+        hastening = Tasks()
+        for work in (self._warm_up, *self.listeners):
+            hastening.spawn(work())
         try:
             for ended in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
+                if ended.cancelled():
+                    # Passed on as it is, that would look like a stop which was asked for.
+                    raise RuntimeError("A worker was cancelled while the program ran.")
                 ended.result()
         finally:
-            for task in (*tasks, *hastening):
+            for task in tasks:
                 task.cancel()
-            await asyncio.gather(*tasks, *hastening, return_exceptions=True)
+            await asyncio.gather(*tasks, hastening.close(), return_exceptions=True)
 
     async def _warm_up(self) -> None:
         """Load the model's SDK after the first poll, so that neither the start nor the first answer waits for it."""
@@ -275,10 +281,11 @@ def _mail(parts: _Parts, checker: Small | None, foreground: Foreground) -> tuple
 
 async def serve(settings: Settings, clock: Clock, *, in_terminal: bool) -> None:
     """Run until SIGTERM or Ctrl-C. Whatever is cut off then is resumed at the next start."""
-    this = asyncio.current_task()
-    assert this is not None
-    for stop in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(stop, this.cancel)
-    with suppress(asyncio.CancelledError):
-        async with open_app(settings, clock, in_terminal=in_terminal) as app:
-            await app.run()
+    stop_on_signals()
+    try:
+        with suppress(asyncio.CancelledError):
+            async with open_app(settings, clock, in_terminal=in_terminal) as app:
+                await app.run()
+    except sqlite3.OperationalError as error:
+        # Only the start raises this. Once it runs, the workers wait for the database.
+        raise StartError(f"The database in WORKSPACE_DIR cannot be used: {error}.") from None

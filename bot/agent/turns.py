@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from datetime import datetime
+from functools import partial
 
 from bot.agent import history, opening
 from bot.agent.budget import Budget, dollars
@@ -14,7 +15,7 @@ from bot.capture.intake import Intake
 from bot.chat import inbox
 from bot.chat.inbox import Handover, Input
 from tools.core import news, outbox, sources
-from tools.core.backoff import backoff
+from tools.core.backoff import backoff, still_holds
 from tools.core.db import Database
 from tools.core.errors import Code, Failure
 from tools.core.feature import Command, Feature, Request
@@ -69,7 +70,7 @@ class Turns(Worker):
         await self._handover.caught_up.wait()
         while True:
             async with self._picking:
-                if self._retry_at and self._retry_at > self._clock.now():
+                if self._retry_at and still_holds(self._retry_at, self._clock.now()):
                     return self._retry_at
                 self._handover.forward_came.clear()
                 turn, unread = await history.open_turn(self._db.read) if self._loop else None, None
@@ -81,7 +82,7 @@ class Turns(Worker):
                     if self._loop:
                         batch, unread = await captures.plan(self._db.read, batch)
                     if unread is None:
-                        if settles_at and settles_at > self._clock.now():
+                        if settles_at and still_holds(settles_at, self._clock.now()):
                             return settles_at
                         turn = await self._begin(batch)
                 if unread:
@@ -124,8 +125,11 @@ class Turns(Worker):
             self._retry_at = self._clock.now() + backoff(self._failures, longest=30, retry_after=outage.retry_after)
         except Exception:
             log.exception("The file of input %d could not be read", message.id)
-            async with self._db.write() as tx:
-                await inbox.count_crash(tx, message)
+            await self.insist("a file's crash", partial(self._count_input_crash, message))
+
+    async def _count_input_crash(self, message: Input) -> None:
+        async with self._db.write() as tx:
+            await inbox.count_crash(tx, message)
 
     async def _begin(self, batch: list[Input]) -> Turn | None:
         try:
@@ -147,8 +151,7 @@ class Turns(Worker):
                 await outbox.send(tx, failure.message)
         except Exception:
             log.exception("A turn could not be started")
-            async with self._db.write() as tx:
-                await inbox.count_crash(tx, batch[0])
+            await self.insist("a message's crash", partial(self._count_input_crash, batch[0]))
         return None
 
     async def _run(self, loop: Loop, turn: Turn) -> None:
@@ -169,7 +172,7 @@ class Turns(Worker):
             self._retry_at = self._clock.now() + wait
         except Exception:
             log.exception("Turn %d crashed", turn.id)
-            await self._count_crash(loop)
+            await self.insist("a turn's crash", partial(self._count_crash, loop))
 
     async def _count_crash(self, loop: Loop) -> None:
         async with self._db.write() as tx:

@@ -101,20 +101,15 @@ class Router(Worker):
                 break
             except Exception:
                 log.exception("Input %d crashed its handler", served.id)
-                if await self._count_crash(served):
+                if await self.insist("an input's crash", partial(self._count_crash, served)):
                     break
         self._inbox.caught.pop(served.incoming.key, None)
         if served.incoming.tap:
             self.spawn(self._answer_tap(served.incoming.tap, notice))
 
     async def _count_crash(self, served: Input) -> bool:
-        try:
-            async with self._db.write() as tx:
-                return await inbox.count_crash(tx, served)
-        except Exception:
-            log.exception("The crash could not be recorded, so the input will be tried again")
-            await asyncio.sleep(5)
-            return False
+        async with self._db.write() as tx:
+            return await inbox.count_crash(tx, served)
 
     async def _answer_tap(self, tap: str, notice: str | None) -> None:
         with suppress(Failure):  # Telegram refuses to answer an old tap, whose effect stands all the same.

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 LONG_POLL = 50
 UPLOAD = 120
+_NOT_STORED = "Updates could not be stored, and stay with Telegram until they can."
 
 
 class TelegramChannel:
@@ -58,8 +59,9 @@ class TelegramChannel:
                     log.warning("Polling: %s", failure.message)
                 self.problem, retry_after = failure.message, failure.retry_after
             except Exception:
-                log.exception("Updates could not be stored, and stay with Telegram until they can")
-                retry_after = None
+                if self.problem != _NOT_STORED:
+                    log.exception(_NOT_STORED)
+                self.problem, retry_after = _NOT_STORED, None
             failures += 1
             wait = backoff(failures, longest=15, retry_after=retry_after)
             await self._clock.wait(asyncio.Event(), self._clock.now() + wait)

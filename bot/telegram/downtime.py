@@ -17,7 +17,7 @@ class Heartbeat:
 
     async def beat(self) -> None:
         """Call after every poll that worked."""
-        if self._noted and self._db.clock.now() - self._noted < NOTED_EVERY:
+        if self._noted and abs(self._db.clock.now() - self._noted) < NOTED_EVERY:
             return
         async with self._db.write() as tx:
             before = await marks.get(tx, "last_poll")

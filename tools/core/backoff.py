@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Awaitable, Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import TypeVar
 
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
@@ -18,6 +18,11 @@ def backoff(failures: int, *, longest: float, retry_after: float | None = None) 
     """Double from half a second up to `longest`, with jitter, but obey a service's own wait up to a cap."""
     seconds = min(0.25 * 2 ** min(failures, 20), longest) * random.uniform(0.75, 1.0)
     return timedelta(seconds=max(seconds, min(retry_after or 0.0, LONGEST_RETRY_AFTER)))
+
+
+def still_holds(until: datetime, now: datetime) -> bool:
+    """Whether a backoff is yet to end. One with more to go than any can have is from before the clock was set back."""
+    return 0 < (until - now).total_seconds() <= LONGEST_RETRY_AFTER
 
 
 async def patiently(read: Callable[[], Awaitable[T]]) -> T:

@@ -13,7 +13,7 @@ class Clock(Protocol):
     def now(self) -> datetime: ...
 
     async def wait(self, signal: asyncio.Event, until: datetime | None) -> None:
-        """Return once `signal` is set or `until` has come."""
+        """Return once `signal` is set, `until` has come, or the clock was set back to before the call."""
 
 
 class SystemClock:
@@ -24,7 +24,8 @@ class SystemClock:
         if until is None:
             await signal.wait()
             return
-        while not signal.is_set() and (left := (until - self.now()).total_seconds()) > 0:
+        began = self.now()
+        while not signal.is_set() and began <= (now := self.now()) < until:
             with suppress(TimeoutError):
-                async with asyncio.timeout(min(left, _LONGEST_NAP)):
+                async with asyncio.timeout(min((until - now).total_seconds(), _LONGEST_NAP)):
                     await signal.wait()

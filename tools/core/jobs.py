@@ -1,10 +1,12 @@
 """Due work: one table and one scheduler."""
 
 import asyncio
+import json
 import logging
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from tools.core.backoff import backoff
 from tools.core.db import Database, Reader, Tx, instant
@@ -37,6 +39,8 @@ class JobKind:
     # Held at start until waiting updates are in, since one of them may cancel it.
     writes_outward: bool = False
     longest_backoff: float = 300
+    # It only looks whether there is something to do, so it is run at once when the clock is set back.
+    polls: bool = False
 
 
 async def put(tx: Tx, kind: str, key: str, due_at: datetime) -> None:
@@ -60,9 +64,13 @@ class Scheduler(Worker):
         self._kinds = {kind.name: kind for kind in kinds}
         self._caught_up = caught_up
         self._running: set[tuple[str, str]] = set()
+        self._last_round = db.clock.now()
 
     async def work(self) -> datetime | None:
         now = self._clock.now()
+        if now < self._last_round:
+            await self._bring_forward(now)
+        self._last_round = now
         # Taken before the query: a job that ends while it runs would otherwise start again from its stale row.
         running = set(self._running)
         for row in await self._db.read.all("SELECT * FROM jobs WHERE due_at <= ? ORDER BY due_at, id", now):
@@ -73,22 +81,29 @@ class Scheduler(Worker):
         upcoming = await self._db.read.value("SELECT min(due_at) FROM jobs WHERE due_at > ?", now)
         return None if upcoming is None else instant(upcoming)
 
+    async def _bring_forward(self, now: datetime) -> None:
+        """The clock was set back. Polls and retries were meant for a while later, not for a time of day."""
+        polls = json.dumps([kind.name for kind in self._kinds.values() if kind.polls])
+        sql = "UPDATE jobs SET due_at = ? WHERE failures OR kind IN (SELECT value FROM json_each(?))"
+        async with self._db.write() as tx:
+            await tx.run(sql, now, polls)
+
     async def _perform(self, kind: JobKind, job: Job) -> None:
         try:
             if kind.writes_outward:
                 await self._caught_up.wait()
             retry_at = await self._attempt(kind, job)
-            async with self._db.write() as tx:
-                if retry_at is None:
-                    await tx.run("DELETE FROM jobs WHERE id = ?", job.id)
-                else:
-                    await tx.run("UPDATE jobs SET due_at = ?, failures = failures + 1 WHERE id = ?", retry_at, job.id)
-        except Exception:
-            log.exception("Could not record the end of job %s", job.kind)
-            await self._clock.wait(asyncio.Event(), self._clock.now() + backoff(5, longest=10))
+            await self.insist(f"the end of job {job.kind}", partial(self._end, job, retry_at))
         finally:
             self._running.discard((job.kind, job.key))
             self._signal.set()
+
+    async def _end(self, job: Job, retry_at: datetime | None) -> None:
+        async with self._db.write() as tx:
+            if retry_at is None:
+                await tx.run("DELETE FROM jobs WHERE id = ?", job.id)
+            else:
+                await tx.run("UPDATE jobs SET due_at = ?, failures = failures + 1 WHERE id = ?", retry_at, job.id)
 
     async def _attempt(self, kind: JobKind, job: Job) -> datetime | None:
         """Run the job, and return when to try again if it failed."""

@@ -4,14 +4,17 @@ import asyncio
 import logging
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from tools.core.backoff import backoff
 from tools.core.clock import Clock
+from tools.core.tasks import Tasks
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 LONGEST_GIVING_WAY = 0.5
 
@@ -20,7 +23,7 @@ class Worker(ABC):
     def __init__(self, clock: Clock, signal: asyncio.Event) -> None:
         self._clock = clock
         self._signal = signal
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks()
         self._sleeping = False
         self._until: datetime | None = None
 
@@ -32,33 +35,43 @@ class Worker(ABC):
     def resting(self) -> bool:
         """Whether nothing more will happen until a signal or a later time."""
         due = self._until is not None and self._until <= self._clock.now()
-        return self._sleeping and not (due or self._signal.is_set() or self._tasks)
+        return self._sleeping and not (due or self._signal.is_set() or self._tasks.busy)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Run `work` beside the loop. It ends with the loop."""
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
+        return self._tasks.spawn(work)
+
+    async def insist(self, what: str, record: Callable[[], Awaitable[T]]) -> T:
+        """Try a write until the database takes it, so that a full disk does not make us repeat the work behind it."""
+        failures = 0
+        while True:
+            try:
+                return await record()
+            except Exception:
+                if not failures:
+                    log.exception("Could not record %s, and will keep trying", what)
+            failures += 1
+            await asyncio.sleep(backoff(failures, longest=5).total_seconds())
 
     async def run(self) -> None:
-        failures = 0
+        failures, logged = 0, ""
         try:
             while True:
                 self._signal.clear()
                 try:
                     self._until, failures = await self.work(), 0
-                except Exception:
-                    failures += 1
-                    log.exception("%s failed and will try again", type(self).__name__)
+                except Exception as error:
+                    if not failures or repr(error) != logged:
+                        log.exception("%s failed and will try again", type(self).__name__)
+                    failures, logged = failures + 1, repr(error)
+                    # A write that fails still sets its signals, and ours may be among them.
+                    self._signal.clear()
                     self._until = self._clock.now() + backoff(failures, longest=30)
                 self._sleeping = True
                 await self._clock.wait(self._signal, self._until)
                 self._sleeping = False
         finally:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.gather(*self._tasks, return_exceptions=True)
+            await self._tasks.close()
 
 
 class Foreground:
