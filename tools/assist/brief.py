@@ -63,8 +63,8 @@ class Brief:
     async def _prepare(self, zone: ZoneInfo) -> daily.Saying:
         message = await self._compose(zone)
 
-        async def saying(_: Tx) -> Message:
-            return message
+        async def saying(_: Tx, over: datetime) -> Message:
+            return replace(message, expires=over)
 
         return saying
 

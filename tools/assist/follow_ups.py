@@ -103,9 +103,10 @@ class FollowUps:
 
     async def _due(self, db: Reader, zone: ZoneInfo) -> list[Mail]:
         now, days, working = self._db.clock.now(), await NUDGE_AFTER.get(db), await WORKING_DAYS.get(db)
-        if not days or now.astimezone(zone).weekday() not in working or await attention.quiet_until(db, now, zone):
+        if now.astimezone(zone).weekday() not in working or await attention.quiet_until(db, now, zone):
             return []
-        snoozes, due = await replies.unnudged(db), []
+        # A snooze is kept even if nudges are off.
+        snoozes, due = {id_: until for id_, until in (await replies.unnudged(db)).items() if days or until}, []
         for mail in await replies.awaited(db, now) if snoozes else ():
             at = snoozes.get(mail.id) or working_days_after(mail.received_at, days, working, zone)
             due += [mail] if mail.id in snoozes and at <= now < at + STALE else []

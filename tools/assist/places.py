@@ -15,6 +15,7 @@ def _key(name: str) -> str:
     return re.sub(r"[\W_]+", "", fold(name))
 
 
+@cache
 def _rows(package: str, name: str, separator: str) -> list[list[str]]:
     text = (files(package) / name).read_text(encoding="utf-8")
     return [line.split(separator) for line in text.splitlines() if line and not line.startswith("#")]
@@ -37,6 +38,12 @@ def _places() -> dict[str, list[str]]:
         _key(city): [zone] for zone, cities in _rows("tools.assist", "cities.txt", ":") for city in cities.split(",")
     }
     return places
+
+
+def zones_in(country: str) -> list[ZoneInfo]:
+    """By its two-letter code or its English name. None for any other."""
+    codes = {row[0] for row in _rows("tzdata.zoneinfo", "iso3166.tab", "\t") if _key(country) in map(_key, row)}
+    return [ZoneInfo(zone) for code, _, zone, *_ in _rows("tzdata.zoneinfo", "zone.tab", "\t") if code in codes]
 
 
 def find_zone(typed: str) -> ZoneInfo:

@@ -28,8 +28,8 @@ MOST_A_DAY = 2
 LAST_CHECK = 3.0
 
 _TRAVEL = re.compile(
-    r"[✈🛫🚄🚆]|^(?:flight|flug|vuelo|volo|voo)\b|\b(?:flight|fly|train|ferry|bus|coach|zug|tren|treno|vol)"
-    r" (?:to|from|home|nach|à|[a-z]{0,3} ?\d{2,})\b",
+    r"[✈🛫🚄🚆]|^(?:flight|flug|vuelo|volo|voo)\b|^(?:train|bus|ferry) .*→"
+    r"|\b(?:flight|fly|train|ferry|bus|coach|zug|tren|treno|vol) (?:to|from|home|nach|à|[a-z]{0,3} ?\d{2,})\b",
     re.IGNORECASE,
 )
 

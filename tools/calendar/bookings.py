@@ -1,7 +1,7 @@
 """A booking that a mail tells of, and the write that would bring the calendar in line with it."""
 
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
@@ -10,19 +10,20 @@ from tools.calendar import importing, preferences, wording
 from tools.calendar.agenda import Agenda, View
 from tools.calendar.arguments import CreateArguments, patch_of
 from tools.calendar.changes import Write
-from tools.calendar.events import LONGEST_TITLE, GuestMail, Patch
+from tools.calendar.events import LONGEST_TITLE, GuestMail, Patch, Repeat
 from tools.calendar.preferences import Access
 from tools.calendar.reading import find
-from tools.calendar.timing import AllDay, Timing, same_time
+from tools.calendar.timing import AllDay, Timed, length, same_time
 from tools.calendar.writing import CalendarCreate, CalendarDelete, CalendarUpdate
 from tools.core import search
 from tools.core.db import Database
 from tools.core.errors import Failure
 from tools.core.text import one_line
-from tools.core.times import DAY
+from tools.core.times import DAY, parse_time
 from tools.core.tool import Context, Planned
 
 MOST_IN_A_MAIL = 8
+USUAL_LENGTH = timedelta(hours=1)
 
 
 class Booking(BaseModel, frozen=True):
@@ -32,12 +33,25 @@ class Booking(BaseModel, frozen=True):
     # Only a cancellation can be without its timing.
     patch: Patch = Patch()
     cancelled: bool = False
+    end_guessed: bool = False
 
     @classmethod
     def of(cls, context: Context, title: str, location: str, **times: str | None) -> "Booking":
-        """`times` are as `calendar_create` takes them."""
+        """`times` are as `calendar_create` takes them, but a start needs no end."""
         texts = {"title": one_line(title, LONGEST_TITLE), "location": one_line(location, LONGEST_TITLE) or None}
-        return cls(patch=patch_of(CreateArguments.model_validate(texts | times), None, context))
+        if guessed := bool(times.get("start") and not times.get("end")):
+            times |= {"end": (parse_time(times["start"] or "", "start") + USUAL_LENGTH).isoformat(), "end_zone": None}
+        return cls(patch=patch_of(CreateArguments.model_validate(texts | times), None, context), end_guessed=guessed)
+
+    def after(self, old: "Booking") -> "Booking":
+        """What stands once this has been said of `old`. A mail that names no end does not shorten a flight."""
+        ours, theirs = self.patch.timing, old.patch.timing
+        if self.cancelled:
+            return old.model_copy(update={"cancelled": True})
+        if not (self.end_guessed and isinstance(ours, Timed) and isinstance(theirs, Timed)):
+            return self
+        timing = ours.model_copy(update={"end": ours.start + length(theirs), "end_zone": theirs.end_zone})
+        return self.model_copy(update={"patch": self.patch.model_copy(update={"timing": timing})})
 
     def with_guest(self, address: str) -> "Booking":
         return self.model_copy(update={"patch": self.patch.model_copy(update={"add_guests": (address,)})})
@@ -54,18 +68,26 @@ class Booking(BaseModel, frozen=True):
         ours, theirs = self.patch, other.patch
         if self.cancelled or other.cancelled or ours.timing is None or theirs.timing is None:
             return self.cancelled == other.cancelled
-        return same_time(ours.timing, theirs.timing, zone) and ours.location in (None, theirs.location)
+        same_times = same_time(ours.timing, theirs.timing, zone) and _rules(ours.repeat) == _rules(theirs.repeat)
+        return same_times and ours.location in (None, theirs.location)
 
-    def looks_like(self, title: str | None, timing: Timing | None, zone: ZoneInfo) -> bool:
-        """The same start and a word in common. Where one is for whole days, the same day and half of the words."""
+    def looks_like(self, other: Patch, zone: ZoneInfo) -> bool:
+        """The same start and a word in common. Where one is for whole days, the same day and most of the words."""
+        title, timing = other.title, other.timing
         if self.patch.timing is None or timing is None:
             return False
         ours, theirs = (set(search.telling_words(each or "") or [each or ""]) for each in (self.patch.title, title))
         starts = self.patch.timing.span(zone)[0], timing.span(zone)[0]
         if isinstance(self.patch.timing, AllDay) or isinstance(timing, AllDay):
             same_day = starts[0].astimezone(zone).date() == starts[1].astimezone(zone).date()
-            return same_day and 2 * len(ours & theirs) >= min(len(ours), len(theirs))
+            # A trip called "Lisbon" is not the stay at the Lisbon Marriott, nor is one hotel another.
+            return same_day and 3 * len(ours & theirs) > 2 * max(len(ours), len(theirs))
         return starts[0] == starts[1] and bool(ours & theirs)
+
+
+def _rules(repeat: Repeat | None) -> list[str]:
+    """In one order, since a provider may rewrite them."""
+    return sorted(part for rule in (repeat.rules if repeat else ()) for part in rule.split(";"))
 
 
 def in_file(content: bytes, zone: ZoneInfo) -> list[Booking]:
@@ -96,8 +118,12 @@ class Booker:
         self._delete = delete
 
     async def view(self) -> View | None:
-        """None if the access level allows no write."""
-        return await self._create.view() if await preferences.access(self._db.read) == Access.WRITE else None
+        """None if the access level allows no write. It raises while there is nowhere to add an event."""
+        if await preferences.access(self._db.read) != Access.WRITE:
+            return None
+        view = await self._create.view()
+        await self._agenda.destination(view, None)
+        return view
 
     async def event_for(self, booking: Booking, view: View, zone: ZoneInfo) -> str | None:
         """The id of the event that stands for it already."""
@@ -105,7 +131,7 @@ class Booker:
             return None
         start = booking.patch.timing.span(zone)[0]
         found, _ = await self._agenda.between(view.calendars, start - DAY, start + DAY, zone)
-        same = (each for each in found if booking.looks_like(each.event.title, each.timing, zone))
+        same = (each for each in found if booking.looks_like(Patch(title=each.event.title, timing=each.timing), zone))
         return next((each.event_id if booking.patch.repeat else each.id for each in same), None)
 
     async def plan(
@@ -134,7 +160,9 @@ class Booker:
         patch, (family, occurrence) = booking.patch, await find(self._db.read, event, zone)
         moved = patch.timing is not None and not same_time(patch.timing, occurrence.timing, zone)
         location = patch.location if patch.location != occurrence.event.location else None
-        change = None if booking.cancelled else Patch(timing=patch.timing if moved else None, location=location)
+        repeat = patch.repeat if _rules(patch.repeat) != _rules(occurrence.event.repeat) else None
+        changes = Patch(timing=patch.timing if moved else None, location=location, repeat=repeat)
+        change = None if booking.cancelled else changes
         return (
             None if change == Patch() else await self._update.plan_change(view, family, occurrence, None, change, zone)
         )

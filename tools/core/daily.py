@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from tools.core import attention, jobs, marks, outbox
-from tools.core.db import Database, Tx
+from tools.core.db import Database, Tx, instant
 from tools.core.errors import invalid
 from tools.core.feature import Feature
 from tools.core.hours import parse_clock, show_clock
@@ -23,8 +22,8 @@ RECHECK = timedelta(minutes=30)
 MOST_TIMES = 6
 
 Times = tuple[timedelta, ...]
-# Given the commit in which it is sent, it returns the message, if there is anything to say.
-Saying = Callable[[Tx], Awaitable[Message | None]]
+# Given the commit in which it is sent and when its time is over, it returns the message, if there is anything to say.
+Saying = Callable[[Tx, datetime], Awaitable[Message | None]]
 
 
 def _parse(typed: str) -> Times:
@@ -37,6 +36,7 @@ def _parse(typed: str) -> Times:
 
 def times_of_day(name: str, label: str, default: str, suggestions: Sequence[str]) -> Preference[Times]:
     async def plan(tx: Tx) -> None:
+        await marks.put(tx, f"daily.set:{name}", str(tx.now.timestamp()))
         await jobs.put(tx, name, "", tx.now)
 
     def show(times: Times) -> str:
@@ -70,12 +70,15 @@ class Daily:
         for local in (day + each for day in (today - DAY, today, today + DAY) for each in times):
             at = to_instant(local, zone)
             dues[local.isoformat()] = await attention.quiet_until(db, at, zone) or at
-        slot = max((slot for slot, due in dues.items() if slot > served and due <= now < due + GRACE), default=None)
+        # A time that had passed when it was chosen was not missed.
+        chosen = instant(float(await marks.get(db, f"daily.set:{self._times.name}") or 0))
+        fallen = (slot for slot, due in dues.items() if slot > served and chosen <= due <= now < due + GRACE)
+        slot = max(fallen, default=None)
         saying = await self._prepare(zone) if slot else None
         async with self._db.write() as tx:
             if slot and saying:
                 await marks.put(tx, self._mark, slot)
-                if message := await saying(tx):
-                    await outbox.send(tx, replace(message, expires=dues[slot] + GRACE))
+                if message := await saying(tx, dues[slot] + GRACE):
+                    await outbox.send(tx, message)
             if times and await job.still_stands(tx):
                 await jobs.put(tx, job.kind, "", min([now + RECHECK, *(due for due in dues.values() if due > now)]))

@@ -30,6 +30,7 @@ CHECKED_WITHIN = timedelta(minutes=5)
 DIGESTS = daily.times_of_day("digests", "Mail digests", "12:30, 17:30", ["off", "12:30, 17:30", "09:00, 15:00"])
 
 _UNTOLD = "may_notify AND notified_at IS NULL AND NOT digested AND unread AND +folder = 'inbox' AND key >= ?"
+_COUNTED = "mail.digest.counted"
 _AMONG = "key IN (SELECT value FROM json_each(?))"
 
 
@@ -79,8 +80,11 @@ async def digest(zone: ZoneInfo) -> daily.Saying:
     return partial(_digest, zone)
 
 
-async def _digest(zone: ZoneInfo, tx: Tx) -> Message | None:
-    """Unread mail that matters and that nothing has told of yet. Unchecked mail waits for the next one."""
+async def _digest(zone: ZoneInfo, tx: Tx, _: datetime) -> Message | None:
+    """Unread mail that matters and that nothing has told of yet. Unchecked mail is counted once, and waits.
+
+    It never expires, since no later digest would list its mail.
+    """
     since = store.key_at(tx.now - store.RECENT)
     matters = f"(kind = 'important' OR kind = 'needs_reply' AND NOT {replies.later(replies.BY_OWNER)})"
     sql = f"SELECT key FROM mail AS m WHERE {_UNTOLD} AND verdict = 'open' AND {matters}"
@@ -88,8 +92,10 @@ async def _digest(zone: ZoneInfo, tx: Tx) -> Message | None:
         key
         for (key,) in await tx.all(f"{sql} ORDER BY kind = 'needs_reply' DESC, judged = 'important' DESC, key", since)
     ]
-    sql = f"SELECT count(*) FROM mail WHERE {_UNTOLD} AND verdict = 'unchecked' AND received_at < ?"
-    unchecked = await tx.value(sql, since, tx.now - CHECKED_WITHIN)
+    counted, until = int(await marks.get(tx, _COUNTED) or 0), store.key_at(tx.now - CHECKED_WITHIN)
+    sql = f"SELECT count(*) FROM mail WHERE {_UNTOLD} AND verdict = 'unchecked' AND key < ?"
+    if unchecked := await tx.value(sql, max(since, counted), until):
+        await marks.put(tx, _COUNTED, str(until))
     if not (keys or unchecked):
         return None
     await tx.run(f"UPDATE mail SET digested = 1 WHERE {_AMONG}", json.dumps(keys))

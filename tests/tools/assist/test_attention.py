@@ -98,6 +98,22 @@ async def test_digest_names_unchecked_mail_and_lists_it_once_it_is_checked(mail)
     assert mail.chat[-2].text == "✅ Checking new mail works again." and "Lease" in mail.last.text
 
 
+async def test_mail_that_stays_unchecked_makes_one_digest(mail):
+    mail.model.judge = lambda text: {"kind": "nonsense"}
+    await heard(mail, letter("Lease", sender=BOB))
+    await mail.stride(hours=11)
+    assert len(mail.saying("Mail digest")) == len(mail.saying("Not checked yet: 1 mail")) == 1
+
+
+async def test_digest_that_is_late_and_then_held_for_the_night_is_not_lost(mail):
+    await mail.send("/settings digests 20:00")
+    await heard(mail, letter("Lease", sender=BOB))
+    await mail.restart(down_for=timedelta(hours=14, minutes=30))
+    assert not mail.saying("Lease")
+    await mail.jump(hours=9)
+    assert len(mail.saying("Lease")) == 1
+
+
 @pytest.mark.parametrize(
     ("server", "path", "name"), [("gmail", "/gmail", "Gmail"), ("google", "/calendar", "Google Calendar")]
 )

@@ -102,7 +102,7 @@ async def test_time_is_offered_once_during_the_first_chat(unstarted, opening):
     await world.send("/start")
     await world.stride(days=2)
     assert not world.saying("Shall I")
-    assert briefs(world)[-2:] == ["☀️ Tuesday 12 Jan 2027", "☀️ Wednesday 13 Jan 2027"]
+    assert briefs(world) == ["☀️ Tuesday 12 Jan 2027", "☀️ Wednesday 13 Jan 2027"]
 
 
 async def test_brief_comes_late_once_and_is_dropped_when_missed_by_hours(local):
@@ -114,6 +114,13 @@ async def test_brief_comes_late_once_and_is_dropped_when_missed_by_hours(local):
     assert briefs(local) == ["☀️ Monday 11 Jan 2027"]
     await local.live(minutes=1)
     assert briefs(local)[1:] == ["☀️ Wednesday 13 Jan 2027"]
+
+
+async def test_time_that_has_passed_when_it_is_chosen_brings_no_brief_before_tomorrow(local):
+    await local.send("/settings brief 07:00")
+    await local.send("/settings brief 07:30")
+    await local.stride(hours=24)
+    assert briefs(local) == ["☀️ Tuesday 12 Jan 2027"]
 
 
 async def test_brief_that_the_chat_could_not_take_for_hours_is_dropped(local):
@@ -128,8 +135,8 @@ async def test_brief_that_the_chat_could_not_take_for_hours_is_dropped(local):
 async def test_brief_in_quiet_hours_is_made_at_their_end_and_travel_brings_no_second(local):
     await local.send("/settings brief 4:30")
     await local.stride(hours=22, minutes=59)
-    assert briefs(local)[1:] == []
+    assert briefs(local) == []
     await local.live(minutes=1)
     await local.send("/timezone London")
     await local.stride(hours=3)
-    assert briefs(local)[1:] == ["☀️ Tuesday 12 Jan 2027"]
+    assert briefs(local) == ["☀️ Tuesday 12 Jan 2027"]

@@ -54,6 +54,16 @@ async def test_one_nudge_after_three_working_days_and_another_only_after_a_snooz
     assert len(asked.saying("No answer yet")) == 1
 
 
+async def test_snooze_is_kept_while_nudges_are_off(asked):
+    await asked.send("/settings nudge off")
+    await asked.jump(days=3)
+    assert not asked.saying("No answer yet")
+    await asked.tap(await asked.send("/waiting"), "Open 1")
+    await asked.tap(asked.last, "Snooze")
+    await asked.jump(days=4)
+    assert len(asked.saying("No answer yet")) == 1
+
+
 async def test_draft_asks_the_model_once_and_ends_in_a_card(asked):
     await asked.jump(days=3)
     nudge, mail = asked.last, await asked.mail_id("quote")

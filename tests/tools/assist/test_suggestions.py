@@ -14,6 +14,7 @@ from tools.assist.suggestions import linked_data
 from tools.core.tool import Caller, Context, Origin
 from tools.core.zones import Whereabouts
 
+OFF = {"reservationStatus": "http://schema.org/ReservationCancelled"}
 AIRLINE = "Air <trips@air.example>"
 CONTEXT = Context(Caller(Origin.ROUTINE, "mail", START), START, Whereabouts(BERLIN))
 
@@ -30,8 +31,13 @@ def booking(*data, text="Thank you for booking.", sender=AIRLINE, **options):
     return letter("Your trip", text, html=html, sender=sender, **options)
 
 
-def invitation(start="20270113T090000Z", method="REQUEST", **options):
-    file = ics(f"UID:a1\nSUMMARY:Eye test\nDTSTART:{start}\nDURATION:PT30M", header=f"METHOD:{method}")
+def ticket(start, name="Opera", **address):
+    show = {"name": name, "startDate": start, "location": {"address": address}}
+    return {"@type": "EventReservation", "reservationNumber": "O1", "reservationFor": show}
+
+
+def invitation(start="20270113T090000Z", method="REQUEST", more="", **options):
+    file = ics(f"UID:a1\nSUMMARY:Eye test\nDTSTART:{start}\nDURATION:PT30M\n{more}", header=f"METHOD:{method}")
     return letter("Appointment", files=[("invite.ics", "text/calendar", file.encode())], **options)
 
 
@@ -99,6 +105,76 @@ async def test_change_and_cancellation_from_the_same_sender_propose_the_update(e
     [card] = await cards(world, invitation("20270113T140000Z", "CANCEL"))
     await world.tap(card, "Delete")
     assert await world.starts() == []
+
+
+@pytest.mark.parametrize("name", ["Opera", "Ballet"])
+async def test_events_of_one_order_are_told_apart(desk, name):
+    first, second = ticket("2027-02-01T19:00"), ticket("2027-02-03T17:00", name)
+    await desk.tap(*await cards(desk, booking(first, second)), "Add")
+    assert await cards(desk, booking(first, second), booking(second)) == []
+    [card] = await cards(desk, booking(ticket("2027-02-04T17:00", name), first))
+    await desk.tap(card, "Save")
+    await desk.tap(*await cards(desk, booking(first | OFF)), "Delete")
+    assert await cards(desk, booking(first | OFF)) == []
+    assert await desk.starts() == [f"02-04T17:00 <outside>{name}</outside>"]
+
+
+async def test_cancelled_leg_without_its_times_leaves_the_other(desk):
+    back = {"route": ("JFK", "BER")}
+    await desk.tap(*await cards(desk, booking(flight(), flight("2027-01-20T18:00", None, **back))), "Add")
+    [card] = await cards(desk, booking(flight(None, None, **back) | OFF))
+    assert "Delete event\nFlight XA110 JFK → BER" in card.text and "BER → JFK" not in card.text
+
+
+async def test_mail_that_names_no_end_keeps_the_length_even_without_a_reference(desk):
+    await desk.tap(*await cards(desk, booking(flight(reservationNumber=None))), "Add")
+    desk.model.judge = lambda text: {"event": True}
+    desk.model.reader = lambda text: [{"title": "Flight", "start": f"2027-01-14T{hour}", "changes": 1, "quote": hour}]
+    hour = "10:00"
+    assert await cards(desk, letter("Check in for 10:00", sender=AIRLINE)) == []
+    hour = "11:00"
+    [card] = await cards(desk, letter("Now at 11:00", sender=AIRLINE))
+    assert "Now: Thursday 14 Jan 2027, 11:00 Berlin to Thursday 14 Jan 2027, 14:00 New York" in card.text
+
+
+async def test_owners_own_entry_for_the_trip_is_not_taken_for_the_hotel(desk):
+    await desk.approve("calendar_create", title="Lisbon", start_date="2027-02-11", end_date="2027-02-14")
+    stay = {"@type": "LodgingReservation", "reservationFor": {"name": "Lisbon Marriott"}}
+    [card] = await cards(desk, booking(stay | {"checkinDate": "2027-02-11", "checkoutDate": "2027-02-13"}))
+    assert "New event\nStay at Lisbon Marriott" in card.text
+
+
+async def test_series_moves_to_another_day_and_a_cancelled_one_can_come_back(desk):
+    wednesdays = {"more": "RRULE:FREQ=WEEKLY;BYDAY=WE"}
+    await desk.tap(*await cards(desk, invitation(**wednesdays)), "Add")
+    await desk.tap(*await cards(desk, invitation("20270114T090000Z", more="RRULE:FREQ=WEEKLY;BYDAY=TH")), "Save")
+    ending = invitation("20270114T090000Z", more="RRULE:FREQ=WEEKLY;BYDAY=TH;COUNT=2")
+    await desk.tap(*await cards(desk, ending), "Save")
+    assert [each[:11] for each in await desk.starts()] == ["01-14T10:00", "01-21T10:00"]
+    await desk.tap(*await cards(desk, invitation(method="CANCEL")), "Delete")
+    [card] = await cards(desk, invitation(**wednesdays))
+    assert "New event" in card.text
+
+
+async def test_invitation_that_google_has_added_and_a_guests_answer_bring_no_card(desk):
+    desk.model.judge = lambda text: {"event": True}
+    desk.model.reader = lambda text: [{"title": "With Ann", "start": "2027-01-13T10:00", "quote": "Hello"}]
+    desk.google.add("Eye test", "2027-01-13T10:00", "2027-01-13T10:30", organizer={"email": "ann@example.org"})
+    assert await cards(desk, invitation(), invitation(method="REPLY"), invitation("20270113T140000Z")) == []
+
+
+async def test_mail_is_not_read_for_money_or_lost_while_its_calendar_is_signed_out(desk):
+    desk.write_calendar("home.ics", ics("UID:h\nSUMMARY:Bins\nDTSTART:20270112T070000Z"))
+    desk.model.judge = lambda text: {"event": True}
+    desk.model.reader = lambda text: [{"title": "Dentist", "start": "2027-01-14T09:30", "quote": "Hello"}]
+    outage = desk.google.fail("/calendar", 401, times=float("inf"))
+    await cards(desk, letter("Your visit"))
+    await desk.stride(hours=2)
+    assert len(desk.model.small_requests) == 1
+    outage.times = 0
+    desk.link_google()
+    await desk.restart(down_for=timedelta(hours=1))
+    assert len(desk.saying("New event\nDentist")) == 1
 
 
 async def test_dismissed_suggestion_stays_dismissed(desk):
@@ -210,6 +286,12 @@ async def test_alert_for_travel_comes_early_with_ticket_mail_and_notes(desk):
     assert "passport" in desk.last.text and alert.text.startswith("🔔")
 
 
+async def test_train_without_a_number_is_travel_too(linked):
+    linked.google.add("Train Köln → Paris", "2027-01-11T11:00", "2027-01-11T14:00")
+    await linked.jump(hours=1)
+    assert "In 2 h" in linked.last.text
+
+
 @pytest.mark.parametrize("on", ["on", "off"])
 async def test_alert_offers_only_verified_readable_mail_about_its_event(desk, on):
     desk.google.add(
@@ -256,6 +338,23 @@ async def test_alert_offers_only_verified_readable_mail_about_its_event(desk, on
 )
 def test_reservations_as_senders_write_them(node, expected):
     assert [each.describe(BERLIN) for each in linked_data.bookings([node], CONTEXT)] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("offset", "town", "country", "zones"),
+    [
+        ("-08:00", "Smallville", "US", ["America/Los_Angeles"]),
+        ("+05:30", "", {"@type": "Country", "name": "India"}, ["Asia/Kolkata"]),
+        ("", "Hakone", "jp", ["Asia/Tokyo"]),
+        ("", "Celle", "DE", ["Europe/Berlin"]),
+        ("", "Athens", "GR", ["Europe/Athens"]),
+        ("", "Athens", "US", []),
+        ("Z", "Athens", "US", ["Europe/Berlin"]),
+    ],
+)
+def test_country_decides_the_zone_or_leaves_the_time_unread(offset, town, country, zones):
+    node = ticket(f"2027-02-01T19:00{offset}", addressLocality=town, addressCountry=country)
+    assert [each.patch.timing.zone for each in linked_data.bookings([node], CONTEXT)] == zones
 
 
 NAMES = "@type @graph reservationFor departureTime arrivalTime startDate endDate checkinDate name address paymentDue"

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from zoneinfo import ZoneInfo
 
-from tools.assist.places import find_zone
+from tools.assist.places import find_zone, zones_in
 from tools.calendar.api import MOST_IN_A_MAIL, Booking
-from tools.core.errors import Failure
+from tools.core.errors import Failure, invalid
+from tools.core.ids import new_id
 from tools.core.text import one_line
-from tools.core.times import DAY, parse_iso, to_instant
+from tools.core.times import DAY, parse_iso
 from tools.core.tool import Context, Json
 from tools.core.zones import zone_names
 
 DEEPEST = 6
-USUAL_LENGTH = timedelta(hours=1)
 
 # What a journey is called, where its number is, and what its two ends are.
 _JOURNEYS = {
@@ -34,11 +34,12 @@ def bookings(data: Sequence[object], context: Context) -> list[Booking]:
     # There is one for each passenger and leg.
     for node in islice(reservations, 10 * MOST_IN_A_MAIL):
         cancelled = _text(node, "reservationStatus").lower().endswith(("cancelled", "canceled"))
-        booking, leg = Booking() if cancelled else None, ""
+        booking = Booking() if cancelled else None
         with suppress(Failure, ValueError, OverflowError):
-            booking, leg = _journey(node, context) if _type(node) in _JOURNEYS else (_visit(node, context), "")
+            booking = _journey(node, context) if _type(node) in _JOURNEYS else _visit(node, context)
         if booking:
-            reference = _text(node, "reservationNumber") or _text(node, "reservationId")
+            reference = _text(node, "reservationNumber") or _text(node, "reservationId") or new_id("b")
+            leg = " ".join(_ends(node)[1]).strip() if _type(node) in _JOURNEYS else _text(node, "reservationFor")
             found.append(booking.model_copy(update={"reference": reference, "leg": leg, "cancelled": cancelled}))
     return found
 
@@ -88,18 +89,22 @@ def _address(place: object) -> str:
     return ", ".join(dict.fromkeys(filter(None, (name, _text(place, "address"), *parts))))
 
 
-def _journey(node: Json, context: Context) -> tuple[Booking, str]:
-    noun, number_at, stop = _JOURNEYS[_type(node)]
-    trip = _at(node, "reservationFor")
-    ends = [_at(trip, f"{end}{stop}") for end in ("departure", "arrival")]
-    names = [_text(end, "iataCode").upper() or _text({"end": end}, "end") for end in ends]
+def _ends(node: Json) -> tuple[list[object], list[str]]:
+    """Where a journey begins and ends, and what the two are called."""
+    ends = [_at(node, "reservationFor", f"{end}{_JOURNEYS[_type(node)][2]}") for end in ("departure", "arrival")]
+    return ends, [_text(end, "iataCode").upper() or _text({"end": end}, "end") for end in ends]
+
+
+def _journey(node: Json, context: Context) -> Booking:
+    noun, number_at, _ = _JOURNEYS[_type(node)]
+    trip, (ends, names) = _at(node, "reservationFor"), _ends(node)
     number, carrier = _text(trip, number_at), _text(trip, "airline", "iataCode")
     title = " ".join(
         filter(None, [noun, carrier + number if number.isdigit() else number, " → ".join(filter(None, names))])
     )
     start = _moment(trip, "departureTime")
     end = _moment(trip, "arrivalTime") if _text(trip, "arrivalTime") else None
-    return _booking(title, _address(ends[0]), (start, end), ends, context), " ".join(names)
+    return _booking(title, _address(ends[0]), (start, end), ends, context)
 
 
 def _visit(node: Json, context: Context) -> Booking:
@@ -124,25 +129,28 @@ def _booking(
         beyond = date.fromordinal((end or start).toordinal()) + DAY
         return Booking.of(context, title, location, start_date=start.isoformat(), end_date=beyond.isoformat())
     zone = _zone(start, places[0], context.zone)
-    start = to_instant(start, zone)
-    end, end_zone = (end, _zone(end, places[1], zone)) if isinstance(end, datetime) else (start + USUAL_LENGTH, zone)
-    zones = {"zone": zone.key, "end_zone": end_zone.key}
-    return Booking.of(context, title, location, start=start.isoformat(), end=end.isoformat(), **zones)
+    ending = {"end": end.isoformat(), "end_zone": _zone(end, places[1], zone).key} if isinstance(end, datetime) else {}
+    return Booking.of(context, title, location, start=start.isoformat(), zone=zone.key, **ending)
 
 
 def _zone(moment: datetime, place: object, otherwise: ZoneInfo) -> ZoneInfo:
     """The place's zone. An offset other than UTC is the local one, so the zone must agree with it."""
-    known: list[ZoneInfo] = []
-    if (code := _text(place, "iataCode").upper()) and (name := _airport_zone(code)):
-        known.append(ZoneInfo(name))
+    likely = [otherwise]
     with suppress(Failure):
-        known.append(find_zone(_text(place, "address", "addressLocality")))
-    offset = moment.utcoffset()
-    if not offset:
-        return [*known, otherwise][0]
-    fixed_first = sorted(zone_names().values(), key=lambda name: not name.startswith("Etc/"))
-    zones = (*known, otherwise), map(ZoneInfo, fixed_first)
-    return next((zone for some in zones for zone in some if moment.astimezone(zone).utcoffset() == offset), otherwise)
+        likely.insert(0, find_zone(_text(place, "address", "addressLocality")))
+    if (code := _text(place, "iataCode").upper()) and (name := _airport_zone(code)):
+        likely.insert(0, ZoneInfo(name))
+    local, country = moment.replace(tzinfo=None), zones_in(_text(place, "address", "addressCountry"))
+    if moment.utcoffset():
+        fixed_first = sorted(zone_names().values(), key=lambda name: not name.startswith("Etc/"))
+        zones = chain(likely, country, map(ZoneInfo, fixed_first))
+        return next((zone for zone in zones if moment.astimezone(zone).utcoffset() == moment.utcoffset()), otherwise)
+    # There is an Athens in Georgia too.
+    offsets = {zone.utcoffset(local) for zone in country}
+    fitting = [zone for zone in likely if not country or zone.utcoffset(local) in offsets]
+    if not (fitting or moment.tzinfo or len(offsets) == 1):
+        raise invalid("Its zone cannot be told.")
+    return (fitting or (country if len(offsets) == 1 else [otherwise]))[0]
 
 
 @lru_cache(maxsize=256)

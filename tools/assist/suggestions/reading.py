@@ -7,7 +7,6 @@ from importlib.resources import files
 
 from pydantic import BaseModel
 
-from tools.assist.suggestions.linked_data import USUAL_LENGTH
 from tools.calendar.api import MOST_IN_A_MAIL, Booking
 from tools.core import search
 from tools.core.errors import Failure
@@ -60,7 +59,9 @@ async def bookings(
             read = known if event.cancelled else Booking.of(context, event.title, event.location, **_times(event))
             if answered and not (event.changes or mail.head.automatic):
                 read = read.with_guest(mail.head.sender.address)
-            found.append(known.model_copy(update={"patch": read.patch, "cancelled": event.cancelled}))
+            found.append(
+                read.model_copy(update={"reference": known.reference, "leg": known.leg, "cancelled": event.cancelled})
+            )
     return found
 
 
@@ -73,5 +74,4 @@ def _times(event: _Event) -> Json:
     if not isinstance(start, datetime):
         last = parse_date(event.end[:10], "end") if event.end else start
         return {"start_date": event.start, "end_date": (last + DAY).isoformat()}
-    zones = {"zone": event.zone or None, "end_zone": (event.end and event.end_zone) or None}
-    return {"start": event.start, "end": event.end or (start + USUAL_LENGTH).isoformat(), **zones}
+    return {"start": event.start, "end": event.end, "zone": event.zone or None, "end_zone": event.end_zone or None}

@@ -31,6 +31,7 @@ REST = timedelta(minutes=10)
 REMIND_AT = time(9)
 
 _OPEN = (State.PENDING, State.EXPIRED)
+_UNDER_WAY = (State.APPROVED, State.RUNNING)
 
 
 class Suggesting:
@@ -70,15 +71,16 @@ class Suggesting:
         if await store.cards_since(db, now - DAY) >= MOST_A_DAY:
             raise Failure(Code.BLOCKED, "There have been enough suggestions for today.")
         context = Context(Caller(Origin.ROUTINE, CALLER, now), now, await self._desk.zone.whereabouts(db))
+        # Whatever can put the mail off comes before anything is fetched or paid for.
+        known = await store.upcoming(db, now)
+        if any(each.sender == mail.head.sender.address and each.state in _UNDER_WAY for each in known):
+            raise Failure(Code.VERSION_CONFLICT, "Its sender's last card is still being carried out.")
         is_structured, is_dated = await self._mail.promises(mail)
-        # Before anything is fetched or paid for, since a calendar that is down puts the mail off.
         view = await self._desk.calendars.booker.view() if is_structured or is_dated else None
-        data, known = (
-            await self._mail.structured(mail) if is_structured else Structured(),
-            await store.upcoming(db, now),
-        )
+        data = await self._mail.structured(mail) if is_structured else Structured()
         bookings = await asyncio.to_thread(_read, data, context) if view else []
-        if view and is_dated and not bookings:
+        # An .ics part that books nothing, such as a guest's answer, is about an event that exists.
+        if view and is_dated and not (bookings or data.calendars):
             bookings = await self._ask_model(mail, known, context)
         if view and bookings:
             await self._suggest(mail, _news(mail, bookings, known, context), known, view, context)
@@ -96,8 +98,6 @@ class Suggesting:
     ) -> None:
         if not news:
             return
-        if any(each.state in (State.APPROVED, State.RUNNING) for each in news):
-            raise Failure(Code.VERSION_CONFLICT, "Its last card is still being carried out.")
         stale = list({each.card for each in news if each.card and each.state in _OPEN})
         # What else was on a card that is replaced goes on the new one.
         news += [each for each in known if each.card in stale and all(each.id != other.id for other in news)]
@@ -146,20 +146,31 @@ def _deadline(mail: Mail) -> str | None:
 def _news(mail: Mail, bookings: Sequence[Booking], known: Sequence[Suggestion], context: Context) -> list[Suggestion]:
     """What is new or changed, and was not dismissed."""
     sender, zone, news = mail.head.sender.address, context.zone, list[Suggestion]()
+    theirs = [each for each in known if each.sender == sender]
     for booking in bookings:
-        earlier = [each for each in known if each.sender == sender and _is_about(booking, each.booking, zone)]
-        for each in (each for each in earlier if all(each.id != other.id for other in news)):
-            if not (each.dismissed or booking.repeats(each.booking, zone)):
-                now = each.booking.model_copy(update={"cancelled": True}) if booking.cancelled else booking
-                news.append(replace(each, mail=mail.id, booking=now))
+        earlier = _meant(booking, bookings, theirs, zone)
+        untouched = [each for each in earlier if all(each.id != other.id for other in news)]
+        for each in untouched if booking.cancelled else untouched[:1]:
+            if not (each.dismissed or (now := booking.after(each.booking)).repeats(each.booking, zone)):
+                # The event of a booking that was called off may be gone, so it is looked for anew.
+                event = None if each.booking.cancelled else each.event
+                news.append(replace(each, mail=mail.id, booking=now, event=event))
         others = (each.booking.patch for each in (*known, *news) if not each.booking.cancelled)
-        seen = earlier or any(booking.looks_like(other.title, other.timing, zone) for other in others)
+        seen = earlier or any(booking.looks_like(other, zone) for other in others)
         if not (seen or booking.cancelled or booking.ends(context.now, zone) <= context.now):
             news.append(Suggestion(sender, mail.id, booking))
     return news[:MOST_IN_A_MAIL]
 
 
+def _meant(new: Booking, beside: Sequence[Booking], known: Sequence[Suggestion], zone: ZoneInfo) -> list[Suggestion]:
+    """One order may hold several days of the same thing, and then their starts tell them apart."""
+    about = [each for each in known if _is_about(new, each.booking, zone)]
+    return [each for each in about if new.looks_like(each.booking.patch, zone)] or [
+        each for each in about if not any(other.looks_like(each.booking.patch, zone) for other in beside)
+    ]
+
+
 def _is_about(new: Booking, old: Booking, zone: ZoneInfo) -> bool:
-    if new.reference and new.reference == old.reference:
+    if new.reference == old.reference:
         return new.leg == old.leg or (new.cancelled and not new.leg)
-    return new.cancelled and new.looks_like(old.patch.title, old.patch.timing, zone)
+    return new.cancelled and new.looks_like(old.patch, zone)
