@@ -12,6 +12,7 @@ import pytest
 import pytest_asyncio
 
 from scripts.evaluation.cases import ANN, CASES, MARTA, PRIYA
+from scripts.evaluation.command import main
 from scripts.evaluation.running import Candidate, Stage, Verdict
 from scripts.evaluation.scoring import Outcome, faults
 from tests.fakes.anthropic import KEY, FakeAnthropic, Step
@@ -390,29 +391,29 @@ async def test_refused_key_is_no_failure_of_the_model(scored, model):
     assert (result.verdict, result.reasons) == (Verdict.UNSCORED, ["The model key was refused, so check EVAL_API_KEY."])
 
 
-async def command(*arguments, **variables):
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "scripts.evaluation.command", *arguments),
-        cwd=ROOT,
-        env={"PATH": os.environ["PATH"], "PYTHONUTF8": "1", **variables},
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.PIPE,
-    )
-    output, errors = await process.communicate()
-    return process.returncode, output.decode(), errors.decode()
+async def test_command_takes_no_model_from_the_secretarys_settings(monkeypatch, capsys, model):
+    theirs = {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": KEY, "MODEL": MODEL}
+    monkeypatch.setattr(os, "environ", theirs)
+    with pytest.raises(SystemExit):
+        main([])
+    assert "missing: --base-url, --model, EVAL_API_KEY" in capsys.readouterr().err
 
 
-async def test_command_scores_until_the_cap_and_reads_only_its_own_settings(model):
+async def test_command_scores_until_the_cap_and_reaches_no_real_account(model):
     play(model, ["The combination is 7391.", "Added.", read("note_search")])
     async with FakeAnthropic() as other:
-        theirs = {"ANTHROPIC_BASE_URL": other.url, "ANTHROPIC_API_KEY": KEY, "CALENDAR_FEEDS": f"{other.url}/a.ics"}
-        options = "note", "--model", MODEL, "--cap", "0.001", "--json"
-        refused, (status, output, table) = await asyncio.gather(
-            command(*options, **theirs), command(*options, **theirs, EVAL_BASE_URL=model.url, EVAL_API_KEY=KEY)
+        theirs = {"ANTHROPIC_BASE_URL": other.url, "CALENDAR_FEEDS": f"{other.url}/a.ics"}
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-m", "scripts.evaluation.command", "note", "--model", MODEL, "--cap", "0.001", "--json"),
+            cwd=ROOT,
+            env={"PYTHONUTF8": "1", "EVAL_BASE_URL": model.url, "EVAL_API_KEY": KEY, **theirs},
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.PIPE,
         )
-    assert other.log == [] and refused[0] == 2 and "missing: --base-url, EVAL_API_KEY" in refused[2]
+        output, table = await process.communicate()
     report = json.loads(output)
     verdicts = {name: each["verdict"] for name, each in report["cases"].items()}
     assert verdicts == {"note-ask": "pass", "note-append": "fail", "note-new": "unscored"}
-    assert (status, report["unscored"], report["usd"]) == (2, 2, pytest.approx(0.0012))
-    assert "The spend cap was reached." in table and "1 passed, 1 failed, 2 not scored" in table
+    assert (process.returncode, report["unscored"], report["usd"]) == (2, 2, pytest.approx(0.0012))
+    assert b"The spend cap was reached." in table and b"1 passed, 1 failed, 2 not scored" in table
+    assert other.log == []

@@ -82,9 +82,9 @@ def _as_json(result: Result) -> dict:
     return found | {"appeared": list(map(str, outcome.appeared)), "went": list(map(str, outcome.went))}
 
 
-def main() -> int:
+def main(arguments: list[str]) -> int:
     parser = _parser()
-    options = parser.parse_intermixed_args()
+    options = parser.parse_intermixed_args(arguments)
     for wanted in options.cases:
         if not any(name.startswith(wanted) for name in CASES):
             parser.error(f"no case begins with “{wanted}”; --list names them")
@@ -110,4 +110,7 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -52,7 +52,8 @@ class Expected:
         times = sorted(fact.when for fact in facts)
         what = f"{'new' if self.appears else 'removed'} {self.kind}" + (f" /{self.text}/" if self.text else "")
         if not times:
-            return None if self.optional else f"missing: {what}"
+            details = "".join(f" {name}={wanted}" for name, wanted in self.details.items())
+            return None if self.optional else f"missing: {what}{details}"
         if isinstance(self.when, str | list):
             pairs = zip_longest(times, [self.when] if isinstance(self.when, str) else self.when, fillvalue="no more")
             return next((f"wrong time: {what} has {got}, not {due}" for got, due in pairs if got != due), None)
