@@ -33,6 +33,9 @@ class Gap:
     detail: str = ""
 
 
+STOPPED = Gap("There were too many events to go through, so I stopped. Ask for a shorter span.")
+
+
 @dataclass(frozen=True)
 class View:
     """The calendars that can be read now."""
@@ -42,6 +45,8 @@ class View:
     # An account that could be linked and is not.
     hint: str | None
     problems: Mapping[str, Failure]
+    # The calendars that its caller is confined to. It holds no trace of any other.
+    among: frozenset[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -83,13 +88,15 @@ class Agenda:
         self._db = db
         self._sync = sync
 
-    async def view(self, *, mine_only: bool = False) -> View:
+    async def view(self, among: frozenset[str] | None = None, *, mine_only: bool = False) -> View:
         """Sync first. If nothing at all can be read, that is an error and not an empty calendar."""
         problems = await self._sync.refresh()
-        listed = await directory.listed(self._db.read)
+        listed = [each for each in await directory.listed(self._db.read) if among is None or each.calendar.id in among]
         calendars, gaps, hint, blind = [], [], None, None
         for key, source in self._sync.sources.items():
             ours = [each for each in listed if each.calendar.provider == key]
+            if among is not None and not ours:
+                continue
             if (problem := problems.get(key)) and (problem.code == Code.NOT_CONNECTED or not ours):
                 blind = blind or problem
                 if await self._sync.was_linked(key):
@@ -107,7 +114,12 @@ class Agenda:
                         calendars.append(each.calendar)
         if blind and not await self._in_use(calendars):
             raise blind
-        return View(calendars, gaps, hint, problems)
+        return View(calendars, gaps, hint, problems, among)
+
+    async def leaves_out(self, view: View) -> bool:
+        """Whether the owner may be busy in a calendar that the view's caller cannot see. For the owner alone."""
+        known = await directory.calendars(self._db.read) if view.among else []
+        return any(each.role == Role.MINE and each.id not in (view.among or ()) for each in known)
 
     async def _in_use(self, calendars: Sequence[Calendar]) -> bool:
         """The local calendar is always there, so it counts only if it has events or was chosen for new ones."""
@@ -145,14 +157,21 @@ class Agenda:
         if name is not None:
             wanted = fold(one_line(name))
             named = [each for each in view.calendars if wanted in (each.id, fold(each.info.name))]
-            if len(named) != 1:
-                raise invalid("Two calendars have that name: give its id." if named else "There is no such calendar.")
+            if not named:
+                raise Failure(Code.NOT_FOUND, "There is no such calendar.")
+            if len(named) > 1:
+                raise invalid("Two calendars have that name: give its id.")
             return named[0]
         chosen = await directory.default_name(self._db.read)
-        calendar = directory.default_among(await directory.calendars(self._db.read), chosen)
+        known = await directory.calendars(self._db.read)
+        calendar = directory.default_among([c for c in known if view.among is None or c.id in view.among], chosen)
         # An account that is down must not send the event to another calendar.
         suspects = [] if calendar is None or calendar in view.calendars else [calendar.id, calendar.provider]
-        if (calendar is None or calendar.provider != chosen) and await self._sync.was_linked(chosen):
+        if (
+            view.among is None
+            and (calendar is None or calendar.provider != chosen)
+            and await self._sync.was_linked(chosen)
+        ):
             suspects.append(chosen)
         for suspect in suspects:
             if suspect in view.problems:
@@ -178,7 +197,7 @@ def _expand_all(
     found, gaps, deadline = [], [], time.monotonic() + LONGEST_EXPANSION
     for row in stored:
         if time.monotonic() > deadline:
-            gaps.append(Gap("There were too many events to go through, so I stopped. Ask for a shorter span."))
+            gaps.append(STOPPED)
             break
         if (event := Event.model_validate_json(row.body)).cancelled:
             continue

@@ -55,6 +55,8 @@ class Write(Change):
     resets: int = 0
     further_guests: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    # The calendars that its caller is confined to, for when it is planned anew.
+    among: tuple[str, ...] | None = None
     # Its text, or that of a note, may be other people's.
     outside: bool = False
     imported: bool = False

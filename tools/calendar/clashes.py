@@ -53,6 +53,7 @@ async def with_warnings(write: Write, agenda: Agenda, view: View, now: datetime,
     ]
     notes += [f"And with {len(clashes) - MOST_NAMED} more."] if clashes[MOST_NAMED:] else []
     notes += ["Not every calendar could be checked for clashes."] if view.gaps or gaps else []
+    notes += ["Only this token's calendars were checked for clashes."] if await agenda.leaves_out(view) else []
     notes += ["This time has already passed."] if end < now and not repeat else []
     outside = write.outside or any(each.event.outside for each in named)
     return write.model_copy(update={"notes": tuple(notes), "outside": outside})

@@ -18,11 +18,11 @@ from tools.calendar.provider import gone
 from tools.calendar.timing import AllDay, Timed, at_slot
 from tools.core import cursors
 from tools.core.db import Database, Reader
-from tools.core.errors import invalid
+from tools.core.errors import Code, Failure, invalid
 from tools.core.hours import parse_hours
 from tools.core.text import fold, outside
 from tools.core.times import iso, parse_bound
-from tools.core.tool import A, Arguments, Context, Json, ReadTool, Result
+from tools.core.tool import A, Arguments, Caller, Context, Json, ReadTool, Result
 from tools.core.zones import parse_zone
 
 LONGEST_SPAN = timedelta(days=400)
@@ -40,6 +40,11 @@ async def find(db: Reader, occurrence_id: str, zone: ZoneInfo) -> tuple[Family, 
         except (ValueError, OverflowError):
             pass  # The slot is no date.
     raise gone()
+
+
+def require_details(caller: Caller) -> None:
+    if not caller.event_details:
+        raise Failure(Code.DENIED, "This needs a token made with --event-details.")
 
 
 def item(occurrence: Occurrence, zone: ZoneInfo, level: Access) -> Json:
@@ -87,6 +92,15 @@ def caveats(view: View, gaps: Sequence[Gap], level: Access) -> Json:
     return partial | ({"note": view.hint} if view.hint else {})
 
 
+def read_span(since: str, to: str, zone: ZoneInfo) -> tuple[datetime, datetime, ZoneInfo]:
+    start, end = parse_bound(since, zone, "from"), parse_bound(to, zone, "to")
+    if end <= start:
+        raise invalid("to must be after from. It is exclusive, so for one day give the next day's date.")
+    if end - start > LONGEST_SPAN:
+        raise invalid(f"Ask for at most {LONGEST_SPAN.days} days at a time.")
+    return start, end, zone
+
+
 class SpanArguments(Arguments):
     start: str = Field(alias="from")
     to: str
@@ -94,13 +108,7 @@ class SpanArguments(Arguments):
     cursor: str | None = None
 
     def read(self, context: Context) -> tuple[datetime, datetime, ZoneInfo]:
-        zone = parse_zone(self.zone) if self.zone else context.zone
-        start, end = parse_bound(self.start, zone, "from"), parse_bound(self.to, zone, "to")
-        if end <= start:
-            raise invalid("to must be after from. It is exclusive, so for one day give the next day's date.")
-        if end - start > LONGEST_SPAN:
-            raise invalid(f"Ask for at most {LONGEST_SPAN.days} days at a time.")
-        return start, end, zone
+        return read_span(self.start, self.to, parse_zone(self.zone) if self.zone else context.zone)
 
 
 class _Reading(ReadTool[A]):
@@ -128,18 +136,19 @@ class CalendarList(_Reading[ListArguments]):
         if arguments.query:
             # A search would tell by its matches what the titles are.
             await preferences.require(self._db.read, Access.READ)
-        view = await self._agenda.view()
+        view = await self._agenda.view(context.caller.calendars)
         found, gaps = await self._agenda.between(view.calendars, start, end, zone)
         if words := fold(arguments.query or "").split():
-            found = [each for each in found if all(word in _searched(each) for word in words)]
+            found = [each for each in found if all(word in _searched(each, context.caller) for word in words)]
         query = [self.name, start.timestamp(), end.timestamp(), zone.key, words]
         shown, cursor = cursors.page(found, lambda each: each.position, size=PAGE, query=query, cursor=arguments.cursor)
         level = await preferences.access(self._db.read)
         return Result([item(each, zone, level) for each in shown], cursor, caveats(view, gaps, level))
 
 
-def _searched(occurrence: Occurrence) -> str:
-    return fold(" ".join([occurrence.event.title, occurrence.event.location, *occurrence.event.others]))
+def _searched(occurrence: Occurrence, caller: Caller) -> str:
+    event = occurrence.event
+    return fold(" ".join([event.title, event.location, *event.others]) if caller.event_details else event.title)
 
 
 class GetArguments(Arguments):
@@ -154,8 +163,9 @@ class CalendarGet(_Reading[GetArguments]):
 
     async def read(self, arguments: GetArguments, context: Context) -> Result:
         if arguments.fields:
+            require_details(context.caller)
             await preferences.require(self._db.read, Access.READ)
-        view = await self._agenda.view()
+        view = await self._agenda.view(context.caller.calendars)
         found, occurrence = await find(self._db.read, arguments.id, context.zone)
         if found.calendar not in view.calendars:
             raise gone()
@@ -199,7 +209,8 @@ class CalendarFreeSlots(_Reading[FreeArguments]):
         else:
             hours, days = await preferences.WORKING_HOURS.get(db), await preferences.WORKING_DAYS.get(db)
             windows = free.open_hours(begins, end, hours, days, context.zone)
-        buffer, view = await preferences.BUFFER.get(db), await self._agenda.view(mine_only=True)
+        buffer = await preferences.BUFFER.get(db)
+        view = await self._agenda.view(context.caller.calendars, mine_only=True)
         # In the owner's zone: that is where their all-day events begin and end.
         found, gaps = await self._agenda.between(view.calendars, start - buffer, end + buffer, context.zone)
         busy = (each.span for each in found if each.busy)
@@ -211,6 +222,8 @@ class CalendarFreeSlots(_Reading[FreeArguments]):
         more = caveats(view, gaps, await preferences.access(db))
         if "status" in more:
             more["message"] = "Not every calendar could be read, so these are not known to be free."
+        if view.among is not None:
+            more["note"] = "Only the calendars of this token count here."
         return Result([_slot(start, end, zone, context.zone) for start, end in shown], cursor, more)
 
 

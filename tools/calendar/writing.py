@@ -13,7 +13,7 @@ from tools.calendar.events import Event, Patch, Response
 from tools.calendar.expansion import Occurrence
 from tools.calendar.preferences import Access
 from tools.calendar.provider import gone
-from tools.calendar.reading import find
+from tools.calendar.reading import find, require_details
 from tools.calendar.writer import Writer
 from tools.core.db import Database
 from tools.core.errors import Code, Failure, invalid
@@ -72,24 +72,26 @@ class CalendarWrite(OutwardWrite[A, Write]):
         # The new series is there by now, so all that is left to do is to end the old one.
         patch = None if stale.ends_old_series else stale.wish.patch
         try:
-            view, family, occurrence = await self._find(stale.wish.occurrence, zone)
+            view = await self.view(None if stale.among is None else frozenset(stale.among))
+            family, occurrence = await self._find(view, stale.wish.occurrence, zone)
             fresh = await self.plan_change(view, family, occurrence, stale.wish.scope, patch, zone)
             return fresh.model_copy(update={"ends_old_series": stale.ends_old_series})
         except Failure:
             return None
 
-    async def view(self) -> View:
+    async def view(self, among: frozenset[str] | None = None) -> View:
         await preferences.require(self._db.read, Access.WRITE)
-        return await self._agenda.view()
+        return await self._agenda.view(among)
 
-    async def _find(self, id_: str, zone: ZoneInfo, version: str | None = None) -> tuple[View, Family, Occurrence]:
-        view = await self.view()
+    async def _find(
+        self, view: View, id_: str, zone: ZoneInfo, version: str | None = None
+    ) -> tuple[Family, Occurrence]:
         family, occurrence = await find(self._db.read, id_, zone)
         if family.calendar not in view.calendars:
             raise gone()
         if version is not None and version != occurrence.event.version:
             raise Failure(Code.VERSION_CONFLICT, "The event has changed since it was read, so look at it again.")
-        return view, family, occurrence
+        return family, occurrence
 
     async def plan_change(
         self,
@@ -101,6 +103,8 @@ class CalendarWrite(OutwardWrite[A, Write]):
         zone: ZoneInfo,
     ) -> Write:
         write = await asyncio.to_thread(planning.plan_change, family, occurrence, scope, patch, zone)
+        if view.among is not None:
+            write = write.model_copy(update={"among": tuple(sorted(view.among))})
         if patch:
             await self._keep_secrets_in(patch, occurrence.event, write.further_guests)
         return await with_warnings(write, self._agenda, view, self._db.clock.now(), zone)
@@ -134,7 +138,8 @@ class CalendarCreate(CalendarWrite[CreateArguments]):
     deed = "add the event"
 
     async def plan(self, arguments: CreateArguments, context: Context) -> Write:
-        return await self.plan_patch(patch_of(arguments, None, context), await self.view(), arguments.calendar, context)
+        patch = patch_of(arguments, None, context)
+        return await self.plan_patch(patch, await self.view(context.caller.calendars), arguments.calendar, context)
 
     async def plan_patch(self, patch: Patch, view: View, name: str | None, context: Context) -> Write:
         await self._keep_secrets_in(patch, None)
@@ -154,7 +159,11 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
     deed = "change the event"
 
     async def plan(self, arguments: UpdateArguments, context: Context) -> Write:
-        view, family, occurrence = await self._find(arguments.id, context.zone, arguments.version)
+        if arguments.remove_guests:
+            # Its refusal would tell who is a guest.
+            require_details(context.caller)
+        view = await self.view(context.caller.calendars)
+        family, occurrence = await self._find(view, arguments.id, context.zone, arguments.version)
         if arguments.calendar and fold(arguments.calendar) not in (family.calendar.id, fold(family.calendar.info.name)):
             raise invalid("An event cannot be moved to another calendar: add it there and delete it here.")
         scope = _scope(arguments.scope)
@@ -175,7 +184,8 @@ class CalendarDelete(CalendarWrite[DeleteArguments]):
     deed = "delete the event"
 
     async def plan(self, arguments: DeleteArguments, context: Context) -> Write:
-        view, family, occurrence = await self._find(arguments.id, context.zone, arguments.version)
+        view = await self.view(context.caller.calendars)
+        family, occurrence = await self._find(view, arguments.id, context.zone, arguments.version)
         return await self.plan_change(view, family, occurrence, _scope(arguments.scope), None, context.zone)
 
 
@@ -188,7 +198,8 @@ class CalendarRsvp(CalendarWrite[RsvpArguments]):
     deed = "answer the invitation"
 
     async def plan(self, arguments: RsvpArguments, context: Context) -> Write:
-        view, family, occurrence = await self._find(arguments.id, context.zone)
+        view = await self.view(context.caller.calendars)
+        family, occurrence = await self._find(view, arguments.id, context.zone)
         patch = Patch(response=Response(arguments.response))
         return await self.plan_change(view, family, occurrence, _scope(arguments.scope), patch, context.zone)
 

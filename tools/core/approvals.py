@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from tools.core import audit, cards, jobs, news, outbox, proposals
+from tools.core import attention, audit, caps, cards, jobs, news, outbox, proposals
 from tools.core.db import Database, Tx
 from tools.core.errors import Code, Failure
 from tools.core.feature import Feature, Request
@@ -16,10 +16,14 @@ from tools.core.zones import OwnerZone
 
 RUN_JOB = "proposal.run"
 EXPIRE_JOB = "proposal.expire"
+# Its key is a caller whose token was revoked.
+BAR_JOB = "proposal.bar"
 MOST_OPEN = 30
 MOST_SCHEDULED = 30
+BARRED = "Its token is revoked or has expired."
 
 OPEN = (State.PENDING, State.APPROVED)
+_UNRUN = (*OPEN, State.EXPIRED)
 _TOO_LATE = {
     State.APPROVED: "Already approved.",
     State.RUNNING: "Already under way.",
@@ -48,7 +52,7 @@ class Approvals:
                 cards.DISMISS: self._on_dismiss,
                 UNDO: self._on_undo,
             },
-            jobs=[JobKind(EXPIRE_JOB, self._on_expiry)],
+            jobs=[JobKind(EXPIRE_JOB, self._on_expiry), JobKind(BAR_JOB, self._on_barred)],
         )
 
     async def propose(
@@ -68,15 +72,21 @@ class Approvals:
         same = (p for p in mine if p.fingerprint == wanted)
         twin = next((p for p in same if p.state != State.PENDING or p.expires_at > tx.now), None)
         replaced = {await self.replace(tx, caller, old, sparing=twin) for old in replaces}
-        if capped and twin is None and sum(not (p.is_scheduled or p.id in replaced) for p in mine) >= MOST_OPEN:
-            raise Failure(Code.BLOCKED, f"{MOST_OPEN} cards are open already. Answer some in /pending first.")
+        if capped and twin is None:
+            open_now = sum(not (p.is_scheduled or p.id in replaced) for p in mine)
+            if proposals.token_of(caller):
+                await caps.check(tx, caller, open_now)
+            elif open_now >= MOST_OPEN:
+                raise Failure(Code.BLOCKED, f"{MOST_OPEN} cards are open already. Answer some in /pending first.")
         proposal = twin or await proposals.insert(tx, caller, plan)
         if twin is None:
             await jobs.put(tx, EXPIRE_JOB, proposal.id, proposal.expires_at)
             await audit.record(tx, caller, _tools_of(proposal), "proposed", proposal.id)
         for old in replaced - {proposal.id}:
             await proposals.set_successor(tx, old, proposal.id)
-        await self.bring_down(tx, proposal.id, note, silent=silent)
+        # A token that repeats itself must not fill the chat.
+        if not (capped and twin and proposals.token_of(caller)):
+            await self.bring_down(tx, proposal.id, note, silent=silent)
         return proposal.id
 
     async def revise(self, tx: Tx, old: Proposal, variant: str | None = None, note: str | None = None) -> str:
@@ -106,9 +116,12 @@ class Approvals:
 
     async def bring_down(self, tx: Tx, proposal_id: str, note: str | None = None, *, silent: bool = False) -> None:
         """Show the card at the bottom of the chat, in place of its earlier copy."""
-        proposal = await proposals.load(tx, proposal_id)
-        card = cards.draw(self._toolbox, proposal, await self._zone.get(tx), note)
-        message = await outbox.send(tx, replace(card, silent=silent))
+        proposal, zone = await proposals.load(tx, proposal_id), await self._zone.get(tx)
+        # The owner may be sitting at the agent that asks, so at night its card is silent and is not held.
+        awaited = proposal.state == State.PENDING and proposals.token_of(proposal.caller) is not None
+        silent |= awaited and await attention.quiet_until(tx, tx.now, zone) is not None
+        card = cards.draw(self._toolbox, proposal, zone, note)
+        message = await outbox.send(tx, replace(card, silent=silent, awaited=awaited))
         await proposals.set_message(tx, proposal.id, message)
         if proposal.message is not None:
             await outbox.delete(tx, proposal.message)
@@ -133,14 +146,19 @@ class Approvals:
 
     async def void(self, tx: Tx, affected: Callable[[Planned], bool], reason: str) -> None:
         """Cancel every card that could still run and has an `affected` step."""
-        sources = [*OPEN, State.EXPIRED]
-        for proposal in await proposals.in_states(tx, *sources):
+        for proposal in await proposals.in_states(tx, *_UNRUN):
             if any(map(affected, proposal.plan)):
-                await self.close(tx, proposal.id, sources, State.CANCELLED, "secretary", reason)
+                await self.close(tx, proposal.id, _UNRUN, State.CANCELLED, "secretary", reason)
+
+    async def cancel_if_barred(self, tx: Tx, proposal: Proposal, at: datetime) -> bool:
+        barred = await proposals.is_barred(tx, proposal.caller, at)
+        return barred and await self.close(tx, proposal.id, _UNRUN, State.CANCELLED, "secretary", BARRED)
 
     async def _on_approve(self, request: Request) -> str | None:
         async with request.write() as tx:
             proposal, choice = await proposals.load(tx, request.data["id"]), request.data["choice"]
+            if proposal.state == State.PENDING and await self.cancel_if_barred(tx, proposal, tx.now):
+                return BARRED
             if proposal.state != State.PENDING or proposal.expires_at <= tx.now:
                 await self.close(tx, proposal.id, [State.PENDING], State.EXPIRED, "secretary")
                 return await _too_late(tx, request)
@@ -189,12 +207,17 @@ class Approvals:
             old = await proposals.load(tx, request.data["id"])
             if old.state != State.EXPIRED:
                 return await _too_late(tx, request)
+            if await self.cancel_if_barred(tx, old, tx.now):
+                return BARRED
             renewed = await self.revise(tx, old)
             await news.add(tx, f"The owner renewed card {old.id} as {renewed}.")
             return None
 
     async def _on_unknown(self, request: Request, step_state: StepState) -> str | None:
         async with request.write() as tx:
+            old = await proposals.load(tx, request.data["id"])
+            if step_state == StepState.AGAIN and await proposals.is_barred(tx, old.caller, old.created_at):
+                return BARRED
             if not await proposals.reopen(tx, request.data["id"], step_state):
                 return await _too_late(tx, request)
             await self.redraw(tx, request.data["id"])
@@ -219,6 +242,12 @@ class Approvals:
     async def _on_expiry(self, job: Job) -> None:
         async with self._db.write() as tx:
             await self.close(tx, job.key, [State.PENDING], State.EXPIRED, "secretary")
+
+    async def _on_barred(self, job: Job) -> None:
+        async with self._db.write() as tx:
+            for proposal in await proposals.in_states(tx, *_UNRUN):
+                if proposal.caller == job.key:
+                    await self.cancel_if_barred(tx, proposal, tx.now)
 
 
 def _tools_of(proposal: Proposal) -> str:

@@ -3,7 +3,7 @@
 from zoneinfo import ZoneInfo
 
 from tools.core.message import Button, Message, Text, bold, in_rows, join, lines
-from tools.core.proposals import Proposal, State, Step, StepState
+from tools.core.proposals import Proposal, State, Step, StepState, token_of
 from tools.core.times import show_time
 from tools.core.tool import UNDO, undo_button
 from tools.core.toolbox import Toolbox
@@ -70,14 +70,15 @@ def draw(toolbox: Toolbox, proposal: Proposal, zone: ZoneInfo, note: str | None 
         items=list(dict.fromkeys([proposal.id, *made, *sources(toolbox, proposal)])),
         receipt=finished or proposal.is_scheduled,
         takes_files=first.takes_files if proposal.state in _TAKING_FILES else None,
-        outside=any(tool.shows_outside_text(change) for tool, change in loaded),
+        outside=bool(token_of(proposal.caller)) or any(tool.shows_outside_text(change) for tool, change in loaded),
     )
 
 
 def _asker(caller: str) -> str | None:
     """Who wants it, where that is not the owner in the chat."""
-    kind, _, name = caller.partition(":")
-    return {"door": f"🔑 Asked by {name}", "routine": "🔁 From a routine", "mail": "📬 From your mail"}.get(kind)
+    if token := token_of(caller):
+        return f"🔑 Asked by {token}"
+    return {"routine": "🔁 From a routine", "mail": "📬 From your mail"}.get(caller.partition(":")[0])
 
 
 def _step_receipt(toolbox: Toolbox, step: Step, zone: ZoneInfo) -> Text:

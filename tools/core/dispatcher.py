@@ -78,6 +78,11 @@ class MalformedCall(Failure):
     """The arguments do not fit the tool. The message is for the caller, and means nothing to the owner."""
 
 
+def malformed(error: ValidationError) -> MalformedCall:
+    faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+    return MalformedCall(Code.INVALID, one_line("; ".join(faults)))
+
+
 def needs_tap(tool: WriteTool[Any, Any], caller: Caller) -> bool:
     if not isinstance(tool, LocalWrite):
         return True
@@ -158,13 +163,11 @@ class Dispatcher:
         tool = self._toolbox.get(call.tool)
         if tool is None:
             raise Failure(Code.NOT_FOUND, "There is no such tool.")
-        if tool.scope is not None and caller.scopes is not None and tool.scope not in caller.scopes:
-            raise Failure(Code.DENIED, f"This needs the scope {tool.scope}.")
+        caller.require(tool.scope)
         try:
             return tool, tool.arguments.model_validate(call.arguments)
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-            raise MalformedCall(Code.INVALID, one_line("; ".join(faults))) from None
+            raise malformed(error) from None
 
     async def _read(self, call: Call, context: Context) -> Answer:
         tool, arguments = self._admit(call, context.caller)

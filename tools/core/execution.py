@@ -41,6 +41,9 @@ class Execution:
     async def _run(self, job: Job) -> None:
         async with self._db.write() as tx:
             proposal = await proposals.load(tx, job.key)
+            # As of its making: a token that has only expired since the tap takes nothing back.
+            if await self._approvals.cancel_if_barred(tx, proposal, proposal.created_at):
+                return
             if proposal.state == State.APPROVED and self._since_tap(proposal) > LATEST:
                 await self._ask_again(tx, proposal)
             if not await proposals.move(tx, proposal.id, [State.APPROVED, State.RUNNING], State.RUNNING):

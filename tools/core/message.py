@@ -109,6 +109,8 @@ class Message:
     private: bool = False
     # It goes ahead of others, and quiet hours do not hold it.
     urgent: bool = False
+    # The owner may be waiting for it elsewhere, so quiet hours do not hold it either.
+    awaited: bool = False
     # It arrives without a sound.
     silent: bool = False
     # It is dropped if it cannot be delivered by then.

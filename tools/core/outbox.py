@@ -83,7 +83,8 @@ async def send(tx: Tx, message: Message | str) -> int:
         waiting = await tx.one("SELECT id FROM outbox WHERE state = 'waiting' AND topic = ?", message.topic)
         if waiting:
             return int(waiting["id"])
-    return await _put(tx, Operation.SEND, None, message, not message.urgent and await attention.is_away(tx))
+    unasked = not (message.urgent or message.awaited) and await attention.is_away(tx)
+    return await _put(tx, Operation.SEND, None, message, unasked)
 
 
 async def edit(tx: Tx, target: int, message: Message) -> None:

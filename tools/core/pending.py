@@ -1,5 +1,6 @@
 """Looking at cards: /pending for the owner, and the `pending` tool for their callers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
@@ -15,13 +16,14 @@ from tools.core.message import Button, Message, bold, in_rows, lines
 from tools.core.proposals import Proposal, State
 from tools.core.text import clip, outside, quoted
 from tools.core.times import iso, show_brief
-from tools.core.tool import Arguments, Context, Json, ReadTool, Result
+from tools.core.tool import Arguments, Context, Json, Origin, ReadTool, Result
 from tools.core.toolbox import Toolbox
 
 LISTED = 40
 # Telegram takes 100 buttons on a message.
 MOST_SHOWN = 96
 _SHOW = "card.show"
+_ADDRESS = re.compile(r"[^\s,]+@[^\s,]*[^\s,.]")
 _WAITING_FOR = {
     State.PENDING: "waits for your tap",
     State.APPROVED: "approved, still trying",
@@ -58,7 +60,7 @@ class Pending(ReadTool[PendingArguments]):
         if arguments.action == "list":
             found = await proposals.newest_of(self._db.read, context.caller.name, LISTED + 1)
             cut = {"truncated": "Older closed cards are left out."} if len(found) > LISTED else {}
-            return replace(await self._result(self._db.read, found[:LISTED], context.zone), more=cut)
+            return replace(await self._result(self._db.read, found[:LISTED], context), more=cut)
         if arguments.id is None:
             raise invalid("id is needed to show or cancel a card.")
         async with self._db.write() as tx:
@@ -69,18 +71,22 @@ class Pending(ReadTool[PendingArguments]):
                 closed = await self._approvals.close(tx, proposal.id, OPEN, State.CANCELLED, context.caller.name)
                 if not closed and proposal.state != State.CANCELLED:
                     raise Failure(Code.VERSION_CONFLICT, f"That card is already {proposal.state}.")
-            elif proposal.state in _WAITING_FOR:
+            elif proposal.state in _WAITING_FOR and context.caller.origin != Origin.DOOR:
                 await self._approvals.bring_down(tx, proposal.id)
-            result = await self._result(tx, [await proposals.load(tx, proposal.id)], context.zone)
+            result = await self._result(tx, [await proposals.load(tx, proposal.id)], context)
             return replace(result, shown=arguments.action == "cancel" or proposal.state in _WAITING_FOR)
 
-    async def _result(self, db: Reader, listed: Sequence[Proposal], zone: ZoneInfo) -> Result:
-        items, told_of = [], []
+    async def _result(self, db: Reader, listed: Sequence[Proposal], context: Context) -> Result:
+        items, told_of, zone = [], [], context.zone
         for proposal in listed:
             item: Json = {"id": proposal.id, "status": proposal.state, "steps": list(map(report, proposal.steps))}
             if proposal.is_scheduled and proposal.run_at:
                 item["scheduled_for"] = iso(proposal.run_at, zone)
-            if not await sources.any_withheld(db, made_from := cards.sources(self._toolbox, proposal)):
+            if context.caller.origin == Origin.DOOR:
+                # A card can tell more than its token may read, such as whom a reply goes to.
+                for step in item["steps"]:
+                    step |= {"reason": _ADDRESS.sub("an address", step["reason"])} if "reason" in step else {}
+            elif not await sources.any_withheld(db, made_from := cards.sources(self._toolbox, proposal)):
                 fence = outside if cards.draw(self._toolbox, proposal, zone).outside else quoted
                 item["summary"] = fence(clip(cards.summary(self._toolbox, proposal, zone), 300))
                 told_of += made_from

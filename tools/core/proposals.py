@@ -77,6 +77,22 @@ def fingerprint_of(plan: Sequence[Planned]) -> str:
     return fingerprint([[planned.tool, planned.change] for planned in plan])
 
 
+def token_of(caller: str) -> str | None:
+    """The name of the door's token behind a caller, which is `door:<name>#<number>`."""
+    return caller.removeprefix("door:").partition("#")[0] if caller.startswith("door:") else None
+
+
+async def is_barred(db: Reader, caller: str, at: datetime) -> bool:
+    """Whether the caller's token is revoked, or had expired by then."""
+    return await db.one("SELECT 1 FROM barred WHERE caller = ? AND since <= ?", caller, at) is not None
+
+
+async def unapproved_since(db: Reader, caller: str, since: datetime) -> list[datetime]:
+    """When each was made, oldest first."""
+    sql = "SELECT created_at FROM proposals WHERE caller = ? AND created_at > ? AND choice IS NULL ORDER BY created_at"
+    return [instant(at) for (at,) in await db.all(sql, caller, since)]
+
+
 async def insert(tx: Tx, caller: str, plan: Sequence[Planned]) -> Proposal:
     proposal_id = new_id("p")
     await tx.run(

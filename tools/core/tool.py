@@ -39,6 +39,17 @@ class Caller:
     scopes: frozenset[str] | None = None
     # The folder of notes that it is confined to.
     note_prefix: str | None = None
+    # The ids of the calendars that it is confined to.
+    calendars: frozenset[str] | None = None
+    # Whether it may learn more of an event than a listing shows.
+    event_details: bool = True
+
+    def holds(self, scope: str | None) -> bool:
+        return scope is None or self.scopes is None or scope in self.scopes
+
+    def require(self, scope: str | None) -> None:
+        if not self.holds(scope):
+            raise Failure(Code.DENIED, f"This needs the scope {scope}.")
 
 
 @dataclass(frozen=True)

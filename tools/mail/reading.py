@@ -162,7 +162,8 @@ class MailShow(ReadTool[ShowArguments]):
         "Hand the owner a mail, or with attachment (a name or number) its file, in the chat. You do not see it."
     )
     arguments = ShowArguments
-    scope = "mail:read"
+    # No door token can hold it: it writes to the chat with no card.
+    scope = "chat:write"
 
     def __init__(self, db: Database, finder: Finder, showing: Showing) -> None:
         self._db = db
@@ -181,7 +182,8 @@ class PeopleFind(ReadTool[PeopleArguments]):
     name = "people_find"
     description = "Find the address of someone whom the owner has written to. Never guess one: if unsure, ask."
     arguments = PeopleArguments
-    scope = "mail:read"
+    # No door token can hold it: these people are the recipients of the owner's mail.
+    scope = "people:read"
 
     def __init__(self, db: Database, sync: Sync) -> None:
         self._db = db
@@ -195,8 +197,7 @@ class PeopleFind(ReadTool[PeopleArguments]):
         if problem and not found:
             raise problem
         listed = [{"name": outside(each.name), "address": each.address} for each in found[:PEOPLE]]
-        alone = len(found) == 1 and context.caller.origin != Origin.DOOR
-        samples = await items.written_to(self._db.read, found[0].address) if alone else []
+        samples = await items.written_to(self._db.read, found[0].address) if len(found) == 1 else []
         cut = {"truncated": "More people fit, so give more of the name."} if len(found) > PEOPLE else {}
         return Result(listed, more=cut | items.tone(samples), sources=[sample.id for sample in samples])
 

@@ -6,7 +6,7 @@ from tools.core.feature import Command, Feature
 from tools.notes import memory, views
 from tools.notes.commands import Commands
 from tools.notes.finding import Page, Position, about, listing
-from tools.notes.paths import folder, title
+from tools.notes.paths import folder, overlap, title
 from tools.notes.reading import NoteRead, NoteSearch
 from tools.notes.store import LARGEST, Note, anchor, changes, get
 from tools.notes.transfer import Report, export_folder, import_folder
@@ -29,6 +29,7 @@ __all__ = [
     "get",
     "import_folder",
     "listing",
+    "overlap",
     "title",
 ]
 

@@ -43,15 +43,16 @@ class Remember(LocalWrite[RememberArguments, Fact]):
     )
     arguments = RememberArguments
     change = Fact
-    scope = "documents:write"
+    # No door token can hold it.
+    scope = "memory:write"
     deed = "add that to my memory"
 
     def __init__(self, db: Database) -> None:
         self._db = db
 
     async def plan(self, arguments: RememberArguments, context: Context) -> Fact:
-        if context.caller.note_prefix:
-            raise Failure(Code.DENIED, "Memory is closed to a caller that is confined to a folder of notes.")
+        if context.caller.origin == Origin.DOOR:
+            raise Failure(Code.DENIED, "Memory is closed to other agents.")
         if arguments.forget and context.caller.origin != Origin.COMMAND:
             raise invalid("forget: only the owner can forget a fact, in /memory.")
         fact = Fact(text=" ".join(unmarked(arguments.text).split()), forget=arguments.forget)

@@ -56,6 +56,12 @@ def folder(prefix: str | None) -> str:
     return canonical(prefix.removesuffix("/")) + "/" if prefix and prefix != ROOT else ROOT
 
 
+def overlap(one: str | None, other: str | None) -> str | None:
+    """The folder that lies within both, if there is one."""
+    wider, narrower = sorted(map(folder, (one, other)), key=len)
+    return narrower if narrower.startswith(wider) else None
+
+
 def within(path: str, prefix: str | None) -> bool:
     return path.startswith(folder(prefix))
 

@@ -33,10 +33,10 @@ class NoteSearch(ReadTool[SearchArguments]):
         self._db = db
 
     async def read(self, arguments: SearchArguments, context: Context) -> Result:
-        wider, prefix = sorted(map(paths.folder, (arguments.prefix, context.caller.note_prefix)), key=len)
+        prefix = paths.overlap(arguments.prefix, context.caller.note_prefix)
         asked = [self.name, arguments.query, prefix]
         after = Position(*map(int, cursors.decode(arguments.cursor, asked))) if arguments.cursor else None
-        if not prefix.startswith(wider):
+        if prefix is None:
             return Result([])
         page = await finding.listing(self._db.read, PAGE, prefix, after, arguments.query)
 

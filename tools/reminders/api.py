@@ -8,13 +8,13 @@ from tools.core.zones import OwnerZone
 from tools.reminders import commands, moving, ringing, routines, store
 from tools.reminders.answers import Answers
 from tools.reminders.commands import done_button
-from tools.reminders.listing import ReminderList
+from tools.reminders.listing import ReminderList, tasks
 from tools.reminders.moving import offer_to_move
 from tools.reminders.schedule import Task
 from tools.reminders.store import listed
 from tools.reminders.tools import ReminderCreate, ReminderUpdate
 
-__all__ = ["Task", "done_button", "feature", "listed", "offer_to_move"]
+__all__ = ["Task", "done_button", "feature", "listed", "offer_to_move", "tasks"]
 
 
 def feature(db: Database, dispatcher: Dispatcher, zone: OwnerZone, answers: Answers, run: routines.Runner) -> Feature:
