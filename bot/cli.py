@@ -6,10 +6,11 @@ import io
 import logging
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from bot.redaction import Redactor, log_to_stderr
-from bot.settings import ENV_FILE, Settings, load_settings
+from bot.settings import ENV_FILE, Settings, load_door_client, load_settings
 from tools.core.clock import SystemClock
 from tools.core.errors import StartError
 
@@ -24,6 +25,8 @@ def main() -> int:
     commands.add_parser("setup", help="ask for what is missing, check it, and write .env")
     commands.add_parser("chat", help="talk to the secretary in this terminal")
     _add_notes(commands.add_parser("notes", help="bring Markdown files in, or write them out"))
+    _add_token(commands.add_parser("token", help="make, list and revoke tokens for your other agents"))
+    commands.add_parser("mcp", help="an MCP server on stdio that calls the door at DOOR_URL with DOOR_TOKEN")
     arguments = parser.parse_args()
     os.umask(0o077)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -31,7 +34,12 @@ def main() -> int:
     try:
         if arguments.command == "notes":
             return _notes(arguments)
-        _dispatch(arguments.command)
+        if arguments.command == "token":
+            _token(arguments)
+        elif arguments.command == "mcp":
+            _mcp()
+        else:
+            _dispatch(arguments.command)
     except StartError as error:
         print(f"secretary: {error}", file=sys.stderr)
         return 1
@@ -57,6 +65,36 @@ def _notes(arguments: argparse.Namespace) -> int:
     root = load_settings().workspace_dir
     work = transfer(root, SystemClock(), arguments.direction, arguments.folder, overwrite=arguments.overwrite)
     return 0 if asyncio.run(work) else 1
+
+
+def _add_token(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+    create = actions.add_parser("create", help="make a token and print it, once")
+    create.add_argument("name", metavar="NAME", help="its cards show this")
+    scopes = "documents, calendar, reminders or mail, with :read or :write; repeatable"
+    create.add_argument("--scope", action="append", required=True, help=scopes)
+    create.add_argument("--calendar", action="append", default=[], help="only this one; repeatable (default: today's)")
+    create.add_argument("--event-details", action="store_true", help="also places, descriptions, guests and links")
+    create.add_argument("--prefix", metavar="FOLDER", help="only the notes in this folder")
+    create.add_argument("--days", type=int, default=90, help="until it expires (default: 90)")
+    actions.add_parser("list", help="show what each token may do")
+    actions.add_parser("revoke", help="end a token and its open cards").add_argument("name", metavar="NAME")
+
+
+def _token(arguments: argparse.Namespace) -> None:
+    from bot.door.token_cli import manage
+
+    asyncio.run(manage(load_settings().workspace_dir, SystemClock(), arguments))
+
+
+def _mcp() -> None:
+    url, token = load_door_client()
+    if find_spec("mcp") is None:
+        raise StartError("Install the secretary again with its mcp extra, as in: uv tool install '.[mcp]'")
+    from bot.door.bridge import serve
+
+    log_to_stderr(Redactor([token]), logging.WARNING)
+    asyncio.run(serve(url, token))
 
 
 def _dispatch(command: str | None) -> None:

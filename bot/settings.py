@@ -4,7 +4,7 @@ import ipaddress
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -22,6 +22,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from tools.core.errors import Failure, StartError
 from tools.core.text import is_address
 from tools.core.zones import parse_zone
+
+S = TypeVar("S", bound=BaseSettings)
 
 ENV_FILE = Path(".env")
 _GROUPS = (
@@ -46,11 +48,25 @@ MAIL_PRESETS = {
 }
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def host_of(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def _listening(host: str) -> str:
+    try:
+        return "127.0.0.1" if host.lower() == "localhost" else str(ipaddress.ip_address(host.strip("[]")))
+    except ValueError:
+        raise ValueError("must be an IP address of this machine, like 127.0.0.1") from None
 
 
 def _secure(url: str) -> str:
@@ -59,9 +75,7 @@ def _secure(url: str) -> str:
         reachable = bool(parts.hostname) and parts.port != 0
     except ValueError:
         reachable = False
-    if not reachable or not (
-        parts.scheme == "https" or (parts.scheme == "http" and _is_loopback(parts.hostname or ""))
-    ):
+    if not reachable or not (parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname or ""))):
         raise ValueError("must be an https:// address (http:// is for this machine only)")
     return url
 
@@ -121,11 +135,23 @@ def mail_provider(address: str) -> str | None:
 Url = Annotated[str, AfterValidator(lambda url: _secure(url).rstrip("/"))]
 
 
-class Settings(BaseSettings):
+class DoorClientSettings(BaseSettings):
+    """All that `secretary mcp` reads."""
+
     model_config = SettingsConfigDict(
         env_file=ENV_FILE, env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore", frozen=True
     )
 
+    door_url: Url | None = None
+    door_token: Annotated[SecretStr, AfterValidator(_header_safe)] | None = None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _strip(cls, value: object) -> object:
+        return value.strip() if isinstance(value, str) else value
+
+
+class Settings(DoorClientSettings):
     telegram_bot_token: Annotated[SecretStr, AfterValidator(_bot_token)] | None = None
     telegram_owner_id: Annotated[int, Field(gt=0)] | None = None
     anthropic_api_key: Annotated[SecretStr, AfterValidator(_header_safe)] | None = None
@@ -151,16 +177,13 @@ class Settings(BaseSettings):
     caldav_username: str | None = None
     caldav_password: SecretStr | None = None
     calendar_feeds: Annotated[SecretStr, AfterValidator(_feeds)] | None = None
+    door_port: Annotated[int, Field(ge=1, le=65535)] | None = None
+    door_host: Annotated[str, AfterValidator(_listening)] = "127.0.0.1"
     telegram_base_url: Url = "https://api.telegram.org"
     anthropic_base_url: Url = "https://api.anthropic.com"
     google_oauth_url: Url = "https://oauth2.googleapis.com"
     google_calendar_url: Url = "https://www.googleapis.com"
     google_gmail_url: Url = "https://gmail.googleapis.com"
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _strip(cls, value: object) -> object:
-        return value.strip() if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _groups_are_whole(self) -> Self:
@@ -216,9 +239,23 @@ def host_zone() -> ZoneInfo:
 
 
 def load_settings(**overrides: Any) -> Settings:
+    return _load(Settings, **overrides)
+
+
+def load_door_client() -> tuple[str, str]:
+    """The door's address and the token. An MCP client starts us in any folder, whose .env must not redirect a token."""
+    settings = _load(DoorClientSettings, _env_file=None if os.environ.get("DOOR_TOKEN") else ENV_FILE)
+    if settings.door_token is None:
+        raise StartError("DOOR_TOKEN is not set: “secretary token create” makes one.")
+    if settings.door_url is None:
+        raise StartError("DOOR_URL is not set: give it beside DOOR_TOKEN, like http://127.0.0.1:8765.")
+    return settings.door_url, settings.door_token.get_secret_value()
+
+
+def _load(kind: type[S], **overrides: Any) -> S:
     """Raises one line that names the faulty setting, and never shows its value."""
     try:
-        return Settings(**overrides)
+        return kind(**overrides)
     except ValidationError as error:
         fault = error.errors()[0]
         reason = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")

@@ -1,0 +1,108 @@
+"""Tokens: made and revoked on the command line alone, and stored as digests."""
+
+import hashlib
+import json
+import re
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from tools.core import audit, jobs
+from tools.core.approvals import BAR_JOB
+from tools.core.db import Reader, Row, Tx, instant
+from tools.core.errors import invalid
+from tools.core.tool import Caller, Origin
+
+SCOPES = tuple(
+    f"{area}:{verb}" for area in ("documents", "calendar", "reminders", "mail") for verb in ("read", "write")
+)
+
+_PREFIX = "secretary_door_"
+
+
+@dataclass(frozen=True)
+class Grant:
+    scopes: frozenset[str]
+    # None stands for those that the first start will find.
+    calendars: frozenset[str] | None
+    note_prefix: str | None
+    event_details: bool
+    expires_at: datetime
+
+
+@dataclass(frozen=True)
+class Token:
+    name: str
+    caller_name: str
+    grant: Grant
+    cursor_key: bytes = field(repr=False)
+
+    def caller(self, now: datetime) -> Caller:
+        return Caller(
+            Origin.DOOR,
+            self.caller_name,
+            now,
+            scopes=self.grant.scopes,
+            note_prefix=self.grant.note_prefix,
+            calendars=self.grant.calendars or frozenset(),
+            event_details=self.grant.event_details,
+        )
+
+
+async def create(tx: Tx, name: str, grant: Grant) -> str:
+    """Return the secret, which is kept nowhere."""
+    if not re.fullmatch(r"\w(?:[\w. -]{0,38}\w)?", name):
+        raise invalid("A token's name has up to 40 letters and digits, with dots, dashes or spaces between them.")
+    if await tx.one("SELECT 1 FROM door_tokens WHERE name = ? AND NOT revoked AND expires_at > ?", name, tx.now):
+        raise invalid(f"There is a token named {name} already. Revoke it first, or choose another name.")
+    secret = _PREFIX + secrets.token_urlsafe(32)
+    await tx.run(
+        "INSERT INTO door_tokens (name, digest, cursor_key, scopes, calendars, note_prefix, event_details, expires_at)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        *(name, _digest(secret), secrets.token_bytes(32), json.dumps(sorted(grant.scopes))),
+        None if grant.calendars is None else json.dumps(sorted(grant.calendars)),
+        *(grant.note_prefix, grant.event_details, grant.expires_at),
+    )
+    await audit.record(tx, "owner", "token", "created", name)
+    return secret
+
+
+async def revoke(tx: Tx, name: str) -> None:
+    revoked = await tx.all("UPDATE door_tokens SET revoked = 1 WHERE name = ? AND NOT revoked RETURNING id", name)
+    if not revoked:
+        raise invalid("There is no such token. “secretary token list” names them.")
+    for (number,) in revoked:
+        await jobs.put(tx, BAR_JOB, await tx.value("SELECT caller FROM door_tokens WHERE id = ?", number), tx.now)
+    await audit.record(tx, "owner", "token", "revoked", name)
+
+
+async def find(db: Reader, secret: str, now: datetime) -> Token | None:
+    """Read on every call, so that a revocation by another process holds at once."""
+    sql = "SELECT * FROM door_tokens WHERE digest = ? AND NOT revoked AND expires_at > ?"
+    row = await db.one(sql, _digest(secret), now) if secret.isascii() else None
+    return _token(row) if row else None
+
+
+async def listed(db: Reader) -> list[Token]:
+    return list(map(_token, await db.all("SELECT * FROM door_tokens WHERE NOT revoked ORDER BY id")))
+
+
+async def any_unbound(db: Reader) -> bool:
+    return await db.one("SELECT 1 FROM door_tokens WHERE calendars IS NULL") is not None
+
+
+async def bind(tx: Tx, calendars: Collection[str]) -> None:
+    await tx.run("UPDATE door_tokens SET calendars = ? WHERE calendars IS NULL", json.dumps(sorted(calendars)))
+
+
+def _digest(secret: str) -> str:
+    """A secret is 256 random bits, so a fast hash is enough."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def _token(row: Row) -> Token:
+    calendars = None if row["calendars"] is None else frozenset(json.loads(row["calendars"]))
+    scopes, details = frozenset(json.loads(row["scopes"])), bool(row["event_details"])
+    grant = Grant(scopes, calendars, row["note_prefix"], details, instant(row["expires_at"]))
+    return Token(row["name"], row["caller"], grant, row["cursor_key"])
