@@ -102,7 +102,7 @@ class GeneralCommands:
                 await request.show(tx, Message(text, [*in_rows(choices, 4), [Button("Back", _SETTING)]]))
 
     async def _overview(self, db: Reader) -> Message:
-        preferences = self._preferences.values()
+        preferences = sorted(self._preferences.values(), key=lambda each: each.label)
         rows = [join(f"{each.label}: {each.show(await each.get(db))} (", code(each.name), ")") for each in preferences]
         buttons = in_rows((Button(each.label, _SETTING, {"name": each.name}) for each in preferences), 2)
         hint = join("Tap one, or type ", code("/settings name value"), ". /timezone sets the time zone.")

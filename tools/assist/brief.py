@@ -13,7 +13,7 @@ from tools.core.dispatcher import Call
 from tools.core.feature import Command, Feature, Request
 from tools.core.hours import show_hours
 from tools.core.jobs import Job, JobKind
-from tools.core.message import Button, Message, Text, bold, in_rows, lines
+from tools.core.message import Button, Message, Text, bold, in_rows, join, lines
 from tools.core.text import one_line
 from tools.core.times import DAY, show_date, show_day
 from tools.core.tool import Json
@@ -23,6 +23,7 @@ from tools.reminders import api as reminders
 TIMES = daily.times_of_day("brief", "Daily brief", "off", ["off", "07:00", "08:00", "09:00"])
 MOST_EVENTS = 8
 MOST_LINES = 3
+LINES_IN_ALL = 10
 DEADLINES_AHEAD = 7 * DAY
 WIDTH = 70
 
@@ -79,9 +80,11 @@ class Brief:
         events = [text for _, text in outlook.events[:MOST_EVENTS]] or ["No more events today."] * (not outlook.gaps)
         shown: list[_Line] = []
         blocks = [lines(bold(f"☀️ {show_date(today)}"), *events, _more(len(outlook.events) - MOST_EVENTS, "/today"))]
-        for section in (each for each in sections if each.lines):
-            blocks.append(_block(section, len(shown) + 1))
-            shown += section.lines[:MOST_LINES]
+        sections = [each for each in sections if each.lines]
+        for section in sections:
+            most = min(MOST_LINES, LINES_IN_ALL // len(sections))
+            blocks.append(_block(section, len(shown) + 1, most))
+            shown += section.lines[:most]
         warnings = "\n".join(f"⚠️ {gap}" for gap in (*outlook.gaps[:MOST_LINES], *mail_gaps))
         buttons = (replace(b, label=f"{b.label} {n}") for n, line in enumerate(shown, 1) for b in line.buttons)
         items = [*(id_ for id_, _ in outlook.events[:MOST_EVENTS]), *(line.item for line in shown)]
@@ -135,9 +138,10 @@ class Brief:
             await request.show(tx, Message(f"{TIMES.label}: {await TIMES.set(tx, request.data['time'])}", receipt=True))
 
 
-def _block(section: _Section, first: int) -> Text:
-    rows = (f"{number}. {line.text}" for number, line in enumerate(section.lines[:MOST_LINES], first))
-    return lines(bold(section.heading), *rows, _more(len(section.lines) - MOST_LINES, section.command))
+def _block(section: _Section, first: int, most: int) -> Text:
+    rows = (f"{number}. {line.text}" for number, line in enumerate(section.lines[:most], first))
+    cut = f" · {most} of {len(section.lines)}, {section.command}" if section.lines[most:] else ""
+    return lines(join(bold(section.heading), cut), *rows)
 
 
 def _more(number: int, command: str) -> str | None:

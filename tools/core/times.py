@@ -1,6 +1,6 @@
 """Reading and showing times. Instants are UTC, and a zone only says how to read or show one."""
 
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 from tools.core.errors import invalid
@@ -71,7 +71,10 @@ def iso(moment: datetime, zone: ZoneInfo) -> str:
 
 
 def place(zone: ZoneInfo) -> str:
-    return zone.key if zone.key.startswith("Etc/") else zone.key.rpartition("/")[2].replace("_", " ")
+    if zone.key.startswith("Etc/"):
+        # The sign in these names is the opposite of the usual one.
+        return str(timezone(zone.utcoffset(None) or timedelta()))
+    return zone.key.rpartition("/")[2].replace("_", " ")
 
 
 def show_date(day: date) -> str:

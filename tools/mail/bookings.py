@@ -9,9 +9,8 @@ from tools.mail import store
 from tools.mail.checking import MOST_FAILED_CHECKS
 from tools.mail.content import structured
 from tools.mail.content.structured import Structured
-from tools.mail.mirror.ingest import NEWS
 from tools.mail.mirror.intake import Intake
-from tools.mail.store import Mail, Sight
+from tools.mail.store import NEWS, Mail, Sight
 
 # The check takes the newest mail first, but a change must not overtake its booking, nor an answer its question.
 _PROMISING = f"""NOT considered AND (structured OR dated OR deadline IS NOT NULL) AND key >= ?1

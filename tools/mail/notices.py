@@ -15,9 +15,8 @@ from tools.core.message import Message
 from tools.core.text import count
 from tools.mail import replies, senders, store, views
 from tools.mail.letter import Authentication
-from tools.mail.mirror.ingest import NEWS
 from tools.mail.senders import Rule
-from tools.mail.store import Mail, Sight, Verdict
+from tools.mail.store import NEWS, Mail, Sight, Verdict
 from tools.mail.triage import Kind
 
 # Anyone can call their mail urgent.

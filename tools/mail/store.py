@@ -16,6 +16,8 @@ from tools.mail.triage import Kind
 WINDOW = timedelta(days=30)
 # Mail as new as this is checked without being asked for.
 RECENT = timedelta(days=7)
+# Mail that is older than this is not pushed.
+NEWS = timedelta(days=1)
 ACCOUNT = "mail.account"
 KEYS_A_SECOND = 2**20
 # The job that falls due whenever mail may have become readable.

@@ -185,3 +185,11 @@ def test_quiet_hours_follow_the_wall_clock_through_its_changes(day, minutes, hou
     assert end is None or (
         end.astimezone(zone).hour == hours[1] % 24 and timedelta() < end - moment <= timedelta(hours=10)
     )
+
+
+async def test_mail_that_came_during_days_of_downtime_is_in_the_next_digest(mail):
+    await mail.stop()
+    mail.arrives(letter("Now: the lease", sender=BOB))
+    await mail.restart(down_for=timedelta(days=2))
+    await mail.jump(hours=4, minutes=30)
+    assert [each.text[:13] for each in mail.saying("the lease")] == ["📬 Mail digest"]

@@ -85,7 +85,7 @@ async def test_brief_of_a_full_day_still_fits_a_screen(gmail):
         gmail.google.add("Long title " * 20, "2027-01-11T09:00", "2027-01-11T10:00", **(INVITED if n % 2 else {}))
         gmail.arrives(letter(f"{n} " + "Long subject " * 20, "Well?"), hours=1)
     text = (await (await gmail.start(MAIL_TRIAGE="rules")).send("/brief")).text
-    assert len(text.splitlines()) <= 25 and "And 22 more: /today" in text and "And 27 more: /waiting" in text
+    assert len(text.splitlines()) <= 25 and "And 22 more: /today" in text and "3 of 30, /waiting" in text
 
 
 @pytest.mark.parametrize("opening", ["/start", "/todo"])

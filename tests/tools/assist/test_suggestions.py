@@ -381,3 +381,8 @@ def test_linked_data_of_any_shape_gives_whole_bookings_or_none(value, name, kind
     data = [node | {name: value}, node | {"reservationFor": node["reservationFor"] | {name: value}}]
     assert all(each.patch.title and each.patch.timing for each in linked_data.bookings(data, CONTEXT))
     assert len(linked_data.payment_due(data) or "2027-02-01") == 10
+
+
+def test_offset_of_an_unknown_place_is_shown_with_its_usual_sign():
+    show = {"@type": "EventReservation", "reservationFor": {"name": "Play", "startDate": "2027-02-01T19:00-08:00"}}
+    assert "19:00–20:00 UTC-08:00 (" in linked_data.bookings([show], CONTEXT)[0].describe(BERLIN)

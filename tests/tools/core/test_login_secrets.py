@@ -6,10 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tools.core.login.secrets import find_codes, holds_code, holds_link, holds_secret
+from tools.core.login.links import has_link
+from tools.core.login.scan import Scan
+from tools.core.login.secrets import find_codes, holds_secret
 
 TRACKED = "(https://click.example.com/ls/click?upn=u001.Qm9vZ2llV29vZ2llMTIz-2FaB3dE9fG1hJ2kL-3D)"
 MENU = "\n".join(f"{label} {TRACKED}" for label in ("Women", "Men", "Home", "Kids", "Stores", "Journal", "Contact"))
+
+
+def holds_link(text):
+    return has_link(Scan(text))
+
 
 LANGUAGES = [
     "Your verification code is 482913.",
@@ -89,7 +96,7 @@ def test_code_is_found_in_each_language(text):
     ],
 )
 def test_code_is_found_as_it_really_comes(text, code):
-    assert holds_code(text)
+    assert find_codes(text)
     assert find_codes(text)[0] == code
 
 
@@ -233,9 +240,9 @@ def test_request_above_a_long_footer_is_found():
 
 @pytest.mark.parametrize("filler", ["1", "1 ", "a-", "A", "> ", "\n", "://", "%25", "reset", "code ", "é"])
 def test_code_is_found_after_a_flood(filler):
-    assert holds_code(f"Your OTP {filler * 20_000}.\n\nYour login code is 482913")
+    assert find_codes(f"Your OTP {filler * 20_000}.\n\nYour login code is 482913")
 
 
 @given(st.lists(st.sampled_from([*LANGUAGES, TRACKED, "reset password", "\x01", "İ", "\n"]) | st.text(), max_size=6))
 def test_no_other_text_hides_a_code(pieces):
-    assert holds_code(" ".join(pieces) + "\n\nYour login code is 482913.")
+    assert find_codes(" ".join(pieces) + "\n\nYour login code is 482913.")

@@ -5,18 +5,8 @@ from tools.core.login.links import has_link
 from tools.core.login.scan import Scan
 
 
-def holds_code(text: str) -> bool:
-    """A login, verification or backup code, or a password."""
-    return any(codes(Scan(text)))
-
-
-def holds_link(text: str) -> bool:
-    """A link that signs in, verifies an account or resets a password."""
-    return has_link(Scan(text))
-
-
 def holds_secret(text: str) -> bool:
-    """Either, for the price of one."""
+    """A login, verification or backup code, a password, or a link that signs in, verifies or resets."""
     scan = Scan(text)
     return any(codes(scan)) or has_link(scan)
 

@@ -4,7 +4,6 @@ import hashlib
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from tools.core import search
@@ -19,8 +18,6 @@ from tools.mail.store import Verdict
 from tools.mail.triage import Judgement, Kind
 
 INDEXED = 200_000
-# Mail that is older than this when it is first seen is not news.
-NEWS = timedelta(days=1)
 # Of a link only the host is indexed: the rest is mostly tracking.
 _PATHS = re.compile(r"https?://([^/\s]+)\S*")
 
@@ -130,7 +127,7 @@ async def _insert(tx: Tx, mail: Prepared, quietly: bool) -> int:
         "reason": judgement.reason,
         "deadline": judgement.deadline,
         "structured": mail.letter.structured,
-        "may_notify": not (quietly or head.bulk or mail.own) and tx.now - received_at < NEWS,
+        "may_notify": not (quietly or head.bulk or mail.own),
     }
     first = store.key_at(received_at)
     free = "(SELECT coalesce(max(key) + 1, ?) FROM mail WHERE key >= ? AND key < ?)"
