@@ -5,6 +5,7 @@ Each errand has a tag, like `event-17`, by which it is found again in the chat a
 
 import asyncio
 import itertools
+import json
 import re
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
@@ -37,7 +38,7 @@ class Owner:
         self._numbers = itertools.count(1)
         self.asked = defaultdict(list)
         self.approved, self.cancelled, self.left = set(), set(), []
-        self.unanswered = set()
+        self.unanswered, self.refused = set(), set()
         # How the model's next streamed answers break: members of `Step`.
         self.mishaps = []
         self._read, self._seen_buttons = 0, set()
@@ -90,9 +91,13 @@ class Owner:
         messages = self._real.model.requests[-1]["messages"]
         opening = max(at for at, message in enumerate(messages) if _requests(message))
         tags = _requests(messages[opening])
-        made = sum(block["type"] == "tool_use" for message in messages[opening:] for block in message["content"])
-        calls = [_call_for(tag) for tag in tags if not tag.startswith("chat")][made:]
-        words = " ".join(["Answer:", *(tag for tag in tags if tag.startswith("chat"))])
+        results = [block for each in messages[opening:] for block in each["content"] if block["type"] == "tool_result"]
+        chats, deeds = ([tag for tag in tags if tag.startswith("chat") == wanted] for wanted in (True, False))
+        calls = [_call_for(tag) for tag in deeds[len(results) :]]
+        # A card cannot be made while its provider is out, and saying so is an answer.
+        refused = [tag for tag, result in zip(deeds, results, strict=False) if _met_an_outage(result)]
+        self.refused.update(refused)
+        words = " ".join(["Answer:", *chats, *refused])
         mishap = self.mishaps.pop() if self.mishaps else {}
         # Only an answer with words in it can pause.
         steps = [say("One moment." * ("pause" in mishap)), calls[0]] if calls else [say(words)]
@@ -102,6 +107,10 @@ class Owner:
 def _requests(message):
     texts = (block.get("text", "") for block in message["content"])
     return [text.removeprefix("please ") for text in texts if text.startswith("please ")]
+
+
+def _met_an_outage(result):
+    return json.loads(result["content"]).get("retryable")
 
 
 def _call_for(tag):

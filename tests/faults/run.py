@@ -75,6 +75,7 @@ def _report(real, owner, storm):
     for service in SERVICES:
         print(f"  {service}: " + ", ".join(f"{storm.struck[service, kind]} × {kind}" for kind in KINDS[:-1]))
     print("Errands: " + ", ".join(f"{len(tags)} {kind}" for kind, tags in sorted(owner.asked.items())))
+    print(f"  {len(owner.refused)} got no card because the provider was out, and the owner was told")
     print(f"Cards: {len(owner.approved)} approved, {len(owner.cancelled)} cancelled, {len(owner.left)} left open")
     print(f"  {ends['done', 1]} done once and reported done")
     print(f"  {ends['unknown', 0] + ends['unknown', 1]} reported unknown, of which {ends['unknown', 1]} were done")
