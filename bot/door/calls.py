@@ -4,6 +4,7 @@ import uuid
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_snake
 
 from bot.door.route import BASE, PAGE_LASTS, Asked, HeaderText, Route, Shown, Success, Visit, optional
 from bot.door.tokens import SCOPES
@@ -19,7 +20,7 @@ _PENDING = "Your proposals: list them with their outcomes, show the outcome of o
 
 
 class ToolJson(Success):
-    model_config = ConfigDict(alias_generator=None)
+    model_config = ConfigDict(alias_generator=to_snake)
 
 
 class Described(BaseModel):

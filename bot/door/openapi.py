@@ -5,6 +5,7 @@ from dataclasses import replace
 from http import HTTPStatus
 
 from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_snake
 from pydantic.json_schema import JsonSchemaMode
 
 from bot.door.calls import CALL, Described
@@ -15,7 +16,7 @@ _REFUSED = sorted({401, 413, *STATUSES.values()})
 
 
 class ToolRefusal(Refusal):
-    model_config = ConfigDict(alias_generator=None)
+    model_config = ConfigDict(alias_generator=to_snake)
 
 
 def document(routes: Sequence[Route], tools: Sequence[Described]) -> Json:

@@ -1,7 +1,9 @@
 """Every route and tool, against every scope, binding and kind of bad token."""
 
 import pytest
+from jsonschema import Draft202012Validator
 
+from bot.door.route import BASE
 from bot.door.server import ROUTES
 from bot.door.tokens import SCOPES
 from tests.door.visitor import JANUARY, Visitor, outcome
@@ -205,3 +207,16 @@ async def test_routines_are_not_listed(filled):
     await filled.world.approve("routine_create", prompt="Canary", cron="0 9 * * *")
     listed = await (await filled.visitor()).tool("reminder_list")
     assert [each["id"] for each in listed["items"]] == [filled.task["id"]]
+
+
+async def test_every_answer_fits_the_openapi_document_and_the_tools_keep_their_own_json(filled):
+    visitor, stranger = await filled.visitor(), Visitor(filled.world, filled.client, "wrong")
+    document = await visitor.read("/openapi.json")
+    for method, path, _, given in await everything(filled, visitor):
+        if path == "/openapi.json":
+            continue
+        responses = document["paths"][BASE + path.replace(filled.note["id"], "{id}")][method.lower()]["responses"]
+        for response in [await make(who, method, path, given) for who in (visitor, stranger)]:
+            schema = responses[str(response.status_code)]["content"]["application/json"]["schema"]
+            Draft202012Validator(schema | {"components": document["components"]}).validate(response.json())
+            assert ("request_id" if path.startswith("/tools") else "requestId") in response.json()
