@@ -10,11 +10,11 @@ from tools.mail.checking import MOST_FAILED_CHECKS
 from tools.mail.content import structured
 from tools.mail.content.structured import Structured
 from tools.mail.mirror.intake import Intake
-from tools.mail.store import NEWS, Mail, Sight
+from tools.mail.store import Mail, Sight
 
 # The check takes the newest mail first, but a change must not overtake its booking, nor an answer its question.
 _PROMISING = f"""NOT considered AND (structured OR dated OR deadline IS NOT NULL) AND key >= ?1
-    AND authentic AND NOT own AND (may_notify OR key >= ?2)
+    AND authentic AND NOT own
     AND sender NOT IN (SELECT address FROM mail_senders WHERE rule = 'mute')
     AND NOT EXISTS (
         SELECT 1 FROM mail AS earlier
@@ -22,7 +22,7 @@ _PROMISING = f"""NOT considered AND (structured OR dated OR deadline IS NOT NULL
             AND +earlier.key BETWEEN ?1 AND m.key AND +earlier.folder != 'spam'
             AND +earlier.verdict = 'unchecked' AND earlier.failed_checks < {MOST_FAILED_CHECKS}
             AND NOT EXISTS (SELECT 1 FROM withheld WHERE item = earlier.id)
-    ) ORDER BY key LIMIT ?3"""
+    ) ORDER BY key LIMIT ?2"""
 
 
 class Bookings:
@@ -31,9 +31,9 @@ class Bookings:
         self._intake = intake
 
     async def promising(self, limit: int) -> list[Mail]:
-        """Oldest first. Of the first load, only the last day counts."""
-        since = (store.key_at(self._db.clock.now() - span) for span in (store.RECENT, NEWS))
-        return await store.select(self._db.read, Sight.MODEL, _PROMISING, *since, limit)
+        """Oldest first. The first load is left out."""
+        since = store.key_at(self._db.clock.now() - store.RECENT)
+        return await store.select(self._db.read, Sight.MODEL, _PROMISING, since, limit)
 
     async def note_considered(self, tx: Tx, mail: Mail) -> None:
         await tx.run("UPDATE mail SET considered = 1 WHERE key = ?", mail.key)

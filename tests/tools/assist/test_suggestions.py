@@ -83,6 +83,14 @@ async def test_only_verified_readable_and_future_mail_is_suggested(desk):
     assert not desk.saying("New event")
 
 
+async def test_first_load_brings_no_card_and_a_list_header_does_not_keep_one_away(gmail):
+    gmail.link_google()
+    gmail.arrives(invitation(), minutes=5)
+    world = await gmail.start()
+    await cards(world, booking(flight(), list_unsubscribe="<https://air.example/leave>"))
+    assert ["Flight" in each.text for each in world.saying("New event")] == [True]
+
+
 async def test_what_is_on_the_calendar_is_not_suggested_but_is_followed(desk):
     desk.google.add("Flight to New York", "2027-01-14T10:00", "2027-01-14T19:00")
     assert await cards(desk, booking(flight())) == []

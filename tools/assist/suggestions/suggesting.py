@@ -123,7 +123,10 @@ class Suggesting:
         times = (to_instant(datetime.combine(day, REMIND_AT), context.zone) for day in (due - DAY, due))
         tool = self._desk.toolbox.get("reminder_create")
         assert isinstance(tool, WriteTool)
-        if at := next((at for at in times if at > context.now), None):
+        # What is due today is pushed as urgent instead.
+        if at := next(
+            (at for at in times if at > context.now and due > context.now.astimezone(context.zone).date()), None
+        ):
             text = f"Due {show_day(due)}: {views.title(mail)}"
             change = await tool.plan(tool.arguments(text=text, at=at.isoformat()), context)
             async with self._db.write() as tx:

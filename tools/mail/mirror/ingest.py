@@ -127,6 +127,7 @@ async def _insert(tx: Tx, mail: Prepared, quietly: bool) -> int:
         "reason": judgement.reason,
         "deadline": judgement.deadline,
         "structured": mail.letter.structured,
+        "considered": quietly,
         "may_notify": not (quietly or head.bulk or mail.own),
     }
     first = store.key_at(received_at)
