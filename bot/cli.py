@@ -20,32 +20,65 @@ def main() -> int:
         prog="secretary",
         description="A personal secretary in Telegram. With no command: run, after setup on a first start.",
     )
+    parser.set_defaults(run=_serve)
     commands = parser.add_subparsers(dest="command")
-    commands.add_parser("run", help="run the Telegram bot until SIGTERM or Ctrl-C")
-    commands.add_parser("setup", help="ask for what is missing, check it, and write .env")
-    commands.add_parser("chat", help="talk to the secretary in this terminal")
-    _add_notes(commands.add_parser("notes", help="bring Markdown files in, or write them out"))
-    _add_token(commands.add_parser("token", help="make, list and revoke tokens for your other agents"))
-    commands.add_parser("mcp", help="an MCP server on stdio that calls the door at DOOR_URL with DOOR_TOKEN")
+    for name, does, run, add_arguments in (
+        ("run", "run the Telegram bot until SIGTERM or Ctrl-C", _serve, None),
+        ("setup", "ask for what is missing, check it, and write .env", _serve, None),
+        ("chat", "talk to the secretary in this terminal", _serve, None),
+        ("doctor", "check the settings, the workspace and every connection", _doctor, None),
+        ("backup", "write a verified backup, also beside a running bot", _backup, _add_backup),
+        ("restore", "bring a backup back", _restore, _add_restore),
+        ("notes", "bring Markdown files in, or write them out", _notes, _add_notes),
+        ("token", "make, list and revoke tokens for your other agents", _token, _add_token),
+        ("mcp", "an MCP server on stdio that calls the door at DOOR_URL with DOOR_TOKEN", _mcp, None),
+    ):
+        command = commands.add_parser(name, help=does)
+        command.set_defaults(run=run)
+        if add_arguments:
+            add_arguments(command)
     arguments = parser.parse_args()
     os.umask(0o077)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A terminal that lacks a character still gets the message.
     try:
-        if arguments.command == "notes":
-            return _notes(arguments)
-        if arguments.command == "token":
-            _token(arguments)
-        elif arguments.command == "mcp":
-            _mcp()
-        else:
-            _dispatch(arguments.command)
+        return arguments.run(arguments) or 0
     except StartError as error:
         print(f"secretary: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
-    return 0
+
+
+def _doctor(_: argparse.Namespace) -> int:
+    from bot.doctor import examine
+
+    settings = load_settings()
+    log_to_stderr(Redactor(settings.secrets), logging.ERROR)
+    return 0 if asyncio.run(examine(settings, SystemClock())) else 1
+
+
+def _add_backup(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", type=Path)
+    parser.add_argument("--tokens", action="store_true", help="also the Google and door tokens")
+
+
+def _backup(arguments: argparse.Namespace) -> None:
+    from bot.backup import backup
+
+    print(backup(load_settings().workspace_dir, arguments.file, tokens=arguments.tokens))
+
+
+def _add_restore(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", type=Path)
+    parser.add_argument("--overwrite", action="store_true", help="set the workspace's present data aside")
+
+
+def _restore(arguments: argparse.Namespace) -> None:
+    from bot.backup import restore
+
+    root = load_settings().workspace_dir
+    print(asyncio.run(restore(root, arguments.file, SystemClock(), overwrite=arguments.overwrite)))
 
 
 def _add_notes(parser: argparse.ArgumentParser) -> None:
@@ -87,7 +120,7 @@ def _token(arguments: argparse.Namespace) -> None:
     asyncio.run(manage(load_settings().workspace_dir, SystemClock(), arguments))
 
 
-def _mcp() -> None:
+def _mcp(_: argparse.Namespace) -> None:
     url, token = load_door_client()
     if find_spec("mcp") is None:
         raise StartError("Install the secretary again with its mcp extra, as in: uv tool install '.[mcp]'")
@@ -97,8 +130,8 @@ def _mcp() -> None:
     asyncio.run(serve(url, token))
 
 
-def _dispatch(command: str | None) -> None:
-    settings = load_settings()
+def _serve(arguments: argparse.Namespace) -> None:
+    command, settings = arguments.command, load_settings()
     guided = command is None and sys.stdin is not None and sys.stdin.isatty()
     if command == "setup" or (guided and _is_first_start(settings)):
         from bot.setup import run_setup

@@ -4,8 +4,8 @@ import logging
 import re
 from collections.abc import Iterable
 
-# Bot tokens, Anthropic keys, and Google's client secrets, access tokens and refresh tokens.
-_SHAPES = r"(?<!\d)\d{6,12}(?::|%3A)[\w-]{30,}|\b(?:sk-ant-|GOCSPX-|ya29\.|1//0)[\w.-]{16,}"
+# Bot and door tokens, Anthropic keys, and Google's client secrets, access tokens and refresh tokens.
+_SHAPES = r"(?<!\d)\d{6,12}(?::|%3A)[\w-]{30,}|\b(?:secretary_door_|sk-ant-|GOCSPX-|ya29\.|1//0)[\w.-]{16,}"
 # A shorter value is a placeholder, and hiding it would eat ordinary words.
 _SHORTEST = 8
 

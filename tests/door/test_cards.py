@@ -130,3 +130,18 @@ async def test_mail_has_no_recipients_tone_samples_secrets_or_spam(shut):
     assert pending["items"][0]["steps"][0]["reason"] == "The server refused an address, an address. The others got it."
     assert "@" not in json.dumps(pending)
     assert not any(word in json.dumps(told) for word in ("hidden@", CODE, "Sign in", "Prize"))
+
+
+async def test_searching_past_unchecked_mail_sends_the_owner_nothing(shut):
+    world = shut.world
+    world.model.fail("messages", 400, times=float("inf"))
+    world.arrives(letter("Lunch"), hours=1)
+    await world.start()
+    visitor, shown = await shut.visitor(), len(world.chat)
+    assert (await visitor.tool("mail_search"))["items"] == [] and len(world.chat) == shown
+
+
+async def test_a_pasted_token_is_not_stored(door):
+    visitor = await door.visitor()
+    await door.world.send(f"/todo keep {visitor.secret}")
+    assert visitor.secret.encode() not in door.world.stored()

@@ -203,10 +203,13 @@ async def test_the_owners_access_level_holds_at_the_door(filled):
         assert [each["title"] for each in (await visitor.read(path, **query))["items"]] == ["Busy"] * 4
 
 
-async def test_routines_are_not_listed(filled):
+async def test_routines_are_absent(filled):
     await filled.world.approve("routine_create", prompt="Canary", cron="0 9 * * *")
     listed = await (await filled.visitor()).tool("reminder_list")
     assert [each["id"] for each in listed["items"]] == [filled.task["id"]]
+    [(routine,)] = filled.world.sql("SELECT id FROM reminders WHERE routine")
+    stopping = await (await filled.visitor()).tool("reminder_update", id=routine, status="cancelled")
+    assert stopping["code"] == "not_found"
 
 
 async def test_every_answer_fits_the_openapi_document_and_the_tools_keep_their_own_json(filled):

@@ -127,7 +127,7 @@ class CalendarList(_Reading[ListArguments]):
     name = "calendar_list"
     description = (
         "List the events that overlap from (inclusive) to (exclusive), in all calendars."
-        " query keeps those with all its words in the title, place or guests."
+        " query keeps those with all its words in the title, place or guests. calendar_get has those details."
     )
     arguments = ListArguments
 

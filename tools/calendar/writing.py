@@ -133,6 +133,7 @@ class CalendarCreate(CalendarWrite[CreateArguments]):
         "Propose a new event: start and end, or start_date and exclusive end_date for whole days. rrule is RFC 5545,"
         " and start must be its first occurrence. guests are mail addresses; the owner decides whether they are"
         " notified. meet adds a Google Meet link. Leave calendar out for the default one. The card shows any clash."
+        " end_zone is for an end in another zone, as of a flight."
     )
     arguments = CreateArguments
     deed = "add the event"
@@ -153,7 +154,8 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
     description = (
         "Propose a change to an event, by the id and version just listed. Give only what changes; a new start alone"
         " keeps the length. In a series, scope is this (default), following or all, and times are those of the named"
-        " occurrence. Make all changes of one request in one step: they share a card."
+        " occurrence. Make all changes of one request in one step: they share a card. guests only adds, and calendar"
+        " cannot change. A series that moves to another weekday needs a new rrule."
     )
     arguments = UpdateArguments
     deed = "change the event"

@@ -9,7 +9,7 @@ from tools.core import cursors, marks, outbox
 from tools.core.db import Database, instant
 from tools.core.errors import Code, Failure
 from tools.core.message import Message
-from tools.core.tool import Caller
+from tools.core.tool import Caller, Origin
 from tools.mail import searching, store
 from tools.mail.checking import CHECKABLE, UNSURE, Checker
 from tools.mail.mirror import places
@@ -96,6 +96,8 @@ class Finder:
         return await store.load(db, Sight.MODEL, mail_id)
 
     async def tell_owner(self, caller: Caller) -> None:
+        if caller.origin == Origin.DOOR:
+            return  # Each of its searches would send a message.
         async with self._db.write() as tx:
             if await marks.put(tx, "mail.told_unchecked", caller.written_at.isoformat()):
                 await outbox.send(tx, Message(_MAY_LACK, private=True))

@@ -64,6 +64,7 @@ class MailSearch(ReadTool[SearchArguments]):
     description = (
         "Search mail, or list the newest. query is plain words that must all occur, so use few. folder is inbox, sent"
         " or archive. kind needs_reply is what the owner has yet to answer; waiting is what they asked of others."
+        " after is inclusive, and before exclusive."
     )
     arguments = SearchArguments
     scope = "mail:read"

@@ -84,6 +84,8 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
 
     async def plan(self, arguments: UpdateArguments, context: Context) -> Amendment:
         reminder = await store.load(self._db.read, arguments.id)
+        if reminder.routine and not context.caller.holds("routines:write"):
+            raise Failure(Code.NOT_FOUND, "There is no such reminder.")
         schedule = await asyncio.to_thread(schedule_of, _completed(arguments, reminder.schedule), context)
         # A new time on a closed reminder can only mean that it should come again.
         status = Status(arguments.status) if arguments.status else Status.OPEN if schedule else None
