@@ -2,12 +2,11 @@
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import Any
 
 from bot.agent.budget import Budget
 from bot.agent.loop import Loop
@@ -26,6 +25,7 @@ from bot.chat.inbox import Handover, Inbox, ask, owner_typed
 from bot.chat.router import Router
 from bot.door import api as door
 from bot.redaction import Redactor
+from bot.running import App
 from bot.settings import Settings, child_environment
 from bot.terminal import TerminalChannel
 from bot.upkeep import Upkeep
@@ -45,15 +45,15 @@ from tools.core.db import Database, open_database
 from tools.core.dispatcher import Dispatcher
 from tools.core.errors import StartError
 from tools.core.execution import Execution
-from tools.core.feature import Command, Feature
+from tools.core.feature import Feature
 from tools.core.guarded_fetch import GuardedFetcher
 from tools.core.http import Http
 from tools.core.jobs import Scheduler
 from tools.core.pending import Pending
 from tools.core.secret_guard import SecretGuard
-from tools.core.tasks import Tasks, stop_on_signals
+from tools.core.tasks import stop_on_signals
 from tools.core.toolbox import Toolbox
-from tools.core.worker import Foreground, Worker
+from tools.core.worker import Foreground
 from tools.core.zones import OwnerZone
 from tools.google.account import CALENDAR, GMAIL, Account
 from tools.google.commands import LinkCommands
@@ -66,48 +66,6 @@ from tools.mail.adapters.imap.mailbox import Imap
 from tools.mail.api import Mailbox, Mailroom
 from tools.notes import api as notes
 from tools.reminders import api as reminders
-
-
-@dataclass(frozen=True)
-class App:
-    db: Database
-    dispatcher: Dispatcher
-    channel: Channel
-    inbox: Inbox
-    handover: Handover
-    menu: Sequence[Command]
-    workers: Sequence[Worker]
-    listeners: Sequence[Callable[[], Coroutine[Any, Any, None]]]
-    model: Model | None
-
-    def settled(self) -> bool:
-        """Whether nothing more will happen until the owner writes or time passes."""
-        return self.handover.caught_up.is_set() and all(worker.resting for worker in self.workers)
-
-    async def run(self) -> None:
-        """Until the channel ends. If any part dies, all do, so that none is missing unnoticed."""
-        listening = asyncio.create_task(self.channel.listen(self.inbox, self.menu))
-        tasks = [listening, *(asyncio.create_task(worker.run()) for worker in self.workers)]
-        # These may end: all that they do is make something happen sooner.
-        hastening = Tasks()
-        for work in (self._warm_up, *self.listeners):
-            hastening.spawn(work())
-        try:
-            for ended in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
-                if ended.cancelled():
-                    # Passed on as it is, that would look like a stop which was asked for.
-                    raise RuntimeError("A worker was cancelled while the program ran.")
-                ended.result()
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, hastening.close(), return_exceptions=True)
-
-    async def _warm_up(self) -> None:
-        """Load the model's SDK after the first poll, so that neither the start nor the first answer waits for it."""
-        await self.handover.caught_up.wait()
-        if self.model and not isinstance(self.channel, TerminalChannel):
-            await self.model.ready()
 
 
 @dataclass(frozen=True)

@@ -245,7 +245,8 @@ class Process(Surroundings):
 
     @property
     def environment(self):
-        return {"PATH": os.environ["PATH"], "PYTHONUTF8": "1", "TZ": "UTC", **self.settings}
+        inherited = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
+        return {**inherited, "PYTHONUTF8": "1", "TZ": "UTC", **self.settings}
 
     async def spawn(self, *arguments, **streams):
         streams = {"stdin": asyncio.subprocess.DEVNULL} | streams

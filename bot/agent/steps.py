@@ -11,7 +11,7 @@ from tools.core.errors import Code
 from tools.core.tool import WriteTool
 from tools.core.toolbox import Toolbox
 
-_NAMING = ("id", "title", "text")
+_NAMING = ("id", "title", "text", "reply_to", "forward", "subject", "path", "prompt")
 
 
 def calls_of(turn: Turn) -> list[Call]:

@@ -2,11 +2,12 @@
 
 import logging
 from datetime import datetime
+from functools import partial
 
 from bot.chat import files
 from bot.chat.channel import Channel
 from tools.core import attention, links, outbox
-from tools.core.backoff import backoff
+from tools.core.backoff import backoff, still_holds
 from tools.core.db import Database
 from tools.core.errors import Code, Failure
 from tools.core.message import Span, Style, Text, join, plain
@@ -29,7 +30,7 @@ class Delivery(Worker):
         self._held_until: datetime | None = None
 
     async def work(self) -> datetime | None:
-        if self._held_until and self._held_until > self._clock.now():
+        if self._held_until and still_holds(self._held_until, self._clock.now()):
             return self._held_until
         # One part a round, so that a reminder can pass a long reply.
         while True:
@@ -82,10 +83,14 @@ class Delivery(Worker):
                 async with self._db.write() as tx:
                     await files.mark_private(tx, row.file.content)
             ref = await self._channel.send_file(row.file)
+        is_last = len(parts) + bool(row.file) <= 1
+        await self.insist("a message as sent", partial(self._record, row, ref, is_last))
+
+    async def _record(self, row: Outgoing, ref: str | None, is_last: bool) -> None:
         async with self._db.write() as tx:
             if ref:
                 await outbox.mark_part_sent(tx, row, ref)
-            if len(parts) + bool(row.file) <= 1:
+            if is_last:
                 await outbox.close(tx, row)
 
     async def _show(self, row: Outgoing, part: Text, keyboard: Keyboard) -> str:

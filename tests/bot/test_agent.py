@@ -87,6 +87,13 @@ async def test_after_an_hour_only_a_small_conversation_is_paid_for_again(world, 
     assert len(world.model.requests[-1]["messages"]) == kept
 
 
+async def test_failed_mail_is_reported_though_another_mail_works(gmail):
+    world = await gmail.start()
+    mails = (call("mail_compose", to=[to], subject=to[:3], body="Hi") for to in ("bob", "ann@example.org"))
+    world.model.will(*mails, say("Both are ready."))
+    assert "I did not" in (await world.send("write to both")).text
+
+
 async def test_unreadable_instructions_are_named(world):
     (world.workspace / "INSTRUCTIONS.md").write_bytes("Käpt'n".encode("utf-16"))
     assert "save it as UTF-8" in (await world.send("hello")).text

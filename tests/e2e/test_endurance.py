@@ -10,9 +10,10 @@ from datetime import timedelta
 
 import pytest
 
-from bot.app import App
+from bot.running import App
 from tests.fakes.anthropic import call, say
 from tests.fakes.relay import Relay
+from tests.letters import letter
 from tests.world import until
 from tools.core import clock, jobs
 from tools.core.db import open_database
@@ -86,6 +87,23 @@ async def test_start_on_a_full_disk_says_so_in_one_line(real):
     assert code == 1 and errors.count("\n") == 1 and "disk" in errors and "WORKSPACE_DIR" in errors, errors
 
 
+@limits_file_size
+async def test_message_that_left_as_the_disk_filled_is_not_sent_again(real):
+    await real.start()
+    sending = real.telegram.fail("sendMessage", hold=asyncio.Event())
+    real.telegram.message("/todo milk")
+    await sending.reached.wait()
+    await until(lambda: not real.telegram.updates)
+    fill_disk(real)
+    sending.hold.set()
+    polls = real.telegram.count("getUpdates")
+    real.telegram.message("/todo bread")
+    await until(lambda: real.telegram.count("getUpdates") >= polls + 3)
+    make_room(real)
+    await real.hear("bread")
+    assert len(real.saying("milk")) == 1
+
+
 class Unsteady(clock.SystemClock):
     """The real clock, which someone sets."""
 
@@ -156,6 +174,23 @@ async def test_clock_that_is_set_back_brings_a_poll_forward_and_no_other_job(uns
         running.cancel()
         await asyncio.wait([running])
     assert ran == ["poll"]
+
+
+async def test_clock_that_is_set_back_holds_up_no_message(unsteady):
+    await unsteady.start()
+    unsteady.telegram.flood("sendMessage", 200)
+    await unsteady.send("/todo milk")
+    unsteady.clock.ahead = -timedelta(days=1)
+    await until(lambda: unsteady.saying("Task added"))
+
+
+async def test_clock_that_is_set_back_stops_no_polling_for_mail_and_events(unsteady):
+    unsteady.link_google()
+    await unsteady.start()
+    unsteady.arrives(letter("Lunch"))
+    listings = unsteady.google.count("/events")
+    unsteady.clock.ahead = -timedelta(days=1)
+    await until(lambda: unsteady.sql("SELECT 1 FROM mail") and unsteady.google.count("/events") > listings)
 
 
 async def test_woken_from_sleep_with_dead_connections_it_rings_answers_and_listens_again(real):

@@ -51,6 +51,10 @@ class FakeTelegram(Server):
         self._ids, self._update_ids = itertools.count(1), itertools.count(7000)
         self._news = asyncio.Event()
 
+    def skip_ids(self):
+        """As if the chat had a past."""
+        self._ids, self._update_ids = itertools.count(100_000), itertools.count(100_000)
+
     def push(self, **update):
         self.updates.append({"update_id": next(self._update_ids), **update})
         self._news.set()

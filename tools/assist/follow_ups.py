@@ -62,7 +62,7 @@ class FollowUps:
         self.feature = Feature(
             commands=[Command("waiting", "Who owes you an answer, and whom you owe one", self._on_command)],
             actions={_OPEN: self._on_open, _DRAFT: self._on_draft, _SNOOZE: self._on_snooze, _DROP: self._on_drop},
-            jobs=[JobKind(_JOB, self._on_job)],
+            jobs=[JobKind(_JOB, self._on_job, polls=True)],
             preferences=[NUDGE_AFTER],
             start=self._start,
         )

@@ -74,8 +74,8 @@ class Calendars:
             actions={choosing.CALENDAR: choices.on_calendar, choosing.ACCESS: choices.access},
             files=[Importing(db, agenda, create, approvals).kind],
             jobs=[
-                JobKind(sync.JOB, self._sync.on_job),
-                JobKind(sync.ALERTS_JOB, self.alerts.on_job),
+                JobKind(sync.JOB, self._sync.on_job, polls=True),
+                JobKind(sync.ALERTS_JOB, self.alerts.on_job, polls=True),
             ],
             preferences=[
                 replace(preferences.ALERT_LEAD, changed=_plan_alerts),

@@ -111,7 +111,7 @@ class Sync:
         async with self._locks[source.key]:
             began, began_at = self._began.get(source.key, (0.0, None))
             # A sync that began after the question was asked answers it too.
-            if began_at and (began >= asked or self._db.clock.now() - began_at < source.keeps):
+            if began_at and (began >= asked or abs(self._db.clock.now() - began_at) < source.keeps):
                 return
             self._began[source.key] = time.monotonic(), self._db.clock.now()
             for_calendars = await self._noting(source.key, self._list(source)) or []

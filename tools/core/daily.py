@@ -55,7 +55,8 @@ class Daily:
         self._times = times
         self._prepare = prepare
         self._mark = f"daily:{times.name}"
-        self.feature = Feature(jobs=[JobKind(times.name, self._on_job)], preferences=[times], start=self._start)
+        kind = JobKind(times.name, self._on_job, polls=True)
+        self.feature = Feature(jobs=[kind], preferences=[times], start=self._start)
 
     async def _start(self) -> None:
         async with self._db.write() as tx:

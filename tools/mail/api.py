@@ -111,8 +111,8 @@ class Mailroom:
             },
             readers=[Importing(db, intake, read, zone).reader],
             jobs=[
-                JobKind(sync.JOB, self._sync.on_job),
-                JobKind(checking.JOB, self._checker.on_job),
+                JobKind(sync.JOB, self._sync.on_job, polls=True),
+                JobKind(checking.JOB, self._checker.on_job, polls=True),
                 *self._backfill.jobs,
                 showing.job,
                 sender.job,
