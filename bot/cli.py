@@ -7,10 +7,9 @@ import logging
 import os
 import sys
 from importlib.util import find_spec
-from pathlib import Path
 
 from bot.redaction import Redactor, log_to_stderr
-from bot.settings import ENV_FILE, Settings, load_door_client, load_settings
+from bot.settings import ENV_FILE, Settings, expanded, load_door_client, load_settings
 from tools.core.clock import SystemClock
 from tools.core.errors import StartError
 
@@ -59,7 +58,7 @@ def _doctor(_: argparse.Namespace) -> int:
 
 
 def _add_backup(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", type=Path)
+    parser.add_argument("file", metavar="FILE", type=expanded)
     parser.add_argument("--tokens", action="store_true", help="also the Google and door tokens")
 
 
@@ -70,7 +69,7 @@ def _backup(arguments: argparse.Namespace) -> None:
 
 
 def _add_restore(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", type=Path)
+    parser.add_argument("file", metavar="FILE", type=expanded)
     parser.add_argument("--overwrite", action="store_true", help="set the workspace's present data aside")
 
 
@@ -88,7 +87,7 @@ def _add_notes(parser: argparse.ArgumentParser) -> None:
         ("export", "write every note into a folder as a Markdown file", "files that differ from their notes"),
     ):
         direction = directions.add_parser(name, help=does)
-        direction.add_argument("folder", metavar="DIR", type=Path)
+        direction.add_argument("folder", metavar="DIR", type=expanded)
         direction.add_argument("--overwrite", action="store_true", help=f"also replace {overwrites}")
 
 
@@ -117,7 +116,7 @@ def _add_token(parser: argparse.ArgumentParser) -> None:
 def _token(arguments: argparse.Namespace) -> None:
     from bot.door.token_cli import manage
 
-    asyncio.run(manage(load_settings().workspace_dir, SystemClock(), arguments))
+    asyncio.run(manage(load_settings(), SystemClock(), arguments))
 
 
 def _mcp(_: argparse.Namespace) -> None:

@@ -9,13 +9,11 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dotenv import dotenv_values
-
 from bot import checks
 from bot.app import calendar_sources, gmail_account, mailbox_of
 from bot.backup import faults_of
 from bot.redaction import Redactor
-from bot.settings import ENV_FILE, Settings
+from bot.settings import ENV_FILE, Settings, env_file
 from bot.workspace import Workspace, is_claimed
 from tools.calendar.api import Source
 from tools.core.clock import Clock
@@ -37,7 +35,7 @@ Check = tuple[str, Awaitable[str]]
 
 async def examine(settings: Settings, clock: Clock) -> bool:
     """Print a line for each subject, and return whether all is well. Nothing in the workspace is changed."""
-    workspace, http, redact = Workspace(settings.workspace_dir.expanduser()), Http(), Redactor(settings.secrets)
+    workspace, http, redact = Workspace(settings.workspace_dir), Http(), Redactor(settings.secrets)
     with TemporaryDirectory() as scratch:
         # An account notes a dead link in the database that it is given.
         async with open_database(Path(scratch) / "scratch.db", clock) as db:
@@ -45,11 +43,9 @@ async def examine(settings: Settings, clock: Clock) -> bool:
                 account = gmail_account(settings, workspace, db, http)
                 mailbox = mailbox_of(settings, account, http, clock)
                 _, providers, feeds = calendar_sources(settings, workspace, db, http)
-                sources: list[Source] = [*providers, *feeds]
-                subjects = [
-                    *_subjects(settings, workspace, mailbox),
-                    *((s.label, _calendar(s)) for s in sources),
-                ]
+                # The first is the local calendar, whose folder a start makes.
+                sources: list[Source] = [*providers[0 if workspace.calendar.exists() else 1 :], *feeds]
+                subjects = [*_subjects(settings, workspace, mailbox), *((s.label, _calendar(s)) for s in sources)]
                 verdicts = await asyncio.gather(*(_verdict(*subject) for subject in subjects))
             finally:
                 await http.close()
@@ -89,7 +85,7 @@ def _require_private(*paths: Path) -> list[str]:
 
 def _settings(settings: Settings) -> str:
     faults, known = _require_private(ENV_FILE), [name.upper() for name in Settings.model_fields]
-    for name in dotenv_values(ENV_FILE, encoding="utf-8-sig"):
+    for name in env_file():
         if name.upper() not in known and (meant := difflib.get_close_matches(name.upper(), known, 1, 0.85)):
             faults.append(f"{name} in {ENV_FILE} is no setting: write {meant[0]}.")
     if faults:
@@ -98,6 +94,8 @@ def _settings(settings: Settings) -> str:
 
 
 def _workspace(workspace: Workspace) -> str:
+    if workspace.root.is_file():
+        raise invalid(f"{workspace.root} is a file, and WORKSPACE_DIR must name a folder.")
     if not workspace.private.exists():
         return f"The first start makes {workspace.root}."
     faults = _require_private(workspace.private, workspace.database, workspace.calendar_token, workspace.mail_token)

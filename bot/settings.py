@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
+from dotenv.parser import parse_stream
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -114,7 +115,14 @@ def _address(address: str) -> str:
 def _app_password(password: SecretStr) -> SecretStr:
     """Google and Yahoo show theirs in four groups, and the spaces are no part of it."""
     typed = password.get_secret_value()
-    return SecretStr("".join(typed.split())) if re.fullmatch(r"(?:[a-z]{4}\s){3}[a-z]{4}", typed) else password
+    return SecretStr("".join(typed.split())) if re.fullmatch(r"(?:[a-z]{4}\s+){3}[a-z]{4}", typed) else password
+
+
+def expanded(typed: str | Path) -> Path:
+    try:
+        return Path(os.path.expandvars(typed)).expanduser()
+    except RuntimeError:
+        raise ValueError("names no user's home; yours is ~/") from None
 
 
 def _server(kind: str, port: int) -> AfterValidator:
@@ -138,17 +146,24 @@ Url = Annotated[str, AfterValidator(lambda url: _secure(url).rstrip("/"))]
 class DoorClientSettings(BaseSettings):
     """All that `secretary mcp` reads."""
 
-    model_config = SettingsConfigDict(
-        env_file=ENV_FILE, env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore", frozen=True
-    )
+    model_config = SettingsConfigDict(extra="ignore", frozen=True)
 
     door_url: Url | None = None
     door_token: Annotated[SecretStr, AfterValidator(_header_safe)] | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _trim(cls, given: dict[str, object]) -> dict[str, object]:
+        """A blank value is no value."""
+        trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
+        return {name: value for name, value in trimmed.items() if value != ""}
+
     @field_validator("*", mode="before")
     @classmethod
-    def _strip(cls, value: object) -> object:
-        return value.strip() if isinstance(value, str) else value
+    def _uncurled(cls, value: object) -> object:
+        if isinstance(value, str) and re.fullmatch("[“„‘].*[”“’]", value):
+            raise ValueError("is in curly quotes: use straight ones")
+        return value
 
 
 class Settings(DoorClientSettings):
@@ -159,7 +174,7 @@ class Settings(DoorClientSettings):
     small_model: str = "claude-haiku-5-5"
     whisper_model: str = "small"
     timezone: Annotated[str, AfterValidator(_zone_name)] | None = None
-    workspace_dir: Path = Path("workspace")
+    workspace_dir: Annotated[Path, AfterValidator(lambda path: expanded(path).absolute())] = Path("workspace")
     daily_budget_usd: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 2
     google_client_id: str | None = None
     google_client_secret: SecretStr | None = None
@@ -238,13 +253,31 @@ def host_zone() -> ZoneInfo:
         return ZoneInfo("UTC")
 
 
+def env_file() -> dict[str, str]:
+    """Values are taken as typed: a password may hold ${…}. A line that cannot be read is never skipped."""
+    if not ENV_FILE.is_file():
+        return {}
+    try:
+        with ENV_FILE.open(encoding="utf-8-sig") as file:
+            lines = list(parse_stream(file))
+    except (UnicodeDecodeError, OSError):
+        raise StartError(f"{ENV_FILE} cannot be read: save it as UTF-8, readable by this user.") from None
+    for line in lines:
+        if line.error:
+            text, first = line.original
+            number = first + text[: -len(text.lstrip())].count("\n")
+            raise StartError(f"Line {number} of {ENV_FILE} must be NAME=value, with any quotes in pairs.")
+    return {line.key: line.value for line in lines if line.key and line.value}
+
+
 def load_settings(**overrides: Any) -> Settings:
-    return _load(Settings, **overrides)
+    """With `_env_file=None`, no .env is read."""
+    return _load(Settings, env_file() if overrides.pop("_env_file", ENV_FILE) else {}, **overrides)
 
 
 def load_door_client() -> tuple[str, str]:
     """The door's address and the token. An MCP client starts us in any folder, whose .env must not redirect a token."""
-    settings = _load(DoorClientSettings, _env_file=None if os.environ.get("DOOR_TOKEN") else ENV_FILE)
+    settings = _load(DoorClientSettings, {} if os.environ.get("DOOR_TOKEN") else env_file())
     if settings.door_token is None:
         raise StartError("DOOR_TOKEN is not set: “secretary token create” makes one.")
     if settings.door_url is None:
@@ -252,13 +285,13 @@ def load_door_client() -> tuple[str, str]:
     return settings.door_url, settings.door_token.get_secret_value()
 
 
-def _load(kind: type[S], **overrides: Any) -> S:
+def _load(kind: type[S], saved: dict[str, str], **overrides: Any) -> S:
     """Raises one line that names the faulty setting, and never shows its value."""
+    typed = {name.lower(): value for name, value in (*saved.items(), *os.environ.items()) if value.strip()}
+    given: dict[str, Any] = {name: value for name, value in typed.items() if name in kind.model_fields}
     try:
-        return kind(**overrides)
+        return kind(**given | overrides)
     except ValidationError as error:
         fault = error.errors()[0]
         reason = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
         raise StartError(" ".join([*(str(name).upper() for name in fault["loc"][:1]), f"{reason}."])) from None
-    except (UnicodeDecodeError, OSError):
-        raise StartError(f"{ENV_FILE} cannot be read: save it as UTF-8, readable by this user.") from None

@@ -6,11 +6,11 @@ import sqlite3
 import sys
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from pathlib import Path
 
 from bot.door import tokens
 from bot.door.tokens import SCOPES, Grant
-from bot.workspace import prepare
+from bot.settings import Settings
+from bot.workspace import Workspace, prepare
 from tools.calendar.api import following
 from tools.core.clock import Clock
 from tools.core.db import Tx, open_database
@@ -21,9 +21,17 @@ from tools.notes.api import folder
 MOST_DAYS = 3650
 
 
-async def manage(root: Path, clock: Clock, arguments: argparse.Namespace) -> None:
+async def manage(settings: Settings, clock: Clock, arguments: argparse.Namespace) -> None:
     """Nothing is printed until it is stored."""
     act = {"create": _create, "list": _list, "revoke": _revoke}[arguments.action]
+    root = settings.workspace_dir
+    is_new = not Workspace(root).database.exists()
+    elsewhere = f"No secretary has run on {root}. If yours is in another folder, run this there."
+    if is_new and act is _revoke:
+        raise StartError(f"Nothing was revoked. {elsewhere}")
+    if is_new and act is _list:
+        print(elsewhere, file=sys.stderr)
+        return
     try:
         async with open_database(prepare(root).database, clock) as db, db.write() as tx:
             names = {each.id: one_line(each.info.name) for each in await following.calendars(tx)}
@@ -32,6 +40,8 @@ async def manage(root: Path, clock: Clock, arguments: argparse.Namespace) -> Non
         raise StartError(failure.message) from None
     except sqlite3.OperationalError as error:
         raise StartError(f"Nothing was changed: {error}. Try again.") from None
+    if act is _create:
+        remark += f"\n{elsewhere}" * is_new + "\nThe door is shut until DOOR_PORT is set." * (not settings.door_port)
     for text, stream in ((output, sys.stdout), (remark, sys.stderr)):
         if text:
             print(text, file=stream, flush=True)

@@ -38,6 +38,11 @@ async def test_sound_installation_passes_and_no_update_is_lost(patient, capsys):
     assert await faults(patient, capsys) == [] and "is running" in patient.said
 
 
+async def test_nothing_is_wrong_before_the_first_start(patient, capsys):
+    patient.settings["WORKSPACE_DIR"] = "new"
+    assert await faults(patient, capsys) == [] and not (patient.folder / "new").exists()
+
+
 def write_env(world, text, mode):
     (world.folder / ".env").write_text(text)
     (world.folder / ".env").chmod(mode)
@@ -62,6 +67,7 @@ def spoil_database(world):
         (lambda w: write_env(w, "TIME_ZONE=UTC\nOTHER=1", 0o600), "TIME_ZONE in .env is no setting: write TIMEZONE"),
         (lambda w: w.write_calendar("a.ics", ics("UID:1\nDTSTART:soon")), "a.ics"),
         (lambda w: w.sql("PRAGMA user_version = 999"), "newer secretary"),
+        (lambda w: w.settings.update(WORKSPACE_DIR=str(w.token_file)), "must name a folder"),
         (spoil_database, "restore a backup"),
     ],
 )

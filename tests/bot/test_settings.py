@@ -40,15 +40,40 @@ def test_env_file_as_people_save_it(env_file, monkeypatch):
         ("MAIL_ADDRESS=canary@gmail.com.example\nMAIL_PASSWORD=canary", "IMAP_URL"),
         ("IMAP_URL=imaps://me:canary@mail.example", "IMAP_URL"),
         ("SMTP_URL=smtps://canary.example:99999", "SMTP_URL"),
+        ("WORKSPACE_DIR=~canary", "WORKSPACE_DIR"),
+        ("MAIL_PASSWORD=“canary”", "MAIL_PASSWORD"),
         ("MAIL_TRIAGE=canary", "MAIL_TRIAGE"),
         ("GMAIL_CLIENT_ID=canary", "GMAIL_CLIENT_SECRET"),
     ],
 )
 def test_bad_setting_is_named_in_one_line_without_its_value(env_file, line, named):
-    env_file.write_text(line)
+    env_file.write_text(line, encoding="utf-8")
     with pytest.raises(StartError, match=f"^{named} [^\n]+$") as raised:
         load_settings()
     assert "canary" not in str(raised.value)
+
+
+@pytest.mark.parametrize("line", ["TIMEZONE: canary", "set MODEL=canary", 'MODEL="canary', 'MODEL="can"ary"'])
+def test_line_that_cannot_be_read_is_named_and_not_skipped(env_file, line):
+    env_file.write_text(f"DOOR_PORT=1\n\n{line}\nTIMEZONE=UTC")
+    with pytest.raises(StartError, match=r"^Line 3 of \.env must be NAME=value, with any quotes in pairs\.$"):
+        load_settings()
+    assert load_settings(_env_file=None).door_port is None
+
+
+def test_blank_value_is_no_value(env_file, monkeypatch):
+    env_file.write_text('WORKSPACE_DIR=" "\nTIMEZONE=UTC')
+    for name in ("TIMEZONE", "MODEL", "DOOR_PORT"):
+        monkeypatch.setenv(name, " ")
+    settings = load_settings()
+    assert settings.model_fields_set == {"timezone"} and settings.workspace_dir == env_file.with_name("workspace")
+
+
+@pytest.mark.parametrize("home", ["~", "$HOME", "${HOME}"])
+def test_workspace_may_be_under_home(env_file, monkeypatch, home):
+    monkeypatch.setenv("HOME", str(env_file.parent / "home"))
+    env_file.write_text(f"WORKSPACE_DIR={home}/desk")
+    assert load_settings().workspace_dir == env_file.parent / "home" / "desk"
 
 
 def test_feeds_are_split_on_commas_between_addresses_only(env_file):
@@ -82,6 +107,8 @@ def test_password_for_a_named_server_goes_to_no_preset(env_file):
         ("abcd efgh ijkl mnop", "abcdefghijklmnop"),
         ('" abcd\u00a0efgh\u00a0ijkl\u00a0mnop "', "abcdefghijklmnop"),
         ("abcd-efgh-ijkl-mnop", "abcd-efgh-ijkl-mnop"),
+        ("abcd  efgh ijkl mnop", "abcdefghijklmnop"),
+        ("'pa${ss}word'", "pa${ss}word"),
         ("three plain words", "three plain words"),
     ],
 )

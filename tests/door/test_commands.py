@@ -92,7 +92,10 @@ async def test_token_made_before_the_first_start_gets_the_calendars_found_then(r
 
 
 async def test_a_wrong_command_says_what_to_change(real):
-    await create(real, "laptop", "--scope", "mail:read, reminders")
+    assert "No secretary has run" in (await real.finish("token", "list"))[2]
+    assert (await real.finish("token", "revoke", "laptop"))[0] == 1 and not real.workspace.exists()
+    remark = (await real.finish("token", "create", "laptop", "--scope", "mail:read, reminders"))[2]
+    assert f"No secretary has run on {real.workspace}" in remark and "DOOR_PORT" in remark
     for arguments, said in [
         ("token create laptop --scope mail", "already"),
         ("token create a#1 --scope mail", "name"),
