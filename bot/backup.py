@@ -29,7 +29,8 @@ _SQLITE = b"SQLite format 3\0"
 def _failing_as(sentence: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, sqlite3.Error, zipfile.BadZipFile, zlib.error) as error:
+    # The last two are how zipfile meets a password, an unknown method or a damaged name.
+    except (OSError, EOFError, sqlite3.Error, zipfile.BadZipFile, zlib.error, RuntimeError, UnicodeError) as error:
         raise StartError(f"{sentence}: {getattr(error, 'strerror', None) or error}.") from None
 
 
@@ -54,6 +55,24 @@ def _is_backup(file: Path) -> bool:
         return _DATABASE in archive.namelist() and all(map(_NAMES.fullmatch, archive.namelist()))
 
 
+def _require_replaceable(file: Path, identity: bytes) -> None:
+    """With backup typed for restore, or in the wrong folder, an empty workspace would replace the only good copy."""
+    if not file.exists() or (file.is_file() and file.stat().st_size == 0):
+        return
+    if not (file.is_file() and _is_backup(file)):
+        raise StartError(f"{file} exists and is no backup, so I will not replace it. Name a new file.")
+    with zipfile.ZipFile(file) as archive:
+        if archive.comment not in (b"", identity):
+            raise StartError(f"{file} is another workspace's backup, so I will not replace it. Name a new file.")
+
+
+def _end_tokens(db: sqlite3.Connection) -> None:
+    """A restore must not bring back a token that has been revoked since."""
+    if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'door_tokens'").fetchone():
+        with db:
+            db.execute("UPDATE door_tokens SET revoked = 1")
+
+
 def _own_files(workspace: Workspace, *, tokens: bool) -> Iterator[tuple[Path, str]]:
     secrets = (workspace.calendar_token, workspace.mail_token) if tokens else ()
     for path in (workspace.instructions, *sorted(workspace.calendar.glob("*")), *secrets):
@@ -63,24 +82,23 @@ def _own_files(workspace: Workspace, *, tokens: bool) -> Iterator[tuple[Path, st
 
 def backup(root: Path, file: Path, *, tokens: bool) -> str:
     """It takes no lock: SQLite's own backup gives one consistent state while the bot writes on."""
-    workspace, file = Workspace(root.expanduser()), file.expanduser()
-    with _failing_as("No backup was made"):
+    workspace = Workspace(root)
+    with _failing_as(f"No backup was made at {file}"):
         if not workspace.database.exists():
             raise StartError(f"WORKSPACE_DIR ({root}) holds no database, so there is nothing to back up.")
-        if file.exists() and not (file.is_file() and (file.stat().st_size == 0 or _is_backup(file))):
-            raise StartError(f"{file} exists and is no backup, so I will not replace it. Name a new file.")
         with TemporaryDirectory(dir=file.parent, prefix=".backup-") as folder:
             copy, draft = Path(folder) / "copy.db", Path(folder) / "backup.zip"
             with closing(sqlite3.connect(workspace.database)) as live, closing(sqlite3.connect(copy)) as db:
+                marked = live.execute("SELECT value FROM marks WHERE name = ?", [upkeep.IDENTITY]).fetchone()
+                _require_replaceable(file, identity := marked[0].encode() if marked else b"")
                 live.backup(db)
                 db.execute("PRAGMA journal_mode=DELETE")
-                if not tokens and db.execute("SELECT 1 FROM sqlite_master WHERE name = 'door_tokens'").fetchone():
-                    # A restore must not bring back a token that has been revoked since.
-                    with db:
-                        db.execute("UPDATE door_tokens SET revoked = 1")
+                if not tokens:
+                    _end_tokens(db)
             _verify(copy)
             draft.touch(mode=0o600)
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+                archive.comment = identity
                 for path, name in ((copy, _DATABASE), *_own_files(workspace, tokens=tokens)):
                     archive.write(path, name)
             with draft.open("rb") as written, zipfile.ZipFile(written) as archive:
@@ -88,20 +106,20 @@ def backup(root: Path, file: Path, *, tokens: bool) -> str:
                 if archive.testzip():
                     raise zipfile.BadZipFile("it does not read back as it was written")
             draft.replace(file)
-        size = file.stat().st_size / 10**6
+        size = file.stat().st_size // 1000
     held = "It holds your Google and door tokens." if tokens else "It holds no tokens; --tokens adds them."
-    return f"Backed up to {file} ({size:.1f} MB), and verified. {held}"
+    return f"Backed up {root} to {file} ({size:,} kB), and verified. {held}"
 
 
 async def restore(root: Path, file: Path, clock: Clock, *, overwrite: bool) -> str:
     """Nothing in the workspace is touched until all of the backup is unpacked, verified and disarmed beside it."""
     with (
         claim(root) as workspace,
-        _failing_as("Nothing was restored"),
+        _failing_as(f"Nothing was restored from {file}"),
         TemporaryDirectory(dir=workspace.private) as folder,
     ):
         staged = Path(folder)
-        names = _unpack(file.expanduser(), staged)
+        names = _unpack(file, staged)
         _verify(staged / _DATABASE)
         async with open_database(staged / _DATABASE, clock) as db, db.write() as tx:
             await upkeep.disarm(tx)
@@ -114,7 +132,7 @@ async def restore(root: Path, file: Path, clock: Clock, *, overwrite: bool) -> s
         for name in names:
             shutil.move(staged / name, workspace.root / name)
     kept = f" What was there is in {aside}." if in_use else ""
-    return f"Restored from {file}. Unfinished actions need a new tap, and the next start shows them.{kept}"
+    return f"Restored {root} from {file}. Unfinished actions need a new tap, and the next start shows them.{kept}"
 
 
 def _unpack(file: Path, staged: Path) -> list[str]:
@@ -123,6 +141,9 @@ def _unpack(file: Path, staged: Path) -> list[str]:
     if is_database:
         (staged / _DATABASE).parent.mkdir()
         shutil.copyfile(file, staged / _DATABASE)
+        # After a crash, the newest changes are only in the log beside it.
+        if (log := file.with_name(f"{file.name}-wal")).exists():
+            shutil.copyfile(log, staged / f"{_DATABASE}-wal")
         names = [_DATABASE]
     elif _is_backup(file):
         with zipfile.ZipFile(file) as archive:
@@ -135,6 +156,8 @@ def _unpack(file: Path, staged: Path) -> list[str]:
     with closing(sqlite3.connect(staged / _DATABASE)) as db:
         if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'proposals'").fetchone():
             raise StartError(f"{file} holds another program's database.")
+        if is_database:
+            _end_tokens(db)
     return names
 
 

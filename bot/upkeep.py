@@ -12,7 +12,9 @@ from tools.core.times import DAY
 from tools.google.linking import ERASE
 
 _PRUNE, _RESTORED = "prune", "restored"
-_MAYBE_DONE = "It comes from a backup, and may have been done since. Look before you renew it."
+# The mark that tells one workspace's backups from another's.
+IDENTITY = "identity"
+_MAYBE_DONE = "That held at the time of the backup. It may have been done since, so look before you renew it."
 
 _OVER = "SELECT id FROM conversations WHERE last_at <= ?1 AND id NOT IN (SELECT conversation FROM turns WHERE open)"
 _UNSETTLED = "state IN ('pending', 'approved', 'running') OR (state = 'unknown' AND message IS NOT NULL)"
@@ -61,6 +63,8 @@ async def disarm(tx: Tx) -> None:
     cards += await tx.all("UPDATE proposals SET state = 'expired' WHERE state IN ('pending', 'approved') RETURNING id")
     await tx.run("DELETE FROM jobs WHERE kind = ?", RUN_JOB)
     await tx.run("UPDATE inbox SET state = 'done' WHERE state = 'waiting' AND kind = 'tap'")
+    # The numbers in cursors that were given out since will be used again, for other changes.
+    await tx.run("UPDATE door_tokens SET cursor_key = randomblob(32)")
     await audit.record(tx, "owner", "restore", "done")
     await jobs.put(tx, _RESTORED, json.dumps([card for (card,) in cards]), tx.now)
 
@@ -77,6 +81,7 @@ class Upkeep:
 
     async def _start(self) -> None:
         async with self._db.write() as tx:
+            await tx.run("INSERT OR IGNORE INTO marks VALUES (?, hex(randomblob(8)))", IDENTITY)
             # Not at once, so that a clock which is wrong at boot erases nothing.
             await jobs.put(tx, _PRUNE, "", tx.now + DAY / 24)
 

@@ -48,20 +48,22 @@ class Workspace:
 
 def prepare(root: Path) -> Workspace:
     """Make the workspace if need be."""
-    workspace = Workspace(root.expanduser())
+    workspace = Workspace(root)
     try:
         workspace.private.mkdir(mode=0o700, parents=True, exist_ok=True)
         workspace.private.chmod(0o700)
         workspace.calendar.mkdir(mode=0o700, exist_ok=True)
         if not workspace.instructions.exists():
             workspace.instructions.touch(mode=0o600)
+        if workspace.database.exists():
+            workspace.database.chmod(0o600)  # This fails if it is another user's, as after a restore with sudo.
     except OSError as error:
         raise _unusable(root, error) from None
     return workspace
 
 
 def _unusable(root: Path, error: OSError) -> StartError:
-    return StartError(f"WORKSPACE_DIR ({root}) cannot be used: {error.strerror}.")
+    return StartError(f"WORKSPACE_DIR ({root}) cannot be used: {error.strerror} at {error.filename}.")
 
 
 @contextmanager

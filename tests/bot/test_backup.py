@@ -1,6 +1,7 @@
 """Backups, restores and upgrades."""
 
 import asyncio
+import os
 import shutil
 import sqlite3
 import zipfile
@@ -10,6 +11,7 @@ from datetime import timedelta
 import pytest
 
 from bot.backup import backup, restore
+from bot.workspace import prepare
 from tests.world import ics, until
 from tools.core import migrations
 from tools.core.errors import StartError
@@ -91,7 +93,7 @@ async def test_unfinished_actions_come_back_needing_a_new_tap_and_nothing_leaves
     assert world.gmail.count("send") == 2
 
 
-@pytest.mark.parametrize("damage", ["cut", "flipped", "pages", "foreign", "escaping", "newer", "missing"])
+@pytest.mark.parametrize("damage", ["cut", "flipped", "pages", "locked", "foreign", "escaping", "newer", "missing"])
 async def test_bad_backup_is_refused_and_changes_nothing(local, damage):
     file = back_up(local)
     await local.stop()
@@ -111,6 +113,9 @@ async def test_bad_backup_is_refused_and_changes_nothing(local, damage):
     elif damage == "escaping":
         with zipfile.ZipFile(file, "a") as archive:
             archive.writestr("calendar/../../x.ics", "")
+    elif damage == "locked":
+        flags = whole.index(b"PK\1\2\x14\3") + 8
+        file.write_bytes(whole[:flags] + b"\1" + whole[flags + 1 :])
     elif damage == "missing":
         file.unlink()
     before = files(local.folder)
@@ -124,6 +129,38 @@ async def test_backup_replaces_only_a_backup(local):
     with pytest.raises(StartError, match="is no backup"):
         back_up(local)
     assert file.read_text() == "My thesis"
+
+
+async def test_backup_of_a_new_workspace_does_not_replace_that_of_the_old(local):
+    file = back_up(local)
+    await restored(local, file)
+    good = back_up(local).read_bytes()
+    await local.stop()
+    shutil.rmtree(local.workspace)
+    await local.start()
+    with pytest.raises(StartError, match="another workspace's backup"):
+        back_up(local)
+    assert file.read_bytes() == good
+
+
+async def test_database_left_by_a_crash_comes_back_with_its_log(local):
+    await local.restart()
+    await local.send("/note the gate code")
+    crashed = shutil.copytree(local.workspace / ".secretary", local.folder / "crashed")
+    await restored(local, crashed / "secretary.db")
+    assert "gate code" in (await local.send("/notes")).text
+
+
+def test_database_of_another_user_is_named(tmp_path, monkeypatch):
+    (database := prepare(tmp_path).database).touch()
+
+    def chmod(path, *_, **__):
+        if path == database:
+            raise PermissionError(1, "Operation not permitted", path)
+
+    monkeypatch.setattr(os, "chmod", chmod)
+    with pytest.raises(StartError, match=r"not permitted at .*secretary\.db"):
+        prepare(tmp_path)
 
 
 async def test_upgrade_keeps_a_copy_first_and_is_whole_or_not_at_all(local, monkeypatch, tmp_path):

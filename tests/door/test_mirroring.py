@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from bot.backup import backup, restore
 from bot.door import documents, gate
 from tests.door.visitor import JANUARY
 from tests.fakes.google import ME
@@ -241,3 +242,21 @@ async def test_long_notes_shorten_a_page_and_none_is_lost(door, monkeypatch):
     assert len((await visitor.read("/documents"))["items"]) == 2
     assert [(await early.step())["hasMore"] for _ in range(2)] == [True, False]
     assert early.items == (await Mirror(visitor, "/documents", "/document-changes").fill()).items
+
+
+async def test_no_cursor_outlives_a_restore_and_only_a_backup_with_tokens_brings_one_back(door):
+    world, visitor = door.world, await door.visitor()
+
+    async def restored(file):
+        await world.stop()
+        await restore(world.workspace, file, world.clock, overwrite=True)
+        await world.start()
+
+    backup(world.workspace, world.folder / "backup.zip", tokens=True)
+    await door.as_owner("note_write", path="/lost.md", text="a")
+    anchor = (await visitor.read("/documents"))["changeAnchor"]
+    await restored(world.folder / "backup.zip")
+    await door.as_owner("note_write", path="/new.md", text="b")
+    assert (await visitor.get("/document-changes", cursor=anchor)).json()["code"] == "cursor_invalid"
+    await restored(next(world.workspace.glob(".secretary/before-restore-*/secretary.db")))
+    assert (await visitor.get("/documents")).status_code == 401
