@@ -23,6 +23,7 @@ from bot.door.route import (
     Visit,
 )
 from tools.core import cursors
+from tools.core.errors import invalid
 from tools.core.tool import Json
 from tools.notes import api as notes
 from tools.notes.api import Note
@@ -59,7 +60,10 @@ class Deletion(ById):
 
     @property
     def target(self) -> Json:
-        return {"id": self.id, "version": self.etag.strip('"')}
+        if self.etag == "*":
+            raise invalid("If-Match: Give the note's ETag, so that no change is overwritten unseen.")
+        # A proxy that compresses marks an ETag as weak.
+        return {"id": self.id, "version": self.etag.removeprefix("W/").strip('"')}
 
 
 class Revision(Deletion):

@@ -101,3 +101,9 @@ async def test_the_door_adds_nothing_to_what_the_model_is_sent(shut):
         await world.send("hi")
     opened, closed = world.model.requests
     assert (opened["system"], opened["tools"]) == (closed["system"], closed["tools"])
+
+
+async def test_etag_weakened_by_a_proxy_fits_and_a_wildcard_is_refused(door):
+    visitor, note = await door.visitor(), await door.as_owner("note_write", path="/a.md", text="a")
+    for etag, status in (('W/"1"', 202), ('W/"2"', 412), ("*", 400)):
+        assert (await visitor.write("DELETE", f"/documents/{note['id']}", etag=etag)).status_code == status
