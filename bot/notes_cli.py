@@ -21,7 +21,7 @@ async def transfer(root: Path, clock: Clock, direction: str, folder: Path, *, ov
         if not folder.is_dir() and (importing or folder.exists()):
             raise StartError(f"{folder} is not a folder.")
         if not importing:
-            if not Workspace(root.expanduser()).database.exists():
+            if not Workspace(root).database.exists():
                 raise StartError(f"WORKSPACE_DIR ({root}) holds no database, so there is nothing to export.")
             folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -43,7 +43,7 @@ def run_setup() -> None:
         _ask_checked(
             {"GOOGLE_CLIENT_ID": "Google client id", "GOOGLE_CLIENT_SECRET": "Google client secret"}, checks.google
         )
-    if settings.mail_password is None and not Workspace(settings.workspace_dir.expanduser()).mail_token.exists():
+    if settings.mail_password is None and not Workspace(settings.workspace_dir).mail_token.exists():
         print("\nAny mailbox works with an app password. For Gmail with your own Google client, skip this.")
         _ask_mailbox(settings.mail_address)
     if settings.timezone is None:
