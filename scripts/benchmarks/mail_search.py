@@ -34,6 +34,8 @@ async def fill(db: Database) -> None:
                 await places.put(tx, place, keys[-1])
             await places.sum_up(tx, keys)
             await senders.rank(tx, keys)
+            # As if a listing had given them. Each sync names those that a search found.
+            await tx.run("UPDATE mail_places SET found_at = NULL WHERE found_at IS NOT NULL")
 
 
 def searches(chance: random.Random) -> dict[str, dict[str, object]]:

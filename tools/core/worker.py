@@ -80,7 +80,11 @@ class Foreground:
     def __init__(self) -> None:
         self.workers: list[Worker] = []
 
+    @property
+    def is_busy(self) -> bool:
+        return not all(worker.resting for worker in self.workers)
+
     async def give_way(self) -> None:
         deadline = time.monotonic() + LONGEST_GIVING_WAY
-        while not all(worker.resting for worker in self.workers) and time.monotonic() < deadline:
+        while self.is_busy and time.monotonic() < deadline:
             await asyncio.sleep(0.01)

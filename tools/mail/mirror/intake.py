@@ -14,7 +14,7 @@ from tools.mail.mirror.ingest import Prepared
 from tools.mail.provider import MIRRORED, Fetched, Folder, Mailbox
 from tools.mail.store import Mail, Verdict
 
-BATCH = 20
+BATCH = 50
 
 
 class Intake:
@@ -43,15 +43,24 @@ class Intake:
         prepared = await self.prepare(list(here.values()), account, background=not eager)
         async with self._db.write() as tx:
             await places.drop(tx, [ref for ref in answers if ref not in here])
-            # A place that a listing has dropped meanwhile is not brought back.
-            backfill = await places.is_backfill(tx, list(here))
-            kept = {}
-            for mail in (each for each in prepared if each.place.ref in backfill):
+            await self._keep_some(tx, prepared)
+        while prepared:
+            await self._foreground.give_way()
+            async with self._db.write() as tx:
+                await self._keep_some(tx, prepared)
+        return True
+
+    async def _keep_some(self, tx: Tx, prepared: list[Prepared]) -> None:
+        """Take mail off the list and store it, until someone else needs to write."""
+        # A place that a listing has dropped meanwhile is not brought back.
+        backfill = await places.is_backfill(tx, [mail.place.ref for mail in prepared])
+        kept: dict[int, Prepared] = {}
+        while prepared and not (kept and self._db.is_awaited):
+            if (mail := prepared.pop(0)).place.ref in backfill:
                 key = await ingest.keep(tx, mail, quietly=backfill[mail.place.ref])
                 await places.fill(tx, mail.place.ref, key)
                 kept[key] = mail
-            await self._settle(tx, kept)
-        return True
+        await self._settle(tx, kept)
 
     async def take(self, refs: Sequence[str], folders: Sequence[Folder] = MIRRORED) -> None:
         """Take in messages that the provider's search found."""
@@ -83,16 +92,19 @@ class Intake:
 
     async def prepare(self, fetched: list[Fetched], account: str, *, background: bool = False) -> list[Prepared]:
         """Oldest first, in which order the index takes them fastest."""
-        zone, prepared = await self._zone.get(self._db.read), []
-        for each in sorted(fetched, key=lambda each: each.received_at):
+        zone, authority = await self._zone.get(self._db.read), self._mailbox.authority
+        ordered, prepared = sorted(fetched, key=lambda each: each.received_at), list[Prepared]()
+
+        def prepare_some() -> None:
+            for each in ordered[len(prepared) :]:
+                prepared.append(ingest.prepare(each, account, authority, zone, rules_suffice=self._rules_suffice))
+                if background and (self._foreground.is_busy or self._db.is_busy):
+                    return
+
+        while len(prepared) < len(ordered):
+            await asyncio.to_thread(prepare_some)
             if background:
                 await self._foreground.give_way()
-            authority, suffice = self._mailbox.authority, self._rules_suffice
-            prepared.append(
-                await asyncio.to_thread(ingest.prepare, each, account, authority, zone, rules_suffice=suffice)
-            )
-        if background:
-            await self._foreground.give_way()
         return prepared
 
     async def raw(self, mail: Mail) -> bytes:
