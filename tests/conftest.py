@@ -1,6 +1,7 @@
 import ipaddress
 import os
 import socket
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -20,6 +21,9 @@ def isolated(monkeypatch):
     for name in list(os.environ):
         if name.lower() in Settings.model_fields or name.startswith("ANTHROPIC_") or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
+    # No public authority is trusted, which also spares each client from loading them all.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(Path(__file__).parent))
     resolve = socket.getaddrinfo
 
     def loopback_only(host, *rest, **options):

@@ -60,6 +60,9 @@ class Finder:
         asked = [sight, {name: str(value) for name, value in asdict(wanted).items()}]
         start = [int(each) for each in cursors.decode(cursor, asked)] if cursor else None
         problem = await self._sync.refresh()
+        if wanted.kind and sight == Sight.MODEL:
+            # An answer that has just come or gone settles a mail only once it is checked.
+            await self._checker.finish(CHECKING_PATIENCE / 2)
         horizon = instant(start[0]) if start else (self._db.clock.now() - store.WINDOW).replace(microsecond=0)
         after = (start[1], start[2]) if start else None
         search = _Search(sight, Stretch(wanted, horizon, after), size, time.monotonic() + CHECKING_PATIENCE)

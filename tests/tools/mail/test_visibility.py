@@ -143,10 +143,12 @@ async def test_flood_spends_only_its_share_and_the_chat_goes_on(gmail):
     for n in range(60):
         gmail.arrives(letter(f"Flood {n}"), minutes=n)
     world = await gmail.start()
-    assert len(world.model.small_requests) == 20 and "share of today's budget" in (await world.send("/status")).text
+    # Five are checked at once, and each looks at what is spent by then.
+    assert 20 <= len(world.model.small_requests) < 25
+    assert "share of today's budget" in (await world.send("/status")).text
     for before in ("2027-01-11T07:30", "2027-01-11T07:10"):
         await world.tool("mail_search", query="flood", before=before)
-    assert 30 <= len(world.model.small_requests) <= 35
+    assert 30 <= len(world.model.small_requests) < 40
     world.model.will(say("Still here."))
     assert (await world.send("hello")).text == "Still here."
 
