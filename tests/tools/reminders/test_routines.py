@@ -122,6 +122,8 @@ async def test_run_that_is_cut_off_resumes_and_repeats_nothing(world):
     world.model.will(call("reminder_create", text="Water", in_minutes=500), say("Cut off.", pause=hold), say("Done."))
     world.clock.set(world.clock.now() + timedelta(hours=1))
     await until(lambda: len(world.model.requests) == 2 and world.saying("Add this reminder"))
+    # A stop between sending a message and marking it may repeat it.
+    await until(lambda: not world.sql("SELECT 1 FROM outbox WHERE state = 'waiting'"))
     await world.restart(down_for=timedelta(days=3, minutes=1))
     assert len(world.saying("Water")) == len(world.saying("Done.")) == 1 and len(world.model.requests) == 3
 
