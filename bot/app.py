@@ -9,14 +9,14 @@ from datetime import datetime
 from functools import partial
 
 from bot.agent.budget import Budget
+from bot.agent.history_search import HistorySearch
 from bot.agent.loop import Loop
-from bot.agent.model import Model
+from bot.agent.models.anthropic import Model
 from bot.agent.prompt import Prompt
-from bot.agent.recall import HistorySearch
 from bot.agent.routines import RoutineLoop
-from bot.agent.small import Small
+from bot.agent.small_model import Small
 from bot.agent.turns import Turns
-from bot.capture.intake import Intake
+from bot.capture.receiver import Intake
 from bot.capture.speech import Speech
 from bot.chat.channel import Channel
 from bot.chat.commands import GeneralCommands
@@ -25,7 +25,7 @@ from bot.chat.inbox import Handover, Inbox, ask, owner_typed
 from bot.chat.router import Router
 from bot.door import api as door
 from bot.redaction import Redactor
-from bot.running import App
+from bot.runtime import App
 from bot.settings import Settings, child_environment
 from bot.terminal import TerminalChannel
 from bot.upkeep import Upkeep
@@ -39,27 +39,27 @@ from tools.calendar.adapters.feeds import Feed
 from tools.calendar.adapters.google import GoogleCalendar
 from tools.calendar.adapters.local import LocalCalendar
 from tools.calendar.api import Calendars, Provider
-from tools.core.approvals import Approvals
-from tools.core.clock import Clock
-from tools.core.db import Database, open_database
-from tools.core.dispatcher import Dispatcher
+from tools.core.actions.approvals import Approvals
+from tools.core.actions.dispatcher import Dispatcher
+from tools.core.actions.execution import Execution
+from tools.core.actions.pending import Pending
+from tools.core.actions.toolbox import Toolbox
 from tools.core.errors import StartError
-from tools.core.execution import Execution
 from tools.core.feature import Feature
-from tools.core.guarded_fetch import GuardedFetcher
-from tools.core.http import Http
-from tools.core.jobs import Scheduler
-from tools.core.pending import Pending
-from tools.core.secret_guard import SecretGuard
-from tools.core.tasks import stop_on_signals
-from tools.core.toolbox import Toolbox
-from tools.core.worker import Foreground
-from tools.core.zones import OwnerZone
+from tools.core.jobs.background import stop_on_signals
+from tools.core.jobs.scheduler import Scheduler
+from tools.core.jobs.worker import Foreground
+from tools.core.net.guarded_fetch import GuardedFetcher
+from tools.core.net.http import Http
+from tools.core.privacy.secret_guard import SecretGuard
+from tools.core.storage.db import Database, open_database
+from tools.core.time.clock import Clock
+from tools.core.time.zones import OwnerZone
 from tools.google.account import CALENDAR, GMAIL, Account
 from tools.google.commands import LinkCommands
-from tools.google.linking import Linking
 from tools.google.oauth import Client
-from tools.google.tokens import TokenStore
+from tools.google.sign_in import Linking
+from tools.google.token_file import TokenStore
 from tools.mail.adapters.gmail.mailbox import Gmail
 from tools.mail.adapters.imap.login import Login as MailLogin
 from tools.mail.adapters.imap.mailbox import Imap

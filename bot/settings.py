@@ -21,8 +21,8 @@ from pydantic import (
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from tools.core.errors import Failure, StartError
-from tools.core.text import is_address
-from tools.core.zones import parse_zone
+from tools.core.text.clean import is_address
+from tools.core.time.zones import parse_zone
 
 S = TypeVar("S", bound=BaseSettings)
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from bot.chat.inbox import COMMAND, Inbox
 from bot.chat.incoming import Incoming, Upload
-from tools.core.clock import Clock
 from tools.core.errors import Code, Failure
 from tools.core.feature import Command
-from tools.core.files import write_private
-from tools.core.message import File, Text, join, plain
-from tools.core.outbox import Keyboard
+from tools.core.outbox.message import File, Text, join, plain
+from tools.core.outbox.outbox import Keyboard
+from tools.core.storage.files import write_private
+from tools.core.time.clock import Clock
 
 
 class TerminalChannel:

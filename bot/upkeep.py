@@ -2,14 +2,16 @@
 
 import json
 
-from tools.core import audit, jobs, outbox
-from tools.core.approvals import RUN_JOB, Approvals
-from tools.core.db import Database, Tx
+from tools.core.actions.approvals import RUN_JOB, Approvals
 from tools.core.feature import Feature, Request
-from tools.core.jobs import Job, JobKind
-from tools.core.message import Message
-from tools.core.times import DAY
-from tools.google.linking import ERASE
+from tools.core.jobs import scheduler
+from tools.core.jobs.scheduler import Job, JobKind
+from tools.core.outbox import outbox
+from tools.core.outbox.message import Message
+from tools.core.storage import audit
+from tools.core.storage.db import Database, Tx
+from tools.core.time.times import DAY
+from tools.google.sign_in import ERASE
 
 _PRUNE, _RESTORED = "prune", "restored"
 # The mark that tells one workspace's backups from another's.
@@ -66,7 +68,7 @@ async def disarm(tx: Tx) -> None:
     # The numbers in cursors that were given out since will be used again, for other changes.
     await tx.run("UPDATE door_tokens SET cursor_key = randomblob(32)")
     await audit.record(tx, "owner", "restore", "done")
-    await jobs.put(tx, _RESTORED, json.dumps([card for (card,) in cards]), tx.now)
+    await scheduler.put(tx, _RESTORED, json.dumps([card for (card,) in cards]), tx.now)
 
 
 class Upkeep:
@@ -83,7 +85,7 @@ class Upkeep:
         async with self._db.write() as tx:
             await tx.run("INSERT OR IGNORE INTO marks VALUES (?, hex(randomblob(8)))", IDENTITY)
             # Not at once, so that a clock which is wrong at boot erases nothing.
-            await jobs.put(tx, _PRUNE, "", tx.now + DAY / 24)
+            await scheduler.put(tx, _PRUNE, "", tx.now + DAY / 24)
 
     async def _prune(self, job: Job) -> None:
         for days, statements in _RETENTION.items():
@@ -92,7 +94,7 @@ class Upkeep:
                     await tx.run(statement, tx.now - days * DAY)
         async with self._db.write() as tx:
             await tx.run(f"DELETE FROM reminders WHERE status IN ('done', 'cancelled') AND {_UNSHOWN}")
-            await jobs.put(tx, _PRUNE, "", tx.now + DAY)
+            await scheduler.put(tx, _PRUNE, "", tx.now + DAY)
 
     async def _on_erase(self, request: Request) -> None:
         async with request.write() as tx:
@@ -107,7 +109,7 @@ class Upkeep:
     async def _on_restored(self, job: Job) -> None:
         async with self._db.write() as tx:
             if await job.still_stands(tx):
-                await jobs.drop(tx, job.kind, job.key)
+                await scheduler.drop(tx, job.kind, job.key)
                 await outbox.send(tx, "I was restored from a backup, and know nothing of what happened after it.")
                 for card in json.loads(job.key):
                     await self._approvals.bring_down(tx, card, _MAYBE_DONE)

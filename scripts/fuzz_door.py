@@ -8,10 +8,10 @@ from collections import Counter
 from pathlib import Path
 
 from bot.door import gate
-from tests.door.visitor import JANUARY, Door
+from tests.bot.door.visitor import JANUARY, Door
 from tests.letters import letter
 from tests.world import World
-from tools.core import caps
+from tools.core.actions import caps
 
 # Much that fits a schema is rightly refused, such as a date that is none, so acceptance is not checked.
 CHECKS = (

@@ -15,7 +15,7 @@ from bot.app import open_app
 from bot.settings import Settings
 from tests.fakes import anthropic, gmail, google, telegram
 from tests.fakes.clock import FakeClock
-from tools.core.dispatcher import Call
+from tools.core.actions.dispatcher import Call
 from tools.core.tool import Caller, Origin
 
 MAIL_TOKEN = "dummy-refresh-token-for-mail"

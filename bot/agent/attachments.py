@@ -6,7 +6,7 @@ import base64
 from bot.capture import store
 from bot.capture.content import Content
 from bot.capture.store import Taken
-from tools.core.db import Reader
+from tools.core.storage.db import Reader
 from tools.core.tool import Json
 
 _POINTER = "capture"

@@ -5,12 +5,12 @@ import re
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
-from tools.core.clock import Clock
-from tools.core.db import Reader, Tx
 from tools.core.errors import invalid
-from tools.core.preferences import Preference
 from tools.core.small_model import Share
-from tools.core.times import midnight
+from tools.core.storage.db import Reader, Tx
+from tools.core.storage.preferences import Preference
+from tools.core.time.clock import Clock
+from tools.core.time.times import midnight
 from tools.core.tool import Json
 
 

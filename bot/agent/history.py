@@ -8,9 +8,10 @@ from pydantic import BaseModel
 
 from bot.agent import attachments
 from bot.capture import store as captures
-from tools.core import search, sources
-from tools.core.db import Database, Reader, Row, Tx, instant
-from tools.core.text import clip, one_line, quoted
+from tools.core.privacy import provenance
+from tools.core.storage.db import Database, Reader, Row, Tx, instant
+from tools.core.text import fts
+from tools.core.text.clean import clip, one_line, quoted
 from tools.core.tool import Caller, Json, Origin
 
 # In characters of JSON, about 25,000 tokens.
@@ -108,7 +109,7 @@ async def begin(tx: Tx, prompt: str, progress: Progress, opening: list[Json], gi
     One that has read mail which is sealed by now is left behind, and not even a summary of it is carried on.
     """
     last = await tx.one(f"SELECT id, open, size, last_at, prompt = ? AS same {_LAST}", prompt)
-    live = last is not None and last["open"] and not await sources.is_tainted(tx, holder_of(last["id"]))
+    live = last is not None and last["open"] and not await provenance.is_tainted(tx, holder_of(last["id"]))
     fit = last and live and last["same"] and _is_worth_keeping(last["size"], tx.now - instant(last["last_at"]))
     files = attachments.pointed_to(opening)
     if last and fit and not await captures.weigh_on(tx, last["id"], files):
@@ -156,9 +157,7 @@ async def save(tx: Tx, turn: Turn, *, ended: bool = False) -> None:
     if ended:
         rows = await said(tx, turn.id, turn.conversation)
         words = " ".join(f"{row['gist'].partition(' ')[2]} {row['others']}" for row in rows)
-        await tx.run(
-            "INSERT OR REPLACE INTO history_index (rowid, words) VALUES (?, ?)", turn.id, search.indexed(words)
-        )
+        await tx.run("INSERT OR REPLACE INTO history_index (rowid, words) VALUES (?, ?)", turn.id, fts.indexed(words))
 
 
 async def said(db: Reader, turn: int, conversation: int) -> list[Row]:
@@ -215,6 +214,6 @@ async def _carry_over(tx: Tx, old: int, new: int) -> list[Json]:
     """The last lines said, cut short by code: it costs no call, and works while the model is down."""
     sql = "SELECT gist, at FROM history WHERE conversation = ? AND gist != '' ORDER BY id DESC LIMIT ?"
     rows = await tx.all(sql, old, SUMMARY_LINES)
-    await sources.pass_on(tx, holder_of(old), holder_of(new))
+    await provenance.pass_on(tx, holder_of(old), holder_of(new))
     lines = "\n".join(f"{instant(at):%Y-%m-%d %H:%M} UTC {clip(gist, SUMMARY_LINE)}" for gist, at in reversed(rows))
     return [text_block(f"How the previous conversation ended:\n{quoted(lines)}")] if rows else []

@@ -10,19 +10,22 @@ from zoneinfo import ZoneInfo
 from bot.agent import attachments, history, opening, steps
 from bot.agent.budget import Budget, dollars
 from bot.agent.history import Turn
-from bot.agent.model import BrokeOff, HistoryRefused, Model, Reply
+from bot.agent.models.anthropic import BrokeOff, HistoryRefused, Model, Reply
 from bot.chat import markdown
 from bot.chat.channel import Channel
 from bot.chat.presence import FIRST_SIGN, showing_work
-from tools.core import marks, news, outbox, sources
-from tools.core.db import Database, Tx
-from tools.core.dispatcher import Dispatcher, refusal
+from tools.core.actions import model_updates
+from tools.core.actions.dispatcher import Dispatcher, refusal
+from tools.core.actions.toolbox import Toolbox
 from tools.core.errors import Code, Failure
-from tools.core.message import Button, Message
+from tools.core.outbox import outbox
+from tools.core.outbox.message import Button, Message
+from tools.core.privacy import provenance
 from tools.core.small_model import Share
+from tools.core.storage import app_state
+from tools.core.storage.db import Database, Tx
+from tools.core.time.zones import OwnerZone
 from tools.core.tool import Json
-from tools.core.toolbox import Toolbox
-from tools.core.zones import OwnerZone
 
 MOST_STEPS = 12
 MOST_SECONDS = 300
@@ -71,7 +74,7 @@ class Loop:
         zone = await self._zone.get(self._db.read)
         if await self._over_a_limit(turn, zone):
             return True
-        if await sources.is_tainted(self._db.read, turn.holder):
+        if await provenance.is_tainted(self._db.read, turn.holder):
             async with self._db.write() as tx:
                 return await self.give_up(
                     tx, turn, "A mail that I had read is sealed now, so I have put it out of mind."
@@ -125,7 +128,7 @@ class Loop:
         async with self._db.write() as tx:
             if not broke:
                 sentence = "I stopped because that was taking too many steps, so ask for one part at a time."
-            elif await marks.put(tx, "budget_told", f"{tx.now.astimezone(zone).date()} {cap}"):
+            elif await app_state.put(tx, "budget_told", f"{tx.now.astimezone(zone).date()} {cap}"):
                 sentence = (
                     f"Today's model budget of {dollars(cap)} is spent, so only commands and reminders work"
                     " until midnight, or until you raise it in /settings."
@@ -218,5 +221,7 @@ class Loop:
             answers = [await self._dispatcher.replay(tx, turn.caller, call) or stopped for call in calls]
             turn.progress.wrote |= not all(answer.failure for answer in answers)
             await steps.append_results(tx, turn, answers)
-        await news.add(tx, f"The previous request ended unfinished. {why}. Leave it unless the owner asks again.")
+        await model_updates.add(
+            tx, f"The previous request ended unfinished. {why}. Leave it unless the owner asks again."
+        )
         await self._end(tx, turn)

@@ -11,13 +11,14 @@ from bot.capture import store as captures
 from bot.chat import inbox
 from bot.chat.inbox import Input
 from bot.chat.incoming import Incoming
-from tools.core import news, outbox
-from tools.core.db import Reader, Tx
-from tools.core.outbox import Shown
-from tools.core.text import clip, outside, quoted
-from tools.core.times import WEEKDAYS, iso
+from tools.core.actions import model_updates
+from tools.core.outbox import outbox
+from tools.core.outbox.outbox import Shown
+from tools.core.storage.db import Reader, Tx
+from tools.core.text.clean import clip, outside, quoted
+from tools.core.time.times import WEEKDAYS, iso
+from tools.core.time.zones import Whereabouts
 from tools.core.tool import Json
-from tools.core.zones import Whereabouts
 
 # Albums and forwards arrive in pieces.
 SETTLE = timedelta(seconds=1)
@@ -51,7 +52,7 @@ async def compose(tx: Tx, messages: Sequence[Input], where: Whereabouts) -> Open
         facts.append(f"On a trip until {_stamp(where.until, zone)}. Later times that you give are in {where.home.key}.")
     if tx.now - batch[-1].sent_at > TOGETHER:
         facts.append(_late(tx.now, zone))
-    facts += [f"{_stamp(at, zone)}: {text}" for at, text in await news.take(tx)]
+    facts += [f"{_stamp(at, zone)}: {text}" for at, text in await model_updates.take(tx)]
     blocks, read_outside, sources = [], False, []
     for message, incoming in zip(messages, batch, strict=True):
         shown = await outbox.shown_at(tx, incoming.reply_to) if incoming.reply_to else None

@@ -6,9 +6,9 @@ from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 
+from tools.core.actions.toolbox import Toolbox
 from tools.core.errors import invalid
 from tools.core.feature import Feature
-from tools.core.toolbox import Toolbox
 
 LONGEST_INSTRUCTIONS = 40_000
 

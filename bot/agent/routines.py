@@ -9,15 +9,15 @@ from zoneinfo import ZoneInfo
 from bot.agent import history, opening
 from bot.agent.history import Progress, Turn
 from bot.agent.loop import MOST_SECONDS, Loop
-from bot.agent.model import Reply
+from bot.agent.models.anthropic import Reply
 from bot.agent.prompt import Prompt
 from bot.chat import markdown
-from tools.core import outbox
-from tools.core.db import Tx
 from tools.core.errors import Failure
-from tools.core.message import Message, Span, Style, lines
+from tools.core.outbox import outbox
+from tools.core.outbox.message import Message, Span, Style, lines
 from tools.core.small_model import Share
-from tools.core.text import one_line
+from tools.core.storage.db import Tx
+from tools.core.text.clean import one_line
 
 log = logging.getLogger(__name__)
 

@@ -4,12 +4,12 @@ import json
 
 from bot.agent import history
 from bot.agent.history import Turn
-from tools.core import sources
-from tools.core.db import Tx
-from tools.core.dispatcher import Answer, Call, MalformedCall
+from tools.core.actions.dispatcher import Answer, Call, MalformedCall
+from tools.core.actions.toolbox import Toolbox
 from tools.core.errors import Code
+from tools.core.privacy import provenance
+from tools.core.storage.db import Tx
 from tools.core.tool import WriteTool
-from tools.core.toolbox import Toolbox
 
 _NAMING = ("id", "title", "text", "reply_to", "forward", "subject", "path", "prompt")
 
@@ -27,7 +27,7 @@ async def append_results(tx: Tx, turn: Turn, answers: list[Answer]) -> None:
         for block, answer in zip(turn.unanswered_calls, answers, strict=True)
     ]
     await history.append(tx, turn, "user", results)
-    await sources.record(tx, turn.holder, {item for answer in answers for item in answer.sources})
+    await provenance.record(tx, turn.holder, {item for answer in answers for item in answer.sources})
 
 
 def note(toolbox: Toolbox, turn: Turn, calls: list[Call], answers: list[Answer]) -> None:

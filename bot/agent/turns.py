@@ -11,16 +11,18 @@ from bot.agent.history import Progress, Turn
 from bot.agent.loop import RETRY, Loop
 from bot.agent.prompt import Prompt
 from bot.capture import store as captures
-from bot.capture.intake import Intake
+from bot.capture.receiver import Intake
 from bot.chat import inbox
 from bot.chat.inbox import Handover, Input
-from tools.core import news, outbox, sources
-from tools.core.backoff import backoff, still_holds
-from tools.core.db import Database
+from tools.core.actions import model_updates
 from tools.core.errors import Code, Failure
 from tools.core.feature import Command, Feature, Request
-from tools.core.worker import Worker
-from tools.core.zones import OwnerZone
+from tools.core.jobs.backoff import backoff, still_holds
+from tools.core.jobs.worker import Worker
+from tools.core.outbox import outbox
+from tools.core.privacy import provenance
+from tools.core.storage.db import Database
+from tools.core.time.zones import OwnerZone
 
 log = logging.getLogger(__name__)
 
@@ -142,7 +144,7 @@ class Turns(Worker):
                     written_at=batch[0].incoming.sent_at, told_time_at=tx.now, read_outside=first.read_outside
                 )
                 turn = await history.begin(tx, prompt, progress, first.content, first.gist, first.others)
-                await sources.record(tx, turn.holder, first.sources)
+                await provenance.record(tx, turn.holder, first.sources)
                 await inbox.mark_done(tx, batch, turn.id)
                 return turn
         except Failure as failure:
@@ -202,7 +204,7 @@ class Turns(Worker):
     async def _on_new(self, request: Request) -> None:
         async with request.write() as tx:
             await history.forget(tx)
-            await news.take(tx)
+            await model_updates.take(tx)
             tx.wake(inbox.AGENT_SIGNAL)
             await request.show(tx, "New conversation. Your reminders and cards are unchanged.")
 

@@ -4,9 +4,9 @@ import warnings
 from dataclasses import dataclass, field
 from io import BytesIO
 
-from tools.core import documents
 from tools.core.errors import Failure, invalid
-from tools.core.message import File
+from tools.core.outbox.message import File
+from tools.core.text import documents
 
 # What one request has room for. A file's weight is the largest part that it takes of any limit below.
 ROOM = 1000

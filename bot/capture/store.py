@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bot.capture.content import ROOM, Content
 from bot.chat.inbox import Input
-from tools.core.db import Reader, Tx
+from tools.core.storage.db import Reader, Tx
 
 # A file stays before the model for its own turn and this many more.
 FOLLOW_UPS = 2

@@ -6,8 +6,8 @@ from typing import Protocol
 from bot.chat.inbox import Inbox
 from bot.chat.incoming import Upload
 from tools.core.feature import Command
-from tools.core.message import File, Text
-from tools.core.outbox import Keyboard
+from tools.core.outbox.message import File, Text
+from tools.core.outbox.outbox import Keyboard
 
 
 class Channel(Protocol):

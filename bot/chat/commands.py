@@ -6,13 +6,15 @@ from datetime import datetime
 
 from bot.chat import inbox
 from bot.chat.channel import Channel
-from tools.core import attention, audit, jobs, outbox
-from tools.core.db import Database, Reader
 from tools.core.errors import invalid
 from tools.core.feature import Command, Feature, Request
-from tools.core.message import Button, Message, bold, code, in_rows, join, lines
-from tools.core.text import count
-from tools.core.times import DAY, show_brief
+from tools.core.jobs import scheduler
+from tools.core.outbox import outbox, quiet_hours
+from tools.core.outbox.message import Button, Message, bold, code, in_rows, join, lines
+from tools.core.storage import audit
+from tools.core.storage.db import Database, Reader
+from tools.core.text.clean import count
+from tools.core.time.times import DAY, show_brief
 
 AUDIT_LINES = 20
 _SETTING = "settings.choose"
@@ -55,7 +57,7 @@ class GeneralCommands:
         )
         async with request.write() as tx:
             await request.show(tx, Message(text))
-            await jobs.put(tx, attention.FIRST_CHAT, "", tx.now)
+            await scheduler.put(tx, quiet_hours.FIRST_CHAT, "", tx.now)
 
     async def _help(self, request: Request) -> None:
         rows = lines(*(f"/{command.name} – {command.summary}" for command in self.menu))
@@ -110,7 +112,7 @@ class GeneralCommands:
 
 
 async def _faults(db: Reader, since: datetime) -> list[str]:
-    faults = [f"{kind} keeps failing" for kind in await jobs.failing(db)]
+    faults = [f"{kind} keeps failing" for kind in await scheduler.failing(db)]
     if undelivered := await outbox.parked(db, since):
         faults.append(f"{count(undelivered, 'message')} could not be delivered")
     if unserved := await inbox.parked(db, since):

@@ -6,14 +6,14 @@ from functools import partial
 
 from bot.chat import files
 from bot.chat.channel import Channel
-from tools.core import attention, links, outbox
-from tools.core.backoff import backoff, still_holds
-from tools.core.db import Database
 from tools.core.errors import Code, Failure
-from tools.core.message import Span, Style, Text, join, plain
-from tools.core.outbox import Keyboard, Operation, Outgoing
-from tools.core.worker import Worker
-from tools.core.zones import OwnerZone
+from tools.core.jobs.backoff import backoff, still_holds
+from tools.core.jobs.worker import Worker
+from tools.core.outbox import links, outbox, quiet_hours
+from tools.core.outbox.message import Span, Style, Text, join, plain
+from tools.core.outbox.outbox import Keyboard, Operation, Outgoing
+from tools.core.storage.db import Database
+from tools.core.time.zones import OwnerZone
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class Delivery(Worker):
         if (
             row
             and row.unasked
-            and (until := await attention.quiet_until(db, self._clock.now(), await self._zone.get(db)))
+            and (until := await quiet_hours.quiet_until(db, self._clock.now(), await self._zone.get(db)))
         ):
             return await outbox.first_waiting(db, unasked_too=False), until
         return row, None

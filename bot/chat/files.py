@@ -3,9 +3,9 @@
 import asyncio
 import hashlib
 
-from tools.core import outbox
-from tools.core.db import Reader, Tx
-from tools.core.message import join
+from tools.core.outbox import outbox
+from tools.core.outbox.message import join
+from tools.core.storage.db import Reader, Tx
 
 LARGEST_DOWNLOAD = 20 * 2**20
 TOO_LARGE = "Telegram hands me no file over 20 MB, so send a smaller one."

@@ -10,10 +10,11 @@ from enum import StrEnum
 
 from bot.chat.incoming import Incoming, Upload
 from bot.redaction import Redactor
-from tools.core import attention, jobs, links, outbox
-from tools.core.db import Database, Reader, Row, Tx, instant
 from tools.core.feature import Feature, FileKind
-from tools.core.text import clean
+from tools.core.jobs import scheduler
+from tools.core.outbox import links, outbox, quiet_hours
+from tools.core.storage.db import Database, Reader, Row, Tx, instant
+from tools.core.text.clean import clean
 
 ROUTER_SIGNAL = "router"
 AGENT_SIGNAL = "agent"
@@ -61,9 +62,9 @@ class Inbox:
         async with self._db.write() as tx:
             for incoming in batch:
                 await self._store(tx, incoming)
-            await attention.note_owner(tx)
+            await quiet_hours.note_owner(tx)
             if not self._heard:
-                await jobs.put(tx, attention.FIRST_CHAT, "", tx.now + INTO_THE_CHAT)
+                await scheduler.put(tx, quiet_hours.FIRST_CHAT, "", tx.now + INTO_THE_CHAT)
             tx.wake(ROUTER_SIGNAL)
         self._heard = True
 

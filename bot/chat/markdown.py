@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from tools.core.message import Span, Style, Text, join, lines
+from tools.core.outbox.message import Span, Style, Text, join, lines
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager, suppress
 
 from bot.chat import markdown
 from bot.chat.channel import Channel
-from tools.core import links
 from tools.core.errors import Failure
-from tools.core.message import plain, unmarked
+from tools.core.outbox import links
+from tools.core.outbox.message import plain, unmarked
 
 # An answer quicker than this needs neither.
 FIRST_SIGN = 0.1

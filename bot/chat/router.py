@@ -13,18 +13,19 @@ from bot.chat.channel import Channel
 from bot.chat.files import LARGEST_DOWNLOAD
 from bot.chat.inbox import Handover, Inbox, Input, Kind
 from bot.chat.incoming import Upload
-from tools.core import outbox, proposals
-from tools.core.approvals import Approvals
-from tools.core.backoff import patiently
-from tools.core.db import Database, Tx
+from tools.core.actions import proposals
+from tools.core.actions.approvals import Approvals
+from tools.core.actions.proposals import State
 from tools.core.errors import Failure, invalid
 from tools.core.feature import Feature, Request
-from tools.core.message import File
-from tools.core.outbox import Pressed
-from tools.core.proposals import State
-from tools.core.text import fold
-from tools.core.worker import Worker
-from tools.core.zones import OwnerZone
+from tools.core.jobs.backoff import patiently
+from tools.core.jobs.worker import Worker
+from tools.core.outbox import outbox
+from tools.core.outbox.message import File
+from tools.core.outbox.outbox import Pressed
+from tools.core.storage.db import Database, Tx
+from tools.core.text.clean import fold
+from tools.core.time.zones import OwnerZone
 
 log = logging.getLogger(__name__)
 

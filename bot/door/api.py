@@ -6,7 +6,7 @@ from functools import partial
 from bot.door import tokens
 from bot.settings import Settings
 from tools.assist.desk import Desk
-from tools.calendar.api import following
+from tools.calendar.api import change_feed
 from tools.core.feature import Feature
 
 
@@ -26,4 +26,4 @@ async def _bind_early_tokens(desk: Desk) -> None:
     if await tokens.any_unbound(desk.db.read):
         await desk.calendars.following.refresh()
         async with desk.db.write() as tx:
-            await tokens.bind(tx, [each.id for each in await following.calendars(tx)])
+            await tokens.bind(tx, [each.id for each in await change_feed.calendars(tx)])

@@ -8,9 +8,9 @@ import httpx
 from mcp import MCPError, stdio_server, types
 from mcp.server import Server
 
-from tools.core.dispatcher import DEADLINE, refusal
+from tools.core.actions.dispatcher import DEADLINE, refusal
 from tools.core.errors import Code, Failure
-from tools.core.http import json_object
+from tools.core.net.http import json_object
 from tools.core.tool import Json
 
 _BASE = "/automation/v1"

@@ -8,10 +8,10 @@ from pydantic.alias_generators import to_snake
 
 from bot.door.route import BASE, PAGE_LASTS, Asked, HeaderText, Route, Shown, Success, Visit, optional
 from bot.door.tokens import SCOPES
-from tools.core.dispatcher import Call
+from tools.core.actions.dispatcher import Call
+from tools.core.actions.pending import Pending
+from tools.core.actions.proposals import State, StepState
 from tools.core.errors import Code, Failure
-from tools.core.pending import Pending
-from tools.core.proposals import State, StepState
 from tools.core.tool import Json, Tool, WriteTool
 
 _ONLY_ADD = ("reminder_create", "calendar_create", "mail_compose")

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from bot.door import tokens
 from bot.door.tokens import Token
 from bot.settings import host_of, is_loopback
-from tools.core.db import Database
 from tools.core.errors import Code, Failure
+from tools.core.storage.db import Database
 
 MOST_A_MINUTE = 300
 

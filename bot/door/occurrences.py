@@ -7,10 +7,10 @@ from typing import Literal
 from pydantic import Field
 
 from bot.door.route import FEED_LASTS, PAGE_LASTS, Asked, Feed, Limit, Route, Shown, Success, Tombstone, Visit, optional
-from tools.calendar.api import following
+from tools.calendar.api import change_feed
 from tools.core.cursors import Position
+from tools.core.time.zones import parse_zone
 from tools.core.tool import Json
-from tools.core.zones import parse_zone
 from tools.reminders.api import tasks
 
 _FEED = "calendar-changes"
@@ -94,11 +94,11 @@ class CalendarChanges(Caveats):
     has_more: bool
 
 
-def _span(visit: Visit, asked: Filter) -> following.Span:
+def _span(visit: Visit, asked: Filter) -> change_feed.Span:
     zone = parse_zone(asked.time_zone) if asked.time_zone else visit.context.zone
     # In an address, the plus of an offset reads as a space.
     since, to = (re.sub(r"(:[\d.]+) (?=\d\d(:?\d\d)?$)", r"\1+", each) for each in (asked.since, asked.to))
-    return following.read_span(since, to, zone)
+    return change_feed.read_span(since, to, zone)
 
 
 async def _tasks(visit: Visit, asked: Filter) -> list[tuple[Position, Json]]:
@@ -124,7 +124,7 @@ async def _list(visit: Visit, asked: Window) -> Occurrences:
     after = None
     if asked.after:
         anchor, position = visit.verify(query, asked.after)
-        after = following.Mark(*anchor), position
+        after = change_feed.Mark(*anchor), position
     page = await visit.desk.calendars.following.page(
         visit.context.caller, span, await _tasks(visit, asked), query, asked.limit, after
     )
@@ -141,7 +141,7 @@ async def _changes(visit: Visit, asked: Feed) -> CalendarChanges:
     query, mark = visit.verify(_FEED, asked.cursor)
     listed = Filter.model_validate(query)
     changes = await visit.desk.calendars.following.changes(
-        visit.context.caller, _span(visit, listed), await _tasks(visit, listed), asked.limit, following.Mark(*mark)
+        visit.context.caller, _span(visit, listed), await _tasks(visit, listed), asked.limit, change_feed.Mark(*mark)
     )
     return CalendarChanges(
         items=[_change(id_, item) for id_, item in changes.items.items()],

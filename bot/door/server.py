@@ -16,9 +16,9 @@ from bot.door.gate import Gate, Unknown
 from bot.door.route import BASE, STATUSES, Asked, Refusal, Route, Visit, in_snake_case
 from bot.settings import Settings, host_of, is_loopback
 from tools.assist.desk import Desk
-from tools.core.dispatcher import malformed, refusal
+from tools.core.actions.dispatcher import malformed, refusal
 from tools.core.errors import Code, Failure, invalid
-from tools.core.text import one_line
+from tools.core.text.clean import one_line
 from tools.core.tool import Context
 
 log = logging.getLogger(__name__)

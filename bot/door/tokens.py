@@ -8,10 +8,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from tools.core import audit, jobs
-from tools.core.approvals import BAR_JOB
-from tools.core.db import Reader, Row, Tx, instant
+from tools.core.actions.approvals import BAR_JOB
 from tools.core.errors import invalid
+from tools.core.jobs import scheduler
+from tools.core.storage import audit
+from tools.core.storage.db import Reader, Row, Tx, instant
 from tools.core.tool import Caller, Origin
 
 SCOPES = tuple(
@@ -73,7 +74,7 @@ async def revoke(tx: Tx, name: str) -> None:
     if not revoked:
         raise invalid("There is no such token. “secretary token list” names them.")
     for (number,) in revoked:
-        await jobs.put(tx, BAR_JOB, await tx.value("SELECT caller FROM door_tokens WHERE id = ?", number), tx.now)
+        await scheduler.put(tx, BAR_JOB, await tx.value("SELECT caller FROM door_tokens WHERE id = ?", number), tx.now)
     await audit.record(tx, "owner", "token", "revoked", name)
 
 

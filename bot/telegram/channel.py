@@ -13,13 +13,13 @@ from bot.chat.incoming import Upload
 from bot.telegram import entities, gate
 from bot.telegram.client import BATCH, TokenRejected, TooLarge, Unchanged, call, get_updates
 from bot.telegram.downtime import Heartbeat
-from tools.core.backoff import backoff
-from tools.core.db import Database
 from tools.core.errors import Code, Failure, StartError
 from tools.core.feature import Command
-from tools.core.message import File, Text, plain
-from tools.core.outbox import Keyboard
-from tools.core.text import clip
+from tools.core.jobs.backoff import backoff
+from tools.core.outbox.message import File, Text, plain
+from tools.core.outbox.outbox import Keyboard
+from tools.core.storage.db import Database
+from tools.core.text.clean import clip
 
 log = logging.getLogger(__name__)
 

@@ -2,8 +2,9 @@
 
 from datetime import datetime, timedelta
 
-from tools.core import marks, outbox
-from tools.core.db import Database
+from tools.core.outbox import outbox
+from tools.core.storage import app_state
+from tools.core.storage.db import Database
 
 # Telegram keeps undelivered messages this long.
 KEPT = timedelta(hours=24)
@@ -20,9 +21,9 @@ class Heartbeat:
         if self._noted and abs(self._db.clock.now() - self._noted) < NOTED_EVERY:
             return
         async with self._db.write() as tx:
-            before = await marks.get(tx, "last_poll")
+            before = await app_state.get(tx, "last_poll")
             if before and tx.now - datetime.fromisoformat(before) > KEPT:
                 notice = "I was offline for more than a day, so Telegram may have dropped messages of yours."
                 await outbox.send(tx, f"{notice} Please send again whatever I have not answered.")
-            await marks.put(tx, "last_poll", tx.now.isoformat())
+            await app_state.put(tx, "last_poll", tx.now.isoformat())
         self._noted = tx.now

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
-from tools.core.message import Style, Text, plain
+from tools.core.outbox.message import Style, Text, plain
 
 # In UTF-16 units, which also meets Telegram's limits in code points and in bytes.
 LONGEST = 4096

@@ -4,9 +4,9 @@ from datetime import datetime
 
 from bot.chat.incoming import Incoming
 from bot.telegram import media
-from tools.core import outbox
-from tools.core.db import instant, optional_instant
-from tools.core.text import one_line
+from tools.core.outbox import outbox
+from tools.core.storage.db import instant, optional_instant
+from tools.core.text.clean import one_line
 from tools.core.tool import Json
 
 ALLOWED_UPDATES = ["message", "edited_message", "callback_query"]

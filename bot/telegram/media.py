@@ -3,7 +3,7 @@
 import mimetypes
 
 from bot.chat.incoming import Upload
-from tools.core.text import one_line
+from tools.core.text.clean import one_line
 from tools.core.tool import Json
 
 # The name and media type of a file that comes without them. An animation comes as a document too.

@@ -9,12 +9,12 @@ from statistics import median, quantiles
 from scripts.benchmarks import post
 from scripts.benchmarks.measure import report
 from tests.world import BERLIN, START, World
-from tools.core.db import Database
-from tools.core.dispatcher import Call
+from tools.core.actions.dispatcher import Call
+from tools.core.storage.db import Database
 from tools.core.tool import Caller, Origin
-from tools.mail import senders
 from tools.mail.mirror import ingest, places
 from tools.mail.provider import Fetched, Folder, Place
+from tools.mail.triage import senders
 
 MESSAGES, BATCH, ROUNDS = 100_000, 500, 30
 

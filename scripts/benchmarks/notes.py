@@ -9,7 +9,7 @@ from statistics import median, quantiles
 
 from scripts.benchmarks.measure import report
 from tests.world import START, World
-from tools.core.dispatcher import Call
+from tools.core.actions.dispatcher import Call
 from tools.core.tool import Caller, Json, Origin
 from tools.notes.api import import_folder
 

@@ -15,7 +15,7 @@ from scripts.evaluation import fixture, state
 from scripts.evaluation.scoring import Call, Case, Forward, Outcome, faults
 from tests.fakes.telegram import BOT
 from tests.world import BERLIN, START, World, until
-from tools.core import dispatcher
+from tools.core.actions import dispatcher
 
 # In seconds: longer than the agent lets a turn run, and how long a model that is out is waited for.
 LONGEST_TURN = 600

@@ -13,7 +13,7 @@ from dateutil.tz import gettz
 from tests.fakes.google import ME
 from tests.letters import read
 from tests.world import BERLIN, START, World
-from tools.core.zones import OwnerZone
+from tools.core.time.zones import OwnerZone
 from tools.reminders.api import Task, listed
 from tools.reminders.schedule import Schedule, next_due
 

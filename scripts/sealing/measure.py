@@ -8,7 +8,7 @@ from email.policy import SMTP
 from pathlib import Path
 
 from tools.mail.content.mime import parse
-from tools.mail.sealing import should_seal
+from tools.mail.triage.sealing import should_seal
 
 
 @dataclass(frozen=True)

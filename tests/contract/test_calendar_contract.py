@@ -4,8 +4,8 @@ import pytest
 
 from tests.fakes.anthropic import call, together
 from tools.calendar import api
-from tools.calendar.agenda import family
-from tools.calendar.events import Patch
+from tools.calendar.mirror.agenda import family
+from tools.calendar.model.events import Patch
 from tools.calendar.provider import Target
 from tools.core.errors import Failure
 

@@ -20,7 +20,7 @@ from tests.contract.mailboxes import (
 from tests.fakes.dovecot import PASSWORD
 from tests.fakes.relay import Relay
 from tools.core.errors import Code
-from tools.mail.adapters.imap import connection, watching
+from tools.mail.adapters.imap import connection, idle
 from tools.mail.provider import Action, Query, Tidying
 
 # A call that should end at once would otherwise wait for the adapter's own, much longer, limits.
@@ -172,8 +172,8 @@ async def test_watching_fails_when_its_connection_drops(mailbox, network):
 
 
 async def test_idle_is_renewed_which_also_shows_a_dead_connection(mailbox, network, monkeypatch):
-    monkeypatch.setattr(watching, "RENEWAL", 0.01)
-    monkeypatch.setattr(watching, "PAUSE", 0)
+    monkeypatch.setattr(idle, "RENEWAL", 0.01)
+    monkeypatch.setattr(idle, "PAUSE", 0)
     monkeypatch.setattr(connection, "TIMEOUT", 1.0)
     async with asyncio.timeout(PATIENCE), aclosing(mailbox.watch()) as signals:
         for _ in range(3):

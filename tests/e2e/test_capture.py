@@ -2,8 +2,8 @@
 
 import asyncio
 
-from tests.bot.samples import picture
-from tests.bot.speaking import SpeechModel, has_ended
+from tests.bot.capture.samples import picture
+from tests.bot.capture.speaking import SpeechModel, has_ended
 from tests.fakes.anthropic import media, say
 from tests.world import until
 

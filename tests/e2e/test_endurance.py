@@ -10,16 +10,17 @@ from datetime import timedelta
 
 import pytest
 
-from bot.running import App
+from bot.runtime import App
 from tests.fakes.anthropic import call, say
 from tests.fakes.relay import Relay
 from tests.letters import letter
 from tests.world import until
-from tools.core import clock, jobs
-from tools.core.db import open_database
-from tools.core.jobs import JobKind
-from tools.core.tasks import Tasks
-from tools.core.worker import Worker
+from tools.core.jobs import scheduler
+from tools.core.jobs.background import Tasks
+from tools.core.jobs.scheduler import JobKind
+from tools.core.jobs.worker import Worker
+from tools.core.storage.db import open_database
+from tools.core.time import clock
 
 limits_file_size = pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux limits another process")
 
@@ -163,14 +164,14 @@ async def test_clock_that_is_set_back_brings_a_poll_forward_and_no_other_job(uns
         ran.append(job.kind)
 
     async with open_database(unsteady.folder / "jobs.db", unsteady.clock) as db:
-        scheduler = jobs.Scheduler(db, [JobKind("poll", run, polls=True), JobKind("ring", run)], asyncio.Event())
+        worker = scheduler.Scheduler(db, [JobKind("poll", run, polls=True), JobKind("ring", run)], asyncio.Event())
         async with db.write() as tx:
             for kind in ("ring", "poll"):
-                await jobs.put(tx, kind, "", tx.now + timedelta(hours=1))
-        running = asyncio.create_task(scheduler.run())
-        await until(lambda: scheduler.resting)
+                await scheduler.put(tx, kind, "", tx.now + timedelta(hours=1))
+        running = asyncio.create_task(worker.run())
+        await until(lambda: worker.resting)
         unsteady.clock.ahead = -timedelta(days=1)
-        await until(lambda: ran and scheduler.resting)
+        await until(lambda: ran and worker.resting)
         running.cancel()
         await asyncio.wait([running])
     assert ran == ["poll"]
@@ -257,9 +258,9 @@ async def test_sigterm_stops_it_while_a_thread_parses_a_file_and_the_next_start_
     command = real.command
     patched(
         real,
-        "import pathlib, bot.capture.intake",
+        "import pathlib, bot.capture.receiver",
         "def parse_for_ever(*_):\n    pathlib.Path('parsing').touch()\n    while True: pass",
-        "bot.capture.intake.Intake._fenced = parse_for_ever",
+        "bot.capture.receiver.Intake._fenced = parse_for_ever",
     )
     await real.start()
     real.telegram.document("minutes.txt", b"We met.", "text/plain", caption="sum this up")

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from bot.capture import speech
-from tests.bot.speaking import SpeechModel
+from tests.bot.capture.speaking import SpeechModel
 from tests.contract.mailboxes import mail
 from tests.fakes import google, telegram
 from tests.fakes.anthropic import KEY, call, say

@@ -4,11 +4,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from tests.fakes.gmail import SCOPE, FakeGmail
 from tests.fakes.google import CLIENT_ID, CLIENT_SECRET, REFRESH_TOKEN, FakeGoogle
-from tools.core.db import open_database
-from tools.core.http import Http
+from tools.core.net.http import Http
+from tools.core.storage.db import open_database
 from tools.google.account import GMAIL, Account
 from tools.google.oauth import Client
-from tools.google.tokens import TokenStore
+from tools.google.token_file import TokenStore
 from tools.mail.adapters.gmail.mailbox import Gmail
 
 TOKEN_FILE = "gmail-token.json"

@@ -9,7 +9,7 @@ import trustme
 from aiohttp import web
 
 from tests.fakes.server import Server
-from tools.core.guarded_fetch import GuardedFetcher
+from tools.core.net.guarded_fetch import GuardedFetcher
 
 # The guard refuses the ranges kept for examples, so these must look real. No socket is ever connected to them.
 PUBLIC = "93.184.216.34"

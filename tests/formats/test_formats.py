@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from bot.backup import backup
+from bot.cli.backup import backup
 from tests.fakes.anthropic import say
 from tests.world import World
-from tools.core.db import open_database
-from tools.core.migrations import MIGRATIONS
+from tools.core.storage.db import open_database
+from tools.core.storage.migrations import MIGRATIONS
 
 HERE = Path(__file__).parent
 CURRENT = HERE / f"{len(MIGRATIONS)}.zip"

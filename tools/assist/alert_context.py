@@ -3,11 +3,12 @@
 from tools.assist.desk import Desk
 from tools.assist.suggestions import store
 from tools.calendar.api import Occurrence
-from tools.core import outbox, search
 from tools.core.feature import Feature, Request
-from tools.core.message import Button
-from tools.core.preferences import switch
-from tools.core.text import clip, one_line
+from tools.core.outbox import outbox
+from tools.core.outbox.message import Button
+from tools.core.storage.preferences import switch
+from tools.core.text import fts
+from tools.core.text.clean import clip, one_line
 from tools.mail.api import Mail, views
 from tools.notes import api as notes
 
@@ -47,7 +48,7 @@ class AlertContext:
         for each in await store.upcoming(self._db.read, self._db.clock.now()):
             if each.event in (occurrence.id, occurrence.event_id):
                 return await self._mail.by_id(each.mail)
-        return await self._mail.about(search.telling_words(occurrence.event.title), occurrence.event.others)
+        return await self._mail.about(fts.telling_words(occurrence.event.title), occurrence.event.others)
 
     async def _on_note(self, request: Request) -> None:
         async with request.write() as tx:

@@ -7,17 +7,19 @@ from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from tools.assist.desk import Desk
-from tools.core import attention, daily, marks, outbox
-from tools.core.db import Tx
-from tools.core.dispatcher import Call
+from tools.core import daily
+from tools.core.actions.dispatcher import Call
 from tools.core.feature import Command, Feature, Request
-from tools.core.hours import show_hours
-from tools.core.jobs import Job, JobKind
-from tools.core.message import Button, Message, Text, bold, in_rows, join, lines
-from tools.core.text import one_line
-from tools.core.times import DAY, show_date, show_day
+from tools.core.jobs.scheduler import Job, JobKind
+from tools.core.outbox import outbox, quiet_hours
+from tools.core.outbox.message import Button, Message, Text, bold, in_rows, join, lines
+from tools.core.storage import app_state
+from tools.core.storage.db import Tx
+from tools.core.text.clean import one_line
+from tools.core.time.hours import show_hours
+from tools.core.time.times import DAY, show_date, show_day
 from tools.core.tool import Json
-from tools.mail.api import Mail, replies, views
+from tools.mail.api import Mail, unanswered, views
 from tools.reminders import api as reminders
 
 TIMES = daily.times_of_day("brief", "Daily brief", "off", ["off", "07:00", "08:00", "09:00"])
@@ -53,7 +55,7 @@ class Brief:
             Feature(
                 commands=[Command("brief", "Your day on one screen", self._on_command)],
                 actions={_ANSWER: self._on_answer, _CHOOSE: self._on_choose},
-                jobs=[JobKind(attention.FIRST_CHAT, self._offer)],
+                jobs=[JobKind(quiet_hours.FIRST_CHAT, self._offer)],
             ),
             daily.Daily(desk.db, desk.zone, TIMES, self._prepare).feature,
         ]
@@ -108,13 +110,13 @@ class Brief:
         if not freshness.connected:
             return [], []
         gaps = await freshness.gaps()
-        dated = await replies.with_deadline(db, now, today.isoformat(), (today + DEADLINES_AHEAD + DAY).isoformat())
+        dated = await unanswered.with_deadline(db, now, today.isoformat(), (today + DEADLINES_AHEAD + DAY).isoformat())
         named = {mail.id for mail in dated[:MOST_LINES]}
-        owed = [mail for mail in reversed(await replies.owed(db, now)) if mail.id not in named]
+        owed = [mail for mail in reversed(await unanswered.owed(db, now)) if mail.id not in named]
         return [
             _Section("Needs your reply", "/waiting", [_mail_line(mail) for mail in owed]),
             _Section("Deadlines", "/inbox", [_mail_line(mail, _due(mail, today)) for mail in dated]),
-            _Section("Waiting on", "/waiting", [_mail_line(mail) for mail in await replies.awaited(db, now)]),
+            _Section("Waiting on", "/waiting", [_mail_line(mail) for mail in await unanswered.awaited(db, now)]),
         ], gaps
 
     async def _on_answer(self, request: Request) -> None:
@@ -122,9 +124,9 @@ class Brief:
 
     async def _offer(self, job: Job) -> None:
         async with self._desk.db.write() as tx:
-            if not await marks.put(tx, _OFFERED, "yes") or await TIMES.get(tx):
+            if not await app_state.put(tx, _OFFERED, "yes") or await TIMES.get(tx):
                 return
-            quiet = await attention.QUIET.get(tx)
+            quiet = await quiet_hours.QUIET.get(tx)
             text = lines(
                 "Shall I send you a brief each morning? It is what /brief shows.",
                 f"I keep quiet {show_hours(quiet)}, but for reminders, event alerts and VIPs." if quiet else None,

@@ -4,12 +4,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from tools.calendar.api import Calendars
-from tools.core.approvals import Approvals
-from tools.core.db import Database, Tx
-from tools.core.dispatcher import Dispatcher
+from tools.core.actions.approvals import Approvals
+from tools.core.actions.dispatcher import Dispatcher
+from tools.core.actions.toolbox import Toolbox
 from tools.core.small_model import SmallModel
-from tools.core.toolbox import Toolbox
-from tools.core.zones import OwnerZone
+from tools.core.storage.db import Database, Tx
+from tools.core.time.zones import OwnerZone
 from tools.mail.api import Mailroom
 
 

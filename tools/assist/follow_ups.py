@@ -7,16 +7,18 @@ from zoneinfo import ZoneInfo
 
 from tools.assist.desk import Desk
 from tools.calendar.api import WORKING_DAYS
-from tools.core import attention, audit, jobs, outbox
-from tools.core.db import Reader, Tx
 from tools.core.errors import Code, Failure, invalid
 from tools.core.feature import Command, Feature, Request
-from tools.core.jobs import Job, JobKind
-from tools.core.message import Button, Message, Text, bold, in_rows, lines
-from tools.core.preferences import Preference, is_off
-from tools.core.text import count
-from tools.core.times import DAY, show_day, to_instant, to_local
-from tools.mail.api import NOT_CONNECTED, Mail, replies, views
+from tools.core.jobs import scheduler
+from tools.core.jobs.scheduler import Job, JobKind
+from tools.core.outbox import outbox, quiet_hours
+from tools.core.outbox.message import Button, Message, Text, bold, in_rows, lines
+from tools.core.storage import audit
+from tools.core.storage.db import Reader, Tx
+from tools.core.storage.preferences import Preference, is_off
+from tools.core.text.clean import count
+from tools.core.time.times import DAY, show_day, to_instant, to_local
+from tools.mail.api import NOT_CONNECTED, Mail, unanswered, views
 
 LISTED = 12
 NUDGED_TOGETHER = 5
@@ -69,15 +71,15 @@ class FollowUps:
 
     async def _start(self) -> None:
         async with self._db.write() as tx:
-            await jobs.put(tx, _JOB, "", tx.now + timedelta(minutes=1))
+            await scheduler.put(tx, _JOB, "", tx.now + timedelta(minutes=1))
 
     async def _on_command(self, request: Request) -> None:
         if not self._freshness.connected:
             raise Failure(Code.NOT_CONNECTED, NOT_CONNECTED)
         gaps, db, now = await self._freshness.gaps(), self._db.read, self._db.clock.now()
         lists = {
-            "They owe you an answer": await replies.awaited(db, now),
-            "You owe an answer": await replies.owed(db, now),
+            "They owe you an answer": await unanswered.awaited(db, now),
+            "You owe an answer": await unanswered.owed(db, now),
         }
         shown: list[Mail] = []
         blocks: list[Text | str] = []
@@ -97,23 +99,23 @@ class FollowUps:
         async with self._db.write() as tx:
             if sure and (due := (await self._due(tx, zone))[:NUDGED_TOGETHER]):
                 for mail in due:
-                    await replies.note_nudged(tx, mail.id)
+                    await unanswered.note_nudged(tx, mail.id)
                 await outbox.send(tx, _nudge(due, zone))
-            await jobs.put(tx, _JOB, "", tx.now + EVERY)
+            await scheduler.put(tx, _JOB, "", tx.now + EVERY)
 
     async def _due(self, db: Reader, zone: ZoneInfo) -> list[Mail]:
         now, days, working = self._db.clock.now(), await NUDGE_AFTER.get(db), await WORKING_DAYS.get(db)
-        if now.astimezone(zone).weekday() not in working or await attention.quiet_until(db, now, zone):
+        if now.astimezone(zone).weekday() not in working or await quiet_hours.quiet_until(db, now, zone):
             return []
         # A snooze is kept even if nudges are off.
-        snoozes, due = {id_: until for id_, until in (await replies.unnudged(db)).items() if days or until}, []
-        for mail in await replies.awaited(db, now) if snoozes else ():
+        snoozes, due = {id_: until for id_, until in (await unanswered.unnudged(db)).items() if days or until}, []
+        for mail in await unanswered.awaited(db, now) if snoozes else ():
             at = snoozes.get(mail.id) or working_days_after(mail.received_at, days, working, zone)
             due += [mail] if mail.id in snoozes and at <= now < at + STALE else []
         return due
 
     async def _open(self, tx: Tx, request: Request) -> Mail:
-        for mail in (*await replies.awaited(tx, tx.now), *await replies.owed(tx, tx.now)):
+        for mail in (*await unanswered.awaited(tx, tx.now), *await unanswered.owed(tx, tx.now)):
             if mail.id == request.data["id"]:
                 return mail
         raise Failure(Code.NOT_FOUND, "That mail is settled by now.")
@@ -134,7 +136,7 @@ class FollowUps:
         async with request.write() as tx:
             mail = await self._open(tx, request)
             until = working_days_after(tx.now, SNOOZED_DAYS, await WORKING_DAYS.get(tx), request.zone)
-            await replies.snooze(tx, mail.id, until)
+            await unanswered.snooze(tx, mail.id, until)
             await _answer(
                 tx, request, lines(bold(f"Snoozed until {show_day(until.astimezone(request.zone))}"), views.title(mail))
             )
@@ -143,9 +145,9 @@ class FollowUps:
         about, undoing = {"id": request.data["id"]}, request.data.get("undo", False)
         async with request.write() as tx:
             if undoing:
-                await replies.set_dropped(tx, about["id"], False)
+                await unanswered.set_dropped(tx, about["id"], False)
             mail = await self._open(tx, request)
-            await replies.set_dropped(tx, mail.id, not undoing)
+            await unanswered.set_dropped(tx, mail.id, not undoing)
             await audit.record(tx, "owner", "follow_up", "restored" if undoing else "dropped", mail.id)
             undo = [] if undoing else [Button("Undo", _DROP, {**about, "undo": True, "alone": True}, once=True)]
             await _answer(

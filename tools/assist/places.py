@@ -7,8 +7,8 @@ from importlib.resources import files
 from zoneinfo import ZoneInfo
 
 from tools.core.errors import invalid
-from tools.core.text import fold
-from tools.core.zones import zone_names
+from tools.core.text.clean import fold
+from tools.core.time.zones import zone_names
 
 
 def _key(name: str) -> str:

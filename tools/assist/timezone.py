@@ -5,16 +5,18 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from tools.assist.places import find_zone
-from tools.core import jobs, news, outbox
-from tools.core.db import Database, Tx
-from tools.core.dispatcher import Call, Dispatcher
+from tools.core.actions import model_updates
+from tools.core.actions.dispatcher import Call, Dispatcher
 from tools.core.errors import Code, Failure, invalid
 from tools.core.feature import Command, Feature, Request
-from tools.core.jobs import Job, JobKind
-from tools.core.message import Message, Text, bold, lines
-from tools.core.times import parse_until, place, show_time
+from tools.core.jobs import scheduler
+from tools.core.jobs.scheduler import Job, JobKind
+from tools.core.outbox import outbox
+from tools.core.outbox.message import Message, Text, bold, lines
+from tools.core.storage.db import Database, Tx
+from tools.core.time.times import parse_until, place, show_time
+from tools.core.time.zones import OwnerZone, Whereabouts, parse_zone
 from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, WriteArguments
-from tools.core.zones import OwnerZone, Whereabouts, parse_zone
 from tools.reminders.api import offer_to_move
 
 TRIP_ENDS = "trip.ends"
@@ -78,9 +80,9 @@ class TimezoneSet(LocalWrite[ZoneArguments, Relocation]):
         new = Whereabouts(ZoneInfo(change.home) if change.home else old.home)
         if change.trip and change.until and change.until > tx.now:
             new = Whereabouts(new.home, ZoneInfo(change.trip), change.until)
-            await jobs.put(tx, TRIP_ENDS, "", change.until + timedelta(seconds=1))
+            await scheduler.put(tx, TRIP_ENDS, "", change.until + timedelta(seconds=1))
         elif change.home:
-            await jobs.drop(tx, TRIP_ENDS, "")
+            await scheduler.drop(tx, TRIP_ENDS, "")
         else:
             raise Failure(Code.VERSION_CONFLICT, "That trip is already over.")
         await self._zone.set(tx, new)
@@ -107,7 +109,7 @@ class TimezoneSet(LocalWrite[ZoneArguments, Relocation]):
                 return
             await self._zone.set(tx, Whereabouts(where.home))
             back = f"Your trip has ended, so you are back on {place(where.home)} time."
-            await news.add(tx, back)
+            await model_updates.add(tx, back)
             await outbox.send(tx, Message(back, receipt=True))
             if offer := await offer_to_move(tx, where.trip, where.home):
                 await outbox.send(tx, offer)

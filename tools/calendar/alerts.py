@@ -7,19 +7,23 @@ from datetime import datetime
 from operator import itemgetter
 from zoneinfo import ZoneInfo
 
-from tools.calendar import cards, directory, preferences, wording
-from tools.calendar.agenda import Agenda
-from tools.calendar.events import Response, Role
-from tools.calendar.expansion import Occurrence
+from tools.calendar import preferences, views
+from tools.calendar.mirror import directory
+from tools.calendar.mirror.agenda import Agenda
+from tools.calendar.mirror.sync import ALERTS_JOB, Sync
+from tools.calendar.model.events import Response, Role
+from tools.calendar.model.expansion import Occurrence
+from tools.calendar.model.timing import Timed
 from tools.calendar.preferences import Access
-from tools.calendar.sync import ALERTS_JOB, Sync
-from tools.calendar.timing import Timed
-from tools.core import jobs, news, outbox
-from tools.core.db import Database, Tx
-from tools.core.jobs import Job
-from tools.core.message import Button, Late, Message, bold, in_rows, join, lines
-from tools.core.times import DAY, iso, midnight
-from tools.core.zones import OwnerZone
+from tools.calendar.write import cards
+from tools.core.actions import model_updates
+from tools.core.jobs import scheduler
+from tools.core.jobs.scheduler import Job
+from tools.core.outbox import outbox
+from tools.core.outbox.message import Button, Late, Message, bold, in_rows, join, lines
+from tools.core.storage.db import Database, Tx
+from tools.core.time.times import DAY, iso, midnight
+from tools.core.time.zones import OwnerZone
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +77,7 @@ class Alerts:
             for occurrence, buttons in due:
                 await _alert(tx, occurrence, buttons, zone)
             if await job.still_stands(tx):
-                await jobs.put(tx, ALERTS_JOB, "", min([now + DAY / 2, *(at for at, _ in coming if at > now)]))
+                await scheduler.put(tx, ALERTS_JOB, "", min([now + DAY / 2, *(at for at, _ in coming if at > now)]))
 
     async def _buttons(self, occurrence: Occurrence) -> list[Button]:
         try:
@@ -111,8 +115,8 @@ async def _alert(tx: Tx, occurrence: Occurrence, buttons: list[Button], zone: Zo
     if not is_new or sent >= MOST_A_DAY:
         return
     text = lines(
-        join("🔔 ", bold(wording.title(event))),
-        f"In {_time_until(start, tx.now)}: {wording.when(occurrence.timing, zone)}",
+        join("🔔 ", bold(views.title(event))),
+        f"In {_time_until(start, tx.now)}: {views.when(occurrence.timing, zone)}",
         event.location if event.location and event.location != event.join_link else None,
         cards.join_line(event),
     )
@@ -121,7 +125,7 @@ async def _alert(tx: Tx, occurrence: Occurrence, buttons: list[Button], zone: Zo
     await outbox.send(
         tx, Message(text, in_rows(buttons, 1), [occurrence.id], outside=True, private=hidden, urgent=True, late=late)
     )
-    await news.add(tx, f"The owner was alerted to event {occurrence.id}, at {iso(start, zone)}.")
+    await model_updates.add(tx, f"The owner was alerted to event {occurrence.id}, at {iso(start, zone)}.")
 
 
 def _time_until(start: datetime, now: datetime) -> str:

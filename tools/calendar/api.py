@@ -4,25 +4,27 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from tools.calendar import choosing, following, outlook, preferences, sync
-from tools.calendar.agenda import Agenda, View
+from tools.calendar import commands, preferences
 from tools.calendar.alerts import Alerts
-from tools.calendar.bookings import MOST_IN_A_MAIL, Booker, Booking, in_file
-from tools.calendar.expansion import Occurrence
-from tools.calendar.importing import Importing
-from tools.calendar.listing import show_days
+from tools.calendar.mirror import sync
+from tools.calendar.mirror.agenda import Agenda, View
+from tools.calendar.model.expansion import Occurrence
 from tools.calendar.preferences import WORKING_DAYS
 from tools.calendar.provider import Provider, Source
-from tools.calendar.reading import CalendarFreeSlots, CalendarGet, CalendarList
-from tools.calendar.writer import Writer
-from tools.calendar.writing import CalendarCreate, CalendarDelete, CalendarRsvp, CalendarUpdate
-from tools.core import jobs
-from tools.core.approvals import Approvals
-from tools.core.db import Database, Tx
+from tools.calendar.read import brief_section, change_feed
+from tools.calendar.read.commands import show_days
+from tools.calendar.read.tools import CalendarFreeSlots, CalendarGet, CalendarList
+from tools.calendar.write.bookings import MOST_IN_A_MAIL, Booker, Booking, in_file
+from tools.calendar.write.ics_import import Importing
+from tools.calendar.write.tools import CalendarCreate, CalendarDelete, CalendarRsvp, CalendarUpdate
+from tools.calendar.write.writer import Writer
+from tools.core.actions.approvals import Approvals
 from tools.core.feature import Command, Feature
-from tools.core.jobs import JobKind
-from tools.core.secret_guard import SecretGuard
-from tools.core.zones import OwnerZone
+from tools.core.jobs import scheduler
+from tools.core.jobs.scheduler import JobKind
+from tools.core.privacy.secret_guard import SecretGuard
+from tools.core.storage.db import Database, Tx
+from tools.core.time.zones import OwnerZone
 
 __all__ = [
     "MOST_IN_A_MAIL",
@@ -33,7 +35,7 @@ __all__ = [
     "Provider",
     "Source",
     "View",
-    "following",
+    "change_feed",
     "in_file",
 ]
 
@@ -53,10 +55,10 @@ class Calendars:
         self.on_link_change = self._sync.on_link_change
         self.close = self._sync.close
         agenda = Agenda(db, self._sync)
-        self.outlook = partial(outlook.outlook, agenda)
-        self.following = following.Following(db, agenda, self._sync)
+        self.outlook = partial(brief_section.outlook, agenda)
+        self.following = change_feed.Following(db, agenda, self._sync)
         writing = db, agenda, Writer(db, self._sync, {provider.key: provider for provider in providers}), guard
-        create, choices = CalendarCreate(*writing), choosing.Choosing(db, self._sync)
+        create, choices = CalendarCreate(*writing), commands.Choosing(db, self._sync)
         reads = CalendarList(db, agenda), CalendarGet(db, agenda), CalendarFreeSlots(db, agenda)
         update, delete = CalendarUpdate(*writing), CalendarDelete(*writing)
         self.booker = Booker(db, agenda, create, update, delete)
@@ -71,7 +73,7 @@ class Calendars:
                 Command("calendars", "Which calendars count, and where new events go", choices.calendars),
                 Command("calendar_access", "What the model may do: busy, read or write", choices.access),
             ],
-            actions={choosing.CALENDAR: choices.on_calendar, choosing.ACCESS: choices.access},
+            actions={commands.CALENDAR: choices.on_calendar, commands.ACCESS: choices.access},
             files=[Importing(db, agenda, create, approvals).kind],
             jobs=[
                 JobKind(sync.JOB, self._sync.on_job, polls=True),
@@ -91,4 +93,4 @@ class Calendars:
 
 
 async def _plan_alerts(tx: Tx) -> None:
-    await jobs.put(tx, sync.ALERTS_JOB, "", tx.now)
+    await scheduler.put(tx, sync.ALERTS_JOB, "", tx.now)

@@ -4,12 +4,12 @@ import re
 from datetime import timedelta
 from enum import IntEnum
 
-from tools.core import audit, marks
-from tools.core.db import Reader, Tx
 from tools.core.errors import Code, Failure, invalid
-from tools.core.hours import parse_hours, show_hours
-from tools.core.preferences import Preference
-from tools.core.times import DAY, WEEKDAYS
+from tools.core.storage import app_state, audit
+from tools.core.storage.db import Reader, Tx
+from tools.core.storage.preferences import Preference
+from tools.core.time.hours import parse_hours, show_hours
+from tools.core.time.times import DAY, WEEKDAYS
 
 
 class Access(IntEnum):
@@ -20,12 +20,12 @@ class Access(IntEnum):
 
 async def access(db: Reader) -> Access:
     """A level that cannot be read is the lowest."""
-    stored = await marks.get(db, "calendar.access")
+    stored = await app_state.get(db, "calendar.access")
     return Access.WRITE if stored is None else Access.__members__.get(stored.upper(), Access.BUSY)
 
 
 async def set_access(tx: Tx, level: Access) -> None:
-    await marks.put(tx, "calendar.access", level.name.lower())
+    await app_state.put(tx, "calendar.access", level.name.lower())
     await audit.record(tx, "owner", "calendar_access", level.name.lower())
 
 

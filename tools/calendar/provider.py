@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Protocol
 
-from tools.calendar.events import CalendarInfo, Event, Patch
+from tools.calendar.model.events import CalendarInfo, Event, Patch
 from tools.core.errors import Code, Failure
 
 

@@ -5,16 +5,18 @@ from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from tools.core import attention, jobs, marks, outbox
-from tools.core.db import Database, Tx, instant
 from tools.core.errors import invalid
 from tools.core.feature import Feature
-from tools.core.hours import parse_clock, show_clock
-from tools.core.jobs import Job, JobKind
-from tools.core.message import Message
-from tools.core.preferences import Preference, is_off
-from tools.core.times import DAY, to_instant
-from tools.core.zones import OwnerZone
+from tools.core.jobs import scheduler
+from tools.core.jobs.scheduler import Job, JobKind
+from tools.core.outbox import outbox, quiet_hours
+from tools.core.outbox.message import Message
+from tools.core.storage import app_state
+from tools.core.storage.db import Database, Tx, instant
+from tools.core.storage.preferences import Preference, is_off
+from tools.core.time.hours import parse_clock, show_clock
+from tools.core.time.times import DAY, to_instant
+from tools.core.time.zones import OwnerZone
 
 GRACE = timedelta(hours=3)
 # A change of zone or of quiet hours is noticed this soon.
@@ -36,8 +38,8 @@ def _parse(typed: str) -> Times:
 
 def times_of_day(name: str, label: str, default: str, suggestions: Sequence[str]) -> Preference[Times]:
     async def plan(tx: Tx) -> None:
-        await marks.put(tx, f"daily.set:{name}", str(tx.now.timestamp()))
-        await jobs.put(tx, name, "", tx.now)
+        await app_state.put(tx, f"daily.set:{name}", str(tx.now.timestamp()))
+        await scheduler.put(tx, name, "", tx.now)
 
     def show(times: Times) -> str:
         return ", ".join(map(show_clock, times)) or "off"
@@ -60,26 +62,32 @@ class Daily:
 
     async def _start(self) -> None:
         async with self._db.write() as tx:
-            await jobs.put(tx, self._times.name, "", tx.now)
+            await scheduler.put(tx, self._times.name, "", tx.now)
 
     async def _on_job(self, job: Job) -> None:
         db, now = self._db.read, self._db.clock.now()
-        zone, times, served = await self._zone.get(db), await self._times.get(db), await marks.get(db, self._mark) or ""
+        zone, times, served = (
+            await self._zone.get(db),
+            await self._times.get(db),
+            await app_state.get(db, self._mark) or "",
+        )
         today = datetime.combine(now.astimezone(zone).date(), time())
         # Known by their local times, so that neither a clock change nor a journey west brings one twice.
         dues = {}
         for local in (day + each for day in (today - DAY, today, today + DAY) for each in times):
             at = to_instant(local, zone)
-            dues[local.isoformat()] = await attention.quiet_until(db, at, zone) or at
+            dues[local.isoformat()] = await quiet_hours.quiet_until(db, at, zone) or at
         # A time that had passed when it was chosen was not missed.
-        chosen = instant(float(await marks.get(db, f"daily.set:{self._times.name}") or 0))
+        chosen = instant(float(await app_state.get(db, f"daily.set:{self._times.name}") or 0))
         fallen = (slot for slot, due in dues.items() if slot > served and chosen <= due <= now < due + GRACE)
         slot = max(fallen, default=None)
         saying = await self._prepare(zone) if slot else None
         async with self._db.write() as tx:
             if slot and saying:
-                await marks.put(tx, self._mark, slot)
+                await app_state.put(tx, self._mark, slot)
                 if message := await saying(tx, dues[slot] + GRACE):
                     await outbox.send(tx, message)
             if times and await job.still_stands(tx):
-                await jobs.put(tx, job.kind, "", min([now + RECHECK, *(due for due in dues.values() if due > now)]))
+                await scheduler.put(
+                    tx, job.kind, "", min([now + RECHECK, *(due for due in dues.values() if due > now)])
+                )

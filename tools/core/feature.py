@@ -8,11 +8,11 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from tools.core import outbox
-from tools.core.db import Tx
-from tools.core.jobs import JobKind
-from tools.core.message import File, Message
-from tools.core.preferences import Preference
+from tools.core.jobs.scheduler import JobKind
+from tools.core.outbox import outbox
+from tools.core.outbox.message import File, Message
+from tools.core.storage.db import Tx
+from tools.core.storage.preferences import Preference
 from tools.core.tool import Caller, Origin, Tool
 
 

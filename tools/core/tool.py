@@ -11,11 +11,11 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, ConfigDict
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from tools.core.db import Reader, Tx
 from tools.core.errors import Code, Failure
-from tools.core.message import Button, Message, Text
-from tools.core.times import parse_bound
-from tools.core.zones import Whereabouts, parse_zone
+from tools.core.outbox.message import Button, Message, Text
+from tools.core.storage.db import Reader, Tx
+from tools.core.time.times import parse_bound
+from tools.core.time.zones import Whereabouts, parse_zone
 
 Json = dict[str, Any]
 

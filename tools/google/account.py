@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from tools.core import connections, marks
-from tools.core.db import Database
 from tools.core.errors import Code, Failure
-from tools.core.http import Http
 from tools.core.ids import fingerprint
+from tools.core.net.http import Http
+from tools.core.outbox import outages
+from tools.core.storage import app_state
+from tools.core.storage.db import Database
 from tools.google.oauth import Client
-from tools.google.tokens import TokenStore
+from tools.google.token_file import TokenStore
 
 if TYPE_CHECKING:
     from google.oauth2.credentials import Credentials
@@ -62,7 +63,7 @@ class Account:
         return fingerprint(token)[:16] if token else None
 
     async def is_dead(self) -> bool:
-        return await marks.get(self._db.read, f"dead_link:{self.service.key}") == (self.link() or "")
+        return await app_state.get(self._db.read, f"dead_link:{self.service.key}") == (self.link() or "")
 
     def not_connected(self) -> Failure:
         return Failure(Code.NOT_CONNECTED, f"{self.service.label} is not connected: run {self.service.connect}.")
@@ -70,11 +71,11 @@ class Account:
     async def seed(self, token: str) -> None:
         """Fill an empty store once, so that /disconnect is not undone by the next start."""
         log.warning("GOOGLE_REFRESH_TOKEN is deprecated: it seeds the token file once, and can then be removed.")
-        if await marks.get(self._db.read, "google_seeded") is None:
+        if await app_state.get(self._db.read, "google_seeded") is None:
             if self.store.load() is None:
                 self.store.save(token)
             async with self._db.write() as tx:
-                await marks.put(tx, "google_seeded", "yes")
+                await app_state.put(tx, "google_seeded", "yes")
 
     async def access_token(self, rejected: str | None = None) -> str:
         """`rejected` is a token that Google just refused, and that must not be handed out again."""
@@ -96,16 +97,16 @@ class Account:
         except Failure as failure:
             if failure.code == Code.NOT_CONNECTED:
                 async with self._db.write() as tx:
-                    if await marks.put(tx, f"dead_link:{self.service.key}", link):
+                    if await app_state.put(tx, f"dead_link:{self.service.key}", link):
                         advice = (
                             "If this happens every week, publish your Google OAuth app: in Testing, links last 7 days."
                         )
-                        await connections.forget(tx, self.service.label)
-                        await connections.tell(tx, self.service.label, f"{failure.message} {advice}")
+                        await outages.forget(tx, self.service.label)
+                        await outages.tell(tx, self.service.label, f"{failure.message} {advice}")
             raise
         if await self.is_dead():
             async with self._db.write() as tx:
-                await marks.put(tx, f"dead_link:{self.service.key}", "alive")
+                await app_state.put(tx, f"dead_link:{self.service.key}", "alive")
         if credentials.refresh_token != refresh_token and self.store.load() == refresh_token:
             self.store.save(credentials.refresh_token)
         return credentials

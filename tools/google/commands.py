@@ -2,9 +2,9 @@
 
 from tools.core.errors import invalid
 from tools.core.feature import Catch, Command, Feature, Request
-from tools.core.message import Button, Message
-from tools.google.linking import Linking
+from tools.core.outbox.message import Button, Message
 from tools.google.oauth import PASTED_SECRET, pasted_answer
+from tools.google.sign_in import Linking
 
 _DISCONNECT = "google.disconnect"
 _ONE_MAILBOX = (

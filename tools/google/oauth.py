@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from urllib.parse import parse_qs, urlencode
 
 from tools.core.errors import Code, Failure
-from tools.core.http import Http, json_object
+from tools.core.net.http import Http, json_object
 from tools.core.tool import Json
 
 CONSENT_URL = "https://accounts.google.com/o/oauth2/v2/auth"

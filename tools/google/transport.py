@@ -8,9 +8,9 @@ import secrets
 from collections.abc import AsyncIterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from tools.core.backoff import parse_retry_after, patiently
 from tools.core.errors import Code, Failure
-from tools.core.http import Http, json_object
+from tools.core.jobs.backoff import parse_retry_after, patiently
+from tools.core.net.http import Http, json_object
 from tools.core.tool import Json
 from tools.google.account import Account
 

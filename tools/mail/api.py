@@ -2,41 +2,43 @@
 
 from functools import partial
 
-from tools.core import jobs
-from tools.core.approvals import Approvals
+from tools.core.actions.approvals import Approvals
 from tools.core.daily import Daily
-from tools.core.db import Database
 from tools.core.feature import Feature
-from tools.core.guarded_fetch import GuardedFetcher
-from tools.core.jobs import JobKind
-from tools.core.secret_guard import SecretGuard
+from tools.core.jobs import scheduler
+from tools.core.jobs.background import Tasks
+from tools.core.jobs.scheduler import JobKind
+from tools.core.jobs.worker import Foreground
+from tools.core.net.guarded_fetch import GuardedFetcher
+from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.small_model import SmallModel
-from tools.core.tasks import Tasks
-from tools.core.text import count
-from tools.core.worker import Foreground
-from tools.core.zones import OwnerZone
-from tools.mail import bookings, checking, notices, replies, store, uploads, views
-from tools.mail.browsing import Browsing
-from tools.mail.checking import Checker, presented
+from tools.core.storage.db import Database
+from tools.core.text.clean import count
+from tools.core.time.zones import OwnerZone
+from tools.mail import bookings, notices, store, uploads
 from tools.mail.content.structured import Structured
-from tools.mail.finding import Finder
 from tools.mail.freshness import Freshness
-from tools.mail.importing import Importing
 from tools.mail.mirror import places, sync
 from tools.mail.mirror.backfill import Backfill
-from tools.mail.mirror.intake import Intake
+from tools.mail.mirror.fetcher import Intake
 from tools.mail.mirror.sync import NOT_CONNECTED
 from tools.mail.provider import Mailbox
-from tools.mail.reading import MailRead, MailSearch, MailShow, PeopleFind
-from tools.mail.showing import Showing
+from tools.mail.read import views
+from tools.mail.read.commands import Browsing
+from tools.mail.read.eml_import import Importing
+from tools.mail.read.tools import MailRead, MailSearch, MailShow, PeopleFind
+from tools.mail.read.viewer import Showing
+from tools.mail.search.finder import Finder
 from tools.mail.store import READABLE, Mail
-from tools.mail.triage import Kind
-from tools.mail.writing import access
-from tools.mail.writing.composing import ATTACH, MailCompose
-from tools.mail.writing.organizing import MailOrganize
-from tools.mail.writing.planning import SIGNATURE
-from tools.mail.writing.sending import Sender
-from tools.mail.writing.unsubscribing import MailUnsubscribe
+from tools.mail.triage import model_check, unanswered
+from tools.mail.triage.model_check import Checker, presented
+from tools.mail.triage.rules import Kind
+from tools.mail.write import access
+from tools.mail.write.compose import ATTACH, MailCompose
+from tools.mail.write.organize import MailOrganize
+from tools.mail.write.planner import SIGNATURE
+from tools.mail.write.send import Sender
+from tools.mail.write.unsubscribe import MailUnsubscribe
 
 __all__ = [
     "NOT_CONNECTED",
@@ -47,7 +49,7 @@ __all__ = [
     "Mailroom",
     "Structured",
     "presented",
-    "replies",
+    "unanswered",
     "views",
 ]
 
@@ -112,7 +114,7 @@ class Mailroom:
             readers=[Importing(db, intake, read, zone).reader],
             jobs=[
                 JobKind(sync.JOB, self._sync.on_job, polls=True),
-                JobKind(checking.JOB, self._checker.on_job, polls=True),
+                JobKind(model_check.JOB, self._checker.on_job, polls=True),
                 *self._backfill.jobs,
                 showing.job,
                 sender.job,
@@ -133,7 +135,7 @@ class Mailroom:
         async with self._db.write() as tx:
             await self._checker.start(tx)
             await self._backfill.start(tx)
-            await jobs.put(tx, sync.JOB, "", tx.now)
+            await scheduler.put(tx, sync.JOB, "", tx.now)
 
     async def _prompt(self) -> str:
         signed = "Code adds the owner's signature, so write none." if await SIGNATURE.get(self._db.read) else ""

@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Sequence
 
-from tools.core import search
-from tools.core.db import Database, Tx
+from tools.core.storage.db import Database, Tx
+from tools.core.text import fts
 from tools.mail import store
-from tools.mail.checking import MOST_FAILED_CHECKS
 from tools.mail.content import structured
 from tools.mail.content.structured import Structured
-from tools.mail.mirror.intake import Intake
+from tools.mail.mirror.fetcher import Intake
 from tools.mail.store import Mail, Sight
+from tools.mail.triage.model_check import MOST_FAILED_CHECKS
 
 # The check takes the newest mail first, but a change must not overtake its booking, nor an answer its question.
 _PROMISING = f"""NOT considered AND (structured OR dated OR deadline IS NOT NULL) AND key >= ?1
@@ -57,9 +57,9 @@ class Bookings:
 
     async def about(self, words: Sequence[str], guests: Sequence[str]) -> Mail | None:
         """The newest mail with all the words in its subject, or with one of them and a guest as its sender."""
-        if not (terms := [term for word in words if (term := search.match(word))]):
+        if not (terms := [term for word in words if (term := fts.match(word))]):
             return None
-        senders = " OR ".join(term for guest in guests[:10] if (term := search.match(guest)))
+        senders = " OR ".join(term for guest in guests[:10] if (term := fts.match(guest)))
         expression = f"subject : ({' AND '.join(terms)})"
         expression += f" OR (subject : ({' OR '.join(terms)}) AND sender : ({senders}))" if senders else ""
         matches = "SELECT rowid FROM mail_index WHERE mail_index MATCH ? ORDER BY rowid DESC LIMIT 200"

@@ -7,16 +7,16 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from tools.core.db import Database
 from tools.core.errors import Code, Failure
-from tools.core.text import count, one_line
+from tools.core.storage.db import Database
+from tools.core.text.clean import count, one_line
 from tools.core.tool import Caller
 from tools.mail import store
-from tools.mail.checking import UNSURE, Checker
-from tools.mail.finding import LOADING, NOT_FETCHED, Finder
 from tools.mail.mirror import places
 from tools.mail.mirror.sync import Sync
 from tools.mail.provider import Mailbox
+from tools.mail.search.finder import LOADING, NOT_FETCHED, Finder
+from tools.mail.triage.model_check import UNSURE, Checker
 
 # A reminder waits this long for the mailbox, and a list for the check of what has just come.
 LAST_CHECK = 3.0

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel
 
-from tools.core.message import File as File
+from tools.core.outbox.message import File as File
 
 # On every mail that we write. Gmail's API replaces the Message-ID, so this is how a lost send is found.
 MARKER_HEADER = "X-Secretary-Id"

@@ -9,15 +9,19 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
-from tools.core import attention, daily, marks, outbox
-from tools.core.db import Tx
-from tools.core.message import Message
-from tools.core.text import count
-from tools.mail import replies, senders, store, views
+from tools.core import daily
+from tools.core.outbox import outbox, quiet_hours
+from tools.core.outbox.message import Message
+from tools.core.storage import app_state
+from tools.core.storage.db import Tx
+from tools.core.text.clean import count
+from tools.mail import store
 from tools.mail.letter import Authentication
-from tools.mail.senders import Rule
+from tools.mail.read import views
 from tools.mail.store import NEWS, Mail, Sight, Verdict
-from tools.mail.triage import Kind
+from tools.mail.triage import senders, unanswered
+from tools.mail.triage.rules import Kind
+from tools.mail.triage.senders import Rule
 
 # Anyone can call their mail urgent.
 URGENT_AN_HOUR = 5
@@ -52,16 +56,16 @@ async def push(tx: Tx, keys: Sequence[int], urgent: Collection[int], zone: ZoneI
 
 async def _notify(tx: Tx, mail: Mail, alone: Message, zone: ZoneInfo) -> None:
     """What quiet hours hold is one burst, however long the night."""
-    held = not alone.urgent and await attention.is_away(tx) and await attention.quiet_until(tx, tx.now, zone)
+    held = not alone.urgent and await quiet_hours.is_away(tx) and await quiet_hours.quiet_until(tx, tx.now, zone)
     mark = "mail.burst.held" if held else "mail.burst"
-    last = _Burst.model_validate_json(stored) if (stored := await marks.get(tx, mark)) else None
+    last = _Burst.model_validate_json(stored) if (stored := await app_state.get(tx, mark)) else None
     if last and (await outbox.is_waiting(tx, last.message) if held else await _goes_on(tx, last)):
         burst = last.model_copy(update={"keys": [*last.keys, mail.key]})
         mails = await store.load_all(tx, Sight.OWNER, burst.keys[:LISTED])
         await outbox.edit(tx, burst.message, _listing("New mail", mails, len(burst.keys), zone))
     else:
         burst = _Burst(message=await outbox.send(tx, alone), began=tx.now, keys=[mail.key])
-    await marks.put(tx, mark, burst.model_dump_json())
+    await app_state.put(tx, mark, burst.model_dump_json())
 
 
 async def _goes_on(tx: Tx, burst: _Burst) -> bool:
@@ -85,16 +89,16 @@ async def _digest(zone: ZoneInfo, tx: Tx, _: datetime) -> Message | None:
     It never expires, since no later digest would list its mail.
     """
     since = store.key_at(tx.now - store.RECENT)
-    matters = f"(kind = 'important' OR kind = 'needs_reply' AND NOT {replies.later(replies.BY_OWNER)})"
+    matters = f"(kind = 'important' OR kind = 'needs_reply' AND NOT {unanswered.later(unanswered.BY_OWNER)})"
     sql = f"SELECT key FROM mail AS m WHERE {_UNTOLD} AND verdict = 'open' AND {matters}"
     keys = [
         key
         for (key,) in await tx.all(f"{sql} ORDER BY kind = 'needs_reply' DESC, judged = 'important' DESC, key", since)
     ]
-    counted, until = int(await marks.get(tx, _COUNTED) or 0), store.key_at(tx.now - CHECKED_WITHIN)
+    counted, until = int(await app_state.get(tx, _COUNTED) or 0), store.key_at(tx.now - CHECKED_WITHIN)
     sql = f"SELECT count(*) FROM mail WHERE {_UNTOLD} AND verdict = 'unchecked' AND key < ?"
     if unchecked := await tx.value(sql, max(since, counted), until):
-        await marks.put(tx, _COUNTED, str(until))
+        await app_state.put(tx, _COUNTED, str(until))
     if not (keys or unchecked):
         return None
     await tx.run(f"UPDATE mail SET digested = 1 WHERE {_AMONG}", json.dumps(keys))

@@ -6,12 +6,12 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
-from tools.core import search
-from tools.core.db import Reader, Tx
-from tools.core.text import is_address
-from tools.mail import senders
+from tools.core.storage.db import Reader, Tx
+from tools.core.text import fts
+from tools.core.text.clean import is_address
 from tools.mail.letter import Head, Person
-from tools.mail.triage import is_machine
+from tools.mail.triage import senders
+from tools.mail.triage.rules import is_machine
 
 _LIST = re.compile(
     r"unsubscribe|^(?:list|majordomo|listserv)@|-(?:request|owner|leave|bounces|list)[@+]"
@@ -87,7 +87,7 @@ async def domains(db: Reader) -> list[str]:
 
 async def find(db: Reader, name: str, limit: int) -> list[Person]:
     """Those in whose name or address each word of `name` begins a word, whole words first, then the latest."""
-    wanted = json.dumps([f" {word}" for word in search.words(search.indexed(name))])
+    wanted = json.dumps([f" {word}" for word in fts.words(fts.indexed(name))])
     lacks = "SELECT 1 FROM json_each(?1) WHERE NOT instr(folded, value{})"
     sql = f"SELECT address, name FROM mail_people WHERE NOT EXISTS ({lacks.format('')}) AND {_NO_LIST}"
     whole = lacks.format(" || ' '")
@@ -97,4 +97,4 @@ async def find(db: Reader, name: str, limit: int) -> list[Person]:
 
 
 def _folded(text: str) -> str:
-    return f" {' '.join(search.words(search.indexed(text)))} "
+    return f" {' '.join(fts.words(fts.indexed(text)))} "

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from tools.core import jobs, marks
-from tools.core.db import Reader, Row, Tx, instant
 from tools.core.errors import Code, Failure
+from tools.core.jobs import scheduler
+from tools.core.storage import app_state
+from tools.core.storage.db import Reader, Row, Tx, instant
 from tools.mail.letter import Head, Letter
 from tools.mail.provider import Folder
-from tools.mail.triage import Kind
+from tools.mail.triage.rules import Kind
 
 WINDOW = timedelta(days=30)
 # Mail as new as this is checked without being asked for.
@@ -73,7 +74,7 @@ def gone() -> Failure:
 
 async def account(db: Reader) -> str:
     """The mirrored mailbox's address, or nothing."""
-    return await marks.get(db, ACCOUNT) or ""
+    return await app_state.get(db, ACCOUNT) or ""
 
 
 async def own_addresses(db: Reader) -> list[str]:
@@ -103,7 +104,7 @@ async def thread_keys(db: Reader, sight: Sight, thread: str) -> list[int]:
 
 
 async def note_readable(tx: Tx) -> None:
-    await jobs.put(tx, READABLE, "", tx.now)
+    await scheduler.put(tx, READABLE, "", tx.now)
 
 
 async def seal(tx: Tx, mail_id: str) -> None:

@@ -3,10 +3,10 @@
 import hashlib
 from datetime import timedelta
 
-from tools.core import jobs
-from tools.core.db import Database, Reader, Tx
 from tools.core.errors import Code, Failure
-from tools.core.jobs import Job
+from tools.core.jobs import scheduler
+from tools.core.jobs.scheduler import Job
+from tools.core.storage.db import Database, Reader, Tx
 
 JOB = "mail.upload"
 KEPT = timedelta(days=8)
@@ -15,7 +15,7 @@ KEPT = timedelta(days=8)
 async def keep(tx: Tx, content: bytes, name: str | None = None) -> str:
     name = name or f"f_{hashlib.sha256(content).hexdigest()[:32]}"
     await tx.run("INSERT OR IGNORE INTO mail_files VALUES (?, ?)", name, content)
-    await jobs.put(tx, JOB, name, tx.now + KEPT)
+    await scheduler.put(tx, JOB, name, tx.now + KEPT)
     return name
 
 
@@ -34,6 +34,6 @@ async def erase_unless_needed(db: Database, job: Job) -> None:
     live = "proposals.state IN ('pending', 'approved', 'running') AND instr(change, ?)"
     async with db.write() as tx:
         if await tx.one(f"SELECT 1 FROM proposals JOIN steps ON proposal = id WHERE {live}", job.key):
-            await jobs.put(tx, JOB, job.key, tx.now + KEPT)
+            await scheduler.put(tx, JOB, job.key, tx.now + KEPT)
         elif await job.still_stands(tx):
             await tx.run("DELETE FROM mail_files WHERE id = ?", job.key)

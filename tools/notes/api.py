@@ -1,17 +1,17 @@
 """Notes and memory, as the rest of the program sees them. A `prefix` is a folder, and None is all notes."""
 
-from tools.core.db import Database
-from tools.core.dispatcher import Dispatcher
+from tools.core.actions.dispatcher import Dispatcher
 from tools.core.feature import Command, Feature
+from tools.core.storage.db import Database
 from tools.notes import memory, views
 from tools.notes.commands import Commands
-from tools.notes.finding import Page, Position, about, listing
 from tools.notes.paths import folder, overlap, title
-from tools.notes.reading import NoteRead, NoteSearch
+from tools.notes.read_tools import NoteRead, NoteSearch
+from tools.notes.search import Page, Position, about, listing
 from tools.notes.store import LARGEST, Note, anchor, changes, get
 from tools.notes.transfer import Report, export_folder, import_folder
 from tools.notes.views import draw
-from tools.notes.writing import NoteDelete, NoteWrite
+from tools.notes.write_tools import NoteDelete, NoteWrite
 
 __all__ = [
     "LARGEST",

@@ -1,11 +1,11 @@
 """/note and /notes, and the buttons of their screens."""
 
-from tools.core.db import Database
-from tools.core.dispatcher import Call, Dispatcher
+from tools.core.actions.dispatcher import Call, Dispatcher
 from tools.core.feature import Request
+from tools.core.storage.db import Database
 from tools.core.tool import Json
 from tools.notes import paths, store, views
-from tools.notes.writing import NoteDelete, NoteWrite
+from tools.notes.write_tools import NoteDelete, NoteWrite
 
 
 class Commands:

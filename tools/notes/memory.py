@@ -5,13 +5,13 @@ from zoneinfo import ZoneInfo
 
 from pydantic.json_schema import SkipJsonSchema
 
-from tools.core.db import Database, Reader, Tx
-from tools.core.dispatcher import Call, Dispatcher
+from tools.core.actions.dispatcher import Call, Dispatcher
 from tools.core.errors import Code, Failure, invalid
 from tools.core.feature import Request
 from tools.core.ids import new_id
-from tools.core.message import Button, Message, Text, bold, in_rows, lines, unmarked
-from tools.core.text import one_line
+from tools.core.outbox.message import Button, Message, Text, bold, in_rows, lines, unmarked
+from tools.core.storage.db import Database, Reader, Tx
+from tools.core.text.clean import one_line
 from tools.core.tool import Change, Choice, Context, LocalWrite, Origin, Outcome, WriteArguments
 
 MOST_FACTS = 100

@@ -5,7 +5,7 @@ import unicodedata
 from urllib.parse import unquote
 
 from tools.core.errors import invalid
-from tools.core.text import clean, one_line, quoted
+from tools.core.text.clean import clean, one_line, quoted
 
 ROOT = "/"
 # In bytes of UTF-8, as file systems count.

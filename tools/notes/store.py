@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from tools.core import search
-from tools.core.db import Reader, Row, Tx, instant
 from tools.core.errors import Code, Failure, invalid
 from tools.core.ids import fingerprint, new_id
+from tools.core.storage.db import Reader, Row, Tx, instant
+from tools.core.text import fts
 from tools.notes import paths
 
 LARGEST = 2 * 2**20
@@ -78,8 +78,8 @@ async def _save(tx: Tx, note: Note, was_path: str | None) -> Note:
 
 def _terms(note: Note) -> tuple[str, str, str]:
     heading = _HEADING.search(note.text, 0, 2000)
-    title = search.indexed(f"{paths.title(note.path)} {heading[1] if heading else ''}")
-    return title, search.indexed(f"{note.path}\n{note.text}"), " ".join(map(folder_term, paths.prefixes(note.path)))
+    title = fts.indexed(f"{paths.title(note.path)} {heading[1] if heading else ''}")
+    return title, fts.indexed(f"{note.path}\n{note.text}"), " ".join(map(folder_term, paths.prefixes(note.path)))
 
 
 def folder_term(prefix: str) -> str:

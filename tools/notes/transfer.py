@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from tools.core import audit
-from tools.core.db import Database, Tx, instant
 from tools.core.errors import Failure, invalid
-from tools.core.files import write_private
-from tools.notes import finding, paths, store
+from tools.core.storage import audit
+from tools.core.storage.db import Database, Tx, instant
+from tools.core.storage.files import write_private
+from tools.notes import paths, search, store
 from tools.notes.store import Note
 
 # One transaction takes at most so much. SQLite queues nobody, so the bot needs a pause in which to get its turn.
@@ -159,7 +159,7 @@ async def export_folder(db: Database, folder: Path, *, overwrite: bool = False) 
     spelled = {row["file"]: row["name"] for row in await db.read.all("SELECT file, name FROM note_imports")}
     written: set[tuple[int, int]] = set()
     while True:
-        page = await finding.listing(db.read, BATCH_FILES, after=after)
+        page = await search.listing(db.read, BATCH_FILES, after=after)
         for note in page.notes:
             file = paths.file_of(note.path)
             name = spelled.get(file, file.removeprefix("/"))

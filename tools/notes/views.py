@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from zoneinfo import ZoneInfo
 
-from tools.core.db import Reader
-from tools.core.message import Button, Message, Piece, bold, code, in_rows, join, lines
-from tools.core.text import count, one_line
+from tools.core.outbox.message import Button, Message, Piece, bold, code, in_rows, join, lines
+from tools.core.storage.db import Reader
+from tools.core.text.clean import count, one_line
 from tools.core.tool import Json
-from tools.notes import finding, paths, store, wording
-from tools.notes.finding import Position
+from tools.notes import paths, search, store, wording
+from tools.notes.search import Position
 from tools.notes.store import Note
 
 SHOW = "notes.show"
@@ -50,7 +50,7 @@ def _row(number: int, note: Note, zone: ZoneInfo, query: str = "") -> Piece:
 
 async def _list(db: Reader, place: Json, zone: ZoneInfo) -> Message:
     query, prefix = place.get("query", ""), place.get("prefix", paths.ROOT)
-    page = await finding.listing(db, ROWS, prefix, Position(*place["after"]) if "after" in place else None, query)
+    page = await search.listing(db, ROWS, prefix, Position(*place["after"]) if "after" in place else None, query)
     where = join(" in ", code(prefix)) if prefix != paths.ROOT else ""
     rows = [_row(n, note, zone, query) for n, note in enumerate(page.notes, 1)]
     text = lines(join(bold(f"Notes with “{one_line(query, 60)}”" if query else "Notes"), where), *rows, between="\n\n")

@@ -4,10 +4,10 @@ import re
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from tools.core import search
-from tools.core.message import unmarked
-from tools.core.text import one_line, outside, quoted
-from tools.core.times import MONTHS, iso
+from tools.core.outbox.message import unmarked
+from tools.core.text import fts
+from tools.core.text.clean import one_line, outside, quoted
+from tools.core.time.times import MONTHS, iso
 from tools.core.tool import Json
 from tools.notes import paths
 from tools.notes.store import Note
@@ -52,12 +52,12 @@ def snippet(text: str, length: int, query: str = "") -> str:
 
 
 def _place(text: str, query: str) -> int | None:
-    words = sorted(search.words(query), key=len, reverse=True)
+    words = sorted(fts.words(query), key=len, reverse=True)
     for word in words[:3]:
         if found := re.search(re.escape(word), text, re.IGNORECASE):
             return found.start()
     for line in re.finditer(r".+", text[:_FOLDED]) if words else ():
-        if (offset := search.folded(line[0]).find(words[0])) >= 0:
+        if (offset := fts.folded(line[0]).find(words[0])) >= 0:
             return line.start() + offset
     return None
 

@@ -1,25 +1,25 @@
 """Reminders and tasks, as the rest of the program sees them."""
 
-from tools.core.db import Database
-from tools.core.dispatcher import Dispatcher
+from tools.core.actions.dispatcher import Dispatcher
 from tools.core.feature import Command, Feature
-from tools.core.jobs import JobKind
-from tools.core.zones import OwnerZone
-from tools.reminders import commands, moving, ringing, routines, store
+from tools.core.jobs.scheduler import JobKind
+from tools.core.storage.db import Database
+from tools.core.time.zones import OwnerZone
+from tools.reminders import commands, delivery, routines, store, zone_change
 from tools.reminders.answers import Answers
 from tools.reminders.commands import done_button
-from tools.reminders.listing import ReminderList, tasks
-from tools.reminders.moving import offer_to_move
+from tools.reminders.list_tool import ReminderList, tasks
 from tools.reminders.schedule import Task
 from tools.reminders.store import listed
 from tools.reminders.tools import ReminderCreate, ReminderUpdate
+from tools.reminders.zone_change import offer_to_move
 
 __all__ = ["Task", "done_button", "feature", "listed", "offer_to_move", "tasks"]
 
 
 def feature(db: Database, dispatcher: Dispatcher, zone: OwnerZone, answers: Answers, run: routines.Runner) -> Feature:
     typed = commands.Commands(db, dispatcher, zone)
-    due, runs = ringing.Ringing(db, zone, answers), routines.Routines(db, run)
+    due, runs = delivery.Ringing(db, zone, answers), routines.Routines(db, run)
     update = ReminderUpdate(db)
     return Feature(
         tools=[ReminderCreate(update, answers), ReminderList(db), update, routines.RoutineCreate(db, update)],
@@ -29,12 +29,12 @@ def feature(db: Database, dispatcher: Dispatcher, zone: OwnerZone, answers: Answ
             Command("todo", "Your tasks, or add one: /todo buy milk", typed.todo),
         ],
         actions={
-            ringing.DONE: due.on_done,
-            ringing.SNOOZE: due.on_snooze,
+            delivery.DONE: due.on_done,
+            delivery.SNOOZE: due.on_snooze,
             commands.CLOSE: typed.on_close,
             commands.PAGE: typed.on_page,
             routines.RESUME: runs.on_resume,
-            moving.MOVE: moving.on_move,
+            zone_change.MOVE: zone_change.on_move,
         },
         jobs=[JobKind(store.JOB, due.on_due, longest_backoff=10), JobKind(store.ROUTINE_JOB, runs.on_due)],
         preferences=[routines.ROUTINES],

@@ -1,16 +1,16 @@
 """/remind, /reminders and /todo, and the buttons of their lists."""
 
-from tools.core.db import Database, Reader
-from tools.core.dispatcher import Call, Dispatcher
+from tools.core.actions.dispatcher import Call, Dispatcher
 from tools.core.errors import invalid
 from tools.core.feature import Request
-from tools.core.message import Button, Message, Text, bold, code, in_rows, lines
-from tools.core.text import one_line
-from tools.core.times import show_brief
+from tools.core.outbox.message import Button, Message, Text, bold, code, in_rows, lines
+from tools.core.storage.db import Database, Reader
+from tools.core.text.clean import one_line
+from tools.core.time.times import show_brief
+from tools.core.time.zones import OwnerZone
 from tools.core.tool import Json
-from tools.core.zones import OwnerZone
-from tools.reminders import grammar, store, wording
-from tools.reminders.listing import position
+from tools.reminders import grammar, store, views
+from tools.reminders.list_tool import position
 from tools.reminders.routines import RESUME
 from tools.reminders.schedule import Repeating, Task
 from tools.reminders.store import Reminder, Status
@@ -93,7 +93,7 @@ async def _listing(db: Reader, request: Request, tasks: bool, page: int = 0) -> 
 
 
 def _row(number: int, reminder: Reminder, request: Request) -> Text:
-    when, schedule = wording.when(reminder, request.zone), reminder.schedule
+    when, schedule = views.when(reminder, request.zone), reminder.schedule
     if (
         isinstance(schedule, Task)
         and schedule.due_date

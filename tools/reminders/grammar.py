@@ -4,9 +4,9 @@ import re
 from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
 
-from tools.core.times import DAY, WEEKDAYS, to_local
+from tools.core.time.times import DAY, WEEKDAYS, to_local
 from tools.core.tool import Json
-from tools.reminders.timing import TEN_YEARS
+from tools.reminders.arguments import TEN_YEARS
 
 EXAMPLES = (
     "20m tea",

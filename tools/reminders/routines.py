@@ -7,20 +7,21 @@ from datetime import datetime, timedelta
 from typing import Protocol
 from zoneinfo import ZoneInfo
 
-from tools.core import audit, outbox
-from tools.core.db import Database, Reader, Tx
 from tools.core.errors import Code, Failure, invalid
 from tools.core.feature import Request
 from tools.core.ids import new_id
-from tools.core.jobs import Job
-from tools.core.message import Button, Message, Text, join, lines
-from tools.core.preferences import switch
-from tools.core.text import one_line
+from tools.core.jobs.scheduler import Job
+from tools.core.outbox import outbox
+from tools.core.outbox.message import Button, Message, Text, join, lines
+from tools.core.storage import audit
+from tools.core.storage.db import Database, Reader, Tx
+from tools.core.storage.preferences import switch
+from tools.core.text.clean import one_line
 from tools.core.tool import Change, Choice, Context, LocalWrite, Origin, Outcome
-from tools.reminders import store, wording
+from tools.reminders import store, views
+from tools.reminders.arguments import Timing, schedule_of
 from tools.reminders.schedule import Task, next_due
 from tools.reminders.store import Reminder, Status
-from tools.reminders.timing import Timing, schedule_of
 from tools.reminders.tools import Amendment, Creation, ReminderUpdate, Words, first_due, words
 
 RESUME = "routine.resume"
@@ -72,7 +73,7 @@ class RoutineCreate(LocalWrite[RoutineArguments, Creation]):
         return f"New routine “{one_line(change.text, 80)}”"
 
     def card(self, change: Creation, zone: ZoneInfo) -> Text:
-        details = wording.details("🔁 Add this routine?", change.text, change.schedule, change.after, zone)
+        details = views.details("🔁 Add this routine?", change.text, change.schedule, change.after, zone)
         return lines(details, "The model runs these words each time. It can read, and any change still needs your tap.")
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
@@ -86,8 +87,8 @@ class RoutineCreate(LocalWrite[RoutineArguments, Creation]):
         routine = Reminder(new_id("r"), change.text, Status.OPEN, change.schedule, first, routine=True)
         await store.save(tx, routine)
         undo = Amendment(id=routine.id, version=routine.version, was=routine.text, status=Status.CANCELLED)
-        receipt = wording.details("Routine set", routine.text, routine.schedule, tx.now, zone)
-        return Outcome(receipt=receipt, item=wording.item(routine, zone), undo=self._update.planned(undo))
+        receipt = views.details("Routine set", routine.text, routine.schedule, tx.now, zone)
+        return Outcome(receipt=receipt, item=views.item(routine, zone), undo=self._update.planned(undo))
 
 
 async def _require_room(db: Reader) -> None:
@@ -126,7 +127,7 @@ class Routines:
             await store.save(tx, replace(routine, status=status, next_at=next_at, version=routine.version + 1))
             await audit.record(tx, "owner", "routine", "resumed", routine.id)
             heading = "Routine resumed" if next_at else "That routine has no time left"
-            receipt = wording.details(heading, routine.text, routine.schedule, tx.now, request.zone)
+            receipt = views.details(heading, routine.text, routine.schedule, tx.now, request.zone)
             await request.show(tx, Message(receipt, items=[routine.id], receipt=True))
             return None
 

@@ -10,8 +10,8 @@ from cronsim import CronSim, CronSimError
 from pydantic import BaseModel, Field
 
 from tools.core.errors import invalid
-from tools.core.recurrence import Rule
-from tools.core.times import show_date, show_in_both, to_instant, to_local
+from tools.core.time.recurrence import Rule
+from tools.core.time.times import show_date, show_in_both, to_instant, to_local
 
 
 class Task(BaseModel, frozen=True):

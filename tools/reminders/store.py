@@ -6,9 +6,9 @@ from enum import StrEnum
 
 from pydantic import BaseModel, TypeAdapter
 
-from tools.core import jobs
-from tools.core.db import Reader, Row, Tx, optional_instant
 from tools.core.errors import Code, Failure
+from tools.core.jobs import scheduler
+from tools.core.storage.db import Reader, Row, Tx, optional_instant
 from tools.reminders.schedule import Schedule, Task
 
 JOB = "reminder"
@@ -71,9 +71,9 @@ async def save(tx: Tx, reminder: Reminder) -> None:
     )
     job = ROUTINE_JOB if reminder.routine else JOB
     if reminder.status != Status.OPEN or reminder.is_task:
-        await jobs.drop(tx, job, reminder.id)
+        await scheduler.drop(tx, job, reminder.id)
     else:
-        await jobs.put(tx, job, reminder.id, reminder.due or tx.now + LINGERS)
+        await scheduler.put(tx, job, reminder.id, reminder.due or tx.now + LINGERS)
 
 
 async def load(db: Reader, reminder_id: str) -> Reminder:

@@ -9,17 +9,17 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from tools.core.db import Database, Tx
 from tools.core.errors import Code, Failure, invalid
 from tools.core.ids import new_id
-from tools.core.message import Text, bold, lines
-from tools.core.text import clean, one_line
+from tools.core.outbox.message import Text, bold, lines
+from tools.core.storage.db import Database, Tx
+from tools.core.text.clean import clean, one_line
 from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, Tap
-from tools.reminders import store, wording
+from tools.reminders import store, views
 from tools.reminders.answers import Answers
+from tools.reminders.arguments import Timing, schedule_of
 from tools.reminders.schedule import Once, Schedule, Task, next_due
 from tools.reminders.store import Reminder, Status, Unless
-from tools.reminders.timing import Timing, schedule_of
 
 LONGEST_TEXT = 3500
 
@@ -111,7 +111,7 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
         heading = f"⏰ {_VERBS[change.status]} this reminder?"
         text = f"{change.was}\nNew text: {change.text}" if change.text else change.was
         if change.schedule and change.after:
-            return wording.details(heading, text, change.schedule, change.after, zone)
+            return views.details(heading, text, change.schedule, change.after, zone)
         return lines(bold(heading), text)
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
@@ -136,7 +136,7 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
         elif change.status == Status.OPEN and not isinstance(new.schedule, Once):
             new = replace(new, next_at=next_due(new.schedule, after))
         await store.save(tx, new)
-        heading = f"{wording.noun(new.schedule, new.routine)} {_DONE[change.status]}"
+        heading = f"{views.noun(new.schedule, new.routine)} {_DONE[change.status]}"
         shown = new.schedule if new.status == Status.OPEN else Task()
         undo = Amendment(
             id=new.id,
@@ -148,8 +148,8 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
             # A one-off that had not been sent is sent after the Undo, late if need be.
             after=tx.now if isinstance(old.schedule, Once) and old.next_at else None,
         )
-        receipt = wording.details(heading, new.text, shown, after, zone)
-        return Outcome(receipt=receipt, item=wording.item(new, zone), undo=self.planned(undo))
+        receipt = views.details(heading, new.text, shown, after, zone)
+        return Outcome(receipt=receipt, item=views.item(new, zone), undo=self.planned(undo))
 
 
 _VERBS = {
@@ -208,11 +208,11 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
         return Creation(text=words(arguments.text), schedule=schedule, after=context.caller.written_at, unless=unless)
 
     def summary(self, change: Creation, zone: ZoneInfo) -> str:
-        return f"New {wording.noun(change.schedule).lower()} “{one_line(change.text, 80)}”"
+        return f"New {views.noun(change.schedule).lower()} “{one_line(change.text, 80)}”"
 
     def card(self, change: Creation, zone: ZoneInfo) -> Text:
-        heading = f"⏰ Add this {wording.noun(change.schedule).lower()}?"
-        return wording.details(heading, change.text, change.schedule, change.after, zone, change.unless)
+        heading = f"⏰ Add this {views.noun(change.schedule).lower()}?"
+        return views.details(heading, change.text, change.schedule, change.after, zone, change.unless)
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
         return [Choice("add", "Add")]
@@ -223,5 +223,5 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
         await store.save(tx, reminder)
         heading = "Task added" if reminder.is_task else "Reminder set"
         undo = Amendment(id=reminder.id, version=reminder.version, was=reminder.text, status=Status.CANCELLED)
-        receipt = wording.details(heading, reminder.text, reminder.schedule, change.after, zone, change.unless)
-        return Outcome(receipt=receipt, item=wording.item(reminder, zone), undo=self._update.planned(undo))
+        receipt = views.details(heading, reminder.text, reminder.schedule, change.after, zone, change.unless)
+        return Outcome(receipt=receipt, item=views.item(reminder, zone), undo=self._update.planned(undo))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.fakes.anthropic import say
 from tests.letters import letter
-from tools.core.attention import end_of
+from tools.core.outbox.quiet_hours import end_of
 
 BOB = "Bob <bob@example.org>"
 FOREVER = float("inf")

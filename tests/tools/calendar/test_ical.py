@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.world import BERLIN, ics
-from tools.calendar import free
-from tools.calendar.events import Event, Repeat
-from tools.calendar.expansion import bounds, expand
-from tools.calendar.ical.reading import Reader
-from tools.calendar.timing import AllDay, Timed, overlaps
-from tools.core.times import to_instant
+from tools.calendar.ical.reader import Reader
+from tools.calendar.model import free_slots
+from tools.calendar.model.events import Event, Repeat
+from tools.calendar.model.expansion import bounds, expand
+from tools.calendar.model.timing import AllDay, Timed, overlaps
+from tools.core.time.times import to_instant
 
 YEAR = datetime(2027, 1, 1, tzinfo=UTC), datetime(2028, 1, 1, tzinfo=UTC)
 MADE_UP_ZONE = """BEGIN:VTIMEZONE
@@ -165,7 +165,9 @@ def test_free_slots_are_exactly_the_long_enough_runs_of_free_minutes(windows, bu
         for n in sorted(open_minutes)
         if n - 1 not in open_minutes
     ]
-    found = free.free_slots(spans_of(windows), spans_of(busy), timedelta(minutes=buffer), timedelta(minutes=shortest))
+    found = free_slots.free_slots(
+        spans_of(windows), spans_of(busy), timedelta(minutes=buffer), timedelta(minutes=shortest)
+    )
     assert found == spans_of(run for run in runs if run[1] >= shortest)
 
 

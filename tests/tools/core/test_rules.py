@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from tools.core import cursors
 from tools.core.errors import Failure
-from tools.core.recurrence import Rule
-from tools.core.text import outside
+from tools.core.text.clean import outside
+from tools.core.time.recurrence import Rule
 
 UTC = ZoneInfo("UTC")
 RULES = [

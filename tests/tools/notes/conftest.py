@@ -2,7 +2,7 @@ import pytest
 
 from tests.fakes.clock import FakeClock
 from tests.world import START
-from tools.core.db import open_database
+from tools.core.storage.db import open_database
 from tools.core.tool import Caller, Origin
 
 

@@ -1,6 +1,6 @@
 from tests.fakes.anthropic import call, say
 from tests.world import BERLIN
-from tools.core import outbox
+from tools.core.outbox import outbox
 from tools.notes import api, memory
 
 

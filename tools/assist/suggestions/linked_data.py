@@ -11,10 +11,10 @@ from tools.assist.places import find_zone, zones_in
 from tools.calendar.api import MOST_IN_A_MAIL, Booking
 from tools.core.errors import Failure, invalid
 from tools.core.ids import new_id
-from tools.core.text import one_line
-from tools.core.times import DAY, parse_iso
+from tools.core.text.clean import one_line
+from tools.core.time.times import DAY, parse_iso
+from tools.core.time.zones import zone_names
 from tools.core.tool import Context, Json
-from tools.core.zones import zone_names
 
 DEEPEST = 6
 

@@ -5,10 +5,10 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from tools.calendar.api import Booking
-from tools.core import proposals
-from tools.core.db import Reader, Row, Tx
-from tools.core.proposals import State
-from tools.core.times import DAY
+from tools.core.actions import proposals
+from tools.core.actions.proposals import State
+from tools.core.storage.db import Reader, Row, Tx
+from tools.core.time.times import DAY
 
 # Names the cards that come from mail.
 CALLER = "mail"

@@ -8,12 +8,12 @@ from xml.sax.saxutils import escape
 
 from tools.calendar.adapters.dav import CALDAV, DAV, NAMESPACES, Dav, Login
 from tools.calendar.adapters.files import File, FileProvider
-from tools.calendar.events import CalendarInfo, GuestMail, Role
-from tools.core.clock import Clock
+from tools.calendar.model.events import CalendarInfo, GuestMail, Role
 from tools.core.errors import Code, Failure
-from tools.core.http import Http
 from tools.core.ids import fingerprint
-from tools.core.text import one_line
+from tools.core.net.http import Http
+from tools.core.text.clean import one_line
+from tools.core.time.clock import Clock
 
 _ABOUT = (
     "<d:resourcetype/><d:displayname/><d:owner/><d:current-user-privilege-set/><c:supported-calendar-component-set/>"

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from tools.calendar.provider import conflict
-from tools.core.backoff import parse_retry_after, patiently
 from tools.core.errors import Code, Failure
-from tools.core.http import Http
+from tools.core.jobs.backoff import parse_retry_after, patiently
+from tools.core.net.http import Http
 
 if TYPE_CHECKING:
     import httpx

@@ -7,12 +7,12 @@ from datetime import timedelta
 from hashlib import sha256
 from urllib.parse import urljoin, urlsplit
 
-from tools.calendar.events import CalendarInfo, Role
+from tools.calendar.model.events import CalendarInfo, Role
 from tools.calendar.provider import Changes, Content
 from tools.core.errors import Code, Failure, invalid
-from tools.core.http import Http
 from tools.core.ids import fingerprint
-from tools.core.text import one_line
+from tools.core.net.http import Http
+from tools.core.text.clean import one_line
 
 MOST_REDIRECTS = 4
 
@@ -49,7 +49,7 @@ class Feed:
         return Changes({} if digest == token else {"feed": await asyncio.to_thread(self._read, content)}, digest)
 
     def _read(self, content: bytes) -> Content:
-        from tools.calendar.ical.reading import Reader
+        from tools.calendar.ical.reader import Reader
 
         return Reader("feed", self._addresses, outside=True).read(content, "The feed")
 

@@ -6,13 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
-from tools.calendar.events import CalendarInfo, Event, Patch
+from tools.calendar.model.events import CalendarInfo, Event, Patch
 from tools.calendar.provider import Changes, Content, Target, gone
-from tools.core.clock import Clock
 from tools.core.errors import Code, Failure
+from tools.core.time.clock import Clock
 
 if TYPE_CHECKING:
-    from tools.calendar.ical.editing import Editor
+    from tools.calendar.ical.editor import Editor
 
 FILES_A_PAGE = 500
 LARGEST_FILE = 50_000_000
@@ -65,8 +65,8 @@ class FileProvider(ABC):
         }
 
     def _editor(self, calendar: CalendarInfo, name: str) -> "Editor":
-        from tools.calendar.ical.editing import Editor
-        from tools.calendar.ical.reading import Reader
+        from tools.calendar.ical.editor import Editor
+        from tools.calendar.ical.reader import Reader
 
         return Editor(Reader(name, self._addresses, outside=not calendar.own), self._clock.now())
 

@@ -6,11 +6,11 @@ import uuid
 from datetime import timedelta
 
 from tools.calendar.adapters import google_json
-from tools.calendar.events import CalendarInfo, Event, Patch
+from tools.calendar.model.events import CalendarInfo, Event, Patch
 from tools.calendar.provider import Changes, Content, Target, conflict, gone, guests_cut
 from tools.core.errors import Code, Failure
-from tools.core.http import Http
-from tools.core.text import one_line
+from tools.core.net.http import Http
+from tools.core.text.clean import one_line
 from tools.core.tool import Json
 from tools.google.account import Account
 from tools.google.transport import Api, ApiError

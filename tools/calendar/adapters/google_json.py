@@ -3,15 +3,15 @@
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
-from tools.calendar.events import CalendarInfo, Event, Guest, GuestMail, Lock, Patch, Repeat, Response, Role
+from tools.calendar.model.event_text import texts
+from tools.calendar.model.events import CalendarInfo, Event, Guest, GuestMail, Lock, Patch, Repeat, Response, Role
+from tools.calendar.model.timing import AllDay, Timed, Timing
 from tools.calendar.provider import guests_cut
-from tools.calendar.texts import texts
-from tools.calendar.timing import AllDay, Timed, Timing
 from tools.core.ids import fingerprint
-from tools.core.text import one_line
-from tools.core.times import DAY, iso, to_instant
+from tools.core.text.clean import one_line
+from tools.core.time.times import DAY, iso, to_instant
+from tools.core.time.zones import zone_names
 from tools.core.tool import Json
-from tools.core.zones import zone_names
 
 # A private property that marks an event of ours whose text was copied from other people.
 OUTSIDE = "secretaryOutside"

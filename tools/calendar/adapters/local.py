@@ -7,12 +7,12 @@ from datetime import timedelta
 from pathlib import Path
 
 from tools.calendar.adapters.files import LARGEST_FILE, File, FileProvider
-from tools.calendar.events import CalendarInfo, Role
+from tools.calendar.model.events import CalendarInfo, Role
 from tools.calendar.provider import conflict
-from tools.core.clock import Clock
 from tools.core.errors import Code, Failure, invalid
-from tools.core.files import write_private
-from tools.core.text import clean
+from tools.core.storage.files import write_private
+from tools.core.text.clean import clean
+from tools.core.time.clock import Clock
 
 
 class LocalCalendar(FileProvider):

@@ -7,13 +7,13 @@ from zoneinfo import ZoneInfo
 
 from icalendar.prop import vDuration
 
-from tools.calendar.events import Repeat
-from tools.calendar.ical import zones
-from tools.calendar.ical.document import Component, Property, name_of, parse_line
-from tools.calendar.timing import UTC_ZONE, AllDay, Timed, Timing, at_slot, slot_of
+from tools.calendar.model.events import Repeat
+from tools.calendar.model.timing import UTC_ZONE, AllDay, Timed, Timing, at_slot, slot_of
 from tools.core.errors import invalid
-from tools.core.recurrence import Rule
-from tools.core.times import DAY, to_instant, to_local
+from tools.core.ical import zones
+from tools.core.ical.document import Component, Property, name_of, parse_line
+from tools.core.time.recurrence import Rule
+from tools.core.time.times import DAY, to_instant, to_local
 
 MOST_RULES = 4
 TIME_NAMES = ("DTSTART", "DTEND", "DURATION")

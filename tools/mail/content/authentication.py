@@ -2,7 +2,7 @@
 
 import re
 
-from tools.core.text import is_address
+from tools.core.text.clean import is_address
 from tools.mail.content.parts import Headers
 from tools.mail.content.syntax import people, tokens, unquoted
 from tools.mail.letter import Authentication

@@ -1,9 +1,10 @@
 """The text of an attachment. It blocks, and fails only with `Failure`."""
 
-from tools.core import documents
 from tools.core.errors import invalid
-from tools.mail.content import charsets, dom, flat, head, invitation, mime
-from tools.mail.content.markup import flatten
+from tools.core.text import documents
+from tools.mail.content import charsets, flat, head, invitation, mime
+from tools.mail.content.html import dom
+from tools.mail.content.html.markup import flatten
 from tools.mail.content.parts import Parser, Part, meta_charset, reading
 from tools.mail.letter import File
 

@@ -2,8 +2,8 @@
 
 import re
 
-from tools.core.links import host
-from tools.core.text import clean
+from tools.core.outbox.links import host
+from tools.core.text.clean import clean
 
 LONGEST_LINK = 80
 

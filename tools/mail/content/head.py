@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from tools.core.text import clean, is_address, one_line
+from tools.core.text.clean import clean, is_address, one_line
 from tools.mail.content.authentication import verdict
 from tools.mail.content.parts import MAX_HEADER_CHARACTERS, Headers
 from tools.mail.content.syntax import decoded, people

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from tools.core.errors import invalid
-from tools.core.text import one_line
+from tools.core.text.clean import one_line
 
 MAX_CHARACTERS = 1_000_000
 

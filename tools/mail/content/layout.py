@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from tools.core.text import one_line
+from tools.core.text.clean import one_line
 from tools.mail.content.parts import Part
 
 # An inline image of this size is a photo or a screenshot, not a logo.

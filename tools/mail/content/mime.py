@@ -1,11 +1,11 @@
 """Reading a mail from its bytes. These functions block, and fail only with `Failure`."""
 
-from tools.core.documents import CUT, TEXT_SUFFIXES
 from tools.core.errors import Code, Failure
+from tools.core.text.documents import CUT, TEXT_SUFFIXES
 from tools.mail.content import charsets, flat, head, history, structured
-from tools.mail.content.dom import Allowance
+from tools.mail.content.html.dom import Allowance
+from tools.mail.content.html.markup import flatten
 from tools.mail.content.layout import Layout, arrange, name_of
-from tools.mail.content.markup import flatten
 from tools.mail.content.parts import Parser, Part, reading
 from tools.mail.content.stubs import is_stub
 from tools.mail.content.syntax import decoded

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from tools.mail.content import dom
+from tools.mail.content.html import dom
 from tools.mail.content.layout import Layout, arrange, name_of
 from tools.mail.content.parts import Parser, Part, reading
 

@@ -6,7 +6,7 @@ from email import utils
 from email.errors import HeaderParseError
 from email.header import decode_header
 
-from tools.core.text import one_line
+from tools.core.text.clean import one_line
 from tools.mail.content import charsets
 from tools.mail.letter import Person
 

@@ -4,18 +4,20 @@ import asyncio
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from tools.core import jobs, marks, outbox
-from tools.core.db import Database, Tx, instant
 from tools.core.errors import Code, Failure
-from tools.core.jobs import Job, JobKind
-from tools.core.message import Message
-from tools.core.text import count
-from tools.core.times import DAY
+from tools.core.jobs import scheduler
+from tools.core.jobs.scheduler import Job, JobKind
+from tools.core.outbox import outbox
+from tools.core.outbox.message import Message
+from tools.core.storage import app_state
+from tools.core.storage.db import Database, Tx, instant
+from tools.core.text.clean import count
+from tools.core.time.times import DAY
 from tools.mail import people, store
 from tools.mail.content import mime
 from tools.mail.letter import Head
 from tools.mail.mirror import places
-from tools.mail.mirror.intake import Intake
+from tools.mail.mirror.fetcher import Intake
 from tools.mail.provider import Fetched, Mailbox
 
 JOB = "mail.backfill"
@@ -34,9 +36,9 @@ _PEOPLE_CURSOR = "mail.people"
 
 
 async def begin(tx: Tx, total: int) -> None:
-    await marks.put(tx, _REPORT, str(await outbox.send(tx, await _loading(tx, 0, total))))
-    await marks.put(tx, _PEOPLE_CURSOR, "")
-    await jobs.put(tx, JOB, "", tx.now)
+    await app_state.put(tx, _REPORT, str(await outbox.send(tx, await _loading(tx, 0, total))))
+    await app_state.put(tx, _PEOPLE_CURSOR, "")
+    await scheduler.put(tx, JOB, "", tx.now)
 
 
 async def _loading(tx: Tx, loaded: int, total: int) -> Message:
@@ -57,8 +59,8 @@ class Backfill:
         ]
 
     async def start(self, tx: Tx) -> None:
-        await jobs.put(tx, JOB, "", tx.now)
-        await jobs.put(tx, PRUNE_JOB, "", tx.now + timedelta(hours=1))
+        await scheduler.put(tx, JOB, "", tx.now)
+        await scheduler.put(tx, PRUNE_JOB, "", tx.now + timedelta(hours=1))
 
     async def _load(self, job: Job) -> None:
         try:
@@ -70,24 +72,26 @@ class Backfill:
         if await places.any_set_aside(self._db.read):
             async with self._db.write() as tx:
                 # On the clock's grid, so that a steady flow of new mail does not keep putting it off.
-                await jobs.put(tx, RETRY_JOB, "", tx.now + BETWEEN_RETRIES - (tx.now - instant(0)) % BETWEEN_RETRIES)
+                await scheduler.put(
+                    tx, RETRY_JOB, "", tx.now + BETWEEN_RETRIES - (tx.now - instant(0)) % BETWEEN_RETRIES
+                )
         return await self._report()
 
     async def _retry(self, job: Job) -> None:
         async with self._db.write() as tx:
             await places.allow_one_more_try(tx)
-            await jobs.put(tx, JOB, "", tx.now)
+            await scheduler.put(tx, JOB, "", tx.now)
 
     async def _wait_for_quota(self, job: Job, failure: Failure) -> None:
         """Pacing is no failure of the job's."""
         if failure.code != Code.RATE_LIMITED or not failure.retry_after:
             raise failure
         async with self._db.write() as tx:
-            await jobs.put(tx, job.kind, "", tx.now + timedelta(seconds=min(failure.retry_after, 300) + 1))
+            await scheduler.put(tx, job.kind, "", tx.now + timedelta(seconds=min(failure.retry_after, 300) + 1))
 
     async def _report(self) -> None:
         self._reported_at = self._db.clock.now()
-        if not (report := await marks.get(self._db.read, _REPORT)):
+        if not (report := await app_state.get(self._db.read, _REPORT)):
             return
         loaded, waiting, _ = await places.progress(self._db.read)
         async with self._db.write() as tx:
@@ -98,13 +102,13 @@ class Backfill:
                 return
             ready = f"📬 Mail is ready: {count(loaded, 'message')} from the last 30 days of {account}."
             await outbox.edit(tx, int(report), Message(f"{ready} Ask me what needs your answer, or try /inbox."))
-            await marks.put(tx, _REPORT, "")
-            await jobs.put(tx, PEOPLE_JOB, "", tx.now)
+            await app_state.put(tx, _REPORT, "")
+            await scheduler.put(tx, PEOPLE_JOB, "", tx.now)
 
     async def _index_people(self, job: Job) -> None:
         if not (link := self._mailbox.link()):
             return None
-        cursor, now = await marks.get(self._db.read, _PEOPLE_CURSOR) or None, self._db.clock.now()
+        cursor, now = await app_state.get(self._db.read, _PEOPLE_CURSOR) or None, self._db.clock.now()
         try:
             page, cursor = await self._mailbox.sent_headers(now - PEOPLE_SINCE, cursor)
         except Failure as failure:
@@ -114,9 +118,9 @@ class Backfill:
         async with self._db.write() as tx:
             if link == self._mailbox.link():
                 await people.learn(tx, heads)
-                await marks.put(tx, _PEOPLE_CURSOR, cursor or "")
+                await app_state.put(tx, _PEOPLE_CURSOR, cursor or "")
                 if cursor:
-                    await jobs.put(tx, PEOPLE_JOB, "", tx.now + BETWEEN_PAGES)
+                    await scheduler.put(tx, PEOPLE_JOB, "", tx.now + BETWEEN_PAGES)
         return None
 
     async def _prune(self, job: Job) -> None:
@@ -125,8 +129,8 @@ class Backfill:
             # Not while refs are being fetched anew, when mail that is still there has no place.
             if not await places.wanted(tx, 1, eager=False):
                 await store.erase_placeless(tx, tx.now - store.WINDOW)
-            await jobs.put(tx, JOB, "", tx.now)
-            await jobs.put(tx, PRUNE_JOB, "", tx.now + DAY)
+            await scheduler.put(tx, JOB, "", tx.now)
+            await scheduler.put(tx, PRUNE_JOB, "", tx.now + DAY)
 
 
 def _heads(page: list[Fetched]) -> list[tuple[Head, datetime]]:

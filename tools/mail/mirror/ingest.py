@@ -6,16 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
-from tools.core import search
-from tools.core.db import Tx
 from tools.core.errors import Failure
-from tools.mail import sealing, store, triage
+from tools.core.storage.db import Tx
+from tools.core.text import fts
+from tools.mail import store
 from tools.mail.content import mime
 from tools.mail.letter import Authentication, Head, Letter
 from tools.mail.mirror import places
 from tools.mail.provider import LARGEST_MAIL, Fetched, Folder, Place
 from tools.mail.store import Verdict
-from tools.mail.triage import Judgement, Kind
+from tools.mail.triage import rules, sealing
+from tools.mail.triage.rules import Judgement, Kind
 
 INDEXED = 200_000
 # Of a link only the host is indexed: the rest is mostly tracking.
@@ -52,7 +53,7 @@ def prepare(fetched: Fetched, account: str, authority: str | None, zone: ZoneInf
     else:
         passed = Verdict.OPEN if rules_suffice else Verdict.UNCHECKED
         verdict = Verdict.SEALED if sealing.should_seal(letter) else passed
-        judgement = triage.by_rules(letter, own=own, owner=account, day=fetched.received_at.astimezone(zone).date())
+        judgement = rules.by_rules(letter, own=own, owner=account, day=fetched.received_at.astimezone(zone).date())
     head = letter.head
     # By its bytes and not its Message-ID, which anyone can copy from a mail that has passed.
     identity = head.marker.encode() if own and head.marker else fetched.raw
@@ -66,7 +67,7 @@ def prepare(fetched: Fetched, account: str, authority: str | None, zone: ZoneInf
         letter=Letter(head, letter.text, letter.history, structured=letter.structured),
         verdict=verdict,
         judgement=judgement,
-        index=tuple(map(search.indexed, columns)),
+        index=tuple(map(fts.indexed, columns)),
     )
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 from datetime import timedelta
 
-from tools.core.db import Reader, Tx
+from tools.core.storage.db import Reader, Tx
 from tools.mail.provider import MIRRORED, Changes, Place
 from tools.mail.store import WINDOW, key_at
 

@@ -6,15 +6,17 @@ import time
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
 
-from tools.core import connections, jobs, marks
-from tools.core.backoff import backoff
-from tools.core.db import Database, Tx
 from tools.core.errors import Code, Failure
-from tools.core.jobs import Job
-from tools.core.tasks import Tasks
+from tools.core.jobs import scheduler
+from tools.core.jobs.background import Tasks
+from tools.core.jobs.backoff import backoff
+from tools.core.jobs.scheduler import Job
+from tools.core.outbox import outages
+from tools.core.storage import app_state
+from tools.core.storage.db import Database, Tx
 from tools.mail import people, store
 from tools.mail.mirror import backfill, places
-from tools.mail.mirror.intake import Intake
+from tools.mail.mirror.fetcher import Intake
 from tools.mail.provider import Mailbox
 
 log = logging.getLogger(__name__)
@@ -52,7 +54,7 @@ class Sync:
     async def on_link_change(self, tx: Tx) -> None:
         if self._mailbox.link() is None:
             await self._switch_to(tx, "")
-        await jobs.put(tx, JOB, "", tx.now)
+        await scheduler.put(tx, JOB, "", tx.now)
 
     async def on_job(self, job: Job) -> None:
         if self._mailbox.link():
@@ -61,7 +63,7 @@ class Sync:
         async with self._db.write() as tx:
             # A push that came meanwhile has put the job anew, and must not be put off.
             if await job.still_stands(tx):
-                await jobs.put(tx, JOB, "", tx.now + (POLL_WHEN_REFUSED if refused else POLL))
+                await scheduler.put(tx, JOB, "", tx.now + (POLL_WHEN_REFUSED if refused else POLL))
 
     async def listen(self) -> None:
         failures = 0
@@ -70,7 +72,7 @@ class Sync:
                 async for _ in self._mailbox.watch():
                     failures = 0
                     async with self._db.write() as tx:
-                        await jobs.put(tx, JOB, "", tx.now)
+                        await scheduler.put(tx, JOB, "", tx.now)
                 return
             except Failure as failure:
                 refused = failure.code == Code.NOT_CONNECTED
@@ -109,16 +111,16 @@ class Sync:
                 log.error("Syncing mail crashed: %s", type(error).__name__)
                 self.problem = Failure(Code.UNAVAILABLE, f"{self._mailbox.label} gave an answer that I cannot read.")
             if link == self._mailbox.link():
-                await connections.observe(self._db, self._mailbox.label, self.problem)
+                await outages.observe(self._db, self._mailbox.label, self.problem)
 
     async def _follow(self, link: str) -> None:
         db = self._db
-        if link != await marks.get(db.read, _LINK):
+        if link != await app_state.get(db.read, _LINK):
             address = await self._mailbox.address()
             async with db.write() as tx:
                 await self._switch_to(tx, address)
-                await marks.put(tx, _LINK, link)
-        token = await marks.get(db.read, _TOKEN) or None
+                await app_state.put(tx, _LINK, link)
+        token = await app_state.get(db.read, _TOKEN) or None
         changes = await self._mailbox.changes(token, db.clock.now() - store.WINDOW, await places.found(db.read))
         if changes.token == token and not (
             changes.whole or changes.present or changes.changed or changes.gone or self.problem
@@ -128,11 +130,11 @@ class Sync:
             if link != self._mailbox.link():
                 return
             await places.follow(tx, changes, backfill=token is None)
-            await marks.put(tx, _TOKEN, changes.token)
+            await app_state.put(tx, _TOKEN, changes.token)
             if token is None:
                 await backfill.begin(tx, len(changes.present))
             if changes.present:
-                await jobs.put(tx, backfill.JOB, "", tx.now)
+                await scheduler.put(tx, backfill.JOB, "", tx.now)
 
     async def _switch_to(self, tx: Tx, address: str) -> None:
         """A new link to the same mailbox keeps the mirror. Any other erases it."""
@@ -144,5 +146,5 @@ class Sync:
         await tx.run("INSERT INTO mail_index (mail_index) VALUES ('optimize')")
         await people.forget(tx)
         for name, value in ((store.ACCOUNT, address), (_TOKEN, ""), (_LINK, "")):
-            await marks.put(tx, name, value)
+            await app_state.put(tx, name, value)
         await self._on_account_change(tx)

@@ -7,8 +7,8 @@ from icalendar.timezone import tzp
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
-from tools.core import documents
 from tools.core.errors import Code, Failure
+from tools.core.text import documents
 from tools.mail.content.documents import text_of
 from tools.mail.content.mime import file_at
 from tools.mail.letter import File

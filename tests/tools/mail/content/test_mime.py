@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tools.core.documents import CUT
 from tools.core.errors import Code, Failure
-from tools.core.text import clean
-from tools.mail.content import dom, parts
+from tools.core.text.clean import clean
+from tools.core.text.documents import CUT
+from tools.mail.content import parts
+from tools.mail.content.html import dom
 from tools.mail.content.mime import file_at, parse, parse_head
 from tools.mail.letter import Attachment, File, Person
 

@@ -6,16 +6,16 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import takewhile
 
-from tools.core.clock import Clock
 from tools.core.errors import Code, Failure
-from tools.core.http import Http
+from tools.core.net.http import Http
+from tools.core.time.clock import Clock
 from tools.google.account import Account
 from tools.google.transport import Api, ApiError
-from tools.mail.adapters.gmail import changes, search, sending
+from tools.mail.adapters.gmail import changes, search, send
 from tools.mail.adapters.gmail.calls import AT_ONCE, PAGE_SIZE, Calls, epoch
 from tools.mail.adapters.gmail.messages import Page, Profile
 from tools.mail.adapters.gmail.quota import UNITS, Quota
-from tools.mail.adapters.gmail.tidying import Tidier
+from tools.mail.adapters.gmail.tidy import Tidier
 from tools.mail.provider import BATCH_BYTES, LARGEST_MAIL, Changes, Fetched, Folder, Outgoing, Query, Tidied, Tidying
 
 _BATCH = 20
@@ -94,17 +94,17 @@ class Gmail:
 
     async def send(self, mail: Outgoing) -> list[str]:
         """Gmail takes a mail for all of its recipients or for none, and bounces come later, as mail."""
-        await sending.send(self._calls, mail)
+        await send.send(self._calls, mail)
         return []
 
     async def file_sent(self, mail: Outgoing) -> None:
         """Gmail files what it sends."""
 
     async def save_draft(self, mail: Outgoing) -> None:
-        await sending.save_draft(self._calls, mail)
+        await send.save_draft(self._calls, mail)
 
     async def find(self, marker: str, folder: Folder, since: datetime) -> bool:
-        return await sending.find(self._calls, marker, folder, since)
+        return await send.find(self._calls, marker, folder, since)
 
     async def tidy(self, tidying: Tidying) -> Tidied:
         return await self._tidier.tidy(tidying)

@@ -1,7 +1,7 @@
 """Gmail's quota: what each call costs, and what was spent in the last minute."""
 
-from tools.core.clock import Clock
 from tools.core.errors import Code, Failure
+from tools.core.time.clock import Clock
 
 # For one user of a project made after April 2026. Older projects have more.
 PER_MINUTE = 6000

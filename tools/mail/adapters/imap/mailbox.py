@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
 
-from tools.mail.adapters.imap import reading, watching, writing
+from tools.mail.adapters.imap import edit, fetch, idle
+from tools.mail.adapters.imap.changes import Listing, compare
 from tools.mail.adapters.imap.folders import Folders
-from tools.mail.adapters.imap.listing import Listing, compare
 from tools.mail.adapters.imap.login import Login, Server
 from tools.mail.adapters.imap.session import Session
 from tools.mail.adapters.imap.smtp import Smtp
@@ -70,46 +70,46 @@ class Imap:
             session.close()
         self._watching.add(session)
         try:
-            async for _ in watching.watch(session):
+            async for _ in idle.watch(session):
                 yield
         finally:
             self._watching.discard(session)
             session.close()
 
     async def fetch(self, refs: Sequence[str], *, background: bool = False) -> dict[str, Fetched | None]:
-        batch = await self._session.run(lambda connection: reading.fetch(connection, refs))
+        batch = await self._session.run(lambda connection: fetch.fetch(connection, refs))
         self._tell(fetched.place for fetched in batch.values() if fetched)
         return batch
 
     async def search(self, query: Query, limit: int) -> list[str]:
-        return await self._session.run(lambda connection: reading.search(connection, query, limit))
+        return await self._session.run(lambda connection: fetch.search(connection, query, limit))
 
     async def sent_headers(self, since: datetime, cursor: str | None) -> tuple[list[Fetched], str | None]:
-        return await self._session.run(lambda connection: reading.sent_headers(connection, since, cursor))
+        return await self._session.run(lambda connection: fetch.sent_headers(connection, since, cursor))
 
     async def send(self, mail: Outgoing) -> list[str]:
         return await self._smtp.send(mail)
 
     async def file_sent(self, mail: Outgoing) -> None:
         if not (self._login.smtp_url and self._smtp.server.host in _FILE_BY_THEMSELVES):
-            await self._session.run(lambda connection: writing.file_sent(connection, mail))
+            await self._session.run(lambda connection: edit.file_sent(connection, mail))
 
     async def save_draft(self, mail: Outgoing) -> None:
-        await self._session.run(lambda connection: writing.save_draft(connection, mail))
+        await self._session.run(lambda connection: edit.save_draft(connection, mail))
 
     async def find(self, marker: str, folder: Folder, since: datetime) -> bool:
         # A marker is used once, so the date would only add a way to miss it: the server's clock.
         return await self._session.run(
-            lambda connection: reading.has_marker(connection, Folders(connection), marker, folder)
+            lambda connection: fetch.has_marker(connection, Folders(connection), marker, folder)
         )
 
     async def tidy(self, tidying: Tidying) -> Tidied:
-        tidied = await self._session.run(lambda connection: writing.tidy(connection, tidying))
+        tidied = await self._session.run(lambda connection: edit.tidy(connection, tidying))
         self._tell([tidied.place])
         return tidied
 
     async def find_tidied(self, tidying: Tidying) -> Tidied | None:
-        tidied = await self._session.run(lambda connection: writing.find_tidied(connection, tidying))
+        tidied = await self._session.run(lambda connection: edit.find_tidied(connection, tidying))
         self._tell([tidied.place] if tidied else [])
         return tidied
 

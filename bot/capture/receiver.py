@@ -1,0 +1,157 @@
+"""Fetching and reading the file of one message. Its outcome is one commit, so a crash only repeats the reading."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from bot.capture import content, store
+from bot.capture.content import Content
+from bot.capture.speech import Speech
+from bot.chat import files, inbox
+from bot.chat.channel import Channel
+from bot.chat.inbox import Input
+from bot.chat.incoming import Upload
+from bot.chat.presence import showing_work
+from bot.redaction import Redactor
+from tools.core.actions import model_updates
+from tools.core.errors import Failure, invalid
+from tools.core.feature import Feature, FileReader, Request
+from tools.core.outbox import links, outbox
+from tools.core.outbox.message import Button, File, Message, Span, Style, bold, join, lines
+from tools.core.storage import app_state
+from tools.core.storage.db import Database, Tx
+from tools.core.text import documents
+from tools.core.text.clean import clean, clip, outside
+
+# About a quarter of a minute, with the waits between them.
+MOST_TRIES = 6
+_RETRY = "capture.retry"
+_OURS = "That file came from me and may belong to sealed mail, so ask me about the mail itself."
+_VIDEO = "I cannot watch videos, so send a screenshot or tell me in words."
+_UNREADABLE = "I cannot read this kind of file, so send it as a PDF, a Word (.docx) or text file, or a picture."
+
+
+class _NotFetched(Failure):
+    pass
+
+
+class Intake:
+    def __init__(
+        self, db: Database, channel: Channel, features: Sequence[Feature], speech: Speech, redact: Redactor
+    ) -> None:
+        self._db = db
+        self._channel = channel
+        self._readers = [reader for feature in features for reader in feature.readers]
+        self._speech = speech
+        self._redact = redact
+        self.feature = Feature(actions={_RETRY: self._on_retry})
+
+    async def read(self, message: Input, failures: int) -> None:
+        """Make the file ready, or tell the owner why not. A `Failure` means that the download is worth another try."""
+        upload = message.incoming.file
+        assert upload is not None
+        reader = next((each for each in self._readers if upload.is_a(each.suffix, each.media_type)), None)
+        # The name of a file that a feature reads is part of it: that of a mail is its subject.
+        name = upload.name if message.incoming.attachment == "document" and not reader else None
+        try:
+            async with showing_work(self._channel):
+                await self._read(message, upload, reader, name)
+        except Failure as failure:
+            unfetched = isinstance(failure, _NotFetched)
+            # While the whole chat is out of reach, nothing behind this file could be answered either.
+            if unfetched and failure.retryable and (failures + 1 < MOST_TRIES or self._channel.problem):
+                raise
+            async with self._db.write() as tx:
+                if failure.retryable:
+                    await inbox.mark_done(tx, [message])
+                    again = Button("Try again", _RETRY, {"input": message.id}, once=True)
+                    await outbox.send(tx, replace(_about(name, failure.message), buttons=[[again]]))
+                else:
+                    await _refuse(tx, message, name, failure.message)
+
+    async def _read(self, message: Input, upload: Upload, reader: FileReader | None, name: str | None) -> None:
+        attachment = message.incoming.attachment
+        if reader:
+            reading = await reader.read(await self._fetch(upload))
+            await self._keep(message, Content(self._redact(reading.text)), reading.sources, None)
+        elif attachment in ("voice", "audio") or upload.media_type.startswith("audio/"):
+            self._speech.check(upload.seconds)
+            await self._hear(
+                message, await self._speech.transcribe((await self._fetch(upload)).content, upload.seconds)
+            )
+        else:
+            read = await asyncio.to_thread(
+                self._fenced, _converter(attachment, upload), await self._fetch(upload), name
+            )
+            await self._keep(message, read, (), name)
+
+    async def _fetch(self, upload: Upload) -> File:
+        if upload.size > files.LARGEST_DOWNLOAD:
+            raise invalid(files.TOO_LARGE)
+        try:
+            fetched = await self._channel.download(upload)
+        except Failure as failure:
+            sentence = "I could not fetch that from Telegram." if failure.retryable else failure.message
+            raise _NotFetched(failure.code, sentence, retry_after=failure.retry_after) from None
+        # A forward can hide its origin.
+        if await files.was_private(self._db.read, fetched):
+            raise invalid(_OURS)
+        return File(upload.name, upload.media_type, fetched)
+
+    def _fenced(self, convert: Callable[[File], Content], file: File, name: str | None) -> Content:
+        read = convert(file)
+        text = "\n\n".join(filter(None, [name and f"File: {name}", read.text]))
+        return replace(read, text=outside(self._redact(text)) if text else "")
+
+    async def _keep(self, message: Input, read: Content, sources: Sequence[str], name: str | None) -> None:
+        async with self._db.write() as tx:
+            await store.put(tx, message, read, sources)
+            await links.learn(tx, [read.text])
+            if name:
+                await inbox.amend(tx, message, file_name=name)
+            if read.shortfall:
+                await outbox.send(tx, _about(name, read.shortfall))
+
+    async def _hear(self, message: Input, transcript: str) -> None:
+        words = self._redact(clean(transcript))
+        # A sound file may be anyone's. Only a voice note is recorded by the owner.
+        own = message.incoming.attachment == "voice" and not message.incoming.forwarded
+        async with self._db.write() as tx:
+            await inbox.amend(tx, message, file_done=True, **{"spoken" if own else "shared": words})
+            await links.learn(tx, [words])
+            await outbox.send(tx, Message(join("🎤 ", Span(words, (Style.ITALIC,))), outside=not own))
+
+    async def _on_retry(self, request: Request) -> str:
+        async with request.write() as tx:
+            await inbox.requeue_one(tx, request.data["input"])
+            await request.show(tx, "Trying that file again.")
+        return "Trying again."
+
+
+def _converter(attachment: str | None, upload: Upload) -> Callable[[File], Content]:
+    if attachment == "sticker":
+        raise invalid("I cannot read stickers, so tell me in words.")
+    if upload.media_type.startswith("video/"):
+        raise invalid(_VIDEO)
+    if attachment == "photo":
+        return content.of_photo
+    if upload.media_type.startswith("image/"):
+        return content.of_picture
+    if documents.kind_of(upload.name, upload.media_type):
+        return content.of_document
+    raise invalid(_UNREADABLE)
+
+
+async def _refuse(tx: Tx, message: Input, name: str | None, sentence: str) -> None:
+    """The words that came with the file still go on to the model."""
+    incoming = message.incoming
+    await inbox.amend(tx, message, file_done=True)
+    if not incoming.text.strip():
+        await inbox.mark_done(tx, [message])
+    if incoming.album is None or await app_state.put(tx, "refused_album", f"{incoming.album} {name} {sentence}"):
+        await outbox.send(tx, _about(name, sentence))
+        await model_updates.add(tx, "The owner sent a file that could not be read, and has been told why.")
+
+
+def _about(name: str | None, sentence: str) -> Message:
+    return Message(lines(bold(clip(name, 80)) if name else None, sentence), outside=bool(name))

@@ -1,0 +1,62 @@
+"""Live checks of one connection each, for set-up and the doctor. Each says what works, or raises what does not."""
+
+from bot.agent.history import text_block
+from bot.app import google_client, imap_of, model_of
+from bot.settings import Settings
+from bot.telegram import pairing
+from bot.telegram.client import get_updates, open_bot
+from tools.core.errors import Code, Failure
+from tools.core.net.http import Http
+from tools.google.oauth import OAuth
+
+LISTENING = 4
+
+
+def bot_token(settings: Settings) -> str:
+    assert settings.telegram_bot_token is not None
+    return settings.telegram_bot_token.get_secret_value()
+
+
+async def bot(settings: Settings) -> str:
+    return f"That is @{await pairing.bot_username(bot_token(settings), settings.telegram_base_url)}."
+
+
+async def no_other_poller(settings: Settings) -> None:
+    """Telegram ends a poll with a conflict when another begins. With no offset, this one confirms no update."""
+    async with open_bot(bot_token(settings), settings.telegram_base_url) as telegram:
+        await get_updates(telegram, None, LISTENING)
+
+
+async def model(settings: Settings, *, small: bool = False) -> str:
+    """A real call, of a few tokens: only that shows that the account can pay for the model."""
+    client, name = model_of(settings), settings.small_model if small else settings.model
+    assert client is not None
+    try:
+        await client.reply({"model": name}, [{"role": "user", "content": [text_block("Hi")]}], {}, lambda _: None, 16)
+    except Failure as failure:
+        said = failure.message.replace(" and restart me", "")
+        raise Failure(failure.code, said.replace("check MODEL", "check SMALL_MODEL") if small else said) from None
+    finally:
+        await client.close()
+    return f"The key works with {name}."
+
+
+async def google(settings: Settings) -> str:
+    client, http = google_client(settings), Http()
+    assert client is not None
+    try:
+        if not await OAuth(client, http).knows_client():
+            raise Failure(Code.DENIED, "Google does not know that id and secret.")
+    finally:
+        await http.close()
+    return "Google knows that client."
+
+
+async def imap(settings: Settings) -> str:
+    mailbox = imap_of(settings)
+    assert mailbox is not None
+    try:
+        await mailbox.check()
+    finally:
+        await mailbox.close()
+    return "The mailbox lets me in."

@@ -1,0 +1,151 @@
+"""`secretary doctor`: checks the settings, the workspace and every connection, and says what to do about each fault."""
+
+import asyncio
+import difflib
+import shutil
+import sqlite3
+from collections.abc import Awaitable, Iterator
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bot.app import calendar_sources, gmail_account, mailbox_of
+from bot.cli import checks
+from bot.cli.backup import faults_of
+from bot.redaction import Redactor
+from bot.settings import ENV_FILE, Settings, env_file
+from bot.workspace import Workspace, is_claimed
+from tools.calendar.api import Source
+from tools.core.errors import Code, Failure, invalid
+from tools.core.net.http import Http
+from tools.core.storage.db import open_database
+from tools.core.storage.migrations import MIGRATIONS, TOO_NEW
+from tools.core.text.clean import count, one_line
+from tools.core.time.clock import Clock
+from tools.mail.api import Mailbox
+
+PATIENCE = 45
+LEAST_FREE = 200 * 10**6
+
+_TESTING = "If that happens every week, publish your Google OAuth app: in Testing, links last 7 days."
+
+# A subject, and what says how it is or raises what is wrong with it.
+Check = tuple[str, Awaitable[str]]
+
+
+async def examine(settings: Settings, clock: Clock) -> bool:
+    """Print a line for each subject, and return whether all is well. Nothing in the workspace is changed."""
+    workspace, http, redact = Workspace(settings.workspace_dir), Http(), Redactor(settings.secrets)
+    with TemporaryDirectory() as scratch:
+        # An account notes a dead link in the database that it is given.
+        async with open_database(Path(scratch) / "scratch.db", clock) as db:
+            try:
+                account = gmail_account(settings, workspace, db, http)
+                mailbox = mailbox_of(settings, account, http, clock)
+                _, providers, feeds = calendar_sources(settings, workspace, db, http)
+                # The first is the local calendar, whose folder a start makes.
+                sources: list[Source] = [*providers[0 if workspace.calendar.exists() else 1 :], *feeds]
+                subjects = [*_subjects(settings, workspace, mailbox), *((s.label, _calendar(s)) for s in sources)]
+                verdicts = await asyncio.gather(*(_verdict(*subject) for subject in subjects))
+            finally:
+                await http.close()
+    for well, line in verdicts:
+        print(f"{'ok   ' if well else 'FAULT'} {redact(line)}")
+    return all(well for well, _ in verdicts)
+
+
+def _subjects(settings: Settings, workspace: Workspace, mailbox: Mailbox) -> Iterator[Check]:
+    yield "Settings", asyncio.to_thread(_settings, settings)
+    yield "Workspace", asyncio.to_thread(_workspace, workspace)
+    yield "Telegram", _telegram(settings, workspace)
+    yield "Model", _model(settings)
+    if mailbox.link() and settings.anthropic_api_key and settings.mail_triage == "model":
+        yield "Small model", checks.model(settings, small=True)
+    if settings.google_client_id:
+        yield "Google client", checks.google(settings)
+    yield "Mail", _mail(settings, mailbox)
+
+
+async def _verdict(subject: str, check: Awaitable[str]) -> tuple[bool, str]:
+    try:
+        return True, f"{subject}: {await asyncio.wait_for(check, PATIENCE)}"
+    except Failure as failure:
+        expired = failure.code == Code.NOT_CONNECTED and "expired" in failure.message
+        return False, f"{subject}: {failure.message}" + f" {_TESTING}" * expired
+    except TimeoutError:
+        return False, f"{subject}: No answer in {PATIENCE} seconds. Check the network."
+    except (OSError, sqlite3.Error) as error:
+        return False, f"{subject}: It cannot be read ({error}). Check its rights, or restore a backup."
+
+
+def _require_private(*paths: Path) -> list[str]:
+    loose = (path for path in paths if path.exists() and path.stat().st_mode & 0o077)
+    return [f"Others can read {path}: run chmod {700 if path.is_dir() else 600} on it." for path in loose]
+
+
+def _settings(settings: Settings) -> str:
+    faults, known = _require_private(ENV_FILE), [name.upper() for name in Settings.model_fields]
+    for name in env_file():
+        if name.upper() not in known and (meant := difflib.get_close_matches(name.upper(), known, 1, 0.85)):
+            faults.append(f"{name} in {ENV_FILE} is no setting: write {meant[0]}.")
+    if faults:
+        raise invalid(" ".join(faults))
+    return f"They are valid, and the time zone is {settings.zone.key} unless /timezone has set another."
+
+
+def _workspace(workspace: Workspace) -> str:
+    if workspace.root.is_file():
+        raise invalid(f"{workspace.root} is a file, and WORKSPACE_DIR must name a folder.")
+    if not workspace.private.exists():
+        return f"The first start makes {workspace.root}."
+    faults = _require_private(workspace.private, workspace.database, workspace.calendar_token, workspace.mail_token)
+    if (free := shutil.disk_usage(workspace.private).free) < LEAST_FREE:
+        faults.append(f"Only {free // 10**6} MB are free on its disk: make room.")
+    if workspace.database.exists():
+        with closing(sqlite3.connect(f"{workspace.database.resolve().as_uri()}?mode=ro", uri=True)) as db:
+            faults += [TOO_NEW] * (db.execute("PRAGMA user_version").fetchone()[0] > len(MIGRATIONS))
+        if damage := faults_of(workspace.database):
+            faults.append(f"The database is damaged ({damage}): restore a backup.")
+    if faults:
+        raise invalid(" ".join(faults))
+    return f"{workspace.root} is sound and private, with {free / 10**9:.1f} GB free."
+
+
+async def _telegram(settings: Settings, workspace: Workspace) -> str:
+    if settings.telegram_bot_token is None:
+        return "No bot token, so only “secretary chat” works."
+    said = await checks.bot(settings)
+    if settings.telegram_owner_id is None:
+        raise invalid("TELEGRAM_OWNER_ID is not set: run “secretary setup”.")
+    if is_claimed(workspace):
+        return f"{said} The secretary is running, so /status says whether another program polls too."
+    await checks.no_other_poller(settings)
+    return f"{said} No other program polled it meanwhile."
+
+
+async def _model(settings: Settings) -> str:
+    return await checks.model(settings) if settings.anthropic_api_key else "No key, so only commands work."
+
+
+async def _mail(settings: Settings, mailbox: Mailbox) -> str:
+    try:
+        if mailbox.link() is None:
+            return "Not connected. Run /connect_mail for Gmail, or “secretary setup” for any other mailbox."
+        said = (
+            await checks.imap(settings) if settings.mail_password else f"Gmail answers for {await mailbox.address()}."
+        )
+        return said + " Without MAIL_AUTH_SERVER no sender is verified." * (mailbox.authority is None)
+    finally:
+        await mailbox.close()
+
+
+async def _calendar(source: Source) -> str:
+    if source.account() is None:
+        return "Not connected. Run /connect_calendar."
+    calendars = await source.calendars()
+    # An account has answered by now, but files and feeds are only read for their events.
+    for calendar in () if source.takes_default else calendars:
+        for content in (await source.changes(calendar, None)).resources.values():
+            if content.skipped:
+                raise invalid(f"Mend or remove this: {one_line(content.skipped[0], 200)}")
+    return f"{count(len(calendars), 'calendar')} can be read."

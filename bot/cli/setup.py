@@ -1,0 +1,162 @@
+"""`secretary setup`: asks for what is missing, checks each answer live, and writes `.env`."""
+
+import asyncio
+import getpass
+import re
+import secrets
+import subprocess
+import sys
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any
+
+from dotenv import set_key
+
+from bot.capture import speech
+from bot.cli import checks
+from bot.settings import ENV_FILE, MAIL_PRESETS, Settings, child_environment, host_zone, load_settings, mail_provider
+from bot.telegram import pairing
+from bot.workspace import Workspace
+from tools.assist.places import find_zone
+from tools.core.errors import Failure, StartError
+from tools.core.text.clean import is_address, one_line
+
+PAIRING_MINUTES = 10
+VOICE_EXTRA = "faster-whisper>=1.2,<2"
+
+Check = Callable[[Settings], Coroutine[Any, Any, str]]
+
+
+def run_setup() -> None:
+    """Each answer is saved as soon as it has passed, so a set-up that is cut short goes on where it was."""
+    settings = load_settings()
+    print("Setting up your secretary. Press Enter to skip a question.")
+    if settings.telegram_bot_token is None:
+        print("\nIn Telegram, send /newbot to @BotFather. Without a bot, you can chat in this terminal.")
+        _ask_checked({"TELEGRAM_BOT_TOKEN": "Bot token"}, checks.bot)
+    if settings.anthropic_api_key is None:
+        print("\nMake a key in the Claude Console. Without one, commands and reminders still work.")
+        _ask_checked({"ANTHROPIC_API_KEY": "Anthropic API key"}, checks.model)
+    if settings.google_client_id is None:
+        print("\nFor Google Calendar, make an OAuth client as docs/setup.md says. Without one, the calendar is local.")
+        print("With one, send /connect_calendar in the chat afterwards.")
+        _ask_checked(
+            {"GOOGLE_CLIENT_ID": "Google client id", "GOOGLE_CLIENT_SECRET": "Google client secret"}, checks.google
+        )
+    if settings.mail_password is None and not Workspace(settings.workspace_dir).mail_token.exists():
+        print("\nAny mailbox works with an app password. For Gmail with your own Google client, skip this.")
+        _ask_mailbox(settings.mail_address)
+    if settings.timezone is None:
+        _ask_zone()
+    settings = load_settings()
+    if settings.telegram_bot_token and settings.anthropic_api_key and not speech.is_installed():
+        _offer_voice(settings.whisper_model)
+    if settings.telegram_bot_token and settings.telegram_owner_id is None:
+        _save({"TELEGRAM_OWNER_ID": str(asyncio.run(_pair(settings)))})
+    print(f"\nAll set. Your answers are in {ENV_FILE.resolve()}.\n")
+
+
+def _ask(question: str, name: str) -> str:
+    try:
+        hidden = sys.stdin.isatty() and name.endswith(("TOKEN", "KEY", "SECRET", "PASSWORD"))
+        return (getpass.getpass(f"{question} (hidden): ") if hidden else input(f"{question}: ")).strip().strip("'\"")
+    except EOFError:
+        raise StartError(f"{name} was not answered: run “secretary setup” in a terminal, or put it in .env.") from None
+
+
+def _ask_mailbox(known: str | None) -> None:
+    while True:
+        address = _ask(f"Mail address{f' (in .env: {known})' if known else ''}", "MAIL_ADDRESS")
+        if not address or is_address(address):
+            break
+        print("That is not a mail address.")
+    if not address:
+        return
+    named = mail_provider(address) or _ask(f"Its provider ({', '.join(MAIL_PRESETS)} or other)", "IMAP_URL")
+    given, questions = {"MAIL_ADDRESS": address}, {}
+    if preset := next((servers for name, (servers, _) in MAIL_PRESETS.items() if name.lower() == named.lower()), None):
+        print(f"Make an app password in your {named} account's security settings.")
+        given |= dict(zip(("IMAP_URL", "SMTP_URL"), preset, strict=True))
+    else:
+        questions = {"IMAP_URL": "IMAP server, like imaps://host:993", "SMTP_URL": "SMTP server, like smtps://host:465"}
+    _ask_checked(questions | {"MAIL_PASSWORD": "App password"}, checks.imap, given)
+
+
+def _ask_checked(questions: dict[str, str], check: Check, given: dict[str, str] | None = None) -> None:
+    while True:
+        answers = dict(given or {})
+        for name, question in questions.items():
+            answers[name] = _ask(question, name)
+            if not answers[name]:
+                return
+        try:
+            print(asyncio.run(check(load_settings(**{name.lower(): value for name, value in answers.items()}))))
+        except (Failure, StartError) as error:
+            print(f"That did not work. {error}")
+        else:
+            _save(answers)
+            return
+
+
+def _ask_zone() -> None:
+    guess = host_zone().key
+    while True:
+        try:
+            zone = find_zone(_ask(f"\nYour city or time zone [{guess}]", "TIMEZONE") or guess)
+        except Failure as failure:
+            print(failure.message)
+        else:
+            print(f"Time zone: {zone.key}")
+            _save({"TIMEZONE": zone.key})
+            return
+
+
+def _offer_voice(model: str) -> None:
+    print("\nVoice notes are transcribed on this machine, with a library and a model that take about 1 GB.")
+    answer = ""
+    # Nothing is missing without it, so a set-up with nobody to answer goes on.
+    with suppress(EOFError):
+        answer = input("Install them? [y/N]: ")
+    if answer.strip().lower() not in ("y", "yes"):
+        return
+    print("Installing faster-whisper ...", flush=True)
+    if subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", VOICE_EXTRA], check=False).returncode:
+        print("That did not work. Install the secretary again with its voice extra, as in: uv tool install '.[voice]'")
+        return
+    print(f"Fetching the speech model “{model}” ...", flush=True)
+    try:
+        asyncio.run(speech.Speech(model, child_environment()).load())
+    except Failure as failure:
+        print(f"{failure.message} I will try again at the first voice note.")
+    else:
+        print("Voice notes are ready.")
+
+
+def _save(answers: dict[str, str]) -> None:
+    try:
+        ENV_FILE.touch(mode=0o600)
+        ENV_FILE.chmod(0o600)
+        for name, value in answers.items():
+            set_key(ENV_FILE, name, value, quote_mode="never" if re.fullmatch(r"[\w:/.+-]+", value) else "always")
+    except OSError as error:
+        raise StartError(f"{ENV_FILE} cannot be written: {error.strerror}.") from None
+
+
+async def _pair(settings: Settings) -> int:
+    code, token = secrets.token_urlsafe(16), checks.bot_token(settings)
+    try:
+        username = await pairing.bot_username(token, settings.telegram_base_url)
+        print(
+            f"\nOpen this link and tap Start. Whoever does so becomes the owner:\nhttps://t.me/{username}?start={code}",
+            flush=True,
+        )
+        async with asyncio.timeout(PAIRING_MINUTES * 60):
+            owner, name = await pairing.wait_for_owner(token, settings.telegram_base_url, code)
+    except Failure as failure:
+        raise StartError(failure.message) from None
+    except TimeoutError:
+        raise StartError(
+            "TELEGRAM_OWNER_ID is not set, since the link was not opened: run “secretary setup” again."
+        ) from None
+    print(f"The owner is {one_line(name, 60)} ({owner}).")
+    return owner

@@ -1,0 +1,111 @@
+"""`secretary token create`, `list` and `revoke`. They take no lock, so they work beside a running bot."""
+
+import argparse
+import re
+import sqlite3
+import sys
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+
+from bot.door import tokens
+from bot.door.tokens import SCOPES, Grant
+from bot.settings import Settings
+from bot.workspace import Workspace, prepare
+from tools.calendar.api import change_feed
+from tools.core.errors import Failure, StartError, invalid
+from tools.core.storage.db import Tx, open_database
+from tools.core.text.clean import fold, one_line
+from tools.core.time.clock import Clock
+from tools.notes.api import folder
+
+MOST_DAYS = 3650
+
+
+async def manage(settings: Settings, clock: Clock, arguments: argparse.Namespace) -> None:
+    """Nothing is printed until it is stored."""
+    act = {"create": _create, "list": _list, "revoke": _revoke}[arguments.action]
+    root = settings.workspace_dir
+    is_new = not Workspace(root).database.exists()
+    elsewhere = f"No secretary has run on {root}. If yours is in another folder, run this there."
+    if is_new and act is _revoke:
+        raise StartError(f"Nothing was revoked. {elsewhere}")
+    if is_new and act is _list:
+        print(elsewhere, file=sys.stderr)
+        return
+    try:
+        async with open_database(prepare(root).database, clock) as db, db.write() as tx:
+            names = {each.id: one_line(each.info.name) for each in await change_feed.calendars(tx)}
+            output, remark = await act(tx, arguments, names)
+    except Failure as failure:
+        raise StartError(failure.message) from None
+    except sqlite3.OperationalError as error:
+        raise StartError(f"Nothing was changed: {error}. Try again.") from None
+    if act is _create:
+        remark += f"\n{elsewhere}" * is_new + "\nThe door is shut until DOOR_PORT is set." * (not settings.door_port)
+    for text, stream in ((output, sys.stdout), (remark, sys.stderr)):
+        if text:
+            print(text, file=stream, flush=True)
+
+
+async def _create(tx: Tx, asked: argparse.Namespace, names: Mapping[str, str]) -> tuple[str, str]:
+    scopes = _scopes(asked.scope)
+    areas = {scope.partition(":")[0] for scope in scopes}
+    for option, area, given in (
+        ("--calendar", "calendar", asked.calendar),
+        ("--event-details", "calendar", asked.event_details),
+        ("--prefix", "documents", asked.prefix is not None),
+    ):
+        if given and area not in areas:
+            raise invalid(f"{option} needs a {area} scope.")
+    if asked.prefix == "":
+        raise invalid("--prefix needs a folder, like /work.")
+    if not 1 <= asked.days <= MOST_DAYS:
+        raise invalid(f"--days must be from 1 to {MOST_DAYS}.")
+    named = frozenset(_calendar(each, names) for each in asked.calendar)
+    calendars = (named or frozenset(names) or None) if "calendar" in areas else frozenset()
+    prefix = folder(asked.prefix) if asked.prefix else None
+    grant = Grant(scopes, calendars, prefix, asked.event_details, tx.now + timedelta(days=asked.days))
+    secret = await tokens.create(tx, asked.name, grant)
+    return secret, f"{asked.name}: {_described(grant, names, tx)}\nThis is the only time that it is shown."
+
+
+async def _list(tx: Tx, asked: argparse.Namespace, names: Mapping[str, str]) -> tuple[str, str]:
+    rows = [f"{token.name}: {_described(token.grant, names, tx)}" for token in await tokens.listed(tx)]
+    return "\n".join(rows), "" if rows else "There are no tokens."
+
+
+async def _revoke(tx: Tx, asked: argparse.Namespace, names: Mapping[str, str]) -> tuple[str, str]:
+    await tokens.revoke(tx, one_line(asked.name))
+    return f"Revoked {asked.name}. None of its open cards or scheduled mail will run.", ""
+
+
+def _scopes(typed: Sequence[str]) -> frozenset[str]:
+    """An area alone is read-only."""
+    scopes = frozenset(
+        each if ":" in each else f"{each}:read" for each in re.findall(r"[^,\s]+", " ".join(typed).lower())
+    )
+    if not scopes or not scopes <= set(SCOPES):
+        raise invalid(f"--scope must be one of {', '.join(SCOPES)}.")
+    return scopes
+
+
+def _calendar(typed: str, names: Mapping[str, str]) -> str:
+    if not names:
+        raise invalid("No calendar is known yet: start the secretary once, then make the token.")
+    fitting = [id_ for id_, name in names.items() if fold(one_line(typed)) in (id_, fold(name))]
+    if len(fitting) != 1:
+        known = ", ".join(f"{name} ({id_})" for id_, name in names.items())
+        raise invalid(f"--calendar must be the name or id of one of these: {known}.")
+    return fitting[0]
+
+
+def _described(grant: Grant, names: Mapping[str, str], tx: Tx) -> str:
+    bound = ", ".join(sorted(names.get(id_, id_) for id_ in grant.calendars or ()))
+    parts = [
+        " ".join(sorted(grant.scopes)),
+        "the calendars found at the first start" if grant.calendars is None else bound and f"calendars {bound}",
+        "event details" * grant.event_details,
+        grant.note_prefix and f"notes in {grant.note_prefix}",
+        f"{'expires' if grant.expires_at > tx.now else 'expired'} {grant.expires_at:%Y-%m-%d %H:%M} UTC",
+    ]
+    return "; ".join(filter(None, parts))

@@ -1,0 +1,225 @@
+"""Every route and tool, against every scope, binding and kind of bad token."""
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from bot.door.route import BASE
+from bot.door.server import ROUTES
+from bot.door.tokens import SCOPES
+from tests.bot.door.visitor import JANUARY, Visitor, outcome
+from tests.fakes.google import ME
+from tests.letters import letter
+
+TIMES = ("2027-01-12T10:00", "2027-01-12T11:00")
+INVITED = {"organizer": {"email": "ann@example.org"}, "attendees": [{"email": ME, "self": True}]}
+CLOSED = {"history_search", "remember", "routine_create", "timezone_set", "mail_show", "people_find"}
+
+
+@pytest.fixture
+async def filled(shut):
+    world = shut.world
+    world.arrives(letter("Offers", list_unsubscribe="<mailto:leave@example.org>"), hours=1)
+    for calendar, word in ((ME, "Open"), ("Private", "Canary")):
+        world.google.add(f"{word} lunch", *TIMES, calendar=calendar, location="Harbour")
+        world.google.add(f"{word} party", "2027-01-13T10:00", "2027-01-13T11:00", calendar=calendar, **INVITED)
+    await world.start()
+    shut.events = {each["title"].replace("<outside>", "").split("<")[0]: each for each in await world.events()}
+    shut.note = await shut.as_owner("note_write", path="/work/a.md", text="plan")
+    shut.other_note = await shut.as_owner("note_write", path="/workshop/Canary.md", text="Canary plan")
+    shut.task = await shut.as_owner("reminder_create", text="milk")
+    shut.mail = await world.mail_id("Offers")
+    return shut
+
+
+def at(item):
+    return {"id": item["id"], "version": item["version"]}
+
+
+def by_id(note, event, invitation):
+    """The calls that name a note or an event: method, path, scope, query or body."""
+    return [
+        ("GET", f"/documents/{note['id']}", "documents:read", {}),
+        ("PATCH", f"/documents/{note['id']}", "documents:write", {"text": "new"}),
+        ("DELETE", f"/documents/{note['id']}", "documents:write", None),
+        ("POST", "/tools/note_read", "documents:read", {"id": note["id"]}),
+        ("POST", "/tools/note_write", "documents:write", {**at(note), "append": "more"}),
+        ("POST", "/tools/note_delete", "documents:write", at(note)),
+        ("POST", "/tools/calendar_get", "calendar:read", {"id": event["id"]}),
+        ("POST", "/tools/calendar_update", "calendar:write", {**at(event), "title": "New"}),
+        ("POST", "/tools/calendar_delete", "calendar:write", at(event)),
+        ("POST", "/tools/calendar_rsvp", "calendar:write", {"id": invitation["id"], "response": "accepted"}),
+    ]
+
+
+async def everything(door, visitor):
+    notes, events = [
+        await visitor.get(*asked[:1], **asked[1]) for asked in (("/documents", {}), ("/occurrences", JANUARY))
+    ]
+    return [
+        *by_id(door.note, door.events["Open lunch"], door.events["Open party"]),
+        ("GET", "/documents", "documents:read", {}),
+        ("POST", "/documents", "documents:write", {"path": "/work/b.md", "text": "b"}),
+        ("GET", "/document-changes", "documents:read", {"cursor": notes.json().get("changeAnchor")}),
+        ("GET", "/occurrences", "calendar:read", JANUARY),
+        ("GET", "/calendar-changes", "calendar:read", {"cursor": events.json().get("changeAnchor")}),
+        ("GET", "/tools", None, {}),
+        ("GET", "/openapi.json", None, {}),
+        ("POST", "/tools/pending", None, {}),
+        ("POST", "/tools/note_search", "documents:read", {"query": "plan"}),
+        ("POST", "/tools/calendar_list", "calendar:read", JANUARY),
+        ("POST", "/tools/calendar_free_slots", "calendar:read", JANUARY | {"minutes": 30}),
+        ("POST", "/tools/calendar_create", "calendar:write", {"title": "Tea", "start": TIMES[0], "end": TIMES[1]}),
+        ("POST", "/tools/reminder_list", "reminders:read", {}),
+        ("POST", "/tools/reminder_create", "reminders:write", {"text": "tea", "in_minutes": 5}),
+        ("POST", "/tools/reminder_update", "reminders:write", {"id": door.task["id"], "status": "done"}),
+        ("POST", "/tools/mail_search", "mail:read", {}),
+        ("POST", "/tools/mail_read", "mail:read", {"id": door.mail}),
+        ("POST", "/tools/mail_compose", "mail:write", {"to": ["bob@example.org"], "body": "Hi"}),
+        ("POST", "/tools/mail_organize", "mail:write", {"ids": [door.mail], "action": "archive"}),
+        ("POST", "/tools/mail_unsubscribe", "mail:write", {"id": door.mail}),
+    ]
+
+
+async def make(visitor, method, path, given):
+    return await (visitor.get(path, **given) if method == "GET" else visitor.write(method, path, given, etag='"1"'))
+
+
+async def test_the_matrix_names_every_route_and_tool(filled):
+    visitor = await filled.visitor()
+    named = {
+        (method, path.replace(filled.note["id"], "{id}")) for method, path, *_ in await everything(filled, visitor)
+    }
+    assert {(each.method, each.path) for each in ROUTES} - named == {
+        ("POST", "/tools/{name}"),
+        ("GET", "/operations/{id}"),
+    }
+    tools = {path.removeprefix("/tools/") for _, path in named if path.startswith("/tools/")}
+    assert tools | CLOSED == {tool.name for tool in filled.world.app.dispatcher._toolbox}
+    for name in CLOSED:
+        assert outcome(await make(visitor, "POST", f"/tools/{name}", {})) == outcome(
+            await make(visitor, "POST", "/tools/shell", {})
+        )
+
+
+async def test_each_scope_opens_its_own_calls_and_no_write_happens_without_a_tap(filled):
+    world = filled.world
+    tables = "note_versions", "reminders", "calendar_events", "facts"
+    before = [world.sql(f"SELECT * FROM {table}") for table in tables]
+    for held in SCOPES:
+        visitor = await filled.visitor(held)
+        calls = await everything(filled, visitor)
+        for method, path, scope, given in calls:
+            expected = 403 if scope not in (held, None) else 202 if scope and scope.endswith("write") else 200
+            response = await make(visitor, method, path, given)
+            assert response.status_code == expected, (held, method, path, response.text)
+        listed = {f"/tools/{each['name']}": each["read_only"] for each in (await visitor.read("/tools"))["items"]}
+        allowed = [path for _, path, scope, _ in calls if scope in (held, None) and path.startswith("/tools/")]
+        assert listed == dict.fromkeys(allowed, held.endswith("read"))
+    assert [world.sql(f"SELECT * FROM {table}") for table in tables] == before
+    assert world.google.writes == [] and world.sql("SELECT DISTINCT state FROM proposals") == [("pending",)]
+
+
+async def test_expired_revoked_and_malformed_tokens_get_one_answer_everywhere(filled):
+    expired, revoked, good = await filled.visitor(days=1), await filled.visitor(name="old"), await filled.visitor()
+    await filled.revoke("old")
+    await filled.world.jump(days=1)
+    calls = [*await everything(filled, good), ("GET", "/operations/p_0", None, {}), ("GET", "/nowhere", None, {})]
+    [(digest,), *_] = filled.world.sql("SELECT digest FROM door_tokens ORDER BY id DESC")
+    wrong = [expired.secret, revoked.secret, good.secret[:-1], good.secret.upper(), digest, "' OR 1=1 --"]
+    headers = [*(f"Bearer {each}" for each in wrong), "Bearer", good.secret, f"Basic {good.secret}", b"Bearer \xff"]
+    answers, shown = set(), len(filled.world.chat)
+    for method, path, _, _ in calls:
+        for header in [{}, *({"Authorization": each} for each in headers)]:
+            response = await filled.client.request(method, path, headers=header)
+            answers.add((response.status_code, response.headers["WWW-Authenticate"], response.json()["message"]))
+    assert [answer[:2] for answer in answers] == [(401, "Bearer")] and len(filled.world.chat) == shown
+    assert (await Visitor(filled.world, filled.client, good.secret).get("/nowhere")).status_code == 404
+
+
+async def test_what_lies_outside_a_binding_is_as_absent(filled):
+    visitor = await filled.visitor(calendars=[ME], prefix="/work/", details=True)
+    no_note, no_event = {"id": "n_0", "version": "1"}, {"id": "e_0123456789ab", "version": "1"}
+    forbidden = by_id(filled.other_note, filled.events["Canary lunch"], filled.events["Canary party"])
+    for (method, path, _, given), (_, nowhere, _, nothing) in zip(
+        forbidden, by_id(no_note, no_event, no_event), strict=True
+    ):
+        answer = outcome(await make(visitor, method, path, given))
+        assert answer == outcome(await make(visitor, method, nowhere, nothing)) and answer[0] == 404, path
+    tea = {"title": "Tea", "start": TIMES[0], "end": TIMES[1]}
+    for method, path, outside, absent in [
+        ("POST", "/tools/calendar_create", tea | {"calendar": "Private"}, tea | {"calendar": "Nowhere"}),
+        ("POST", "/documents", {"path": "/workshop/Canary.md", "text": ""}, {"path": "/else/a.md", "text": ""}),
+        ("PATCH", f"/documents/{filled.note['id']}", {"path": "/workshop/Canary.md"}, {"path": "/else/a.md"}),
+    ]:
+        answer = outcome(await make(visitor, method, path, outside))
+        assert answer == outcome(await make(visitor, method, path, absent)) and answer[0] == 404, path
+    assert (await visitor.read("/documents", prefix="/workshop"))["items"] == []
+    shown = len(filled.world.chat)
+    for method, path, _, given in await everything(filled, visitor):
+        response = await make(visitor, method, path, given)
+        assert response.is_success and "Canary" not in response.text and "Private" not in response.text, path
+    assert not any("Canary" in card.text for card in filled.world.chat[shown:])
+
+
+async def test_calendar_binding_covers_clashes_free_slots_the_destination_and_faults(filled):
+    world = filled.world
+    world.google.add("Canary call", "2027-01-14T09:00", "2027-01-14T17:00", calendar="Private")
+    local = await filled.visitor(calendars=["Local"])
+    free = await local.tool("calendar_free_slots", **{"from": "2027-01-14", "to": "2027-01-15"}, minutes=30)
+    assert len(free["items"]) == 1 and "Only the calendars of this token" in free["note"]
+    await local.tool("calendar_create", title="Tea", start="2027-01-14T10:00", end="2027-01-14T11:00")
+    assert "Canary" not in world.last.text and "Only this token's calendars were checked" in world.last.text
+    await world.tap(world.last, "Add")
+    world.google.fail("/calendar/v3", 500, times=float("inf"))
+    listed = await local.tool("calendar_list", **JANUARY)
+    assert [each["calendar"] for each in listed["items"]] == ["Local"] and not {"status", "note"} & listed.keys()
+    assert world.google.writes == []
+
+
+async def test_a_calendar_added_later_is_outside_the_binding(filled):
+    visitor = await filled.visitor()
+    filled.world.google.add_calendar("Later")
+    filled.world.google.add("New", *TIMES, calendar="Later")
+    assert len(await filled.world.events()) == 5 and len((await visitor.read("/occurrences", **JANUARY))["items"]) == 4
+
+
+async def test_event_details_are_a_grant_of_their_own(filled):
+    event = filled.events["Open lunch"]
+    plain, trusted = await filled.visitor(), await filled.visitor(details=True)
+    assert (await plain.tool("calendar_get", id=event["id"], fields=["location"]))["code"] == "denied"
+    assert (await plain.tool("calendar_update", **at(event), remove_guests=["a@example.org"]))["code"] == "denied"
+    assert (await plain.tool("calendar_list", **JANUARY, query="harbour"))["items"] == []
+    assert (
+        "Harbour" in (await trusted.tool("calendar_get", id=event["id"], fields=["location"]))["items"][0]["location"]
+    )
+    assert len((await trusted.tool("calendar_list", **JANUARY, query="harbour"))["items"]) == 2
+
+
+async def test_the_owners_access_level_holds_at_the_door(filled):
+    visitor = await filled.visitor()
+    anchor = (await visitor.read("/occurrences", **JANUARY))["changeAnchor"]
+    await filled.world.send("/calendar_access busy")
+    for path, query in (("/occurrences", JANUARY), ("/calendar-changes", {"cursor": anchor})):
+        assert [each["title"] for each in (await visitor.read(path, **query))["items"]] == ["Busy"] * 4
+
+
+async def test_routines_are_absent(filled):
+    await filled.world.approve("routine_create", prompt="Canary", cron="0 9 * * *")
+    listed = await (await filled.visitor()).tool("reminder_list")
+    assert [each["id"] for each in listed["items"]] == [filled.task["id"]]
+    [(routine,)] = filled.world.sql("SELECT id FROM reminders WHERE routine")
+    stopping = await (await filled.visitor()).tool("reminder_update", id=routine, status="cancelled")
+    assert stopping["code"] == "not_found"
+
+
+async def test_every_answer_fits_the_openapi_document_and_the_tools_keep_their_own_json(filled):
+    visitor, stranger = await filled.visitor(), Visitor(filled.world, filled.client, "wrong")
+    document = await visitor.read("/openapi.json")
+    for method, path, _, given in await everything(filled, visitor):
+        if path == "/openapi.json":
+            continue
+        responses = document["paths"][BASE + path.replace(filled.note["id"], "{id}")][method.lower()]["responses"]
+        for response in [await make(who, method, path, given) for who in (visitor, stranger)]:
+            schema = responses[str(response.status_code)]["content"]["application/json"]["schema"]
+            Draft202012Validator(schema | {"components": document["components"]}).validate(response.json())
+            assert ("request_id" if path.startswith("/tools") else "requestId") in response.json()

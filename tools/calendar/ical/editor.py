@@ -1,0 +1,164 @@
+"""Our writes as edits to iCalendar text. Each takes a file's bytes and gives its new bytes, or None if it is empty."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+
+from tools.calendar.ical.reader import OUTSIDE, RESPONSES, Parsed, Reader, address_in
+from tools.calendar.ical.times import REPEAT_NAMES, TIME_NAMES, repeat_lines, start_line, timing_lines
+from tools.calendar.model.events import Event, Patch, Repeat
+from tools.calendar.model.expansion import has_slot
+from tools.calendar.model.timing import Timed, Timing, at_slot, carried
+from tools.calendar.provider import Target, conflict, gone
+from tools.core.errors import invalid
+from tools.core.ical import document, zones
+from tools.core.ical.document import Component, text_line, with_parameter
+
+_HEADER = ["VERSION:2.0", "PRODID:-//secretary//EN"]
+_TEXTS = {"SUMMARY": "title", "LOCATION": "location", "DESCRIPTION": "description"}
+
+
+@dataclass(frozen=True)
+class Editor:
+    reader: Reader
+    now: datetime
+
+    def create(self, key: str, patch: Patch, *, outside: bool) -> bytes:
+        event = Component("VEVENT", [f"UID:{key}", *([f"{OUTSIDE}:TRUE"] if outside else [])])
+        calendar = Component("VCALENDAR", list(_HEADER), [event])
+        assert patch.timing is not None
+        self._patch(calendar, event, patch, patch.timing)
+        return document.serialize([calendar])
+
+    def branch(self, content: bytes, key: str, series: Event, patch: Patch) -> bytes:
+        found = self._find(document.parse(content), series)[series.slot]
+        event = found.component.copy()
+        event.put(["UID", "SEQUENCE", "CREATED"], [f"UID:{key}"])
+        definitions = [child for child in found.calendar.children if child.name == "VTIMEZONE"]
+        calendar = Component("VCALENDAR", [*_HEADER, *found.calendar.named("X-WR-TIMEZONE")], [*definitions, event])
+        self._patch(calendar, event, patch, series.timing)
+        return document.serialize([calendar])
+
+    def update(self, content: bytes, target: Target, patch: Patch) -> bytes:
+        calendars = _whole(document.parse(content))
+        rows = self._find(calendars, target.event)
+        found = rows[target.event.slot]
+        if target.slot and not target.event.slot:
+            if target.slot in rows:
+                raise conflict()
+            timing, own = at_slot(found.event.timing, target.slot), found.component.copy()
+            own.put([*REPEAT_NAMES, *TIME_NAMES], [start_line("RECURRENCE-ID", timing), *timing_lines(timing)])
+            found.calendar.children.append(own)
+            self._patch(found.calendar, own, patch, timing)
+        else:
+            self._patch(found.calendar, found.component, patch, found.event.timing)
+            if not target.slot:
+                for changed in (row for slot, row in rows.items() if slot):
+                    self._follow_series(changed, found.event, patch)
+        return document.serialize(calendars)
+
+    def delete(self, content: bytes, target: Target) -> tuple[bytes | None, str]:
+        """Also returns what `restore` needs."""
+        calendars = _whole(document.parse(content))
+        rows = self._find(calendars, target.event)
+        calendar, head = rows[target.event.slot].calendar, rows.get("")
+        parsed, _ = self.reader.events(calendars)
+        removed = [p for p in parsed if p.event.key == target.event.key and target.slot in ("", p.event.slot)]
+        for each in removed:
+            each.calendar.children.remove(each.component)
+        exclusion = start_line("EXDATE", at_slot(head.event.timing, target.slot)) if head and target.slot else None
+        if head and exclusion:
+            head.component.lines.append(exclusion)
+            self._stamp(calendar, head.component, None)
+        definitions = [child for child in calendar.children if child.name == "VTIMEZONE"]
+        kept = Component("VCALENDAR", calendar.lines, [*definitions, *(each.component for each in removed)])
+        deleted = {"key": target.event.key, "slot": target.slot, "exclusion": exclusion}
+        deleted["removed"] = document.serialize([kept]).decode()
+        is_empty = all(child.name == "VTIMEZONE" for each in calendars for child in each.children)
+        return None if is_empty else document.serialize(calendars), json.dumps(deleted)
+
+    def restore(self, content: bytes | None, deleted: str) -> bytes:
+        record = json.loads(deleted)
+        [removed] = document.parse(record["removed"].encode())
+        if content is None and not record["exclusion"]:
+            return document.serialize([removed])
+        calendars = _whole(document.parse(content)) if content else []
+        rows = {p.event.slot: p for p in self.reader.events(calendars)[0] if p.event.key == record["key"]}
+        if record["slot"] in rows or (record["exclusion"] and "" not in rows):
+            raise conflict()
+        if record["exclusion"]:
+            head = rows[""]
+            repeat = head.event.repeat or Repeat()
+            excluded = tuple(slot for slot in repeat.excluded if slot != record["slot"])
+            patch = Patch(repeat=repeat.model_copy(update={"excluded": excluded}))
+            self._patch(head.calendar, head.component, patch, head.event.timing)
+        calendars[0].children += [child for child in removed.children if child.name == "VEVENT"]
+        return document.serialize(calendars)
+
+    def _find(self, calendars: list[Component], expected: Event) -> dict[str, Parsed]:
+        """The event's rows by slot, once the expected one is known to be unchanged."""
+        family = [each for each in self.reader.events(calendars)[0] if each.event.key == expected.key]
+        rows = {each.event.slot: each for each in sorted(family, key=lambda each: each.event.sequence)}
+        if expected.slot not in rows:
+            raise gone()
+        if rows[expected.slot].event.version != expected.version:
+            raise conflict()
+        for each in family:
+            if not each.component.named("UID"):
+                each.component.lines.append(text_line("UID", expected.key))
+        return rows
+
+    def _follow_series(self, changed: Parsed, series: Event, patch: Patch) -> None:
+        """A changed occurrence follows its series, but keeps its own time and texts. It goes if its slot does."""
+        timing = patch.timing or series.timing
+        slot = carried(changed.event.slot, series.timing, timing)
+        if patch.repeat is not None and not has_slot(timing, patch.repeat, slot):
+            changed.calendar.children.remove(changed.component)
+            return
+        changed.component.put(["RECURRENCE-ID"], [start_line("RECURRENCE-ID", at_slot(timing, slot))])
+        own = [field for field in _TEXTS.values() if getattr(changed.event, field) != getattr(series, field)]
+        rest = patch.model_copy(update=dict.fromkeys(["timing", "repeat", *own]))
+        self._patch(changed.calendar, changed.component, rest, changed.event.timing)
+
+    def _patch(self, calendar: Component, event: Component, patch: Patch, timing: Timing) -> None:
+        for name, field in _TEXTS.items():
+            if (text := getattr(patch, field)) is not None:
+                # Outlook would go on showing its HTML copy of the old description.
+                event.put(
+                    [name, *(["X-ALT-DESC"] if name == "DESCRIPTION" else [])], [text_line(name, text)] if text else []
+                )
+        if patch.free:
+            event.put(["TRANSP"], ["TRANSP:TRANSPARENT"])
+        if patch.timing:
+            event.put(TIME_NAMES, timing_lines(patch.timing))
+        if patch.repeat is not None:
+            event.put(REPEAT_NAMES, repeat_lines(patch.repeat, patch.timing or timing))
+        owner, answers = self.reader.owner(calendar), {ours: theirs for theirs, ours in RESPONSES.items()}
+        guests = []
+        for line in event.named("ATTENDEE"):
+            if patch.response and address_in(line) in owner:
+                guests.append(with_parameter(line, "PARTSTAT", answers[patch.response]))
+            elif address_in(line) not in patch.remove_guests:
+                guests.append(line)
+        event.put(["ATTENDEE"], guests)
+        self._stamp(calendar, event, patch.timing or timing, revised=not patch.response)
+
+    def _stamp(self, calendar: Component, event: Component, timing: Timing | None, *, revised: bool = True) -> None:
+        """Only the organizer's changes count up the sequence."""
+        sequence = event.text("SEQUENCE")
+        if revised:
+            known = bool(event.named("DTSTAMP"))
+            event.put(["SEQUENCE"], [f"SEQUENCE:{int(sequence) + 1 if sequence.isdecimal() else int(known)}"])
+        event.put(
+            ["DTSTAMP", "LAST-MODIFIED"], [f"{name}:{self.now:%Y%m%dT%H%M%SZ}" for name in ("DTSTAMP", "LAST-MODIFIED")]
+        )
+        defined = {child.text("TZID") for child in calendar.children if child.name == "VTIMEZONE"}
+        if isinstance(timing, Timed) and not timing.floating:
+            for zone in {timing.zone, timing.end_zone or timing.zone} - defined - {"UTC"}:
+                calendar.children.insert(0, zones.definition(zone, timing.start.year))
+
+
+def _whole(calendars: list[Component]) -> list[Component]:
+    if not all(calendar.closed for calendar in calendars):
+        raise invalid("The end of that event's file is missing, so I will not write to it.")
+    return calendars

@@ -1,0 +1,1 @@
+"""The local copy of the calendars, and reading them as one."""

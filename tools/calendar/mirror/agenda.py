@@ -1,0 +1,213 @@
+"""Reading the calendars as one, with an honest account of what could not be read."""
+
+import asyncio
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from zoneinfo import ZoneInfo
+
+from tools.calendar.mirror import directory, store
+from tools.calendar.mirror.directory import Listed
+from tools.calendar.mirror.store import Stored
+from tools.calendar.mirror.sync import Sync
+from tools.calendar.model.events import Calendar, Event, Role
+from tools.calendar.model.expansion import Occurrence, expand
+from tools.calendar.model.timing import at_slot
+from tools.core.errors import Code, Failure, invalid
+from tools.core.storage.db import Database, Reader
+from tools.core.text.clean import count, fold, one_line
+from tools.core.time.times import DAY, show_age
+
+MOST_OF_A_SERIES = 2000
+LONGEST_EXPANSION = 3.0
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that an answer may be missing."""
+
+    sentence: str
+    # It can name events and files, which are other people's text.
+    detail: str = ""
+
+
+STOPPED = Gap("There were too many events to go through, so I stopped. Ask for a shorter span.")
+
+
+@dataclass(frozen=True)
+class View:
+    """The calendars that can be read now."""
+
+    calendars: list[Calendar]
+    gaps: list[Gap]
+    # An account that could be linked and is not.
+    hint: str | None
+    problems: Mapping[str, Failure]
+    # The calendars that its caller is confined to. It holds no trace of any other.
+    among: frozenset[str] | None = None
+
+
+@dataclass(frozen=True)
+class Family:
+    """An event or a series, with its changed occurrences by slot."""
+
+    calendar: Calendar
+    id: str
+    rows: dict[str, Event]
+
+    @property
+    def head(self) -> Event | None:
+        return self.rows.get("")
+
+    def changed(self, since: str = "") -> list[Event]:
+        return [event for slot, event in self.rows.items() if slot and slot >= since and not event.cancelled]
+
+    def further_guests(self) -> tuple[str, ...]:
+        """Those who are invited to changed occurrences, and not to the series."""
+        invited = {address for event in self.changed() for address in event.others}
+        return tuple(sorted(invited - set(self.head.others if self.head else ())))
+
+    def occurrence(self, slot: str, zone: ZoneInfo) -> Occurrence | None:
+        """The empty slot stands for the event or the series itself."""
+        if own := self.rows.get(slot):
+            return None if own.cancelled else Occurrence.of(self.calendar, self.id, own, slot, own.timing, zone)
+        for event in self.rows.values():
+            if (event.repeat or event.onward) and not event.cancelled:
+                series = event.onward.series if event.onward else event.timing
+                shift = event.timing.local_start - series.local_of(event.slot) if event.onward else 0 * DAY
+                near = at_slot(series, slot).span(zone)[0] + shift
+                if timing := dict(expand(event, self.rows, near - DAY, near + DAY, zone)).get(slot):
+                    return Occurrence.of(self.calendar, self.id, event, slot, timing, zone)
+        return None
+
+
+class Agenda:
+    def __init__(self, db: Database, sync: Sync) -> None:
+        self._db = db
+        self._sync = sync
+
+    async def view(self, among: frozenset[str] | None = None, *, mine_only: bool = False) -> View:
+        """Sync first. If nothing at all can be read, that is an error and not an empty calendar."""
+        problems = await self._sync.refresh()
+        listed = [each for each in await directory.listed(self._db.read) if among is None or each.calendar.id in among]
+        calendars, gaps, hint, blind = [], [], None, None
+        for key, source in self._sync.sources.items():
+            ours = [each for each in listed if each.calendar.provider == key]
+            if among is not None and not ours:
+                continue
+            if (problem := problems.get(key)) and (problem.code == Code.NOT_CONNECTED or not ours):
+                blind = blind or problem
+                if await self._sync.was_linked(key):
+                    gaps.append(Gap(f"{source.label} could not be read. {problem.message}"))
+                else:
+                    hint = problem.message
+                continue
+            for each in ours:
+                if each.calendar.role == Role.MINE or (each.calendar.role == Role.SHOW and not mine_only):
+                    problem = problems.get(key) or problems.get(each.calendar.id)
+                    gaps += await self._gaps(each, problem)
+                    if problem and (each.synced_at is None or problem.code == Code.NOT_CONNECTED):
+                        blind = blind or problem
+                    else:
+                        calendars.append(each.calendar)
+        if blind and not await self._in_use(calendars):
+            raise blind
+        return View(calendars, gaps, hint, problems, among)
+
+    async def leaves_out(self, view: View) -> bool:
+        """Whether the owner may be busy in a calendar that the view's caller cannot see. For the owner alone."""
+        known = await directory.calendars(self._db.read) if view.among else []
+        return any(each.role == Role.MINE and each.id not in (view.among or ()) for each in known)
+
+    async def _in_use(self, calendars: Sequence[Calendar]) -> bool:
+        """The local calendar is always there, so it counts only if it has events or was chosen for new ones."""
+        chosen = await directory.default_name(self._db.read)
+        for calendar in calendars:
+            if (
+                calendar.provider != "local"
+                or calendar.id == chosen
+                or not await store.is_empty(self._db.read, calendar.id)
+            ):
+                return True
+        return False
+
+    async def _gaps(self, listed: Listed, problem: Failure | None) -> list[Gap]:
+        name, gaps = f"“{listed.calendar.info.name}”", []
+        if problem:
+            age = f" Its copy is {show_age(self._db.clock.now() - listed.synced_at)} old." if listed.synced_at else ""
+            gaps.append(Gap(f"{name} could not be read. {problem.message}{age}"))
+        elif not listed.complete:
+            gaps.append(Gap(f"Sync of {name} stopped before its end, and goes on later."))
+        if skipped := await store.skipped(self._db.read, listed.calendar.id):
+            sentence = f"{count(len(skipped), 'item')} in {name} could not be read and was skipped."
+            gaps.append(Gap(sentence.replace("was", "were") if skipped[1:] else sentence, " ".join(skipped[:3])))
+        return gaps
+
+    async def between(
+        self, calendars: Sequence[Calendar], start: datetime, end: datetime, zone: ZoneInfo
+    ) -> tuple[list[Occurrence], list[Gap]]:
+        """From the copy, in order of start, end and id."""
+        stored = await store.overlapping(self._db.read, [calendar.id for calendar in calendars], start, end)
+        return await asyncio.to_thread(_expand_all, stored, {each.id: each for each in calendars}, start, end, zone)
+
+    async def destination(self, view: View, name: str | None) -> Calendar:
+        """The calendar that a new event goes to."""
+        if name is not None:
+            wanted = fold(one_line(name))
+            named = [each for each in view.calendars if wanted in (each.id, fold(each.info.name))]
+            if not named:
+                raise Failure(Code.NOT_FOUND, "There is no such calendar.")
+            if len(named) > 1:
+                raise invalid("Two calendars have that name: give its id.")
+            return named[0]
+        chosen = await directory.default_name(self._db.read)
+        known = await directory.calendars(self._db.read)
+        calendar = directory.default_among([c for c in known if view.among is None or c.id in view.among], chosen)
+        # An account that is down must not send the event to another calendar.
+        suspects = [] if calendar is None or calendar in view.calendars else [calendar.id, calendar.provider]
+        if (
+            view.among is None
+            and (calendar is None or calendar.provider != chosen)
+            and await self._sync.was_linked(chosen)
+        ):
+            suspects.append(chosen)
+        for suspect in suspects:
+            if suspect in view.problems:
+                raise view.problems[suspect]
+        if calendar is None:
+            raise invalid("No calendar takes new events: choose one in /calendars.")
+        return calendar
+
+
+async def family(db: Reader, id_: str, *, hidden_too: bool = False) -> Family | None:
+    calendar_id, rows = await store.family(db, id_)
+    shown = (
+        each
+        for each in await directory.calendars(db)
+        if each.id == calendar_id and (hidden_too or each.role != Role.HIDDEN)
+    )
+    return Family(calendar, id_, rows) if (calendar := next(shown, None)) else None
+
+
+def _expand_all(
+    stored: Sequence[Stored], calendars: Mapping[str, Calendar], start: datetime, end: datetime, zone: ZoneInfo
+) -> tuple[list[Occurrence], list[Gap]]:
+    found, gaps, deadline = [], [], time.monotonic() + LONGEST_EXPANSION
+    for row in stored:
+        if time.monotonic() > deadline:
+            gaps.append(STOPPED)
+            break
+        if (event := Event.model_validate_json(row.body)).cancelled:
+            continue
+        try:
+            slots = islice(expand(event, row.changed, start, end, zone), MOST_OF_A_SERIES + 1)
+            own = [Occurrence.of(calendars[row.calendar], row.id, event, slot, timing, zone) for slot, timing in slots]
+        except (Failure, OverflowError, ValueError):
+            gaps.append(Gap("An event's dates could not be worked out, so it was skipped.", f"“{event.title}”"))
+            continue
+        if len(own) > MOST_OF_A_SERIES:
+            gaps.append(Gap(f"A series was stopped after {MOST_OF_A_SERIES:,} occurrences.", f"“{event.title}”"))
+        found += own[:MOST_OF_A_SERIES]
+    return sorted(found, key=lambda occurrence: occurrence.position), gaps

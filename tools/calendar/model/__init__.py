@@ -1,0 +1,1 @@
+"""Events, series and free time as pure rules."""

@@ -1,0 +1,133 @@
+"""The calendar for a client that mirrors it: a listing, and the changes since."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from tools.calendar import alerts, preferences
+from tools.calendar.mirror import directory
+from tools.calendar.mirror.agenda import STOPPED, Agenda, View
+from tools.calendar.mirror.sync import Sync
+from tools.calendar.model.events import Calendar, Role
+from tools.calendar.model.expansion import Occurrence
+from tools.calendar.preferences import Access
+from tools.calendar.read import journal, tools
+from tools.calendar.read.journal import Mark
+from tools.calendar.read.tools import read_span
+from tools.core import cursors
+from tools.core.cursors import Position
+from tools.core.errors import Code, Failure, invalid
+from tools.core.ids import fingerprint
+from tools.core.storage.db import Database, Reader
+from tools.core.time.times import iso
+from tools.core.tool import Caller, Json
+
+__all__ = ["Changes", "Following", "Mark", "Page", "Span", "calendars", "read_span"]
+
+Span = tuple[datetime, datetime, ZoneInfo]
+Placed = tuple[Position, Json]
+
+
+@dataclass(frozen=True)
+class Page:
+    occurrences: list[Json]
+    unscheduled: list[Json]
+    cursor: str | None
+    # The changes after it are all that the pages may lack.
+    anchor: Mark
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Changes:
+    # By id, in order. None is a tombstone.
+    items: dict[str, Json | None]
+    mark: Mark
+    more: bool
+    warnings: list[str]
+
+
+async def calendars(db: Reader) -> list[Calendar]:
+    """Those that a caller can be confined to."""
+    return [each for each in await directory.calendars(db) if each.role != Role.HIDDEN]
+
+
+class Following:
+    """`unscheduled` items are listed after the occurrences, and followed with them."""
+
+    def __init__(self, db: Database, agenda: Agenda, sync: Sync) -> None:
+        self._db = db
+        self._agenda = agenda
+        self.refresh = sync.refresh
+
+    async def page(
+        self,
+        caller: Caller,
+        span: Span,
+        unscheduled: Sequence[Placed],
+        query: object,
+        size: int,
+        after: tuple[Mark, str] | None,
+    ) -> Page:
+        placed, warnings = await self._items(await self._agenda.view(caller.calendars), span, unscheduled)
+        digests = await asyncio.to_thread(_digests, placed)
+        async with self._db.write() as tx:
+            kept_in = after[0].journal if after else await journal.start(tx, caller.name, query)
+            now = await journal.record(tx, kept_in, digests)
+        anchor, cursor = after or (now, None)
+        shown, cursor = cursors.page(placed, lambda each: each[0], size=size, query=query, cursor=cursor)
+        timed, untimed = ([item for position, item in shown if position[0] == bucket] for bucket in (0, 1))
+        return Page(timed, untimed, cursor, anchor, warnings)
+
+    async def changes(
+        self, caller: Caller, span: Span, unscheduled: Sequence[Placed], size: int, mark: Mark
+    ) -> Changes:
+        view = await self._agenda.view(caller.calendars)
+        await self._require_whole(view)
+        placed, warnings = await self._items(view, span, unscheduled)
+        digests, by_id = await asyncio.to_thread(_digests, placed), {item["id"]: item for _, item in placed}
+        async with self._db.write() as tx:
+            now = await journal.record(tx, mark.journal, digests)
+            if mark.seq > now.seq:
+                raise cursors.expired()  # An older database has been restored.
+            changed = await journal.follow(tx, mark, size)
+        reached = changed[-1][0] if changed else mark
+        return Changes({id_: by_id.get(id_) for _, id_ in changed}, reached, reached != now, warnings)
+
+    async def _require_whole(self, view: View) -> None:
+        """Events that cannot be read must not pass for deleted."""
+        for each in await directory.listed(self._db.read):
+            calendar = each.calendar
+            counts = calendar.role != Role.HIDDEN and (view.among is None or calendar.id in view.among)
+            if counts and not (each.complete and calendar in view.calendars):
+                problem = view.problems.get(calendar.provider) or view.problems.get(calendar.id)
+                raise problem or Failure(Code.UNAVAILABLE, "A calendar is still loading, so try again in a while.")
+
+    async def _items(self, view: View, span: Span, unscheduled: Sequence[Placed]) -> tuple[list[Placed], list[str]]:
+        found, gaps = await self._agenda.between(view.calendars, *span)
+        if STOPPED in gaps:
+            raise invalid(STOPPED.sentence)
+        db = self._db.read
+        level = await preferences.access(db)
+        leads = await preferences.ALERT_LEAD.get(db), await preferences.TRAVEL_LEAD.get(db)
+
+        def place() -> list[Placed]:
+            timed: list[Placed] = [((0, *each.position), _item(each, span[2], level, *leads)) for each in found]
+            return [*timed, *(((1, *position), item) for position, item in unscheduled)]
+
+        return await asyncio.to_thread(place), [gap.sentence for gap in (*view.gaps, *gaps)][:10]
+
+
+def _item(occurrence: Occurrence, zone: ZoneInfo, level: Access, lead: timedelta, travel_lead: timedelta) -> Json:
+    """As the tools give it, but with a flag in place of the fence, and with the time of our own alert."""
+    event, shown = occurrence.event, tools.item(occurrence, zone, level)
+    alerted = lead and occurrence.calendar.role == Role.MINE and alerts.attends(occurrence)
+    ahead = max(lead, travel_lead) if alerts.is_travel(occurrence) else lead
+    shown |= {"title": event.title} if level > Access.BUSY else {}
+    return shown | {"outside": event.outside, "alert_at": iso(occurrence.span[0] - ahead, zone) if alerted else None}
+
+
+def _digests(placed: Sequence[Placed]) -> dict[str, str]:
+    return {item["id"]: fingerprint(item)[:16] for _, item in placed}

@@ -1,0 +1,236 @@
+"""The tools that read the calendar."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import Field
+
+from tools.calendar import preferences, views
+from tools.calendar.mirror.agenda import Agenda, Family, Gap, View, family
+from tools.calendar.model import free_slots
+from tools.calendar.model.events import Response
+from tools.calendar.model.expansion import Occurrence
+from tools.calendar.model.timing import AllDay, Timed, at_slot
+from tools.calendar.preferences import Access
+from tools.calendar.provider import gone
+from tools.core import cursors
+from tools.core.errors import Code, Failure, invalid
+from tools.core.storage.db import Database, Reader
+from tools.core.text.clean import fold, outside
+from tools.core.time.hours import parse_hours
+from tools.core.time.times import iso, parse_bound
+from tools.core.time.zones import parse_zone
+from tools.core.tool import A, Arguments, Caller, Context, Json, ReadTool, Result
+
+LONGEST_SPAN = timedelta(days=400)
+PAGE = 50
+MOST_GUESTS_SHOWN = 100
+
+_ID = re.compile(r"(e_[0-9a-f]{12})(?:_(\d{8}(?:T\d{6}Z)?))?")
+
+
+async def find(db: Reader, occurrence_id: str, zone: ZoneInfo) -> tuple[Family, Occurrence]:
+    if (parts := _ID.fullmatch(occurrence_id)) and (found := await family(db, parts[1])):
+        try:
+            if occurrence := await asyncio.to_thread(found.occurrence, parts[2] or "", zone):
+                return found, occurrence
+        except (ValueError, OverflowError):
+            pass  # The slot is no date.
+    raise gone()
+
+
+def require_details(caller: Caller) -> None:
+    if not caller.event_details:
+        raise Failure(Code.DENIED, "This needs a token made with --event-details.")
+
+
+def item(occurrence: Occurrence, zone: ZoneInfo, level: Access) -> Json:
+    event, timing = occurrence.event, occurrence.timing
+    shown: Json = {"id": occurrence.id}
+    if occurrence.slot:
+        shown["series_id"] = occurrence.event_id
+        original = _original_start(occurrence, zone)
+        shown |= {"original_start": original} if original else {}
+    title = outside(event.title) if event.outside else event.title
+    declined = event.response == Response.DECLINED
+    unsure = event.tentative or event.response in (Response.TENTATIVE, Response.UNANSWERED)
+    shown |= {
+        "version": event.version,
+        "calendar": occurrence.calendar.info.name,
+        "title": title if level > Access.BUSY else "Busy" if occurrence.busy else "Not busy",
+        "status": "declined" if declined else "tentative" if unsure else "confirmed",
+    }
+    if isinstance(timing, AllDay):
+        return shown | {"timing": timing.model_dump(mode="json") | {"zone": zone.key}}
+    times = {"start": iso(timing.start, zone), "end": iso(timing.end, zone)}
+    return shown | {"timing": {"kind": "timed", **times, "zone": zone.key}}
+
+
+def _original_start(occurrence: Occurrence, zone: ZoneInfo) -> str | None:
+    """Where the series had put it, if it has been moved."""
+    if not occurrence.event.slot:
+        return None
+    if len(occurrence.slot) == len("20270131"):
+        day = datetime.fromisoformat(occurrence.slot).date()
+        return None if occurrence.timing.slot == occurrence.slot else day.isoformat()
+    stored = occurrence.event.timing
+    original = (
+        datetime.fromisoformat(occurrence.slot)
+        if isinstance(stored, AllDay)
+        else at_slot(stored, occurrence.slot).span(zone)[0]
+    )
+    return None if original == occurrence.span[0] else iso(original, zone)
+
+
+def caveats(view: View, gaps: Sequence[Gap], level: Access) -> Json:
+    """A gap makes the answer partial. Calendars' and events' names in it may be other people's words."""
+    said = [f"{gap.sentence} {gap.detail if level > Access.BUSY else ''}".strip() for gap in (*view.gaps, *gaps)]
+    partial = {"status": "partial", "warnings": [outside(each) for each in said[:10]]} if said else {}
+    return partial | ({"note": view.hint} if view.hint else {})
+
+
+def read_span(since: str, to: str, zone: ZoneInfo) -> tuple[datetime, datetime, ZoneInfo]:
+    start, end = parse_bound(since, zone, "from"), parse_bound(to, zone, "to")
+    if end <= start:
+        raise invalid("to must be after from. It is exclusive, so for one day give the next day's date.")
+    if end - start > LONGEST_SPAN:
+        raise invalid(f"Ask for at most {LONGEST_SPAN.days} days at a time.")
+    return start, end, zone
+
+
+class SpanArguments(Arguments):
+    start: str = Field(alias="from")
+    to: str
+    zone: str | None = None
+    cursor: str | None = None
+
+    def read(self, context: Context) -> tuple[datetime, datetime, ZoneInfo]:
+        return read_span(self.start, self.to, parse_zone(self.zone) if self.zone else context.zone)
+
+
+class _Reading(ReadTool[A]):
+    scope = "calendar:read"
+
+    def __init__(self, db: Database, agenda: Agenda) -> None:
+        self._db = db
+        self._agenda = agenda
+
+
+class ListArguments(SpanArguments):
+    query: Annotated[str, Field(max_length=200)] | None = None
+
+
+class CalendarList(_Reading[ListArguments]):
+    name = "calendar_list"
+    description = (
+        "List the events that overlap from (inclusive) to (exclusive), in all calendars."
+        " query keeps those with all its words in the title, place or guests. calendar_get has those details."
+    )
+    arguments = ListArguments
+
+    async def read(self, arguments: ListArguments, context: Context) -> Result:
+        start, end, zone = arguments.read(context)
+        if arguments.query:
+            # A search would tell by its matches what the titles are.
+            await preferences.require(self._db.read, Access.READ)
+        view = await self._agenda.view(context.caller.calendars)
+        found, gaps = await self._agenda.between(view.calendars, start, end, zone)
+        if words := fold(arguments.query or "").split():
+            found = [each for each in found if all(word in _searched(each, context.caller) for word in words)]
+        query = [self.name, start.timestamp(), end.timestamp(), zone.key, words]
+        shown, cursor = cursors.page(found, lambda each: each.position, size=PAGE, query=query, cursor=arguments.cursor)
+        level = await preferences.access(self._db.read)
+        return Result([item(each, zone, level) for each in shown], cursor, caveats(view, gaps, level))
+
+
+def _searched(occurrence: Occurrence, caller: Caller) -> str:
+    event = occurrence.event
+    return fold(" ".join([event.title, event.location, *event.others]) if caller.event_details else event.title)
+
+
+class GetArguments(Arguments):
+    id: str
+    fields: list[Literal["location", "description", "guests", "link", "reminders"]] = Field(default_factory=list)
+
+
+class CalendarGet(_Reading[GetArguments]):
+    name = "calendar_get"
+    description = "One event or series, with its repeat rule and the further fields asked for."
+    arguments = GetArguments
+
+    async def read(self, arguments: GetArguments, context: Context) -> Result:
+        if arguments.fields:
+            require_details(context.caller)
+            await preferences.require(self._db.read, Access.READ)
+        view = await self._agenda.view(context.caller.calendars)
+        found, occurrence = await find(self._db.read, arguments.id, context.zone)
+        if found.calendar not in view.calendars:
+            raise gone()
+        event, level = occurrence.event, await preferences.access(self._db.read)
+        # Guests may be able to edit these even in an event of the owner's, so they are always fenced.
+        fields: Json = {
+            "location": outside(event.location) if event.location else None,
+            "description": outside(event.description) if event.description else None,
+            "link": outside(event.join_link) if event.join_link else None,
+            "guests": [
+                {"address": outside(g.address), "response": g.response} for g in event.guests[:MOST_GUESTS_SHOWN]
+            ],
+            "reminders": [{"minutes_before": minutes} for minutes in event.reminders],
+        }
+        shown = item(occurrence, context.zone, level) | {name: fields[name] for name in arguments.fields}
+        if "guests" in arguments.fields and (event.guests_cut or len(event.guests) > MOST_GUESTS_SHOWN):
+            shown["guests_cut"] = True
+        if found.head and found.head.repeat:
+            shown["rrule"] = "\n".join(found.head.repeat.rules)
+        return Result([shown], more=caveats(view, [], level))
+
+
+class FreeArguments(SpanArguments):
+    minutes: Annotated[int, Field(ge=1, le=24 * 60)]
+    hours: str | None = None
+
+
+class CalendarFreeSlots(_Reading[FreeArguments]):
+    name = "calendar_free_slots"
+    description = (
+        "The owner's free stretches of at least minutes, within working hours and days."
+        ' hours ("18:00-22:00") replaces those, on every day.'
+    )
+    arguments = FreeArguments
+
+    async def read(self, arguments: FreeArguments, context: Context) -> Result:
+        start, end, zone = arguments.read(context)
+        db, begins = self._db.read, max(start, context.now.replace(second=0, microsecond=0) + timedelta(minutes=1))
+        if arguments.hours:
+            windows = free_slots.open_hours(begins, end, parse_hours(arguments.hours), range(7), zone)
+        else:
+            hours, days = await preferences.WORKING_HOURS.get(db), await preferences.WORKING_DAYS.get(db)
+            windows = free_slots.open_hours(begins, end, hours, days, context.zone)
+        buffer = await preferences.BUFFER.get(db)
+        view = await self._agenda.view(context.caller.calendars, mine_only=True)
+        # In the owner's zone: that is where their all-day events begin and end.
+        found, gaps = await self._agenda.between(view.calendars, start - buffer, end + buffer, context.zone)
+        busy = (each.span for each in found if each.busy)
+        slots = free_slots.free_slots(windows, busy, buffer, timedelta(minutes=arguments.minutes))
+        query = [self.name, arguments.model_dump(exclude={"cursor"}), zone.key]
+        shown, cursor = cursors.page(
+            slots, lambda slot: (slot[1].timestamp(),), size=PAGE, query=query, cursor=arguments.cursor
+        )
+        more = caveats(view, gaps, await preferences.access(db))
+        if "status" in more:
+            more["message"] = "Not every calendar could be read, so these are not known to be free."
+        if view.among is not None:
+            more["note"] = "Only the calendars of this token count here."
+        return Result([_slot(start, end, zone, context.zone) for start, end in shown], cursor, more)
+
+
+def _slot(start: datetime, end: datetime, zone: ZoneInfo, owner: ZoneInfo) -> Json:
+    """Where two zones meet, code does the arithmetic for a mail that offers it."""
+    both = views.when(Timed(start=start, end=end, zone=zone.key), owner)
+    return {"start": iso(start, zone), "end": iso(end, zone)} | (
+        {"in_both_zones": both} if zone.key != owner.key else {}
+    )

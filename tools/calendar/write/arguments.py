@@ -1,0 +1,128 @@
+"""The arguments of the calendar's write tools, and the patch that they mean."""
+
+from datetime import timedelta
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from tools.calendar.model.events import LONGEST_DESCRIPTION, LONGEST_TITLE, Patch, Repeat
+from tools.calendar.model.timing import AllDay, Timed, Timing, length
+from tools.core.errors import invalid
+from tools.core.text.clean import clean, is_address, one_line
+from tools.core.time.recurrence import Rule
+from tools.core.time.times import DAY, parse_date, parse_time, to_instant
+from tools.core.time.zones import parse_zone
+from tools.core.tool import Context, WriteArguments
+
+Line = Annotated[str, Field(max_length=LONGEST_TITLE)]
+ScopeName = Literal["this", "following", "all"]
+
+
+class EventFields(WriteArguments):
+    start: str | None = None
+    end: str | None = None
+    start_date: str | None = None
+    end_date: str | None = None
+    zone: str | None = None
+    end_zone: str | None = None
+    location: Line | None = None
+    description: Annotated[str, Field(max_length=LONGEST_DESCRIPTION)] | None = None
+    rrule: Line | None = None
+    guests: list[str] = Field(default_factory=list)
+    meet: bool = False
+    calendar: str | None = None
+
+
+class CreateArguments(EventFields):
+    title: Line
+
+
+class UpdateArguments(EventFields):
+    id: str
+    version: str
+    scope: ScopeName | None = None
+    title: Line | None = None
+    add_guests: list[str] = Field(default_factory=list)
+    remove_guests: list[str] = Field(default_factory=list)
+
+
+class DeleteArguments(WriteArguments):
+    id: str
+    version: str
+    scope: ScopeName | None = None
+
+
+class RsvpArguments(WriteArguments):
+    id: str
+    response: Literal["accepted", "tentative", "declined"]
+    scope: ScopeName | None = None
+
+
+def patch_of(fields: CreateArguments | UpdateArguments, current: Timing | None, context: Context) -> Patch:
+    if fields.title is not None and not one_line(fields.title):
+        raise invalid("An event needs a title.")
+    added, removed = (fields.add_guests, fields.remove_guests) if isinstance(fields, UpdateArguments) else ([], [])
+    return Patch(
+        title=None if fields.title is None else one_line(fields.title),
+        timing=_timing(fields, current, context),
+        repeat=Repeat(rules=(str(Rule.parse(fields.rrule)),)) if fields.rrule else None,
+        location=None if fields.location is None else one_line(fields.location),
+        description=None if fields.description is None else clean(fields.description).strip(),
+        # `guests` only ever adds: a list from a model must not be able to shorten the real one.
+        add_guests=_addresses([*fields.guests, *added]),
+        remove_guests=_addresses(removed),
+        meet=fields.meet,
+    )
+
+
+def _addresses(given: list[str]) -> tuple[str, ...]:
+    addresses = tuple(dict.fromkeys(each.strip().lower() for each in given))
+    if not all(map(is_address, addresses)):
+        raise invalid("Give each guest as a bare mail address, like ann@example.com.")
+    return addresses
+
+
+def _timing(fields: EventFields, current: Timing | None, context: Context) -> Timing | None:
+    """What is not given stays: a new start alone keeps the event's length."""
+    timed, all_day = fields.start or fields.end, fields.start_date or fields.end_date
+    if timed and all_day:
+        raise invalid("Give start and end, or start_date and end_date, not both.")
+    if all_day:
+        return _all_day(fields, current if isinstance(current, AllDay) else None)
+    if timed:
+        return _timed(fields, current if isinstance(current, Timed) else None, context)
+    if current is None or fields.zone or fields.end_zone:
+        raise invalid("Give start and end, or start_date and end_date for whole days.")
+    return None
+
+
+def _all_day(fields: EventFields, current: AllDay | None) -> AllDay:
+    start = (
+        parse_date(fields.start_date, "start_date") if fields.start_date else current.start_date if current else None
+    )
+    if start is None:
+        raise invalid("end_date needs a start_date.")
+    end = parse_date(fields.end_date, "end_date") if fields.end_date else start + (length(current) if current else DAY)
+    if end <= start:
+        raise invalid("end_date must be after start_date. It is exclusive, so one day ends on the next.")
+    return AllDay(start_date=start, end_date=end)
+
+
+def _timed(fields: EventFields, current: Timed | None, context: Context) -> Timed:
+    zone = context.zone_for(fields.zone, fields.start or fields.end, "start" if fields.start else "end")
+    end_zone = parse_zone(fields.end_zone) if fields.end_zone else zone
+    start = to_instant(parse_time(fields.start, "start"), zone) if fields.start else current.start if current else None
+    if start is None or not (fields.end or current):
+        raise invalid("Give both start and end.")
+    end = (
+        to_instant(parse_time(fields.end, "end"), end_zone)
+        if fields.end
+        else start + (length(current) if current else timedelta())
+    )
+    if end < start:
+        raise invalid("end must not be before start.")
+    start, end = start.replace(microsecond=0), end.replace(microsecond=0)
+    # An event that is only moved goes on repeating in its own zone.
+    if current and not (fields.zone or fields.end_zone):
+        return current.model_copy(update={"start": start, "end": end})
+    return Timed(start=start, end=end, zone=zone.key, end_zone=end_zone.key if end_zone.key != zone.key else None)

@@ -1,0 +1,170 @@
+"""A booking that a mail tells of, and the write that would bring the calendar in line with it."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel
+
+from tools.calendar import preferences, views
+from tools.calendar.mirror.agenda import Agenda, View
+from tools.calendar.model.events import LONGEST_TITLE, GuestMail, Patch, Repeat
+from tools.calendar.model.timing import AllDay, Timed, length, same_time
+from tools.calendar.preferences import Access
+from tools.calendar.read.tools import find
+from tools.calendar.write import ics_import
+from tools.calendar.write.arguments import CreateArguments, patch_of
+from tools.calendar.write.payloads import Write
+from tools.calendar.write.tools import CalendarCreate, CalendarDelete, CalendarUpdate
+from tools.core.errors import Failure
+from tools.core.storage.db import Database
+from tools.core.text import fts
+from tools.core.text.clean import one_line
+from tools.core.time.times import DAY, parse_time
+from tools.core.tool import Context, Planned
+
+MOST_IN_A_MAIL = 8
+USUAL_LENGTH = timedelta(hours=1)
+
+
+class Booking(BaseModel, frozen=True):
+    # The sender's name for it, if there is one, and which leg of that it is.
+    reference: str = ""
+    leg: str = ""
+    # Only a cancellation can be without its timing.
+    patch: Patch = Patch()
+    cancelled: bool = False
+    end_guessed: bool = False
+
+    @classmethod
+    def of(cls, context: Context, title: str, location: str, **times: str | None) -> "Booking":
+        """`times` are as `calendar_create` takes them, but a start needs no end."""
+        texts = {"title": one_line(title, LONGEST_TITLE), "location": one_line(location, LONGEST_TITLE) or None}
+        if guessed := bool(times.get("start") and not times.get("end")):
+            times |= {"end": (parse_time(times["start"] or "", "start") + USUAL_LENGTH).isoformat(), "end_zone": None}
+        return cls(patch=patch_of(CreateArguments.model_validate(texts | times), None, context), end_guessed=guessed)
+
+    def after(self, old: "Booking") -> "Booking":
+        """What stands once this has been said of `old`. A mail that names no end does not shorten a flight."""
+        ours, theirs = self.patch.timing, old.patch.timing
+        if self.cancelled:
+            return old.model_copy(update={"cancelled": True})
+        if not (self.end_guessed and isinstance(ours, Timed) and isinstance(theirs, Timed)):
+            return self
+        timing = ours.model_copy(update={"end": ours.start + length(theirs), "end_zone": theirs.end_zone})
+        return self.model_copy(update={"patch": self.patch.model_copy(update={"timing": timing})})
+
+    def with_guest(self, address: str) -> "Booking":
+        return self.model_copy(update={"patch": self.patch.model_copy(update={"add_guests": (address,)})})
+
+    def describe(self, zone: ZoneInfo) -> str:
+        return f"{self.patch.title}, {views.when(self.patch.timing, zone) if self.patch.timing else 'cancelled'}"
+
+    def ends(self, now: datetime, zone: ZoneInfo) -> datetime:
+        """A series counts as going on for a year."""
+        return now + 365 * DAY if self.patch.repeat else self.patch.timing.span(zone)[1] if self.patch.timing else now
+
+    def repeats(self, other: "Booking", zone: ZoneInfo) -> bool:
+        """Whether it adds nothing to `other`."""
+        ours, theirs = self.patch, other.patch
+        if self.cancelled or other.cancelled or ours.timing is None or theirs.timing is None:
+            return self.cancelled == other.cancelled
+        same_times = same_time(ours.timing, theirs.timing, zone) and _rules(ours.repeat) == _rules(theirs.repeat)
+        return same_times and ours.location in (None, theirs.location)
+
+    def looks_like(self, other: Patch, zone: ZoneInfo) -> bool:
+        """The same start and a word in common. Where one is for whole days, the same day and most of the words."""
+        title, timing = other.title, other.timing
+        if self.patch.timing is None or timing is None:
+            return False
+        ours, theirs = (set(fts.telling_words(each or "") or [each or ""]) for each in (self.patch.title, title))
+        starts = self.patch.timing.span(zone)[0], timing.span(zone)[0]
+        if isinstance(self.patch.timing, AllDay) or isinstance(timing, AllDay):
+            same_day = starts[0].astimezone(zone).date() == starts[1].astimezone(zone).date()
+            # A trip called "Lisbon" is not the stay at the Lisbon Marriott, nor is one hotel another.
+            return same_day and 3 * len(ours & theirs) > 2 * max(len(ours), len(theirs))
+        return starts[0] == starts[1] and bool(ours & theirs)
+
+
+def _rules(repeat: Repeat | None) -> list[str]:
+    """In one order, since a provider may rewrite them."""
+    return sorted(part for rule in (repeat.rules if repeat else ()) for part in rule.split(";"))
+
+
+def in_file(content: bytes, zone: ZoneInfo) -> list[Booking]:
+    """Answers to invitations, and changes to single occurrences of a series, are left out."""
+    from tools.calendar.ical import reader
+    from tools.core.ical import document
+
+    found = []
+    with suppress(Failure):
+        parsed, _ = reader.Reader(outside=True, floating_zone=zone).events(document.parse(content))
+        for each in (each for each in parsed[: 10 * MOST_IN_A_MAIL] if not each.event.slot):
+            event, method = each.event, each.calendar.text("METHOD").strip().upper()
+            if method in ("", "PUBLISH", "REQUEST", "CANCEL"):
+                ics_import.check(event)
+                found.append(
+                    Booking(reference=event.key, patch=ics_import.patch_for(event, ()), cancelled=event.cancelled)
+                )
+    return found
+
+
+class Booker:
+    def __init__(
+        self, db: Database, agenda: Agenda, create: CalendarCreate, update: CalendarUpdate, delete: CalendarDelete
+    ) -> None:
+        self._db = db
+        self._agenda = agenda
+        self._create = create
+        self._update = update
+        self._delete = delete
+
+    async def view(self) -> View | None:
+        """None if the access level allows no write. It raises while there is nowhere to add an event."""
+        if await preferences.access(self._db.read) != Access.WRITE:
+            return None
+        view = await self._create.view()
+        await self._agenda.destination(view, None)
+        return view
+
+    async def event_for(self, booking: Booking, view: View, zone: ZoneInfo) -> str | None:
+        """The id of the event that stands for it already."""
+        if booking.patch.timing is None:
+            return None
+        start = booking.patch.timing.span(zone)[0]
+        found, _ = await self._agenda.between(view.calendars, start - DAY, start + DAY, zone)
+        same = (each for each in found if booking.looks_like(Patch(title=each.event.title, timing=each.timing), zone))
+        return next((each.event_id if booking.patch.repeat else each.id for each in same), None)
+
+    async def plan(
+        self, booking: Booking, event: str | None, mail: str, view: View, context: Context
+    ) -> Planned | None:
+        """None if nothing needs changing, or if that cannot be done: the event may be gone, or not ours to change."""
+        try:
+            write = await (
+                self._change(booking, event, view, context.zone) if event else self._add(booking, view, context)
+            )
+        except Failure as failure:
+            if failure.retryable:
+                raise
+            return None
+        tool = self._delete if booking.cancelled else self._update if event else self._create
+        marks = {"outside": True, "imported": True, "made_from": mail}
+        return tool.planned(write.model_copy(update=marks)) if write else None
+
+    async def _add(self, booking: Booking, view: View, context: Context) -> Write | None:
+        patch, info = booking.patch, (await self._agenda.destination(view, None)).info
+        if not (info.own and info.guest_mail == GuestMail.ON_REQUEST):
+            patch = patch.model_copy(update={"add_guests": ()})
+        return None if booking.cancelled else await self._create.plan_patch(patch, view, None, context)
+
+    async def _change(self, booking: Booking, event: str, view: View, zone: ZoneInfo) -> Write | None:
+        patch, (family, occurrence) = booking.patch, await find(self._db.read, event, zone)
+        moved = patch.timing is not None and not same_time(patch.timing, occurrence.timing, zone)
+        location = patch.location if patch.location != occurrence.event.location else None
+        repeat = patch.repeat if _rules(patch.repeat) != _rules(occurrence.event.repeat) else None
+        changes = Patch(timing=patch.timing if moved else None, location=location, repeat=repeat)
+        change = None if booking.cancelled else changes
+        return (
+            None if change == Patch() else await self._update.plan_change(view, family, occurrence, None, change, zone)
+        )

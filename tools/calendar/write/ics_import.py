@@ -1,0 +1,127 @@
+"""An .ics file sent to the chat becomes a card that adds its events."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from zoneinfo import ZoneInfo
+
+from tools.calendar import preferences
+from tools.calendar.mirror.agenda import Agenda, View
+from tools.calendar.model.events import Event, Patch
+from tools.calendar.model.expansion import bounds, parse_rule
+from tools.calendar.model.timing import length, same_time
+from tools.calendar.preferences import Access
+from tools.calendar.write.clashes import with_warnings
+from tools.calendar.write.payloads import Operation, Write
+from tools.calendar.write.tools import CalendarCreate
+from tools.core.actions.approvals import Approvals
+from tools.core.errors import Failure, invalid
+from tools.core.feature import FileKind, Request
+from tools.core.outbox.message import Message
+from tools.core.storage.db import Database
+from tools.core.text.clean import count
+from tools.core.time.times import DAY, YEARS
+
+MOST_EVENTS = 200
+MOST_UNFIT = 10
+LARGEST = 5_000_000
+_TOO_LARGE = (
+    f"That is more than a card can add ({MOST_EVENTS} events, {LARGEST // 10**6} MB):"
+    " put the file in the workspace's calendar folder instead."
+)
+
+
+class Importing:
+    def __init__(self, db: Database, agenda: Agenda, create: CalendarCreate, approvals: Approvals) -> None:
+        self._db = db
+        self._agenda = agenda
+        self._create = create
+        self._approvals = approvals
+        self.kind = FileKind(".ics", "text/calendar", LARGEST, _TOO_LARGE, self._on_file)
+
+    async def _on_file(self, request: Request) -> None:
+        await preferences.require(self._db.read, Access.WRITE)
+        assert request.file is not None
+        patches, remarks = await asyncio.to_thread(_read, request.file.content, request.zone)
+        view = await self._agenda.view()
+        calendar = await self._agenda.destination(view, None)
+        new = [patch for patch in patches if not await self._is_there(patch, view, request.zone)]
+        if len(new) < len(patches):
+            remarks.append(f"Already in your calendar: {count(len(patches) - len(new), 'event')}.")
+        plan = []
+        for patch in new:
+            write = Write(operation=Operation.CREATE, calendar=calendar, patch=patch, outside=True, imported=True)
+            plan.append(
+                self._create.planned(await with_warnings(write, self._agenda, view, self._db.clock.now(), request.zone))
+            )
+        async with request.write() as tx:
+            if plan:
+                await self._approvals.propose(tx, request.caller.name, plan, note="\n".join(remarks) or None)
+            else:
+                await request.show(tx, Message("\n".join(["That file has no event to add.", *remarks]), outside=True))
+
+    async def _is_there(self, patch: Patch, view: View, zone: ZoneInfo) -> bool:
+        assert patch.timing is not None
+        start = patch.timing.span(zone)[0]
+        found, _ = await self._agenda.between(view.calendars, start, start + DAY, zone)
+        return any(each.event.title == patch.title and same_time(each.timing, patch.timing, zone) for each in found)
+
+
+def _read(content: bytes, zone: ZoneInfo) -> tuple[list[Patch], list[str]]:
+    """What to create, and what the owner should know about the rest."""
+    from tools.calendar.ical import reader
+
+    found = reader.Reader(outside=True, floating_zone=zone).read(content, "The file")
+    if len(found.events) > MOST_EVENTS:
+        raise invalid(_TOO_LARGE)
+    remarks = [f"Skipped: {reason}" for reason in found.skipped[:5]]
+    remarks += [f"Skipped: {len(found.skipped) - 5} more."] if found.skipped[5:] else []
+    rows = {(event.key, event.slot): event for event in sorted(found.events, key=lambda event: event.sequence)}
+    changed: defaultdict[str, list[str]] = defaultdict(list)
+    for key, slot in rows:
+        changed[key] += [slot] if slot else []
+    patches, unfit = [], []
+    for event in sorted(rows.values(), key=lambda event: event.timing.slot):
+        try:
+            check(event)
+        except Failure as failure:
+            unfit.append(f"Skipped: “{event.title}”: {failure.message}")
+            if len(unfit) > MOST_UNFIT:
+                raise invalid(f"Too many of that file's events cannot be added. {unfit[0]}") from None
+        else:
+            patches += [] if event.cancelled else [patch_for(event, changed[event.key])]
+    remarks += unfit
+    if len(changed) == 1 and any(event.sequence and not event.cancelled for event in rows.values()):
+        remarks.append("This may update an earlier invitation. If that one is in your calendar, it stays there.")
+    if any(event.cancelled and (not event.slot or (event.key, "") not in rows) for event in rows.values()):
+        remarks.append("It cancels an event. I remove nothing for that: ask me to if you want it gone.")
+    if any(event.others for event in rows.values()):
+        remarks.append("Its guests are left out, and nobody gets an answer.")
+    return list(dict.fromkeys(patches)), remarks
+
+
+def check(event: Event) -> None:
+    if event.timing.local_start.year not in YEARS or length(event.timing) > 100 * 365 * DAY:
+        raise invalid("Its dates are out of range.")
+    if event.onward or event.yields_at:
+        raise invalid("Its series changes midway, which I cannot copy.")
+    if event.repeat and any(parse_rule(rule).within_a_day for rule in event.repeat.rules):
+        raise invalid("It repeats more often than daily.")
+    bounds(event)
+
+
+def patch_for(event: Event, changed: Sequence[str]) -> Patch:
+    """A changed occurrence becomes an event of its own, and its series leaves that date out."""
+    repeat = event.repeat and event.repeat.model_copy(
+        update={"excluded": tuple(sorted({*event.repeat.excluded, *changed}))}
+    )
+    link = event.join_link if event.join_link not in event.location + event.description else ""
+    description = "\n".join(filter(None, [event.description, link]))
+    return Patch(
+        title=event.title,
+        timing=event.timing,
+        repeat=repeat,
+        free=event.free,
+        location=event.location or None,
+        description=description or None,
+    )

@@ -1,0 +1,86 @@
+"""The payloads of calendar cards: exactly what a tap approves."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel
+
+from tools.calendar.model.events import UNTITLED, Calendar, Event, GuestMail, Patch, Repeat
+from tools.calendar.model.timing import Timing
+from tools.core.tool import Change
+
+
+class Scope(StrEnum):
+    THIS = "this"
+    FOLLOWING = "following"
+    ALL = "all"
+
+
+class Operation(StrEnum):
+    CREATE = "create"
+    UPDATE = "update"
+    DELETE = "delete"
+    # Changing a series from one occurrence on is a BRANCH, which starts the new series, and then a CUT of the old.
+    BRANCH = "branch"
+    CUT = "cut"
+    RESTORE = "restore"
+
+
+class Wish(BaseModel, frozen=True):
+    """What was asked of an existing event, kept so that it can be planned anew after a conflict."""
+
+    occurrence: str
+    # None for an event that does not repeat.
+    scope: Scope | None
+    # Its timing is that of the one occurrence. None deletes.
+    patch: Patch | None
+
+
+class Write(Change):
+    operation: Operation
+    calendar: Calendar
+    patch: Patch = Patch()
+    # What is written to: the event as it was read, with its version, and the slot if it is one occurrence of it.
+    event: Event | None = None
+    slot: str = ""
+    wish: Wish | None = None
+    # For the card: the occurrence that was named, as it was, and how its series repeats.
+    seen: Event | None = None
+    series_repeat: Repeat | None = None
+    series_version: str = ""
+    # The next step, which only runs once this one is done.
+    then: "Write | None" = None
+    follows: bool = False
+    ends_old_series: bool = False
+    # How many occurrences that were changed one by one this write reaches, and who is a guest of such ones only.
+    resets: int = 0
+    further_guests: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    # The calendars that its caller is confined to, for when it is planned anew.
+    among: tuple[str, ...] | None = None
+    # Its text, or that of a note, may be other people's.
+    outside: bool = False
+    imported: bool = False
+    # What the provider needs to bring a deleted event back.
+    deleted: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.patch.title or (self.seen.title if self.seen else "") or UNTITLED
+
+    @property
+    def timing(self) -> Timing:
+        """When the occurrence that the card is about will be."""
+        timing = (self.wish.patch or Patch()).timing if self.wish and not self.ends_old_series else self.patch.timing
+        timing = timing or (self.seen.timing if self.seen else None)
+        assert timing is not None
+        return timing
+
+    @property
+    def told(self) -> set[str]:
+        """Who is mailed if the tap says so."""
+        if self.calendar.info.guest_mail == GuestMail.NEVER:
+            return set()
+        if self.patch.response:
+            # Only the organizer, who counts once for each event.
+            return {self.event.key} if self.event else set()
+        return {*(self.event.others if self.event else ()), *self.further_guests, *self.patch.add_guests}

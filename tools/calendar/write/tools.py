@@ -1,0 +1,211 @@
+"""The tools that write to the calendar. Each plans a `Write`, and all share one way to show and run it."""
+
+import asyncio
+from collections.abc import Sequence
+from zoneinfo import ZoneInfo
+
+from tools.calendar import preferences
+from tools.calendar.mirror.agenda import Agenda, Family, View
+from tools.calendar.model.events import Event, Patch, Response
+from tools.calendar.model.expansion import Occurrence
+from tools.calendar.preferences import Access
+from tools.calendar.provider import gone
+from tools.calendar.read.tools import find, require_details
+from tools.calendar.write import cards, planner
+from tools.calendar.write.arguments import CreateArguments, DeleteArguments, RsvpArguments, UpdateArguments, patch_of
+from tools.calendar.write.clashes import with_warnings
+from tools.calendar.write.payloads import Scope, Write
+from tools.calendar.write.writer import Writer
+from tools.core.errors import Code, Failure, invalid
+from tools.core.outbox.message import Text
+from tools.core.privacy.leaks import Kind
+from tools.core.privacy.secret_guard import SecretGuard
+from tools.core.storage.db import Database
+from tools.core.text.clean import fold
+from tools.core.tool import A, Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, Superseded
+
+
+class CalendarWrite(OutwardWrite[A, Write]):
+    change = Write
+    scope = "calendar:write"
+    group = "calendar"
+
+    def __init__(self, db: Database, agenda: Agenda, writer: Writer, guard: SecretGuard) -> None:
+        self._db = db
+        self._agenda = agenda
+        self._writer = writer
+        self._guard = guard
+
+    def summary(self, change: Write, zone: ZoneInfo) -> str:
+        return cards.summary(change, zone)
+
+    def card(self, change: Write, zone: ZoneInfo) -> Text:
+        return cards.card(change, zone)
+
+    def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
+        return cards.choices([change for change in changes if isinstance(change, Write)])
+
+    def shows_outside_text(self, change: Write) -> bool:
+        return change.outside
+
+    def steps(self, change: Write) -> list[Planned]:
+        first = self.planned(change.model_copy(update={"then": None}))
+        return [first, self.planned(change.then)] if change.then else [first]
+
+    def needs_step_before(self, change: Write) -> bool:
+        return change.follows
+
+    async def apply(self, change: Write, attempt: Attempt) -> Outcome:
+        try:
+            return await self._writer.apply(change, attempt, self.planned)
+        except Failure as failure:
+            if failure.code == Code.VERSION_CONFLICT and (fresh := await self._plan_anew(change, attempt.zone)):
+                question = "It changed after the last card was made. Do you still want this?"
+                raise Superseded(failure.message, self.steps(fresh), question) from None
+            raise
+
+    async def look_up(self, change: Write, attempt: Attempt) -> Outcome | None:
+        return await self._writer.look_up(change, attempt, self.planned)
+
+    async def _plan_anew(self, stale: Write, zone: ZoneInfo) -> Write | None:
+        if stale.wish is None or stale.deleted:
+            return None  # An Undo is not asked again.
+        # The new series is there by now, so all that is left to do is to end the old one.
+        patch = None if stale.ends_old_series else stale.wish.patch
+        try:
+            view = await self.view(None if stale.among is None else frozenset(stale.among))
+            family, occurrence = await self._find(view, stale.wish.occurrence, zone)
+            fresh = await self.plan_change(view, family, occurrence, stale.wish.scope, patch, zone)
+            return fresh.model_copy(update={"ends_old_series": stale.ends_old_series})
+        except Failure:
+            return None
+
+    async def view(self, among: frozenset[str] | None = None) -> View:
+        await preferences.require(self._db.read, Access.WRITE)
+        return await self._agenda.view(among)
+
+    async def _find(
+        self, view: View, id_: str, zone: ZoneInfo, version: str | None = None
+    ) -> tuple[Family, Occurrence]:
+        family, occurrence = await find(self._db.read, id_, zone)
+        if family.calendar not in view.calendars:
+            raise gone()
+        if version is not None and version != occurrence.event.version:
+            raise Failure(Code.VERSION_CONFLICT, "The event has changed since it was read, so look at it again.")
+        return family, occurrence
+
+    async def plan_change(
+        self,
+        view: View,
+        family: Family,
+        occurrence: Occurrence,
+        scope: Scope | None,
+        patch: Patch | None,
+        zone: ZoneInfo,
+    ) -> Write:
+        write = await asyncio.to_thread(planner.plan_change, family, occurrence, scope, patch, zone)
+        if view.among is not None:
+            write = write.model_copy(update={"among": tuple(sorted(view.among))})
+        if patch:
+            await self._keep_secrets_in(patch, occurrence.event, write.further_guests)
+        return await with_warnings(write, self._agenda, view, self._db.clock.now(), zone)
+
+    async def _keep_secrets_in(self, patch: Patch, event: Event | None, further_guests: Sequence[str] = ()) -> None:
+        """Guests see an event's text whether or not they are notified."""
+        if not (patch.add_guests or further_guests or (event and event.others)):
+            return
+        before = "\n".join((event.title, event.location, event.description)) if event else ""
+        written = "\n".join(filter(None, (patch.title, patch.location, patch.description, *patch.add_guests)))
+        leak = await self._guard.find(written, [before])
+        if leak is None and patch.add_guests and event:
+            # A meeting's own link and passcode are what a new guest is meant to get.
+            kept = (
+                getattr(event, name) for name in ("title", "location", "description") if getattr(patch, name) is None
+            )
+            leak = await self._guard.find("\n".join((*kept, written)))
+            leak = None if leak in (Kind.CODE, Kind.ENCODED) else leak
+        if leak:
+            raise Failure(Code.BLOCKED, f"Its text holds {leak}, which its guests would get.")
+
+
+class CalendarCreate(CalendarWrite[CreateArguments]):
+    name = "calendar_create"
+    description = (
+        "Propose a new event: start and end, or start_date and exclusive end_date for whole days. rrule is RFC 5545,"
+        " and start must be its first occurrence. guests are mail addresses; the owner decides whether they are"
+        " notified. meet adds a Google Meet link. Leave calendar out for the default one. The card shows any clash."
+        " end_zone is for an end in another zone, as of a flight."
+    )
+    arguments = CreateArguments
+    deed = "add the event"
+
+    async def plan(self, arguments: CreateArguments, context: Context) -> Write:
+        patch = patch_of(arguments, None, context)
+        return await self.plan_patch(patch, await self.view(context.caller.calendars), arguments.calendar, context)
+
+    async def plan_patch(self, patch: Patch, view: View, name: str | None, context: Context) -> Write:
+        await self._keep_secrets_in(patch, None)
+        calendar = await self._agenda.destination(view, name or None)
+        write = await asyncio.to_thread(planner.plan_creation, calendar, patch)
+        return await with_warnings(write, self._agenda, view, context.now, context.zone)
+
+
+class CalendarUpdate(CalendarWrite[UpdateArguments]):
+    name = "calendar_update"
+    description = (
+        "Propose a change to an event, by the id and version just listed. Give only what changes; a new start alone"
+        " keeps the length. In a series, scope is this (default), following or all, and times are those of the named"
+        " occurrence. Make all changes of one request in one step: they share a card. guests only adds, and calendar"
+        " cannot change. A series that moves to another weekday needs a new rrule."
+    )
+    arguments = UpdateArguments
+    deed = "change the event"
+
+    async def plan(self, arguments: UpdateArguments, context: Context) -> Write:
+        if arguments.remove_guests:
+            # Its refusal would tell who is a guest.
+            require_details(context.caller)
+        view = await self.view(context.caller.calendars)
+        family, occurrence = await self._find(view, arguments.id, context.zone, arguments.version)
+        if arguments.calendar and fold(arguments.calendar) not in (family.calendar.id, fold(family.calendar.info.name)):
+            raise invalid("An event cannot be moved to another calendar: add it there and delete it here.")
+        scope = _scope(arguments.scope)
+        patch = patch_of(arguments, planner.subject(family, occurrence, scope, context.zone).timing, context)
+        if patch.meet and occurrence.event.join_link:
+            raise invalid("The event has a link to join already.")
+        if patch == Patch():
+            raise invalid("Give something to change.")
+        return await self.plan_change(view, family, occurrence, scope, patch, context.zone)
+
+
+class CalendarDelete(CalendarWrite[DeleteArguments]):
+    name = "calendar_delete"
+    description = (
+        "Propose deleting an event that the owner organizes. In a series, scope is this (default), following or all."
+    )
+    arguments = DeleteArguments
+    deed = "delete the event"
+
+    async def plan(self, arguments: DeleteArguments, context: Context) -> Write:
+        view = await self.view(context.caller.calendars)
+        family, occurrence = await self._find(view, arguments.id, context.zone, arguments.version)
+        return await self.plan_change(view, family, occurrence, _scope(arguments.scope), None, context.zone)
+
+
+class CalendarRsvp(CalendarWrite[RsvpArguments]):
+    name = "calendar_rsvp"
+    description = (
+        "Propose the owner's answer to someone else's invitation. In a series, scope is this (default) or all."
+    )
+    arguments = RsvpArguments
+    deed = "answer the invitation"
+
+    async def plan(self, arguments: RsvpArguments, context: Context) -> Write:
+        view = await self.view(context.caller.calendars)
+        family, occurrence = await self._find(view, arguments.id, context.zone)
+        patch = Patch(response=Response(arguments.response))
+        return await self.plan_change(view, family, occurrence, _scope(arguments.scope), patch, context.zone)
+
+
+def _scope(name: str | None) -> Scope | None:
+    return Scope(name) if name else None

@@ -1,0 +1,154 @@
+"""Carrying out one approved calendar write, and finding one whose answer was lost."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from zoneinfo import ZoneInfo
+
+from tools.calendar import preferences
+from tools.calendar.mirror import directory, store
+from tools.calendar.mirror.agenda import Family, family
+from tools.calendar.mirror.sync import Sync
+from tools.calendar.model import patches
+from tools.calendar.model.events import Event, GuestMail
+from tools.calendar.model.expansion import Occurrence, event_id
+from tools.calendar.preferences import Access
+from tools.calendar.provider import Provider, Target, conflict, gone
+from tools.calendar.write import cards
+from tools.calendar.write.payloads import Operation, Write
+from tools.core.errors import Code, Failure
+from tools.core.outbox.message import lines
+from tools.core.storage.db import Database
+from tools.core.tool import Attempt, Outcome, Planned
+
+# The write is done by then, so its receipt does not wait longer for the copy to show it.
+READ_BACK = 5.0
+
+
+class Writer:
+    def __init__(self, db: Database, sync: Sync, providers: Mapping[str, Provider]) -> None:
+        self._db = db
+        self._sync = sync
+        self._providers = providers
+
+    async def apply(self, write: Write, attempt: Attempt, planned: Callable[[Write], Planned]) -> Outcome:
+        await preferences.require(self._db.read, Access.WRITE)
+        # Also proves that the calendar is still there, in the account that the card was made for.
+        await self._sync.refresh_one(write.calendar)
+        if await self._holds(write, attempt):
+            return await self._outcome(write, attempt, planned, wrote=False)
+        if write.event and write.operation != Operation.RESTORE:
+            await self._check_unchanged(write, write.event, attempt.zone)
+        try:
+            deleted = await self._send(write, attempt)
+        except Failure as failure:
+            if failure.code not in (Code.VERSION_CONFLICT, Code.NOT_FOUND):
+                raise
+            # A 404 may mean a lost calendar, so only a sync that works can say that the event is gone.
+            await self._sync.refresh_one(write.calendar)
+            if await self._holds(write, attempt):
+                return await self._outcome(write, attempt, planned, wrote=False)
+            raise
+        if write.operation == Operation.RESTORE and write.series_repeat and not write.slot:
+            # A series' changed occurrences come back with it, and a sync of changes need not list them again.
+            async with self._db.write() as tx:
+                await directory.start_over(tx, write.calendar)
+        with suppress(Failure, TimeoutError):
+            async with asyncio.timeout(READ_BACK):
+                await self._sync.refresh_one(write.calendar)
+        return await self._outcome(write, attempt, planned, wrote=True, deleted=deleted)
+
+    async def look_up(self, write: Write, attempt: Attempt, planned: Callable[[Write], Planned]) -> Outcome | None:
+        await self._sync.refresh_one(write.calendar)
+        return await self._outcome(write, attempt, planned, wrote=True) if await self._holds(write, attempt) else None
+
+    async def _send(self, write: Write, attempt: Attempt) -> str:
+        provider, calendar = self._providers[write.calendar.provider], write.calendar.info
+        notify = attempt.choice == cards.NOTIFY and bool(write.told)
+        if write.event is None:
+            await provider.create(calendar, attempt.key, write.patch, outside=write.imported, notify=notify)
+        elif write.operation == Operation.RESTORE:
+            await provider.restore(calendar, write.deleted)
+        elif write.operation == Operation.BRANCH:
+            await provider.branch(calendar, attempt.key, write.event, write.patch, notify=notify)
+        elif write.operation == Operation.DELETE:
+            return await provider.delete(calendar, Target(write.event, write.slot), notify=notify)
+        else:
+            await provider.update(calendar, Target(write.event, write.slot), write.patch, notify=notify)
+        return ""
+
+    async def _family(self, write: Write, key: str) -> Family | None:
+        return await family(self._db.read, event_id(write.calendar.id, key), hidden_too=True)
+
+    async def _check_unchanged(self, write: Write, event: Event, zone: ZoneInfo) -> None:
+        if (found := await self._family(write, event.key)) is None:
+            raise gone()
+        current = found.occurrence(write.slot, zone)
+        if current is None or (current.event.slot, current.event.version) != (event.slot, event.version):
+            raise conflict()
+        # A write to a series also reaches whoever has been invited to one of its occurrences since.
+        if not write.slot and not set(found.further_guests()) <= set(write.further_guests):
+            raise conflict()
+
+    async def _is_deleted(self, write: Write, event: Event) -> bool:
+        """An event is also missing from the copy if its file is unreadable, and an occurrence if its series moved."""
+        found = await self._family(write, event.key)
+        if found is None:
+            return not await store.is_unreadable(self._db.read, write.calendar.id, event.resource)
+        return not (write.slot and found.head and found.head.version != write.series_version)
+
+    async def _result(self, write: Write, attempt: Attempt) -> Occurrence | None:
+        """What the write made or changed, as the copy has it."""
+        found = await self._family(
+            write, write.event.key if write.event and write.operation != Operation.BRANCH else attempt.key
+        )
+        return found.occurrence(write.slot, attempt.zone) if found else None
+
+    async def _holds(self, write: Write, attempt: Attempt) -> bool:
+        now = await self._result(write, attempt)
+        if write.operation == Operation.DELETE and write.event:
+            return now is None and await self._is_deleted(write, write.event)
+        if now is None or write.operation not in (Operation.UPDATE, Operation.CUT):
+            return now is not None
+        return patches.matches(write.patch, now.event, now.timing, attempt.zone)
+
+    async def _outcome(
+        self, write: Write, attempt: Attempt, planned: Callable[[Write], Planned], *, wrote: bool, deleted: str = ""
+    ) -> Outcome:
+        holds, now = await self._holds(write, attempt), await self._result(write, attempt)
+        notified = wrote and attempt.choice == cards.NOTIFY and bool(write.told)
+        text = cards.receipt(write, now.event if now else None, notified, attempt.zone)
+        if not wrote:
+            text = lines(text, "It was already so, and I changed nothing.")
+        elif not holds:
+            text = lines(text, "The calendar accepted it, but does not show it yet, or holds a second copy.")
+        undo = _undo(write, now.event if now else None, deleted) if wrote and holds and not notified else None
+        item = {"id": now.id, "version": now.event.version} if now and holds else {}
+        return Outcome(receipt=text, item=item, undo=planned(undo) if undo else None)
+
+
+def _undo(write: Write, now: Event | None, deleted: str) -> Write | None:
+    if write.told and write.calendar.info.guest_mail == GuestMail.ALWAYS:
+        return None
+    base = Write(operation=Operation.DELETE, calendar=write.calendar, outside=write.outside)
+    if write.operation == Operation.DELETE:
+        return write.model_copy(update={"operation": Operation.RESTORE, "deleted": deleted}) if deleted else None
+    if now is None or write.operation == Operation.RESTORE:
+        return None
+    if write.operation in (Operation.CREATE, Operation.BRANCH):
+        # The new series may only go once the old one runs on again.
+        return base.model_copy(update={"event": now, "seen": now, "follows": write.operation == Operation.BRANCH})
+    assert write.event is not None and write.seen is not None
+    patch = patches.reverse(write.patch, write.event, write.seen.timing if write.slot else write.event.timing)
+    if patch is None or write.resets:
+        return None
+    return base.model_copy(
+        update={
+            "operation": Operation.UPDATE,
+            "event": now,
+            "seen": now,
+            "slot": write.slot,
+            "patch": patch,
+            "further_guests": write.further_guests,
+        }
+    )

@@ -1,0 +1,240 @@
+"""The one way to call a tool. It alone chooses between applying a write and proposing it."""
+
+import asyncio
+import json
+import logging
+from collections import defaultdict
+from collections.abc import Awaitable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from tools.core.actions import model_updates
+from tools.core.actions.approvals import Approvals
+from tools.core.actions.toolbox import Toolbox
+from tools.core.errors import Code, Failure
+from tools.core.ids import fingerprint, new_id
+from tools.core.outbox import links, outbox
+from tools.core.outbox.message import Message
+from tools.core.storage import audit
+from tools.core.storage.db import Database, Reader, Tx
+from tools.core.text.clean import Outside, one_line, quoted
+from tools.core.time.zones import OwnerZone
+from tools.core.tool import (
+    Caller,
+    Change,
+    Context,
+    Json,
+    LocalWrite,
+    Origin,
+    ReadTool,
+    Tap,
+    Tool,
+    WriteArguments,
+    WriteTool,
+    undo_button,
+)
+
+log = logging.getLogger(__name__)
+
+W = TypeVar("W")
+
+KEYS_KEPT = timedelta(days=30)
+DEADLINE = 60.0
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    arguments: Json
+    # With the same key, a write is not done again: its first result is replayed.
+    key: str
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint([self.tool, self.arguments])
+
+
+@dataclass(frozen=True)
+class Answer:
+    body: Json
+    read_outside: bool = False
+    shown: bool = False
+    failure: Failure | None = None
+    sources: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class _Write:
+    """A planned write that waits for its card."""
+
+    call: Call
+    tool: WriteTool[Any, Any]
+    change: Change
+    replaces: str | None
+
+
+class MalformedCall(Failure):
+    """The arguments do not fit the tool. The message is for the caller, and means nothing to the owner."""
+
+
+def malformed(error: ValidationError) -> MalformedCall:
+    faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+    return MalformedCall(Code.INVALID, one_line("; ".join(faults)))
+
+
+def needs_tap(tool: WriteTool[Any, Any], caller: Caller) -> bool:
+    if not isinstance(tool, LocalWrite):
+        return True
+    if caller.origin == Origin.CHAT:
+        return tool.tap == Tap.ALWAYS or (tool.tap == Tap.AFTER_OUTSIDE_TEXT and caller.read_outside)
+    return caller.origin != Origin.COMMAND
+
+
+def refusal(failure: Failure) -> Answer:
+    body = {"code": failure.code, "message": failure.message, "retryable": failure.retryable}
+    wait = {} if failure.retry_after is None else {"retry_after": failure.retry_after}
+    return Answer({"ok": False, "request_id": new_id("q"), **body, **wait}, failure=failure)
+
+
+class Dispatcher:
+    def __init__(self, db: Database, toolbox: Toolbox, approvals: Approvals, zone: OwnerZone) -> None:
+        self._db = db
+        self._toolbox = toolbox
+        self._approvals = approvals
+        self._zone = zone
+
+    async def call(self, caller: Caller, call: Call) -> Json:
+        """Run one call, and raise its failure."""
+        [answer] = await self.run(caller, [call])
+        if answer.failure:
+            raise answer.failure
+        return answer.body
+
+    async def run(self, caller: Caller, calls: Sequence[Call]) -> list[Answer]:
+        """Run the calls of one step: the writes in order, then the reads together. No failure is raised."""
+        context = Context(caller, self._db.clock.now(), await self._zone.whereabouts(self._db.read))
+        reads = [call for call in calls if not self.writes(call)]
+        answers: dict[str, Answer] = {}
+        cards: defaultdict[str, list[_Write]] = defaultdict(list)
+        for call in filter(self.writes, calls):
+            written = await self._guarded(caller, call, self._write(call, context))
+            if isinstance(written, _Write):
+                cards[written.tool.group or call.key].append(written)
+            else:
+                answers[call.key] = written
+        for card in cards.values():
+            answer = await self._guarded(caller, card[0].call, self._propose(card, caller))
+            answers |= {write.call.key: answer for write in card}
+        results = await asyncio.gather(*(self._guarded(caller, call, self._read(call, context)) for call in reads))
+        answers |= {call.key: answer for call, answer in zip(reads, results, strict=True)}
+        return [answers[call.key] for call in calls]
+
+    def writes(self, call: Call) -> bool:
+        return isinstance(self._toolbox.get(call.tool), WriteTool)
+
+    async def replay(self, db: Reader, caller: Caller, call: Call) -> Answer | None:
+        """The result of this call's write, if it has been done."""
+        row = await db.one(
+            "SELECT fingerprint, result FROM mutations WHERE caller = ? AND key = ? AND at > ?",
+            *(caller.name, call.key, self._db.clock.now() - KEYS_KEPT),
+        )
+        if row and row["fingerprint"] != call.fingerprint:
+            raise Failure(Code.IDEMPOTENCY_CONFLICT, "That key was already used with other arguments.")
+        return Answer(json.loads(row["result"])) if row else None
+
+    async def _guarded(self, caller: Caller, call: Call, work: Awaitable[W]) -> W | Answer:
+        try:
+            async with asyncio.timeout(DEADLINE):
+                return await work
+        except Failure as known:
+            failure = known
+        except TimeoutError:
+            failure = Failure(Code.TIMEOUT, "That took too long. Try again in a moment.")
+        except Exception:
+            log.exception("Tool %s crashed", call.tool)
+            failure = Failure(Code.UNAVAILABLE, "Something went wrong on my side. Try again; the log has the details.")
+        if self.writes(call):
+            async with self._db.write() as tx:
+                await audit.record(tx, caller.name, call.tool, f"refused: {failure.code}")
+        return refusal(failure)
+
+    def _admit(self, call: Call, caller: Caller) -> tuple[Tool[Any], Any]:
+        tool = self._toolbox.get(call.tool)
+        if tool is None:
+            raise Failure(Code.NOT_FOUND, "There is no such tool.")
+        caller.require(tool.scope)
+        try:
+            return tool, tool.arguments.model_validate(call.arguments)
+        except ValidationError as error:
+            raise malformed(error) from None
+
+    async def _read(self, call: Call, context: Context) -> Answer:
+        tool, arguments = self._admit(call, context.caller)
+        assert isinstance(tool, ReadTool)
+        result = await tool.read(arguments, context)
+        body = _success(items=result.items, next_cursor=result.next_cursor, **result.more)
+        if theirs := list(_outside_text(body)):
+            async with self._db.write() as tx:
+                await links.learn(tx, theirs)
+        return Answer(body, read_outside=bool(theirs), shown=result.shown, sources=result.sources)
+
+    async def _write(self, call: Call, context: Context) -> Answer | _Write:
+        caller = context.caller
+        tool, arguments = self._admit(call, caller)
+        assert isinstance(tool, WriteTool) and isinstance(arguments, WriteArguments)
+        if replayed := await self.replay(self._db.read, caller, call):
+            return replayed
+        change = await tool.plan(arguments, context)
+        if needs_tap(tool, caller):
+            return _Write(call, tool, change, arguments.replaces)
+        assert isinstance(tool, LocalWrite)
+        async with self._db.write() as tx:
+            if replayed := await self.replay(tx, caller, call):
+                return replayed
+            if arguments.replaces:
+                await self._approvals.replace(tx, caller.name, arguments.replaces)
+            outcome = await tool.apply(tx, change, context.zone)
+            ids = [outcome.item["id"]] if "id" in outcome.item else []
+            await outbox.send(tx, Message(outcome.receipt, [undo_button([outcome])], ids, receipt=True))
+            if outcome.offer:
+                await outbox.send(tx, outcome.offer)
+            if caller.origin == Origin.COMMAND:
+                await model_updates.add(
+                    tx, f"The owner ran a command: {quoted(tool.summary(change, context.zone))} {ids}"
+                )
+            await audit.record(tx, caller.name, tool.name, "done", *ids)
+            return await _remember(tx, caller, [call], _success(items=[outcome.item], next_cursor=None))
+
+    async def _propose(self, card: list[_Write], caller: Caller) -> Answer:
+        planned = (step for write in card for step in write.tool.steps(write.change))
+        # The same write asked for twice in one step is one write.
+        plan = list({fingerprint([step.tool, step.change]): step for step in planned}.values())
+        replaces = [write.replaces for write in card if write.replaces]
+        async with self._db.write() as tx:
+            if replayed := await self.replay(tx, caller, card[0].call):
+                return replayed
+            proposal_id = await self._approvals.propose(tx, caller.name, plan, replaces)
+            body = _success(status="awaiting_owner", proposal_id=proposal_id)
+            return await _remember(tx, caller, [write.call for write in card], body)
+
+
+def _success(**members: Any) -> Json:
+    return {"ok": True, "request_id": new_id("q"), **members}
+
+
+async def _remember(tx: Tx, caller: Caller, calls: Sequence[Call], body: Json) -> Answer:
+    await tx.run("DELETE FROM mutations WHERE at <= ?", tx.now - KEYS_KEPT)
+    rows = [(caller.name, call.key, call.fingerprint, json.dumps(body), tx.now) for call in calls]
+    await tx.run_many("INSERT INTO mutations VALUES (?, ?, ?, ?, ?)", rows)
+    return Answer(body)
+
+
+def _outside_text(value: object) -> Iterator[str]:
+    if isinstance(value, Outside):
+        yield value
+    elif isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _outside_text(member)

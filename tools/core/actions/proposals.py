@@ -1,0 +1,200 @@
+"""Proposals as stored: an exact payload in ordered steps, and the state that only a tap moves to approved."""
+
+import json
+import uuid
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from tools.core.ids import fingerprint, new_id
+from tools.core.storage.db import Reader, Row, Tx, instant, optional_instant
+from tools.core.tool import Outcome, Planned
+
+LIFETIME = timedelta(hours=24)
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    APPROVED = "approved"
+    RUNNING = "running"
+    DONE = "done"
+    PARTIAL = "partial"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    CANCELLED = "cancelled"
+    EXPIRED = "expired"
+    REPLACED = "replaced"
+
+
+class StepState(StrEnum):
+    WAITING = "waiting"
+    # Committed before an outward write leaves. Found so later, the write may or may not have happened.
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    # It was unknown, and the owner asked for one more try.
+    AGAIN = "again"
+
+
+@dataclass(frozen=True)
+class Step:
+    key: str
+    planned: Planned
+    state: StepState
+    outcome: Outcome | None
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    id: str
+    caller: str
+    fingerprint: str
+    state: State
+    choice: str | None
+    run_at: datetime | None
+    first_run_at: datetime | None
+    scheduled: bool
+    created_at: datetime
+    expires_at: datetime
+    # The outbox message that is its card.
+    message: int | None
+    successor: str | None
+    steps: tuple[Step, ...]
+
+    @property
+    def is_scheduled(self) -> bool:
+        return self.state == State.APPROVED and self.scheduled
+
+    @property
+    def plan(self) -> list[Planned]:
+        return [step.planned for step in self.steps]
+
+
+def fingerprint_of(plan: Sequence[Planned]) -> str:
+    return fingerprint([[planned.tool, planned.change] for planned in plan])
+
+
+def token_of(caller: str) -> str | None:
+    """The name of the door's token behind a caller, which is `door:<name>#<number>`."""
+    return caller.removeprefix("door:").partition("#")[0] if caller.startswith("door:") else None
+
+
+async def is_barred(db: Reader, caller: str, at: datetime) -> bool:
+    """Whether the caller's token is revoked, or had expired by then."""
+    return await db.one("SELECT 1 FROM barred WHERE caller = ? AND since <= ?", caller, at) is not None
+
+
+async def unapproved_since(db: Reader, caller: str, since: datetime) -> list[datetime]:
+    """When each was made, oldest first."""
+    sql = "SELECT created_at FROM proposals WHERE caller = ? AND created_at > ? AND choice IS NULL ORDER BY created_at"
+    return [instant(at) for (at,) in await db.all(sql, caller, since)]
+
+
+async def insert(tx: Tx, caller: str, plan: Sequence[Planned]) -> Proposal:
+    proposal_id = new_id("p")
+    await tx.run(
+        "INSERT INTO proposals (id, caller, fingerprint, state, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?)",
+        *(proposal_id, caller, fingerprint_of(plan), State.PENDING, tx.now, tx.now + LIFETIME),
+    )
+    await tx.run_many(
+        "INSERT INTO steps (key, proposal, position, tool, change) VALUES (?, ?, ?, ?, ?)",
+        [(uuid.uuid4().hex, proposal_id, n, step.tool, json.dumps(step.change)) for n, step in enumerate(plan)],
+    )
+    return await load(tx, proposal_id)
+
+
+async def find(db: Reader, proposal_id: str) -> Proposal | None:
+    row = await db.one("SELECT * FROM proposals WHERE id = ?", proposal_id)
+    return await _with_steps(db, row) if row else None
+
+
+async def load(db: Reader, proposal_id: str) -> Proposal:
+    [row] = await db.all("SELECT * FROM proposals WHERE id = ?", proposal_id)
+    return await _with_steps(db, row)
+
+
+async def latest(db: Reader, proposal_id: str) -> Proposal | None:
+    """The card that now stands for this one, which may have been redrawn since its id was given out."""
+    proposal = await find(db, proposal_id)
+    while proposal and proposal.successor:
+        proposal = await find(db, proposal.successor)
+    return proposal
+
+
+async def set_successor(tx: Tx, proposal_id: str, successor: str) -> None:
+    await tx.run("UPDATE proposals SET successor = ? WHERE id = ?", successor, proposal_id)
+
+
+async def in_states(db: Reader, *states: State) -> list[Proposal]:
+    sql = "SELECT * FROM proposals WHERE state IN (SELECT value FROM json_each(?)) ORDER BY rowid"
+    return [await _with_steps(db, row) for row in await db.all(sql, json.dumps(states))]
+
+
+async def newest_of(db: Reader, caller: str, limit: int) -> list[Proposal]:
+    """A caller's proposals: the open ones first, then the latest."""
+    sql = "SELECT * FROM proposals WHERE caller = ? ORDER BY state IN ('pending', 'approved') DESC, rowid DESC LIMIT ?"
+    return [await _with_steps(db, row) for row in await db.all(sql, caller, limit)]
+
+
+async def move(tx: Tx, proposal_id: str, sources: Collection[State], target: State) -> bool:
+    """Change state in one conditional update, and return whether this call was the one that did."""
+    sql = "UPDATE proposals SET state = ? WHERE id = ? AND state IN (SELECT value FROM json_each(?)) RETURNING 1"
+    return await tx.one(sql, target, proposal_id, json.dumps(list(sources))) is not None
+
+
+async def approve(tx: Tx, proposal_id: str, choice: str, later: datetime | None) -> bool:
+    sql = "UPDATE proposals SET state = 'approved', choice = ?, run_at = ?, scheduled = ? WHERE id = ?"
+    values = choice, later or tx.now, later is not None, proposal_id, tx.now
+    return await tx.one(f"{sql} AND state = 'pending' AND expires_at > ? RETURNING 1", *values) is not None
+
+
+async def reopen(tx: Tx, proposal_id: str, step_state: StepState) -> bool:
+    """Take up an unknown proposal again, with its unknown steps in `step_state`."""
+    if not await move(tx, proposal_id, [State.UNKNOWN], State.RUNNING):
+        return False
+    anew = "first_run_at = coalesce(first_run_at, run_at), run_at = ?, scheduled = 0"
+    await tx.run(f"UPDATE proposals SET {anew} WHERE id = ?", tx.now, proposal_id)
+    await tx.run("UPDATE steps SET state = ? WHERE proposal = ? AND state = 'unknown'", step_state, proposal_id)
+    return True
+
+
+async def set_message(tx: Tx, proposal_id: str, message: int | None) -> None:
+    await tx.run("UPDATE proposals SET message = ? WHERE id = ?", message, proposal_id)
+
+
+async def set_step(
+    tx: Tx, step: Step, state: StepState, outcome: Outcome | None = None, reason: str | None = None
+) -> None:
+    stored = outcome.model_dump_json() if outcome else None
+    await tx.run("UPDATE steps SET state = ?, outcome = ?, reason = ? WHERE key = ?", state, stored, reason, step.key)
+
+
+async def _with_steps(db: Reader, row: Row) -> Proposal:
+    steps = tuple(
+        Step(
+            step["key"],
+            Planned(step["tool"], json.loads(step["change"])),
+            StepState(step["state"]),
+            Outcome.model_validate_json(step["outcome"]) if step["outcome"] else None,
+            step["reason"],
+        )
+        for step in await db.all("SELECT * FROM steps WHERE proposal = ? ORDER BY position", row["id"])
+    )
+    return Proposal(
+        id=row["id"],
+        caller=row["caller"],
+        fingerprint=row["fingerprint"],
+        state=State(row["state"]),
+        choice=row["choice"],
+        run_at=optional_instant(row["run_at"]),
+        first_run_at=optional_instant(row["first_run_at"] or row["run_at"]),
+        scheduled=bool(row["scheduled"]),
+        created_at=instant(row["created_at"]),
+        expires_at=instant(row["expires_at"]),
+        message=row["message"],
+        successor=row["successor"],
+        steps=steps,
+    )

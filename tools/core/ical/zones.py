@@ -1,0 +1,63 @@
+"""The IANA zone that a file means by a TZID."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from icalendar import Timezone
+from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
+
+from tools.core.errors import invalid
+from tools.core.ical.document import Component, name_of, parse, serialize
+from tools.core.text.clean import one_line
+from tools.core.time.recurrence import Rule
+from tools.core.time.times import place
+from tools.core.time.zones import zone_names
+
+_WINDOWS = {name.lower(): zone for name, zone in WINDOWS_TO_OLSON.items()} | {"gmt": "UTC", "z": "UTC"}
+
+
+def resolve(tzid: str, definitions: Sequence[Component], year: int) -> ZoneInfo:
+    # Thunderbird and Evolution put a prefix before the name: /mozilla.org/20070129_1/Europe/Berlin.
+    parts = tzid.strip().lower().split("/")
+    for name in ("/".join(parts[skip:]) for skip in range(len(parts))):
+        if found := zone_names().get(name) or _WINDOWS.get(name):
+            return ZoneInfo(found)
+    for definition in definitions:
+        if (
+            definition.text("TZID") == tzid
+            and _is_plain(definition)
+            and (like := _like(tzid, serialize([definition]), year))
+        ):
+            return like
+    raise invalid(f"Its time zone, “{one_line(tzid, 60)}”, is unknown.")
+
+
+def _is_plain(definition: Component) -> bool:
+    """Yearly changes only: the library expands whatever rule it is given."""
+    rules = [
+        Rule.parse(line.partition(":")[2])
+        for each in definition.children
+        for line in each.lines
+        if name_of(line) == "RRULE"
+    ]
+    return len(rules) < 200 and all(rule.parts["FREQ"] == "YEARLY" and "BYHOUR" not in rule.parts for rule in rules)
+
+
+@lru_cache(maxsize=256)
+def _like(tzid: str, definition: bytes, year: int) -> ZoneInfo | None:
+    """For a zone with a made-up name, as Outlook writes them: one whose clock is the same all that year."""
+    defined = Timezone.from_ical(definition).to_tz(lookup_tzid=False)  # type: ignore[attr-defined]
+    noons = [datetime(year, 1, 1, 12) + timedelta(days=days) for days in range(0, 365, 3)]
+    offsets = [defined.utcoffset(noon) for noon in noons]
+    candidates = (ZoneInfo(name) for name in dict.fromkeys([*_WINDOWS.values(), *zone_names().values()]))
+    same = [zone for zone in candidates if all(zone.utcoffset(n) == o for n, o in zip(noons, offsets, strict=True))]
+    return next((zone for zone in same if re.search(rf"\b{re.escape(place(zone))}\b", tzid)), same[0] if same else None)
+
+
+def definition(zone: str, year: int) -> Component:
+    """The VTIMEZONE that a file must carry for each zone that it names."""
+    made = Timezone.from_tzinfo(ZoneInfo(zone), zone, datetime(year - 1, 1, 1).date(), datetime(year + 15, 1, 1).date())
+    return parse(b"BEGIN:VCALENDAR\r\n" + made.to_ical() + b"END:VCALENDAR")[0].children[0]

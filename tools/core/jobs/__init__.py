@@ -1,0 +1,1 @@
+"""Work that runs by itself: the scheduler, workers and retries."""

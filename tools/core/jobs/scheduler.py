@@ -1,0 +1,119 @@
+"""Due work: one table and one scheduler."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from tools.core.errors import Failure
+from tools.core.jobs.backoff import backoff
+from tools.core.jobs.worker import Worker
+from tools.core.storage.db import Database, Reader, Tx, instant
+
+log = logging.getLogger(__name__)
+
+SIGNAL = "jobs"
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    kind: str
+    key: str
+    failures: int
+
+    async def still_stands(self, tx: Tx) -> bool:
+        """False if the job was dropped or put anew between falling due and this transaction."""
+        return await tx.one("SELECT 1 FROM jobs WHERE id = ?", self.id) is not None
+
+
+@dataclass(frozen=True)
+class JobKind:
+    """`run` may be called again after a crash, so it decides from stored state. If it raises, it is retried."""
+
+    name: str
+    run: Callable[[Job], Awaitable[None]]
+    # Held at start until waiting updates are in, since one of them may cancel it.
+    writes_outward: bool = False
+    longest_backoff: float = 300
+    # It only looks whether there is something to do, so it is run at once when the clock is set back.
+    polls: bool = False
+
+
+async def put(tx: Tx, kind: str, key: str, due_at: datetime) -> None:
+    """Schedule a job, in place of any of the same kind and key. A running job may put itself again."""
+    await tx.run("INSERT OR REPLACE INTO jobs (kind, key, due_at) VALUES (?, ?, ?)", kind, key, due_at)
+    tx.wake(SIGNAL)
+
+
+async def drop(tx: Tx, kind: str, key: str) -> None:
+    await tx.run("DELETE FROM jobs WHERE kind = ? AND key = ?", kind, key)
+
+
+async def failing(db: Reader) -> list[str]:
+    return [row["kind"] for row in await db.all("SELECT DISTINCT kind FROM jobs WHERE failures >= 3 ORDER BY kind")]
+
+
+class Scheduler(Worker):
+    def __init__(self, db: Database, kinds: Iterable[JobKind], caught_up: asyncio.Event) -> None:
+        super().__init__(db.clock, db.signal(SIGNAL))
+        self._db = db
+        self._kinds = {kind.name: kind for kind in kinds}
+        self._caught_up = caught_up
+        self._running: set[tuple[str, str]] = set()
+        self._last_round = db.clock.now()
+
+    async def work(self) -> datetime | None:
+        now = self._clock.now()
+        if now < self._last_round:
+            await self._bring_forward(now)
+        self._last_round = now
+        # Taken before the query: a job that ends while it runs would otherwise start again from its stale row.
+        running = set(self._running)
+        for row in await self._db.read.all("SELECT * FROM jobs WHERE due_at <= ? ORDER BY due_at, id", now):
+            job = Job(row["id"], row["kind"], row["key"], row["failures"])
+            if (job.kind, job.key) not in running and job.kind in self._kinds:
+                self._running.add((job.kind, job.key))
+                self.spawn(self._perform(self._kinds[job.kind], job))
+        upcoming = await self._db.read.value("SELECT min(due_at) FROM jobs WHERE due_at > ?", now)
+        return None if upcoming is None else instant(upcoming)
+
+    async def _bring_forward(self, now: datetime) -> None:
+        """The clock was set back. Polls and retries were meant for a while later, not for a time of day."""
+        polls = json.dumps([kind.name for kind in self._kinds.values() if kind.polls])
+        sql = "UPDATE jobs SET due_at = ? WHERE failures OR kind IN (SELECT value FROM json_each(?))"
+        async with self._db.write() as tx:
+            await tx.run(sql, now, polls)
+
+    async def _perform(self, kind: JobKind, job: Job) -> None:
+        try:
+            if kind.writes_outward:
+                await self._caught_up.wait()
+            retry_at = await self._attempt(kind, job)
+            await self.insist(f"the end of job {job.kind}", partial(self._end, job, retry_at))
+        finally:
+            self._running.discard((job.kind, job.key))
+            self._signal.set()
+
+    async def _end(self, job: Job, retry_at: datetime | None) -> None:
+        async with self._db.write() as tx:
+            if retry_at is None:
+                await tx.run("DELETE FROM jobs WHERE id = ?", job.id)
+            else:
+                await tx.run("UPDATE jobs SET due_at = ?, failures = failures + 1 WHERE id = ?", retry_at, job.id)
+
+    async def _attempt(self, kind: JobKind, job: Job) -> datetime | None:
+        """Run the job, and return when to try again if it failed."""
+        retry_after = None
+        try:
+            await kind.run(job)
+            return None
+        except Failure as failure:
+            log.warning("Job %s will be tried again: %s", job.kind, failure.code)
+            retry_after = failure.retry_after
+        except Exception:
+            log.exception("Job %s crashed and will be tried again", job.kind)
+        return self._clock.now() + backoff(job.failures + 1, longest=kind.longest_backoff, retry_after=retry_after)

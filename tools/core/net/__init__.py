@@ -1,0 +1,1 @@
+"""HTTP clients: one for providers, and one for addresses that strangers chose."""

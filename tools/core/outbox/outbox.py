@@ -1,0 +1,230 @@
+"""The outbox: what is said to the owner is a row, written in the transaction of the change it reports."""
+
+import json
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from pydantic import BaseModel
+
+from tools.core.ids import fingerprint
+from tools.core.outbox import links, quiet_hours
+from tools.core.outbox.message import File, Late, Message, Text, plain, unmarked
+from tools.core.privacy import provenance
+from tools.core.storage.db import Reader, Tx
+
+SIGNAL = "outbox"
+
+# Rows of (label, token).
+Keyboard = tuple[tuple[tuple[str, str], ...], ...]
+
+
+class Operation(StrEnum):
+    SEND = "send"
+    EDIT = "edit"
+    DELETE = "delete"
+
+
+class Body(BaseModel, frozen=True):
+    text: Text = ()
+    keyboard: Keyboard = ()
+    outside: bool = False
+    late: Late | None = None
+    silent: bool = False
+    expires: datetime | None = None
+    # Its name and media type.
+    file: tuple[str, str] | None = None
+    takes_files: str | None = None
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    id: int
+    operation: Operation
+    # The send that this row is, edits or deletes.
+    message: int
+    # The chat messages that it edits or deletes, oldest first.
+    refs: list[str]
+    body: Body
+    parts_sent: int
+    plain: bool
+    private: bool
+    file: File | None
+    unasked: bool
+
+
+@dataclass(frozen=True)
+class Shown:
+    """One of our messages that the owner replied to. One that is private, or made from sealed mail, has no text."""
+
+    message: int
+    items: list[str]
+    text: str | None
+    outside: bool
+    # What the text was made from.
+    sources: list[str]
+    takes_files: str | None
+
+
+@dataclass(frozen=True)
+class Pressed:
+    action: str
+    data: dict[str, Any]
+    message: int
+    outbox_id: int
+    once: bool
+
+
+async def send(tx: Tx, message: Message | str) -> int:
+    """Queue a message and return its id, by which it can be edited or deleted."""
+    message = Message(message) if isinstance(message, str) else message
+    if message.topic:
+        waiting = await tx.one("SELECT id FROM outbox WHERE state = 'waiting' AND topic = ?", message.topic)
+        if waiting:
+            return int(waiting["id"])
+    unasked = not (message.urgent or message.awaited) and await quiet_hours.is_away(tx)
+    return await _put(tx, Operation.SEND, None, message, unasked)
+
+
+async def edit(tx: Tx, target: int, message: Message) -> None:
+    """An edit makes no sound, so it is held only if it takes the place of a message that was."""
+    await _put(tx, Operation.EDIT, target, message, await _drop(tx, target, "unasked"))
+
+
+async def withdraw(tx: Tx, target: int) -> bool:
+    """Take back a message that has not left, and return whether it was still there."""
+    return await _drop(tx, target, "true")
+
+
+async def _drop(tx: Tx, target: int, condition: str) -> bool:
+    sql = (
+        "UPDATE outbox SET state = 'dropped', body = NULL, file = NULL WHERE state = 'waiting' AND parts_sent = 0"
+        f" AND coalesce(target, id) = ? AND {condition} RETURNING 1"
+    )
+    return bool(await tx.all(sql, target))
+
+
+async def is_waiting(db: Reader, target: int) -> bool:
+    return await db.one("SELECT 1 FROM outbox WHERE state = 'waiting' AND coalesce(target, id) = ?", target) is not None
+
+
+async def delete(tx: Tx, target: int | str) -> None:
+    """Delete a message of ours by its id, or one of the owner's by its ref."""
+    ours, theirs = (target, None) if isinstance(target, int) else (None, target)
+    if ours:
+        await _drop(tx, ours, "unasked")
+    await tx.run(
+        "INSERT INTO outbox (at, operation, target, target_ref) VALUES (?, 'delete', ?, ?)", tx.now, ours, theirs
+    )
+    tx.wake(SIGNAL)
+
+
+async def _put(tx: Tx, operation: Operation, target: int | None, message: Message, unasked: bool) -> int:
+    rows = [[(button, secrets.token_urlsafe(12)) for button in row] for row in message.buttons if row]
+    body = Body(
+        text=await links.guard(tx, message.spans()),
+        keyboard=tuple(tuple((unmarked(button.label), token) for button, token in row) for row in rows),
+        outside=message.outside,
+        late=message.late,
+        silent=message.silent,
+        expires=message.expires,
+        file=(message.file.name, message.file.media_type) if message.file else None,
+        takes_files=message.takes_files,
+    )
+    row_id: int = await tx.value(
+        "INSERT INTO outbox (at, operation, target, body, items, private, urgent, topic, file, source, unasked)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        *(tx.now, operation, target, body.model_dump_json(exclude_defaults=True), json.dumps(list(message.items))),
+        *(message.private, message.urgent, message.topic, message.file and message.file.content, message.source),
+        unasked,
+    )
+    if rows:
+        await tx.run_many(
+            "INSERT INTO buttons (token, outbox_id, action, data, once) VALUES (?, ?, ?, ?, ?)",
+            [(token, row_id, b.action, json.dumps(b.data), b.once) for row in rows for b, token in row],
+        )
+    tx.wake(SIGNAL)
+    return row_id
+
+
+async def first_waiting(db: Reader, *, unasked_too: bool = True) -> Outgoing | None:
+    sql = "SELECT * FROM outbox WHERE state = 'waiting' AND unasked <= ? ORDER BY urgent DESC, id LIMIT 1"
+    row = await db.one(sql, unasked_too)
+    if row is None:
+        return None
+    refs = [row["target_ref"]] if row["target_ref"] else []
+    if row["target"]:
+        refs = [ref for (ref,) in await db.all("SELECT ref FROM shown WHERE message = ? ORDER BY id", row["target"])]
+    body = Body.model_validate_json(row["body"] or "{}")
+    message = row["target"] or row["id"]
+    operation, file = Operation(row["operation"]), File(*body.file, row["file"]) if body.file else None
+    manner = row["parts_sent"], row["plain"], row["private"]
+    return Outgoing(row["id"], operation, message, refs, body, *manner, file, row["unasked"])
+
+
+async def mark_part_sent(tx: Tx, row: Outgoing, ref: str) -> None:
+    sql = "INSERT INTO shown (ref, message, outbox_id) VALUES (?1, ?2, ?3)"
+    await tx.run(f"{sql} ON CONFLICT DO UPDATE SET message = ?2, outbox_id = ?3", ref, row.message, row.id)
+    await tx.run("UPDATE outbox SET parts_sent = parts_sent + 1 WHERE id = ?", row.id)
+
+
+def digest(text: str) -> str:
+    return fingerprint(text.split())[:32]
+
+
+async def mark_private(tx: Tx, part: Text) -> None:
+    await tx.run("INSERT OR IGNORE INTO private_texts VALUES (?)", digest(plain(part)))
+
+
+async def was_private(db: Reader, digest: str) -> bool:
+    return await db.one("SELECT 1 FROM private_texts WHERE digest = ?", digest) is not None
+
+
+async def mark_plain(tx: Tx, row: Outgoing) -> None:
+    await tx.run("UPDATE outbox SET plain = 1 WHERE id = ?", row.id)
+
+
+async def close(tx: Tx, row: Outgoing, *, parked: bool = False) -> None:
+    state = "parked" if parked else "sent"
+    sql = "UPDATE outbox SET state = ?, body = iif(private, NULL, body), file = NULL WHERE id = ?"
+    await tx.run(sql, state, row.id)
+
+
+async def parked(db: Reader, since: datetime) -> int:
+    return int(await db.value("SELECT count(*) FROM outbox WHERE state = 'parked' AND at > ?", since))
+
+
+async def newest(db: Reader) -> int | None:
+    """The message at the bottom of the chat."""
+    coming = await db.value("SELECT max(id) FROM outbox WHERE state = 'waiting' AND operation = 'send' AND NOT unasked")
+    bottom: int | None = coming or await db.value("SELECT message FROM shown ORDER BY id DESC LIMIT 1")
+    return bottom
+
+
+async def shown_at(db: Reader, ref: str) -> Shown | None:
+    row = await db.one("SELECT * FROM shown JOIN outbox ON outbox.id = outbox_id WHERE ref = ?", ref)
+    if row is None:
+        return None
+    items, body = json.loads(row["items"]), Body.model_validate_json(row["body"] or "{}")
+    made_from = [*items, *(await provenance.of(db, row["source"]) if row["source"] else ())]
+    if row["private"] or await provenance.any_withheld(db, made_from):
+        return Shown(row["message"], items, None, False, [], body.takes_files)
+    return Shown(row["message"], items, plain(body.text), body.outside, made_from, body.takes_files)
+
+
+async def button(db: Reader, token: str) -> Pressed | None:
+    row = await db.one(
+        "SELECT buttons.*, coalesce(target, id) AS message FROM buttons JOIN outbox ON id = outbox_id WHERE token = ?",
+        token,
+    )
+    if row is None:
+        return None
+    return Pressed(row["action"], json.loads(row["data"]), row["message"], row["outbox_id"], bool(row["once"]))
+
+
+async def spend(tx: Tx, pressed: Pressed) -> bool:
+    """Claim a tap. False when an earlier tap has spent this button."""
+    sql = "UPDATE buttons SET spent = 1 WHERE outbox_id = ? AND once AND NOT spent RETURNING 1"
+    return not pressed.once or bool(await tx.all(sql, pressed.outbox_id))

@@ -1,0 +1,1 @@
+"""What keeps secrets away from models and out of outgoing text."""

@@ -1,0 +1,25 @@
+"""The audit trail: who did what and how it ended. It holds ids and reasons, never content."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from tools.core.storage.db import Reader, Tx, instant
+
+
+@dataclass(frozen=True)
+class Entry:
+    at: datetime
+    actor: str
+    action: str
+    subject: str
+    outcome: str
+
+
+async def record(tx: Tx, actor: str, action: str, outcome: str, subject: str = "") -> None:
+    sql = "INSERT INTO audit (at, actor, action, subject, outcome) VALUES (?, ?, ?, ?, ?)"
+    await tx.run(sql, tx.now, actor, action, subject, outcome)
+
+
+async def newest(db: Reader, limit: int) -> list[Entry]:
+    rows = await db.all("SELECT at, actor, action, subject, outcome FROM audit ORDER BY id DESC LIMIT ?", limit)
+    return [Entry(instant(at), *rest) for at, *rest in rows]

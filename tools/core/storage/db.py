@@ -1,0 +1,134 @@
+"""The SQLite file: one writer behind a lock, and a read-only connection beside it."""
+
+import asyncio
+import sqlite3
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import aiosqlite
+
+from tools.core.errors import StartError
+from tools.core.storage.migrations import migrate
+from tools.core.time.clock import Clock
+
+Row = sqlite3.Row
+
+
+def instant(stored: float) -> datetime:
+    """Instants are stored as seconds since the epoch."""
+    return datetime.fromtimestamp(stored, UTC)
+
+
+def optional_instant(stored: float | None) -> datetime | None:
+    return None if stored is None else instant(stored)
+
+
+def _bind(values: Sequence[object]) -> list[object]:
+    return [value.timestamp() if isinstance(value, datetime) else value for value in values]
+
+
+class Reader:
+    def __init__(self, connection: aiosqlite.Connection) -> None:
+        self._connection = connection
+
+    async def all(self, sql: str, *values: object) -> list[Row]:
+        return list(await self._connection.execute_fetchall(sql, _bind(values)))
+
+    async def one(self, sql: str, *values: object) -> Row | None:
+        rows = await self.all(sql, *values)
+        return rows[0] if rows else None
+
+    async def value(self, sql: str, *values: object) -> Any:
+        row = await self.one(sql, *values)
+        return None if row is None else row[0]
+
+
+class Tx(Reader):
+    """An open transaction. Functions take one and never commit, and no network call runs inside it."""
+
+    def __init__(self, connection: aiosqlite.Connection, now: datetime) -> None:
+        super().__init__(connection)
+        self.now = now
+        self.signals: set[str] = set()
+
+    async def run(self, sql: str, *values: object) -> None:
+        await self.all(sql, *values)
+
+    async def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        await self._connection.executemany(sql, [_bind(row) for row in rows])
+
+    def wake(self, signal: str) -> None:
+        """Wake the worker that waits on `signal` when this transaction ends."""
+        self.signals.add(signal)
+
+
+class Database:
+    def __init__(self, writer: aiosqlite.Connection, reader: aiosqlite.Connection, clock: Clock) -> None:
+        self._writer = writer
+        self._lock = asyncio.Lock()
+        self._writers = 0
+        self._signals: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
+        self.read = Reader(reader)
+        self.clock = clock
+
+    def signal(self, name: str) -> asyncio.Event:
+        return self._signals[name]
+
+    @property
+    def is_busy(self) -> bool:
+        return self._writers > 0
+
+    @property
+    def is_awaited(self) -> bool:
+        """Whether a writer waits for the present one, so that a long one can make way."""
+        return self._writers > 1
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        self._writers += 1
+        try:
+            async with self._lock:
+                yield
+        finally:
+            self._writers -= 1
+
+    @asynccontextmanager
+    async def write(self) -> AsyncIterator[Tx]:
+        async with self._turn():
+            tx = Tx(self._writer, self.clock.now())
+            try:
+                await tx.run("BEGIN IMMEDIATE")
+                yield tx
+                await self._writer.commit()
+            except BaseException:
+                await self._writer.rollback()
+                raise
+            finally:
+                # Also after an exception: a task cancelled during its commit has still committed.
+                for name in tx.signals:
+                    self._signals[name].set()
+
+
+@asynccontextmanager
+async def open_database(path: Path, clock: Clock) -> AsyncIterator[Database]:
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise StartError(f"This Python has SQLite {sqlite3.sqlite_version}, and 3.35 or newer is needed.")
+    path.touch(mode=0o600)  # SQLite gives its WAL files the mode of this one.
+    path.chmod(0o600)
+    async with AsyncExitStack() as stack:
+        writer = await stack.enter_async_context(aiosqlite.connect(path, isolation_level=None))
+        try:
+            await writer.executescript(
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON;"
+            )
+            await migrate(writer, path)
+        except sqlite3.DatabaseError as error:
+            raise StartError(f"The database in WORKSPACE_DIR cannot be used: {error}.") from None
+        read_only = f"{path.resolve().as_uri()}?mode=ro"
+        reader = await stack.enter_async_context(aiosqlite.connect(read_only, uri=True, isolation_level=None))
+        writer.row_factory = reader.row_factory = sqlite3.Row
+        yield Database(writer, reader, clock)

@@ -1,0 +1,1 @@
+"""Text: cleaning it, indexing it, translating it, and reading it out of documents."""

@@ -1,0 +1,58 @@
+"""Text as the full-text index takes it, and anyone's words as a query for it."""
+
+import re
+import unicodedata
+
+from tools.core.errors import invalid
+from tools.core.text.clean import fold
+
+MOST_WORDS = 30
+# From this length on, a word also finds those that begin with it: "booking" finds "bookings".
+_PREFIX = 4
+# Scripts without spaces between words, or with endings joined to them: Thai, Lao, Khmer, Japanese, Chinese, Korean.
+_UNSPACED = re.compile("[\u0e01-\u0eff\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3]+")
+# Letters that Unicode does not take apart into a base and an accent.
+_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_FILLERS = {"and", "the", "for", "with", "about", "call", "meeting", "appointment", "lunch", "dinner", "weekly"}
+_WORD = re.compile(r"[^\W_]+")
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(folded(text))
+
+
+def telling_words(title: str) -> list[str]:
+    """Those that say what an event is about."""
+    return [word for word in words(title) if word not in _FILLERS and (len(word) > 2 or not word.isascii())][:10]
+
+
+def folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize(
+        "NFC", re.sub(r"[^\x00-\x7f]+", lambda run: fold(run[0]).translate(_PLAIN), text.lower())
+    )
+
+
+def indexed(text: str) -> str:
+    """An unspaced run becomes its overlapping pairs and its last character, so each character starts a token."""
+    return _UNSPACED.sub(lambda run: f" {' '.join(run[0][n : n + 2] for n in range(len(run[0])))} ", folded(text))
+
+
+def match(query: str) -> str | None:
+    """An FTS5 expression for all words of `query`, in which nothing is an operator. None if it has no word."""
+    pieces = _UNSPACED.sub(r" \g<0> ", folded(query)).split()
+    phrases = list(dict.fromkeys(phrase for piece in pieces if (phrase := _phrase(piece))))
+    if len(phrases) > MOST_WORDS:
+        raise invalid(f"Search for at most {MOST_WORDS} words.")
+    return f"({' AND '.join(phrases)})" if phrases else None
+
+
+def _phrase(piece: str) -> str | None:
+    if not _WORD.search(piece):
+        return None
+    if _UNSPACED.fullmatch(piece):
+        return f'"{piece}"*' if len(piece) == 1 else f'"{" ".join(piece[n : n + 2] for n in range(len(piece) - 1))}"'
+    # Inside quotes the index's own tokenizer cuts it up, so the query and the text are cut alike.
+    quoted = re.sub(r'["\x00-\x1f\ud800-\udfff]', " ", piece)
+    return f'"{quoted}"' + ("*" if len(_WORD.findall(piece)[-1]) >= _PREFIX else "")

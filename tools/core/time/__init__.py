@@ -1,0 +1,1 @@
+"""Clocks, times, zones and repeat rules."""

@@ -1,0 +1,168 @@
+"""Repeat rules (RFC 5545 RRULE), expanded in local time at a bounded cost."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from dateutil.rrule import rrulestr
+
+from tools.core.errors import invalid
+from tools.core.time.times import MONTHS, WEEKDAYS, YEARS, show_date, to_instant, to_local
+
+_UNITS = {
+    "MINUTELY": "minute",
+    "HOURLY": "hour",
+    "DAILY": "day",
+    "WEEKLY": "week",
+    "MONTHLY": "month",
+    "YEARLY": "year",
+}
+_PERIODS = {
+    "MINUTELY": timedelta(minutes=1),
+    "HOURLY": timedelta(hours=1),
+    "DAILY": timedelta(days=1),
+    "WEEKLY": timedelta(weeks=1),
+}
+_DAYS = {name[:2].upper(): name for name in WEEKDAYS}
+_NUMBERS = r"[+-]?\d{1,3}(,[+-]?\d{1,3})*"
+_DAY = rf"([+-]?\d{{1,2}})?({'|'.join(_DAYS)})"
+_FORMS = {
+    "FREQ": "|".join(_UNITS),
+    "INTERVAL": r"[1-9]\d{0,3}",
+    "COUNT": r"[1-9]\d{0,3}",
+    "UNTIL": r"\d{8}(T\d{6}Z?)?",
+    "WKST": "|".join(_DAYS),
+    "BYDAY": f"{_DAY}(,{_DAY})*",
+    **dict.fromkeys(("BYMONTH", "BYMONTHDAY", "BYYEARDAY", "BYWEEKNO", "BYSETPOS", "BYHOUR", "BYMINUTE"), _NUMBERS),
+    "BYSECOND": r"\d{1,2}",
+}
+_WITHIN_A_DAY = {"FREQ", "INTERVAL", "COUNT", "UNTIL", "WKST", "BYDAY", "BYHOUR", "BYMINUTE", "BYSECOND"}
+_MOST_TIMES_A_DAY = 96
+_LARGEST = {"BYMONTH": 12, "BYMONTHDAY": 31, "BYYEARDAY": 366, "BYWEEKNO": 53, "BYHOUR": 23, "BYMINUTE": 59}
+# dateutil searches until the year 9999 for a date that never comes, such as 30 February. The calendar repeats
+# every 400 years, so expanding this many years ahead gives the same dates and ends that search twenty times sooner.
+_SHIFT = 7600
+
+
+@dataclass(frozen=True)
+class Rule:
+    parts: dict[str, str]
+
+    @classmethod
+    def parse(cls, text: str) -> "Rule":
+        pairs = [part.strip().partition("=") for part in text.strip().upper().removeprefix("RRULE:").split(";") if part]
+        # Some programs write COUNT=-1 for no count.
+        rule = cls({name: value for name, _, value in pairs if (name, value) != ("COUNT", "-1")})
+        for name, value in rule.parts.items():
+            if name not in _FORMS or not re.fullmatch(_FORMS[name], value):
+                raise invalid(
+                    f"The repeat rule's {name[:20]} part is not supported. Write it like FREQ=WEEKLY;BYDAY=TU."
+                )
+        if "FREQ" not in rule.parts:
+            raise invalid("The repeat rule needs a FREQ, like FREQ=WEEKLY;BYDAY=TU.")
+        if rule.within_a_day and not rule.parts.keys() <= _WITHIN_A_DAY:
+            raise invalid("A rule that repeats within a day can only be narrowed by weekday, hour and minute.")
+        rule._check_ranges()
+        times_a_day = math.prod(rule.parts.get(part, "").count(",") + 1 for part in ("BYHOUR", "BYMINUTE"))
+        if not rule.within_a_day and times_a_day > _MOST_TIMES_A_DAY:
+            raise invalid(f"The repeat rule names over {_MOST_TIMES_A_DAY} times of day.")
+        return rule
+
+    def _check_ranges(self) -> None:
+        """dateutil fails on these only when it gets there, or searches for centuries without a result."""
+        parts, frequency = self.parts, self.parts["FREQ"]
+        nth = {"MONTHLY": 5, "YEARLY": 5 if "BYMONTH" in parts else 53}.get(frequency, 99)
+        positions = {"MONTHLY": 31, "YEARLY": 366, "WEEKLY": 7}.get(frequency, 0)
+        for name, most in (_LARGEST | {"BYDAY": nth, "BYSETPOS": positions}).items():
+            numbers = [int(number) for number in re.findall(r"\d+", parts.get(name, ""))]
+            if any(number > most for number in numbers) or (name == "BYSETPOS" and len(numbers) > 5):
+                raise invalid(f"The repeat rule's {name} is out of range.")
+        cycle = {"MINUTELY": 24 * 60, "HOURLY": 24}.get(frequency)
+        if cycle and cycle % int(parts.get("INTERVAL", 1)) and any(part.startswith("BY") for part in parts):
+            raise invalid("A rule that repeats within a day can only be narrowed if its interval divides the day.")
+
+    def __str__(self) -> str:
+        return ";".join(f"{name}={value}" for name, value in self.parts.items())
+
+    @property
+    def within_a_day(self) -> bool:
+        return self.parts["FREQ"] in ("MINUTELY", "HOURLY")
+
+    def until(self, zone: ZoneInfo) -> datetime | None:
+        """The last instant that counts. A date alone means all of that day."""
+        if not (text := self.parts.get("UNTIL")):
+            return None
+        try:
+            last = datetime.fromisoformat(text if "T" in text else f"{text}T235959")
+        except ValueError:
+            raise invalid("The repeat rule's UNTIL is not a real date.") from None
+        return to_instant(last, zone) if last.year in range(2, YEARS[-1]) else None
+
+    def starts(self, first: datetime, zone: ZoneInfo, since: datetime) -> Iterator[datetime]:
+        """The local starts from `since` on, for a series anchored at `first`. All three are naive."""
+        until = self.until(zone)
+        pattern = Rule({name: value for name, value in self.parts.items() if name != "UNTIL"})
+        if "COUNT" not in self.parts:
+            pattern, first = pattern._skip_to(first, since)
+        try:
+            for shifted in rrulestr(str(pattern), dtstart=first.replace(year=first.year + _SHIFT)):
+                start = shifted.replace(year=shifted.year - _SHIFT)
+                if start.year > YEARS[-1] or (until and to_instant(start, zone) > until):
+                    return
+                if start >= since:
+                    yield start
+        except (ValueError, IndexError):
+            raise invalid("The repeat rule has a value out of range.") from None
+
+    def _skip_to(self, first: datetime, since: datetime) -> tuple["Rule", datetime]:
+        """The same series anchored whole periods later, so that an old one costs no more than a new one."""
+        frequency, interval = self.parts["FREQ"], int(self.parts.get("INTERVAL", 1))
+        if period := _PERIODS.get(frequency):
+            # The week that holds the anchor is cut short, which BYSETPOS would count from.
+            spare = "BYSETPOS" in self.parts
+            return self, first + max((since - first) // (period * interval) - spare, 0) * period * interval
+        stride = interval * (12 if frequency == "YEARLY" else 1)
+        month = first.year * 12 + (0 if frequency == "YEARLY" else first.month - 1)
+        skipped = (since.year * 12 + since.month - 1 - month) // stride * stride
+        if skipped <= 0:
+            return self, first
+        # The new anchor is the first of a month, so the day that the old one implied must be spelled out.
+        implied = {}
+        if not self.parts.keys() & {"BYDAY", "BYMONTHDAY", "BYYEARDAY", "BYWEEKNO"}:
+            implied = {"BYMONTHDAY": str(first.day)} | ({"BYMONTH": str(first.month)} if frequency == "YEARLY" else {})
+        year, month = divmod(month + skipped, 12)
+        return Rule(implied | self.parts), first.replace(year=year, month=month + 1, day=1)
+
+    def ending(self, name: str, value: str) -> "Rule":
+        """The same rule with another COUNT or UNTIL."""
+        return Rule({part: old for part, old in self.parts.items() if part not in ("COUNT", "UNTIL")} | {name: value})
+
+    def describe(self, zone: ZoneInfo) -> str:
+        """The rule in words. A part that has no wording is shown as written, so nothing is left out."""
+        parts = dict(self.parts)
+        unit, interval = _UNITS[parts.pop("FREQ")], int(parts.pop("INTERVAL", 1))
+        words = f"every {unit}" if interval == 1 else f"every {interval} {unit}s"
+        if days := parts.pop("BYDAY", None):
+            words += " on " + ", ".join(_nth(day[:-2]) + _DAYS[day[-2:]] for day in days.split(","))
+        if days := parts.pop("BYMONTHDAY", None):
+            words += " on " + ", ".join(_nth(day) + "day" for day in days.split(","))
+        if re.fullmatch(r"(1[0-2]|[1-9])", parts.get("BYMONTH", "")):
+            words += f" in {MONTHS[int(parts.pop('BYMONTH')) - 1]}"
+        if times := parts.pop("COUNT", None):
+            words += f", {times} times"
+        if parts.pop("UNTIL", None) and (until := self.until(zone)):
+            words += f", until {show_date(to_local(until, zone))}"
+        return f"{words} ({Rule(parts)})" if parts else words
+
+
+def _nth(written: str) -> str:
+    if not written:
+        return ""
+    number = abs(int(written))
+    ordinal = f"{number}{'th' if number in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+    if written.startswith("-"):
+        return "the last " if number == 1 else f"the {ordinal} last "
+    return f"the {ordinal} "

@@ -1,0 +1,109 @@
+"""Reading and showing times. Instants are UTC, and a zone only says how to read or show one."""
+
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from zoneinfo import ZoneInfo
+
+from tools.core.errors import invalid
+from tools.core.text.clean import count
+
+# Not strftime: the host's locale must not change what the owner reads.
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+YEARS = range(1900, 2200)
+DAY = timedelta(days=1)
+
+
+def to_instant(local: datetime, zone: ZoneInfo) -> datetime:
+    """A skipped local time moves forward by the gap, and a repeated one means its first pass."""
+    return (local if local.tzinfo else local.replace(tzinfo=zone, fold=0)).astimezone(UTC)
+
+
+def to_local(moment: datetime, zone: ZoneInfo) -> datetime:
+    return moment.astimezone(zone).replace(tzinfo=None, fold=0)
+
+
+def midnight(day: date, zone: ZoneInfo) -> datetime:
+    return to_instant(datetime.combine(day, time()), zone)
+
+
+def parse_iso(value: str, field: str) -> date | datetime:
+    value = value.strip().upper()
+    try:
+        parsed = date.fromisoformat(value) if len(value) <= len("2027-01-31") else datetime.fromisoformat(value)
+    except ValueError:
+        raise invalid(f"{field} must be ISO 8601, like 2027-01-31T09:00 or 2027-01-31.") from None
+    if parsed.year not in YEARS:
+        raise invalid(f"{field} must be in the years {YEARS[0]} to {YEARS[-1]}.")
+    return parsed
+
+
+def parse_date(value: str, field: str) -> date:
+    parsed = parse_iso(value, field)
+    if isinstance(parsed, datetime):
+        raise invalid(f"{field} must be a date alone, like 2027-01-31.")
+    return parsed
+
+
+def parse_time(value: str, field: str) -> datetime:
+    """A date with a time of day. It is naive unless an offset was written."""
+    parsed = parse_iso(value, field)
+    if not isinstance(parsed, datetime):
+        raise invalid(f"{field} needs a time of day, like 2027-01-31T09:00.")
+    return parsed
+
+
+def parse_bound(value: str, zone: ZoneInfo, field: str) -> datetime:
+    """An instant, where a date alone means the start of that day."""
+    parsed = parse_iso(value, field)
+    return to_instant(parsed, zone) if isinstance(parsed, datetime) else midnight(parsed, zone)
+
+
+def parse_until(value: str, zone: ZoneInfo) -> datetime:
+    """The last instant that counts, where a date alone means all of that day."""
+    parsed = parse_iso(value, "until")
+    if isinstance(parsed, datetime):
+        return to_instant(parsed, zone)
+    return midnight(parsed + DAY, zone) - timedelta(seconds=1)
+
+
+def iso(moment: datetime, zone: ZoneInfo) -> str:
+    return moment.astimezone(zone).isoformat(timespec="seconds")
+
+
+def place(zone: ZoneInfo) -> str:
+    if zone.key.startswith("Etc/"):
+        # The sign in these names is the opposite of the usual one.
+        return str(timezone(zone.utcoffset(None) or timedelta()))
+    return zone.key.rpartition("/")[2].replace("_", " ")
+
+
+def show_date(day: date) -> str:
+    return f"{WEEKDAYS[day.weekday()]} {day.day} {MONTHS[day.month - 1]} {day.year}"
+
+
+def show_time(moment: datetime, zone: ZoneInfo) -> str:
+    local = moment.astimezone(zone)
+    return f"{show_date(local)}, {local:%H:%M}"
+
+
+def show_day(day: date) -> str:
+    return f"{WEEKDAYS[day.weekday()][:3]} {day.day} {MONTHS[day.month - 1]}"
+
+
+def show_brief(moment: datetime, zone: ZoneInfo) -> str:
+    local = moment.astimezone(zone)
+    return f"{show_day(local)} {local:%H:%M}"
+
+
+def show_in_both(moment: datetime, zone: ZoneInfo, owner: ZoneInfo) -> str:
+    """The time in `zone`, and the owner's beside it where the two differ."""
+    if to_local(moment, zone) == to_local(moment, owner):
+        return show_time(moment, owner)
+    return f"{show_time(moment, zone)} {place(zone)} ({show_brief(moment, owner)} {place(owner)})"
+
+
+def show_age(age: timedelta) -> str:
+    minutes = int(age.total_seconds() // 60)
+    if minutes < 120:
+        return count(minutes, "minute") if minutes else "under a minute"
+    return count(minutes // 60, "hour") if minutes < 48 * 60 else count(age.days, "day")

@@ -1,0 +1,65 @@
+"""Time zones by name, and the one that the owner is in."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from importlib.resources import files
+from zoneinfo import ZoneInfo
+
+from tools.core.errors import invalid
+from tools.core.storage import app_state
+from tools.core.storage.db import Reader, Tx, instant
+from tools.core.time.clock import Clock
+
+
+@cache
+def zone_names() -> dict[str, str]:
+    """IANA names by their lower-case form. Abbreviations are left out: `EST` is fixed, and not what people mean."""
+    names = (files("tzdata") / "zones").read_text(encoding="utf-8").split()
+    return {name.lower(): name for name in names if "/" in name or name == "UTC"}
+
+
+def parse_zone(name: str) -> ZoneInfo:
+    found = zone_names().get(name.strip().lower().replace(" ", "_"))
+    if found is None:
+        raise invalid("The time zone must be an IANA name, like Europe/Berlin.")
+    return ZoneInfo(found)
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    home: ZoneInfo
+    trip: ZoneInfo | None = None
+    until: datetime | None = None
+
+    def at(self, moment: datetime) -> ZoneInfo:
+        return self.trip if self.trip and self.until and moment <= self.until else self.home
+
+
+class OwnerZone:
+    def __init__(self, default: ZoneInfo, clock: Clock) -> None:
+        self._default = default
+        self._clock = clock
+
+    async def get(self, db: Reader) -> ZoneInfo:
+        return (await self.whereabouts(db)).at(self._clock.now())
+
+    async def whereabouts(self, db: Reader) -> Whereabouts:
+        stored = json.loads(await app_state.get(db, "zone") or "{}")
+        home = ZoneInfo(stored["home"]) if "home" in stored else self._default
+        return (
+            Whereabouts(home, ZoneInfo(stored["trip"]), instant(stored["until"]))
+            if "trip" in stored
+            else Whereabouts(home)
+        )
+
+    async def set(self, tx: Tx, where: Whereabouts) -> None:
+        # A trip alone must not pin the home zone, which otherwise follows the TIMEZONE setting.
+        before = json.loads(await app_state.get(tx, "zone") or "{}")
+        stored: dict[str, str | float] = {}
+        if "home" in before or where.home.key != self._default.key:
+            stored["home"] = where.home.key
+        if where.trip and where.until:
+            stored |= {"trip": where.trip.key, "until": where.until.timestamp()}
+        await app_state.put(tx, "zone", json.dumps(stored))

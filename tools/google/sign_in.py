@@ -1,0 +1,201 @@
+"""Linking and unlinking one Google service from the chat. Nothing polls, and a pending code lives in memory only."""
+
+import asyncio
+import math
+import secrets
+from collections.abc import Awaitable, Callable
+
+from tools.core.actions import model_updates
+from tools.core.errors import Code, Failure
+from tools.core.feature import Request
+from tools.core.net.http import Http
+from tools.core.outbox import outages
+from tools.core.outbox.message import Button, Message, code, join, lines, link
+from tools.core.storage import audit
+from tools.core.storage.db import Tx
+from tools.core.time.clock import Clock
+from tools.core.tool import Json
+from tools.google.account import CALENDAR, Account
+from tools.google.oauth import DeviceCode, OAuth, PasteLink, Refused
+
+_NOT_CONFIGURED = "Google is not configured: set GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, then restart me."
+_NOTHING_PENDING = "Nothing is pending. Run {} to start."
+_EXPIRED = "That code has expired or was already used. Run {} for a new one."
+_DENIED = "Access was denied at Google, so nothing is linked. Run {} to try again."
+_DESKTOP_ONLY = (
+    "If Google says that the client is of the wrong type, make one of the type “Desktop app”, and put it in"
+    " GMAIL_CLIENT_ID and GMAIL_CLIENT_SECRET."
+)
+# Answers after which the code is no use any more.
+_FINAL = {"access_denied": _DENIED, "expired_token": _EXPIRED, "invalid_grant": _EXPIRED}
+_WAITING = {
+    "authorization_pending": "Not approved yet. Enter the code at Google, then send /calendar_done again.",
+    "slow_down": "Google asks us to slow down. Wait a few seconds, then send /calendar_done again.",
+}
+_START_REFUSED = {
+    "invalid_scope": (
+        "Google will not give this TV client the calendar. Make an OAuth client of the type “Desktop app”,"
+        " put its id and secret in GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, and restart me."
+    ),
+    "rate_limit_exceeded": "Google has given out too many codes for now. Try again in a few minutes.",
+}
+# The action that erases past conversations, which the application serves.
+ERASE = "history.erase"
+
+
+class Linking:
+    def __init__(self, account: Account, http: Http, clock: Clock, changed: Callable[[Tx], Awaitable[None]]) -> None:
+        """`changed` runs in the transaction that reports a new or removed link."""
+        self._account = account
+        self.service = account.service
+        self._oauth = OAuth(account.client, http) if account.client else None
+        self._clock = clock
+        self._changed = changed
+        self._pending: DeviceCode | PasteLink | None = None
+        self._one_at_a_time = asyncio.Lock()
+
+    def _configured(self) -> OAuth:
+        if self._oauth is None:
+            raise Failure(Code.NOT_CONNECTED, _NOT_CONFIGURED)
+        return self._oauth
+
+    @property
+    def is_linked(self) -> bool:
+        return self._account.store.load() is not None
+
+    @property
+    def awaits_paste(self) -> bool:
+        return isinstance(self._pending, PasteLink)
+
+    def gave_out(self, state: str) -> bool:
+        return isinstance(self._pending, PasteLink) and secrets.compare_digest(
+            state.encode(), self._pending.state.encode()
+        )
+
+    async def connect(self, request: Request) -> None:
+        oauth = self._configured()
+        async with self._one_at_a_time:
+            self._pending = None
+            self._pending = await self._start_device(oauth) or oauth.start_paste(self.service.scope, self._clock.now())
+            await request.reply(self._instructions(self._pending))
+
+    async def _start_device(self, oauth: OAuth) -> DeviceCode | None:
+        """None for a Desktop client, and for Gmail, which the device flow cannot grant."""
+        try:
+            return await oauth.start_device(self.service.scope, self._clock.now()) if self.service == CALENDAR else None
+        except Refused as refused:
+            if refused.error != "invalid_client":
+                raise Failure(Code.DENIED, _START_REFUSED.get(refused.error) or _other(refused)) from None
+            return None
+
+    def _instructions(self, pending: DeviceCode | PasteLink) -> Message:
+        minutes = math.ceil((pending.expires_at - self._clock.now()).total_seconds() / 60)
+        if isinstance(pending, DeviceCode):
+            steps = lines(
+                join("1. Open ", link(pending.address)),
+                join("2. Enter ", code(pending.user_code), " and approve."),
+                "3. Send /calendar_done here.",
+                f"The code lasts {minutes} minutes.",
+            )
+        else:
+            steps = lines(
+                join("1. Open this and approve: ", link(pending.address)),
+                "2. The browser then fails to load a page, as it should. Copy that page's whole address.",
+                "3. Paste it here. I delete it at once, and no model sees it.",
+                f"The link lasts {minutes} minutes.",
+                None if self.service == CALENDAR else _DESKTOP_ONLY,
+            )
+        return Message(steps, private=True)
+
+    async def done(self, request: Request) -> None:
+        oauth = self._configured()
+        async with self._one_at_a_time:
+            pending = self._still_pending()
+            if isinstance(pending, PasteLink):
+                await request.reply("Approve at Google, then paste here the address of the page that fails to load.")
+            else:
+                await self._finish(request, oauth.finish_device(pending))
+
+    async def pasted(self, request: Request, granted_code: str | None) -> None:
+        """The owner pasted the answer to the link that was given out."""
+        async with self._one_at_a_time:
+            pending = self._still_pending()
+            if granted_code is None or not isinstance(pending, PasteLink):
+                self._pending = None
+                raise self._failure(Code.DENIED, _DENIED)
+            await self._finish(request, self._configured().finish_paste(pending, granted_code))
+
+    def _failure(self, why: Code, sentence: str) -> Failure:
+        return Failure(why, sentence.format(self.service.connect))
+
+    def _still_pending(self) -> DeviceCode | PasteLink:
+        if self._pending is None:
+            raise self._failure(Code.INVALID, _NOTHING_PENDING)
+        if self._pending.expires_at <= self._clock.now():
+            self._pending = None
+            raise self._failure(Code.INVALID, _EXPIRED)
+        return self._pending
+
+    async def _finish(self, request: Request, exchange: Awaitable[Json]) -> None:
+        try:
+            granted = await exchange
+        except Refused as refused:
+            if refused.error in _FINAL:
+                self._pending = None
+            raise self._failure(Code.DENIED, (_FINAL | _WAITING).get(refused.error) or _other(refused)) from None
+        self._pending = None
+        self._save(granted)
+        hint = " Try /today, or ask me what is on tomorrow." if self.service == CALENDAR else ""
+        await self._report(request, "connected", f"{self.service.label} is connected.{hint}")
+
+    def _save(self, granted: Json) -> None:
+        if not granted.get("refresh_token"):
+            tokenless = "Google sent no refresh token. Remove this app in your Google account's security page. Run {}."
+            raise self._failure(Code.DENIED, tokenless)
+        if "scope" in granted and self.service.scope not in granted["scope"].split():
+            unticked = f"{self.service.key.title()} access was not granted. Run {{}} again, and tick its box."
+            raise self._failure(Code.DENIED, unticked)
+        try:
+            # The old token is not revoked: that would cancel the new one too.
+            self._account.store.save(granted["refresh_token"], granted.get("scope"))
+        except OSError:
+            unsaved = "The token could not be saved: check the workspace's disk and rights. Run {} then."
+            raise self._failure(Code.UNAVAILABLE, unsaved) from None
+
+    async def disconnect(self, request: Request) -> None:
+        async with self._one_at_a_time:
+            self._pending = None
+            was_linked = self.is_linked
+            try:
+                self._account.store.remove()
+            except OSError:
+                raise Failure(
+                    Code.UNAVAILABLE, "The token could not be removed: check the workspace's rights."
+                ) from None
+            if not was_linked:
+                raise self._account.not_connected()
+            # Not revoked from here: that would cancel every client of the owner's Google project.
+            advice = "To withdraw access at Google too, remove the app in your account's security settings."
+            said = f"{self.service.label} is disconnected, and its token and local copy are removed. {advice}"
+            erase = Button("Erase past conversations", ERASE, once=True)
+            await self._report(request, "disconnected", f"{said}\n\nPast conversations may still quote it.", erase)
+
+    async def _report(self, request: Request, outcome: str, sentence: str, *buttons: Button) -> None:
+        async with request.write() as tx:
+            await audit.record(tx, "owner", f"google_{self.service.key}", outcome)
+            await model_updates.add(tx, f"{self.service.label} was {outcome}.")
+            await request.show(tx, Message(sentence, [buttons], receipt=True))
+            await outages.forget(tx, self._account.service.label)
+            await self._changed(tx)
+
+    async def status(self) -> list[str]:
+        label, connect = self.service.label, self.service.connect
+        if self._oauth is None:
+            return [f"{label}: not configured"]
+        if self._account.link() is None:
+            return [f"{label}: not connected, see {connect}"]
+        return [f"{label}: link expired, run {connect}" if await self._account.is_dead() else f"{label}: connected"]
+
+
+def _other(refused: Refused) -> str:
+    return f"Google answered with an error ({refused.error}). Try again, or check the Google client's settings."

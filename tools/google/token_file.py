@@ -1,0 +1,27 @@
+"""The token file of one Google link."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.core.storage.files import write_private
+
+
+@dataclass(frozen=True)
+class TokenStore:
+    path: Path
+
+    def load(self) -> str | None:
+        """The refresh token. Read on every use, so a file that is put in place works without a restart."""
+        try:
+            token = json.loads(self.path.read_bytes())["refresh_token"]
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+        return token.strip() or None if isinstance(token, str) else None
+
+    def save(self, refresh_token: str, scope: str | None = None) -> None:
+        stored = {"refresh_token": refresh_token} | ({"scope": scope} if scope else {})
+        write_private(self.path, json.dumps(stored).encode())
+
+    def remove(self) -> None:
+        self.path.unlink(missing_ok=True)

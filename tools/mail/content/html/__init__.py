@@ -1,0 +1,1 @@
+"""HTML mail: its visible text, and a safe copy of the original."""

@@ -1,0 +1,1 @@
+"""Showing mail to the model and to the owner."""

@@ -1,0 +1,71 @@
+"""A mail as a model gets it: flat, fenced and bounded."""
+
+from zoneinfo import ZoneInfo
+
+from tools.core.storage.db import Reader
+from tools.core.text import fts
+from tools.core.text.clean import clip, one_line, outside
+from tools.core.time.times import iso
+from tools.core.tool import Json
+from tools.mail import store
+from tools.mail.content.flat import shorten_links
+from tools.mail.letter import Authentication
+from tools.mail.store import Mail, Sight
+
+SNIPPET = 160
+MOST_LISTED = 20
+SAMPLES, SAMPLE = 3, 300
+
+
+def item(mail: Mail, zone: ZoneInfo) -> Json:
+    head = mail.head
+    files = [outside(clip(each.name, 100)) for each in head.attachments[:MOST_LISTED]]
+    if len(head.attachments) > MOST_LISTED:
+        files.append(outside(f"and {len(head.attachments) - MOST_LISTED} more, by number"))
+    optional = {
+        "deadline": mail.deadline,
+        "attachments": files,
+        "unread": mail.unread,
+        "sent_by_owner": mail.own,
+        "sender_check": None if mail.own or head.authentication == Authentication.PASS else head.authentication,
+    }
+    return {
+        "id": mail.id,
+        "thread_id": mail.thread,
+        "from": outside(clip(str(head.sender), 200)),
+        "subject": outside(clip(head.subject, 300)),
+        "date": iso(mail.received_at, zone),
+        "kind": mail.kind,
+    } | {name: value for name, value in optional.items() if value}
+
+
+def recipients(mail: Mail) -> Json:
+    listed = {"to": mail.head.to, "cc": mail.head.cc}
+    return {name: outside(clip(", ".join(map(str, people)), 600)) for name, people in listed.items() if people}
+
+
+def snippet(mail: Mail, query: str) -> str:
+    """From a little before the first of the query's words."""
+    text = one_line(shorten_links(mail.letter.text[:20_000]), 20_000)
+    folded = fts.folded(text)
+    first = min((at for word in fts.words(query) if (at := folded.find(word)) >= 0), default=0)
+    start = 0 if first < SNIPPET // 2 else first - SNIPPET // 4
+    return outside("…" * bool(start) + clip(text[start:], SNIPPET))
+
+
+async def written_to(db: Reader, address: str, skipped_thread: str = "") -> list[Mail]:
+    """The owner's last mails to one person, as a guide to their tone."""
+    if (expression := fts.match(address)) is None:
+        return []
+    condition = "key IN (SELECT rowid FROM mail_index WHERE mail_index MATCH ?) AND own AND thread != ?"
+    found = await store.select(
+        db, Sight.MODEL, f"{condition} ORDER BY key DESC LIMIT 10", f"recipients : {expression}", skipped_thread
+    )
+    # What a model wrote would teach it its own tone.
+    theirs = (mail for mail in found if not mail.head.marker and any(to.address == address for to in mail.head.to))
+    return [mail for mail in theirs if mail.letter.text][:SAMPLES]
+
+
+def tone(samples: list[Mail]) -> Json:
+    texts = [outside(clip(shorten_links(mail.letter.text[:5000]), SAMPLE)) for mail in samples]
+    return {"how_the_owner_writes_to_them": texts} if texts else {}

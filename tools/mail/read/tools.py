@@ -1,0 +1,231 @@
+"""The tools that read mail. Each gets its mail through `Sight.MODEL`, and from nowhere else."""
+
+import asyncio
+import re
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from tools.core import cursors
+from tools.core.errors import Code, Failure, invalid
+from tools.core.storage.db import Database
+from tools.core.text import fts
+from tools.core.text.clean import outside
+from tools.core.time.times import parse_bound
+from tools.core.tool import Arguments, Context, Json, Origin, ReadTool, Result
+from tools.mail import people, store
+from tools.mail.content import documents
+from tools.mail.content.flat import shorten_links
+from tools.mail.mirror.sync import Sync
+from tools.mail.provider import Folder
+from tools.mail.read import items
+from tools.mail.read.viewer import Showing
+from tools.mail.search.finder import Finder
+from tools.mail.search.query import Wanted
+from tools.mail.store import Mail, Sight
+from tools.mail.triage import sealing
+from tools.mail.triage.rules import Kind
+
+LISTED = 15
+PAGE = 12_000
+MOST_IN_A_PAGE = 10
+PEOPLE = 8
+QUOTED = "quoted"
+_FOLDED = f'\n[Quoted earlier mail is folded. To read it, give attachment "{QUOTED}".]'
+_CUT = "\n[Cut here. next_cursor reads on.]"
+
+
+class SearchArguments(Arguments):
+    query: str = Field("", max_length=1000)
+    sender: str = Field("", alias="from", max_length=300)
+    to: str = Field("", max_length=300)
+    after: str | None = None
+    before: str | None = None
+    unread: bool | None = None
+    folder: str | None = None
+    kind: Literal["needs_reply", "important", "fyi", "bulk", "waiting"] | None = None
+    cursor: str | None = None
+
+
+class ShowArguments(Arguments):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str
+    attachment: str | None = None
+
+
+class ReadArguments(ShowArguments):
+    cursor: str | None = None
+
+
+class PeopleArguments(Arguments):
+    name: str = Field(min_length=1, max_length=200)
+
+
+class MailSearch(ReadTool[SearchArguments]):
+    name = "mail_search"
+    description = (
+        "Search mail, or list the newest. query is plain words that must all occur, so use few. folder is inbox, sent"
+        " or archive. kind needs_reply is what the owner has yet to answer; waiting is what they asked of others."
+        " after is inclusive, and before exclusive."
+    )
+    arguments = SearchArguments
+    scope = "mail:read"
+
+    def __init__(self, finder: Finder) -> None:
+        self._finder = finder
+
+    async def read(self, arguments: SearchArguments, context: Context) -> Result:
+        zone = context.zone
+        wanted = Wanted(
+            arguments.query,
+            arguments.sender,
+            arguments.to,
+            parse_bound(arguments.after, zone, "after") if arguments.after else None,
+            parse_bound(arguments.before, zone, "before") if arguments.before else None,
+            arguments.unread,
+            _folder(arguments.folder),
+            Kind(arguments.kind) if arguments.kind else None,
+        )
+        if wanted.after and wanted.before and wanted.after >= wanted.before:
+            raise invalid("before must be later than after. A date alone means the start of that day.")
+        found = await self._finder.find(Sight.MODEL, wanted, LISTED, arguments.cursor, context.caller)
+        listed = [
+            items.item(mail, zone)
+            | (items.recipients(mail) if mail.own and context.caller.origin != Origin.DOOR else {})
+            | ({"reason": outside(mail.reason)} if mail.kind in (Kind.NEEDS_REPLY, Kind.IMPORTANT) else {})
+            | {"snippet": items.snippet(mail, arguments.query)}
+            for mail in found.mails
+        ]
+        partial = {"status": "partial", "warnings": found.warnings} if found.warnings else {}
+        return Result(listed, found.cursor, partial, sources=[mail.id for mail in found.mails])
+
+
+class MailRead(ReadTool[ReadArguments]):
+    name = "mail_read"
+    description = (
+        "Read a mail, followed by the rest of its thread, newest first. With attachment (a name or number), read that"
+        " PDF, DOCX, text or .ics file instead."
+    )
+    arguments = ReadArguments
+    scope = "mail:read"
+
+    def __init__(self, db: Database, finder: Finder, showing: Showing) -> None:
+        self._db = db
+        self._finder = finder
+        self._showing = showing
+
+    async def read(self, arguments: ReadArguments, context: Context) -> Result:
+        mail = await self._finder.readable(arguments.id, context.caller)
+        asked = [arguments.id, arguments.attachment]
+        key, offset = map(int, cursors.decode(arguments.cursor, asked)) if arguments.cursor else (mail.key, 0)
+        if arguments.attachment:
+            text = shorten_links(await self._attached(mail, arguments.attachment))
+            cursor = cursors.encode((key, offset + PAGE), asked) if len(text) > offset + PAGE else None
+            item = items.item(mail, context.zone) | {
+                "text": outside(text[offset : offset + PAGE] + _CUT * bool(cursor))
+            }
+            return Result([item], cursor, sources=[mail.id])
+        others = [each for each in await store.thread_keys(self._db.read, Sight.MODEL, mail.thread) if each != mail.key]
+        keys = [mail.key, *others] if key == mail.key else [each for each in others if each <= key]
+        listed, onward = await self._page(keys, offset if key in keys else 0, context)
+        for_a_reply = not (arguments.cursor or mail.own or mail.head.bulk or context.caller.origin == Origin.DOOR)
+        samples = await items.written_to(self._db.read, mail.head.sender.address, mail.thread) if for_a_reply else []
+        sources = [*(item["id"] for item in listed), *(sample.id for sample in samples)]
+        return Result(listed, cursors.encode(onward, asked) if onward else None, items.tone(samples), sources=sources)
+
+    async def _page(self, keys: list[int], offset: int, context: Context) -> tuple[list[Json], tuple[int, int] | None]:
+        listed: list[Json] = []
+        room = PAGE
+        for mail in await store.load_all(self._db.read, Sight.MODEL, keys[: MOST_IN_A_PAGE + 1]):
+            text = shorten_links(mail.letter.text)[offset:]
+            if listed and (len(text) > room or len(listed) == MOST_IN_A_PAGE):
+                return listed, (mail.key, 0)
+            ending = _CUT if len(text) > room else _FOLDED * bool(mail.letter.history)
+            recipients = {} if context.caller.origin == Origin.DOOR else items.recipients(mail)
+            listed.append(items.item(mail, context.zone) | recipients | {"text": outside(text[:room] + ending)})
+            if len(text) > room:
+                return listed, (mail.key, offset + room)
+            room, offset = room - len(text), 0
+        return listed, None
+
+    async def _attached(self, mail: Mail, named: str) -> str:
+        if named.lower() == QUOTED and mail.letter.history:
+            return mail.letter.history
+        text = await asyncio.to_thread(documents.text_of, await self._showing.file(mail, _index(mail, named)))
+        if await asyncio.to_thread(sealing.text_should_seal, text):
+            async with self._db.write() as tx:
+                await store.seal(tx, mail.id)
+        await store.load(self._db.read, Sight.MODEL, mail.id)
+        return text
+
+
+class MailShow(ReadTool[ShowArguments]):
+    name = "mail_show"
+    description = (
+        "Hand the owner a mail, or with attachment (a name or number) its file, in the chat. You do not see it."
+    )
+    arguments = ShowArguments
+    # No door token can hold it: it writes to the chat with no card.
+    scope = "chat:write"
+
+    def __init__(self, db: Database, finder: Finder, showing: Showing) -> None:
+        self._db = db
+        self._finder = finder
+        self._showing = showing
+
+    async def read(self, arguments: ShowArguments, context: Context) -> Result:
+        mail = await self._finder.readable(arguments.id, context.caller)
+        file = await self._showing.file(mail, _index(mail, arguments.attachment)) if arguments.attachment else None
+        async with self._db.write() as tx:
+            await (self._showing.hand_over(tx, mail, file) if file else self._showing.show(tx, mail, context.zone))
+        return Result([{"id": mail.id, "status": "shown"}], shown=True)
+
+
+class PeopleFind(ReadTool[PeopleArguments]):
+    name = "people_find"
+    description = "Find the address of someone whom the owner has written to. Never guess one: if unsure, ask."
+    arguments = PeopleArguments
+    # No door token can hold it: these people are the recipients of the owner's mail.
+    scope = "people:read"
+
+    def __init__(self, db: Database, sync: Sync) -> None:
+        self._db = db
+        self._sync = sync
+
+    async def read(self, arguments: PeopleArguments, context: Context) -> Result:
+        if not fts.words(arguments.name):
+            raise invalid("name needs at least one letter or digit.")
+        problem = await self._sync.refresh()
+        found = await people.find(self._db.read, arguments.name, PEOPLE + 1)
+        if problem and not found:
+            raise problem
+        listed = [{"name": outside(each.name), "address": each.address} for each in found[:PEOPLE]]
+        samples = await items.written_to(self._db.read, found[0].address) if len(found) == 1 else []
+        cut = {"truncated": "More people fit, so give more of the name."} if len(found) > PEOPLE else {}
+        return Result(listed, more=cut | items.tone(samples), sources=[sample.id for sample in samples])
+
+
+def _folder(named: str | None) -> Folder | None:
+    if not named or named.lower() == "all":
+        return None
+    if named.lower() not in (Folder.INBOX, Folder.SENT, Folder.ARCHIVE):
+        raise invalid("folder must be inbox, sent or archive. The owner can look into spam with /spam.")
+    return Folder(named.lower())
+
+
+def _index(mail: Mail, named: str) -> int:
+    """Which attachment is meant: by its name, its number from 1, or a part of its name that no other has."""
+    named = fts.folded(re.sub(r"</?outside>", "", named)).removesuffix("…")
+    names = [fts.folded(each.name) for each in mail.head.attachments]
+    numbers = [str(number) for number in range(1, len(names) + 1)]
+    for fitting in (
+        [n for n, name in enumerate(names) if name == named],
+        [n for n, number in enumerate(numbers) if number == named],
+        [n for n, name in enumerate(names) if named in name],
+    ):
+        if len(fitting) > 1:
+            raise invalid("Several attachments fit that name, so give its number, counting from 1.")
+        if fitting:
+            return fitting[0]
+    raise Failure(Code.NOT_FOUND, "That mail has no such attachment.")

@@ -1,0 +1,1 @@
+"""Searching the mirror, and the provider for older mail."""

@@ -1,0 +1,114 @@
+"""Searching the mirror. Recent mail that has the words in its subject or sender comes first, then all by date."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from tools.core.errors import invalid
+from tools.core.storage.db import Reader
+from tools.core.text import fts
+from tools.core.text.clean import is_address
+from tools.mail import store
+from tools.mail.provider import Folder
+from tools.mail.store import Sight
+from tools.mail.triage import unanswered
+from tools.mail.triage.rules import Kind
+
+# A tier, and a key within it. Unlike a score it stays the same when other mail comes, and says nothing of hidden mail.
+Position = tuple[int, int]
+
+_LAST_KEY = 2**62
+
+
+@dataclass(frozen=True)
+class Wanted:
+    words: str = ""
+    sender: str = ""
+    recipient: str = ""
+    after: datetime | None = None
+    before: datetime | None = None
+    unread: bool | None = None
+    folder: Folder | None = None
+    kind: Kind | None = None
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A part of the results. `horizon` is where recent mail ends."""
+
+    wanted: Wanted
+    horizon: datetime
+    after: Position | None = None
+    until: Position | None = None
+
+
+async def matches(db: Reader, sight: Sight, stretch: Stretch, limit: int) -> list[Position]:
+    conditions, values = _filters(stretch.wanted, sight)
+    if kind := stretch.wanted.kind:
+        conditions.append("m.kind = ?")
+        values.append(kind)
+    return await _run(db, sight, stretch, conditions, values, limit)
+
+
+async def unchecked(db: Reader, stretch: Stretch, which: str, limit: int) -> list[Position]:
+    """What might match once it is checked. This says what to check and to tell the owner, and serves no model."""
+    if not await db.one(f"SELECT 1 FROM mail AS m WHERE {which} LIMIT 1"):
+        return []
+    conditions, values = _filters(stretch.wanted, Sight.OWNER)
+    if (kind := stretch.wanted.kind) and kind != Kind.BULK:
+        conditions.append("m.own" if kind == Kind.WAITING else "NOT m.own AND +m.kind != 'bulk'")
+    return await _run(db, Sight.OWNER, stretch, [which, *conditions], values, limit)
+
+
+def _filters(wanted: Wanted, sight: Sight) -> tuple[list[str], list[object]]:
+    conditions: list[str] = ["+m.folder != 'spam'"]
+    values: list[object] = []
+    exact = wanted.sender.lower() if is_address(wanted.sender) else None
+    for column, value in (("sender", exact), ("unread", wanted.unread), ("folder", wanted.folder)):
+        if value is not None:
+            conditions.append(f"m.{column} = ?")
+            values.append(value)
+    if wanted.kind == Kind.NEEDS_REPLY:
+        conditions.append("NOT " + unanswered.later(unanswered.BY_OWNER, sight))
+    elif wanted.kind == Kind.WAITING:
+        conditions.append("NOT " + unanswered.later(unanswered.BY_OTHERS, sight))
+    return conditions, values
+
+
+def _tiers(wanted: Wanted, horizon: datetime) -> list[tuple[str | None, int, int]]:
+    """For each tier: its FTS5 expression, its lowest key, and the key above its highest."""
+    parts = []
+    for column, text in (("", wanted.words), ("sender : ", wanted.sender), ("recipients : ", wanted.recipient)):
+        if expression := fts.match(text):
+            parts.append(column + expression)
+        elif text:
+            raise invalid("Search for at least one letter or digit.")
+    lowest = store.key_at(wanted.after) if wanted.after else -_LAST_KEY
+    above = store.key_at(wanted.before) if wanted.before else _LAST_KEY
+    whole, edge = " AND ".join(parts) or None, store.key_at(horizon)
+    if not wanted.words:
+        return [(whole, lowest, above)]
+    heading, recent = f"{{subject sender}} : {parts[0]}", max(lowest, edge)
+    first = " AND ".join([heading, *parts[1:]])
+    return [(first, recent, above), (f"({whole}) NOT {heading}", recent, above), (whole, lowest, min(above, edge))]
+
+
+async def _run(
+    db: Reader, sight: Sight, stretch: Stretch, conditions: list[str], values: list[object], limit: int
+) -> list[Position]:
+    found: list[Position] = []
+    tiers = _tiers(stretch.wanted, stretch.horizon)
+    after, until = stretch.after or (0, _LAST_KEY), stretch.until or (len(tiers), -_LAST_KEY)
+    for tier, (expression, lowest, above) in enumerate(tiers):
+        if not after[0] <= tier <= until[0] or len(found) == limit:
+            continue
+        above = min(above, after[1]) if tier == after[0] else above
+        lowest = max(lowest, until[1]) if tier == until[0] else lowest
+        key, source, matching = "m.key", f"{sight} AS m WHERE", []
+        if expression:
+            # The index leads, and hands over its matches newest first, so the search ends at a full page.
+            key, matching = "mail_index.rowid", [expression]
+            source = f"mail_index CROSS JOIN {sight} AS m ON m.key = {key} WHERE mail_index MATCH ? AND"
+        sql = f"SELECT {key} FROM {source} {key} >= ? AND {key} < ? AND {' AND '.join(conditions)}"
+        rows = await db.all(f"{sql} ORDER BY {key} DESC LIMIT ?", *matching, lowest, above, *values, limit - len(found))
+        found += [(tier, key) for (key,) in rows]
+    return found

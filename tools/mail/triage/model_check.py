@@ -1,0 +1,194 @@
+"""The small model's check of each mail that the rules let through. It can seal more, and never unseal."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+from importlib.resources import files
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ValidationError
+
+from tools.core.errors import Code, Failure
+from tools.core.jobs import scheduler
+from tools.core.jobs.background import Tasks
+from tools.core.jobs.scheduler import Job
+from tools.core.outbox import outages
+from tools.core.small_model import Share, SmallModel
+from tools.core.storage.db import Database, Reader, Tx
+from tools.core.text.clean import clip, one_line, outside
+from tools.core.time.times import parse_iso, show_time
+from tools.core.time.zones import OwnerZone
+from tools.core.tool import Json
+from tools.mail import notices, store
+from tools.mail.content.flat import shorten_links
+from tools.mail.store import RECENT, Mail, Sight, Verdict
+from tools.mail.triage import senders
+from tools.mail.triage.rules import Judgement, Kind
+
+log = logging.getLogger(__name__)
+
+JOB = "mail.check"
+TRIAGE = Share("triage", 0.2)
+ON_DEMAND = Share("search", 0.1)
+AT_ONCE = 5
+MOST_FAILED_CHECKS = 3
+# After a spent budget or a refused key, which no quick retry cures.
+REST = timedelta(minutes=10)
+# Of a long mail the model gets the start and the end. The rules have read all of it.
+START, END, HISTORY = 9000, 2000, 2000
+
+# Hidden only for want of a check. Spam and closed threads reach the small model no more than any other.
+UNSURE = """(verdict = 'unchecked' OR verdict = 'skipped') AND +folder != 'spam'
+    AND NOT EXISTS (SELECT 1 FROM withheld WHERE item = m.id)"""
+CHECKABLE = f"{UNSURE} AND +verdict = 'unchecked' AND failed_checks < {MOST_FAILED_CHECKS}"
+
+SCHEMA: Json = {
+    "type": "object",
+    "properties": {
+        "sealed": {"type": "boolean"},
+        "kind": {"type": "string", "enum": ["needs_reply", "important", "fyi", "bulk"]},
+        "reason": {"type": "string"},
+        "deadline": {"type": "string"},
+        "urgent": {"type": "boolean"},
+        "event": {"type": "boolean"},
+    },
+    "required": ["sealed", "kind", "reason", "deadline", "urgent", "event"],
+    "additionalProperties": False,
+}
+
+
+class _Answer(BaseModel, defer_build=True):
+    sealed: bool
+    kind: Literal["needs_reply", "important", "fyi", "bulk"]
+    reason: str
+    deadline: str | None = None
+    urgent: bool = False
+    event: bool = False
+
+
+def is_due(received_at: datetime, now: datetime) -> bool:
+    """Older mail waits until a search matches it."""
+    return now - received_at <= RECENT
+
+
+class Checker:
+    def __init__(self, db: Database, model: SmallModel | None, zone: OwnerZone, tasks: Tasks) -> None:
+        """With no `model`, the rules are the whole check."""
+        self._db = db
+        self._model = model
+        self._zone = zone
+        self._tasks = tasks
+        self._instructions = (files("tools.mail.triage") / "model_check.md").read_text(encoding="utf-8")
+        self._running: dict[int, asyncio.Task[Failure | None]] = {}
+        self._slots = {share: asyncio.Semaphore(AT_ONCE) for share in (TRIAGE, ON_DEMAND)}
+        self.problem: Failure | None = None
+
+    async def start(self, tx: Tx) -> None:
+        if self._model:
+            await tx.run("UPDATE mail SET failed_checks = 0 WHERE verdict = 'unchecked' AND failed_checks")
+            await scheduler.put(tx, JOB, "", tx.now)
+        else:
+            await tx.run("UPDATE mail SET verdict = 'open' WHERE verdict = 'unchecked'")
+            await store.note_readable(tx)
+
+    async def on_job(self, job: Job) -> None:
+        if not (keys := await self.due(self._db.read, AT_ONCE)):
+            self.problem = None
+            return
+        self.problem = next(filter(None, await asyncio.gather(*(self._begin(key, TRIAGE) for key in keys))), None)
+        # A spent budget is no broken connection.
+        if self.problem is None or self.problem.code != Code.BLOCKED:
+            await outages.observe(self._db, "Checking new mail", self.problem)
+        if self.problem and self.problem.retryable:
+            raise self.problem
+        async with self._db.write() as tx:
+            await scheduler.put(tx, JOB, "", tx.now + REST if self.problem else tx.now)
+
+    async def due(self, db: Reader, limit: int) -> list[int]:
+        """New mail first, and so on back through the last week."""
+        sql = f"SELECT key FROM mail AS m WHERE {CHECKABLE} AND key >= ? ORDER BY key DESC LIMIT ?"
+        return [key for (key,) in await db.all(sql, store.key_at(self._db.clock.now() - RECENT), limit)]
+
+    async def check(self, keys: Sequence[int], patience: float) -> None:
+        """Check those that a search has matched. Checks that outlast `patience` go on."""
+        sql = f"SELECT key FROM mail AS m WHERE key IN (SELECT value FROM json_each(?)) AND {CHECKABLE}"
+        if wanted := [key for (key,) in await self._db.read.all(sql, json.dumps(list(keys)))]:
+            await asyncio.wait([self._begin(key, ON_DEMAND) for key in wanted], timeout=max(patience, 0))
+
+    async def finish(self, patience: float) -> None:
+        """Wait for the checks that are next anyway, unless the model is known to be out."""
+        if self.problem is None and (keys := await self.due(self._db.read, AT_ONCE)):
+            await asyncio.wait([self._begin(key, TRIAGE) for key in keys], timeout=patience)
+
+    def _begin(self, key: int, share: Share) -> asyncio.Task[Failure | None]:
+        if key not in self._running:
+            self._running[key] = self._tasks.spawn(self._check(key, share))
+            self._running[key].add_done_callback(lambda _: self._running.pop(key))
+        return self._running[key]
+
+    async def _check(self, key: int, share: Share) -> Failure | None:
+        """Returns what keeps the model from checking any mail."""
+        async with self._slots[share]:
+            found = await store.select(self._db.read, Sight.OWNER, f"key = ? AND {CHECKABLE}", key)
+            if not found or self._model is None:
+                return None
+            zone, answer = await self._zone.get(self._db.read), None
+            try:
+                said = await self._model.ask(share, self._instructions, presented(found[0], zone), SCHEMA)
+                answer = _Answer.model_validate_json(said)
+            except Failure as failure:
+                if failure.code != Code.INVALID:
+                    return failure
+            except ValidationError:
+                log.warning("The small model's answer about %s does not fit its schema", found[0].id)
+        async with self._db.write() as tx:
+            # However it ends, later mail may have waited for it.
+            await store.note_readable(tx)
+            if answer is None:
+                await tx.run("UPDATE mail SET failed_checks = failed_checks + 1 WHERE key = ?", key)
+            elif answer.sealed:
+                await store.seal(tx, found[0].id)
+            else:
+                await tx.run("UPDATE mail SET dated = ? WHERE key = ?", answer.event, key)
+                await _open(tx, found[0], _judgement(answer, found[0]), zone)
+        return None
+
+
+def presented(mail: Mail, zone: ZoneInfo) -> str:
+    head, text = mail.head, shorten_links(mail.letter.text)
+    rows = [
+        f"From: {head.sender}",
+        f"To: {clip(', '.join(map(str, head.to)), 300)}",
+        f"Cc: {clip(', '.join(map(str, head.cc)), 300)}",
+        f"Subject: {head.subject}",
+        f"Attachments: {clip(', '.join(each.name for each in head.attachments), 300)}",
+        "",
+        text if len(text) <= START + END else f"{text[:START]}\n[…]\n{text[-END:]}",
+        f"\nQuoted from earlier mail:\n{shorten_links(mail.letter.history)[:HISTORY]}" if mail.letter.history else "",
+    ]
+    how = "The owner sent this" if mail.own else f"The owner ({mail.account}) received this"
+    return f"{how} on {show_time(mail.received_at, zone)}.\n{outside(chr(10).join(rows))}"
+
+
+def _judgement(answer: _Answer, mail: Mail) -> Judgement:
+    deadline = mail.deadline
+    with suppress(Failure):
+        deadline = parse_iso(answer.deadline or "", "deadline").isoformat()[:16]
+    judgement = Judgement(Kind(answer.kind), one_line(answer.reason, 140), deadline, answer.urgent)
+    if mail.own:
+        return replace(judgement, kind=Kind.WAITING if judgement.kind == Kind.NEEDS_REPLY else Kind.FYI)
+    is_bulk = mail.head.bulk and judgement.kind != Kind.IMPORTANT
+    return replace(judgement, kind=Kind.BULK) if is_bulk else judgement
+
+
+async def _open(tx: Tx, mail: Mail, judgement: Judgement, zone: ZoneInfo) -> None:
+    sql = "UPDATE mail SET verdict = ?, judged = ?, reason = ?, deadline = ? WHERE key = ? AND verdict = 'unchecked'"
+    await tx.run(sql, Verdict.OPEN, judgement.kind, judgement.reason, judgement.deadline, mail.key)
+    await senders.rank(tx, [mail.key])
+    if judgement.urgent:
+        await notices.push(tx, [mail.key], [mail.key], zone)

@@ -1,0 +1,41 @@
+"""Who sent a mail: VIPs, muted senders, and how that moves its kind. Only an authenticated sender gains anything."""
+
+import json
+from collections.abc import Collection
+from enum import StrEnum
+
+from tools.core.storage.db import Reader, Tx
+
+
+class Rule(StrEnum):
+    VIP = "vip"
+    MUTE = "mute"
+
+
+_RULE = "(SELECT rule FROM mail_senders WHERE address = sender)"
+_RANKED = f"""UPDATE mail SET kind = CASE
+    WHEN own THEN judged
+    WHEN {_RULE} = 'mute' THEN 'bulk'
+    WHEN judged = 'fyi' AND authentic AND NOT automatic
+        AND ({_RULE} = 'vip' OR sender IN (SELECT address FROM mail_people)) THEN 'important'
+    ELSE judged END"""
+
+
+async def rule_for(db: Reader, address: str) -> Rule | None:
+    rule = await db.value("SELECT rule FROM mail_senders WHERE address = ?", address)
+    return Rule(rule) if rule else None
+
+
+async def set_rule(tx: Tx, address: str, rule: Rule | None) -> None:
+    await tx.run("DELETE FROM mail_senders WHERE address = ?", address)
+    if rule:
+        await tx.run("INSERT INTO mail_senders VALUES (?, ?)", address, rule)
+    await rank_from(tx, [address])
+
+
+async def rank(tx: Tx, keys: Collection[int]) -> None:
+    await tx.run(f"{_RANKED} WHERE key IN (SELECT value FROM json_each(?))", json.dumps(list(keys)))
+
+
+async def rank_from(tx: Tx, addresses: Collection[str]) -> None:
+    await tx.run(f"{_RANKED} WHERE sender IN (SELECT value FROM json_each(?))", json.dumps(list(addresses)))

@@ -1,0 +1,89 @@
+"""Recipients: reading them as they are given, and noticing one that only looks familiar."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+from tools.core.errors import invalid
+from tools.core.text.clean import clean, fold, is_address, one_line
+from tools.mail.letter import Person
+from tools.mail.people import mixes_scripts
+
+_NAMED = re.compile(r"(?P<name>[^<>]*)<(?P<address>[^<>]+)>")
+_TWINS = str.maketrans("0135iаеорсухіјѕԁοανρ", "oleslaeopcyxljsdoavp", "-")
+
+
+def header_text(text: str, field: str) -> str:
+    """Without the fences that a model may copy along. Nothing in it can start another header."""
+    if clean(text) != text or any(unicodedata.category(c) in ("Cc", "Zl", "Zp") for c in text):
+        raise invalid(f"{field} must be one line, with no control characters.")
+    return re.sub(r"</?outside>", "", text).strip()
+
+
+def parse(given: str, field: str) -> Person:
+    text = header_text(given, field)
+    named = _NAMED.fullmatch(text)
+    address, name = (named["address"], named["name"].strip().strip('"')) if named else (text, "")
+    address = address.strip().lower().removeprefix("mailto:")
+    # With an address for a name, "a@example.org, Bob <b@example.org>" would quietly lose a recipient.
+    person = sendable(Person(address, name)) if "@" not in name or name.lower() == address else None
+    if person is None:
+        raise invalid(f"Each entry of {field} must be one mail address, alone or as Name <address>.")
+    return person
+
+
+def sendable(person: Person) -> Person | None:
+    """With its domain in ASCII, which is how the card shows it too, and no name that could pass for an address."""
+    local, _, domain = person.address.rpartition("@")
+    if not (is_address(person.address) and all(local.split("."))) or "=?" in local:
+        return None
+    try:
+        encoded = domain.encode("idna")
+        # The codec rewrites some letters, such as ß, and would so name another domain.
+        if not domain.isascii() and encoded.decode("idna") != unicodedata.normalize("NFC", domain):
+            return None
+    except UnicodeError:
+        return None
+    name = "" if re.search(r"[@<>]|=\?", unicodedata.normalize("NFKC", person.name)) else one_line(person.name, 100)
+    return Person(f"{local}@{encoded.decode()}", name)
+
+
+def distinct(people: Iterable[Person], without: Collection[str] = ()) -> tuple[Person, ...]:
+    kept: dict[str, Person] = {}
+    for person in filter(None, map(sendable, people)):
+        if person.address not in without:
+            kept.setdefault(person.address, person)
+    return tuple(kept.values())
+
+
+def imitated(domain: str, known: Collection[str]) -> str | None:
+    """The known domain that an unknown one could be taken for."""
+    if domain in known:
+        return None
+    shape = _shape(domain)
+    return next((each for each in known if _one_slip(shape, _shape(each)) or domain.startswith(f"{each}.")), None)
+
+
+def has_mixed_letters(domain: str) -> bool:
+    return mixes_scripts(_readable(domain))
+
+
+def _readable(domain: str) -> str:
+    with suppress(UnicodeError):
+        return domain.encode().decode("idna")
+    return domain
+
+
+def _shape(domain: str) -> str:
+    return fold(_readable(domain)).translate(_TWINS).replace("rn", "m").replace("vv", "w")
+
+
+def _one_slip(one: str, other: str) -> bool:
+    """Whether they differ by at most one letter added, dropped or changed, or by two that are swapped."""
+    if abs(len(one) - len(other)) > 1:
+        return False
+    at = next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+    one, other = one[at:], other[at:]
+    swapped = one[:2] == other[:2][::-1] and one[2:] == other[2:]
+    return one[1:] == other[1:] or one[1:] == other or one == other[1:] or swapped

@@ -1,0 +1,145 @@
+"""The tool that proposes a mail, and the files that the owner adds to its card."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from tools.core.actions import model_updates, proposals
+from tools.core.actions.approvals import Approvals
+from tools.core.actions.proposals import State
+from tools.core.errors import Code, Failure, invalid
+from tools.core.feature import Request
+from tools.core.outbox.message import Text
+from tools.core.privacy.secret_guard import SecretGuard
+from tools.core.storage import audit
+from tools.core.storage.db import Database, Reader, Tx
+from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Superseded
+from tools.mail import uploads
+from tools.mail.mirror.sync import Sync
+from tools.mail.search.finder import Finder
+from tools.mail.write import access, card, planner
+from tools.mail.write.access import Access
+from tools.mail.write.draft import SEND, Draft, Enclosed
+from tools.mail.write.planner import ComposeArguments
+from tools.mail.write.review import review
+from tools.mail.write.send import Sender
+
+ATTACH = "mail.attach"
+
+
+class MailCompose(OutwardWrite[ComposeArguments, Draft]):
+    name = "mail_compose"
+    description = (
+        "Propose a mail, in plain text and in the owner's voice. With reply_to or forward (a mail id), code sets the"
+        " subject, and the recipient of a reply. The owner attaches a file by replying to the card with it."
+    )
+    arguments = ComposeArguments
+    change = Draft
+    scope = "mail:write"
+    deed = "write the mail"
+    again = "Send again"
+    takes_files = ATTACH
+
+    def __init__(
+        self, db: Database, sync: Sync, finder: Finder, sender: Sender, guard: SecretGuard, approvals: Approvals
+    ) -> None:
+        self._db = db
+        self._sync = sync
+        self._finder = finder
+        self._sender = sender
+        self._guard = guard
+        self._approvals = approvals
+
+    async def plan(self, arguments: ComposeArguments, context: Context) -> Draft:
+        db, about_id = self._db.read, arguments.reply_to or arguments.forward
+        if arguments.reply_to and arguments.forward:
+            raise invalid("Give reply_to or forward, not both.")
+        await access.require(db, Access.DRAFTS)
+        await self._sync.refresh()
+        about = await self._finder.readable(about_id, context.caller) if about_id else None
+        draft = await planner.compose(db, arguments, about, context)
+        corrected = await proposals.latest(db, arguments.replaces) if arguments.replaces else None
+        if corrected and corrected.caller == context.caller.name and corrected.plan[0].tool == self.name:
+            attached = (file for file in Draft.model_validate(corrected.plan[0].change).files if file.upload)
+            draft = draft.model_copy(update={"files": (*draft.files, *attached)})
+        draft = await self.reviewed(draft)
+        if draft.leak:
+            async with self._db.write() as tx:
+                await audit.record(tx, context.caller.name, self.name, f"sending blocked: {draft.leak}")
+        return draft
+
+    async def reviewed(self, draft: Draft) -> Draft:
+        return await review(self._db.read, self._guard, draft.within_limits(), self._db.clock.now())
+
+    def summary(self, change: Draft, zone: ZoneInfo) -> str:
+        return card.summary(change)
+
+    def card(self, change: Draft, zone: ZoneInfo) -> Text:
+        return card.card(change, zone)
+
+    def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
+        [draft] = changes
+        assert isinstance(draft, Draft)
+        return card.choices(draft)
+
+    def variants(self, change: Draft) -> Sequence[Choice]:
+        return card.variants(change)
+
+    def shows_outside_text(self, change: Draft) -> bool:
+        return change.parent is not None
+
+    def sources(self, change: Draft) -> Sequence[str]:
+        return [change.parent.id] if change.parent else []
+
+    async def revise(self, tx: Tx, change: Draft, variant: str | None) -> Draft:
+        match variant:
+            case card.REPLY_ALL:
+                change = planner.to_all(change)
+            case card.REPLY_TO:
+                change = planner.to_reply_to(change)
+            case card.NO_FILES:
+                change = change.model_copy(update={"files": tuple(file for file in change.files if not file.upload)})
+        return await review(tx, self._guard, change.within_limits(), tx.now)
+
+    async def accept(self, db: Reader, change: Draft, choice: str) -> datetime | None:
+        await access.require(db, Access.SEND if choice == SEND else Access.DRAFTS)
+        return change.send_at if choice == SEND else None
+
+    async def apply(self, change: Draft, attempt: Attempt) -> Outcome:
+        if change.leak and attempt.choice == SEND:
+            raise Failure(Code.BLOCKED, f"It holds {change.leak}.")
+        if attempt.scheduled:
+            await self._ask_if_overtaken(change)
+        return await self._sender.apply(change, attempt)
+
+    async def look_up(self, change: Draft, attempt: Attempt) -> Outcome | None:
+        return await self._sender.look_up(change, attempt)
+
+    async def _ask_if_overtaken(self, draft: Draft) -> None:
+        if (parent := draft.answered) is None:
+            return
+        if problem := await self._sync.refresh():
+            raise Failure(Code.UNAVAILABLE, f"I am first checking for a reply. {problem.message}")
+        # The parent may have left the mirror by now, but a reply still names it.
+        named = f"{draft.sender.address} {''.join(parent.references[-1:])}"
+        threads = "SELECT thread FROM mail WHERE id = ? UNION SELECT thread FROM mail_threads WHERE name = ?"
+        sql = f"SELECT 1 FROM mail WHERE thread IN ({threads}) AND +key > ? AND NOT automatic"
+        if await self._db.read.one(sql, parent.id, named, parent.newest):
+            fresh = await self.reviewed(draft.model_copy(update={"send_at": None}))
+            question = "A reply came in this thread since you scheduled this. Do you still want to send it?"
+            raise Superseded("I am asking first.", [self.planned(fresh)], question)
+
+    async def on_file(self, request: Request) -> None:
+        assert request.file is not None
+        async with request.write() as tx:
+            old = await proposals.latest(tx, request.data["id"])
+            if old is None or old.state not in (State.PENDING, State.EXPIRED):
+                raise invalid("That mail is no longer open to changes, so the file is not attached.")
+            draft, file = Draft.model_validate(old.plan[0].change), request.file
+            upload = await uploads.keep(tx, file.content)
+            name = planner.file_name(file.name)
+            added = Enclosed(name=name, size=len(file.content), media_type=file.media_type, upload=upload)
+            draft = draft.model_copy(update={"files": tuple(dict.fromkeys((*draft.files, added)))})
+            plan = [self.planned(await self.revise(tx, draft, None))]
+            card_id = await self._approvals.propose(tx, old.caller, plan, [old.id], capped=False)
+            await model_updates.add(tx, f"The owner attached a file to card {old.id}, now {card_id}.")

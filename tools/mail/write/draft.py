@@ -1,0 +1,94 @@
+"""A mail as its card shows it: exactly what a tap approves."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from tools.core.errors import Code, Failure
+from tools.core.privacy.leaks import Kind
+from tools.core.tool import Change
+from tools.mail.letter import Person
+
+SEND, SAVE = "send", "draft"
+MOST_RECIPIENTS = 50
+MOST_FILES = 100
+# What the large providers take. In base64 it stays under the size that we can read back.
+LARGEST_FILES = 25_000_000
+
+
+class Enclosed(BaseModel, frozen=True):
+    name: str
+    size: int
+    media_type: str
+    # The owner's own file, by its id in `mail_files`.
+    upload: str | None = None
+    # Else it comes from the forwarded mail: its attachment of this index, or with None that mail itself.
+    index: int | None = None
+
+
+class Parent(BaseModel, frozen=True):
+    """The mail that is answered, forwarded or unsubscribed from."""
+
+    id: str
+    # Its references and then its own Message-ID.
+    references: tuple[str, ...] = ()
+    provider_thread: str | None = None
+    # The newest key in its thread when the card was made.
+    newest: int = 0
+    # All who wrote or got it, but for the owner.
+    people: tuple[Person, ...] = ()
+    # Its Reply-To, where that is not its From.
+    reply_to: tuple[Person, ...] = ()
+    sender: Person = Person("")
+    forged: bool = False
+
+
+class Draft(Change):
+    sender: Person
+    to: tuple[Person, ...]
+    cc: tuple[Person, ...] = ()
+    subject: str
+    # The whole text, with the signature and any forwarded mail.
+    body: str
+    # All that a model wrote of the mail, for the secret guard.
+    written: str = ""
+    parent: Parent | None = None
+    forward: bool = False
+    unsubscribes: bool = False
+    files: tuple[Enclosed, ...] = ()
+    send_at: datetime | None = None
+    # The rest is worked out anew for each card.
+    may_send: bool = False
+    leak: Kind | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def recipients(self) -> list[str]:
+        return [person.address for person in (*self.to, *self.cc)]
+
+    @property
+    def answered(self) -> Parent | None:
+        return None if self.forward or self.unsubscribes else self.parent
+
+    def lacking(self, people: tuple[Person, ...]) -> tuple[Person, ...]:
+        return tuple(person for person in people if person.address not in self.recipients)
+
+    @property
+    def left_out(self) -> tuple[Person, ...]:
+        """Who would also get it by Reply all. A sender's Reply-To stands for that sender."""
+        if (parent := self.answered) is None:
+            return ()
+        redirected = parent.reply_to and not self.unused_reply_to
+        return tuple(each for each in self.lacking(parent.people) if not (redirected and each == parent.sender))
+
+    @property
+    def unused_reply_to(self) -> tuple[Person, ...]:
+        return self.lacking(self.answered.reply_to) if self.answered else ()
+
+    def within_limits(self) -> "Draft":
+        if len(self.recipients) > MOST_RECIPIENTS:
+            raise Failure(Code.INVALID, f"A mail can have at most {MOST_RECIPIENTS} recipients.")
+        if len(self.files) > MOST_FILES or sum(file.size for file in self.files) > LARGEST_FILES:
+            limits = f"{MOST_FILES} files and {LARGEST_FILES // 10**6} MB"
+            raise Failure(Code.INVALID, f"The attachments would be over what a mail can carry: {limits}.")
+        return self

@@ -1,0 +1,55 @@
+"""An approved mail as bytes. This blocks, since attachments can be large."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from email import policy
+from email.header import Header
+from email.message import EmailMessage
+from email.utils import format_datetime, formataddr
+
+from tools.core.outbox.message import File
+from tools.mail.letter import MARKER_HEADER, Person
+from tools.mail.provider import Outgoing
+from tools.mail.write.draft import Draft
+
+_FOLD = "\r\n "
+_POLICY = policy.SMTP.clone(cte_type="7bit")
+
+
+def outgoing(draft: Draft, files: Sequence[File], marker: str, date: datetime) -> Outgoing:
+    references = draft.answered.references if draft.answered else ()
+    # Not through `EmailMessage`, which decodes the encoded words in a value, and could so send what no card showed.
+    plain = re.fullmatch(r"[!-~]{1,76}(?: [!-~]{1,76})*", draft.subject) and "=?" not in draft.subject
+    headers = {
+        "From": _people([draft.sender]),
+        "To": _people(draft.to),
+        "Cc": _people(draft.cc),
+        "Subject": Header(draft.subject, "ascii" if plain else "utf-8", header_name="Subject").encode(linesep="\r\n"),
+        "Date": format_datetime(date),
+        "Message-ID": f"<{marker}@{draft.sender.address.rpartition('@')[2]}>",
+        "In-Reply-To": "".join(references[-1:]),
+        "References": _FOLD.join(references),
+        MARKER_HEADER: marker,
+    }
+    head = "".join(f"{name}: {value}\r\n" for name, value in headers.items() if value)
+    thread = draft.answered.provider_thread if draft.answered else None
+    return Outgoing(head.encode() + _content(draft.body, files), draft.sender.address, draft.recipients, marker, thread)
+
+
+def _people(people: Sequence[Person]) -> str:
+    # `formataddr` refuses an address with letters outside ASCII, so it only gets the name.
+    named = (formataddr((p.name, "@")).removesuffix("<@>") + f"<{p.address}>" if p.name else p.address for p in people)
+    return f",{_FOLD}".join(named)
+
+
+def _content(body: str, files: Sequence[File]) -> bytes:
+    message = EmailMessage(_POLICY)
+    message.set_content(body)
+    for file in files:
+        # Neither kind of container may be in base64, which alone keeps a file's bytes as they are.
+        kind = re.fullmatch(r"(?a)(?!message/|multipart/)([\w.+-]+)/([\w.+-]+)(?:; charset=([\w-]+))?", file.media_type)
+        main, sub, charset = kind.groups() if kind else ("application", "octet-stream", None)
+        parameters = {"charset": charset.replace("_", "-")} if charset else {}
+        message.add_attachment(file.content, main, sub, filename=file.name, params=parameters)
+    return message.as_bytes()

@@ -1,0 +1,168 @@
+"""From what a model asks for to a whole mail. Code sets the recipients, the subject of a reply and the threading."""
+
+import re
+from dataclasses import replace
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from pydantic import Field
+
+from tools.core.errors import invalid
+from tools.core.outbox.message import unmarked
+from tools.core.storage.db import Reader
+from tools.core.storage.preferences import Preference
+from tools.core.text.clean import clip, one_line
+from tools.core.time.times import parse_time, show_time, to_instant
+from tools.core.tool import Context, WriteArguments
+from tools.mail import people, store
+from tools.mail.letter import Authentication, Person
+from tools.mail.store import Mail, Sight
+from tools.mail.write import addresses
+from tools.mail.write.draft import Draft, Enclosed, Parent
+
+LONGEST_BODY = 50_000
+LONGEST_SIGNATURE = 1000
+# A longer mail is forwarded as a file, since the card would have to show all of it.
+LONGEST_INLINE = 20_000
+FURTHEST = timedelta(days=366)
+# RFC 5537's advice for a long thread: the first, and the most recent.
+_MOST_REFERENCES = 20
+_MARKDOWN_LINK = re.compile(r"!?\[([^\[\]\n]{0,500})\]\(\s*<?((?:[^\s()<>]|\([^\s()]*\)){1,8000})>?\s*\)")
+
+
+class ComposeArguments(WriteArguments):
+    body: str = Field(max_length=LONGEST_BODY)
+    to: list[str] = Field([], max_length=200)
+    cc: list[str] = Field([], max_length=200)
+    subject: str = Field("", max_length=500)
+    reply_to: str | None = None
+    forward: str | None = None
+    reply_all: bool = False
+    send_at: str | None = None
+
+
+def plain_text(text: str) -> str:
+    """As a card can show it, so that nothing leaves which the owner did not see."""
+    return unmarked("\n".join(text.splitlines())).strip()
+
+
+def _signature(typed: str) -> str:
+    if len(typed) > LONGEST_SIGNATURE:
+        raise invalid(f"A signature can have at most {LONGEST_SIGNATURE:,} characters.")
+    return "" if typed.strip().lower() in ("none", "off") else plain_text(typed)
+
+
+SIGNATURE = Preference("signature", "Mail signature", "", _signature, lambda text: text or "none", ["none"])
+
+
+async def owner(db: Reader) -> Person:
+    """Under the name that the owner's own mail app last used."""
+    account = await store.account(db)
+    latest = await store.select(db, Sight.OWNER, "own AND sender = ? ORDER BY key DESC LIMIT 1", account)
+    return addresses.sendable(Person(account, latest[0].head.sender.name if latest else "")) or Person(account)
+
+
+async def compose(db: Reader, arguments: ComposeArguments, about: Mail | None, context: Context) -> Draft:
+    """`about` is the mail that is answered or forwarded."""
+    text = plain_text(re.sub(r"</?outside>", "", arguments.body))
+    text = _MARKDOWN_LINK.sub(lambda link: link[2] if link[1] in ("", link[2]) else f"{link[1]} ({link[2]})", text)
+    if not text:
+        raise invalid("body must not be empty.")
+    stated = addresses.header_text(arguments.subject, "subject")
+    sender, signature, is_reply = await owner(db), await SIGNATURE.get(db), bool(arguments.reply_to)
+    mine = {sender.address, *await store.own_addresses(db)} if about else set()
+    parent = await _parent(db, about, mine) if about else None
+    to = [await _named(db, addresses.parse(each, "to"), parent) for each in arguments.to]
+    cc = [await _named(db, addresses.parse(each, "cc"), parent) for each in arguments.cc]
+    if about and is_reply and not to:
+        to = list(about.head.to) if about.own else [about.head.sender]
+    if not (chosen := addresses.distinct(to)):
+        raise invalid("Give to: there is no address to send this to.")
+    draft = Draft(
+        sender=sender,
+        to=chosen,
+        cc=addresses.distinct(cc, [person.address for person in chosen]),
+        subject=_subject(about, stated, is_reply=is_reply),
+        body=text if text.endswith(signature) else f"{text}\n\n{signature}",
+        written="\n\n".join([*arguments.to, *arguments.cc, "" if is_reply else stated, text]),
+        parent=parent,
+        send_at=_send_time(arguments.send_at, context),
+    )
+    if about and not is_reply:
+        return _forwarding(draft, about, context.zone)
+    return to_all(draft) if arguments.reply_all else draft
+
+
+def to_all(draft: Draft) -> Draft:
+    return draft.model_copy(update={"cc": (*draft.cc, *draft.left_out)})
+
+
+def to_reply_to(draft: Draft) -> Draft:
+    assert draft.parent is not None
+    kept = (person for person in draft.to if person.address != draft.parent.sender.address)
+    to = addresses.distinct([*draft.parent.reply_to, *kept])
+    return draft.model_copy(update={"to": to, "cc": addresses.distinct(draft.cc, [each.address for each in to])})
+
+
+async def _parent(db: Reader, mail: Mail, mine: set[str]) -> Parent:
+    head = mail.head
+    ids = [each for each in (*head.references, head.message_id) if each and re.fullmatch(r"<[!-;=?-~]{1,900}>", each)]
+    return Parent(
+        id=mail.id,
+        references=(*ids[:1], *ids[1:][1 - _MOST_REFERENCES :]),
+        provider_thread=mail.provider_thread,
+        newest=await db.value("SELECT max(key) FROM mail WHERE thread = ?", mail.thread),
+        people=addresses.distinct((head.sender, *head.to, *head.cc), mine),
+        reply_to=() if mail.own else addresses.distinct(head.reply_to, [head.sender.address]),
+        sender=addresses.sendable(head.sender) or Person(""),
+        forged=not mail.own and head.authentication == Authentication.FAIL,
+    )
+
+
+async def _named(db: Reader, person: Person, parent: Parent | None) -> Person:
+    in_thread = (each.name for each in (parent.people if parent else ()) if each.address == person.address)
+    return replace(person, name=person.name or next(in_thread, "") or await people.name_of(db, person.address))
+
+
+def _subject(about: Mail | None, stated: str, *, is_reply: bool) -> str:
+    if about is None or (stated and not is_reply):
+        return unmarked(stated)
+    subject, prefix = one_line(unmarked(about.head.subject), 500), "Re" if is_reply else "Fwd"
+    return subject if re.match(rf"(?i){prefix}\s*:", subject) else f"{prefix}: {subject}".strip()
+
+
+def _forwarding(draft: Draft, mail: Mail, zone: ZoneInfo) -> Draft:
+    head, text = mail.head, "\n\n".join(filter(None, (mail.letter.text, mail.letter.history)))
+    files = [
+        Enclosed(name=file_name(each.name), size=each.size, media_type=each.media_type, index=index)
+        for index, each in enumerate(head.attachments)
+    ]
+    if len(text) > LONGEST_INLINE:
+        size = len(text) + sum(each.size for each in files)
+        inside = "".join(f"\n- {each.name}" for each in files)
+        text = "The whole mail is attached." + (f" It holds these files:{inside}" if files else "")
+        files = [Enclosed(name="forwarded.eml", size=size, media_type="message/rfc822")]
+    facts = {
+        "From": str(head.sender),
+        "Date": show_time(mail.received_at, zone),
+        "Subject": head.subject,
+        "To": clip(", ".join(map(str, head.to)), 1000),
+        "Cc": clip(", ".join(map(str, head.cc)), 1000),
+    }
+    heading = "\n".join(f"{name}: {value}" for name, value in facts.items() if value)
+    body = plain_text(f"{draft.body}\n\n---------- Forwarded message ----------\n{heading}\n\n{text}")
+    return draft.model_copy(update={"forward": True, "body": body, "files": tuple(files)})
+
+
+def file_name(name: str) -> str:
+    """A mail app would decode `=?`, and show another name than the card did."""
+    return one_line(unmarked(name), 200).replace("=?", "=_") or "attachment"
+
+
+def _send_time(given: str | None, context: Context) -> datetime | None:
+    if not given:
+        return None
+    moment = to_instant(parse_time(given, "send_at"), context.zone_for(None, given, "send_at"))
+    if not context.now < moment <= context.now + FURTHEST:
+        raise invalid("send_at must be in the future, and within a year.")
+    return moment

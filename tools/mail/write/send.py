@@ -1,0 +1,112 @@
+"""Handing an approved mail to the provider once, finding it after a lost answer, and filing its copy."""
+
+import asyncio
+import json
+from datetime import timedelta
+
+from tools.core.errors import Code, Failure
+from tools.core.jobs import scheduler
+from tools.core.jobs.scheduler import Job, JobKind
+from tools.core.outbox.message import File
+from tools.core.storage import audit
+from tools.core.storage.db import Database
+from tools.core.tool import Attempt, Outcome
+from tools.mail import store, uploads
+from tools.mail.content import mime
+from tools.mail.mirror import ingest, places, sync
+from tools.mail.mirror.fetcher import Intake
+from tools.mail.provider import Fetched, Folder, Mailbox, Outgoing, Place
+from tools.mail.store import Sight
+from tools.mail.write import access, card, mime_out
+from tools.mail.write.access import Access
+from tools.mail.write.draft import SEND, Draft
+
+_FILING_JOB = "mail.file_sent"
+_RECORD_KEPT = timedelta(days=30)
+
+
+class Sender:
+    def __init__(self, db: Database, mailbox: Mailbox, intake: Intake) -> None:
+        self._db = db
+        self._mailbox = mailbox
+        self._intake = intake
+        self.job = JobKind(_FILING_JOB, self._file, longest_backoff=3600)
+
+    async def apply(self, draft: Draft, attempt: Attempt) -> Outcome:
+        files, now = await self._files(draft), self._db.clock.now()
+        mail = await asyncio.to_thread(mime_out.outgoing, draft, files, attempt.key, now.astimezone(attempt.zone))
+        needed = Access.SEND if attempt.choice == SEND else Access.DRAFTS
+        await access.require_for(self._db.read, needed, self._mailbox, draft.sender.address)
+        if attempt.choice != SEND:
+            await self._mailbox.save_draft(mail)
+            return _saved(draft)
+        refused = await self._mailbox.send(mail)
+        async with self._db.write() as tx:
+            await tx.run("DELETE FROM mail_sent WHERE raw IS NULL AND at < ?", tx.now - _RECORD_KEPT)
+            await tx.run("INSERT INTO mail_sent VALUES (?, ?, ?, ?)", mail.marker, now, json.dumps(refused), mail.raw)
+            await scheduler.put(tx, _FILING_JOB, f"{mail.marker} {mail.sender}", tx.now)
+            counts = f"to {len(mail.recipients)}, refused {len(refused)}, files {len(files)}"
+            await audit.record(tx, "secretary", "mail_compose", f"accepted: {counts}", _id(draft, attempt))
+        await self._show_in_thread(mail)
+        return _sent(draft, attempt, refused)
+
+    async def look_up(self, draft: Draft, attempt: Attempt) -> Outcome | None:
+        db = self._db.read
+        if refused := await db.value("SELECT refused FROM mail_sent WHERE marker = ?", attempt.key):
+            return _sent(draft, attempt, json.loads(refused))
+        await access.require_for(db, Access.NONE, self._mailbox, draft.sender.address)
+        folder = Folder.SENT if attempt.choice == SEND else Folder.DRAFTS
+        if not await self._mailbox.find(attempt.key, folder, attempt.since):
+            return None
+        return _sent(draft, attempt, []) if attempt.choice == SEND else _saved(draft)
+
+    async def _files(self, draft: Draft) -> list[File]:
+        """All that the card lists, or the mail does not go."""
+        original, files = b"", []
+        try:
+            if draft.forward and draft.parent:
+                # Also with no attachments: it may have been sealed since the card was made.
+                mail = await store.load(self._db.read, Sight.MODEL, draft.parent.id)
+                original = await self._intake.raw(mail) if any(not each.upload for each in draft.files) else b""
+            for each in draft.files:
+                if each.upload:
+                    file = File(each.name, each.media_type, await uploads.load(self._db.read, each.upload))
+                elif each.index is None:
+                    file = File(each.name, each.media_type, original)
+                else:
+                    file = await asyncio.to_thread(mime.file_at, original, each.index)
+                files.append(File(each.name, file.media_type, file.content))
+        except Failure as failure:
+            if failure.code != Code.NOT_FOUND:
+                raise
+            raise Failure(failure.code, "An attachment or the forwarded mail is no longer available.") from None
+        return files
+
+    async def _show_in_thread(self, mail: Outgoing) -> None:
+        """Our own copy stands in until the provider's is seen."""
+        place = Place(places.PROVISIONAL + mail.marker, Folder.SENT)
+        fetched = Fetched(place, self._db.clock.now(), mail.raw, thread=mail.thread)
+        await self._intake.put_if_new(fetched, mail.sender)
+
+    async def _file(self, job: Job) -> None:
+        marker, account = job.key.split(" ", 1)
+        sql = "SELECT raw FROM mail_sent WHERE marker = ? AND at > ?"
+        raw = await self._db.read.value(sql, marker, self._db.clock.now() - _RECORD_KEPT)
+        if raw and self._mailbox.link() and await self._mailbox.address() == account:
+            await self._mailbox.file_sent(Outgoing(raw, account, (), marker))
+        async with self._db.write() as tx:
+            await tx.run("UPDATE mail_sent SET raw = NULL WHERE marker = ?", marker)
+            await scheduler.put(tx, sync.JOB, "", tx.now)
+
+
+def _id(draft: Draft, attempt: Attempt) -> str:
+    return ingest.id_of(draft.sender.address, attempt.key.encode())
+
+
+def _sent(draft: Draft, attempt: Attempt, refused: list[str]) -> Outcome:
+    shortfall = f"The server refused {', '.join(refused)}. The others got it." if refused else None
+    return Outcome(receipt=card.sent(draft, refused), item={"id": _id(draft, attempt)}, shortfall=shortfall)
+
+
+def _saved(draft: Draft) -> Outcome:
+    return Outcome(receipt=card.saved(draft), item={})

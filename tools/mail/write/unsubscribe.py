@@ -1,0 +1,142 @@
+"""Leaving a list: by one click (RFC 8058), else by mail, else by handing the owner the link."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from urllib.parse import parse_qsl, unquote, urlsplit
+from zoneinfo import ZoneInfo
+
+from tools.core.errors import Code, Failure
+from tools.core.net import guarded_fetch
+from tools.core.net.guarded_fetch import GuardedFetcher, UnfollowedRedirect
+from tools.core.outbox.message import Text, bold, code, join, lines, link, unmarked
+from tools.core.storage.db import Database, Reader
+from tools.core.text.clean import one_line
+from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, WriteArguments
+from tools.mail import store
+from tools.mail.letter import Authentication, Person
+from tools.mail.search.finder import Finder
+from tools.mail.store import Mail, Sight
+from tools.mail.write import access, addresses, planner
+from tools.mail.write.access import Access
+from tools.mail.write.compose import MailCompose
+from tools.mail.write.draft import Draft, Parent
+
+
+class UnsubscribeArguments(WriteArguments):
+    id: str
+
+
+class Leaving(Change):
+    mail: str
+    sender: str
+    url: str = ""
+    host: str = ""
+    one_click: bool = False
+    by_mail: Draft | None = None
+
+
+class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Leaving]):
+    name = "mail_unsubscribe"
+    description = "Propose leaving the list that sent this mail."
+    arguments = UnsubscribeArguments
+    change = Leaving
+    scope = "mail:write"
+    deed = "unsubscribe"
+
+    def __init__(self, db: Database, finder: Finder, compose: MailCompose, fetcher: GuardedFetcher) -> None:
+        self._db = db
+        self._finder = finder
+        self._compose = compose
+        self._fetcher = fetcher
+
+    async def plan(self, arguments: UnsubscribeArguments, context: Context) -> Leaving:
+        await access.require(self._db.read, Access.DRAFTS)
+        mail = await self._finder.readable(arguments.id, context.caller)
+        if mail.head.authentication != Authentication.PASS:
+            why = "Its sender is not verified, and unsubscribing would only show that your address is in use."
+            if mail.head.authentication == Authentication.UNKNOWN:
+                why += " Outside Gmail, no sender is verified until MAIL_AUTH_SERVER is set."
+            raise Failure(Code.BLOCKED, f"{why} Mute the sender instead: open the mail in /inbox.")
+        leaving = Leaving(mail=mail.id, sender=one_line(str(mail.head.sender), 200))
+        web = [(url, host) for url in mail.head.unsubscribe if (host := _host(url))]
+        if secure := [(url, host) for url, host in web if mail.head.one_click and url.lower().startswith("https:")]:
+            return leaving.model_copy(update={"url": secure[0][0], "host": secure[0][1], "one_click": True})
+        for url in mail.head.unsubscribe:
+            if draft := _as_mail(url, await planner.owner(self._db.read), mail):
+                return leaving.model_copy(update={"by_mail": await self._compose.reviewed(draft)})
+        if web:
+            return leaving.model_copy(update={"url": web[0][0], "host": web[0][1]})
+        raise Failure(Code.INVALID, "That mail names no way to unsubscribe that I can use. /inbox can mute its sender.")
+
+    def steps(self, change: Leaving) -> list[Planned]:
+        return [self._compose.planned(change.by_mail) if change.by_mail else self.planned(change)]
+
+    def summary(self, change: Leaving, zone: ZoneInfo) -> str:
+        return f"Unsubscribe from {change.sender}"
+
+    def card(self, change: Leaving, zone: ZoneInfo) -> Text:
+        how = "I will send one request to " if change.one_click else "You have to do this one yourself, on a page at "
+        return lines(join("🚪 ", bold("Unsubscribe"), f" from {change.sender}"), join(how, code(change.host)))
+
+    def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
+        one_click = any(isinstance(change, Leaving) and change.one_click for change in changes)
+        return [Choice("unsubscribe", "Unsubscribe" if one_click else "Show unsubscribe link")]
+
+    def shows_outside_text(self, change: Leaving) -> bool:
+        return True
+
+    def sources(self, change: Leaving) -> Sequence[str]:
+        return [change.mail]
+
+    async def accept(self, db: Reader, change: Leaving, choice: str) -> datetime | None:
+        await access.require(db, Access.DRAFTS)
+        return None
+
+    async def apply(self, change: Leaving, attempt: Attempt) -> Outcome:
+        await access.require(self._db.read, Access.DRAFTS)
+        # It may have been marked as spam since.
+        await store.load(self._db.read, Sight.MODEL, change.mail)
+        if not change.one_click:
+            return _left_to_the_owner(change, None)
+        try:
+            status = await self._fetcher.post(change.url, {"List-Unsubscribe": "One-Click"})
+        except UnfollowedRedirect:
+            return _left_to_the_owner(change, "The site got my request, but did not confirm it.")
+        if status // 100 != 2:
+            return _left_to_the_owner(change, f"The site refused my request, with status {status}.")
+        heading = join(bold("Unsubscribed"), f" from {change.sender}")
+        receipt = lines(heading, join(code(change.host), " accepted the request. Mail may take some days to stop."))
+        return Outcome(receipt=receipt, item={"id": change.mail})
+
+    async def look_up(self, change: Leaving, attempt: Attempt) -> Outcome | None:
+        """No list can be asked whether a request came."""
+        return None if change.one_click else _left_to_the_owner(change, None)
+
+
+def _left_to_the_owner(change: Leaving, why: str | None) -> Outcome:
+    receipt = lines(why, join(f"To leave {change.sender}, open this page: ", link(change.url, change.host)))
+    return Outcome(
+        receipt=receipt, item={"id": change.mail}, shortfall="The owner got a link, to finish it themselves."
+    )
+
+
+def _host(url: str) -> str | None:
+    with suppress(Failure):
+        return guarded_fetch.check(url)
+    return None
+
+
+def _as_mail(url: str, owner: Person, mail: Mail) -> Draft | None:
+    """To one recipient: a `cc` or `bcc` in the address would let a stranger mail others in the owner's name."""
+    if not url.lower().startswith("mailto:"):
+        return None
+    parts = urlsplit(f"mailto:{url[len('mailto:') :].lstrip('/')}")
+    # In a mailto address a plus is no space.
+    fields = {name.lower(): value for name, value in parse_qsl(parts.query.replace("+", "%2B"))}
+    if (to := addresses.sendable(Person(unquote(parts.path)))) is None:
+        return None
+    subject, body = one_line(unmarked(fields.get("subject", "")), 500), planner.plain_text(fields.get("body", ""))
+    subject, body = subject or "unsubscribe", body or "unsubscribe"
+    parent = Parent(id=mail.id, sender=addresses.sendable(mail.head.sender) or to)
+    return Draft(sender=owner, to=(to,), subject=subject, body=body, parent=parent, unsubscribes=True)

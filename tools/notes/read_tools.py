@@ -1,0 +1,72 @@
+"""The tools that find and read notes."""
+
+import asyncio
+
+from tools.core import cursors
+from tools.core.errors import Code, Failure
+from tools.core.storage.db import Database
+from tools.core.tool import Arguments, Context, Json, ReadTool, Result
+from tools.notes import paths, search, store, wording
+from tools.notes.search import Position
+
+PAGE = 20
+SNIPPET = 200
+CHARACTERS_A_PAGE = 20_000
+
+
+class SearchArguments(Arguments):
+    query: str = ""
+    prefix: str | None = None
+    cursor: str | None = None
+
+
+class NoteSearch(ReadTool[SearchArguments]):
+    name = "note_search"
+    description = (
+        "Find the owner's notes that hold all words of query, so give few. With no query, list the latest."
+        " prefix is a folder, like /work."
+    )
+    arguments = SearchArguments
+    scope = "documents:read"
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def read(self, arguments: SearchArguments, context: Context) -> Result:
+        prefix = paths.overlap(arguments.prefix, context.caller.note_prefix)
+        asked = [self.name, arguments.query, prefix]
+        after = Position(*map(int, cursors.decode(arguments.cursor, asked))) if arguments.cursor else None
+        if prefix is None:
+            return Result([])
+        page = await search.listing(self._db.read, PAGE, prefix, after, arguments.query)
+
+        def items() -> list[Json]:
+            snippets = ((note, wording.snippet(note.text, SNIPPET, arguments.query)) for note in page.notes)
+            return [wording.item(note, context.zone, snippet=snippet) for note, snippet in snippets]
+
+        return Result(await asyncio.to_thread(items), cursors.encode(page.next, asked) if page.next else None)
+
+
+class ReadArguments(Arguments):
+    id: str
+    cursor: str | None = None
+
+
+class NoteRead(ReadTool[ReadArguments]):
+    name = "note_read"
+    description = "Read a note. With a next_cursor, there is more of it."
+    arguments = ReadArguments
+    scope = "documents:read"
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def read(self, arguments: ReadArguments, context: Context) -> Result:
+        note = await store.get(self._db.read, arguments.id, context.caller.note_prefix)
+        asked = [self.name, note.id]
+        version, start = map(int, cursors.decode(arguments.cursor, asked)) if arguments.cursor else (note.version, 0)
+        if version != note.version:
+            raise Failure(Code.CURSOR_EXPIRED, "The note has changed since that page. Read it again from the start.")
+        end = start + CHARACTERS_A_PAGE
+        more = cursors.encode((note.version, end), asked) if end < len(note.text) else None
+        return Result([wording.item(note, context.zone, text=note.text[start:end])], more)

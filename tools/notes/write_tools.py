@@ -1,0 +1,221 @@
+"""The tools that write and delete notes. Each checks the version when it plans, and again when it applies."""
+
+import asyncio
+from collections.abc import Sequence
+from zoneinfo import ZoneInfo
+
+from tools.core.errors import Code, Failure, invalid
+from tools.core.outbox.message import Text, bold, code, join, lines
+from tools.core.storage.db import Database, Reader, Tx
+from tools.core.text.clean import one_line
+from tools.core.tool import Caller, Change, Choice, Context, LocalWrite, Origin, Outcome, Planned
+from tools.notes import difference, paths, store, wording
+from tools.notes.payloads import Base, DeleteArguments, Deletion, NoteArguments, Writing
+from tools.notes.store import Note
+
+# In characters. A card is shown whole, however many messages that takes.
+LONGEST_CARD = 200_000
+# Where /note puts what the owner types.
+INBOX = "/Inbox/"
+
+_FORMS = "Give path and text for a new note. To change one, give id, version, and text, append or a new path."
+
+
+class NoteWrite(LocalWrite[NoteArguments, Writing]):
+    name = "note_write"
+    description = (
+        "Save a Markdown note: path (like /home/Boiler.md) and text. To change one: id, version, and append"
+        " (added on a new line), text (replaces all of it) or a new path. Search first, to add to a note that exists."
+    )
+    arguments = NoteArguments
+    change = Writing
+    scope = "documents:write"
+    deed = "save the note"
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def plan(self, arguments: NoteArguments, context: Context) -> Writing:
+        caller = context.caller
+        if arguments.restore is not None:
+            return await self._restoration(arguments, arguments.restore, caller)
+        change = await (self._creation if arguments.id is None else self._revision)(arguments, caller)
+        if not paths.within(change.path, caller.note_prefix):
+            raise Failure(Code.NOT_FOUND, "There is no such folder.")
+        await _check_free(self._db.read, change)
+        if len(_shown(change)[1]) > LONGEST_CARD:
+            raise invalid(f"A card shows at most {LONGEST_CARD:,} characters, so write that in parts.")
+        return change
+
+    async def _creation(self, asked: NoteArguments, caller: Caller) -> Writing:
+        path = asked.path
+        if asked.text is None or asked.version is not None or asked.append is not None:
+            raise invalid(_FORMS)
+        store.check_text(asked.text)
+        if path is None and caller.origin == Origin.COMMAND:
+            path = await store.free_path(self._db.read, f"{INBOX}{paths.name_for(asked.text)}.md")
+        if path is None:
+            raise invalid(_FORMS)
+        return Writing(path=paths.canonical(path), text=asked.text, outside=_is_outside(caller))
+
+    async def _revision(self, asked: NoteArguments, caller: Caller) -> Writing:
+        if asked.id is None or asked.version is None or None not in (asked.text, asked.append):
+            raise invalid(_FORMS)
+        old = _at_version(await store.get(self._db.read, asked.id, caller.note_prefix), asked.version)
+        path = old.path if asked.path is None else paths.canonical(asked.path)
+        text, append = None if asked.text == old.text else asked.text, asked.append or None
+        if (path, text, append) == (old.path, None, None):
+            raise invalid("That would leave the note as it is.")
+        store.check_text(_appended(old.text, append) if append else text or "")
+        return Writing(
+            base=_base(old),
+            path=path,
+            text=text,
+            append=append,
+            difference=None if text is None else await asyncio.to_thread(difference.between, old.text, text),
+            outside=old.outside or _is_outside(caller),
+        )
+
+    async def _restoration(self, asked: NoteArguments, number: int, caller: Caller) -> Writing:
+        if caller.origin != Origin.COMMAND or asked.id is None or asked.version is None:
+            raise invalid("restore: only the owner can bring back a version, in /notes.")
+        old = _at_version(await store.latest(self._db.read, asked.id), asked.version)
+        wanted = await store.version(self._db.read, old.id, number)
+        return Writing(base=_base(old), path=await store.free_path(self._db.read, wanted.path, old.id), restore=number)
+
+    def summary(self, change: Writing, zone: ZoneInfo) -> str:
+        return f"{_verbs(change)[0]} note “{one_line(paths.title(change.path), 80)}”"
+
+    def card(self, change: Writing, zone: ZoneInfo) -> Text:
+        label, words = _shown(change)
+        dropped = change.difference.dropped if change.difference else 0
+        warning = bold(f"⚠️ This removes most of the note: {dropped}% of its words.") if dropped > 50 else None
+        head = lines(bold(f"📝 {_verbs(change)[0]} this note?"), _where(change), warning)
+        return lines(head, lines(label, wording.spelled_out(words) or None) or None, between="\n\n")
+
+    def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
+        return [Choice("save", "Save")]
+
+    def shows_outside_text(self, change: Writing) -> bool:
+        return change.outside
+
+    async def apply(self, tx: Tx, change: Writing, zone: ZoneInfo) -> Outcome:
+        old = await _unchanged(tx, change.base) if change.base else None
+        await _check_free(tx, change)
+        if old is None:
+            new = await store.create(tx, change.path, change.text or "", outside=change.outside, at=tx.now)
+        else:
+            new = await store.revise(tx, old, change.path, await _new_text(tx, old, change), outside=change.outside)
+        gist = wording.snippet(change.append or (new.text if old is None else ""), 200)
+        receipt = lines(bold(_verbs(change)[1]), _where(change), None if gist in ("", paths.title(new.path)) else gist)
+        return Outcome(receipt=receipt, item=wording.item(new, zone), undo=_undo(old, new))
+
+
+class NoteDelete(LocalWrite[DeleteArguments, Deletion]):
+    name = "note_delete"
+    description = "Delete a note. The owner can restore it in /notes."
+    arguments = DeleteArguments
+    change = Deletion
+    scope = "documents:write"
+    deed = "delete the note"
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def plan(self, arguments: DeleteArguments, context: Context) -> Deletion:
+        old = _at_version(await store.get(self._db.read, arguments.id, context.caller.note_prefix), arguments.version)
+        gist = f"All of it goes: {wording.size(old.text)}.\n\n{wording.snippet(old.text, 300)}"
+        return Deletion(base=_base(old), gist=gist.strip(), outside=old.outside)
+
+    def summary(self, change: Deletion, zone: ZoneInfo) -> str:
+        return f"Delete note “{one_line(paths.title(change.base.path), 80)}”"
+
+    def card(self, change: Deletion, zone: ZoneInfo) -> Text:
+        return lines(bold("🗑 Delete this note?"), code(change.base.path), change.gist)
+
+    def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
+        return [Choice("delete", "Delete")]
+
+    def shows_outside_text(self, change: Deletion) -> bool:
+        return change.outside
+
+    async def apply(self, tx: Tx, change: Deletion, zone: ZoneInfo) -> Outcome:
+        old = await _unchanged(tx, change.base)
+        tombstone = await store.delete(tx, old)
+        receipt = lines(bold("Note deleted"), code(old.path), "You can restore it in /notes.")
+        return Outcome(receipt=receipt, item=wording.item(tombstone, zone), undo=_undo(old, tombstone))
+
+
+def _is_outside(caller: Caller) -> bool:
+    return caller.read_outside or caller.origin == Origin.DOOR
+
+
+def _base(note: Note) -> Base:
+    return Base(id=note.id, version=note.version, path=note.path)
+
+
+def _at_version(note: Note, expected: str) -> Note:
+    if str(note.version) != expected:
+        raise Failure(Code.VERSION_CONFLICT, f"The note has changed since, and is at version {note.version} now.")
+    return note
+
+
+async def _unchanged(tx: Tx, base: Base) -> Note:
+    note = await store.latest(tx, base.id)
+    if note.deleted and note.version != base.version:
+        raise Failure(Code.NOT_FOUND, "The note has been deleted since.")
+    return _at_version(note, str(base.version))
+
+
+async def _check_free(db: Reader, change: Writing) -> None:
+    there = await store.at_path(db, change.path)
+    if there and not (change.base and there.id == change.base.id):
+        raise Failure(Code.VERSION_CONFLICT, "Another note has that path already.")
+
+
+async def _new_text(db: Reader, old: Note, change: Writing) -> str:
+    if change.restore is not None:
+        return (await store.version(db, old.id, change.restore)).text
+    if change.append:
+        return _appended(old.text, change.append)
+    return old.text if change.text is None else change.text
+
+
+def _appended(text: str, more: str) -> str:
+    if not text or text.endswith("\n") or more.startswith(("\n", "\r\n")):
+        return text + more
+    return text + ("\r\n" if "\r\n" in text else "\n") + more
+
+
+def _undo(old: Note | None, new: Note) -> Planned:
+    if old is None or old.deleted:
+        return Planned(NoteDelete.name, Deletion(base=_base(new)).model_dump(mode="json"))
+    back = Writing(base=_base(new), path=old.path, restore=old.version)
+    return Planned(NoteWrite.name, back.model_dump(mode="json"))
+
+
+def _verbs(change: Writing) -> tuple[str, str]:
+    if change.base is None:
+        return "Save", "Note saved"
+    if change.restore is not None:
+        return "Restore", f"Note restored to version {change.restore}"
+    if change.append:
+        return "Add to", "Added to the note"
+    return ("Move", "Note moved") if change.text is None else ("Change", "Note changed")
+
+
+def _where(change: Writing) -> Text:
+    if change.base and change.base.path != change.path:
+        return lines(code(change.base.path), join("→ ", code(change.path)))
+    return join(code(change.path))
+
+
+def _shown(change: Writing) -> tuple[str | None, str]:
+    """What a card must show of the text, and a line that says what that is."""
+    if change.append:
+        return "At its end:", change.append
+    if change.difference is None:
+        return "It is empty." if change.text == "" else None, change.text or ""
+    if change.difference.lines is None:
+        return "All of its text becomes:" if change.text else "It becomes empty.", change.text or ""
+    return None if change.difference.lines else "Only its line endings change.", change.difference.lines

@@ -1,0 +1,66 @@
+"""The time arguments that the reminder tools share, and the schedule that they mean."""
+
+from datetime import datetime, timedelta
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from pydantic import Field
+
+from tools.core.errors import invalid
+from tools.core.time.recurrence import Rule
+from tools.core.time.times import parse_date, parse_time, parse_until, show_date, show_time, to_instant, to_local
+from tools.core.tool import Context, WriteArguments
+from tools.reminders.schedule import Cron, Once, Repeating, Schedule, Series, Task, next_due
+
+TEN_YEARS = 10 * 366 * 24 * 60
+
+
+class Timing(WriteArguments):
+    at: str | None = None
+    in_minutes: Annotated[float, Field(gt=0, le=TEN_YEARS, strict=False)] | None = None
+    cron: Annotated[str, Field(max_length=200)] | None = None
+    rrule: Annotated[str, Field(max_length=300)] | None = None
+    due_date: str | None = None
+    zone: str | None = None
+    until: str | None = None
+
+
+def schedule_of(timing: Timing, context: Context) -> Schedule | None:
+    """None if no time was given. Past and future are judged from when the owner wrote."""
+    given = [name for name in ("at", "in_minutes", "cron", "due_date") if getattr(timing, name)]
+    if len(given) > 1:
+        raise invalid(f"Give one kind of time, not {' and '.join(given)}.")
+    if timing.rrule and not timing.at:
+        raise invalid("A repeat rule needs its first time in at.")
+    if timing.until and not (timing.cron or timing.rrule):
+        raise invalid("Only a repeating reminder can have an until.")
+    zone, written = context.zone_for(timing.zone, timing.at, "at"), context.caller.written_at
+    if timing.due_date:
+        due_date = parse_date(timing.due_date, "due_date")
+        if due_date < written.astimezone(zone).date():
+            raise invalid(f"{show_date(due_date)} has already passed.")
+        return Task(due_date=due_date)
+    if timing.in_minutes:
+        return Once(at=written + timedelta(minutes=timing.in_minutes), zone=zone.key)
+    if timing.cron or timing.rrule:
+        return _repeating(timing, zone, written)
+    if not timing.at:
+        return None
+    at = to_instant(parse_time(timing.at, "at"), zone)
+    if at <= written:
+        raise invalid(f"{show_time(at, zone)} has already passed.")
+    return Once(at=at, zone=zone.key)
+
+
+def _repeating(timing: Timing, zone: ZoneInfo, written: datetime) -> Repeating:
+    until = parse_until(timing.until, zone) if timing.until else None
+    schedule: Repeating
+    if timing.at and timing.rrule:
+        first = parse_time(timing.at, "at")
+        first = (to_local(first, zone) if first.tzinfo else first).replace(microsecond=0)
+        schedule = Series(first=first, rrule=str(Rule.parse(timing.rrule)), zone=zone.key, until=until)
+    else:
+        schedule = Cron(cron=" ".join((timing.cron or "").split()), zone=zone.key, until=until)
+    if next_due(schedule, written) is None:
+        raise invalid("That schedule has no time left to come.")
+    return schedule

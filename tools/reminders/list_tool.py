@@ -1,0 +1,60 @@
+"""The order of reminders, and the tool that lists them."""
+
+import math
+from collections.abc import Collection
+from zoneinfo import ZoneInfo
+
+from tools.core import cursors
+from tools.core.storage.db import Database, Reader
+from tools.core.time.times import midnight
+from tools.core.tool import Arguments, Context, Json, ReadTool, Result
+from tools.reminders import store, views
+from tools.reminders.schedule import Task
+from tools.reminders.store import Reminder, Status
+
+PAGE = 50
+
+
+def position(reminder: Reminder, zone: ZoneInfo) -> cursors.Position:
+    """Soonest first, then those with no time."""
+    due = reminder.due
+    if isinstance(reminder.schedule, Task) and reminder.schedule.due_date:
+        due = midnight(reminder.schedule.due_date, zone)
+    return reminder.status != Status.OPEN, due.timestamp() if due else math.inf, reminder.id
+
+
+async def tasks(db: Reader, statuses: Collection[str]) -> list[tuple[cursors.Position, Json]]:
+    """For a client that mirrors them: by due date, those with none last, and then in the order of their making."""
+    found: list[tuple[cursors.Position, Json]] = []
+    for number, each in enumerate(await store.listed(db, include_closed=True)):
+        if isinstance(each.schedule, Task) and each.status in statuses:
+            due = each.schedule.due_date and each.schedule.due_date.isoformat()
+            item = {"id": each.id, "version": str(each.version), "text": each.text, "status": each.status}
+            found.append(((due is None, due or "", number), item | {"due_date": due, "order": number}))
+    return found
+
+
+class ListArguments(Arguments):
+    include_done: bool = False
+    cursor: str | None = None
+
+
+class ReminderList(ReadTool[ListArguments]):
+    name = "reminder_list"
+    description = "List open reminders, tasks and routines, soonest first."
+    arguments = ListArguments
+    scope = "reminders:read"
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def read(self, arguments: ListArguments, context: Context) -> Result:
+        listed = await store.listed(self._db.read, include_closed=arguments.include_done)
+        shown, cursor = cursors.page(
+            [each for each in listed if not each.routine or context.caller.holds("routines:read")],
+            lambda reminder: position(reminder, context.zone),
+            size=PAGE,
+            query=[self.name, arguments.include_done],
+            cursor=arguments.cursor,
+        )
+        return Result([views.item(reminder, context.zone) for reminder in shown], cursor)
