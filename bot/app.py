@@ -14,9 +14,9 @@ from bot.agent.loop import Loop
 from bot.agent.models.anthropic import Model
 from bot.agent.prompt import Prompt
 from bot.agent.routines import RoutineLoop
-from bot.agent.small_model import Small
+from bot.agent.small_model import BudgetedSmallModel
 from bot.agent.turns import Turns
-from bot.capture.receiver import Intake
+from bot.capture.receiver import FileReceiver
 from bot.capture.speech import Speech
 from bot.chat.channel import Channel
 from bot.chat.commands import GeneralCommands
@@ -31,10 +31,10 @@ from bot.terminal import TerminalChannel
 from bot.upkeep import Upkeep
 from bot.workspace import Workspace, claim
 from tools.assist import api as assist
-from tools.assist.desk import Desk
+from tools.assist.services import Services
 from tools.assist.timezone import TimezoneSet
 from tools.calendar.adapters.caldav import CalDav
-from tools.calendar.adapters.dav import Login
+from tools.calendar.adapters.dav import DavLogin
 from tools.calendar.adapters.feeds import Feed
 from tools.calendar.adapters.google import GoogleCalendar
 from tools.calendar.adapters.local import LocalCalendar
@@ -55,15 +55,15 @@ from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.storage.db import Database, open_database
 from tools.core.time.clock import Clock
 from tools.core.time.zones import OwnerZone
-from tools.google.account import CALENDAR, GMAIL, Account
-from tools.google.commands import LinkCommands
+from tools.google.account import CALENDAR, GMAIL, GoogleAccount
+from tools.google.commands import ConnectCommands
 from tools.google.oauth import Client
-from tools.google.sign_in import Linking
-from tools.google.token_file import TokenStore
+from tools.google.sign_in import SignIn
+from tools.google.token_file import RefreshTokenFile
 from tools.mail.adapters.gmail.mailbox import Gmail
-from tools.mail.adapters.imap.login import Login as MailLogin
+from tools.mail.adapters.imap.login import ImapLogin as MailLogin
 from tools.mail.adapters.imap.mailbox import Imap
-from tools.mail.api import Mailbox, Mailroom
+from tools.mail.api import Mailbox, MailService
 from tools.notes import api as notes
 from tools.reminders import api as reminders
 
@@ -101,28 +101,28 @@ async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> As
         stack.push_async_callback(http.close)
         if model:
             stack.push_async_callback(model.close)
-        small = Small(settings.small_model, model, db, budget, zone) if model else None
+        small = BudgetedSmallModel(settings.small_model, model, db, budget, zone) if model else None
         guard = SecretGuard(settings.secrets, partial(owner_typed, db.read))
         parts = _Parts(stack, settings, workspace, db, http, approvals, zone, guard)
         calendars, calendar_link = await _calendar(parts)
         mail_model = small if settings.mail_triage == "model" else None
-        mailroom, mail_link = _mail(parts, mail_model, foreground)
-        desk = Desk(db, zone, toolbox, dispatcher, approvals, calendars, mailroom, mail_model, ask)
+        mail, mail_link = _mail(parts, mail_model, foreground)
+        services = Services(db, zone, toolbox, dispatcher, approvals, calendars, mail, mail_model, ask)
         agent = (db, channel, model, budget, dispatcher, toolbox, zone) if model else None
 
         async def run_routine(routine: str, due: datetime, words: str) -> str | None:
             return await RoutineLoop(*agent).perform(prompt, routine, due, words) if agent else "I have no model key."
 
         features = [
-            reminders.feature(db, dispatcher, zone, mailroom.freshness, run_routine),
+            reminders.feature(db, dispatcher, zone, mail.freshness, run_routine),
             calendars.feature,
-            mailroom.feature,
-            mailroom.digests,
-            *assist.features(desk),
-            door.feature(settings, desk, stack),
+            mail.feature,
+            mail.digests,
+            *assist.features(services),
+            door.feature(settings, services, stack),
             notes.feature(db, dispatcher),
             Feature(tools=[HistorySearch(db)]),
-            LinkCommands(calendar_link, mail_link).feature(),
+            ConnectCommands(calendar_link, mail_link).feature(),
             TimezoneSet(db, dispatcher, zone).feature(),
             Pending(db, toolbox, approvals).feature(),
             approvals.feature(),
@@ -134,10 +134,10 @@ async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> As
         handover = Handover(db)
         loop = Loop(*agent) if agent else None
         redact = Redactor(settings.secrets)
-        intake = Intake(db, channel, features, Speech(settings.whisper_model, child_environment()), redact)
+        receiver = FileReceiver(db, channel, features, Speech(settings.whisper_model, child_environment()), redact)
         prompt = Prompt(settings.model, toolbox, workspace.instructions, features)
-        turns = Turns(db, handover, intake, loop, prompt, budget, zone)
-        features += [intake.feature, turns.feature()]
+        turns = Turns(db, handover, receiver, loop, prompt, budget, zone)
+        features += [receiver.feature, turns.feature()]
         general = GeneralCommands(db, channel, features)
         features = [*features, general.feature]
 
@@ -191,50 +191,52 @@ async def _telegram(stack: AsyncExitStack, settings: Settings, db: Database) -> 
 
 def calendar_sources(
     settings: Settings, workspace: Workspace, db: Database, http: Http
-) -> tuple[Account, list[Provider], list[Feed]]:
+) -> tuple[GoogleAccount, list[Provider], list[Feed]]:
     addresses = [settings.mail_address] if settings.mail_address else []
-    account = Account(CALENDAR, google_client(settings), TokenStore(workspace.calendar_token), http, db)
+    account = GoogleAccount(CALENDAR, google_client(settings), RefreshTokenFile(workspace.calendar_token), http, db)
     providers: list[Provider] = [LocalCalendar(workspace.calendar, db.clock, addresses)]
     if settings.caldav_url and settings.caldav_username and settings.caldav_password:
-        login = Login(settings.caldav_url, settings.caldav_username, settings.caldav_password.get_secret_value())
+        login = DavLogin(settings.caldav_url, settings.caldav_username, settings.caldav_password.get_secret_value())
         providers.append(CalDav(login, http, db.clock, addresses))
     if account.client:
         providers.append(GoogleCalendar(account, http, settings.google_calendar_url))
     return account, providers, [Feed(url, http, addresses) for url in settings.feeds]
 
 
-async def _calendar(parts: _Parts) -> tuple[Calendars, Linking]:
+async def _calendar(parts: _Parts) -> tuple[Calendars, SignIn]:
     settings, db, http = parts.settings, parts.db, parts.http
     account, providers, feeds = calendar_sources(settings, parts.workspace, db, http)
     if settings.google_refresh_token:
         await account.seed(settings.google_refresh_token.get_secret_value())
     calendars = Calendars(db, providers, feeds, parts.approvals, parts.zone, parts.guard)
     parts.stack.push_async_callback(calendars.close)
-    linking = Linking(account, http, db.clock, partial(calendars.on_link_change, key=GoogleCalendar.key))
+    linking = SignIn(account, http, db.clock, partial(calendars.on_connection_change, key=GoogleCalendar.key))
     return calendars, linking
 
 
-def gmail_account(settings: Settings, workspace: Workspace, db: Database, http: Http) -> Account:
+def gmail_account(settings: Settings, workspace: Workspace, db: Database, http: Http) -> GoogleAccount:
     client = google_client(settings)
     if settings.gmail_client_id and settings.gmail_client_secret:
         client = Client(
             settings.gmail_client_id, settings.gmail_client_secret.get_secret_value(), settings.google_oauth_url
         )
-    return Account(GMAIL, client, TokenStore(workspace.mail_token), http, db)
+    return GoogleAccount(GMAIL, client, RefreshTokenFile(workspace.mail_token), http, db)
 
 
-def mailbox_of(settings: Settings, account: Account, http: Http, clock: Clock) -> Mailbox:
-    if (imap := imap_of(settings)) and account.link():
+def mailbox_of(settings: Settings, account: GoogleAccount, http: Http, clock: Clock) -> Mailbox:
+    if (imap := imap_of(settings)) and account.connection_id():
         raise StartError(f"IMAP_URL and {account.store.path} name two mailboxes, and there can be one: remove either.")
     return imap or Gmail(account, http, settings.google_gmail_url, clock)
 
 
-def _mail(parts: _Parts, checker: Small | None, foreground: Foreground) -> tuple[Mailroom, Linking | None]:
+def _mail(
+    parts: _Parts, checker: BudgetedSmallModel | None, foreground: Foreground
+) -> tuple[MailService, SignIn | None]:
     db, account = parts.db, gmail_account(parts.settings, parts.workspace, parts.db, parts.http)
     mailbox = mailbox_of(parts.settings, account, parts.http, db.clock)
-    room = Mailroom(db, mailbox, checker, parts.zone, foreground, parts.approvals, parts.guard, GuardedFetcher())
+    room = MailService(db, mailbox, checker, parts.zone, foreground, parts.approvals, parts.guard, GuardedFetcher())
     parts.stack.push_async_callback(room.close)
-    return room, None if isinstance(mailbox, Imap) else Linking(account, parts.http, db.clock, room.on_link_change)
+    return room, None if isinstance(mailbox, Imap) else SignIn(account, parts.http, db.clock, room.on_connection_change)
 
 
 async def serve(settings: Settings, clock: Clock, *, in_terminal: bool) -> None:

@@ -59,8 +59,8 @@ class TerminalChannel:
 
     def _incoming(self, line: str) -> Incoming:
         key, now = _new_ref(), self._clock.now()
-        if token := {str(number): token for number, token in enumerate(self._choices, 1)}.get(line):
-            return Incoming(key=key, sent_at=now, text=token, tap=key)
+        if button_id := {str(number): button_id for number, button_id in enumerate(self._choices, 1)}.get(line):
+            return Incoming(key=key, sent_at=now, text=button_id, tap=key)
         if not COMMAND.fullmatch(line):
             self._choices = []  # A number typed after this answers the model, and must not approve an older card.
         return Incoming(key=key, sent_at=now, text=line, ref=key)
@@ -88,7 +88,7 @@ class TerminalChannel:
         print(plain(join(*spelled)))
         buttons = [button for row in keyboard for button in row]
         if buttons or ref == self._choices_ref:
-            self._choices, self._choices_ref = [token for _, token in buttons], ref
+            self._choices, self._choices_ref = [button_id for _, button_id in buttons], ref
         if buttons:
             print("  ".join(f"[{number}] {label}" for number, (label, _) in enumerate(buttons, 1)))
         print(flush=True)

@@ -112,4 +112,4 @@ class Upkeep:
                 await scheduler.drop(tx, job.kind, job.key)
                 await outbox.send(tx, "I was restored from a backup, and know nothing of what happened after it.")
                 for card in json.loads(job.key):
-                    await self._approvals.bring_down(tx, card, _MAYBE_DONE)
+                    await self._approvals.post(tx, card, _MAYBE_DONE)

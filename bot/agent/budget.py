@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 from tools.core.errors import invalid
-from tools.core.small_model import Share
+from tools.core.small_model import BudgetShare
 from tools.core.storage.db import Reader, Tx
 from tools.core.storage.preferences import Preference
 from tools.core.time.clock import Clock
@@ -64,16 +64,16 @@ class Budget:
         )
         self._clock = clock
 
-    async def spent_today(self, db: Reader, zone: ZoneInfo, share: Share | None = None) -> float:
+    async def spent_today(self, db: Reader, zone: ZoneInfo, share: BudgetShare | None = None) -> float:
         since = midnight(self._clock.now().astimezone(zone).date(), zone)
         sql = "SELECT total(usd) FROM spend WHERE at >= ?"
         return float(await (db.value(f"{sql} AND share = ?", since, share.name) if share else db.value(sql, since)))
 
-    async def has_room(self, db: Reader, zone: ZoneInfo, share: Share) -> bool:
+    async def has_room(self, db: Reader, zone: ZoneInfo, share: BudgetShare) -> bool:
         cap = await self.cap.get(db)
         return await self.spent_today(db, zone) < cap and await self.spent_today(db, zone, share) < cap * share.fraction
 
-    async def record(self, tx: Tx, model: str, usage: Json, share: Share | None = None) -> None:
+    async def record(self, tx: Tx, model: str, usage: Json, share: BudgetShare | None = None) -> None:
         if usage:
             spent = tx.now, model, json.dumps(usage), cost(model, usage), share and share.name
             await tx.run("INSERT INTO spend VALUES (?, ?, ?, ?, ?)", *spent)

@@ -22,7 +22,7 @@ LARGE, PAUSE = 10_000, timedelta(hours=1)
 SUMMARY_LINES = 12
 SUMMARY_LINE = 400
 # Of each message, this much can be searched.
-LONGEST_GIST = 20_000
+LONGEST_SEARCHED = 20_000
 
 _LAST = "FROM conversations WHERE +run IS NULL ORDER BY id DESC LIMIT 1"
 
@@ -144,7 +144,7 @@ async def append(tx: Tx, turn: Turn, role: str, content: list[Json], gist: str =
     message = {"role": role, "content": content}
     body = json.dumps(message, ensure_ascii=False)
     sql = "INSERT INTO history (conversation, turn, at, body, gist, others) VALUES (?, ?, ?, ?, ?, ?)"
-    words = one_line(gist, LONGEST_GIST), one_line(others, LONGEST_GIST)
+    words = one_line(gist, LONGEST_SEARCHED), one_line(others, LONGEST_SEARCHED)
     await tx.run(sql, turn.conversation, turn.id, tx.now, body, *words)
     sql = "UPDATE conversations SET size = size + ?, last_at = ? WHERE id = ?"
     await tx.run(sql, len(body), tx.now, turn.conversation)

@@ -21,7 +21,7 @@ from tools.core.errors import Code, Failure
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Button, Message
 from tools.core.privacy import provenance
-from tools.core.small_model import Share
+from tools.core.small_model import BudgetShare
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, Tx
 from tools.core.time.zones import OwnerZone
@@ -39,7 +39,7 @@ _TOO_LONG = "That is more than the model can take at once, so ask for less of it
 
 class Loop:
     # The part of the budget that pays for it. The chat has none of its own.
-    share: Share | None = None
+    share: BudgetShare | None = None
 
     def __init__(
         self,

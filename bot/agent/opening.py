@@ -13,7 +13,7 @@ from bot.chat.inbox import Input
 from bot.chat.incoming import Incoming
 from tools.core.actions import model_updates
 from tools.core.outbox import outbox
-from tools.core.outbox.outbox import Shown
+from tools.core.outbox.outbox import SentMessage
 from tools.core.storage.db import Reader, Tx
 from tools.core.text.clean import clip, outside, quoted
 from tools.core.time.times import WEEKDAYS, iso
@@ -30,7 +30,7 @@ LONGEST_QUOTE = 2000
 @dataclass(frozen=True)
 class Opening:
     content: list[Json]
-    gist: str
+    plain_text: str
     # Other people's words in it, for searching.
     others: str
     read_outside: bool
@@ -65,12 +65,12 @@ async def compose(tx: Tx, messages: Sequence[Input], where: Whereabouts) -> Open
         parts = [_context(remarks) if remarks else "", incoming.own_words]
         parts += [outside(incoming.others_words)] if incoming.others_words else []
         blocks.append(text_block("\n".join(filter(None, parts))))
-    gist = " / ".join(map(_gist, batch))
+    plain_text = " / ".join(map(_plain_text, batch))
     others = " ".join(f"{incoming.others_words} {incoming.file_name}" for incoming in batch)
-    return Opening([text_block(_context(facts)), *blocks], f"Owner: {gist}", others, read_outside, sources)
+    return Opening([text_block(_context(facts)), *blocks], f"Owner: {plain_text}", others, read_outside, sources)
 
 
-def _gist(incoming: Incoming) -> str:
+def _plain_text(incoming: Incoming) -> str:
     if incoming.forwarded:
         return "(a forward)"
     return f"({incoming.attachment}) {incoming.own_words}" if incoming.attachment else incoming.own_words
@@ -97,7 +97,7 @@ def _stamp(moment: datetime, zone: ZoneInfo) -> str:
     return f"{WEEKDAYS[moment.astimezone(zone).weekday()]} {iso(moment, zone)}"
 
 
-async def _remarks(db: Reader, incoming: Incoming, shown: Shown | None, zone: ZoneInfo) -> tuple[list[str], bool]:
+async def _remarks(db: Reader, incoming: Incoming, shown: SentMessage | None, zone: ZoneInfo) -> tuple[list[str], bool]:
     """What the model should know about a message, and whether that holds other people's text."""
     remarks, theirs = [], False
     if incoming.forwarded:

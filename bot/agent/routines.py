@@ -15,7 +15,7 @@ from bot.chat import markdown
 from tools.core.errors import Failure
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Message, Span, Style, lines
-from tools.core.small_model import Share
+from tools.core.small_model import BudgetShare
 from tools.core.storage.db import Tx
 from tools.core.text.clean import one_line
 
@@ -30,7 +30,7 @@ _RULES = (
 
 
 class RoutineLoop(Loop):
-    share = Share("routines", 0.5)
+    share = BudgetShare("routines", 0.5)
 
     async def perform(self, prompt: Prompt, routine: str, due: datetime, words: str) -> str | None:
         """Begin, resume or recall the run of that time, and return why it failed. A `Failure` leaves it open."""

@@ -4,7 +4,7 @@ from bot.agent.budget import Budget
 from bot.agent.history import text_block
 from bot.agent.models.anthropic import Model
 from tools.core.errors import Code, Failure, invalid
-from tools.core.small_model import Share
+from tools.core.small_model import BudgetShare
 from tools.core.storage.db import Database
 from tools.core.time.zones import OwnerZone
 from tools.core.tool import Json
@@ -13,7 +13,7 @@ from tools.core.tool import Json
 MOST_TOKENS = 2000
 
 
-class Small:
+class BudgetedSmallModel:
     def __init__(self, name: str, model: Model, db: Database, budget: Budget, zone: OwnerZone) -> None:
         self._name = name
         self._model = model
@@ -21,7 +21,7 @@ class Small:
         self._budget = budget
         self._zone = zone
 
-    async def ask(self, share: Share, instructions: str, text: str, schema: Json) -> str:
+    async def ask(self, share: BudgetShare, instructions: str, text: str, schema: Json) -> str:
         if not await self._budget.has_room(self._db.read, await self._zone.get(self._db.read), share):
             raise Failure(Code.BLOCKED, "Its share of today's budget is spent.")
         prompt = {

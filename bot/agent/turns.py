@@ -11,7 +11,7 @@ from bot.agent.history import Progress, Turn
 from bot.agent.loop import RETRY, Loop
 from bot.agent.prompt import Prompt
 from bot.capture import store as captures
-from bot.capture.receiver import Intake
+from bot.capture.receiver import FileReceiver
 from bot.chat import inbox
 from bot.chat.inbox import Handover, Input
 from tools.core.actions import model_updates
@@ -36,7 +36,7 @@ class Turns(Worker):
         self,
         db: Database,
         handover: Handover,
-        intake: Intake,
+        receiver: FileReceiver,
         loop: Loop | None,
         prompt: Prompt,
         budget: Budget,
@@ -46,7 +46,7 @@ class Turns(Worker):
         super().__init__(db.clock, db.signal(inbox.AGENT_SIGNAL))
         self._db = db
         self._handover = handover
-        self._intake = intake
+        self._receiver = receiver
         self._loop = loop
         self._prompt = prompt
         self._budget = budget
@@ -119,7 +119,7 @@ class Turns(Worker):
     async def _read_file(self, message: Input) -> None:
         """In the place of a turn: later messages wait for it, commands and taps do not, and /stop ends it."""
         try:
-            await self._intake.read(message, self._failures)
+            await self._receiver.read(message, self._failures)
             self._failures = 0
         except Failure as outage:
             log.warning("A download will be tried again: %s", outage.code)
@@ -143,7 +143,7 @@ class Turns(Worker):
                 progress = Progress(
                     written_at=batch[0].incoming.sent_at, told_time_at=tx.now, read_outside=first.read_outside
                 )
-                turn = await history.begin(tx, prompt, progress, first.content, first.gist, first.others)
+                turn = await history.begin(tx, prompt, progress, first.content, first.plain_text, first.others)
                 await provenance.record(tx, turn.holder, first.sources)
                 await inbox.mark_done(tx, batch, turn.id)
                 return turn

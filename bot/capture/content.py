@@ -95,7 +95,7 @@ def of_picture(file: File) -> Content:
 
 def of_document(file: File) -> Content:
     pages = 0
-    if documents.kind_of(file.name, file.media_type) == documents.Kind.PDF:
+    if documents.format_of(file.name, file.media_type) == documents.DocumentFormat.PDF:
         pages, encrypted = documents.pages_of(file.content)
         # The API refuses an encrypted PDF, even one that opens without a password, as bank statements do.
         if 0 < pages <= MOST_PAGES and not encrypted:

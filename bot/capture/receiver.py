@@ -35,7 +35,7 @@ class _NotFetched(Failure):
     pass
 
 
-class Intake:
+class FileReceiver:
     def __init__(
         self, db: Database, channel: Channel, features: Sequence[Feature], speech: Speech, redact: Redactor
     ) -> None:
@@ -137,7 +137,7 @@ def _converter(attachment: str | None, upload: Upload) -> Callable[[File], Conte
         return content.of_photo
     if upload.media_type.startswith("image/"):
         return content.of_picture
-    if documents.kind_of(upload.name, upload.media_type):
+    if documents.format_of(upload.name, upload.media_type):
         return content.of_document
     raise invalid(_UNREADABLE)
 

@@ -11,7 +11,7 @@ from tools.core.jobs.backoff import backoff, still_holds
 from tools.core.jobs.worker import Worker
 from tools.core.outbox import links, outbox, quiet_hours
 from tools.core.outbox.message import Span, Style, Text, join, plain
-from tools.core.outbox.outbox import Keyboard, Operation, Outgoing
+from tools.core.outbox.outbox import Keyboard, OutboxOperation, OutboxRow
 from tools.core.storage.db import Database
 from tools.core.time.zones import OwnerZone
 
@@ -38,7 +38,7 @@ class Delivery(Worker):
             if row is None:
                 return quiet_until
             try:
-                await (self._delete(row) if row.operation == Operation.DELETE else self._show_next_part(row))
+                await (self._delete(row) if row.operation == OutboxOperation.DELETE else self._show_next_part(row))
                 self._failures = 0
             except Failure as failure:
                 if not failure.retryable:
@@ -50,7 +50,7 @@ class Delivery(Worker):
                 self._held_until = self._clock.now() + wait
                 return self._held_until
 
-    async def _next(self) -> tuple[Outgoing | None, datetime | None]:
+    async def _next(self) -> tuple[OutboxRow | None, datetime | None]:
         """The row to deliver, and until when others are held for quiet hours."""
         db = self._db.read
         row = await outbox.first_waiting(db)
@@ -62,7 +62,7 @@ class Delivery(Worker):
             return await outbox.first_waiting(db, unasked_too=False), until
         return row, None
 
-    async def _show_next_part(self, row: Outgoing) -> None:
+    async def _show_next_part(self, row: OutboxRow) -> None:
         if row.body.expires and row.body.expires < self._clock.now() and not row.parts_sent:
             async with self._db.write() as tx:
                 await outbox.withdraw(tx, row.message)
@@ -86,14 +86,14 @@ class Delivery(Worker):
         is_last = len(parts) + bool(row.file) <= 1
         await self.insist("a message as sent", partial(self._record, row, ref, is_last))
 
-    async def _record(self, row: Outgoing, ref: str | None, is_last: bool) -> None:
+    async def _record(self, row: OutboxRow, ref: str | None, is_last: bool) -> None:
         async with self._db.write() as tx:
             if ref:
                 await outbox.mark_part_sent(tx, row, ref)
             if is_last:
                 await outbox.close(tx, row)
 
-    async def _show(self, row: Outgoing, part: Text, keyboard: Keyboard) -> str:
+    async def _show(self, row: OutboxRow, part: Text, keyboard: Keyboard) -> str:
         if row.refs and row.parts_sent == 0:
             try:
                 await self._channel.edit(row.refs[-1], part, keyboard)
@@ -103,7 +103,7 @@ class Delivery(Worker):
                     raise
         return await self._channel.send(part, keyboard, silent=row.body.silent)
 
-    async def _delete(self, row: Outgoing) -> None:
+    async def _delete(self, row: OutboxRow) -> None:
         for ref in row.refs:
             try:
                 await self._channel.delete(ref)
@@ -113,7 +113,7 @@ class Delivery(Worker):
         async with self._db.write() as tx:
             await outbox.close(tx, row)
 
-    async def _give_way(self, row: Outgoing, failure: Failure) -> None:
+    async def _give_way(self, row: OutboxRow, failure: Failure) -> None:
         log.warning("Message %d was refused: %s", row.id, failure.message)
         async with self._db.write() as tx:
             if not row.plain:

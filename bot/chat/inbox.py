@@ -27,7 +27,7 @@ _UNSEEN = "(One of the secretary's own messages, which you cannot see.)"
 COMMAND = re.compile(r"\s*/(?P<name>[A-Za-z]\w*)(?:@\w+)?(?:\s+(?P<text>.*))?", re.DOTALL)
 
 
-class Kind(StrEnum):
+class InputKind(StrEnum):
     MESSAGE = "message"
     COMMAND = "command"
     TAP = "tap"
@@ -41,7 +41,7 @@ class Kind(StrEnum):
 @dataclass(frozen=True)
 class Input:
     id: int
-    kind: Kind
+    kind: InputKind
     incoming: Incoming
     received_at: datetime
 
@@ -84,18 +84,22 @@ class Inbox:
             file = incoming.file if self.kind_of(incoming.file) else None
             text, incoming = _UNSEEN, incoming.model_copy(update={"forwarded": "this chat", "file": file, "shared": ""})
         catch = None if incoming.tap else next((catch for catch in self._catches if catch.shape.search(text)), None)
-        kind = Kind.CAUGHT if catch else Kind.FILE if self.kind_of(incoming.file) else _kind_of(incoming, text)
+        kind = (
+            InputKind.CAUGHT if catch else InputKind.FILE if self.kind_of(incoming.file) else _kind_of(incoming, text)
+        )
         if incoming.file and incoming.reply_to and not catch:
             replied = await outbox.shown_at(tx, incoming.reply_to)
-            kind = Kind.ENCLOSURE if replied and replied.takes_files else kind
+            kind = InputKind.ENCLOSURE if replied and replied.takes_files else kind
         safe = {"text": catch.name if catch else self._redact(text), "sent_at": min(incoming.sent_at, tx.now)}
         stored = incoming.model_copy(update=safe | {"shared": self._redact(clean(incoming.shared))})
         if stored.edited and not catch:
             if (changed := await _as_edit(tx, stored)) is None:
                 return
             stored = changed
-            kind = Kind.UNSUPPORTED if kind == Kind.MESSAGE and stored.file_done and not text.strip() else kind
-        elif kind == Kind.MESSAGE and stored.reply_to and not stored.attachment:
+            kind = (
+                InputKind.UNSUPPORTED if kind == InputKind.MESSAGE and stored.file_done and not text.strip() else kind
+            )
+        elif kind == InputKind.MESSAGE and stored.reply_to and not stored.attachment:
             stored = await _with_replied_file(tx, stored, stored.reply_to)
         is_new = await tx.one(
             "INSERT OR IGNORE INTO inbox (key, kind, ref, body, received_at) VALUES (?, ?, ?, ?, ?) RETURNING 1",
@@ -105,7 +109,7 @@ class Inbox:
             self.caught[stored.key] = text
             if stored.ref:
                 await outbox.delete(tx, stored.ref)
-        elif is_new and kind != Kind.TAP:
+        elif is_new and kind != InputKind.TAP:
             await links.learn(tx, [stored.text, stored.shared])
 
 
@@ -130,7 +134,7 @@ async def ask(tx: Tx, key: str, text: str) -> None:
     """Hand the agent a request that the owner made with a button."""
     body = Incoming(key=key, sent_at=tx.now, text=text).model_dump_json(exclude_defaults=True)
     sql = "INSERT OR IGNORE INTO inbox (key, kind, body, received_at) VALUES (?, ?, ?, ?)"
-    await tx.run(sql, key, Kind.MESSAGE, body, tx.now)
+    await tx.run(sql, key, InputKind.MESSAGE, body, tx.now)
     tx.wake(ROUTER_SIGNAL)
 
 
@@ -154,17 +158,19 @@ async def _with_replied_file(db: Reader, reply: Incoming, ref: str) -> Incoming:
     return reply.model_copy(update={"file": earlier.file, "attachment": earlier.attachment})
 
 
-def _kind_of(incoming: Incoming, text: str) -> Kind:
+def _kind_of(incoming: Incoming, text: str) -> InputKind:
     if incoming.tap:
-        return Kind.TAP
+        return InputKind.TAP
     if not (text.strip() or incoming.file or incoming.shared):
-        return Kind.UNSUPPORTED
+        return InputKind.UNSUPPORTED
     typed_now = not (incoming.edited or incoming.forwarded or incoming.attachment)
-    return Kind.COMMAND if typed_now and COMMAND.fullmatch(text) else Kind.MESSAGE
+    return InputKind.COMMAND if typed_now and COMMAND.fullmatch(text) else InputKind.MESSAGE
 
 
 def _input(row: Row) -> Input:
-    return Input(row["id"], Kind(row["kind"]), Incoming.model_validate_json(row["body"]), instant(row["received_at"]))
+    return Input(
+        row["id"], InputKind(row["kind"]), Incoming.model_validate_json(row["body"]), instant(row["received_at"])
+    )
 
 
 async def waiting_after(db: Reader, input_id: int) -> list[Input]:

@@ -22,7 +22,7 @@ class Incoming(BaseModel, frozen=True):
 
     key: str
     sent_at: datetime
-    # The words, or the tapped button's token.
+    # The words, or the tapped button's id.
     text: str = ""
     ref: str | None = None
     tap: str | None = None

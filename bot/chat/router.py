@@ -11,7 +11,7 @@ from functools import partial
 from bot.chat import inbox
 from bot.chat.channel import Channel
 from bot.chat.files import LARGEST_DOWNLOAD
-from bot.chat.inbox import Handover, Inbox, Input, Kind
+from bot.chat.inbox import Handover, Inbox, Input, InputKind
 from bot.chat.incoming import Upload
 from tools.core.actions import proposals
 from tools.core.actions.approvals import Approvals
@@ -22,7 +22,7 @@ from tools.core.jobs.backoff import patiently
 from tools.core.jobs.worker import Worker
 from tools.core.outbox import outbox
 from tools.core.outbox.message import File
-from tools.core.outbox.outbox import Pressed
+from tools.core.outbox.outbox import TappedButton
 from tools.core.storage.db import Database, Tx
 from tools.core.text.clean import fold
 from tools.core.time.zones import OwnerZone
@@ -67,7 +67,7 @@ class Router(Worker):
     async def work(self) -> None:
         drained = self._inbox.drained
         for each in await inbox.waiting_after(self._db.read, self._handover.up_to):
-            if each.kind == Kind.MESSAGE:
+            if each.kind == InputKind.MESSAGE:
                 await self._answer_typed_yes(each)
                 self._handover.pass_on(each)
             else:
@@ -90,7 +90,7 @@ class Router(Worker):
             previous = None if replied else await inbox.previous_message(tx, message.id)
             recent = [proposal for proposal in waiting if previous and proposal.created_at >= previous.received_at]
             for proposal in answered or recent:
-                await self._approvals.bring_down(tx, proposal.id, "Only a tap approves this:")
+                await self._approvals.post(tx, proposal.id, "Only a tap approves this:")
             if answered:
                 await inbox.mark_done(tx, [message])
 
@@ -135,16 +135,16 @@ class Router(Worker):
         incoming = served.incoming
         zone = await self._zone.get(self._db.read)
         request = Request(f"input:{incoming.key}", incoming.sent_at, zone, partial(self._finishing, served, None))
-        if served.kind == Kind.TAP:
+        if served.kind == InputKind.TAP:
             pressed = await outbox.button(self._db.read, incoming.text)
             if pressed is None or pressed.action not in self._actions:
                 return "That button no longer works."
             write = partial(self._finishing, served, pressed)
             tap = replace(request, write=write, data=pressed.data, message=pressed.message)
             return await self._actions[pressed.action](tap)
-        if served.kind == Kind.CAUGHT:
+        if served.kind == InputKind.CAUGHT:
             await self._catches[incoming.text](replace(request, text=self._inbox.caught.get(incoming.key, "")))
-        elif served.kind == Kind.ENCLOSURE and incoming.file and incoming.reply_to:
+        elif served.kind == InputKind.ENCLOSURE and incoming.file and incoming.reply_to:
             replied = await outbox.shown_at(self._db.read, incoming.reply_to)
             if replied and replied.takes_files and not incoming.edited:
                 file = await self._download(incoming.file, LARGEST_DOWNLOAD, _NOT_ENCLOSED)
@@ -168,7 +168,7 @@ class Router(Worker):
         return File(upload.name, upload.media_type, await patiently(partial(self._channel.download, upload)))
 
     @asynccontextmanager
-    async def _finishing(self, served: Input, pressed: Pressed | None) -> AsyncIterator[Tx]:
+    async def _finishing(self, served: Input, pressed: TappedButton | None) -> AsyncIterator[Tx]:
         async with self._db.write() as tx:
             if pressed and not await outbox.spend(tx, pressed):
                 raise _AlreadyTapped

@@ -59,7 +59,7 @@ def _subjects(settings: Settings, workspace: Workspace, mailbox: Mailbox) -> Ite
     yield "Workspace", asyncio.to_thread(_workspace, workspace)
     yield "Telegram", _telegram(settings, workspace)
     yield "Model", _model(settings)
-    if mailbox.link() and settings.anthropic_api_key and settings.mail_triage == "model":
+    if mailbox.connection_id() and settings.anthropic_api_key and settings.mail_triage == "model":
         yield "Small model", checks.model(settings, small=True)
     if settings.google_client_id:
         yield "Google client", checks.google(settings)
@@ -129,7 +129,7 @@ async def _model(settings: Settings) -> str:
 
 async def _mail(settings: Settings, mailbox: Mailbox) -> str:
     try:
-        if mailbox.link() is None:
+        if mailbox.connection_id() is None:
             return "Not connected. Run /connect_mail for Gmail, or “secretary setup” for any other mailbox."
         said = (
             await checks.imap(settings) if settings.mail_password else f"Gmail answers for {await mailbox.address()}."

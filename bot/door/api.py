@@ -5,25 +5,25 @@ from functools import partial
 
 from bot.door import tokens
 from bot.settings import Settings
-from tools.assist.desk import Desk
+from tools.assist.services import Services
 from tools.calendar.api import change_feed
 from tools.core.feature import Feature
 
 
-def feature(settings: Settings, desk: Desk, stack: AsyncExitStack) -> Feature:
-    bind = partial(_bind_early_tokens, desk)
+def feature(settings: Settings, services: Services, stack: AsyncExitStack) -> Feature:
+    bind = partial(_bind_early_tokens, services)
     if settings.door_port is None:
         return Feature(listen=bind)
     from bot.door.server import Server
 
-    server = Server(settings, desk, bind)
+    server = Server(settings, services, bind)
     stack.push_async_callback(server.close)
     return Feature(start=server.open, status=server.status, listen=bind)
 
 
-async def _bind_early_tokens(desk: Desk) -> None:
+async def _bind_early_tokens(services: Services) -> None:
     """No calendar is known before the first start, so a token made by then gets those that it finds."""
-    if await tokens.any_unbound(desk.db.read):
-        await desk.calendars.following.refresh()
-        async with desk.db.write() as tx:
+    if await tokens.any_unbound(services.db.read):
+        await services.calendars.change_feed.refresh()
+        async with services.db.write() as tx:
             await tokens.bind(tx, [each.id for each in await change_feed.calendars(tx)])

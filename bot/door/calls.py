@@ -87,7 +87,7 @@ class Operation(Success):
 
 
 async def dispatch(visit: Visit, tool: str, arguments: Json, key: str | None = None) -> Json:
-    return await visit.desk.dispatcher.call(visit.context.caller, Call(tool, arguments, key or uuid.uuid4().hex))
+    return await visit.services.dispatcher.call(visit.context.caller, Call(tool, arguments, key or uuid.uuid4().hex))
 
 
 def _reachable(tool: Tool[Any]) -> bool:
@@ -96,7 +96,7 @@ def _reachable(tool: Tool[Any]) -> bool:
 
 def described(visit: Visit) -> list[Described]:
     caller = visit.context.caller
-    held = [tool for tool in visit.desk.toolbox if _reachable(tool) and caller.holds(tool.scope)]
+    held = [tool for tool in visit.services.toolbox if _reachable(tool) and caller.holds(tool.scope)]
     has_cards = any(isinstance(tool, WriteTool) for tool in held)
     found = []
     for tool in held:
@@ -120,7 +120,7 @@ async def _list(visit: Visit, asked: Asked) -> Tools:
 
 
 async def _call(visit: Visit, asked: ToolCall) -> ToolResult:
-    tool, arguments = visit.desk.toolbox.get(asked.name), dict(asked.body)
+    tool, arguments = visit.services.toolbox.get(asked.name), dict(asked.body)
     if tool is None or not _reachable(tool):
         raise Failure(Code.NOT_FOUND, "There is no such tool.")
     visit.context.caller.require(tool.scope)

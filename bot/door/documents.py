@@ -114,11 +114,11 @@ def _fitting(found: Sequence[Note]) -> int:
 
 
 async def _list(visit: Visit, asked: Listing) -> Documents:
-    db, prefix = visit.desk.db.read, notes.overlap(asked.prefix, visit.context.caller.note_prefix)
+    db, prefix = visit.services.db.read, notes.overlap(asked.prefix, visit.context.caller.note_prefix)
     query = ["documents", notes.folder(asked.prefix)]
     after = notes.Position(*visit.verify(query, asked.after)) if asked.after else None
     if prefix is None:
-        page = notes.Page([], await notes.anchor(db), None)
+        page = notes.NotePage([], await notes.anchor(db), None)
     else:
         page = await notes.listing(db, asked.limit, prefix, after)
         if (fitting := _fitting(page.notes)) < len(page.notes):
@@ -131,7 +131,7 @@ async def _list(visit: Visit, asked: Listing) -> Documents:
 
 
 async def _changes(visit: Visit, asked: Feed) -> DocumentChanges:
-    db, (wanted, seq) = visit.desk.db.read, visit.verify(_FEED, asked.cursor)
+    db, (wanted, seq) = visit.services.db.read, visit.verify(_FEED, asked.cursor)
     newest, prefix = await notes.anchor(db), notes.overlap(wanted, visit.context.caller.note_prefix)
     if seq > newest:
         raise cursors.expired()  # An older database has been restored.
@@ -146,7 +146,7 @@ async def _changes(visit: Visit, asked: Feed) -> DocumentChanges:
 
 
 async def _get(visit: Visit, asked: ById) -> OneDocument:
-    note = await notes.get(visit.desk.db.read, asked.id, visit.context.caller.note_prefix)
+    note = await notes.get(visit.services.db.read, asked.id, visit.context.caller.note_prefix)
     return OneDocument(items=[Document(**_fields(note))])
 
 

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Collection, Mapping
 from datetime import datetime, timedelta
 
 from bot.door import tokens
-from bot.door.tokens import Token
+from bot.door.tokens import DoorToken
 from bot.settings import host_of, is_loopback
 from tools.core.errors import Code, Failure
 from tools.core.storage.db import Database
@@ -28,7 +28,7 @@ class Gate:
         # By caller: when its minute began, and the requests since.
         self._used: dict[str, tuple[datetime, int]] = {}
 
-    async def admit(self, headers: Mapping[str, str]) -> Token:
+    async def admit(self, headers: Mapping[str, str]) -> DoorToken:
         self._check_origin(headers.get("Host", ""), headers.get("Origin"))
         scheme, _, secret = headers.get("Authorization", "").partition(" ")
         token = await tokens.find(self._db.read, secret.strip(), self._db.clock.now())

@@ -106,7 +106,7 @@ async def _tasks(visit: Visit, asked: Filter) -> list[tuple[Position, Json]]:
         return []
     visit.context.caller.require("reminders:read")
     return await tasks(
-        visit.desk.db.read, ["open", *["done"] * asked.include_done, *["cancelled"] * asked.include_archived]
+        visit.services.db.read, ["open", *["done"] * asked.include_done, *["cancelled"] * asked.include_archived]
     )
 
 
@@ -124,8 +124,8 @@ async def _list(visit: Visit, asked: Window) -> Occurrences:
     after = None
     if asked.after:
         anchor, position = visit.verify(query, asked.after)
-        after = change_feed.Mark(*anchor), position
-    page = await visit.desk.calendars.following.page(
+        after = change_feed.FeedPosition(*anchor), position
+    page = await visit.services.calendars.change_feed.page(
         visit.context.caller, span, await _tasks(visit, asked), query, asked.limit, after
     )
     return Occurrences(
@@ -138,14 +138,18 @@ async def _list(visit: Visit, asked: Window) -> Occurrences:
 
 
 async def _changes(visit: Visit, asked: Feed) -> CalendarChanges:
-    query, mark = visit.verify(_FEED, asked.cursor)
+    query, position = visit.verify(_FEED, asked.cursor)
     listed = Filter.model_validate(query)
-    changes = await visit.desk.calendars.following.changes(
-        visit.context.caller, _span(visit, listed), await _tasks(visit, listed), asked.limit, change_feed.Mark(*mark)
+    changes = await visit.services.calendars.change_feed.changes(
+        visit.context.caller,
+        _span(visit, listed),
+        await _tasks(visit, listed),
+        asked.limit,
+        change_feed.FeedPosition(*position),
     )
     return CalendarChanges(
         items=[_change(id_, item) for id_, item in changes.items.items()],
-        next_cursor=visit.sign(_FEED, [query, changes.mark], FEED_LASTS),
+        next_cursor=visit.sign(_FEED, [query, changes.position], FEED_LASTS),
         has_more=changes.more,
         **_caveats(changes.warnings),
     )

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from bot.door.tokens import Token
-from tools.assist.desk import Desk
+from bot.door.tokens import DoorToken
+from tools.assist.services import Services
 from tools.core import cursors
 from tools.core.errors import Code
 from tools.core.ids import new_id
@@ -89,8 +89,8 @@ class Tombstone(Shown):
 class Visit:
     """One request, from a token that has been checked."""
 
-    desk: Desk
-    token: Token
+    services: Services
+    token: DoorToken
     context: Context
 
     def sign(self, query: object, content: object, lasts: timedelta) -> str:

@@ -15,7 +15,7 @@ from bot.door import calls, documents, occurrences, openapi
 from bot.door.gate import Gate, Unknown
 from bot.door.route import BASE, STATUSES, Asked, Refusal, Route, Visit, in_snake_case
 from bot.settings import Settings, host_of, is_loopback
-from tools.assist.desk import Desk
+from tools.assist.services import Services
 from tools.core.actions.dispatcher import malformed, refusal
 from tools.core.errors import Code, Failure, invalid
 from tools.core.text.clean import one_line
@@ -35,10 +35,10 @@ _UNROUTED = {
 
 
 class Server:
-    def __init__(self, settings: Settings, desk: Desk, bind: Callable[[], Awaitable[None]]) -> None:
-        self._desk = desk
+    def __init__(self, settings: Settings, services: Services, bind: Callable[[], Awaitable[None]]) -> None:
+        self._services = services
         self._host, self._port = settings.door_host, settings.door_port
-        self._gate = Gate(desk.db, [host_of(settings.door_url)] if settings.door_url else [], bind)
+        self._gate = Gate(services.db, [host_of(settings.door_url)] if settings.door_url else [], bind)
         self._state = "shut"
         app = web.Application(middlewares=[self._guard], client_max_size=LARGEST_REQUEST)
         app.router.add_get(f"{BASE}/openapi.json", _describe)
@@ -70,9 +70,9 @@ class Server:
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
-            token, db = await self._gate.admit(request.headers), self._desk.db
-            context = Context(token.caller(now := db.clock.now()), now, await self._desk.zone.whereabouts(db.read))
-            request[_VISIT] = Visit(self._desk, token, context)
+            token, db = await self._gate.admit(request.headers), self._services.db
+            context = Context(token.caller(now := db.clock.now()), now, await self._services.zone.whereabouts(db.read))
+            request[_VISIT] = Visit(self._services, token, context)
             response = await handler(request)
         except Unknown as failure:
             response = _refuse(request, failure, 401)

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from tools.core.actions.approvals import BAR_JOB
+from tools.core.actions.approvals import REVOKE_JOB
 from tools.core.errors import invalid
 from tools.core.jobs import scheduler
 from tools.core.storage import audit
@@ -33,7 +33,7 @@ class Grant:
 
 
 @dataclass(frozen=True)
-class Token:
+class DoorToken:
     name: str
     caller_name: str
     grant: Grant
@@ -74,18 +74,20 @@ async def revoke(tx: Tx, name: str) -> None:
     if not revoked:
         raise invalid("There is no such token. “secretary token list” names them.")
     for (number,) in revoked:
-        await scheduler.put(tx, BAR_JOB, await tx.value("SELECT caller FROM door_tokens WHERE id = ?", number), tx.now)
+        await scheduler.put(
+            tx, REVOKE_JOB, await tx.value("SELECT caller FROM door_tokens WHERE id = ?", number), tx.now
+        )
     await audit.record(tx, "owner", "token", "revoked", name)
 
 
-async def find(db: Reader, secret: str, now: datetime) -> Token | None:
+async def find(db: Reader, secret: str, now: datetime) -> DoorToken | None:
     """Read on every call, so that a revocation by another process holds at once."""
     sql = "SELECT * FROM door_tokens WHERE digest = ? AND NOT revoked AND expires_at > ?"
     row = await db.one(sql, _digest(secret), now) if secret.isascii() else None
     return _token(row) if row else None
 
 
-async def listed(db: Reader) -> list[Token]:
+async def listed(db: Reader) -> list[DoorToken]:
     return list(map(_token, await db.all("SELECT * FROM door_tokens WHERE NOT revoked ORDER BY id")))
 
 
@@ -102,8 +104,8 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def _token(row: Row) -> Token:
+def _token(row: Row) -> DoorToken:
     calendars = None if row["calendars"] is None else frozenset(json.loads(row["calendars"]))
     scopes, details = frozenset(json.loads(row["scopes"])), bool(row["event_details"])
     grant = Grant(scopes, calendars, row["note_prefix"], details, instant(row["expires_at"]))
-    return Token(row["name"], row["caller"], grant, row["cursor_key"])
+    return DoorToken(row["name"], row["caller"], grant, row["cursor_key"])

@@ -137,7 +137,7 @@ class TelegramChannel:
 
 
 def _content(part: Text, keyboard: Keyboard) -> dict[str, Any]:
-    rows = [[InlineKeyboardButton(label, callback_data=token) for label, token in row] for row in keyboard]
+    rows = [[InlineKeyboardButton(label, callback_data=button_id) for label, button_id in row] for row in keyboard]
     return {
         "text": plain(part),
         "entities": [MessageEntity(**entity) for entity in entities.entities(part)] or None,

@@ -72,19 +72,19 @@ class Mirror:
     """It does with `Changes` what the Protocol says, and no more."""
 
     def __init__(self, mailbox):
-        self.mailbox, self.token, self.since = mailbox, None, SINCE
+        self.mailbox, self.checkpoint, self.since = mailbox, None, SINCE
         self.places, self._mails = {}, {}
 
     async def sync(self):
         """Return each known mail's folder and flags, by its subject."""
         older = [ref for ref in self.places if self._mails[ref].received_at < self.since]
-        changes = await self.mailbox.changes(self.token, self.since, older)
+        changes = await self.mailbox.changes(self.checkpoint, self.since, older)
         gone = self.places.keys() - {place.ref for place in changes.present} if changes.whole else changes.gone
         for ref in gone:
             self.places.pop(ref, None)
         self.places |= {place.ref: place for place in (*changes.present, *changes.changed) if place.ref in self.places}
         await self.learn([place.ref for place in changes.present if place.ref not in self.places])
-        self.token = changes.token
+        self.checkpoint = changes.checkpoint
         view = {
             subject(self._mails[ref].raw): place.folder + " unread" * place.unread + " starred" * place.starred
             for ref, place in self.places.items()

@@ -9,7 +9,7 @@ from tests.fakes.clock import FakeClock
 from tests.fakes.gmail_pair import gmail_pair
 from tests.fakes.google import ME, error_body
 from tools.core.errors import Code, Failure
-from tools.mail.provider import LARGEST_MAIL, Action, Folder, Outgoing, Place, Query, Tidying
+from tools.mail.provider import LARGEST_MAIL, Folder, Outgoing, Place, Query, TidyAction, Tidying
 
 NOW = datetime(2027, 1, 11, 8, tzinfo=UTC)
 SINCE = NOW - timedelta(days=30)
@@ -66,7 +66,7 @@ async def failure(call):
 
 
 async def synced(gmail):
-    return (await gmail.changes(None, SINCE, ())).token
+    return (await gmail.changes(None, SINCE, ())).checkpoint
 
 
 async def test_whole_listing_reads_every_page_and_asks_after_no_single_mail(gmail, fake):
@@ -111,7 +111,7 @@ async def test_history_is_read_to_its_last_page(gmail, fake):
     inbox = fill(fake, 5)
     changes = await gmail.changes(token, SINCE, ())
     assert refs(changes.present) == inbox and not changes.whole
-    assert not (await gmail.changes(changes.token, SINCE, ())).present
+    assert not (await gmail.changes(changes.checkpoint, SINCE, ())).present
 
 
 async def test_expired_history_gives_a_listing_that_keeps_known_older_mail(gmail, fake):
@@ -295,21 +295,21 @@ async def test_a_lost_send_is_found_under_much_later_mail_though_our_clock_is_fa
 
 async def test_labels_match_whatever_their_case_and_removing_makes_none(gmail, fake):
     first, second = fill(fake, 2)
-    await gmail.tidy(Tidying(first, Action.LABEL, "Reisen/Köln"))
-    await gmail.tidy(Tidying(second, Action.LABEL, "REISEN/KÖLN"))
-    assert (await gmail.tidy(Tidying(first, Action.UNLABEL, "Other"))).undo is None
+    await gmail.tidy(Tidying(first, TidyAction.LABEL, "Reisen/Köln"))
+    await gmail.tidy(Tidying(second, TidyAction.LABEL, "REISEN/KÖLN"))
+    assert (await gmail.tidy(Tidying(first, TidyAction.UNLABEL, "Other"))).undo is None
     assert len(fake.labelled("Reisen/Köln")) == 2 and fake.count("POST /gmail/v1/users/me/labels") == 1
 
 
 @pytest.mark.parametrize("name", ["trash", "Category_Social", "All Mail", "[Gmail]/Bin", " "])
 async def test_gmails_own_labels_are_refused(gmail, fake, name):
-    assert (await failure(gmail.tidy(Tidying(*fill(fake, 1), Action.LABEL, name)))).code == Code.INVALID
+    assert (await failure(gmail.tidy(Tidying(*fill(fake, 1), TidyAction.LABEL, name)))).code == Code.INVALID
     assert fake.count("POST") == 0
 
 
 @pytest.mark.parametrize("step", ["GET /gmail/v1/users/me/messages", "POST /gmail/v1/users/me/labels"])
 async def test_a_lost_answer_before_the_mail_is_touched_can_be_tried_again(gmail, fake, step):
-    tidying = Tidying(*fill(fake, 1), Action.LABEL, "Trips")
+    tidying = Tidying(*fill(fake, 1), TidyAction.LABEL, "Trips")
     fake.fail(step, after=True)
     assert (await failure(gmail.tidy(tidying))).retryable
     await gmail.tidy(tidying)
@@ -320,8 +320,8 @@ async def test_a_lost_answer_before_the_mail_is_touched_can_be_tried_again(gmail
 async def test_trashing_whose_answer_was_lost_is_undone_to_where_the_mail_was(gmail, fake, folder):
     [ref] = fill(fake, 1, folder)
     fake.fail("/modify", after=True)
-    assert (await failure(gmail.tidy(Tidying(ref, Action.TRASH)))).code == Code.UNCERTAIN
-    found = await gmail.find_tidied(Tidying(ref, Action.TRASH))
+    assert (await failure(gmail.tidy(Tidying(ref, TidyAction.TRASH)))).code == Code.UNCERTAIN
+    found = await gmail.find_tidied(Tidying(ref, TidyAction.TRASH))
     assert found.place.folder == Folder.TRASH
     await gmail.tidy(found.undo)
     assert fake.folder_of(ref) == folder

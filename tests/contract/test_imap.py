@@ -22,8 +22,8 @@ from tests.fakes.dovecot import PASSWORD, running_dovecot
 from tests.fakes.mail_servers import account_on, need_dovecot
 from tests.fakes.relay import Relay
 from tools.core.errors import Code
-from tools.mail.adapters.imap.mailbox import Imap, Login
-from tools.mail.provider import Action, Folder, Query, Tidying
+from tools.mail.adapters.imap.mailbox import Imap, ImapLogin
+from tools.mail.provider import Folder, Query, TidyAction, Tidying
 
 
 @pytest.fixture
@@ -53,17 +53,21 @@ async def one_mail(app, mailbox):
 
 def test_making_the_adapter_loads_no_mail_library():
     program = (
-        "import sys; from tools.mail.adapters.imap.mailbox import Imap, Login;"
-        "Imap(Login('a@example.com', 'dummy', 'imap://127.0.0.1:1', None)).link();"
+        "import sys; from tools.mail.adapters.imap.mailbox import Imap, ImapLogin;"
+        "Imap(ImapLogin('a@example.com', 'dummy', 'imap://127.0.0.1:1', None)).connection_id();"
         "sys.exit('imapclient' in sys.modules or 'aiosmtplib' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_a_login_hides_its_password_and_the_link_follows_it():
-    login = Login("Owner@example.com", PASSWORD, "imaps://imap.gmail.com", None)
+    login = ImapLogin("Owner@example.com", PASSWORD, "imaps://imap.gmail.com", None)
     assert PASSWORD not in repr(login)
-    assert Imap(login).link() == Imap(login).link() != Imap(replace(login, password="another")).link()
+    assert (
+        Imap(login).connection_id()
+        == Imap(login).connection_id()
+        != Imap(replace(login, password="another")).connection_id()
+    )
     assert Imap(login).authority == "mx.google.com"
     assert Imap(replace(login, imap_url="imaps://mail.example.com")).authority is None
 
@@ -71,7 +75,7 @@ def test_a_login_hides_its_password_and_the_link_follows_it():
 @pytest.mark.parametrize("url", ["mail.example.com", "https://mail.example.com", "imaps://", "imaps://host:port"])
 def test_a_malformed_address_names_its_setting(url):
     with fails(Code.NOT_CONNECTED, "IMAP_URL"):
-        Imap(Login("owner@example.com", PASSWORD, url, None))
+        Imap(ImapLogin("owner@example.com", PASSWORD, url, None))
 
 
 async def test_own_folders_are_mirrored_but_not_those_under_trash_or_with_a_name_for_junk(app, mailbox):
@@ -95,7 +99,7 @@ async def test_folders_are_known_by_their_flags_and_virtual_or_shared_ones_are_l
             assert [subject(raw) for raw in app.held("Lähetetyt")] == ["Lähetetyt", "m1"]
             for label in ("Roskaposti", "Kaikki", "Team/Sales", "Roskaposti/More", "../up", "a\r\nb", "*"):
                 with fails(Code.INVALID):
-                    await mailbox.tidy(Tidying(refs[0], Action.LABEL, label))
+                    await mailbox.tidy(Tidying(refs[0], TidyAction.LABEL, label))
 
 
 async def test_a_deleted_folder_takes_its_mail_along(app, mailbox):
@@ -124,10 +128,10 @@ async def test_an_own_folder_that_will_not_open_does_not_stop_the_rest_but_the_i
 
 async def test_mail_that_has_just_grown_old_is_still_followed_unasked(app, mailbox):
     handle = app.put(mail("a"), at=ago(days=29))
-    token = (await mailbox.changes(None, ago(days=30), [])).token
-    token = (await mailbox.changes(token, ago(days=28), [])).token
+    checkpoint = (await mailbox.changes(None, ago(days=30), [])).checkpoint
+    checkpoint = (await mailbox.changes(checkpoint, ago(days=28), [])).checkpoint
     app.erase(handle)
-    assert len((await mailbox.changes(token, ago(days=28), [])).gone) == 1
+    assert len((await mailbox.changes(checkpoint, ago(days=28), [])).gone) == 1
 
 
 async def test_mail_marked_as_deleted_is_gone(app, mailbox):
@@ -156,7 +160,7 @@ async def test_a_ref_from_before_a_new_uidvalidity_touches_no_mail(app, mailbox)
     app.invalidate()
     assert await mailbox.fetch([ref]) == {ref: None}
     with fails(Code.NOT_FOUND):
-        await mailbox.tidy(Tidying(ref, Action.TRASH))
+        await mailbox.tidy(Tidying(ref, TidyAction.TRASH))
     assert app.folder_of(handle) == "inbox"
 
 
@@ -164,7 +168,7 @@ async def test_a_ref_from_before_a_new_uidvalidity_touches_no_mail(app, mailbox)
 async def test_moving_without_move_spares_what_another_app_marked_as_deleted(app, mailbox, network):
     _, ref = await one_mail(app, mailbox)
     app.flag(app.put(mail("marked"), at=NOW), "\\Deleted")
-    await mailbox.tidy(Tidying(ref, Action.ARCHIVE))
+    await mailbox.tidy(Tidying(ref, TidyAction.ARCHIVE))
     await mailbox.check()
     assert b"UID COPY" in network.heard
     assert (app.held("inbox"), app.held("archive")) == ([mail("marked")], [mail("a")])
@@ -175,14 +179,14 @@ async def test_a_move_that_stops_halfway_is_uncertain_and_loses_nothing(app, mai
     _, ref = await one_mail(app, mailbox)
     network.answer(b"STORE", b"NO Not now")
     with fails(Code.UNCERTAIN):
-        await mailbox.tidy(Tidying(ref, Action.ARCHIVE))
+        await mailbox.tidy(Tidying(ref, TidyAction.ARCHIVE))
     assert app.held("inbox") == app.held("archive") == [mail("a")]
 
 
 @pytest.mark.parametrize("done", [True, False])
 async def test_a_move_whose_answer_is_lost_is_looked_up(app, mailbox, network, done):
     handle, ref = await one_mail(app, mailbox)
-    tidying = Tidying(ref, Action.TRASH, message_id=message_id("a"))
+    tidying = Tidying(ref, TidyAction.TRASH, message_id=message_id("a"))
     network.drop_at(b"MOVE", after=done)
     with fails(Code.UNCERTAIN):
         await mailbox.tidy(tidying)
@@ -198,7 +202,7 @@ async def test_a_write_that_surely_did_not_happen_is_not_uncertain(app, mailbox,
     _, ref = await one_mail(app, mailbox)
     network.drop_at(b" SELECT", after=False)
     with fails(Code.UNAVAILABLE):
-        await mailbox.tidy(Tidying(ref, Action.TRASH))
+        await mailbox.tidy(Tidying(ref, TidyAction.TRASH))
     network.answer(b"APPEND", b"NO [OVERQUOTA] Full")
     with fails(Code.BLOCKED, "full"):
         await mailbox.save_draft(outgoing())

@@ -21,7 +21,7 @@ from tests.fakes.dovecot import PASSWORD
 from tests.fakes.relay import Relay
 from tools.core.errors import Code
 from tools.mail.adapters.imap import connection, idle
-from tools.mail.provider import Action, Query, Tidying
+from tools.mail.provider import Query, TidyAction, Tidying
 
 # A call that should end at once would otherwise wait for the adapter's own, much longer, limits.
 PATIENCE = 10
@@ -107,7 +107,7 @@ async def test_a_silent_server_is_a_timeout(mailbox, network, monkeypatch):
 async def test_a_cancelled_call_lets_go_of_its_connection_and_does_no_more(app, mailbox, network):
     handle, ref = await one_mail(app, mailbox)
     network.hang_at(b" SELECT")
-    call = asyncio.create_task(mailbox.tidy(Tidying(ref, Action.TRASH)))
+    call = asyncio.create_task(mailbox.tidy(Tidying(ref, TidyAction.TRASH)))
     async with asyncio.timeout(PATIENCE):
         await network.struck.wait()
         call.cancel()
@@ -140,10 +140,10 @@ async def test_a_process_can_exit_while_a_server_withholds_its_greeting(network)
     network.is_silent = True
     program = f"""
 import asyncio, sys
-from tools.mail.adapters.imap.mailbox import Imap, Login
+from tools.mail.adapters.imap.mailbox import Imap, ImapLogin
 
 async def main():
-    call = asyncio.create_task(Imap(Login("a", "dummy", "imap://127.0.0.1:{network.port}", None)).check())
+    call = asyncio.create_task(Imap(ImapLogin("a", "dummy", "imap://127.0.0.1:{network.port}", None)).check())
     await asyncio.to_thread(sys.stdin.read)
 asyncio.run(main())
 """

@@ -27,7 +27,7 @@ from tests.fakes.clock import FakeClock
 from tests.fakes.gmail_pair import gmail_pair
 from tools.core.errors import Code
 from tools.mail.adapters.imap.mailbox import Imap
-from tools.mail.provider import Action, Folder, Query, Tidying
+from tools.mail.provider import Folder, Query, TidyAction, Tidying
 
 
 @pytest.fixture(params=["gmail", "imap_account", "bare_account"])
@@ -76,7 +76,7 @@ async def only_ref(mailbox, folder=None):
 
 async def test_a_linked_mailbox_knows_whose_it_is(mailbox):
     assert await mailbox.address() == OWNER
-    assert mailbox.link() and mailbox.link() == mailbox.link()
+    assert mailbox.connection_id() and mailbox.connection_id() == mailbox.connection_id()
     assert mailbox.authority == "mx.google.com"
 
 
@@ -94,7 +94,7 @@ async def test_first_listing_has_recent_kept_mail_newest_first(mailbox, app):
 async def test_an_unchanged_mailbox_reports_nothing(mailbox, app, mirror):
     app.put(mail("a"), at=ago(hours=1))
     await mirror.sync()
-    changes = await mailbox.changes(mirror.token, SINCE + timedelta(minutes=1), [])
+    changes = await mailbox.changes(mirror.checkpoint, SINCE + timedelta(minutes=1), [])
     assert not (changes.whole or changes.present or changes.changed or changes.gone)
 
 
@@ -120,7 +120,7 @@ async def test_asking_again_with_the_same_token_loses_nothing(mailbox, app, mirr
     await mirror.sync()
     app.erase(first)
     app.put(mail("b"), at=NOW)
-    await mailbox.changes(mirror.token, SINCE, [])
+    await mailbox.changes(mirror.checkpoint, SINCE, [])
     assert await mirror.sync() == {"b": "inbox unread"}
 
 
@@ -148,7 +148,7 @@ async def test_older_mail_that_a_search_found_is_followed_too(mailbox, app, mirr
     app.mark(a, unread=False)
     app.erase(b)
     assert await mirror.sync() == {"a": "inbox"}
-    mirror.token = None
+    mirror.checkpoint = None
     assert await mirror.sync() == {"a": "inbox"}
 
 
@@ -165,7 +165,7 @@ async def test_mail_that_grows_old_is_not_gone(app, mirror):
 async def test_a_change_that_takes_back_our_own_is_seen(mailbox, app, mirror):
     handle = app.put(mail("a"), at=NOW)
     await mirror.sync()
-    tidied = await mailbox.tidy(Tidying(mirror.ref("a"), Action.READ))
+    tidied = await mailbox.tidy(Tidying(mirror.ref("a"), TidyAction.READ))
     mirror.places[tidied.place.ref] = tidied.place
     app.mark(handle, unread=True)
     assert await mirror.sync() == {"a": "inbox unread"}
@@ -195,7 +195,7 @@ async def test_a_mail_that_is_gone_is_none_and_cannot_be_tidied(mailbox, app):
     app.erase(handle)
     gone, stays = await fetched(mailbox, refs)
     assert gone is None and subject(stays.raw) == "stays"
-    for action in (Action.READ, Action.TRASH):
+    for action in (TidyAction.READ, TidyAction.TRASH):
         with fails(Code.NOT_FOUND):
             await mailbox.tidy(Tidying(refs[0], action))
         assert await mailbox.find_tidied(Tidying(refs[0], action, message_id=message_id("goes"))) is None
@@ -307,13 +307,13 @@ async def test_a_draft_is_saved_and_neither_sent_nor_mirrored(mailbox, app, mirr
 @pytest.mark.parametrize(
     ("start", "unread", "action", "folder", "flags"),
     [
-        ("inbox", True, Action.ARCHIVE, "archive", {"unread"}),
-        ("inbox", True, Action.SPAM, "spam", {"unread"}),
-        ("archive", False, Action.TRASH, "trash", set()),
-        ("spam", True, Action.INBOX, "inbox", {"unread"}),
-        ("inbox", True, Action.READ, "inbox", set()),
-        ("inbox", False, Action.UNREAD, "inbox", {"unread"}),
-        ("inbox", False, Action.STAR, "inbox", {"starred"}),
+        ("inbox", True, TidyAction.ARCHIVE, "archive", {"unread"}),
+        ("inbox", True, TidyAction.SPAM, "spam", {"unread"}),
+        ("archive", False, TidyAction.TRASH, "trash", set()),
+        ("spam", True, TidyAction.INBOX, "inbox", {"unread"}),
+        ("inbox", True, TidyAction.READ, "inbox", set()),
+        ("inbox", False, TidyAction.UNREAD, "inbox", {"unread"}),
+        ("inbox", False, TidyAction.STAR, "inbox", {"starred"}),
     ],
 )
 async def test_tidying_is_done_can_be_looked_up_and_is_undone(mailbox, app, start, unread, action, folder, flags):
@@ -339,13 +339,13 @@ async def test_a_label_is_made_once_and_can_be_taken_off(mailbox, app, mirror):
     first, _ = (app.put(mail(name), at=NOW) for name in "ab")
     await mirror.sync()
     label = 'Büro & "Reisen"'
-    one = await mailbox.tidy(Tidying(mirror.ref("a"), Action.LABEL, label))
-    two = await mailbox.tidy(Tidying(mirror.ref("b"), Action.LABEL, label.lower()))
+    one = await mailbox.tidy(Tidying(mirror.ref("a"), TidyAction.LABEL, label))
+    two = await mailbox.tidy(Tidying(mirror.ref("b"), TidyAction.LABEL, label.lower()))
     assert sorted(app.labelled(label)) == [mail("a"), mail("b")]
     place = "archive unread" if mailbox.labels_are_folders else "inbox unread"
     assert await mirror.sync() == {"a": place, "b": place}
     await mailbox.tidy(one.undo)
-    await mailbox.tidy(Tidying(two.place.ref, Action.UNLABEL, label))
+    await mailbox.tidy(Tidying(two.place.ref, TidyAction.UNLABEL, label))
     assert app.labelled(label) == [] and app.folder_of(first) == "inbox"
     assert await mirror.sync() == {"a": "inbox unread", "b": place}
 
@@ -355,5 +355,5 @@ async def test_a_special_folder_is_no_label(mailbox, app):
     ref = await only_ref(mailbox)
     for label in ("Trash", "trash", "Spam", "Sent", "Drafts", "inbox", " ", None):
         with fails(Code.INVALID):
-            await mailbox.tidy(Tidying(ref, Action.LABEL, label))
+            await mailbox.tidy(Tidying(ref, TidyAction.LABEL, label))
     assert app.folder_of(handle) == "inbox"

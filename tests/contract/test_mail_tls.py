@@ -12,10 +12,10 @@ from tests.fakes.mail_servers import need_dovecot
 from tests.fakes.relay import Relay
 from tests.fakes.smtp import running_smtp
 from tools.core.errors import Code
-from tools.mail.adapters.imap.mailbox import Login
+from tools.mail.adapters.imap.mailbox import ImapLogin
 
 HOST, OTHER_HOST = "mail.example.test", "other.example.test"
-LOGIN = Login(OWNER, PASSWORD, "imap://127.0.0.1:1", None)
+LOGIN = ImapLogin(OWNER, PASSWORD, "imap://127.0.0.1:1", None)
 
 
 @pytest.fixture(scope="module")

@@ -10,11 +10,11 @@ from tests.fakes.dovecot import PASSWORD
 from tests.fakes.smtp import running_smtp
 from tools.core.errors import Code
 from tools.mail.adapters.imap import smtp
-from tools.mail.adapters.imap.login import Login
+from tools.mail.adapters.imap.login import ImapLogin
 
 
 def login(server):
-    return Login(OWNER, PASSWORD, "imap://127.0.0.1:1", f"smtp://127.0.0.1:{server.port}")
+    return ImapLogin(OWNER, PASSWORD, "imap://127.0.0.1:1", f"smtp://127.0.0.1:{server.port}")
 
 
 @pytest.fixture

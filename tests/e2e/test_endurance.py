@@ -260,7 +260,7 @@ async def test_sigterm_stops_it_while_a_thread_parses_a_file_and_the_next_start_
         real,
         "import pathlib, bot.capture.receiver",
         "def parse_for_ever(*_):\n    pathlib.Path('parsing').touch()\n    while True: pass",
-        "bot.capture.receiver.Intake._fenced = parse_for_ever",
+        "bot.capture.receiver.FileReceiver._fenced = parse_for_ever",
     )
     await real.start()
     real.telegram.document("minutes.txt", b"We met.", "text/plain", caption="sum this up")

@@ -6,9 +6,9 @@ from tests.fakes.gmail import SCOPE, FakeGmail
 from tests.fakes.google import CLIENT_ID, CLIENT_SECRET, REFRESH_TOKEN, FakeGoogle
 from tools.core.net.http import Http
 from tools.core.storage.db import open_database
-from tools.google.account import GMAIL, Account
+from tools.google.account import GMAIL, GoogleAccount
 from tools.google.oauth import Client
-from tools.google.token_file import TokenStore
+from tools.google.token_file import RefreshTokenFile
 from tools.mail.adapters.gmail.mailbox import Gmail
 
 TOKEN_FILE = "gmail-token.json"
@@ -22,8 +22,8 @@ async def gmail_pair(tmp_path, clock):
         db = await stack.enter_async_context(open_database(tmp_path / "secretary.db", clock))
         http = Http()
         stack.push_async_callback(http.close)
-        store = TokenStore(tmp_path / TOKEN_FILE)
+        store = RefreshTokenFile(tmp_path / TOKEN_FILE)
         store.save(REFRESH_TOKEN, SCOPE)
-        account = Account(GMAIL, Client(CLIENT_ID, CLIENT_SECRET, google.url), store, http, db)
+        account = GoogleAccount(GMAIL, Client(CLIENT_ID, CLIENT_SECRET, google.url), store, http, db)
         yield Gmail(account, http, fake.url, clock), fake
     assert google.violations + fake.violations == []

@@ -12,7 +12,7 @@ from imapclient import IMAPClient, imap_utf7
 
 from tests.fakes.dovecot import FOLDERS, PASSWORD, program, running_dovecot
 from tests.fakes.smtp import running_smtp
-from tools.mail.adapters.imap.mailbox import Login
+from tools.mail.adapters.imap.mailbox import ImapLogin
 
 ADDRESS = "owner@example.com"
 AUTHORITY = "mx.google.com"
@@ -28,7 +28,7 @@ class ImapAccount:
         self.dovecot, self.smtp = dovecot, smtp
         self.delivered, self.refuse = smtp.delivered, smtp.refuse
         imap_url, smtp_url = f"imap://127.0.0.1:{dovecot.port}", f"smtp://127.0.0.1:{smtp.port}"
-        self.login = Login(ADDRESS, PASSWORD, imap_url, smtp_url, AUTHORITY, username)
+        self.login = ImapLogin(ADDRESS, PASSWORD, imap_url, smtp_url, AUTHORITY, username)
         self.settings = {
             "MAIL_ADDRESS": ADDRESS,
             "MAIL_USERNAME": username,

@@ -1,6 +1,6 @@
 """What belongs to an event, as buttons under its alert: its mail, its tickets and its notes. No model picks them."""
 
-from tools.assist.desk import Desk
+from tools.assist.services import Services
 from tools.assist.suggestions import store
 from tools.calendar.api import Occurrence
 from tools.core.feature import Feature, Request
@@ -21,9 +21,9 @@ _TICKETS = (".pdf", ".pkpass", ".png", ".jpg", ".jpeg")
 
 
 class AlertContext:
-    def __init__(self, desk: Desk) -> None:
-        self._db = desk.db
-        self._mail = desk.mailroom.bookings
+    def __init__(self, services: Services) -> None:
+        self._db = services.db
+        self._mail = services.mail.bookings
         self.feature = Feature(actions={_NOTE: self._on_note}, preferences=[CONTEXT])
 
     async def buttons(self, occurrence: Occurrence) -> list[Button]:

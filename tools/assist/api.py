@@ -2,19 +2,19 @@
 
 from tools.assist.alert_context import AlertContext
 from tools.assist.brief import Brief
-from tools.assist.desk import Desk
 from tools.assist.follow_ups import FollowUps
-from tools.assist.suggestions.suggester import Suggesting
+from tools.assist.services import Services
+from tools.assist.suggestions.suggester import Suggester
 from tools.core.feature import Feature
 from tools.core.outbox import quiet_hours
 
 
-def features(desk: Desk) -> list[Feature]:
+def features(services: Services) -> list[Feature]:
     async def start() -> None:
-        async with desk.db.write() as tx:
+        async with services.db.write() as tx:
             await quiet_hours.start(tx)
 
-    context = AlertContext(desk)
-    desk.calendars.alerts.context = context.buttons
+    context = AlertContext(services)
+    services.calendars.alerts.context = context.buttons
     quiet = Feature(preferences=[quiet_hours.QUIET], start=start)
-    return [quiet, *Brief(desk).features, FollowUps(desk).feature, Suggesting(desk).feature, context.feature]
+    return [quiet, *Brief(services).features, FollowUps(services).feature, Suggester(services).feature, context.feature]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from tools.assist.desk import Desk
+from tools.assist.services import Services
 from tools.core import daily
 from tools.core.actions.dispatcher import Call
 from tools.core.feature import Command, Feature, Request
@@ -49,15 +49,15 @@ class _Section:
 
 
 class Brief:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self.features = [
             Feature(
                 commands=[Command("brief", "Your day on one screen", self._on_command)],
                 actions={_ANSWER: self._on_answer, _CHOOSE: self._on_choose},
                 jobs=[JobKind(quiet_hours.FIRST_CHAT, self._offer)],
             ),
-            daily.Daily(desk.db, desk.zone, TIMES, self._prepare).feature,
+            daily.Daily(services.db, services.zone, TIMES, self._prepare).feature,
         ]
 
     async def _on_command(self, request: Request) -> None:
@@ -72,31 +72,31 @@ class Brief:
         return saying
 
     async def _compose(self, zone: ZoneInfo) -> Message:
-        now = self._desk.db.clock.now()
+        now = self._services.db.clock.now()
         today = now.astimezone(zone).date()
-        outlook, (mail, mail_gaps) = await asyncio.gather(
-            self._desk.calendars.outlook(now, zone), self._mail(now, today)
+        calendar, (mail, mail_gaps) = await asyncio.gather(
+            self._services.calendars.brief_section(now, zone), self._mail(now, today)
         )
-        invitations = [_Line(named["id"], text, _answers(named)) for named, text in outlook.invitations]
+        invitations = [_Line(named["id"], text, _answers(named)) for named, text in calendar.invitations]
         sections = [_Section("Invitations to answer", "/week", invitations), await self._tasks(today), *mail]
-        events = [text for _, text in outlook.events[:MOST_EVENTS]] or ["No more events today."] * (not outlook.gaps)
+        events = [text for _, text in calendar.events[:MOST_EVENTS]] or ["No more events today."] * (not calendar.gaps)
         shown: list[_Line] = []
-        blocks = [lines(bold(f"☀️ {show_date(today)}"), *events, _more(len(outlook.events) - MOST_EVENTS, "/today"))]
+        blocks = [lines(bold(f"☀️ {show_date(today)}"), *events, _more(len(calendar.events) - MOST_EVENTS, "/today"))]
         sections = [each for each in sections if each.lines]
         for section in sections:
             most = min(MOST_LINES, LINES_IN_ALL // len(sections))
             blocks.append(_block(section, len(shown) + 1, most))
             shown += section.lines[:most]
-        warnings = "\n".join(f"⚠️ {gap}" for gap in (*outlook.gaps[:MOST_LINES], *mail_gaps))
+        warnings = "\n".join(f"⚠️ {gap}" for gap in (*calendar.gaps[:MOST_LINES], *mail_gaps))
         buttons = (replace(b, label=f"{b.label} {n}") for n, line in enumerate(shown, 1) for b in line.buttons)
-        items = [*(id_ for id_, _ in outlook.events[:MOST_EVENTS]), *(line.item for line in shown)]
+        items = [*(id_ for id_, _ in calendar.events[:MOST_EVENTS]), *(line.item for line in shown)]
         # Private, since it names mail that no model may have seen, and events whatever the access level.
         return Message(lines(*blocks, warnings or None, between="\n\n"), in_rows(buttons, 4), items, private=True)
 
     async def _tasks(self, today: date) -> _Section:
         due = [
             (task.schedule.due_date, task)
-            for task in await reminders.listed(self._desk.db.read)
+            for task in await reminders.listed(self._services.db.read)
             if isinstance(task.schedule, reminders.Task) and task.schedule.due_date and task.schedule.due_date <= today
         ]
         rows = [
@@ -106,7 +106,7 @@ class Brief:
         return _Section("Tasks due", "/todo", rows)
 
     async def _mail(self, now: datetime, today: date) -> tuple[list[_Section], list[str]]:
-        db, freshness = self._desk.db.read, self._desk.mailroom.freshness
+        db, freshness = self._services.db.read, self._services.mail.freshness
         if not freshness.connected:
             return [], []
         gaps = await freshness.gaps()
@@ -120,10 +120,10 @@ class Brief:
         ], gaps
 
     async def _on_answer(self, request: Request) -> None:
-        await self._desk.dispatcher.call(request.caller, Call("calendar_rsvp", dict(request.data), request.key))
+        await self._services.dispatcher.call(request.caller, Call("calendar_rsvp", dict(request.data), request.key))
 
     async def _offer(self, job: Job) -> None:
-        async with self._desk.db.write() as tx:
+        async with self._services.db.write() as tx:
             if not await app_state.put(tx, _OFFERED, "yes") or await TIMES.get(tx):
                 return
             quiet = await quiet_hours.QUIET.get(tx)

@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from tools.assist.desk import Desk
+from tools.assist.services import Services
 from tools.calendar.api import WORKING_DAYS
 from tools.core.errors import Code, Failure, invalid
 from tools.core.feature import Command, Feature, Request
@@ -57,10 +57,10 @@ def working_days_after(moment: datetime, days: int, working: Container[int], zon
 
 
 class FollowUps:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._db = desk.db
-        self._freshness = desk.mailroom.freshness
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._db = services.db
+        self._freshness = services.mail.freshness
         self.feature = Feature(
             commands=[Command("waiting", "Who owes you an answer, and whom you owe one", self._on_command)],
             actions={_OPEN: self._on_open, _DRAFT: self._on_draft, _SNOOZE: self._on_snooze, _DROP: self._on_drop},
@@ -93,7 +93,7 @@ class FollowUps:
         await request.reply(Message(text, buttons, [mail.id for mail in shown], private=True))
 
     async def _on_job(self, job: Job) -> None:
-        zone = await self._desk.zone.get(self._db.read)
+        zone = await self._services.zone.get(self._db.read)
         # An answer may have come that the mirror lacks.
         sure = bool(await self._due(self._db.read, zone)) and await self._freshness.gap() is None
         async with self._db.write() as tx:
@@ -129,7 +129,9 @@ class FollowUps:
             mail = await self._open(tx, request)
             what = "a short, friendly follow-up to my unanswered mail" if mail.own else "a reply to the mail"
             # Keyed by the button and the minute, so that a double tap drafts once.
-            await self._desk.ask(tx, f"draft:{request.message}:{mail.id}:{tx.now:%F %R}", f"Draft {what} {mail.id}.")
+            await self._services.ask(
+                tx, f"draft:{request.message}:{mail.id}:{tx.now:%F %R}", f"Draft {what} {mail.id}."
+            )
         return "Drafting."
 
     async def _on_snooze(self, request: Request) -> None:

@@ -10,11 +10,11 @@ from zoneinfo import ZoneInfo
 from tools.calendar import preferences, views
 from tools.calendar.mirror import directory
 from tools.calendar.mirror.agenda import Agenda
-from tools.calendar.mirror.sync import ALERTS_JOB, Sync
+from tools.calendar.mirror.sync import ALERTS_JOB, CalendarSync
 from tools.calendar.model.events import Response, Role
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.timing import Timed
-from tools.calendar.preferences import Access
+from tools.calendar.preferences import CalendarAccess
 from tools.calendar.write import cards
 from tools.core.actions import model_updates
 from tools.core.jobs import scheduler
@@ -52,7 +52,7 @@ def is_travel(occurrence: Occurrence) -> bool:
 
 
 class Alerts:
-    def __init__(self, db: Database, agenda: Agenda, sync: Sync, zone: OwnerZone) -> None:
+    def __init__(self, db: Database, agenda: Agenda, sync: CalendarSync, zone: OwnerZone) -> None:
         self._db = db
         self._agenda = agenda
         self._sync = sync
@@ -94,13 +94,13 @@ class Alerts:
         mine = [each for each in await directory.calendars(db) if each.role == Role.MINE]
         found, _ = await self._agenda.between(mine, now, now + longest + DAY, zone)
         done = {tuple(row) for row in await db.all("SELECT event, start FROM calendar_alerts")}
-        found = [each for each in found if each.span[0] > now and attends(each) and _mark(each) not in done]
+        found = [each for each in found if each.span[0] > now and attends(each) and _identity(each) not in done]
         return sorted(
             ((each.span[0] - (longest if is_travel(each) else lead), each) for each in found), key=itemgetter(0)
         )
 
 
-def _mark(occurrence: Occurrence) -> tuple[str, float]:
+def _identity(occurrence: Occurrence) -> tuple[str, float]:
     """By the provider's key, so that an event in two of the owner's calendars alerts once."""
     return occurrence.event.key, occurrence.span[0].timestamp()
 
@@ -110,7 +110,7 @@ async def _alert(tx: Tx, occurrence: Occurrence, buttons: list[Button], zone: Zo
     today = midnight(tx.now.astimezone(zone).date(), zone)
     sent = await tx.value("SELECT count(*) FROM calendar_alerts WHERE event = ? AND at >= ?", event.key, today)
     is_new = await tx.one(
-        "INSERT OR IGNORE INTO calendar_alerts VALUES (?, ?, ?) RETURNING 1", *_mark(occurrence), tx.now
+        "INSERT OR IGNORE INTO calendar_alerts VALUES (?, ?, ?) RETURNING 1", *_identity(occurrence), tx.now
     )
     if not is_new or sent >= MOST_A_DAY:
         return
@@ -120,7 +120,7 @@ async def _alert(tx: Tx, occurrence: Occurrence, buttons: list[Button], zone: Zo
         event.location if event.location and event.location != event.join_link else None,
         cards.join_line(event),
     )
-    hidden = await preferences.access(tx) == Access.BUSY
+    hidden = await preferences.access(tx) == CalendarAccess.BUSY
     late = Late(start, "Late: this has already begun.")
     await outbox.send(
         tx, Message(text, in_rows(buttons, 1), [occurrence.id], outside=True, private=hidden, urgent=True, late=late)

@@ -15,7 +15,7 @@ from tools.calendar.read import brief_section, change_feed
 from tools.calendar.read.commands import show_days
 from tools.calendar.read.tools import CalendarFreeSlots, CalendarGet, CalendarList
 from tools.calendar.write.bookings import MOST_IN_A_MAIL, Booker, Booking, in_file
-from tools.calendar.write.ics_import import Importing
+from tools.calendar.write.ics_import import IcsImport
 from tools.calendar.write.tools import CalendarCreate, CalendarDelete, CalendarRsvp, CalendarUpdate
 from tools.calendar.write.writer import Writer
 from tools.core.actions.approvals import Approvals
@@ -51,14 +51,14 @@ class Calendars:
         guard: SecretGuard,
     ) -> None:
         """Of accounts that are linked at the same start, the last in `providers` takes new events."""
-        self._sync = sync.Sync(db, [*providers, *feeds], approvals)
-        self.on_link_change = self._sync.on_link_change
+        self._sync = sync.CalendarSync(db, [*providers, *feeds], approvals)
+        self.on_connection_change = self._sync.on_connection_change
         self.close = self._sync.close
         agenda = Agenda(db, self._sync)
-        self.outlook = partial(brief_section.outlook, agenda)
-        self.following = change_feed.Following(db, agenda, self._sync)
+        self.brief_section = partial(brief_section.calendar_section, agenda)
+        self.change_feed = change_feed.ChangeFeed(db, agenda, self._sync)
         writing = db, agenda, Writer(db, self._sync, {provider.key: provider for provider in providers}), guard
-        create, choices = CalendarCreate(*writing), commands.Choosing(db, self._sync)
+        create, choices = CalendarCreate(*writing), commands.CalendarCommands(db, self._sync)
         reads = CalendarList(db, agenda), CalendarGet(db, agenda), CalendarFreeSlots(db, agenda)
         update, delete = CalendarUpdate(*writing), CalendarDelete(*writing)
         self.booker = Booker(db, agenda, create, update, delete)
@@ -74,7 +74,7 @@ class Calendars:
                 Command("calendar_access", "What the model may do: busy, read or write", choices.access),
             ],
             actions={commands.CALENDAR: choices.on_calendar, commands.ACCESS: choices.access},
-            files=[Importing(db, agenda, create, approvals).kind],
+            files=[IcsImport(db, agenda, create, approvals).kind],
             jobs=[
                 JobKind(sync.JOB, self._sync.on_job, polls=True),
                 JobKind(sync.ALERTS_JOB, self.alerts.on_job, polls=True),

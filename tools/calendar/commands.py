@@ -2,9 +2,9 @@
 
 from tools.calendar import preferences
 from tools.calendar.mirror import directory
-from tools.calendar.mirror.sync import ALERTS_JOB, Sync
+from tools.calendar.mirror.sync import ALERTS_JOB, CalendarSync
 from tools.calendar.model.events import Calendar, Role
-from tools.calendar.preferences import Access
+from tools.calendar.preferences import CalendarAccess
 from tools.core.errors import Code, Failure, invalid
 from tools.core.feature import Request
 from tools.core.jobs import scheduler
@@ -23,14 +23,14 @@ _ROLES = {
     Role.HIDDEN: "Hidden: not read at all",
 }
 _LEVELS = {
-    Access.BUSY: "the model sees only when you are busy, and cannot propose changes",
-    Access.READ: "the model reads your events, and cannot propose changes",
-    Access.WRITE: "the model reads your events and proposes changes, each for your tap",
+    CalendarAccess.BUSY: "the model sees only when you are busy, and cannot propose changes",
+    CalendarAccess.READ: "the model reads your events, and cannot propose changes",
+    CalendarAccess.WRITE: "the model reads your events and proposes changes, each for your tap",
 }
 
 
-class Choosing:
-    def __init__(self, db: Database, sync: Sync) -> None:
+class CalendarCommands:
+    def __init__(self, db: Database, sync: CalendarSync) -> None:
         self._db = db
         self._sync = sync
 
@@ -73,13 +73,15 @@ class Choosing:
 
     async def access(self, request: Request) -> None:
         typed = (request.data.get("level") or request.text).upper()
-        if typed and typed not in Access.__members__:
+        if typed and typed not in CalendarAccess.__members__:
             raise invalid("Choose one of: /calendar_access busy, read or write.")
         async with request.write() as tx:
             if typed:
-                await preferences.set_access(tx, Access[typed])
+                await preferences.set_access(tx, CalendarAccess[typed])
             level = await preferences.access(tx)
-            others = [Button(each.name.title(), ACCESS, {"level": each.name}) for each in Access if each != level]
+            others = [
+                Button(each.name.title(), ACCESS, {"level": each.name}) for each in CalendarAccess if each != level
+            ]
             text = f"Calendar access is “{level.name.lower()}”: {_LEVELS[level]}."
             await request.show(tx, Message(text, [others], receipt=bool(typed)))
 

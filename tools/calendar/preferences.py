@@ -12,24 +12,26 @@ from tools.core.time.hours import parse_hours, show_hours
 from tools.core.time.times import DAY, WEEKDAYS
 
 
-class Access(IntEnum):
+class CalendarAccess(IntEnum):
     BUSY = 0
     READ = 1
     WRITE = 2
 
 
-async def access(db: Reader) -> Access:
+async def access(db: Reader) -> CalendarAccess:
     """A level that cannot be read is the lowest."""
     stored = await app_state.get(db, "calendar.access")
-    return Access.WRITE if stored is None else Access.__members__.get(stored.upper(), Access.BUSY)
+    return (
+        CalendarAccess.WRITE if stored is None else CalendarAccess.__members__.get(stored.upper(), CalendarAccess.BUSY)
+    )
 
 
-async def set_access(tx: Tx, level: Access) -> None:
+async def set_access(tx: Tx, level: CalendarAccess) -> None:
     await app_state.put(tx, "calendar.access", level.name.lower())
     await audit.record(tx, "owner", "calendar_access", level.name.lower())
 
 
-async def require(db: Reader, needed: Access) -> None:
+async def require(db: Reader, needed: CalendarAccess) -> None:
     if (level := await access(db)) < needed:
         raise Failure(Code.DENIED, f"Calendar access is set to “{level.name.lower()}”; /calendar_access changes that.")
 

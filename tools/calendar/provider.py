@@ -9,7 +9,7 @@ from tools.core.errors import Code, Failure
 
 
 @dataclass(frozen=True)
-class Content:
+class Resource:
     """What one resource holds now. Empty, it is gone."""
 
     events: list[Event] = field(default_factory=list)
@@ -18,12 +18,12 @@ class Content:
 
 
 @dataclass(frozen=True)
-class Changes:
-    resources: dict[str, Content]
-    token: str
+class EventChanges:
+    resources: dict[str, Resource]
+    checkpoint: str
     # Drop the copy before taking these in.
     from_scratch: bool = False
-    # Ask again with `token` for the rest.
+    # Ask again with `checkpoint` for the rest.
     more: bool = False
 
 
@@ -51,7 +51,7 @@ class Source(Protocol):
 
     async def calendars(self) -> list[CalendarInfo]: ...
 
-    async def changes(self, calendar: CalendarInfo, token: str | None) -> Changes: ...
+    async def changes(self, calendar: CalendarInfo, checkpoint: str | None) -> EventChanges: ...
 
 
 class Provider(Source, Protocol):

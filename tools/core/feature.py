@@ -63,7 +63,7 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Catch:
+class PastedSecret:
     """A secret that the owner may paste. Such a message is deleted, and its text reaches `run` and nothing else."""
 
     name: str
@@ -83,7 +83,7 @@ class FileKind:
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileText:
     """What the model is told of a file, with other people's words fenced, and the items that it tells of."""
 
     text: str
@@ -97,7 +97,7 @@ class FileReader:
     suffix: str
     media_type: str
     # It may be called again for the same file after a crash.
-    read: Callable[[File], Awaitable[Reading]]
+    read: Callable[[File], Awaitable[FileText]]
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class Feature:
     tools: Sequence[Tool[Any]] = ()
     commands: Sequence[Command] = ()
     actions: Mapping[str, Handler] = field(default_factory=dict)
-    catches: Sequence[Catch] = ()
+    catches: Sequence[PastedSecret] = ()
     files: Sequence[FileKind] = ()
     readers: Sequence[FileReader] = ()
     jobs: Sequence[JobKind] = ()

@@ -7,7 +7,7 @@ from tools.core.tool import Json
 
 
 @dataclass(frozen=True)
-class Share:
+class BudgetShare:
     """A part of the daily budget that one kind of work cannot pass, so that a flood of it cannot silence the chat."""
 
     name: str
@@ -15,5 +15,5 @@ class Share:
 
 
 class SmallModel(Protocol):
-    async def ask(self, share: Share, instructions: str, text: str, schema: Json) -> str:
+    async def ask(self, share: BudgetShare, instructions: str, text: str, schema: Json) -> str:
         """The answer as unchecked JSON. `INVALID` is about this text, and any other failure about the model."""

@@ -130,7 +130,7 @@ class Outcome(BaseModel, frozen=True):
 
 
 class Superseded(Failure):
-    """What a change was based on has moved on. Nothing was written, and `fresh` is the same wish planned anew."""
+    """What a change was based on has moved on. Nothing was written, and `fresh` is the same intent planned anew."""
 
     def __init__(self, message: str, fresh: Sequence[Planned], question: str) -> None:
         super().__init__(Code.VERSION_CONFLICT, message)

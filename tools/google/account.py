@@ -13,7 +13,7 @@ from tools.core.outbox import outages
 from tools.core.storage import app_state
 from tools.core.storage.db import Database
 from tools.google.oauth import Client
-from tools.google.token_file import TokenStore
+from tools.google.token_file import RefreshTokenFile
 
 if TYPE_CHECKING:
     from google.oauth2.credentials import Credentials
@@ -47,8 +47,10 @@ class _Answer:
     data: bytes
 
 
-class Account:
-    def __init__(self, service: Service, client: Client | None, store: TokenStore, http: Http, db: Database) -> None:
+class GoogleAccount:
+    def __init__(
+        self, service: Service, client: Client | None, store: RefreshTokenFile, http: Http, db: Database
+    ) -> None:
         self.service = service
         self.client = client
         self.store = store
@@ -57,13 +59,13 @@ class Account:
         self._refreshing = asyncio.Lock()
         self._credentials: Credentials | None = None
 
-    def link(self) -> str | None:
+    def connection_id(self) -> str | None:
         """Names the present link without revealing its token. None means not connected."""
         token = self.store.load() if self.client else None
         return fingerprint(token)[:16] if token else None
 
     async def is_dead(self) -> bool:
-        return await app_state.get(self._db.read, f"dead_link:{self.service.key}") == (self.link() or "")
+        return await app_state.get(self._db.read, f"dead_link:{self.service.key}") == (self.connection_id() or "")
 
     def not_connected(self) -> Failure:
         return Failure(Code.NOT_CONNECTED, f"{self.service.label} is not connected: run {self.service.connect}.")
@@ -89,7 +91,7 @@ class Account:
             return str(held.token)
 
     async def _refresh(self, client: Client, refresh_token: str) -> "Credentials":
-        link = self.link() or ""
+        link = self.connection_id() or ""
         try:
             credentials = await asyncio.to_thread(
                 self._refresh_blocking, client, refresh_token, asyncio.get_running_loop()

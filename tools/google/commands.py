@@ -1,10 +1,10 @@
 """The chat commands that link and unlink Google, and the pasted answer, each led to its service."""
 
 from tools.core.errors import invalid
-from tools.core.feature import Catch, Command, Feature, Request
+from tools.core.feature import Command, Feature, PastedSecret, Request
 from tools.core.outbox.message import Button, Message
 from tools.google.oauth import PASTED_SECRET, pasted_answer
-from tools.google.sign_in import Linking
+from tools.google.sign_in import SignIn
 
 _DISCONNECT = "google.disconnect"
 _ONE_MAILBOX = (
@@ -12,8 +12,8 @@ _ONE_MAILBOX = (
 )
 
 
-class LinkCommands:
-    def __init__(self, calendar: Linking, mail: Linking | None) -> None:
+class ConnectCommands:
+    def __init__(self, calendar: SignIn, mail: SignIn | None) -> None:
         """`mail` is None where the mailbox is not Gmail's API."""
         self._calendar = calendar
         self._mail = mail
@@ -28,7 +28,7 @@ class LinkCommands:
                 Command("disconnect", "Unlink Google Calendar or Gmail", self._on_disconnect),
             ],
             actions={_DISCONNECT: self._on_disconnect},
-            catches=[Catch("google.redirect", PASTED_SECRET, self._on_paste)],
+            catches=[PastedSecret("google.redirect", PASTED_SECRET, self._on_paste)],
             status=self._calendar.status,
         )
 
@@ -48,7 +48,7 @@ class LinkCommands:
 
     async def _on_disconnect(self, request: Request) -> None:
         named = request.data.get("service") or request.text.lower()
-        linked = [each for each in self._links if each.is_linked]
+        linked = [each for each in self._links if each.is_connected]
         if named in ("mail", "gmail"):
             if self._mail is None:
                 raise invalid(_ONE_MAILBOX)

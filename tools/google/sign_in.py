@@ -15,7 +15,7 @@ from tools.core.storage import audit
 from tools.core.storage.db import Tx
 from tools.core.time.clock import Clock
 from tools.core.tool import Json
-from tools.google.account import CALENDAR, Account
+from tools.google.account import CALENDAR, GoogleAccount
 from tools.google.oauth import DeviceCode, OAuth, PasteLink, Refused
 
 _NOT_CONFIGURED = "Google is not configured: set GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, then restart me."
@@ -43,8 +43,10 @@ _START_REFUSED = {
 ERASE = "history.erase"
 
 
-class Linking:
-    def __init__(self, account: Account, http: Http, clock: Clock, changed: Callable[[Tx], Awaitable[None]]) -> None:
+class SignIn:
+    def __init__(
+        self, account: GoogleAccount, http: Http, clock: Clock, changed: Callable[[Tx], Awaitable[None]]
+    ) -> None:
         """`changed` runs in the transaction that reports a new or removed link."""
         self._account = account
         self.service = account.service
@@ -60,7 +62,7 @@ class Linking:
         return self._oauth
 
     @property
-    def is_linked(self) -> bool:
+    def is_connected(self) -> bool:
         return self._account.store.load() is not None
 
     @property
@@ -165,14 +167,14 @@ class Linking:
     async def disconnect(self, request: Request) -> None:
         async with self._one_at_a_time:
             self._pending = None
-            was_linked = self.is_linked
+            was_connected = self.is_connected
             try:
                 self._account.store.remove()
             except OSError:
                 raise Failure(
                     Code.UNAVAILABLE, "The token could not be removed: check the workspace's rights."
                 ) from None
-            if not was_linked:
+            if not was_connected:
                 raise self._account.not_connected()
             # Not revoked from here: that would cancel every client of the owner's Google project.
             advice = "To withdraw access at Google too, remove the app in your account's security settings."
@@ -192,7 +194,7 @@ class Linking:
         label, connect = self.service.label, self.service.connect
         if self._oauth is None:
             return [f"{label}: not configured"]
-        if self._account.link() is None:
+        if self._account.connection_id() is None:
             return [f"{label}: not connected, see {connect}"]
         return [f"{label}: link expired, run {connect}" if await self._account.is_dead() else f"{label}: connected"]
 

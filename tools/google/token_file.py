@@ -8,7 +8,7 @@ from tools.core.storage.files import write_private
 
 
 @dataclass(frozen=True)
-class TokenStore:
+class RefreshTokenFile:
     path: Path
 
     def load(self) -> str | None:

@@ -12,7 +12,7 @@ from tools.core.errors import Code, Failure
 from tools.core.jobs.backoff import parse_retry_after, patiently
 from tools.core.net.http import Http, json_object
 from tools.core.tool import Json
-from tools.google.account import Account
+from tools.google.account import GoogleAccount
 
 if TYPE_CHECKING:
     import httpx
@@ -29,7 +29,7 @@ class ApiError(Failure):
 
 
 class Api:
-    def __init__(self, account: Account, http: Http, name: str, version: str, endpoint: str) -> None:
+    def __init__(self, account: GoogleAccount, http: Http, name: str, version: str, endpoint: str) -> None:
         self.account = account
         self._http = http
         self._description = (name, version, endpoint)

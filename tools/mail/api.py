@@ -20,19 +20,19 @@ from tools.mail.content.structured import Structured
 from tools.mail.freshness import Freshness
 from tools.mail.mirror import places, sync
 from tools.mail.mirror.backfill import Backfill
-from tools.mail.mirror.fetcher import Intake
+from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.mirror.sync import NOT_CONNECTED
 from tools.mail.provider import Mailbox
 from tools.mail.read import views
-from tools.mail.read.commands import Browsing
-from tools.mail.read.eml_import import Importing
+from tools.mail.read.commands import MailCommands
+from tools.mail.read.eml_import import EmlImport
 from tools.mail.read.tools import MailRead, MailSearch, MailShow, PeopleFind
-from tools.mail.read.viewer import Showing
+from tools.mail.read.viewer import MailViewer
 from tools.mail.search.finder import Finder
 from tools.mail.store import READABLE, Mail
 from tools.mail.triage import model_check, unanswered
 from tools.mail.triage.model_check import Checker, presented
-from tools.mail.triage.rules import Kind
+from tools.mail.triage.rules import MailKind
 from tools.mail.write import access
 from tools.mail.write.compose import ATTACH, MailCompose
 from tools.mail.write.organize import MailOrganize
@@ -43,10 +43,10 @@ from tools.mail.write.unsubscribe import MailUnsubscribe
 __all__ = [
     "NOT_CONNECTED",
     "READABLE",
-    "Kind",
     "Mail",
+    "MailKind",
+    "MailService",
     "Mailbox",
-    "Mailroom",
     "Structured",
     "presented",
     "unanswered",
@@ -63,7 +63,7 @@ _PROMPT = """## Mail
 Copy each with its weekday and both zones. Code proposes the event when they pick one."""
 
 
-class Mailroom:
+class MailService:
     def __init__(
         self,
         db: Database,
@@ -73,50 +73,50 @@ class Mailroom:
         foreground: Foreground,
         approvals: Approvals,
         guard: SecretGuard,
-        fetcher: GuardedFetcher,
+        web: GuardedFetcher,
     ) -> None:
         """With no `model`, the rules alone check and sort mail."""
         self._db = db
         self._mailbox = mailbox
         self._tasks = Tasks()
-        intake = Intake(db, mailbox, zone, foreground, rules_suffice=model is None)
+        fetcher = Fetcher(db, mailbox, zone, foreground, rules_suffice=model is None)
         levels = access.Levels(approvals)
-        self._sync = sync.Sync(db, mailbox, intake, self._tasks, levels.on_account_change)
+        self._sync = sync.MailSync(db, mailbox, fetcher, self._tasks, levels.on_account_change)
         self._checker = Checker(db, model, zone, self._tasks)
-        self._backfill = Backfill(db, mailbox, intake)
-        finder = Finder(db, mailbox, self._sync, intake, self._checker)
-        showing, browsing = Showing(db, mailbox, intake), Browsing(db, mailbox, self._sync, intake, finder)
-        sender, read = Sender(db, mailbox, intake), MailRead(db, finder, showing)
+        self._backfill = Backfill(db, mailbox, fetcher)
+        finder = Finder(db, mailbox, self._sync, fetcher, self._checker)
+        viewer, commands = MailViewer(db, mailbox, fetcher), MailCommands(db, mailbox, self._sync, fetcher, finder)
+        sender, read = Sender(db, mailbox, fetcher), MailRead(db, finder, viewer)
         compose = MailCompose(db, self._sync, finder, sender, guard, approvals)
-        organize = MailOrganize(db, mailbox, intake, finder, approvals)
-        self.bookings = bookings.Bookings(db, intake)
+        organize = MailOrganize(db, mailbox, fetcher, finder, approvals)
+        self.bookings = bookings.Bookings(db, fetcher)
         self.freshness = Freshness(db, mailbox, self._sync, finder, self._checker)
         self.digests = Daily(db, zone, notices.DIGESTS, notices.digest).feature
-        self.on_link_change = self._sync.on_link_change
+        self.on_connection_change = self._sync.on_connection_change
         self.feature = Feature(
             tools=[
                 MailSearch(finder),
                 read,
-                MailShow(db, finder, showing),
+                MailShow(db, finder, viewer),
                 PeopleFind(db, self._sync),
                 compose,
                 organize,
-                MailUnsubscribe(db, finder, compose, fetcher),
+                MailUnsubscribe(db, finder, compose, web),
             ],
-            commands=[*browsing.commands, levels.command],
+            commands=[*commands.commands, levels.command],
             actions={
-                **showing.actions,
-                **browsing.actions,
+                **viewer.actions,
+                **commands.actions,
                 **levels.actions,
                 ATTACH: compose.on_file,
                 views.NOT_SPAM: organize.on_not_spam,
             },
-            readers=[Importing(db, intake, read, zone).reader],
+            readers=[EmlImport(db, fetcher, read, zone).reader],
             jobs=[
                 JobKind(sync.JOB, self._sync.on_job, polls=True),
                 JobKind(model_check.JOB, self._checker.on_job, polls=True),
                 *self._backfill.jobs,
-                showing.job,
+                viewer.job,
                 sender.job,
                 JobKind(uploads.JOB, partial(uploads.erase_unless_needed, db)),
             ],
@@ -142,7 +142,7 @@ class Mailroom:
         return f"{_PROMPT} {signed}\n- Access: {access.MEANING[await access.level(self._db.read)]}."
 
     async def _status(self) -> list[str]:
-        if self._mailbox.link() is None:
+        if self._mailbox.connection_id() is None:
             return ["Mail: not connected, see /connect_mail"]
         db, problem = self._db.read, self._sync.problem
         loaded, waiting, failed = await places.progress(db)

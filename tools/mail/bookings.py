@@ -8,8 +8,8 @@ from tools.core.text import fts
 from tools.mail import store
 from tools.mail.content import structured
 from tools.mail.content.structured import Structured
-from tools.mail.mirror.fetcher import Intake
-from tools.mail.store import Mail, Sight
+from tools.mail.mirror.fetcher import Fetcher
+from tools.mail.store import Audience, Mail
 from tools.mail.triage.model_check import MOST_FAILED_CHECKS
 
 # The check takes the newest mail first, but a change must not overtake its booking, nor an answer its question.
@@ -26,14 +26,14 @@ _PROMISING = f"""NOT considered AND (structured OR dated OR deadline IS NOT NULL
 
 
 class Bookings:
-    def __init__(self, db: Database, intake: Intake) -> None:
+    def __init__(self, db: Database, fetcher: Fetcher) -> None:
         self._db = db
-        self._intake = intake
+        self._fetcher = fetcher
 
     async def promising(self, limit: int) -> list[Mail]:
         """Oldest first. The first load is left out."""
         since = store.key_at(self._db.clock.now() - store.RECENT)
-        return await store.select(self._db.read, Sight.MODEL, _PROMISING, since, limit)
+        return await store.select(self._db.read, Audience.MODEL, _PROMISING, since, limit)
 
     async def note_considered(self, tx: Tx, mail: Mail) -> None:
         await tx.run("UPDATE mail SET considered = 1 WHERE key = ?", mail.key)
@@ -44,16 +44,16 @@ class Bookings:
         return has_data, is_dated
 
     async def structured(self, mail: Mail) -> Structured:
-        return await asyncio.to_thread(structured.read, await self._intake.raw(mail))
+        return await asyncio.to_thread(structured.read, await self._fetcher.raw(mail))
 
     async def answered(self, mail: Mail) -> Mail | None:
         """The owner's last mail to its sender in that thread."""
         condition = "thread = ? AND own AND +key < ? ORDER BY key DESC LIMIT 5"
-        own = await store.select(self._db.read, Sight.MODEL, condition, mail.thread, mail.key)
+        own = await store.select(self._db.read, Audience.MODEL, condition, mail.thread, mail.key)
         return next((each for each in own if mail.head.sender.address in (to.address for to in each.head.to)), None)
 
     async def by_id(self, mail_id: str) -> Mail | None:
-        return next(iter(await store.select(self._db.read, Sight.MODEL, "id = ?", mail_id)), None)
+        return next(iter(await store.select(self._db.read, Audience.MODEL, "id = ?", mail_id)), None)
 
     async def about(self, words: Sequence[str], guests: Sequence[str]) -> Mail | None:
         """The newest mail with all the words in its subject, or with one of them and a guest as its sender."""
@@ -64,4 +64,4 @@ class Bookings:
         expression += f" OR (subject : ({' OR '.join(terms)}) AND sender : ({senders}))" if senders else ""
         matches = "SELECT rowid FROM mail_index WHERE mail_index MATCH ? ORDER BY rowid DESC LIMIT 200"
         condition = f"key IN ({matches}) AND (authentic OR own) AND +kind != 'bulk' ORDER BY key DESC LIMIT 1"
-        return next(iter(await store.select(self._db.read, Sight.MODEL, condition, expression)), None)
+        return next(iter(await store.select(self._db.read, Audience.MODEL, condition, expression)), None)

@@ -13,7 +13,7 @@ from tools.core.text.clean import count, one_line
 from tools.core.tool import Caller
 from tools.mail import store
 from tools.mail.mirror import places
-from tools.mail.mirror.sync import Sync
+from tools.mail.mirror.sync import MailSync
 from tools.mail.provider import Mailbox
 from tools.mail.search.finder import LOADING, NOT_FETCHED, Finder
 from tools.mail.triage.model_check import UNSURE, Checker
@@ -31,7 +31,7 @@ class _Watch(BaseModel, frozen=True, defer_build=True):
 
 
 class Freshness:
-    def __init__(self, db: Database, mailbox: Mailbox, sync: Sync, finder: Finder, checker: Checker) -> None:
+    def __init__(self, db: Database, mailbox: Mailbox, sync: MailSync, finder: Finder, checker: Checker) -> None:
         self._checker = checker
         self._db = db
         self._mailbox = mailbox
@@ -40,7 +40,7 @@ class Freshness:
 
     @property
     def connected(self) -> bool:
-        return self._mailbox.link() is not None
+        return self._mailbox.connection_id() is not None
 
     async def gap(self) -> str | None:
         """Sync, and say why mail may be missing all the same."""

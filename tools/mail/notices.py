@@ -18,10 +18,10 @@ from tools.core.text.clean import count
 from tools.mail import store
 from tools.mail.letter import Authentication
 from tools.mail.read import views
-from tools.mail.store import NEWS, Mail, Sight, Verdict
+from tools.mail.store import PUSHED_WITHIN, Audience, Mail, Verdict
 from tools.mail.triage import senders, unanswered
-from tools.mail.triage.rules import Kind
-from tools.mail.triage.senders import Rule
+from tools.mail.triage.rules import MailKind
+from tools.mail.triage.senders import SenderRule
 
 # Anyone can call their mail urgent.
 URGENT_AN_HOUR = 5
@@ -44,11 +44,11 @@ class _Burst(BaseModel, frozen=True, defer_build=True):
 
 
 async def push(tx: Tx, keys: Sequence[int], urgent: Collection[int], zone: ZoneInfo) -> None:
-    new = f"{_AMONG} AND {_UNTOLD}", json.dumps(list(keys)), store.key_at(tx.now - NEWS)
-    for mail in await store.select(tx, Sight.OWNER, *new):
+    new = f"{_AMONG} AND {_UNTOLD}", json.dumps(list(keys)), store.key_at(tx.now - PUSHED_WITHIN)
+    for mail in await store.select(tx, Audience.OWNER, *new):
         rule, checked = await senders.rule_for(tx, mail.head.sender.address), mail.head.authentication
-        is_vip = rule == Rule.VIP and checked == Authentication.PASS
-        is_urgent = mail.key in urgent and mail.verdict == Verdict.OPEN and mail.kind != Kind.BULK
+        is_vip = rule == SenderRule.VIP and checked == Authentication.PASS
+        is_urgent = mail.key in urgent and mail.verdict == Verdict.OPEN and mail.kind != MailKind.BULK
         if is_vip or (is_urgent and checked != Authentication.FAIL and await _has_room(tx)):
             await tx.run("UPDATE mail SET notified_at = ? WHERE key = ?", tx.now, mail.key)
             await _notify(tx, mail, replace(views.notice(mail, rule, zone, is_vip=is_vip), urgent=is_vip), zone)
@@ -57,20 +57,20 @@ async def push(tx: Tx, keys: Sequence[int], urgent: Collection[int], zone: ZoneI
 async def _notify(tx: Tx, mail: Mail, alone: Message, zone: ZoneInfo) -> None:
     """What quiet hours hold is one burst, however long the night."""
     held = not alone.urgent and await quiet_hours.is_away(tx) and await quiet_hours.quiet_until(tx, tx.now, zone)
-    mark = "mail.burst.held" if held else "mail.burst"
-    last = _Burst.model_validate_json(stored) if (stored := await app_state.get(tx, mark)) else None
+    state_key = "mail.burst.held" if held else "mail.burst"
+    last = _Burst.model_validate_json(stored) if (stored := await app_state.get(tx, state_key)) else None
     if last and (await outbox.is_waiting(tx, last.message) if held else await _goes_on(tx, last)):
         burst = last.model_copy(update={"keys": [*last.keys, mail.key]})
-        mails = await store.load_all(tx, Sight.OWNER, burst.keys[:LISTED])
+        mails = await store.load_all(tx, Audience.OWNER, burst.keys[:LISTED])
         await outbox.edit(tx, burst.message, _listing("New mail", mails, len(burst.keys), zone))
     else:
         burst = _Burst(message=await outbox.send(tx, alone), began=tx.now, keys=[mail.key])
-    await app_state.put(tx, mark, burst.model_dump_json())
+    await app_state.put(tx, state_key, burst.model_dump_json())
 
 
 async def _goes_on(tx: Tx, burst: _Burst) -> bool:
-    in_sight = await outbox.is_waiting(tx, burst.message) or await outbox.newest(tx) == burst.message
-    return tx.now - burst.began < BURST and in_sight
+    visible = await outbox.is_waiting(tx, burst.message) or await outbox.newest(tx) == burst.message
+    return tx.now - burst.began < BURST and visible
 
 
 async def _has_room(tx: Tx) -> bool:
@@ -102,7 +102,7 @@ async def _digest(zone: ZoneInfo, tx: Tx, _: datetime) -> Message | None:
     if not (keys or unchecked):
         return None
     await tx.run(f"UPDATE mail SET digested = 1 WHERE {_AMONG}", json.dumps(keys))
-    mails = await store.load_all(tx, Sight.OWNER, keys[:LISTED])
+    mails = await store.load_all(tx, Audience.OWNER, keys[:LISTED])
     notes = [f"Not checked yet: {count(unchecked, 'mail')}. See /inbox."] if unchecked else []
     return replace(_listing("Mail digest", mails, len(keys), zone, notes), silent=True)
 

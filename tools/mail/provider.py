@@ -36,10 +36,10 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Changes:
+class MailboxChanges:
     # To be fetched if they are not known yet. Newest first, and only from mirrored folders.
     present: Sequence[Place]
-    token: str
+    checkpoint: str
     # Of interest only if they are known already.
     changed: Sequence[Place] = ()
     # Refs that are no longer in a mirrored folder.
@@ -85,7 +85,7 @@ class Outgoing:
     thread: str | None = None
 
 
-class Action(StrEnum):
+class TidyAction(StrEnum):
     """None of them deletes anything for good."""
 
     ARCHIVE = "archive"
@@ -106,7 +106,7 @@ class Action(StrEnum):
 @dataclass(frozen=True)
 class Tidying:
     ref: str
-    action: Action
+    action: TidyAction
     # A label or folder of the owner's own, which is made if need be. One of the provider's, such as Trash, is refused.
     label: str | None = None
     # To find the message again after a move whose answer was lost.
@@ -133,17 +133,17 @@ class Mailbox(Protocol):
     # A label is a folder here, so labelling moves the message.
     labels_are_folders: bool
 
-    def link(self) -> str | None:
+    def connection_id(self) -> str | None:
         """Changes when the credentials do, and reveals nothing of them. None means not connected."""
 
     async def address(self) -> str:
         """The owner's address, in lower case."""
 
-    async def changes(self, token: str | None, since: datetime, older: Sequence[str]) -> Changes:
-        """What happened after `token`, or a whole listing of what was received from about `since` on.
+    async def changes(self, checkpoint: str | None, since: datetime, older: Sequence[str]) -> MailboxChanges:
+        """What happened after `checkpoint`, or a whole listing of the mail received since about `since`.
 
-        The listing comes when there is no token or it is no use any more. It also has those refs of `older` that are
-        still there, if the adapter can tell cheaply. Asking again with the same token loses nothing.
+        The listing comes when `checkpoint` is None or no use any more. It also has those refs of `older` that are
+        still there, if the adapter can tell cheaply. Asking again with the same checkpoint loses nothing.
         """
 
     def watch(self) -> AsyncIterator[None]:

@@ -12,13 +12,13 @@ from tools.core.storage import app_state
 from tools.core.storage.db import Reader, Row, Tx, instant
 from tools.mail.letter import Head, Letter
 from tools.mail.provider import Folder
-from tools.mail.triage.rules import Kind
+from tools.mail.triage.rules import MailKind
 
 WINDOW = timedelta(days=30)
 # Mail as new as this is checked without being asked for.
 RECENT = timedelta(days=7)
 # Mail that is older than this is not pushed.
-NEWS = timedelta(days=1)
+PUSHED_WITHIN = timedelta(days=1)
 ACCOUNT = "mail.account"
 KEYS_A_SECOND = 2**20
 # The job that falls due whenever mail may have become readable.
@@ -33,7 +33,7 @@ class Verdict(StrEnum):
     SKIPPED = "skipped"
 
 
-class Sight(StrEnum):
+class Audience(StrEnum):
     """Whom a query serves, as the table or view that it reads."""
 
     MODEL = "readable_mail"
@@ -53,7 +53,7 @@ class Mail:
     folder: Folder
     unread: bool
     verdict: Verdict
-    kind: Kind
+    kind: MailKind
     reason: str
     deadline: str | None
     letter: Letter
@@ -82,24 +82,24 @@ async def own_addresses(db: Reader) -> list[str]:
     return [address for (address,) in await db.all("SELECT DISTINCT +sender FROM mail WHERE folder = 'sent'")]
 
 
-async def select(db: Reader, sight: Sight, condition: str, *values: object) -> list[Mail]:
-    sql = f"SELECT * FROM {sight} AS m JOIN mail_texts USING (key) WHERE +folder IS NOT NULL AND {condition}"
+async def select(db: Reader, audience: Audience, condition: str, *values: object) -> list[Mail]:
+    sql = f"SELECT * FROM {audience} AS m JOIN mail_texts USING (key) WHERE +folder IS NOT NULL AND {condition}"
     return [_mail(row) for row in await db.all(sql, *values)]
 
 
-async def load(db: Reader, sight: Sight, mail_id: str) -> Mail:
-    if found := await select(db, sight, "id = ?", mail_id):
+async def load(db: Reader, audience: Audience, mail_id: str) -> Mail:
+    if found := await select(db, audience, "id = ?", mail_id):
         return found[0]
     raise gone()
 
 
-async def load_all(db: Reader, sight: Sight, keys: Sequence[int]) -> list[Mail]:
-    found = await select(db, sight, "key IN (SELECT value FROM json_each(?))", json.dumps(list(keys)))
+async def load_all(db: Reader, audience: Audience, keys: Sequence[int]) -> list[Mail]:
+    found = await select(db, audience, "key IN (SELECT value FROM json_each(?))", json.dumps(list(keys)))
     return sorted(found, key=lambda mail: keys.index(mail.key))
 
 
-async def thread_keys(db: Reader, sight: Sight, thread: str) -> list[int]:
-    sql = f"SELECT key FROM {sight} WHERE thread = ? AND +folder != 'spam' ORDER BY key DESC"
+async def thread_keys(db: Reader, audience: Audience, thread: str) -> list[int]:
+    sql = f"SELECT key FROM {audience} WHERE thread = ? AND +folder != 'spam' ORDER BY key DESC"
     return [key for (key,) in await db.all(sql, thread)]
 
 
@@ -152,7 +152,7 @@ def _mail(row: Row) -> Mail:
         folder=Folder(row["folder"]),
         unread=bool(row["unread"]),
         verdict=Verdict(row["verdict"]),
-        kind=Kind(row["kind"]),
+        kind=MailKind(row["kind"]),
         reason=row["reason"],
         deadline=row["deadline"],
         letter=Letter(Head.model_validate_json(row["head"]), row["text"], row["history"]),

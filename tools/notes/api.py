@@ -4,10 +4,10 @@ from tools.core.actions.dispatcher import Dispatcher
 from tools.core.feature import Command, Feature
 from tools.core.storage.db import Database
 from tools.notes import memory, views
-from tools.notes.commands import Commands
+from tools.notes.commands import NoteCommands
 from tools.notes.paths import folder, overlap, title
 from tools.notes.read_tools import NoteRead, NoteSearch
-from tools.notes.search import Page, Position, about, listing
+from tools.notes.search import NotePage, Position, about, listing
 from tools.notes.store import LARGEST, Note, anchor, changes, get
 from tools.notes.transfer import Report, export_folder, import_folder
 from tools.notes.views import draw
@@ -16,7 +16,7 @@ from tools.notes.write_tools import NoteDelete, NoteWrite
 __all__ = [
     "LARGEST",
     "Note",
-    "Page",
+    "NotePage",
     "Position",
     "Report",
     "about",
@@ -35,7 +35,7 @@ __all__ = [
 
 
 def feature(db: Database, dispatcher: Dispatcher) -> Feature:
-    typed, facts = Commands(db, dispatcher), memory.Memory(db, dispatcher)
+    typed, facts = NoteCommands(db, dispatcher), memory.Memory(db, dispatcher)
     return Feature(
         tools=[NoteSearch(db), NoteRead(db), NoteWrite(db), NoteDelete(db), memory.Remember(db)],
         commands=[

@@ -8,7 +8,7 @@ from tools.notes import paths, store, views
 from tools.notes.write_tools import NoteDelete, NoteWrite
 
 
-class Commands:
+class NoteCommands:
     def __init__(self, db: Database, dispatcher: Dispatcher) -> None:
         self._db = db
         self._dispatcher = dispatcher

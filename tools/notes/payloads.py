@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import AliasChoices, Field, StringConstraints
 from pydantic.json_schema import SkipJsonSchema
 
 from tools.core.tool import Change, WriteArguments
@@ -28,7 +28,7 @@ class DeleteArguments(WriteArguments):
     version: Version
 
 
-class Base(Change):
+class BaseVersion(Change):
     """The version that a change was planned from."""
 
     id: str
@@ -36,9 +36,9 @@ class Base(Change):
     path: str
 
 
-class Writing(Change):
+class NoteChange(Change):
     # None makes a new note.
-    base: Base | None = None
+    base: BaseVersion | None = None
     path: str
     # At most one of these three.
     text: str | None = None
@@ -49,7 +49,7 @@ class Writing(Change):
 
 
 class Deletion(Change):
-    base: Base
+    base: BaseVersion
     # For the card.
-    gist: str = ""
+    preview: str = Field(default="", validation_alias=AliasChoices("preview", "gist"))
     outside: bool = False

@@ -37,7 +37,7 @@ class Position(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Page:
+class NotePage:
     notes: list[Note]
     # The changes after this sequence number are all that the pages may lack.
     anchor: int
@@ -46,7 +46,7 @@ class Page:
 
 async def listing(
     db: Reader, limit: int, prefix: str | None = None, after: Position | None = None, query: str = ""
-) -> Page:
+) -> NotePage:
     """With no `query`, every note in `prefix`."""
     inside, words = f"folders : {store.folder_term(paths.folder(prefix))}", fts.match(query)
     if query.strip() and not words:
@@ -59,7 +59,7 @@ async def listing(
     return await _page(db, tiers, anywhere, after, limit)
 
 
-async def _page(db: Reader, tiers: list[str], whole: str, after: Position | None, limit: int) -> Page:
+async def _page(db: Reader, tiers: list[str], whole: str, after: Position | None, limit: int) -> NotePage:
     anchor = after.anchor if after else await store.anchor(db)
     found: list[tuple[Position, Note]] = []
     for tier in range(after.tier if after else 0, len(tiers)):
@@ -67,7 +67,7 @@ async def _page(db: Reader, tiers: list[str], whole: str, after: Position | None
             below = after.seq if after and tier == after.tier else anchor + 1
             rows = await db.all(_MATCHES, tiers[tier], below, anchor, whole, limit + 1 - len(found))
             found += [(Position(anchor, tier, row["place"]), store.note_of(row)) for row in rows]
-    return Page([note for _, note in found[:limit]], anchor, found[limit - 1][0] if len(found) > limit else None)
+    return NotePage([note for _, note in found[:limit]], anchor, found[limit - 1][0] if len(found) > limit else None)
 
 
 async def about(db: Reader, title: str, limit: int = 3) -> list[Note]:

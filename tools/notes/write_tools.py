@@ -10,7 +10,7 @@ from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import one_line
 from tools.core.tool import Caller, Change, Choice, Context, LocalWrite, Origin, Outcome, Planned
 from tools.notes import difference, paths, store, wording
-from tools.notes.payloads import Base, DeleteArguments, Deletion, NoteArguments, Writing
+from tools.notes.payloads import BaseVersion, DeleteArguments, Deletion, NoteArguments, NoteChange
 from tools.notes.store import Note
 
 # In characters. A card is shown whole, however many messages that takes.
@@ -21,21 +21,21 @@ INBOX = "/Inbox/"
 _FORMS = "Give path and text for a new note. To change one, give id, version, and text, append or a new path."
 
 
-class NoteWrite(LocalWrite[NoteArguments, Writing]):
+class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
     name = "note_write"
     description = (
         "Save a Markdown note: path (like /home/Boiler.md) and text. To change one: id, version, and append"
         " (added on a new line), text (replaces all of it) or a new path. Search first, to add to a note that exists."
     )
     arguments = NoteArguments
-    change = Writing
+    change = NoteChange
     scope = "documents:write"
     deed = "save the note"
 
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def plan(self, arguments: NoteArguments, context: Context) -> Writing:
+    async def plan(self, arguments: NoteArguments, context: Context) -> NoteChange:
         caller = context.caller
         if arguments.restore is not None:
             return await self._restoration(arguments, arguments.restore, caller)
@@ -47,7 +47,7 @@ class NoteWrite(LocalWrite[NoteArguments, Writing]):
             raise invalid(f"A card shows at most {LONGEST_CARD:,} characters, so write that in parts.")
         return change
 
-    async def _creation(self, asked: NoteArguments, caller: Caller) -> Writing:
+    async def _creation(self, asked: NoteArguments, caller: Caller) -> NoteChange:
         path = asked.path
         if asked.text is None or asked.version is not None or asked.append is not None:
             raise invalid(_FORMS)
@@ -56,9 +56,9 @@ class NoteWrite(LocalWrite[NoteArguments, Writing]):
             path = await store.free_path(self._db.read, f"{INBOX}{paths.name_for(asked.text)}.md")
         if path is None:
             raise invalid(_FORMS)
-        return Writing(path=paths.canonical(path), text=asked.text, outside=_is_outside(caller))
+        return NoteChange(path=paths.canonical(path), text=asked.text, outside=_is_outside(caller))
 
-    async def _revision(self, asked: NoteArguments, caller: Caller) -> Writing:
+    async def _revision(self, asked: NoteArguments, caller: Caller) -> NoteChange:
         if asked.id is None or asked.version is None or None not in (asked.text, asked.append):
             raise invalid(_FORMS)
         old = _at_version(await store.get(self._db.read, asked.id, caller.note_prefix), asked.version)
@@ -67,7 +67,7 @@ class NoteWrite(LocalWrite[NoteArguments, Writing]):
         if (path, text, append) == (old.path, None, None):
             raise invalid("That would leave the note as it is.")
         store.check_text(_appended(old.text, append) if append else text or "")
-        return Writing(
+        return NoteChange(
             base=_base(old),
             path=path,
             text=text,
@@ -76,17 +76,19 @@ class NoteWrite(LocalWrite[NoteArguments, Writing]):
             outside=old.outside or _is_outside(caller),
         )
 
-    async def _restoration(self, asked: NoteArguments, number: int, caller: Caller) -> Writing:
+    async def _restoration(self, asked: NoteArguments, number: int, caller: Caller) -> NoteChange:
         if caller.origin != Origin.COMMAND or asked.id is None or asked.version is None:
             raise invalid("restore: only the owner can bring back a version, in /notes.")
         old = _at_version(await store.latest(self._db.read, asked.id), asked.version)
         wanted = await store.version(self._db.read, old.id, number)
-        return Writing(base=_base(old), path=await store.free_path(self._db.read, wanted.path, old.id), restore=number)
+        return NoteChange(
+            base=_base(old), path=await store.free_path(self._db.read, wanted.path, old.id), restore=number
+        )
 
-    def summary(self, change: Writing, zone: ZoneInfo) -> str:
+    def summary(self, change: NoteChange, zone: ZoneInfo) -> str:
         return f"{_verbs(change)[0]} note “{one_line(paths.title(change.path), 80)}”"
 
-    def card(self, change: Writing, zone: ZoneInfo) -> Text:
+    def card(self, change: NoteChange, zone: ZoneInfo) -> Text:
         label, words = _shown(change)
         dropped = change.difference.dropped if change.difference else 0
         warning = bold(f"⚠️ This removes most of the note: {dropped}% of its words.") if dropped > 50 else None
@@ -96,18 +98,20 @@ class NoteWrite(LocalWrite[NoteArguments, Writing]):
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
         return [Choice("save", "Save")]
 
-    def shows_outside_text(self, change: Writing) -> bool:
+    def shows_outside_text(self, change: NoteChange) -> bool:
         return change.outside
 
-    async def apply(self, tx: Tx, change: Writing, zone: ZoneInfo) -> Outcome:
+    async def apply(self, tx: Tx, change: NoteChange, zone: ZoneInfo) -> Outcome:
         old = await _unchanged(tx, change.base) if change.base else None
         await _check_free(tx, change)
         if old is None:
             new = await store.create(tx, change.path, change.text or "", outside=change.outside, at=tx.now)
         else:
             new = await store.revise(tx, old, change.path, await _new_text(tx, old, change), outside=change.outside)
-        gist = wording.snippet(change.append or (new.text if old is None else ""), 200)
-        receipt = lines(bold(_verbs(change)[1]), _where(change), None if gist in ("", paths.title(new.path)) else gist)
+        preview = wording.snippet(change.append or (new.text if old is None else ""), 200)
+        receipt = lines(
+            bold(_verbs(change)[1]), _where(change), None if preview in ("", paths.title(new.path)) else preview
+        )
         return Outcome(receipt=receipt, item=wording.item(new, zone), undo=_undo(old, new))
 
 
@@ -124,14 +128,14 @@ class NoteDelete(LocalWrite[DeleteArguments, Deletion]):
 
     async def plan(self, arguments: DeleteArguments, context: Context) -> Deletion:
         old = _at_version(await store.get(self._db.read, arguments.id, context.caller.note_prefix), arguments.version)
-        gist = f"All of it goes: {wording.size(old.text)}.\n\n{wording.snippet(old.text, 300)}"
-        return Deletion(base=_base(old), gist=gist.strip(), outside=old.outside)
+        preview = f"All of it goes: {wording.size(old.text)}.\n\n{wording.snippet(old.text, 300)}"
+        return Deletion(base=_base(old), preview=preview.strip(), outside=old.outside)
 
     def summary(self, change: Deletion, zone: ZoneInfo) -> str:
         return f"Delete note “{one_line(paths.title(change.base.path), 80)}”"
 
     def card(self, change: Deletion, zone: ZoneInfo) -> Text:
-        return lines(bold("🗑 Delete this note?"), code(change.base.path), change.gist)
+        return lines(bold("🗑 Delete this note?"), code(change.base.path), change.preview)
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
         return [Choice("delete", "Delete")]
@@ -150,8 +154,8 @@ def _is_outside(caller: Caller) -> bool:
     return caller.read_outside or caller.origin == Origin.DOOR
 
 
-def _base(note: Note) -> Base:
-    return Base(id=note.id, version=note.version, path=note.path)
+def _base(note: Note) -> BaseVersion:
+    return BaseVersion(id=note.id, version=note.version, path=note.path)
 
 
 def _at_version(note: Note, expected: str) -> Note:
@@ -160,20 +164,20 @@ def _at_version(note: Note, expected: str) -> Note:
     return note
 
 
-async def _unchanged(tx: Tx, base: Base) -> Note:
+async def _unchanged(tx: Tx, base: BaseVersion) -> Note:
     note = await store.latest(tx, base.id)
     if note.deleted and note.version != base.version:
         raise Failure(Code.NOT_FOUND, "The note has been deleted since.")
     return _at_version(note, str(base.version))
 
 
-async def _check_free(db: Reader, change: Writing) -> None:
+async def _check_free(db: Reader, change: NoteChange) -> None:
     there = await store.at_path(db, change.path)
     if there and not (change.base and there.id == change.base.id):
         raise Failure(Code.VERSION_CONFLICT, "Another note has that path already.")
 
 
-async def _new_text(db: Reader, old: Note, change: Writing) -> str:
+async def _new_text(db: Reader, old: Note, change: NoteChange) -> str:
     if change.restore is not None:
         return (await store.version(db, old.id, change.restore)).text
     if change.append:
@@ -190,11 +194,11 @@ def _appended(text: str, more: str) -> str:
 def _undo(old: Note | None, new: Note) -> Planned:
     if old is None or old.deleted:
         return Planned(NoteDelete.name, Deletion(base=_base(new)).model_dump(mode="json"))
-    back = Writing(base=_base(new), path=old.path, restore=old.version)
+    back = NoteChange(base=_base(new), path=old.path, restore=old.version)
     return Planned(NoteWrite.name, back.model_dump(mode="json"))
 
 
-def _verbs(change: Writing) -> tuple[str, str]:
+def _verbs(change: NoteChange) -> tuple[str, str]:
     if change.base is None:
         return "Save", "Note saved"
     if change.restore is not None:
@@ -204,13 +208,13 @@ def _verbs(change: Writing) -> tuple[str, str]:
     return ("Move", "Note moved") if change.text is None else ("Change", "Note changed")
 
 
-def _where(change: Writing) -> Text:
+def _where(change: NoteChange) -> Text:
     if change.base and change.base.path != change.path:
         return lines(code(change.base.path), join("→ ", code(change.path)))
     return join(code(change.path))
 
 
-def _shown(change: Writing) -> tuple[str | None, str]:
+def _shown(change: NoteChange) -> tuple[str | None, str]:
     """What a card must show of the text, and a line that says what that is."""
     if change.append:
         return "At its end:", change.append

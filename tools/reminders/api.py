@@ -18,8 +18,8 @@ __all__ = ["Task", "done_button", "feature", "listed", "offer_to_move", "tasks"]
 
 
 def feature(db: Database, dispatcher: Dispatcher, zone: OwnerZone, answers: Answers, run: routines.Runner) -> Feature:
-    typed = commands.Commands(db, dispatcher, zone)
-    due, runs = delivery.Ringing(db, zone, answers), routines.Routines(db, run)
+    typed = commands.ReminderCommands(db, dispatcher, zone)
+    due, runs = delivery.ReminderDelivery(db, zone, answers), routines.Routines(db, run)
     update = ReminderUpdate(db)
     return Feature(
         tools=[ReminderCreate(update, answers), ReminderList(db), update, routines.RoutineCreate(db, update)],

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from tools.core.errors import invalid
-from tools.core.time.recurrence import Rule
+from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import parse_date, parse_time, parse_until, show_date, show_time, to_instant, to_local
 from tools.core.tool import Context, WriteArguments
 from tools.reminders.schedule import Cron, Once, Repeating, Schedule, Series, Task, next_due
@@ -15,7 +15,7 @@ from tools.reminders.schedule import Cron, Once, Repeating, Schedule, Series, Ta
 TEN_YEARS = 10 * 366 * 24 * 60
 
 
-class Timing(WriteArguments):
+class TimeArguments(WriteArguments):
     at: str | None = None
     in_minutes: Annotated[float, Field(gt=0, le=TEN_YEARS, strict=False)] | None = None
     cron: Annotated[str, Field(max_length=200)] | None = None
@@ -25,7 +25,7 @@ class Timing(WriteArguments):
     until: str | None = None
 
 
-def schedule_of(timing: Timing, context: Context) -> Schedule | None:
+def schedule_of(timing: TimeArguments, context: Context) -> Schedule | None:
     """None if no time was given. Past and future are judged from when the owner wrote."""
     given = [name for name in ("at", "in_minutes", "cron", "due_date") if getattr(timing, name)]
     if len(given) > 1:
@@ -52,13 +52,13 @@ def schedule_of(timing: Timing, context: Context) -> Schedule | None:
     return Once(at=at, zone=zone.key)
 
 
-def _repeating(timing: Timing, zone: ZoneInfo, written: datetime) -> Repeating:
+def _repeating(timing: TimeArguments, zone: ZoneInfo, written: datetime) -> Repeating:
     until = parse_until(timing.until, zone) if timing.until else None
     schedule: Repeating
     if timing.at and timing.rrule:
         first = parse_time(timing.at, "at")
         first = (to_local(first, zone) if first.tzinfo else first).replace(microsecond=0)
-        schedule = Series(first=first, rrule=str(Rule.parse(timing.rrule)), zone=zone.key, until=until)
+        schedule = Series(first=first, rrule=str(RepeatRule.parse(timing.rrule)), zone=zone.key, until=until)
     else:
         schedule = Cron(cron=" ".join((timing.cron or "").split()), zone=zone.key, until=until)
     if next_due(schedule, written) is None:

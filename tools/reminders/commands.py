@@ -21,7 +21,7 @@ PAGE = "reminders.page"
 PAGE_SIZE = 8
 
 
-class Commands:
+class ReminderCommands:
     def __init__(self, db: Database, dispatcher: Dispatcher, zone: OwnerZone) -> None:
         self._db = db
         self._dispatcher = dispatcher

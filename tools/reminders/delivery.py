@@ -23,7 +23,7 @@ SNOOZE = "reminder.snooze"
 ON_TIME = timedelta(minutes=1)
 
 
-class Ringing:
+class ReminderDelivery:
     def __init__(self, db: Database, zone: OwnerZone, answers: Answers) -> None:
         self._answers = answers
         self._db = db

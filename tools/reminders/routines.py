@@ -19,7 +19,7 @@ from tools.core.storage.preferences import switch
 from tools.core.text.clean import one_line
 from tools.core.tool import Change, Choice, Context, LocalWrite, Origin, Outcome
 from tools.reminders import store, views
-from tools.reminders.arguments import Timing, schedule_of
+from tools.reminders.arguments import TimeArguments, schedule_of
 from tools.reminders.schedule import Task, next_due
 from tools.reminders.store import Reminder, Status
 from tools.reminders.tools import Amendment, Creation, ReminderUpdate, Words, first_due, words
@@ -40,7 +40,7 @@ class Runner(Protocol):
         """Do the run of that time, once, and return why it failed. It raises a `Failure` while the model is out."""
 
 
-class RoutineArguments(Timing):
+class RoutineArguments(TimeArguments):
     prompt: Words
 
 

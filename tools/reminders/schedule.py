@@ -10,7 +10,7 @@ from cronsim import CronSim, CronSimError
 from pydantic import BaseModel, Field
 
 from tools.core.errors import invalid
-from tools.core.time.recurrence import Rule
+from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import show_date, show_in_both, to_instant, to_local
 
 
@@ -64,7 +64,9 @@ def _candidates(schedule: Repeating, after: datetime) -> Iterator[datetime]:
     if isinstance(schedule, Series):
         # From a little earlier: a local time that a clock change skipped falls due after the change.
         since = to_local(after, zone) - timedelta(hours=2)
-        return (to_instant(local, zone) for local in Rule.parse(schedule.rrule).starts(schedule.first, zone, since))
+        return (
+            to_instant(local, zone) for local in RepeatRule.parse(schedule.rrule).starts(schedule.first, zone, since)
+        )
     return (due.astimezone(UTC) for due in _cron(schedule.cron, after.astimezone(zone)))
 
 
@@ -93,7 +95,7 @@ def describe(schedule: Schedule, owner: ZoneInfo) -> str:
     if isinstance(schedule, Cron):
         words = _cron(schedule.cron, datetime(2000, 1, 1)).explain()
     else:
-        rule = Rule.parse(schedule.rrule)
+        rule = RepeatRule.parse(schedule.rrule)
         timed = rule.within_a_day or {"BYHOUR", "BYMINUTE"} & rule.parts.keys()
         words = rule.describe(zone).replace("every", "Every" if timed else f"At {schedule.first:%H:%M} every", 1)
     words += "" if zone.key == owner.key else f" ({zone.key})"

@@ -17,7 +17,7 @@ from tools.core.text.clean import clean, one_line
 from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, Tap
 from tools.reminders import store, views
 from tools.reminders.answers import Answers
-from tools.reminders.arguments import Timing, schedule_of
+from tools.reminders.arguments import TimeArguments, schedule_of
 from tools.reminders.schedule import Once, Schedule, Task, next_due
 from tools.reminders.store import Reminder, Status, Unless
 
@@ -36,7 +36,7 @@ def first_due(schedule: Schedule, after: datetime) -> datetime | None:
     return schedule.at if isinstance(schedule, Once) else next_due(schedule, after)
 
 
-class CreateArguments(Timing):
+class CreateArguments(TimeArguments):
     text: Words
     unless_reply_to: str | None = None
 
@@ -60,7 +60,7 @@ class Amendment(Change):
     after: datetime | None = None
 
 
-class UpdateArguments(Timing):
+class UpdateArguments(TimeArguments):
     id: str
     text: Words | None = None
     status: Literal["open", "done", "cancelled"] | None = None

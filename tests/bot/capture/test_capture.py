@@ -8,7 +8,7 @@ from tests.bot.capture.samples import FORWARD, OURS, docx, pdf, picture
 from tests.fakes.anthropic import KEY, call, media, say
 from tests.world import until
 from tools.core.errors import invalid
-from tools.core.feature import FileReader, Reading
+from tools.core.feature import FileReader, FileText
 from tools.core.outbox import outbox
 from tools.core.outbox.message import File, Message
 from tools.core.text.clean import outside
@@ -220,7 +220,7 @@ async def test_file_with_a_reader_reaches_the_model_only_as_its_reading(unstarte
     async def read(file):
         if b"sealed" in file.content:
             raise invalid("That one is sealed.")
-        return Reading(outside("Ann asks about lunch."), ["m1"])
+        return FileText(outside("Ann asks about lunch."), ["m1"])
 
     world = await start_with(unstarted, monkeypatch, readers=[FileReader(".post", "text/x-post", read)])
     world.telegram.document("canary.txt", b"canary, sealed", "text/x-post", caption="and this?")

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.world import BERLIN, ics
-from tools.calendar.ical.reader import Reader
+from tools.calendar.ical.reader import EventReader
 from tools.calendar.model import free_slots
 from tools.calendar.model.events import Event, Repeat
 from tools.calendar.model.expansion import bounds, expand
@@ -35,7 +35,7 @@ END:VTIMEZONE"""
 
 
 def spans(content):
-    read = Reader().read(content if isinstance(content, bytes) else content.encode(), "a.ics")
+    read = EventReader().read(content if isinstance(content, bytes) else content.encode(), "a.ics")
     assert read.skipped == []
     changed = {event.slot for event in read.events}
     found = (timing.span(BERLIN) for event in read.events for _, timing in expand(event, changed, *YEAR, BERLIN))
@@ -86,7 +86,9 @@ def test_change_to_all_later_occurrences():
 @pytest.mark.parametrize("ending", [b"\r\n", b"\n", b"\r", b"\r\r\n"])
 def test_bom_line_ends_and_a_fold_inside_a_character(ending):
     content = b"\xef\xbb\xbf" + ics("SUMMARY:Café\\, 2\nDTSTART:20270701").encode().replace(b"\xc3", b"\xc3\r\n ")
-    assert [event.title for event in Reader().read(content.replace(b"\r\n", ending), "a.ics").events] == ["Café, 2"]
+    assert [event.title for event in EventReader().read(content.replace(b"\r\n", ending), "a.ics").events] == [
+        "Café, 2"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +102,7 @@ def test_bom_line_ends_and_a_fold_inside_a_character(ending):
     ],
 )
 def test_one_bad_event_is_named_and_the_rest_load(bad):
-    read = Reader().read(ics(f"SUMMARY:Bad\n{bad}", "SUMMARY:Good\nDTSTART:20270701").encode(), "a.ics")
+    read = EventReader().read(ics(f"SUMMARY:Bad\n{bad}", "SUMMARY:Good\nDTSTART:20270701").encode(), "a.ics")
     assert read.events[-1].title == "Good" and [reason[:13] for reason in read.skipped] == ["a.ics: “Bad”:"]
 
 
@@ -175,4 +177,4 @@ def test_free_slots_are_exactly_the_long_enough_runs_of_free_minutes(windows, bu
 def test_changed_occurrence_that_a_later_series_dropped_is_gone(sequence, cancelled):
     series = "UID:a\nSEQUENCE:2\nDTSTART:20270701\nRRULE:FREQ=DAILY;COUNT=2"
     changed = f"UID:a\nSEQUENCE:{sequence}\nRECURRENCE-ID:20270703\nDTSTART:20270704"
-    assert Reader().read(ics(series, changed).encode(), "a.ics").events[1].cancelled == cancelled
+    assert EventReader().read(ics(series, changed).encode(), "a.ics").events[1].cancelled == cancelled

@@ -130,7 +130,7 @@ async def test_outage_with_no_copy_is_an_error_and_not_an_empty_day(world):
 async def test_blip_is_ridden_out_and_a_hang_is_not_waited_for(linked, monkeypatch):
     linked.google.fail("/events", 500)
     assert await linked.events() == []
-    monkeypatch.setattr(sync.Sync.refresh, "__defaults__", (0.05,))
+    monkeypatch.setattr(sync.CalendarSync.refresh, "__defaults__", (0.05,))
     linked.google.fail("/events", hold=asyncio.Event())
     assert "slow" in (await linked.tool("calendar_list", **DAY))["warnings"][0]
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tools.core import cursors
 from tools.core.errors import Failure
 from tools.core.text.clean import outside
-from tools.core.time.recurrence import Rule
+from tools.core.time.recurrence import RepeatRule
 
 UTC = ZoneInfo("UTC")
 RULES = [
@@ -38,11 +38,11 @@ def test_skipping_ahead_gives_the_same_dates_as_counting_from_the_start(rule, in
     text, first = f"FREQ={rule};INTERVAL={interval}", first.replace(microsecond=0)
     since = first + timedelta(days=days, hours=days % 7)
     expected = list(rrulestr(text, dtstart=first).xafter(since, count=5, inc=True))
-    assert list(islice(Rule.parse(text).starts(first, UTC, since), 5)) == expected
+    assert list(islice(RepeatRule.parse(text).starts(first, UTC, since), 5)) == expected
 
 
 def test_rule_in_words_leaves_nothing_out():
-    rule = Rule.parse("FREQ=MONTHLY;INTERVAL=2;BYDAY=-1FR,2MO;BYSETPOS=1;UNTIL=20270601")
+    rule = RepeatRule.parse("FREQ=MONTHLY;INTERVAL=2;BYDAY=-1FR,2MO;BYSETPOS=1;UNTIL=20270601")
     words = "every 2 months on the last Friday, the 2nd Monday, until Tuesday 1 Jun 2027 (BYSETPOS=1)"
     assert rule.describe(UTC) == words
 

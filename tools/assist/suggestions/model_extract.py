@@ -10,14 +10,14 @@ from pydantic import BaseModel
 from tools.calendar.api import MOST_IN_A_MAIL, Booking
 from tools.core.errors import Failure
 from tools.core.ids import new_id
-from tools.core.small_model import Share, SmallModel
+from tools.core.small_model import BudgetShare, SmallModel
 from tools.core.text import fts
 from tools.core.text.clean import outside
 from tools.core.time.times import DAY, parse_date, parse_iso
 from tools.core.tool import Context, Json
 from tools.mail.api import Mail, presented
 
-SHARE = Share("suggestions", 0.1)
+SHARE = BudgetShare("suggestions", 0.1)
 
 
 class _Event(BaseModel, extra="forbid", defer_build=True):

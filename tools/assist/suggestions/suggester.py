@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from tools.assist.desk import Desk
+from tools.assist.services import Services
 from tools.assist.suggestions import linked_data, model_extract, store
 from tools.assist.suggestions.store import CALLER, Suggestion
 from tools.calendar.api import MOST_IN_A_MAIL, Booking, View, in_file
@@ -20,7 +20,7 @@ from tools.core.privacy import provenance
 from tools.core.storage.preferences import switch
 from tools.core.time.times import DAY, show_day, to_instant
 from tools.core.tool import Caller, Context, Origin, Planned, WriteTool
-from tools.mail.api import READABLE, Kind, Mail, Structured, views
+from tools.mail.api import READABLE, Mail, MailKind, Structured, views
 
 log = logging.getLogger(__name__)
 
@@ -35,11 +35,11 @@ _OPEN = (State.PENDING, State.EXPIRED)
 _UNDER_WAY = (State.APPROVED, State.RUNNING)
 
 
-class Suggesting:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._db = desk.db
-        self._mail = desk.mailroom.bookings
+class Suggester:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._db = services.db
+        self._mail = services.mail.bookings
         self.feature = Feature(jobs=[JobKind(READABLE, self._on_job)], preferences=[SUGGESTIONS])
 
     async def _on_job(self, job: Job) -> None:
@@ -71,20 +71,20 @@ class Suggesting:
         db, now = self._db.read, self._db.clock.now()
         if await store.cards_since(db, now - DAY) >= MOST_A_DAY:
             raise Failure(Code.BLOCKED, "There have been enough suggestions for today.")
-        context = Context(Caller(Origin.ROUTINE, CALLER, now), now, await self._desk.zone.whereabouts(db))
+        context = Context(Caller(Origin.ROUTINE, CALLER, now), now, await self._services.zone.whereabouts(db))
         # Whatever can put the mail off comes before anything is fetched or paid for.
         known = await store.upcoming(db, now)
         if any(each.sender == mail.head.sender.address and each.state in _UNDER_WAY for each in known):
             raise Failure(Code.VERSION_CONFLICT, "Its sender's last card is still being carried out.")
         is_structured, is_dated = await self._mail.promises(mail)
-        view = await self._desk.calendars.booker.view() if is_structured or is_dated else None
+        view = await self._services.calendars.booker.view() if is_structured or is_dated else None
         data = await self._mail.structured(mail) if is_structured else Structured()
         bookings = await asyncio.to_thread(_read, data, context) if view else []
         # An .ics part that books nothing, such as a guest's answer, is about an event that exists.
         if view and is_dated and not (bookings or data.calendars):
             bookings = await self._ask_model(mail, known, context)
         if view and bookings:
-            await self._suggest(mail, _news(mail, bookings, known, context), known, view, context)
+            await self._suggest(mail, _new_or_changed(mail, bookings, known, context), known, view, context)
         elif due := linked_data.payment_due(data.linked_data) or _deadline(mail):
             await self._offer_reminder(mail, date.fromisoformat(due[:10]), context)
 
@@ -93,20 +93,20 @@ class Suggesting:
         earlier = [
             each.booking for each in theirs[-20:] if not await provenance.any_withheld(self._db.read, [each.mail])
         ]
-        model, answered = self._desk.model, await self._mail.answered(mail)
+        model, answered = self._services.model, await self._mail.answered(mail)
         return await model_extract.bookings(model, mail, answered, earlier, context) if model else []
 
     async def _suggest(
-        self, mail: Mail, news: list[Suggestion], known: list[Suggestion], view: View, context: Context
+        self, mail: Mail, changed: list[Suggestion], known: list[Suggestion], view: View, context: Context
     ) -> None:
-        if not news:
+        if not changed:
             return
-        stale = list({each.card for each in news if each.card and each.state in _OPEN})
+        stale = list({each.card for each in changed if each.card and each.state in _OPEN})
         # What else was on a card that is replaced goes on the new one.
-        news += [each for each in known if each.card in stale and all(each.id != other.id for other in news)]
-        booker, approvals, zone = self._desk.calendars.booker, self._desk.approvals, context.zone
+        changed += [each for each in known if each.card in stale and all(each.id != other.id for other in changed)]
+        booker, approvals, zone = self._services.calendars.booker, self._services.approvals, context.zone
         steps: list[tuple[Suggestion, Planned | None]] = []
-        for each in news:
+        for each in changed:
             if each.event is None and (there := await booker.event_for(each.booking, view, zone)):
                 steps.append((replace(each, event=there), None))
             else:
@@ -124,7 +124,7 @@ class Suggesting:
 
     async def _offer_reminder(self, mail: Mail, due: date, context: Context) -> None:
         times = (to_instant(datetime.combine(day, REMIND_AT), context.zone) for day in (due - DAY, due))
-        tool = self._desk.toolbox.get("reminder_create")
+        tool = self._services.toolbox.get("reminder_create")
         assert isinstance(tool, WriteTool)
         # What is due today is pushed as urgent instead.
         if at := next(
@@ -135,7 +135,7 @@ class Suggesting:
             async with self._db.write() as tx:
                 if await store.claim_deadline(tx, mail.head.sender.address, due.isoformat()):
                     plan = [tool.planned(change.model_copy(update={"made_from": mail.id}))]
-                    await self._desk.approvals.propose(tx, CALLER, plan, silent=True)
+                    await self._services.approvals.propose(tx, CALLER, plan, silent=True)
 
 
 def _read(data: Structured, context: Context) -> list[Booking]:
@@ -146,26 +146,28 @@ def _read(data: Structured, context: Context) -> list[Booking]:
 
 
 def _deadline(mail: Mail) -> str | None:
-    return mail.deadline if mail.kind in (Kind.IMPORTANT, Kind.NEEDS_REPLY) else None
+    return mail.deadline if mail.kind in (MailKind.IMPORTANT, MailKind.NEEDS_REPLY) else None
 
 
-def _news(mail: Mail, bookings: Sequence[Booking], known: Sequence[Suggestion], context: Context) -> list[Suggestion]:
+def _new_or_changed(
+    mail: Mail, bookings: Sequence[Booking], known: Sequence[Suggestion], context: Context
+) -> list[Suggestion]:
     """What is new or changed, and was not dismissed."""
-    sender, zone, news = mail.head.sender.address, context.zone, list[Suggestion]()
+    sender, zone, changed = mail.head.sender.address, context.zone, list[Suggestion]()
     theirs = [each for each in known if each.sender == sender]
     for booking in bookings:
         earlier = _meant(booking, bookings, theirs, zone)
-        untouched = [each for each in earlier if all(each.id != other.id for other in news)]
+        untouched = [each for each in earlier if all(each.id != other.id for other in changed)]
         for each in untouched if booking.cancelled else untouched[:1]:
             if not (each.dismissed or (now := booking.after(each.booking)).repeats(each.booking, zone)):
                 # The event of a booking that was called off may be gone, so it is looked for anew.
                 event = None if each.booking.cancelled else each.event
-                news.append(replace(each, mail=mail.id, booking=now, event=event))
-        others = (each.booking.patch for each in (*known, *news) if not each.booking.cancelled)
+                changed.append(replace(each, mail=mail.id, booking=now, event=event))
+        others = (each.booking.patch for each in (*known, *changed) if not each.booking.cancelled)
         seen = earlier or any(booking.looks_like(other, zone) for other in others)
         if not (seen or booking.cancelled or booking.ends(context.now, zone) <= context.now):
-            news.append(Suggestion(sender, mail.id, booking))
-    return news[:MOST_IN_A_MAIL]
+            changed.append(Suggestion(sender, mail.id, booking))
+    return changed[:MOST_IN_A_MAIL]
 
 
 def _meant(new: Booking, beside: Sequence[Booking], known: Sequence[Suggestion], zone: ZoneInfo) -> list[Suggestion]:

@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
 
-from tools.calendar.adapters.dav import CALDAV, DAV, NAMESPACES, Dav, Login
+from tools.calendar.adapters.dav import CALDAV, DAV, NAMESPACES, Dav, DavLogin
 from tools.calendar.adapters.files import File, FileProvider
 from tools.calendar.model.events import CalendarInfo, GuestMail, Role
 from tools.core.errors import Code, Failure
@@ -27,7 +27,7 @@ class CalDav(FileProvider):
     keeps = timedelta()
     takes_default = True
 
-    def __init__(self, login: Login, http: Http, clock: Clock, addresses: Collection[str]) -> None:
+    def __init__(self, login: DavLogin, http: Http, clock: Clock, addresses: Collection[str]) -> None:
         super().__init__(clock, [*addresses, *([login.username.lower()] if "@" in login.username else [])])
         self._dav = Dav(login, http)
         # Where the calendars are, the owner's principal, and whether the server mails guests.

@@ -22,14 +22,14 @@ MOST_REDIRECTS = 4
 
 
 @dataclass(frozen=True)
-class Login:
+class DavLogin:
     url: str
     username: str
     password: str = field(repr=False)
 
 
 class Dav:
-    def __init__(self, login: Login, http: Http) -> None:
+    def __init__(self, login: DavLogin, http: Http) -> None:
         self.login = login
         self._http = http
 

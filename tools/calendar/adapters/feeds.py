@@ -8,7 +8,7 @@ from hashlib import sha256
 from urllib.parse import urljoin, urlsplit
 
 from tools.calendar.model.events import CalendarInfo, Role
-from tools.calendar.provider import Changes, Content
+from tools.calendar.provider import EventChanges, Resource
 from tools.core.errors import Code, Failure, invalid
 from tools.core.ids import fingerprint
 from tools.core.net.http import Http
@@ -43,15 +43,17 @@ class Feed:
         name = name or urlsplit(self._url).hostname or "Feed"
         return [CalendarInfo(remote=self.key, name=name, role=Role.SHOW, writable=False, own=False)]
 
-    async def changes(self, calendar: CalendarInfo, token: str | None) -> Changes:
+    async def changes(self, calendar: CalendarInfo, checkpoint: str | None) -> EventChanges:
         content, self._fetched = self._fetched or await self._fetch(), b""
         digest = sha256(content).hexdigest()
-        return Changes({} if digest == token else {"feed": await asyncio.to_thread(self._read, content)}, digest)
+        return EventChanges(
+            {} if digest == checkpoint else {"feed": await asyncio.to_thread(self._read, content)}, digest
+        )
 
-    def _read(self, content: bytes) -> Content:
-        from tools.calendar.ical.reader import Reader
+    def _read(self, content: bytes) -> Resource:
+        from tools.calendar.ical.reader import EventReader
 
-        return Reader("feed", self._addresses, outside=True).read(content, "The feed")
+        return EventReader("feed", self._addresses, outside=True).read(content, "The feed")
 
     async def _fetch(self) -> bytes:
         url = self._url

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
 from tools.calendar.model.events import CalendarInfo, Event, Patch
-from tools.calendar.provider import Changes, Content, Target, gone
+from tools.calendar.provider import EventChanges, Resource, Target, gone
 from tools.core.errors import Code, Failure
 from tools.core.time.clock import Clock
 
@@ -38,27 +38,27 @@ class FileProvider(ABC):
     async def _put(self, calendar: CalendarInfo, name: str, content: bytes | None, tag: str | None) -> None:
         """Write or, with None, remove a file if it still has `tag` (None: if it is not there). Else a conflict."""
 
-    async def changes(self, calendar: CalendarInfo, token: str | None) -> Changes:
+    async def changes(self, calendar: CalendarInfo, checkpoint: str | None) -> EventChanges:
         tags = await self._tags(calendar)
         # Who the owner is decides how events read, so a new address means reading them again.
-        owner, stored = json.loads(token or "[null, null]")
+        owner, stored = json.loads(checkpoint or "[null, null]")
         from_scratch = owner != sorted(self._addresses)
         known: dict[str, str] = {} if from_scratch else stored
         changed = [name for name, tag in tags.items() if known.get(name) != tag]
         asked = changed[:FILES_A_PAGE]
         files = await self._get(calendar, asked) if asked else {}
-        resources = {name: Content() for name in known.keys() - tags.keys()}
+        resources = {name: Resource() for name in known.keys() - tags.keys()}
         # A file that was listed and did not come is a gap, and is asked for again next time.
-        resources |= {name: Content(skipped=[f"{name}: It could not be fetched."]) for name in asked}
+        resources |= {name: Resource(skipped=[f"{name}: It could not be fetched."]) for name in asked}
         resources |= await asyncio.to_thread(self._read, calendar, files) if files else {}
         seen = {name: tag for name, tag in known.items() if name in tags}
         seen |= {name: tags[name] if name in files else "" for name in asked}
-        token = json.dumps([sorted(self._addresses), seen])
-        return Changes(resources, token, from_scratch, more=len(changed) > FILES_A_PAGE)
+        checkpoint = json.dumps([sorted(self._addresses), seen])
+        return EventChanges(resources, checkpoint, from_scratch, more=len(changed) > FILES_A_PAGE)
 
-    def _read(self, calendar: CalendarInfo, files: Mapping[str, File | Failure]) -> dict[str, Content]:
+    def _read(self, calendar: CalendarInfo, files: Mapping[str, File | Failure]) -> dict[str, Resource]:
         return {
-            name: Content(skipped=[f"{name}: {file.message}"])
+            name: Resource(skipped=[f"{name}: {file.message}"])
             if isinstance(file, Failure)
             else self._editor(calendar, name).reader.read(file[0], name)
             for name, file in files.items()
@@ -66,9 +66,9 @@ class FileProvider(ABC):
 
     def _editor(self, calendar: CalendarInfo, name: str) -> "Editor":
         from tools.calendar.ical.editor import Editor
-        from tools.calendar.ical.reader import Reader
+        from tools.calendar.ical.reader import EventReader
 
-        return Editor(Reader(name, self._addresses, outside=not calendar.own), self._clock.now())
+        return Editor(EventReader(name, self._addresses, outside=not calendar.own), self._clock.now())
 
     async def _file(self, calendar: CalendarInfo, name: str) -> File | None:
         file = (await self._get(calendar, [name])).get(name)

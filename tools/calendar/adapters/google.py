@@ -7,12 +7,12 @@ from datetime import timedelta
 
 from tools.calendar.adapters import google_json
 from tools.calendar.model.events import CalendarInfo, Event, Patch
-from tools.calendar.provider import Changes, Content, Target, conflict, gone, guests_cut
+from tools.calendar.provider import EventChanges, Resource, Target, conflict, gone, guests_cut
 from tools.core.errors import Code, Failure
 from tools.core.net.http import Http
 from tools.core.text.clean import one_line
 from tools.core.tool import Json
-from tools.google.account import Account
+from tools.google.account import GoogleAccount
 from tools.google.transport import Api, ApiError
 
 PAGE_SIZE = 1000
@@ -39,12 +39,12 @@ class GoogleCalendar:
     keeps = timedelta()
     takes_default = True
 
-    def __init__(self, account: Account, http: Http, base_url: str) -> None:
+    def __init__(self, account: GoogleAccount, http: Http, base_url: str) -> None:
         self._account = account
         self._api = Api(account, http, "calendar", "v3", f"{base_url}/calendar/v3/")
 
     def account(self) -> str | None:
-        return self._account.link()
+        return self._account.connection_id()
 
     async def calendars(self) -> list[CalendarInfo]:
         if self.account() is None:
@@ -63,8 +63,8 @@ class GoogleCalendar:
                 return found
         raise Failure(Code.BLOCKED, "The list of calendars does not end.")
 
-    async def changes(self, calendar: CalendarInfo, token: str | None) -> Changes:
-        place = json.loads(token or "{}")
+    async def changes(self, calendar: CalendarInfo, checkpoint: str | None) -> EventChanges:
+        place = json.loads(checkpoint or "{}")
         try:
             listed = await self._api.read("events.list", calendarId=calendar.remote, maxResults=PAGE_SIZE, **place)
         except ApiError as error:
@@ -78,9 +78,9 @@ class GoogleCalendar:
         )
         # A page can be empty and still not be the last.
         if page := listed.get("nextPageToken"):
-            return Changes(resources, json.dumps(place | {"pageToken": page}), not place, more=True)
+            return EventChanges(resources, json.dumps(place | {"pageToken": page}), not place, more=True)
         following = {"syncToken": listed["nextSyncToken"]} if "nextSyncToken" in listed else {}
-        return Changes(resources, json.dumps(following), not place)
+        return EventChanges(resources, json.dumps(following), not place)
 
     async def create(self, calendar: CalendarInfo, key: str, patch: Patch, *, outside: bool, notify: bool) -> None:
         marked = {"extendedProperties": {"private": {google_json.OUTSIDE: "true"}}} if outside else {}
@@ -145,11 +145,11 @@ class GoogleCalendar:
         await self._api.write(method, {"if-match": raw["etag"]} if raw and "etag" in raw else {}, **parameters)
 
 
-def _content(raw: Json, calendar: CalendarInfo) -> Content:
+def _content(raw: Json, calendar: CalendarInfo) -> Resource:
     if raw.get("status") == "cancelled" and "originalStartTime" not in raw:
-        return Content()
+        return Resource()
     try:
-        return Content([google_json.event(raw, calendar)])
+        return Resource([google_json.event(raw, calendar)])
     except (Failure, KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         reason = error.message if isinstance(error, Failure) else "Google's record of it is malformed."
-        return Content(skipped=[f"“{one_line(str(raw.get('summary', '')), 60)}”: {reason}"])
+        return Resource(skipped=[f"“{one_line(str(raw.get('summary', '')), 60)}”: {reason}"])

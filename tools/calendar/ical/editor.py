@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 
-from tools.calendar.ical.reader import OUTSIDE, RESPONSES, Parsed, Reader, address_in
+from tools.calendar.ical.reader import OUTSIDE, RESPONSES, EventReader, Parsed, address_in
 from tools.calendar.ical.times import REPEAT_NAMES, TIME_NAMES, repeat_lines, start_line, timing_lines
 from tools.calendar.model.events import Event, Patch, Repeat
 from tools.calendar.model.expansion import has_slot
@@ -20,7 +20,7 @@ _TEXTS = {"SUMMARY": "title", "LOCATION": "location", "DESCRIPTION": "descriptio
 
 @dataclass(frozen=True)
 class Editor:
-    reader: Reader
+    reader: EventReader
     now: datetime
 
     def create(self, key: str, patch: Patch, *, outside: bool) -> bytes:

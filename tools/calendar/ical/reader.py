@@ -14,7 +14,7 @@ from tools.calendar.model.event_text import texts
 from tools.calendar.model.events import Event, Guest, Lock, Onward, Response
 from tools.calendar.model.expansion import has_slot
 from tools.calendar.model.timing import slot_of
-from tools.calendar.provider import Content
+from tools.calendar.provider import Resource
 from tools.core.errors import Failure, invalid
 from tools.core.ical import document, zones
 from tools.core.ical.document import Component, name_of, parse_line
@@ -42,7 +42,7 @@ class Parsed:
 
 
 @dataclass(frozen=True)
-class Reader:
+class EventReader:
     resource: str = ""
     # The owner's addresses, by which their own events and answers are known.
     addresses: Collection[str] = ()
@@ -50,15 +50,15 @@ class Reader:
     outside: bool = False
     floating_zone: ZoneInfo | None = None
 
-    def read(self, content: bytes, label: str) -> Content:
+    def read(self, content: bytes, label: str) -> Resource:
         try:
             calendars = document.parse(content)
         except Failure as failure:
-            return Content(skipped=[f"{label}: {failure.message}"])
+            return Resource(skipped=[f"{label}: {failure.message}"])
         parsed, skipped = self.events(calendars)
         if not all(calendar.closed for calendar in calendars):
             skipped.append("The end is missing.")
-        return Content([each.event for each in parsed], [f"{label}: {reason}" for reason in skipped])
+        return Resource([each.event for each in parsed], [f"{label}: {reason}" for reason in skipped])
 
     def events(self, calendars: list[Component]) -> tuple[list[Parsed], list[str]]:
         parsed, skipped = [], []

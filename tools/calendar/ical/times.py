@@ -12,7 +12,7 @@ from tools.calendar.model.timing import UTC_ZONE, AllDay, Timed, Timing, at_slot
 from tools.core.errors import invalid
 from tools.core.ical import zones
 from tools.core.ical.document import Component, Property, name_of, parse_line
-from tools.core.time.recurrence import Rule
+from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import DAY, to_instant, to_local
 
 MOST_RULES = 4
@@ -99,7 +99,7 @@ def read_repeat(lines: Iterable[str], series: Timing, known: Zones) -> Repeat | 
 
 
 def _event_rule(text: str) -> str:
-    rule = Rule.parse(text)
+    rule = RepeatRule.parse(text)
     # Such a rule is searched minute by minute, however few dates it gives.
     if rule.parts["FREQ"] == "MINUTELY" and any(part.startswith("BY") for part in rule.parts):
         raise invalid("It repeats by the minute with conditions, which is not supported.")

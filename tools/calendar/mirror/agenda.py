@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from tools.calendar.mirror import directory, store
 from tools.calendar.mirror.directory import Listed
 from tools.calendar.mirror.store import Stored
-from tools.calendar.mirror.sync import Sync
+from tools.calendar.mirror.sync import CalendarSync
 from tools.calendar.model.events import Calendar, Event, Role
 from tools.calendar.model.expansion import Occurrence, expand
 from tools.calendar.model.timing import at_slot
@@ -84,7 +84,7 @@ class Family:
 
 
 class Agenda:
-    def __init__(self, db: Database, sync: Sync) -> None:
+    def __init__(self, db: Database, sync: CalendarSync) -> None:
         self._db = db
         self._sync = sync
 
@@ -99,7 +99,7 @@ class Agenda:
                 continue
             if (problem := problems.get(key)) and (problem.code == Code.NOT_CONNECTED or not ours):
                 blind = blind or problem
-                if await self._sync.was_linked(key):
+                if await self._sync.was_connected(key):
                     gaps.append(Gap(f"{source.label} could not be read. {problem.message}"))
                 else:
                     hint = problem.message
@@ -170,7 +170,7 @@ class Agenda:
         if (
             view.among is None
             and (calendar is None or calendar.provider != chosen)
-            and await self._sync.was_linked(chosen)
+            and await self._sync.was_connected(chosen)
         ):
             suspects.append(chosen)
         for suspect in suspects:

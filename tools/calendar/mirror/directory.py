@@ -18,7 +18,7 @@ _DEFAULT = "calendar.default"
 @dataclass(frozen=True)
 class Listed:
     calendar: Calendar
-    token: str | None
+    checkpoint: str | None
     synced_at: datetime | None
     complete: bool
 
@@ -54,10 +54,10 @@ async def replace_all(tx: Tx, provider: str, account: str | None, infos: Sequenc
     )
 
 
-async def note_progress(tx: Tx, calendar: Calendar, token: str, *, complete: bool) -> bool:
+async def note_progress(tx: Tx, calendar: Calendar, checkpoint: str, *, complete: bool) -> bool:
     """False if the calendar has been dropped since it was read, so that nothing of it may be stored."""
     sql = "UPDATE calendars SET token = ?, complete = ?, synced_at = ? WHERE id = ? AND account = ? RETURNING 1"
-    return await tx.one(sql, token, complete, tx.now, calendar.id, calendar.account) is not None
+    return await tx.one(sql, checkpoint, complete, tx.now, calendar.id, calendar.account) is not None
 
 
 async def start_over(tx: Tx, calendar: Calendar) -> None:

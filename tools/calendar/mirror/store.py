@@ -7,7 +7,7 @@ from datetime import datetime
 
 from tools.calendar.model.events import Event
 from tools.calendar.model.expansion import bounds, event_id
-from tools.calendar.provider import Content
+from tools.calendar.provider import Resource
 from tools.core.errors import Failure
 from tools.core.storage.db import Reader, Tx
 from tools.core.text.clean import one_line
@@ -35,7 +35,7 @@ class Stored:
     changed: set[str]
 
 
-def prepare(calendar: str, resources: Mapping[str, Content]) -> Rows:
+def prepare(calendar: str, resources: Mapping[str, Resource]) -> Rows:
     rows = Rows(
         list(resources), [], [], [event_id(calendar, name) for name, held in resources.items() if not held.events]
     )

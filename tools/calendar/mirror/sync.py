@@ -32,7 +32,7 @@ MOST_EVENTS = 200_000
 PATIENCE = 10.0
 
 
-class Sync:
+class CalendarSync:
     def __init__(self, db: Database, sources: Sequence[Source], approvals: Approvals) -> None:
         self._db = db
         self._approvals = approvals
@@ -58,7 +58,7 @@ class Sync:
             async with self._db.write() as tx:
                 await scheduler.put(tx, JOB, source.key, tx.now + source.poll)
 
-    async def on_link_change(self, tx: Tx, key: str) -> None:
+    async def on_connection_change(self, tx: Tx, key: str) -> None:
         """The owner has just linked or unlinked this provider."""
         source = self.sources.get(key)
         if source and source.account():
@@ -98,7 +98,7 @@ class Sync:
             tx, lambda step: step.change.get("calendar", {}).get("provider") == key, "The calendar's account changed."
         )
 
-    async def was_linked(self, key: str) -> bool:
+    async def was_connected(self, key: str) -> bool:
         return bool(await app_state.get(self._db.read, f"calendar.account:{key}"))
 
     async def _follow_account(self, tx: Tx, source: Source) -> None:
@@ -155,13 +155,13 @@ class Sync:
 
     async def _pull(self, source: Source, known: Listed) -> bool:
         """Take in a calendar's changes, and return whether that was all of them."""
-        calendar, token = known.calendar, known.token
+        calendar, checkpoint = known.calendar, known.checkpoint
         for _ in range(MOST_PAGES):
-            changes = await source.changes(calendar.info, token)
+            changes = await source.changes(calendar.info, checkpoint)
             changed = bool(changes.resources or changes.from_scratch)
             rows = await asyncio.to_thread(store.prepare, calendar.id, changes.resources) if changed else None
             async with self._db.write() as tx:
-                if not await directory.note_progress(tx, calendar, changes.token, complete=not changes.more):
+                if not await directory.note_progress(tx, calendar, changes.checkpoint, complete=not changes.more):
                     return False
                 if changes.from_scratch:
                     await store.clear(tx, calendar.id)
@@ -172,5 +172,5 @@ class Sync:
                         raise Failure(Code.BLOCKED, f"Sync stopped at {MOST_EVENTS:,} events.")
             if not changes.more:
                 return True
-            token = changes.token
+            checkpoint = changes.checkpoint
         return False

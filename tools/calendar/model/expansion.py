@@ -13,14 +13,14 @@ from tools.calendar.model.events import Calendar, Event, Repeat, Response, Role
 from tools.calendar.model.timing import UTC_ZONE, Timed, Timing, at_slot, length, overlaps, zone_of
 from tools.core.errors import invalid
 from tools.core.ids import fingerprint
-from tools.core.time.recurrence import Rule
+from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import DAY, to_local
 
 # No zone is further from UTC, so this covers dates and floating times wherever the owner is.
 _ANY_ZONE = timedelta(hours=15)
 _LONGEST_IN_A_SERIES = timedelta(days=367)
 
-parse_rule = lru_cache(maxsize=4096)(Rule.parse)
+parse_rule = lru_cache(maxsize=4096)(RepeatRule.parse)
 
 
 def event_id(calendar: str, key: str) -> str:

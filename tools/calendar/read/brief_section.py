@@ -20,7 +20,7 @@ WIDTH = 50
 
 
 @dataclass(frozen=True)
-class Outlook:
+class CalendarSection:
     # What is left of today: each event's id and its line.
     events: list[tuple[str, str]] = field(default_factory=list)
     # The arguments that name each to `calendar_rsvp`, and its line.
@@ -28,11 +28,11 @@ class Outlook:
     gaps: list[str] = field(default_factory=list)
 
 
-async def outlook(agenda: Agenda, now: datetime, zone: ZoneInfo) -> Outlook:
+async def calendar_section(agenda: Agenda, now: datetime, zone: ZoneInfo) -> CalendarSection:
     try:
         view = await agenda.view()
     except Failure as failure:
-        return Outlook(gaps=[f"The calendar could not be read. {failure.message}"])
+        return CalendarSection(gaps=[f"The calendar could not be read. {failure.message}"])
     day = now.astimezone(zone).date()
     found, gaps = await agenda.between(view.calendars, now, now + INVITATIONS_AHEAD, zone)
     found = [each for each in found if each.event.response != Response.DECLINED]
@@ -41,7 +41,7 @@ async def outlook(agenda: Agenda, now: datetime, zone: ZoneInfo) -> Outlook:
     for each in found:
         if each.event.response == Response.UNANSWERED and each.calendar.role == Role.MINE:
             unanswered.setdefault(each.event_id, each)
-    return Outlook(
+    return CalendarSection(
         [(each.id, commands.row(each, day, zone, WIDTH) + " ⚠️ clash" * (each.id in clashing)) for each in today],
         [_invitation(each, zone) for each in unanswered.values()],
         [gap.sentence for gap in (*view.gaps, *gaps)],

@@ -9,12 +9,12 @@ from zoneinfo import ZoneInfo
 from tools.calendar import alerts, preferences
 from tools.calendar.mirror import directory
 from tools.calendar.mirror.agenda import STOPPED, Agenda, View
-from tools.calendar.mirror.sync import Sync
+from tools.calendar.mirror.sync import CalendarSync
 from tools.calendar.model.events import Calendar, Role
 from tools.calendar.model.expansion import Occurrence
-from tools.calendar.preferences import Access
+from tools.calendar.preferences import CalendarAccess
 from tools.calendar.read import journal, tools
-from tools.calendar.read.journal import Mark
+from tools.calendar.read.journal import FeedPosition
 from tools.calendar.read.tools import read_span
 from tools.core import cursors
 from tools.core.cursors import Position
@@ -24,27 +24,27 @@ from tools.core.storage.db import Database, Reader
 from tools.core.time.times import iso
 from tools.core.tool import Caller, Json
 
-__all__ = ["Changes", "Following", "Mark", "Page", "Span", "calendars", "read_span"]
+__all__ = ["ChangeFeed", "FeedPage", "FeedPosition", "ListingPage", "Span", "calendars", "read_span"]
 
 Span = tuple[datetime, datetime, ZoneInfo]
 Placed = tuple[Position, Json]
 
 
 @dataclass(frozen=True)
-class Page:
+class ListingPage:
     occurrences: list[Json]
     unscheduled: list[Json]
     cursor: str | None
     # The changes after it are all that the pages may lack.
-    anchor: Mark
+    anchor: FeedPosition
     warnings: list[str]
 
 
 @dataclass(frozen=True)
-class Changes:
+class FeedPage:
     # By id, in order. None is a tombstone.
     items: dict[str, Json | None]
-    mark: Mark
+    position: FeedPosition
     more: bool
     warnings: list[str]
 
@@ -54,10 +54,10 @@ async def calendars(db: Reader) -> list[Calendar]:
     return [each for each in await directory.calendars(db) if each.role != Role.HIDDEN]
 
 
-class Following:
+class ChangeFeed:
     """`unscheduled` items are listed after the occurrences, and followed with them."""
 
-    def __init__(self, db: Database, agenda: Agenda, sync: Sync) -> None:
+    def __init__(self, db: Database, agenda: Agenda, sync: CalendarSync) -> None:
         self._db = db
         self._agenda = agenda
         self.refresh = sync.refresh
@@ -69,8 +69,8 @@ class Following:
         unscheduled: Sequence[Placed],
         query: object,
         size: int,
-        after: tuple[Mark, str] | None,
-    ) -> Page:
+        after: tuple[FeedPosition, str] | None,
+    ) -> ListingPage:
         placed, warnings = await self._items(await self._agenda.view(caller.calendars), span, unscheduled)
         digests = await asyncio.to_thread(_digests, placed)
         async with self._db.write() as tx:
@@ -79,22 +79,22 @@ class Following:
         anchor, cursor = after or (now, None)
         shown, cursor = cursors.page(placed, lambda each: each[0], size=size, query=query, cursor=cursor)
         timed, untimed = ([item for position, item in shown if position[0] == bucket] for bucket in (0, 1))
-        return Page(timed, untimed, cursor, anchor, warnings)
+        return ListingPage(timed, untimed, cursor, anchor, warnings)
 
     async def changes(
-        self, caller: Caller, span: Span, unscheduled: Sequence[Placed], size: int, mark: Mark
-    ) -> Changes:
+        self, caller: Caller, span: Span, unscheduled: Sequence[Placed], size: int, position: FeedPosition
+    ) -> FeedPage:
         view = await self._agenda.view(caller.calendars)
         await self._require_whole(view)
         placed, warnings = await self._items(view, span, unscheduled)
         digests, by_id = await asyncio.to_thread(_digests, placed), {item["id"]: item for _, item in placed}
         async with self._db.write() as tx:
-            now = await journal.record(tx, mark.journal, digests)
-            if mark.seq > now.seq:
+            now = await journal.record(tx, position.journal, digests)
+            if position.seq > now.seq:
                 raise cursors.expired()  # An older database has been restored.
-            changed = await journal.follow(tx, mark, size)
-        reached = changed[-1][0] if changed else mark
-        return Changes({id_: by_id.get(id_) for _, id_ in changed}, reached, reached != now, warnings)
+            changed = await journal.follow(tx, position, size)
+        reached = changed[-1][0] if changed else position
+        return FeedPage({id_: by_id.get(id_) for _, id_ in changed}, reached, reached != now, warnings)
 
     async def _require_whole(self, view: View) -> None:
         """Events that cannot be read must not pass for deleted."""
@@ -120,12 +120,14 @@ class Following:
         return await asyncio.to_thread(place), [gap.sentence for gap in (*view.gaps, *gaps)][:10]
 
 
-def _item(occurrence: Occurrence, zone: ZoneInfo, level: Access, lead: timedelta, travel_lead: timedelta) -> Json:
+def _item(
+    occurrence: Occurrence, zone: ZoneInfo, level: CalendarAccess, lead: timedelta, travel_lead: timedelta
+) -> Json:
     """As the tools give it, but with a flag in place of the fence, and with the time of our own alert."""
     event, shown = occurrence.event, tools.item(occurrence, zone, level)
     alerted = lead and occurrence.calendar.role == Role.MINE and alerts.attends(occurrence)
     ahead = max(lead, travel_lead) if alerts.is_travel(occurrence) else lead
-    shown |= {"title": event.title} if level > Access.BUSY else {}
+    shown |= {"title": event.title} if level > CalendarAccess.BUSY else {}
     return shown | {"outside": event.outside, "alert_at": iso(occurrence.span[0] - ahead, zone) if alerted else None}
 
 

@@ -8,7 +8,7 @@ from tools.calendar.mirror.agenda import Agenda
 from tools.calendar.model.events import Response
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.timing import overlaps
-from tools.calendar.preferences import Access
+from tools.calendar.preferences import CalendarAccess
 from tools.core.feature import Request
 from tools.core.outbox.message import Message, Text, bold, lines
 from tools.core.storage.db import Database
@@ -32,7 +32,7 @@ async def show_days(db: Database, agenda: Agenda, offset: int, days: int, reques
         lines(*sections, "\n".join(warnings) or None, view.hint, between="\n\n"),
         items=[each.id for each in found[:50]],
         outside=bool(warnings) or any(each.event.outside for each in found),
-        private=await preferences.access(db.read) == Access.BUSY,
+        private=await preferences.access(db.read) == CalendarAccess.BUSY,
     )
     await request.reply(message)
 

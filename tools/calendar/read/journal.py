@@ -1,7 +1,7 @@
 """What has changed in a listing, found by comparing it with how it was last given out.
 
 Occurrences are worked out and not stored, and they also change with roles, access levels and settings, so no log of
-writes could tell. Every state that a client is given is recorded first, which lets it catch up from any mark.
+writes could tell. Every state that a client is given is recorded first, which lets it catch up from any position.
 """
 
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ KEPT = timedelta(days=30)
 MOST_A_CALLER = 20
 
 
-class Mark(NamedTuple):
+class FeedPosition(NamedTuple):
     journal: int
     seq: int
 
@@ -37,7 +37,7 @@ async def start(tx: Tx, caller: str, query: object) -> int:
     return journal
 
 
-async def record(tx: Tx, journal: int, digests: Mapping[str, str]) -> Mark:
+async def record(tx: Tx, journal: int, digests: Mapping[str, str]) -> FeedPosition:
     """Take in the listing as it is now, as a digest for each item's id."""
     if not await tx.one("UPDATE calendar_journals SET used_at = ? WHERE id = ? RETURNING 1", tx.now, journal):
         raise cursors.expired()
@@ -48,11 +48,11 @@ async def record(tx: Tx, journal: int, digests: Mapping[str, str]) -> Mark:
         "INSERT OR REPLACE INTO calendar_journal_entries VALUES (?, ?, ?, ?)",
         [(journal, item, digests.get(item), seq) for seq, item in enumerate(changed, last + 1)],
     )
-    return Mark(journal, last + len(changed))
+    return FeedPosition(journal, last + len(changed))
 
 
-async def follow(tx: Tx, mark: Mark, limit: int) -> list[tuple[Mark, str]]:
+async def follow(tx: Tx, position: FeedPosition, limit: int) -> list[tuple[FeedPosition, str]]:
     """The ids of what has changed since, in order and each once."""
-    await tx.run("UPDATE calendar_journals SET followed = 1 WHERE id = ?", mark.journal)
+    await tx.run("UPDATE calendar_journals SET followed = 1 WHERE id = ?", position.journal)
     sql = "SELECT seq, item FROM calendar_journal_entries WHERE journal = ? AND seq > ? ORDER BY seq LIMIT ?"
-    return [(Mark(mark.journal, seq), item) for seq, item in await tx.all(sql, *mark, limit)]
+    return [(FeedPosition(position.journal, seq), item) for seq, item in await tx.all(sql, *position, limit)]

@@ -15,7 +15,7 @@ from tools.calendar.model import free_slots
 from tools.calendar.model.events import Response
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.timing import AllDay, Timed, at_slot
-from tools.calendar.preferences import Access
+from tools.calendar.preferences import CalendarAccess
 from tools.calendar.provider import gone
 from tools.core import cursors
 from tools.core.errors import Code, Failure, invalid
@@ -48,7 +48,7 @@ def require_details(caller: Caller) -> None:
         raise Failure(Code.DENIED, "This needs a token made with --event-details.")
 
 
-def item(occurrence: Occurrence, zone: ZoneInfo, level: Access) -> Json:
+def item(occurrence: Occurrence, zone: ZoneInfo, level: CalendarAccess) -> Json:
     event, timing = occurrence.event, occurrence.timing
     shown: Json = {"id": occurrence.id}
     if occurrence.slot:
@@ -61,7 +61,7 @@ def item(occurrence: Occurrence, zone: ZoneInfo, level: Access) -> Json:
     shown |= {
         "version": event.version,
         "calendar": occurrence.calendar.info.name,
-        "title": title if level > Access.BUSY else "Busy" if occurrence.busy else "Not busy",
+        "title": title if level > CalendarAccess.BUSY else "Busy" if occurrence.busy else "Not busy",
         "status": "declined" if declined else "tentative" if unsure else "confirmed",
     }
     if isinstance(timing, AllDay):
@@ -86,9 +86,11 @@ def _original_start(occurrence: Occurrence, zone: ZoneInfo) -> str | None:
     return None if original == occurrence.span[0] else iso(original, zone)
 
 
-def caveats(view: View, gaps: Sequence[Gap], level: Access) -> Json:
+def caveats(view: View, gaps: Sequence[Gap], level: CalendarAccess) -> Json:
     """A gap makes the answer partial. Calendars' and events' names in it may be other people's words."""
-    said = [f"{gap.sentence} {gap.detail if level > Access.BUSY else ''}".strip() for gap in (*view.gaps, *gaps)]
+    said = [
+        f"{gap.sentence} {gap.detail if level > CalendarAccess.BUSY else ''}".strip() for gap in (*view.gaps, *gaps)
+    ]
     partial = {"status": "partial", "warnings": [outside(each) for each in said[:10]]} if said else {}
     return partial | ({"note": view.hint} if view.hint else {})
 
@@ -136,7 +138,7 @@ class CalendarList(_Reading[ListArguments]):
         start, end, zone = arguments.read(context)
         if arguments.query:
             # A search would tell by its matches what the titles are.
-            await preferences.require(self._db.read, Access.READ)
+            await preferences.require(self._db.read, CalendarAccess.READ)
         view = await self._agenda.view(context.caller.calendars)
         found, gaps = await self._agenda.between(view.calendars, start, end, zone)
         if words := fold(arguments.query or "").split():
@@ -165,7 +167,7 @@ class CalendarGet(_Reading[GetArguments]):
     async def read(self, arguments: GetArguments, context: Context) -> Result:
         if arguments.fields:
             require_details(context.caller)
-            await preferences.require(self._db.read, Access.READ)
+            await preferences.require(self._db.read, CalendarAccess.READ)
         view = await self._agenda.view(context.caller.calendars)
         found, occurrence = await find(self._db.read, arguments.id, context.zone)
         if found.calendar not in view.calendars:

@@ -9,7 +9,7 @@ from tools.calendar.model.events import LONGEST_DESCRIPTION, LONGEST_TITLE, Patc
 from tools.calendar.model.timing import AllDay, Timed, Timing, length
 from tools.core.errors import invalid
 from tools.core.text.clean import clean, is_address, one_line
-from tools.core.time.recurrence import Rule
+from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import DAY, parse_date, parse_time, to_instant
 from tools.core.time.zones import parse_zone
 from tools.core.tool import Context, WriteArguments
@@ -65,7 +65,7 @@ def patch_of(fields: CreateArguments | UpdateArguments, current: Timing | None, 
     return Patch(
         title=None if fields.title is None else one_line(fields.title),
         timing=_timing(fields, current, context),
-        repeat=Repeat(rules=(str(Rule.parse(fields.rrule)),)) if fields.rrule else None,
+        repeat=Repeat(rules=(str(RepeatRule.parse(fields.rrule)),)) if fields.rrule else None,
         location=None if fields.location is None else one_line(fields.location),
         description=None if fields.description is None else clean(fields.description).strip(),
         # `guests` only ever adds: a list from a model must not be able to shorten the real one.

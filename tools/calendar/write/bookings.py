@@ -10,7 +10,7 @@ from tools.calendar import preferences, views
 from tools.calendar.mirror.agenda import Agenda, View
 from tools.calendar.model.events import LONGEST_TITLE, GuestMail, Patch, Repeat
 from tools.calendar.model.timing import AllDay, Timed, length, same_time
-from tools.calendar.preferences import Access
+from tools.calendar.preferences import CalendarAccess
 from tools.calendar.read.tools import find
 from tools.calendar.write import ics_import
 from tools.calendar.write.arguments import CreateArguments, patch_of
@@ -98,7 +98,7 @@ def in_file(content: bytes, zone: ZoneInfo) -> list[Booking]:
 
     found = []
     with suppress(Failure):
-        parsed, _ = reader.Reader(outside=True, floating_zone=zone).events(document.parse(content))
+        parsed, _ = reader.EventReader(outside=True, floating_zone=zone).events(document.parse(content))
         for each in (each for each in parsed[: 10 * MOST_IN_A_MAIL] if not each.event.slot):
             event, method = each.event, each.calendar.text("METHOD").strip().upper()
             if method in ("", "PUBLISH", "REQUEST", "CANCEL"):
@@ -121,7 +121,7 @@ class Booker:
 
     async def view(self) -> View | None:
         """None if the access level allows no write. It raises while there is nowhere to add an event."""
-        if await preferences.access(self._db.read) != Access.WRITE:
+        if await preferences.access(self._db.read) != CalendarAccess.WRITE:
             return None
         view = await self._create.view()
         await self._agenda.destination(view, None)
@@ -149,8 +149,8 @@ class Booker:
                 raise
             return None
         tool = self._delete if booking.cancelled else self._update if event else self._create
-        marks = {"outside": True, "imported": True, "made_from": mail}
-        return tool.planned(write.model_copy(update=marks)) if write else None
+        from_mail = {"outside": True, "imported": True, "made_from": mail}
+        return tool.planned(write.model_copy(update=from_mail)) if write else None
 
     async def _add(self, booking: Booking, view: View, context: Context) -> Write | None:
         patch, info = booking.patch, (await self._agenda.destination(view, None)).info

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from tools.calendar import views
 from tools.calendar.model.events import UNTITLED, Event, GuestMail, Patch, Response
-from tools.calendar.write.payloads import Operation, Scope, Write
+from tools.calendar.write.payloads import Scope, Write, WriteKind
 from tools.core.outbox import links
 from tools.core.outbox.message import Piece, Span, Style, Text, bold, join, lines, link
 from tools.core.text.clean import count, one_line
@@ -38,12 +38,12 @@ def _words(write: Write) -> tuple[str, str, str]:
             "Old series ended",
         )
     return {
-        Operation.CREATE: ("New event", "Add", "Event added"),
-        Operation.UPDATE: ("Change event", "Save", "Event changed"),
-        Operation.BRANCH: ("Change event", "Save", "New series added"),
-        Operation.DELETE: ("Delete event", "Delete", "Event deleted"),
-        Operation.CUT: ("Delete event", "Delete", "Series ended"),
-        Operation.RESTORE: ("Restore event", "Restore", "Event restored"),
+        WriteKind.CREATE: ("New event", "Add", "Event added"),
+        WriteKind.UPDATE: ("Change event", "Save", "Event changed"),
+        WriteKind.BRANCH: ("Change event", "Save", "New series added"),
+        WriteKind.DELETE: ("Delete event", "Delete", "Event deleted"),
+        WriteKind.CUT: ("Delete event", "Delete", "Series ended"),
+        WriteKind.RESTORE: ("Restore event", "Restore", "Event restored"),
     }[write.operation]
 
 
@@ -70,12 +70,12 @@ def card(write: Write, zone: ZoneInfo) -> Text:
     guests = [guest.address for guest in patch.guests_after(before.guests) if not guest.is_owner]
     marked = [f"{each} (new)" if write.seen and each not in before.others else each for each in guests]
     description = before.description if patch.description is None else patch.description
-    is_edit = write.operation != Operation.CREATE
+    is_edit = write.operation != WriteKind.CREATE
     return lines(
         heading,
         bold(_shift(before.title, patch.title, is_edit) or UNTITLED),
         *_times(write, zone),
-        _SCOPES[write.wish.scope] if write.wish and write.wish.scope else None,
+        _SCOPES[write.intent.scope] if write.intent and write.intent.scope else None,
         _labelled("Place", _shift(before.location, patch.location, is_edit)),
         f"Calendar: {write.calendar.info.name}",
         _labelled("Guests", ", ".join(marked) + (" and others that I cannot see" if before.guests_cut else "")),
@@ -93,7 +93,7 @@ def card(write: Write, zone: ZoneInfo) -> Text:
 
 
 def _resets(write: Write) -> str | None:
-    if not write.resets or write.operation in (Operation.DELETE, Operation.CUT):
+    if not write.resets or write.operation in (WriteKind.DELETE, WriteKind.CUT):
         return None
     return f"⚠️ {count(write.resets, 'occurrence')} changed one by one may keep or lose those changes."
 
@@ -110,11 +110,11 @@ def _times(write: Write, zone: ZoneInfo) -> list[str]:
     after = views.when(write.timing, zone)
     before = views.when(write.seen.timing, zone) if write.seen else after
     rows = [after] if before == after else [f"Was: {before}", f"Now: {after}"]
-    asked = (write.wish.patch or Patch()) if write.wish else write.patch
+    asked = (write.intent.patch or Patch()) if write.intent else write.patch
     old, new = write.series_repeat, write.patch.repeat if asked.repeat else None
     if old and new:
         rows.append(f"Repeated {views.repeats(old, write.timing)}")
-    if repeat := new or (write.patch.repeat if write.operation == Operation.BRANCH else old):
+    if repeat := new or (write.patch.repeat if write.operation == WriteKind.BRANCH else old):
         rows.append(f"Repeats {views.repeats(repeat, write.timing)}")
     return rows
 
@@ -137,14 +137,14 @@ def _quote(label: str, text: str) -> Text | None:
 def receipt(write: Write, now: Event | None, notified: bool, zone: ZoneInfo) -> Text:
     """`now` is the event as the provider has it after the write, if that could be read."""
     told = "The organizer was notified." if write.patch.response else f"{count(len(write.told), 'guest')} notified."
-    repeat = write.patch.repeat if write.operation != Operation.CUT else None
+    repeat = write.patch.repeat if write.operation != WriteKind.CUT else None
     meet: Piece | None = "The Meet link is still being made." if write.patch.meet else None
     return lines(
         bold(_words(write)[2]),
         write.title,
-        ("From " if write.operation == Operation.CUT else "") + views.when(write.timing, zone),
+        ("From " if write.operation == WriteKind.CUT else "") + views.when(write.timing, zone),
         f"Repeats {views.repeats(repeat, write.timing)}" if repeat and (repeat.rules or repeat.extra) else None,
-        _SCOPES[write.wish.scope] if write.wish and write.wish.scope and not write.ends_old_series else None,
+        _SCOPES[write.intent.scope] if write.intent and write.intent.scope and not write.ends_old_series else None,
         f"Calendar: {write.calendar.info.name}",
         (join_line(now) if now and write.patch.meet else None) or meet,
         (told if notified else "Nobody was notified.") if write.told else _unheard(write),

@@ -22,11 +22,11 @@ async def with_warnings(write: Write, agenda: Agenda, view: View, now: datetime,
     if not (
         write.patch.timing
         or write.patch.response == Response.ACCEPTED
-        or (write.patch.repeat and write.wish and write.wish.patch)
+        or (write.patch.repeat and write.intent and write.intent.patch)
     ):
         return write
     start, end = write.timing.span(zone)
-    spans, one = [(start, end)], write.wish is not None and write.wish.scope in (None, Scope.THIS)
+    spans, one = [(start, end)], write.intent is not None and write.intent.scope in (None, Scope.THIS)
     repeat = write.patch.repeat or (None if one else write.series_repeat)
     if repeat:
         series = Event(

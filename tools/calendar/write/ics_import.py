@@ -10,9 +10,9 @@ from tools.calendar.mirror.agenda import Agenda, View
 from tools.calendar.model.events import Event, Patch
 from tools.calendar.model.expansion import bounds, parse_rule
 from tools.calendar.model.timing import length, same_time
-from tools.calendar.preferences import Access
+from tools.calendar.preferences import CalendarAccess
 from tools.calendar.write.clashes import with_warnings
-from tools.calendar.write.payloads import Operation, Write
+from tools.calendar.write.payloads import Write, WriteKind
 from tools.calendar.write.tools import CalendarCreate
 from tools.core.actions.approvals import Approvals
 from tools.core.errors import Failure, invalid
@@ -31,7 +31,7 @@ _TOO_LARGE = (
 )
 
 
-class Importing:
+class IcsImport:
     def __init__(self, db: Database, agenda: Agenda, create: CalendarCreate, approvals: Approvals) -> None:
         self._db = db
         self._agenda = agenda
@@ -40,7 +40,7 @@ class Importing:
         self.kind = FileKind(".ics", "text/calendar", LARGEST, _TOO_LARGE, self._on_file)
 
     async def _on_file(self, request: Request) -> None:
-        await preferences.require(self._db.read, Access.WRITE)
+        await preferences.require(self._db.read, CalendarAccess.WRITE)
         assert request.file is not None
         patches, remarks = await asyncio.to_thread(_read, request.file.content, request.zone)
         view = await self._agenda.view()
@@ -50,7 +50,7 @@ class Importing:
             remarks.append(f"Already in your calendar: {count(len(patches) - len(new), 'event')}.")
         plan = []
         for patch in new:
-            write = Write(operation=Operation.CREATE, calendar=calendar, patch=patch, outside=True, imported=True)
+            write = Write(operation=WriteKind.CREATE, calendar=calendar, patch=patch, outside=True, imported=True)
             plan.append(
                 self._create.planned(await with_warnings(write, self._agenda, view, self._db.clock.now(), request.zone))
             )
@@ -71,7 +71,7 @@ def _read(content: bytes, zone: ZoneInfo) -> tuple[list[Patch], list[str]]:
     """What to create, and what the owner should know about the rest."""
     from tools.calendar.ical import reader
 
-    found = reader.Reader(outside=True, floating_zone=zone).read(content, "The file")
+    found = reader.EventReader(outside=True, floating_zone=zone).read(content, "The file")
     if len(found.events) > MOST_EVENTS:
         raise invalid(_TOO_LARGE)
     remarks = [f"Skipped: {reason}" for reason in found.skipped[:5]]

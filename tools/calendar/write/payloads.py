@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 
 from tools.calendar.model.events import UNTITLED, Calendar, Event, GuestMail, Patch, Repeat
 from tools.calendar.model.timing import Timing
@@ -15,7 +15,7 @@ class Scope(StrEnum):
     ALL = "all"
 
 
-class Operation(StrEnum):
+class WriteKind(StrEnum):
     CREATE = "create"
     UPDATE = "update"
     DELETE = "delete"
@@ -25,7 +25,7 @@ class Operation(StrEnum):
     RESTORE = "restore"
 
 
-class Wish(BaseModel, frozen=True):
+class Intent(BaseModel, frozen=True):
     """What was asked of an existing event, kept so that it can be planned anew after a conflict."""
 
     occurrence: str
@@ -36,13 +36,13 @@ class Wish(BaseModel, frozen=True):
 
 
 class Write(Change):
-    operation: Operation
+    operation: WriteKind
     calendar: Calendar
     patch: Patch = Patch()
     # What is written to: the event as it was read, with its version, and the slot if it is one occurrence of it.
     event: Event | None = None
     slot: str = ""
-    wish: Wish | None = None
+    intent: Intent | None = Field(default=None, validation_alias=AliasChoices("intent", "wish"))
     # For the card: the occurrence that was named, as it was, and how its series repeats.
     seen: Event | None = None
     series_repeat: Repeat | None = None
@@ -70,7 +70,9 @@ class Write(Change):
     @property
     def timing(self) -> Timing:
         """When the occurrence that the card is about will be."""
-        timing = (self.wish.patch or Patch()).timing if self.wish and not self.ends_old_series else self.patch.timing
+        timing = (
+            (self.intent.patch or Patch()).timing if self.intent and not self.ends_old_series else self.patch.timing
+        )
         timing = timing or (self.seen.timing if self.seen else None)
         assert timing is not None
         return timing

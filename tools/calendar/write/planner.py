@@ -1,4 +1,4 @@
-"""Turning a wish about an event into exact writes. Pure rules."""
+"""Turning a intent about an event into exact writes. Pure rules."""
 
 from collections.abc import Sequence
 from zoneinfo import ZoneInfo
@@ -10,7 +10,7 @@ from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.patches import matches
 from tools.calendar.model.timing import at_slot
 from tools.calendar.provider import guests_cut
-from tools.calendar.write.payloads import Operation, Scope, Wish, Write
+from tools.calendar.write.payloads import Intent, Scope, Write, WriteKind
 from tools.core.errors import Code, Failure, invalid
 
 MOST_GUESTS = 50
@@ -20,7 +20,7 @@ def plan_creation(calendar: Calendar, patch: Patch) -> Write:
     _check_calendar(calendar, patch, ())
     if patch.repeat and patch.timing:
         patch = patch.model_copy(update={"repeat": series.fitted(patch.repeat, patch.timing)})
-    return Write(operation=Operation.CREATE, calendar=calendar, patch=patch)
+    return Write(operation=WriteKind.CREATE, calendar=calendar, patch=patch)
 
 
 def subject(family: Family, named: Occurrence, scope: Scope | None, zone: ZoneInfo) -> Occurrence:
@@ -46,10 +46,10 @@ def plan_change(family: Family, named: Occurrence, scope: Scope | None, asked: P
     else:
         scope = scope or Scope.THIS
     write = Write(
-        operation=Operation.UPDATE if asked else Operation.DELETE,
+        operation=WriteKind.UPDATE if asked else WriteKind.DELETE,
         calendar=family.calendar,
         event=event,
-        wish=Wish(occurrence=occurrence.id, scope=scope, patch=asked),
+        intent=Intent(occurrence=occurrence.id, scope=scope, patch=asked),
         seen=event.model_copy(update={"timing": occurrence.timing}),
         series_repeat=head.repeat if head else None,
         series_version=head.version if head else "",
@@ -77,7 +77,7 @@ def plan_change(family: Family, named: Occurrence, scope: Scope | None, asked: P
 def _from_here_on(write: Write, head: Event, slot: str, asked: Patch | None, before: Repeat, after: Repeat) -> Write:
     if asked and asked.response:
         raise invalid("An invitation is answered for this occurrence or for all of them.")
-    cut = write.model_copy(update={"operation": Operation.CUT, "patch": Patch(repeat=before)})
+    cut = write.model_copy(update={"operation": WriteKind.CUT, "patch": Patch(repeat=before)})
     if asked is None:
         return cut
     first = at_slot(head.timing, slot)
@@ -86,7 +86,7 @@ def _from_here_on(write: Write, head: Event, slot: str, asked: Patch | None, bef
     whole = {"timing": patch.timing or first, "repeat": patch.repeat or after, "meet": patch.meet or head.has_meet}
     then = cut.model_copy(update={"follows": True, "ends_old_series": True})
     return write.model_copy(
-        update={"operation": Operation.BRANCH, "patch": patch.model_copy(update=whole), "then": then}
+        update={"operation": WriteKind.BRANCH, "patch": patch.model_copy(update=whole), "then": then}
     )
 
 

@@ -8,7 +8,7 @@ from tools.calendar import preferences
 from tools.calendar.mirror.agenda import Agenda, Family, View
 from tools.calendar.model.events import Event, Patch, Response
 from tools.calendar.model.expansion import Occurrence
-from tools.calendar.preferences import Access
+from tools.calendar.preferences import CalendarAccess
 from tools.calendar.provider import gone
 from tools.calendar.read.tools import find, require_details
 from tools.calendar.write import cards, planner
@@ -18,7 +18,7 @@ from tools.calendar.write.payloads import Scope, Write
 from tools.calendar.write.writer import Writer
 from tools.core.errors import Code, Failure, invalid
 from tools.core.outbox.message import Text
-from tools.core.privacy.leaks import Kind
+from tools.core.privacy.leaks import LeakKind
 from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.storage.db import Database
 from tools.core.text.clean import fold
@@ -68,20 +68,20 @@ class CalendarWrite(OutwardWrite[A, Write]):
         return await self._writer.look_up(change, attempt, self.planned)
 
     async def _plan_anew(self, stale: Write, zone: ZoneInfo) -> Write | None:
-        if stale.wish is None or stale.deleted:
+        if stale.intent is None or stale.deleted:
             return None  # An Undo is not asked again.
         # The new series is there by now, so all that is left to do is to end the old one.
-        patch = None if stale.ends_old_series else stale.wish.patch
+        patch = None if stale.ends_old_series else stale.intent.patch
         try:
             view = await self.view(None if stale.among is None else frozenset(stale.among))
-            family, occurrence = await self._find(view, stale.wish.occurrence, zone)
-            fresh = await self.plan_change(view, family, occurrence, stale.wish.scope, patch, zone)
+            family, occurrence = await self._find(view, stale.intent.occurrence, zone)
+            fresh = await self.plan_change(view, family, occurrence, stale.intent.scope, patch, zone)
             return fresh.model_copy(update={"ends_old_series": stale.ends_old_series})
         except Failure:
             return None
 
     async def view(self, among: frozenset[str] | None = None) -> View:
-        await preferences.require(self._db.read, Access.WRITE)
+        await preferences.require(self._db.read, CalendarAccess.WRITE)
         return await self._agenda.view(among)
 
     async def _find(
@@ -123,7 +123,7 @@ class CalendarWrite(OutwardWrite[A, Write]):
                 getattr(event, name) for name in ("title", "location", "description") if getattr(patch, name) is None
             )
             leak = await self._guard.find("\n".join((*kept, written)))
-            leak = None if leak in (Kind.CODE, Kind.ENCODED) else leak
+            leak = None if leak in (LeakKind.CODE, LeakKind.ENCODED) else leak
         if leak:
             raise Failure(Code.BLOCKED, f"Its text holds {leak}, which its guests would get.")
 

@@ -8,14 +8,14 @@ from zoneinfo import ZoneInfo
 from tools.calendar import preferences
 from tools.calendar.mirror import directory, store
 from tools.calendar.mirror.agenda import Family, family
-from tools.calendar.mirror.sync import Sync
+from tools.calendar.mirror.sync import CalendarSync
 from tools.calendar.model import patches
 from tools.calendar.model.events import Event, GuestMail
 from tools.calendar.model.expansion import Occurrence, event_id
-from tools.calendar.preferences import Access
+from tools.calendar.preferences import CalendarAccess
 from tools.calendar.provider import Provider, Target, conflict, gone
 from tools.calendar.write import cards
-from tools.calendar.write.payloads import Operation, Write
+from tools.calendar.write.payloads import Write, WriteKind
 from tools.core.errors import Code, Failure
 from tools.core.outbox.message import lines
 from tools.core.storage.db import Database
@@ -26,18 +26,18 @@ READ_BACK = 5.0
 
 
 class Writer:
-    def __init__(self, db: Database, sync: Sync, providers: Mapping[str, Provider]) -> None:
+    def __init__(self, db: Database, sync: CalendarSync, providers: Mapping[str, Provider]) -> None:
         self._db = db
         self._sync = sync
         self._providers = providers
 
     async def apply(self, write: Write, attempt: Attempt, planned: Callable[[Write], Planned]) -> Outcome:
-        await preferences.require(self._db.read, Access.WRITE)
+        await preferences.require(self._db.read, CalendarAccess.WRITE)
         # Also proves that the calendar is still there, in the account that the card was made for.
         await self._sync.refresh_one(write.calendar)
         if await self._holds(write, attempt):
             return await self._outcome(write, attempt, planned, wrote=False)
-        if write.event and write.operation != Operation.RESTORE:
+        if write.event and write.operation != WriteKind.RESTORE:
             await self._check_unchanged(write, write.event, attempt.zone)
         try:
             deleted = await self._send(write, attempt)
@@ -49,7 +49,7 @@ class Writer:
             if await self._holds(write, attempt):
                 return await self._outcome(write, attempt, planned, wrote=False)
             raise
-        if write.operation == Operation.RESTORE and write.series_repeat and not write.slot:
+        if write.operation == WriteKind.RESTORE and write.series_repeat and not write.slot:
             # A series' changed occurrences come back with it, and a sync of changes need not list them again.
             async with self._db.write() as tx:
                 await directory.start_over(tx, write.calendar)
@@ -67,11 +67,11 @@ class Writer:
         notify = attempt.choice == cards.NOTIFY and bool(write.told)
         if write.event is None:
             await provider.create(calendar, attempt.key, write.patch, outside=write.imported, notify=notify)
-        elif write.operation == Operation.RESTORE:
+        elif write.operation == WriteKind.RESTORE:
             await provider.restore(calendar, write.deleted)
-        elif write.operation == Operation.BRANCH:
+        elif write.operation == WriteKind.BRANCH:
             await provider.branch(calendar, attempt.key, write.event, write.patch, notify=notify)
-        elif write.operation == Operation.DELETE:
+        elif write.operation == WriteKind.DELETE:
             return await provider.delete(calendar, Target(write.event, write.slot), notify=notify)
         else:
             await provider.update(calendar, Target(write.event, write.slot), write.patch, notify=notify)
@@ -100,15 +100,15 @@ class Writer:
     async def _result(self, write: Write, attempt: Attempt) -> Occurrence | None:
         """What the write made or changed, as the copy has it."""
         found = await self._family(
-            write, write.event.key if write.event and write.operation != Operation.BRANCH else attempt.key
+            write, write.event.key if write.event and write.operation != WriteKind.BRANCH else attempt.key
         )
         return found.occurrence(write.slot, attempt.zone) if found else None
 
     async def _holds(self, write: Write, attempt: Attempt) -> bool:
         now = await self._result(write, attempt)
-        if write.operation == Operation.DELETE and write.event:
+        if write.operation == WriteKind.DELETE and write.event:
             return now is None and await self._is_deleted(write, write.event)
-        if now is None or write.operation not in (Operation.UPDATE, Operation.CUT):
+        if now is None or write.operation not in (WriteKind.UPDATE, WriteKind.CUT):
             return now is not None
         return patches.matches(write.patch, now.event, now.timing, attempt.zone)
 
@@ -130,21 +130,21 @@ class Writer:
 def _undo(write: Write, now: Event | None, deleted: str) -> Write | None:
     if write.told and write.calendar.info.guest_mail == GuestMail.ALWAYS:
         return None
-    base = Write(operation=Operation.DELETE, calendar=write.calendar, outside=write.outside)
-    if write.operation == Operation.DELETE:
-        return write.model_copy(update={"operation": Operation.RESTORE, "deleted": deleted}) if deleted else None
-    if now is None or write.operation == Operation.RESTORE:
+    base = Write(operation=WriteKind.DELETE, calendar=write.calendar, outside=write.outside)
+    if write.operation == WriteKind.DELETE:
+        return write.model_copy(update={"operation": WriteKind.RESTORE, "deleted": deleted}) if deleted else None
+    if now is None or write.operation == WriteKind.RESTORE:
         return None
-    if write.operation in (Operation.CREATE, Operation.BRANCH):
+    if write.operation in (WriteKind.CREATE, WriteKind.BRANCH):
         # The new series may only go once the old one runs on again.
-        return base.model_copy(update={"event": now, "seen": now, "follows": write.operation == Operation.BRANCH})
+        return base.model_copy(update={"event": now, "seen": now, "follows": write.operation == WriteKind.BRANCH})
     assert write.event is not None and write.seen is not None
     patch = patches.reverse(write.patch, write.event, write.seen.timing if write.slot else write.event.timing)
     if patch is None or write.resets:
         return None
     return base.model_copy(
         update={
-            "operation": Operation.UPDATE,
+            "operation": WriteKind.UPDATE,
             "event": now,
             "seen": now,
             "slot": write.slot,

@@ -20,10 +20,10 @@ from tools.core.tool import UNDO, Planned
 RUN_JOB = "proposal.run"
 EXPIRE_JOB = "proposal.expire"
 # Its key is a caller whose token was revoked.
-BAR_JOB = "proposal.bar"
+REVOKE_JOB = "proposal.bar"
 MOST_OPEN = 30
 MOST_SCHEDULED = 30
-BARRED = "Its token is revoked or has expired."
+REVOKED = "Its token is revoked or has expired."
 
 OPEN = (State.PENDING, State.APPROVED)
 _UNRUN = (*OPEN, State.EXPIRED)
@@ -55,7 +55,7 @@ class Approvals:
                 cards.DISMISS: self._on_dismiss,
                 UNDO: self._on_undo,
             },
-            jobs=[JobKind(EXPIRE_JOB, self._on_expiry), JobKind(BAR_JOB, self._on_barred)],
+            jobs=[JobKind(EXPIRE_JOB, self._on_expiry), JobKind(REVOKE_JOB, self._on_revoked)],
         )
 
     async def propose(
@@ -77,7 +77,7 @@ class Approvals:
         replaced = {await self.replace(tx, caller, old, sparing=twin) for old in replaces}
         if capped and twin is None:
             open_now = sum(not (p.is_scheduled or p.id in replaced) for p in mine)
-            if proposals.token_of(caller):
+            if proposals.door_token_name(caller):
                 await caps.check(tx, caller, open_now)
             elif open_now >= MOST_OPEN:
                 raise Failure(Code.BLOCKED, f"{MOST_OPEN} cards are open already. Answer some in /pending first.")
@@ -88,12 +88,12 @@ class Approvals:
         for old in replaced - {proposal.id}:
             await proposals.set_successor(tx, old, proposal.id)
         # A token that repeats itself must not fill the chat.
-        if not (capped and twin and proposals.token_of(caller)):
-            await self.bring_down(tx, proposal.id, note, silent=silent)
+        if not (capped and twin and proposals.door_token_name(caller)):
+            await self.post(tx, proposal.id, note, silent=silent)
         return proposal.id
 
     async def revise(self, tx: Tx, old: Proposal, variant: str | None = None, note: str | None = None) -> str:
-        """Replace a card by the same wish as things stand now."""
+        """Replace a card by the same intent as things stand now."""
         loaded = map(self._toolbox.load, old.plan)
         plan = [tool.planned(await tool.revise(tx, change, variant)) for tool, change in loaded]
         return await self.propose(tx, old.caller, plan, [old.id], note=note, capped=False)
@@ -117,11 +117,11 @@ class Approvals:
         await self.close(tx, old.id, [State.PENDING, State.EXPIRED], State.REPLACED, caller)
         return old.id
 
-    async def bring_down(self, tx: Tx, proposal_id: str, note: str | None = None, *, silent: bool = False) -> None:
+    async def post(self, tx: Tx, proposal_id: str, note: str | None = None, *, silent: bool = False) -> None:
         """Show the card at the bottom of the chat, in place of its earlier copy."""
         proposal, zone = await proposals.load(tx, proposal_id), await self._zone.get(tx)
         # The owner may be sitting at the agent that asks, so at night its card is silent and is not held.
-        awaited = proposal.state == State.PENDING and proposals.token_of(proposal.caller) is not None
+        awaited = proposal.state == State.PENDING and proposals.door_token_name(proposal.caller) is not None
         silent |= awaited and await quiet_hours.quiet_until(tx, tx.now, zone) is not None
         card = cards.draw(self._toolbox, proposal, zone, note)
         message = await outbox.send(tx, replace(card, silent=silent, awaited=awaited))
@@ -132,7 +132,7 @@ class Approvals:
     async def redraw(self, tx: Tx, proposal_id: str, note: str | None = None) -> None:
         proposal = await proposals.load(tx, proposal_id)
         if proposal.message is None:
-            await self.bring_down(tx, proposal_id, note)
+            await self.post(tx, proposal_id, note)
         else:
             await outbox.edit(tx, proposal.message, cards.draw(self._toolbox, proposal, await self._zone.get(tx), note))
 
@@ -153,15 +153,15 @@ class Approvals:
             if any(map(affected, proposal.plan)):
                 await self.close(tx, proposal.id, _UNRUN, State.CANCELLED, "secretary", reason)
 
-    async def cancel_if_barred(self, tx: Tx, proposal: Proposal, at: datetime) -> bool:
-        barred = await proposals.is_barred(tx, proposal.caller, at)
-        return barred and await self.close(tx, proposal.id, _UNRUN, State.CANCELLED, "secretary", BARRED)
+    async def cancel_if_revoked(self, tx: Tx, proposal: Proposal, at: datetime) -> bool:
+        revoked = await proposals.is_revoked(tx, proposal.caller, at)
+        return revoked and await self.close(tx, proposal.id, _UNRUN, State.CANCELLED, "secretary", REVOKED)
 
     async def _on_approve(self, request: Request) -> str | None:
         async with request.write() as tx:
             proposal, choice = await proposals.load(tx, request.data["id"]), request.data["choice"]
-            if proposal.state == State.PENDING and await self.cancel_if_barred(tx, proposal, tx.now):
-                return BARRED
+            if proposal.state == State.PENDING and await self.cancel_if_revoked(tx, proposal, tx.now):
+                return REVOKED
             if proposal.state != State.PENDING or proposal.expires_at <= tx.now:
                 await self.close(tx, proposal.id, [State.PENDING], State.EXPIRED, "secretary")
                 return await _too_late(tx, request)
@@ -174,7 +174,7 @@ class Approvals:
             await self._start(tx, proposal, choice, later)
             if later and later > tx.now:
                 await model_updates.add(tx, f"Card {proposal.id}: approved, and waits for its time.")
-                await self.bring_down(tx, proposal.id)
+                await self.post(tx, proposal.id)
                 return "Scheduled."
             return "On it."
 
@@ -210,8 +210,8 @@ class Approvals:
             old = await proposals.load(tx, request.data["id"])
             if old.state != State.EXPIRED:
                 return await _too_late(tx, request)
-            if await self.cancel_if_barred(tx, old, tx.now):
-                return BARRED
+            if await self.cancel_if_revoked(tx, old, tx.now):
+                return REVOKED
             renewed = await self.revise(tx, old)
             await model_updates.add(tx, f"The owner renewed card {old.id} as {renewed}.")
             return None
@@ -219,8 +219,8 @@ class Approvals:
     async def _on_unknown(self, request: Request, step_state: StepState) -> str | None:
         async with request.write() as tx:
             old = await proposals.load(tx, request.data["id"])
-            if step_state == StepState.AGAIN and await proposals.is_barred(tx, old.caller, old.created_at):
-                return BARRED
+            if step_state == StepState.AGAIN and await proposals.is_revoked(tx, old.caller, old.created_at):
+                return REVOKED
             if not await proposals.reopen(tx, request.data["id"], step_state):
                 return await _too_late(tx, request)
             await self.redraw(tx, request.data["id"])
@@ -246,11 +246,11 @@ class Approvals:
         async with self._db.write() as tx:
             await self.close(tx, job.key, [State.PENDING], State.EXPIRED, "secretary")
 
-    async def _on_barred(self, job: Job) -> None:
+    async def _on_revoked(self, job: Job) -> None:
         async with self._db.write() as tx:
             for proposal in await proposals.in_states(tx, *_UNRUN):
                 if proposal.caller == job.key:
-                    await self.cancel_if_barred(tx, proposal, tx.now)
+                    await self.cancel_if_revoked(tx, proposal, tx.now)
 
 
 def _tools_of(proposal: Proposal) -> str:

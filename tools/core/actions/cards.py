@@ -2,7 +2,7 @@
 
 from zoneinfo import ZoneInfo
 
-from tools.core.actions.proposals import Proposal, State, Step, StepState, token_of
+from tools.core.actions.proposals import Proposal, State, Step, StepState, door_token_name
 from tools.core.actions.toolbox import Toolbox
 from tools.core.outbox.message import Button, Message, Text, bold, in_rows, join, lines
 from tools.core.time.times import show_time
@@ -70,13 +70,14 @@ def draw(toolbox: Toolbox, proposal: Proposal, zone: ZoneInfo, note: str | None 
         items=list(dict.fromkeys([proposal.id, *made, *sources(toolbox, proposal)])),
         receipt=finished or proposal.is_scheduled,
         takes_files=first.takes_files if proposal.state in _TAKING_FILES else None,
-        outside=bool(token_of(proposal.caller)) or any(tool.shows_outside_text(change) for tool, change in loaded),
+        outside=bool(door_token_name(proposal.caller))
+        or any(tool.shows_outside_text(change) for tool, change in loaded),
     )
 
 
 def _asker(caller: str) -> str | None:
     """Who wants it, where that is not the owner in the chat."""
-    if token := token_of(caller):
+    if token := door_token_name(caller):
         return f"🔑 Asked by {token}"
     return {"routine": "🔁 From a routine", "mail": "📬 From your mail"}.get(caller.partition(":")[0])
 

@@ -44,7 +44,7 @@ class Execution:
         async with self._db.write() as tx:
             proposal = await proposals.load(tx, job.key)
             # As of its making: a token that has only expired since the tap takes nothing back.
-            if await self._approvals.cancel_if_barred(tx, proposal, proposal.created_at):
+            if await self._approvals.cancel_if_revoked(tx, proposal, proposal.created_at):
                 return
             if proposal.state == State.APPROVED and self._since_tap(proposal) > LATEST:
                 await self._ask_again(tx, proposal)
@@ -163,7 +163,7 @@ class Execution:
                 # Nothing has left, so the owner may still cancel.
                 await proposals.move(tx, proposal.id, [State.RUNNING], State.APPROVED)
             if job.failures == 0:
-                show = self._approvals.bring_down if proposal.scheduled else self._approvals.redraw
+                show = self._approvals.post if proposal.scheduled else self._approvals.redraw
                 await show(tx, proposal.id, failure.message)
 
     async def _finish(self, proposal_id: str) -> None:
@@ -175,7 +175,7 @@ class Execution:
                 tx, f"Card {proposal.id}: {state}. {json.dumps([report(s) for s in proposal.steps])}"
             )
             if proposal.scheduled or self._since_tap(proposal) > UNWATCHED:
-                await self._approvals.bring_down(tx, proposal.id)
+                await self._approvals.post(tx, proposal.id)
             else:
                 await self._approvals.redraw(tx, proposal.id)
             for step in proposal.steps:

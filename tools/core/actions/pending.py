@@ -73,7 +73,7 @@ class Pending(ReadTool[PendingArguments]):
                 if not closed and proposal.state != State.CANCELLED:
                     raise Failure(Code.VERSION_CONFLICT, f"That card is already {proposal.state}.")
             elif proposal.state in _WAITING_FOR and context.caller.origin != Origin.DOOR:
-                await self._approvals.bring_down(tx, proposal.id)
+                await self._approvals.post(tx, proposal.id)
             result = await self._result(tx, [await proposals.load(tx, proposal.id)], context)
             return replace(result, shown=arguments.action == "cancel" or proposal.state in _WAITING_FOR)
 
@@ -103,7 +103,7 @@ class Pending(ReadTool[PendingArguments]):
             if not waiting:
                 await request.show(tx, "Nothing is waiting for you.")
             elif len(waiting) == 1:
-                await self._approvals.bring_down(tx, waiting[0].id)
+                await self._approvals.post(tx, waiting[0].id)
             else:
                 await request.show(tx, self._listing(waiting[-MOST_SHOWN:], request))
 
@@ -120,7 +120,7 @@ class Pending(ReadTool[PendingArguments]):
         async with request.write() as tx:
             if (await proposals.load(tx, request.data["id"])).state not in _WAITING_FOR:
                 return "That card is closed."
-            await self._approvals.bring_down(tx, request.data["id"])
+            await self._approvals.post(tx, request.data["id"])
             return None
 
     async def _status(self) -> list[str]:

@@ -77,12 +77,12 @@ def fingerprint_of(plan: Sequence[Planned]) -> str:
     return fingerprint([[planned.tool, planned.change] for planned in plan])
 
 
-def token_of(caller: str) -> str | None:
+def door_token_name(caller: str) -> str | None:
     """The name of the door's token behind a caller, which is `door:<name>#<number>`."""
     return caller.removeprefix("door:").partition("#")[0] if caller.startswith("door:") else None
 
 
-async def is_barred(db: Reader, caller: str, at: datetime) -> bool:
+async def is_revoked(db: Reader, caller: str, at: datetime) -> bool:
     """Whether the caller's token is revoked, or had expired by then."""
     return await db.one("SELECT 1 FROM barred WHERE caller = ? AND since <= ?", caller, at) is not None
 

@@ -12,7 +12,7 @@ from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 from tools.core.errors import invalid
 from tools.core.ical.document import Component, name_of, parse, serialize
 from tools.core.text.clean import one_line
-from tools.core.time.recurrence import Rule
+from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import place
 from tools.core.time.zones import zone_names
 
@@ -38,7 +38,7 @@ def resolve(tzid: str, definitions: Sequence[Component], year: int) -> ZoneInfo:
 def _is_plain(definition: Component) -> bool:
     """Yearly changes only: the library expands whatever rule it is given."""
     rules = [
-        Rule.parse(line.partition(":")[2])
+        RepeatRule.parse(line.partition(":")[2])
         for each in definition.children
         for line in each.lines
         if name_of(line) == "RRULE"

@@ -21,7 +21,7 @@ SIGNAL = "outbox"
 Keyboard = tuple[tuple[tuple[str, str], ...], ...]
 
 
-class Operation(StrEnum):
+class OutboxOperation(StrEnum):
     SEND = "send"
     EDIT = "edit"
     DELETE = "delete"
@@ -40,9 +40,9 @@ class Body(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True)
-class Outgoing:
+class OutboxRow:
     id: int
-    operation: Operation
+    operation: OutboxOperation
     # The send that this row is, edits or deletes.
     message: int
     # The chat messages that it edits or deletes, oldest first.
@@ -56,7 +56,7 @@ class Outgoing:
 
 
 @dataclass(frozen=True)
-class Shown:
+class SentMessage:
     """One of our messages that the owner replied to. One that is private, or made from sealed mail, has no text."""
 
     message: int
@@ -69,7 +69,7 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class Pressed:
+class TappedButton:
     action: str
     data: dict[str, Any]
     message: int
@@ -85,12 +85,12 @@ async def send(tx: Tx, message: Message | str) -> int:
         if waiting:
             return int(waiting["id"])
     unasked = not (message.urgent or message.awaited) and await quiet_hours.is_away(tx)
-    return await _put(tx, Operation.SEND, None, message, unasked)
+    return await _put(tx, OutboxOperation.SEND, None, message, unasked)
 
 
 async def edit(tx: Tx, target: int, message: Message) -> None:
     """An edit makes no sound, so it is held only if it takes the place of a message that was."""
-    await _put(tx, Operation.EDIT, target, message, await _drop(tx, target, "unasked"))
+    await _put(tx, OutboxOperation.EDIT, target, message, await _drop(tx, target, "unasked"))
 
 
 async def withdraw(tx: Tx, target: int) -> bool:
@@ -121,7 +121,7 @@ async def delete(tx: Tx, target: int | str) -> None:
     tx.wake(SIGNAL)
 
 
-async def _put(tx: Tx, operation: Operation, target: int | None, message: Message, unasked: bool) -> int:
+async def _put(tx: Tx, operation: OutboxOperation, target: int | None, message: Message, unasked: bool) -> int:
     rows = [[(button, secrets.token_urlsafe(12)) for button in row] for row in message.buttons if row]
     body = Body(
         text=await links.guard(tx, message.spans()),
@@ -149,7 +149,7 @@ async def _put(tx: Tx, operation: Operation, target: int | None, message: Messag
     return row_id
 
 
-async def first_waiting(db: Reader, *, unasked_too: bool = True) -> Outgoing | None:
+async def first_waiting(db: Reader, *, unasked_too: bool = True) -> OutboxRow | None:
     sql = "SELECT * FROM outbox WHERE state = 'waiting' AND unasked <= ? ORDER BY urgent DESC, id LIMIT 1"
     row = await db.one(sql, unasked_too)
     if row is None:
@@ -159,12 +159,12 @@ async def first_waiting(db: Reader, *, unasked_too: bool = True) -> Outgoing | N
         refs = [ref for (ref,) in await db.all("SELECT ref FROM shown WHERE message = ? ORDER BY id", row["target"])]
     body = Body.model_validate_json(row["body"] or "{}")
     message = row["target"] or row["id"]
-    operation, file = Operation(row["operation"]), File(*body.file, row["file"]) if body.file else None
+    operation, file = OutboxOperation(row["operation"]), File(*body.file, row["file"]) if body.file else None
     manner = row["parts_sent"], row["plain"], row["private"]
-    return Outgoing(row["id"], operation, message, refs, body, *manner, file, row["unasked"])
+    return OutboxRow(row["id"], operation, message, refs, body, *manner, file, row["unasked"])
 
 
-async def mark_part_sent(tx: Tx, row: Outgoing, ref: str) -> None:
+async def mark_part_sent(tx: Tx, row: OutboxRow, ref: str) -> None:
     sql = "INSERT INTO shown (ref, message, outbox_id) VALUES (?1, ?2, ?3)"
     await tx.run(f"{sql} ON CONFLICT DO UPDATE SET message = ?2, outbox_id = ?3", ref, row.message, row.id)
     await tx.run("UPDATE outbox SET parts_sent = parts_sent + 1 WHERE id = ?", row.id)
@@ -182,11 +182,11 @@ async def was_private(db: Reader, digest: str) -> bool:
     return await db.one("SELECT 1 FROM private_texts WHERE digest = ?", digest) is not None
 
 
-async def mark_plain(tx: Tx, row: Outgoing) -> None:
+async def mark_plain(tx: Tx, row: OutboxRow) -> None:
     await tx.run("UPDATE outbox SET plain = 1 WHERE id = ?", row.id)
 
 
-async def close(tx: Tx, row: Outgoing, *, parked: bool = False) -> None:
+async def close(tx: Tx, row: OutboxRow, *, parked: bool = False) -> None:
     state = "parked" if parked else "sent"
     sql = "UPDATE outbox SET state = ?, body = iif(private, NULL, body), file = NULL WHERE id = ?"
     await tx.run(sql, state, row.id)
@@ -203,28 +203,28 @@ async def newest(db: Reader) -> int | None:
     return bottom
 
 
-async def shown_at(db: Reader, ref: str) -> Shown | None:
+async def shown_at(db: Reader, ref: str) -> SentMessage | None:
     row = await db.one("SELECT * FROM shown JOIN outbox ON outbox.id = outbox_id WHERE ref = ?", ref)
     if row is None:
         return None
     items, body = json.loads(row["items"]), Body.model_validate_json(row["body"] or "{}")
     made_from = [*items, *(await provenance.of(db, row["source"]) if row["source"] else ())]
     if row["private"] or await provenance.any_withheld(db, made_from):
-        return Shown(row["message"], items, None, False, [], body.takes_files)
-    return Shown(row["message"], items, plain(body.text), body.outside, made_from, body.takes_files)
+        return SentMessage(row["message"], items, None, False, [], body.takes_files)
+    return SentMessage(row["message"], items, plain(body.text), body.outside, made_from, body.takes_files)
 
 
-async def button(db: Reader, token: str) -> Pressed | None:
+async def button(db: Reader, token: str) -> TappedButton | None:
     row = await db.one(
         "SELECT buttons.*, coalesce(target, id) AS message FROM buttons JOIN outbox ON id = outbox_id WHERE token = ?",
         token,
     )
     if row is None:
         return None
-    return Pressed(row["action"], json.loads(row["data"]), row["message"], row["outbox_id"], bool(row["once"]))
+    return TappedButton(row["action"], json.loads(row["data"]), row["message"], row["outbox_id"], bool(row["once"]))
 
 
-async def spend(tx: Tx, pressed: Pressed) -> bool:
+async def spend(tx: Tx, pressed: TappedButton) -> bool:
     """Claim a tap. False when an earlier tap has spent this button."""
     sql = "UPDATE buttons SET spent = 1 WHERE outbox_id = ? AND once AND NOT spent RETURNING 1"
     return not pressed.once or bool(await tx.all(sql, pressed.outbox_id))

@@ -11,7 +11,7 @@ from tools.core.privacy.sealing.scan import INVISIBLE, pattern
 from tools.core.privacy.sealing.secrets import find_codes
 
 
-class Kind(StrEnum):
+class LeakKind(StrEnum):
     """Each completes "it holds …". The most telling comes first."""
 
     OWN = "one of your configured secrets"
@@ -23,7 +23,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Leak:
-    kind: Kind
+    kind: LeakKind
     # The whole secret, so that finding it in another text shows that its reader has it already.
     value: str = field(repr=False)
 
@@ -70,7 +70,7 @@ def find(text: str, own: Sequence[str]) -> list[Leak]:
     if "_" in text:
         # Underscores are marks too, but without them a long file name would look encoded.
         for reading in (unmarked.replace("__", ""), unmarked.replace("_", "")):
-            readings.append(leak for leak in _leaks(reading, own) if leak.kind is not Kind.ENCODED)
+            readings.append(leak for leak in _leaks(reading, own) if leak.kind is not LeakKind.ENCODED)
     readings.append(_escaped_leaks(visible, own))
 
     found: list[Leak] = []
@@ -78,10 +78,10 @@ def find(text: str, own: Sequence[str]) -> list[Leak]:
         # Another reading of a secret is not another secret. Nobody wrote it that way, so it could never be exempt.
         known = set(map(_bare, found))
         found += dict.fromkeys(leak for leak in leaks if _bare(leak) not in known)
-    return sorted(found, key=lambda leak: list(Kind).index(leak.kind))
+    return sorted(found, key=lambda leak: list(LeakKind).index(leak.kind))
 
 
-def _bare(leak: Leak) -> tuple[Kind, str]:
+def _bare(leak: Leak) -> tuple[LeakKind, str]:
     return leak.kind, pattern(r"[\W_]").sub("", leak.value)
 
 
@@ -96,13 +96,15 @@ def _escaped_leaks(text: str, own: Sequence[str]) -> Iterator[Leak]:
 def _leaks(text: str, own: Sequence[str]) -> Iterator[Leak]:
     for secret in own:
         if len(secret.strip()) >= _SHORTEST_OWN:
-            yield from (Leak(Kind.OWN, match) for match in re.findall(_however_grouped(secret), text, re.IGNORECASE))
-    for kind, shape in ((Kind.PRIVATE_KEY, _PRIVATE_KEY), (Kind.API_KEY, _API_KEY)):
+            yield from (
+                Leak(LeakKind.OWN, match) for match in re.findall(_however_grouped(secret), text, re.IGNORECASE)
+            )
+    for kind, shape in ((LeakKind.PRIVATE_KEY, _PRIVATE_KEY), (LeakKind.API_KEY, _API_KEY)):
         yield from (Leak(kind, match) for match in pattern(shape).findall(text))
         text = pattern(shape).sub(" ", text)
     for code in dict.fromkeys(find_codes(text) + pattern(_CODE_IN_LINK).findall(text)):
-        yield Leak(Kind.CODE, _as_written(code, text))
-    yield from (Leak(Kind.ENCODED, run) for run in _encoded_runs(text))
+        yield Leak(LeakKind.CODE, _as_written(code, text))
+    yield from (Leak(LeakKind.ENCODED, run) for run in _encoded_runs(text))
 
 
 def _however_grouped(secret: str) -> str:

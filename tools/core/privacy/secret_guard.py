@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
 from tools.core.privacy import leaks
-from tools.core.privacy.leaks import Kind
+from tools.core.privacy.leaks import LeakKind
 
 
 class SecretGuard:
@@ -12,7 +12,7 @@ class SecretGuard:
         self._own = own
         self._owner_typed = owner_typed
 
-    async def find(self, text: str, readers: Sequence[str] = ()) -> Kind | None:
+    async def find(self, text: str, readers: Sequence[str] = ()) -> LeakKind | None:
         """The most telling kind of secret in `text`. `readers` holds, for each of them, what they have already."""
         for leak in await asyncio.to_thread(leaks.find, text, self._own):
             shared = readers and all(leak.value in each for each in readers)

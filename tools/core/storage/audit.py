@@ -7,7 +7,7 @@ from tools.core.storage.db import Reader, Tx, instant
 
 
 @dataclass(frozen=True)
-class Entry:
+class AuditEntry:
     at: datetime
     actor: str
     action: str
@@ -20,6 +20,6 @@ async def record(tx: Tx, actor: str, action: str, outcome: str, subject: str = "
     await tx.run(sql, tx.now, actor, action, subject, outcome)
 
 
-async def newest(db: Reader, limit: int) -> list[Entry]:
+async def newest(db: Reader, limit: int) -> list[AuditEntry]:
     rows = await db.all("SELECT at, actor, action, subject, outcome FROM audit ORDER BY id DESC LIMIT ?", limit)
-    return [Entry(instant(at), *rest) for at, *rest in rows]
+    return [AuditEntry(instant(at), *rest) for at, *rest in rows]

@@ -36,19 +36,19 @@ _LOCKED = "This file is protected by a password, so it cannot be read."
 _TOO_LARGE = "This file is too large to read."
 
 
-class Kind(Enum):
+class DocumentFormat(Enum):
     PDF = auto()
     WORD = auto()
     TEXT = auto()
 
 
-def kind_of(name: str, media_type: str) -> Kind | None:
+def format_of(name: str, media_type: str) -> DocumentFormat | None:
     suffix, media_type = PurePosixPath(name.lower()).suffix, media_type.partition(";")[0].strip().lower()
     if suffix == ".pdf" or media_type == "application/pdf":
-        return Kind.PDF
+        return DocumentFormat.PDF
     if suffix == ".docx" or media_type == _DOCX:
-        return Kind.WORD
-    return Kind.TEXT if suffix in TEXT_SUFFIXES or media_type.startswith("text/") else None
+        return DocumentFormat.WORD
+    return DocumentFormat.TEXT if suffix in TEXT_SUFFIXES or media_type.startswith("text/") else None
 
 
 def text_of(name: str, media_type: str, content: bytes, codec: str = "utf-8-sig") -> str:
@@ -58,12 +58,12 @@ def text_of(name: str, media_type: str, content: bytes, codec: str = "utf-8-sig"
     if not content:
         raise invalid("This file is empty.")
     with _reading():
-        match kind_of(name, media_type):
-            case Kind.PDF:
+        match format_of(name, media_type):
+            case DocumentFormat.PDF:
                 text = _pdf(content)
-            case Kind.WORD:
+            case DocumentFormat.WORD:
                 text = _docx(content)
-            case Kind.TEXT:
+            case DocumentFormat.TEXT:
                 text = _plain(content, codec)
             case None:
                 raise invalid("This kind of file cannot be read. PDF, Word (.docx) and text files can.")

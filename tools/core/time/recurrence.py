@@ -48,11 +48,11 @@ _SHIFT = 7600
 
 
 @dataclass(frozen=True)
-class Rule:
+class RepeatRule:
     parts: dict[str, str]
 
     @classmethod
-    def parse(cls, text: str) -> "Rule":
+    def parse(cls, text: str) -> "RepeatRule":
         pairs = [part.strip().partition("=") for part in text.strip().upper().removeprefix("RRULE:").split(";") if part]
         # Some programs write COUNT=-1 for no count.
         rule = cls({name: value for name, _, value in pairs if (name, value) != ("COUNT", "-1")})
@@ -104,7 +104,7 @@ class Rule:
     def starts(self, first: datetime, zone: ZoneInfo, since: datetime) -> Iterator[datetime]:
         """The local starts from `since` on, for a series anchored at `first`. All three are naive."""
         until = self.until(zone)
-        pattern = Rule({name: value for name, value in self.parts.items() if name != "UNTIL"})
+        pattern = RepeatRule({name: value for name, value in self.parts.items() if name != "UNTIL"})
         if "COUNT" not in self.parts:
             pattern, first = pattern._skip_to(first, since)
         try:
@@ -117,7 +117,7 @@ class Rule:
         except (ValueError, IndexError):
             raise invalid("The repeat rule has a value out of range.") from None
 
-    def _skip_to(self, first: datetime, since: datetime) -> tuple["Rule", datetime]:
+    def _skip_to(self, first: datetime, since: datetime) -> tuple["RepeatRule", datetime]:
         """The same series anchored whole periods later, so that an old one costs no more than a new one."""
         frequency, interval = self.parts["FREQ"], int(self.parts.get("INTERVAL", 1))
         if period := _PERIODS.get(frequency):
@@ -134,11 +134,13 @@ class Rule:
         if not self.parts.keys() & {"BYDAY", "BYMONTHDAY", "BYYEARDAY", "BYWEEKNO"}:
             implied = {"BYMONTHDAY": str(first.day)} | ({"BYMONTH": str(first.month)} if frequency == "YEARLY" else {})
         year, month = divmod(month + skipped, 12)
-        return Rule(implied | self.parts), first.replace(year=year, month=month + 1, day=1)
+        return RepeatRule(implied | self.parts), first.replace(year=year, month=month + 1, day=1)
 
-    def ending(self, name: str, value: str) -> "Rule":
+    def ending(self, name: str, value: str) -> "RepeatRule":
         """The same rule with another COUNT or UNTIL."""
-        return Rule({part: old for part, old in self.parts.items() if part not in ("COUNT", "UNTIL")} | {name: value})
+        return RepeatRule(
+            {part: old for part, old in self.parts.items() if part not in ("COUNT", "UNTIL")} | {name: value}
+        )
 
     def describe(self, zone: ZoneInfo) -> str:
         """The rule in words. A part that has no wording is shown as written, so nothing is left out."""
@@ -155,7 +157,7 @@ class Rule:
             words += f", {times} times"
         if parts.pop("UNTIL", None) and (until := self.until(zone)):
             words += f", until {show_date(to_local(until, zone))}"
-        return f"{words} ({Rule(parts)})" if parts else words
+        return f"{words} ({RepeatRule(parts)})" if parts else words
 
 
 def _nth(written: str) -> str:

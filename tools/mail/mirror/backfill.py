@@ -17,7 +17,7 @@ from tools.mail import people, store
 from tools.mail.content import mime
 from tools.mail.letter import Head
 from tools.mail.mirror import places
-from tools.mail.mirror.fetcher import Intake
+from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.provider import Fetched, Mailbox
 
 JOB = "mail.backfill"
@@ -46,10 +46,10 @@ async def _loading(tx: Tx, loaded: int, total: int) -> Message:
 
 
 class Backfill:
-    def __init__(self, db: Database, mailbox: Mailbox, intake: Intake) -> None:
+    def __init__(self, db: Database, mailbox: Mailbox, fetcher: Fetcher) -> None:
         self._db = db
         self._mailbox = mailbox
-        self._intake = intake
+        self._fetcher = fetcher
         self._reported_at = db.clock.now()
         self.jobs = [
             JobKind(JOB, self._load),
@@ -64,7 +64,7 @@ class Backfill:
 
     async def _load(self, job: Job) -> None:
         try:
-            while self._mailbox.link() and await self._intake.load(eager=False):
+            while self._mailbox.connection_id() and await self._fetcher.load(eager=False):
                 if self._db.clock.now() - self._reported_at >= BETWEEN_REPORTS:
                     await self._report()
         except Failure as failure:
@@ -106,7 +106,7 @@ class Backfill:
             await scheduler.put(tx, PEOPLE_JOB, "", tx.now)
 
     async def _index_people(self, job: Job) -> None:
-        if not (link := self._mailbox.link()):
+        if not (link := self._mailbox.connection_id()):
             return None
         cursor, now = await app_state.get(self._db.read, _PEOPLE_CURSOR) or None, self._db.clock.now()
         try:
@@ -116,7 +116,7 @@ class Backfill:
         # What is in the window has been through ingest, which knows whether it is sealed.
         heads = await asyncio.to_thread(_heads, [each for each in page if each.received_at < now - store.WINDOW])
         async with self._db.write() as tx:
-            if link == self._mailbox.link():
+            if link == self._mailbox.connection_id():
                 await people.learn(tx, heads)
                 await app_state.put(tx, _PEOPLE_CURSOR, cursor or "")
                 if cursor:

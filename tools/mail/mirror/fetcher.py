@@ -18,7 +18,7 @@ from tools.mail.triage import model_check, senders
 BATCH = 50
 
 
-class Intake:
+class Fetcher:
     def __init__(
         self, db: Database, mailbox: Mailbox, zone: OwnerZone, foreground: Foreground, *, rules_suffice: bool
     ) -> None:
@@ -74,7 +74,7 @@ class Intake:
             refs = [ref for ref in refs if ref not in answers]
 
     async def put(self, tx: Tx, prepared: Sequence[Prepared]) -> None:
-        """Store mail that did not come through the queue. If it waits there as new mail, it is still news."""
+        """Store mail that did not come through the queue. If it waits there as new mail, it may still be pushed."""
         account, kept = await store.account(tx), {}
         backfill = await places.is_backfill(tx, [mail.place.ref for mail in prepared])
         for mail in (each for each in prepared if each.account == account):

@@ -16,7 +16,7 @@ from tools.mail.mirror import places
 from tools.mail.provider import LARGEST_MAIL, Fetched, Folder, Place
 from tools.mail.store import Verdict
 from tools.mail.triage import rules, sealing
-from tools.mail.triage.rules import Judgement, Kind
+from tools.mail.triage.rules import Judgement, MailKind
 
 INDEXED = 200_000
 # Of a link only the host is indexed: the rest is mostly tracking.
@@ -49,7 +49,7 @@ def prepare(fetched: Fetched, account: str, authority: str | None, zone: ZoneInf
     own = fetched.place.folder == Folder.SENT
     letter, unreadable = _read(fetched, authority)
     if unreadable:
-        verdict, judgement = Verdict.SKIPPED, Judgement(Kind.FYI, unreadable)
+        verdict, judgement = Verdict.SKIPPED, Judgement(MailKind.FYI, unreadable)
     else:
         passed = Verdict.OPEN if rules_suffice else Verdict.UNCHECKED
         verdict = Verdict.SEALED if sealing.should_seal(letter) else passed
@@ -84,7 +84,7 @@ def _read(fetched: Fetched, authority: str | None) -> tuple[Letter, str | None]:
 
 
 async def keep(tx: Tx, mail: Prepared, *, quietly: bool) -> int:
-    """Store it and return its key. One that is known already keeps its verdict and its marks."""
+    """Store it and return its key. One that is known already keeps its verdict, and is not told again."""
     head, thread = mail.letter.head, mail.fetched.thread
     key: int | None = await tx.value(
         "UPDATE mail SET own = own OR ?, sender = ?, provider_thread = coalesce(?, provider_thread)"

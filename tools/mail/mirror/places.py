@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from datetime import timedelta
 
 from tools.core.storage.db import Reader, Tx
-from tools.mail.provider import MIRRORED, Changes, Place
+from tools.mail.provider import MIRRORED, MailboxChanges, Place
 from tools.mail.store import WINDOW, key_at
 
 # So many of a listing's newest are fetched at once, and the rest in the background.
@@ -19,7 +19,7 @@ _SLACK = timedelta(days=2)
 _LISTED = "IN (SELECT value FROM json_each(?))"
 
 
-async def follow(tx: Tx, changes: Changes, *, backfill: bool) -> None:
+async def follow(tx: Tx, changes: MailboxChanges, *, backfill: bool) -> None:
     listed = {place.ref: place for place in (*changes.changed, *changes.present)}
     sql, columns = "SELECT ref, folder, unread, starred FROM mail_places WHERE", ("folder", "unread", "starred")
     if changes.whole:

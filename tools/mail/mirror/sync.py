@@ -16,7 +16,7 @@ from tools.core.storage import app_state
 from tools.core.storage.db import Database, Tx
 from tools.mail import people, store
 from tools.mail.mirror import backfill, places
-from tools.mail.mirror.fetcher import Intake
+from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.provider import Mailbox
 
 log = logging.getLogger(__name__)
@@ -32,18 +32,18 @@ _TOKEN, _LINK = "mail.token", "mail.link"
 NOT_CONNECTED = "Mail is not connected: run /connect_mail for Gmail, or “secretary setup” for any other mailbox."
 
 
-class Sync:
+class MailSync:
     def __init__(
         self,
         db: Database,
         mailbox: Mailbox,
-        intake: Intake,
+        fetcher: Fetcher,
         tasks: Tasks,
         on_account_change: Callable[[Tx], Awaitable[None]],
     ) -> None:
         self._db = db
         self._mailbox = mailbox
-        self._intake = intake
+        self._fetcher = fetcher
         self._tasks = tasks
         self._on_account_change = on_account_change
         self._lock = asyncio.Lock()
@@ -51,13 +51,13 @@ class Sync:
         # Why the last sync failed.
         self.problem: Failure | None = None
 
-    async def on_link_change(self, tx: Tx) -> None:
-        if self._mailbox.link() is None:
+    async def on_connection_change(self, tx: Tx) -> None:
+        if self._mailbox.connection_id() is None:
             await self._switch_to(tx, "")
         await scheduler.put(tx, JOB, "", tx.now)
 
     async def on_job(self, job: Job) -> None:
-        if self._mailbox.link():
+        if self._mailbox.connection_id():
             await self._catch_up(time.monotonic())
         refused = self.problem is not None and self.problem.code == Code.NOT_CONNECTED
         async with self._db.write() as tx:
@@ -85,7 +85,7 @@ class Sync:
 
     async def refresh(self) -> Failure | None:
         """Bring the mirror up to date as time allows, and return why it is not. With no mirror, that is raised."""
-        if self._mailbox.link() is None:
+        if self._mailbox.connection_id() is None:
             raise Failure(Code.NOT_CONNECTED, NOT_CONNECTED)
         done, _ = await asyncio.wait([self._tasks.spawn(self._catch_up(time.monotonic()))], timeout=PATIENCE)
         problem = self.problem if done else Failure(Code.TIMEOUT, f"{self._mailbox.label} is slow, so try again soon.")
@@ -98,10 +98,10 @@ class Sync:
             # A sync that began after the question was asked answers it too.
             if self._began >= asked:
                 return
-            self._began, link = time.monotonic(), self._mailbox.link() or ""
+            self._began, link = time.monotonic(), self._mailbox.connection_id() or ""
             try:
                 await self._follow(link)
-                while await self._intake.load(eager=True):
+                while await self._fetcher.load(eager=True):
                     pass
                 self.problem = None
             except Failure as failure:
@@ -110,7 +110,7 @@ class Sync:
                 # Without its message, which could quote a mail.
                 log.error("Syncing mail crashed: %s", type(error).__name__)
                 self.problem = Failure(Code.UNAVAILABLE, f"{self._mailbox.label} gave an answer that I cannot read.")
-            if link == self._mailbox.link():
+            if link == self._mailbox.connection_id():
                 await outages.observe(self._db, self._mailbox.label, self.problem)
 
     async def _follow(self, link: str) -> None:
@@ -120,18 +120,18 @@ class Sync:
             async with db.write() as tx:
                 await self._switch_to(tx, address)
                 await app_state.put(tx, _LINK, link)
-        token = await app_state.get(db.read, _TOKEN) or None
-        changes = await self._mailbox.changes(token, db.clock.now() - store.WINDOW, await places.found(db.read))
-        if changes.token == token and not (
+        checkpoint = await app_state.get(db.read, _TOKEN) or None
+        changes = await self._mailbox.changes(checkpoint, db.clock.now() - store.WINDOW, await places.found(db.read))
+        if changes.checkpoint == checkpoint and not (
             changes.whole or changes.present or changes.changed or changes.gone or self.problem
         ):
             return
         async with db.write() as tx:
-            if link != self._mailbox.link():
+            if link != self._mailbox.connection_id():
                 return
-            await places.follow(tx, changes, backfill=token is None)
-            await app_state.put(tx, _TOKEN, changes.token)
-            if token is None:
+            await places.follow(tx, changes, backfill=checkpoint is None)
+            await app_state.put(tx, _TOKEN, changes.checkpoint)
+            if checkpoint is None:
                 await backfill.begin(tx, len(changes.present))
             if changes.present:
                 await scheduler.put(tx, backfill.JOB, "", tx.now)

@@ -9,13 +9,13 @@ from tools.core.text.clean import clip
 from tools.core.time.times import DAY
 from tools.mail import store
 from tools.mail.mirror import places
-from tools.mail.mirror.fetcher import Intake
-from tools.mail.mirror.sync import Sync
+from tools.mail.mirror.fetcher import Fetcher
+from tools.mail.mirror.sync import MailSync
 from tools.mail.provider import Folder, Mailbox, Query
 from tools.mail.read import viewer, views
 from tools.mail.search.finder import Finder
-from tools.mail.search.query import Wanted
-from tools.mail.store import Sight
+from tools.mail.search.query import SearchFilter
+from tools.mail.store import Audience
 
 PAGE = 8
 CODES = 3
@@ -23,12 +23,12 @@ CODES_SINCE = 7 * DAY
 _INBOX, _SPAM = "mail.inbox", "mail.spam"
 
 
-class Browsing:
-    def __init__(self, db: Database, mailbox: Mailbox, sync: Sync, intake: Intake, finder: Finder) -> None:
+class MailCommands:
+    def __init__(self, db: Database, mailbox: Mailbox, sync: MailSync, fetcher: Fetcher, finder: Finder) -> None:
         self._db = db
         self._mailbox = mailbox
         self._sync = sync
-        self._intake = intake
+        self._fetcher = fetcher
         self._finder = finder
         self.commands = [
             Command("inbox", "Read your mail, or search it: /inbox lisbon", self._inbox),
@@ -39,8 +39,8 @@ class Browsing:
 
     async def _inbox(self, request: Request) -> None:
         words, cursors = request.data.get("words", request.text), request.data.get("cursors", [])
-        wanted = Wanted(words) if words else Wanted(folder=Folder.INBOX)
-        found = await self._finder.find(Sight.OWNER, wanted, PAGE, cursors[-1] if cursors else None, request.caller)
+        wanted = SearchFilter(words) if words else SearchFilter(folder=Folder.INBOX)
+        found = await self._finder.find(Audience.OWNER, wanted, PAGE, cursors[-1] if cursors else None, request.caller)
         turns = [("‹ Back", cursors[:-1])] * bool(cursors) + [("More ›", [*cursors, found.cursor])] * bool(found.cursor)
         buttons = [Button(label, _INBOX, {"words": words, "cursors": to}) for label, to in turns]
         if found.mails:
@@ -59,7 +59,7 @@ class Browsing:
         problem = await self._sync.refresh()
         recent = "verdict = 'sealed' AND +folder != 'spam' AND key >= ? ORDER BY key DESC LIMIT ?"
         mails = await store.select(
-            self._db.read, Sight.OWNER, recent, store.key_at(request.sent_at - CODES_SINCE), CODES
+            self._db.read, Audience.OWNER, recent, store.key_at(request.sent_at - CODES_SINCE), CODES
         )
         if not mails:
             if problem:
@@ -79,10 +79,10 @@ class Browsing:
         start = request.data.get("start", 0)
         refs = await self._mailbox.search(Query(folder=Folder.SPAM), start + PAGE + 1)
         page = refs[start : start + PAGE]
-        await self._intake.take(await places.unknown(self._db.read, page), [Folder.SPAM])
+        await self._fetcher.take(await places.unknown(self._db.read, page), [Folder.SPAM])
         async with request.write() as tx:
             await places.drop_spam(tx, refs)
-            mails = await store.load_all(tx, Sight.OWNER, sorted(await places.mail_at(tx, page), reverse=True))
+            mails = await store.load_all(tx, Audience.OWNER, sorted(await places.mail_at(tx, page), reverse=True))
             turns = [("‹ Back", start - PAGE)] * bool(start) + [("More ›", start + PAGE)] * (len(refs) > start + PAGE)
             buttons = [Button(label, _SPAM, {"start": to}) for label, to in turns]
             title = "Spam" if mails else "No spam."

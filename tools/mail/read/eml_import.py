@@ -5,7 +5,7 @@ import hashlib
 import json
 
 from tools.core.errors import Code, Failure
-from tools.core.feature import FileReader, Reading
+from tools.core.feature import FileReader, FileText
 from tools.core.outbox.message import File
 from tools.core.storage.db import Database
 from tools.core.time.zones import OwnerZone
@@ -13,10 +13,10 @@ from tools.core.tool import Caller, Context, Origin
 from tools.mail import store, uploads
 from tools.mail.content import mime
 from tools.mail.mirror import ingest, places
-from tools.mail.mirror.fetcher import Intake
+from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.provider import Fetched, Folder, Place
 from tools.mail.read.tools import MailRead, ReadArguments
-from tools.mail.store import Sight, Verdict
+from tools.mail.store import Audience, Verdict
 
 _HIDDEN = {
     Verdict.SEALED: "That mail is sealed, since it seems to hold a login code or link. No model sees it: try /codes.",
@@ -25,15 +25,15 @@ _HIDDEN = {
 }
 
 
-class Importing:
-    def __init__(self, db: Database, intake: Intake, read: MailRead, zone: OwnerZone) -> None:
+class EmlImport:
+    def __init__(self, db: Database, fetcher: Fetcher, read: MailRead, zone: OwnerZone) -> None:
         self._db = db
-        self._intake = intake
+        self._fetcher = fetcher
         self._read = read
         self._zone = zone
         self.reader = FileReader(".eml", "message/rfc822", self._on_file)
 
-    async def _on_file(self, file: File) -> Reading:
+    async def _on_file(self, file: File) -> FileText:
         db, now = self._db, self._db.clock.now()
         await asyncio.to_thread(mime.parse_head, file.content, None)
         account = await store.account(db.read)
@@ -41,12 +41,12 @@ class Importing:
         async with db.write() as tx:
             await uploads.keep(tx, file.content, mail_id)
         place = Place(places.PROVISIONAL + hashlib.sha256(file.content).hexdigest(), Folder.ARCHIVE)
-        await self._intake.put_if_new(Fetched(place, now, file.content), account)
+        await self._fetcher.put_if_new(Fetched(place, now, file.content), account)
         context = Context(Caller(Origin.CHAT, "agent", now), now, await self._zone.whereabouts(db.read))
         try:
             result = await self._read.read(ReadArguments(id=mail_id), context)
         except Failure:
-            mail = await store.load(db.read, Sight.OWNER, mail_id)
+            mail = await store.load(db.read, Audience.OWNER, mail_id)
             raise Failure(Code.BLOCKED, _HIDDEN.get(mail.verdict, mail.reason)) from None
         told = {"mail_read": result.items, "next_cursor": result.next_cursor}
-        return Reading(json.dumps(told, ensure_ascii=False), result.sources)
+        return FileText(json.dumps(told, ensure_ascii=False), result.sources)

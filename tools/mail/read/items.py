@@ -10,7 +10,7 @@ from tools.core.tool import Json
 from tools.mail import store
 from tools.mail.content.flat import shorten_links
 from tools.mail.letter import Authentication
-from tools.mail.store import Mail, Sight
+from tools.mail.store import Audience, Mail
 
 SNIPPET = 160
 MOST_LISTED = 20
@@ -59,7 +59,7 @@ async def written_to(db: Reader, address: str, skipped_thread: str = "") -> list
         return []
     condition = "key IN (SELECT rowid FROM mail_index WHERE mail_index MATCH ?) AND own AND thread != ?"
     found = await store.select(
-        db, Sight.MODEL, f"{condition} ORDER BY key DESC LIMIT 10", f"recipients : {expression}", skipped_thread
+        db, Audience.MODEL, f"{condition} ORDER BY key DESC LIMIT 10", f"recipients : {expression}", skipped_thread
     )
     # What a model wrote would teach it its own tone.
     theirs = (mail for mail in found if not mail.head.marker and any(to.address == address for to in mail.head.to))

@@ -1,4 +1,4 @@
-"""The tools that read mail. Each gets its mail through `Sight.MODEL`, and from nowhere else."""
+"""The tools that read mail. Each gets its mail through `Audience.MODEL`, and from nowhere else."""
 
 import asyncio
 import re
@@ -16,15 +16,15 @@ from tools.core.tool import Arguments, Context, Json, Origin, ReadTool, Result
 from tools.mail import people, store
 from tools.mail.content import documents
 from tools.mail.content.flat import shorten_links
-from tools.mail.mirror.sync import Sync
+from tools.mail.mirror.sync import MailSync
 from tools.mail.provider import Folder
 from tools.mail.read import items
-from tools.mail.read.viewer import Showing
+from tools.mail.read.viewer import MailViewer
 from tools.mail.search.finder import Finder
-from tools.mail.search.query import Wanted
-from tools.mail.store import Mail, Sight
+from tools.mail.search.query import SearchFilter
+from tools.mail.store import Audience, Mail
 from tools.mail.triage import sealing
-from tools.mail.triage.rules import Kind
+from tools.mail.triage.rules import MailKind
 
 LISTED = 15
 PAGE = 12_000
@@ -77,7 +77,7 @@ class MailSearch(ReadTool[SearchArguments]):
 
     async def read(self, arguments: SearchArguments, context: Context) -> Result:
         zone = context.zone
-        wanted = Wanted(
+        wanted = SearchFilter(
             arguments.query,
             arguments.sender,
             arguments.to,
@@ -85,15 +85,15 @@ class MailSearch(ReadTool[SearchArguments]):
             parse_bound(arguments.before, zone, "before") if arguments.before else None,
             arguments.unread,
             _folder(arguments.folder),
-            Kind(arguments.kind) if arguments.kind else None,
+            MailKind(arguments.kind) if arguments.kind else None,
         )
         if wanted.after and wanted.before and wanted.after >= wanted.before:
             raise invalid("before must be later than after. A date alone means the start of that day.")
-        found = await self._finder.find(Sight.MODEL, wanted, LISTED, arguments.cursor, context.caller)
+        found = await self._finder.find(Audience.MODEL, wanted, LISTED, arguments.cursor, context.caller)
         listed = [
             items.item(mail, zone)
             | (items.recipients(mail) if mail.own and context.caller.origin != Origin.DOOR else {})
-            | ({"reason": outside(mail.reason)} if mail.kind in (Kind.NEEDS_REPLY, Kind.IMPORTANT) else {})
+            | ({"reason": outside(mail.reason)} if mail.kind in (MailKind.NEEDS_REPLY, MailKind.IMPORTANT) else {})
             | {"snippet": items.snippet(mail, arguments.query)}
             for mail in found.mails
         ]
@@ -110,10 +110,10 @@ class MailRead(ReadTool[ReadArguments]):
     arguments = ReadArguments
     scope = "mail:read"
 
-    def __init__(self, db: Database, finder: Finder, showing: Showing) -> None:
+    def __init__(self, db: Database, finder: Finder, viewer: MailViewer) -> None:
         self._db = db
         self._finder = finder
-        self._showing = showing
+        self._viewer = viewer
 
     async def read(self, arguments: ReadArguments, context: Context) -> Result:
         mail = await self._finder.readable(arguments.id, context.caller)
@@ -126,7 +126,9 @@ class MailRead(ReadTool[ReadArguments]):
                 "text": outside(text[offset : offset + PAGE] + _CUT * bool(cursor))
             }
             return Result([item], cursor, sources=[mail.id])
-        others = [each for each in await store.thread_keys(self._db.read, Sight.MODEL, mail.thread) if each != mail.key]
+        others = [
+            each for each in await store.thread_keys(self._db.read, Audience.MODEL, mail.thread) if each != mail.key
+        ]
         keys = [mail.key, *others] if key == mail.key else [each for each in others if each <= key]
         listed, onward = await self._page(keys, offset if key in keys else 0, context)
         for_a_reply = not (arguments.cursor or mail.own or mail.head.bulk or context.caller.origin == Origin.DOOR)
@@ -137,7 +139,7 @@ class MailRead(ReadTool[ReadArguments]):
     async def _page(self, keys: list[int], offset: int, context: Context) -> tuple[list[Json], tuple[int, int] | None]:
         listed: list[Json] = []
         room = PAGE
-        for mail in await store.load_all(self._db.read, Sight.MODEL, keys[: MOST_IN_A_PAGE + 1]):
+        for mail in await store.load_all(self._db.read, Audience.MODEL, keys[: MOST_IN_A_PAGE + 1]):
             text = shorten_links(mail.letter.text)[offset:]
             if listed and (len(text) > room or len(listed) == MOST_IN_A_PAGE):
                 return listed, (mail.key, 0)
@@ -152,11 +154,11 @@ class MailRead(ReadTool[ReadArguments]):
     async def _attached(self, mail: Mail, named: str) -> str:
         if named.lower() == QUOTED and mail.letter.history:
             return mail.letter.history
-        text = await asyncio.to_thread(documents.text_of, await self._showing.file(mail, _index(mail, named)))
+        text = await asyncio.to_thread(documents.text_of, await self._viewer.file(mail, _index(mail, named)))
         if await asyncio.to_thread(sealing.text_should_seal, text):
             async with self._db.write() as tx:
                 await store.seal(tx, mail.id)
-        await store.load(self._db.read, Sight.MODEL, mail.id)
+        await store.load(self._db.read, Audience.MODEL, mail.id)
         return text
 
 
@@ -169,16 +171,16 @@ class MailShow(ReadTool[ShowArguments]):
     # No door token can hold it: it writes to the chat with no card.
     scope = "chat:write"
 
-    def __init__(self, db: Database, finder: Finder, showing: Showing) -> None:
+    def __init__(self, db: Database, finder: Finder, viewer: MailViewer) -> None:
         self._db = db
         self._finder = finder
-        self._showing = showing
+        self._viewer = viewer
 
     async def read(self, arguments: ShowArguments, context: Context) -> Result:
         mail = await self._finder.readable(arguments.id, context.caller)
-        file = await self._showing.file(mail, _index(mail, arguments.attachment)) if arguments.attachment else None
+        file = await self._viewer.file(mail, _index(mail, arguments.attachment)) if arguments.attachment else None
         async with self._db.write() as tx:
-            await (self._showing.hand_over(tx, mail, file) if file else self._showing.show(tx, mail, context.zone))
+            await (self._viewer.hand_over(tx, mail, file) if file else self._viewer.show(tx, mail, context.zone))
         return Result([{"id": mail.id, "status": "shown"}], shown=True)
 
 
@@ -189,7 +191,7 @@ class PeopleFind(ReadTool[PeopleArguments]):
     # No door token can hold it: these people are the recipients of the owner's mail.
     scope = "people:read"
 
-    def __init__(self, db: Database, sync: Sync) -> None:
+    def __init__(self, db: Database, sync: MailSync) -> None:
         self._db = db
         self._sync = sync
 

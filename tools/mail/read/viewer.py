@@ -15,18 +15,18 @@ from tools.core.storage.db import Database, Tx
 from tools.mail import store
 from tools.mail.content import mime
 from tools.mail.content.html.original import original
-from tools.mail.mirror.fetcher import Intake
+from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.provider import Folder, Mailbox
 from tools.mail.read import views
-from tools.mail.store import Mail, Sight, Verdict
+from tools.mail.store import Audience, Mail, Verdict
 from tools.mail.triage import model_check, senders
-from tools.mail.triage.senders import Rule
+from tools.mail.triage.senders import SenderRule
 
 SHOWN_MINUTES = 5
 _VANISH_JOB = "mail.vanish"
 _RULES = {
-    Rule.VIP: "{} is a VIP: new mail from that address is pushed at once.",
-    Rule.MUTE: "{} is muted: its mail counts as bulk and never notifies.",
+    SenderRule.VIP: "{} is a VIP: new mail from that address is pushed at once.",
+    SenderRule.MUTE: "{} is muted: its mail counts as bulk and never notifies.",
     None: "{} is an ordinary sender again.",
 }
 
@@ -37,11 +37,11 @@ async def send(tx: Tx, message: Message, *, vanishes: bool) -> None:
         await scheduler.put(tx, _VANISH_JOB, str(sent), tx.now + timedelta(minutes=SHOWN_MINUTES))
 
 
-class Showing:
-    def __init__(self, db: Database, mailbox: Mailbox, intake: Intake) -> None:
+class MailViewer:
+    def __init__(self, db: Database, mailbox: Mailbox, fetcher: Fetcher) -> None:
         self._db = db
         self._mailbox = mailbox
-        self._intake = intake
+        self._fetcher = fetcher
         self.job = JobKind(_VANISH_JOB, self._vanish)
         self.actions: dict[str, Handler] = {
             views.READ: self._on_read,
@@ -59,7 +59,7 @@ class Showing:
 
     async def file(self, mail: Mail, index: int | None) -> File:
         """An attachment, or with no index the mail itself as a page."""
-        raw = await self._intake.raw(mail)
+        raw = await self._fetcher.raw(mail)
         if index is None:
             return File(f"mail-{mail.received_at:%Y-%m-%d}.html", "text/html", await asyncio.to_thread(original, raw))
         return await asyncio.to_thread(mime.file_at, raw, index)
@@ -70,11 +70,11 @@ class Showing:
 
     async def _on_read(self, request: Request) -> None:
         async with request.write() as tx:
-            mail = await store.load(tx, Sight.OWNER, request.data["id"])
+            mail = await store.load(tx, Audience.OWNER, request.data["id"])
             await self.show(tx, mail, request.zone, request.data.get("page", 0))
 
     async def _on_file(self, request: Request) -> None:
-        mail = await store.load(self._db.read, Sight.OWNER, request.data["id"])
+        mail = await store.load(self._db.read, Audience.OWNER, request.data["id"])
         file = await self.file(mail, request.data.get("index"))
         async with request.write() as tx:
             await self.hand_over(tx, mail, file)
@@ -82,7 +82,7 @@ class Showing:
     async def _on_decide(self, request: Request) -> None:
         mail_id, verdict = request.data["id"], Verdict(request.data["verdict"])
         async with request.write() as tx:
-            await store.load(tx, Sight.OWNER, mail_id)
+            await store.load(tx, Audience.OWNER, mail_id)
             await store.decide(tx, mail_id, verdict)
             await audit.record(tx, "owner", "mail", "sealed" if verdict == Verdict.SEALED else "unsealed", mail_id)
             await scheduler.put(tx, model_check.JOB, "", tx.now)
@@ -94,13 +94,13 @@ class Showing:
             await outbox.send(tx, Message(said, [[undo]], receipt=True))
 
     async def _on_rule(self, request: Request) -> None:
-        sender, rule = request.data["sender"], Rule(request.data["rule"]) if request.data["rule"] else None
+        sender, rule = request.data["sender"], SenderRule(request.data["rule"]) if request.data["rule"] else None
         async with request.write() as tx:
             undo = Button("Undo", views.RULE, {"sender": sender, "rule": await senders.rule_for(tx, sender)}, once=True)
             await senders.set_rule(tx, sender, rule)
             await audit.record(tx, "owner", "mail_sender", rule or "cleared")
             said = _RULES[rule].format(sender)
-            if rule == Rule.VIP and self._mailbox.authority is None:
+            if rule == SenderRule.VIP and self._mailbox.authority is None:
                 said += " That needs a verified sender, so it takes effect once MAIL_AUTH_SERVER is set."
             await outbox.send(tx, Message(said, [[undo]], receipt=True, private=True))
 

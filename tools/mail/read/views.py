@@ -13,8 +13,8 @@ from tools.core.time.times import DAY, show_brief, show_date, show_time
 from tools.mail.letter import Authentication, Person
 from tools.mail.provider import Folder
 from tools.mail.store import Mail, Verdict
-from tools.mail.triage.rules import Kind
-from tools.mail.triage.senders import Rule
+from tools.mail.triage.rules import MailKind
+from tools.mail.triage.senders import SenderRule
 
 READ = "mail.read"
 ORIGINAL = "mail.original"
@@ -30,7 +30,7 @@ _PAGE_AS_SENT = 9000
 _LATELY = 90 * DAY
 MOST_FILE_BUTTONS = 30
 _MOST_CODES = 10
-_KINDS = {Kind.NEEDS_REPLY: "↩️ ", Kind.IMPORTANT: "❗ "}
+_KINDS = {MailKind.NEEDS_REPLY: "↩️ ", MailKind.IMPORTANT: "❗ "}
 _WARNINGS = {Authentication.FAIL: "⚠️ The sender failed the check, so the address may be forged."}
 
 
@@ -39,12 +39,12 @@ def title(mail: Mail) -> str:
 
 
 def row(number: int, mail: Mail, zone: ZoneInfo, now: datetime | None = None) -> Text:
-    mark = "🔒 " if mail.verdict == Verdict.SEALED else _KINDS.get(mail.kind, "")
-    who, clip_mark = _who(mail), " 📎" if mail.head.attachments else ""
+    symbol = "🔒 " if mail.verdict == Verdict.SEALED else _KINDS.get(mail.kind, "")
+    who, paperclip = _who(mail), " 📎" if mail.head.attachments else ""
     at = mail.received_at.astimezone(zone)
     when = show_date(at) if now and now - at > _LATELY else show_brief(at, zone)
-    heading = join(f"{number}. {mark}", bold(who) if mail.unread else who, f" · {when}")
-    return lines(heading, _subject(mail, 90) + clip_mark)
+    heading = join(f"{number}. {symbol}", bold(who) if mail.unread else who, f" · {when}")
+    return lines(heading, _subject(mail, 90) + paperclip)
 
 
 def listing(
@@ -77,7 +77,7 @@ def read_buttons(mails: Sequence[Mail]) -> list[list[Button]]:
     return in_rows((Button(f"Read {n}", READ, {"id": mail.id}) for n, mail in enumerate(mails, 1)), 4)
 
 
-def notice(mail: Mail, rule: Rule | None, zone: ZoneInfo, *, is_vip: bool) -> Message:
+def notice(mail: Mail, rule: SenderRule | None, zone: ZoneInfo, *, is_vip: bool) -> Message:
     is_open, unverified = mail.verdict == Verdict.OPEN, mail.head.authentication != Authentication.PASS
     text = lines(
         join("⭐ " if is_vip else "❗ ", bold(one_line(str(mail.head.sender), 120)), " (not verified)" * unverified),
@@ -88,7 +88,9 @@ def notice(mail: Mail, rule: Rule | None, zone: ZoneInfo, *, is_vip: bool) -> Me
     return Message(text, [[Button("Read", READ, {"id": mail.id}), *_rule_buttons(mail, rule)]], [mail.id], private=True)
 
 
-def opened(mail: Mail, page: int, state: str | None, rule: Rule | None, zone: ZoneInfo, *, withheld: bool) -> Message:
+def opened(
+    mail: Mail, page: int, state: str | None, rule: SenderRule | None, zone: ZoneInfo, *, withheld: bool
+) -> Message:
     """`state` says why the model cannot read it."""
     head, is_spam = mail.head, mail.folder == Folder.SPAM
     pages = _pages("\n\n".join(filter(None, (mail.letter.text, mail.letter.history))))
@@ -183,8 +185,8 @@ def _deadline(mail: Mail) -> str | None:
     return f"Due: {show_date(date.fromisoformat(day))} {time}".strip()
 
 
-def _rule_buttons(mail: Mail, rule: Rule | None) -> list[Button]:
-    labels = {Rule.VIP: ("VIP", "Not VIP"), Rule.MUTE: ("Mute", "Unmute")}
+def _rule_buttons(mail: Mail, rule: SenderRule | None) -> list[Button]:
+    labels = {SenderRule.VIP: ("VIP", "Not VIP"), SenderRule.MUTE: ("Mute", "Unmute")}
     return [
         Button(label[each == rule], RULE, {"sender": mail.head.sender.address, "rule": None if each == rule else each})
         for each, label in labels.items()

@@ -14,12 +14,12 @@ from tools.core.storage.db import Database, instant
 from tools.core.tool import Caller, Origin
 from tools.mail import store
 from tools.mail.mirror import places
-from tools.mail.mirror.fetcher import Intake
-from tools.mail.mirror.sync import Sync
+from tools.mail.mirror.fetcher import Fetcher
+from tools.mail.mirror.sync import MailSync
 from tools.mail.provider import Mailbox, Query
 from tools.mail.search import query
-from tools.mail.search.query import Position, Stretch, Wanted
-from tools.mail.store import Mail, Sight
+from tools.mail.search.query import Position, ResultRange, SearchFilter
+from tools.mail.store import Audience, Mail
 from tools.mail.triage.model_check import CHECKABLE, UNSURE, Checker
 
 # How long a search waits for checks, and for the provider's own search.
@@ -43,8 +43,8 @@ class Found:
 
 @dataclass
 class _Search:
-    sight: Sight
-    stretch: Stretch
+    audience: Audience
+    stretch: ResultRange
     size: int
     checks_until: float
     # Something may be missing that the model must not learn of.
@@ -52,23 +52,25 @@ class _Search:
 
 
 class Finder:
-    def __init__(self, db: Database, mailbox: Mailbox, sync: Sync, intake: Intake, checker: Checker) -> None:
+    def __init__(self, db: Database, mailbox: Mailbox, sync: MailSync, fetcher: Fetcher, checker: Checker) -> None:
         self._db = db
         self._mailbox = mailbox
         self._sync = sync
-        self._intake = intake
+        self._fetcher = fetcher
         self._checker = checker
 
-    async def find(self, sight: Sight, wanted: Wanted, size: int, cursor: str | None, caller: Caller) -> Found:
-        asked = [sight, {name: str(value) for name, value in asdict(wanted).items()}]
+    async def find(
+        self, audience: Audience, wanted: SearchFilter, size: int, cursor: str | None, caller: Caller
+    ) -> Found:
+        asked = [audience, {name: str(value) for name, value in asdict(wanted).items()}]
         start = [int(each) for each in cursors.decode(cursor, asked)] if cursor else None
         problem = await self._sync.refresh()
-        if wanted.kind and sight == Sight.MODEL:
+        if wanted.kind and audience == Audience.MODEL:
             # An answer that has just come or gone settles a mail only once it is checked.
             await self._checker.finish(CHECKING_PATIENCE / 2)
         horizon = instant(start[0]) if start else (self._db.clock.now() - store.WINDOW).replace(microsecond=0)
         after = (start[1], start[2]) if start else None
-        search = _Search(sight, Stretch(wanted, horizon, after), size, time.monotonic() + CHECKING_PATIENCE)
+        search = _Search(audience, ResultRange(wanted, horizon, after), size, time.monotonic() + CHECKING_PATIENCE)
         loading = bool(await places.wanted(self._db.read, 1, eager=False))
         page, more = await self._page(search), False
         if not problem and (query := _older(search, page, loading)):
@@ -76,13 +78,13 @@ class Finder:
                 page, more = await self._with_older(search, query, page)
             except Failure as failure:
                 problem = failure
-        if search.lacking and sight == Sight.MODEL:
+        if search.lacking and audience == Audience.MODEL:
             await self.tell_owner(caller)
         if problem and not page:
             raise problem
         goes_on = len(page) > size or (more and bool(page))
         return Found(
-            await store.load_all(self._db.read, sight, [key for _, key in page[:size]]),
+            await store.load_all(self._db.read, audience, [key for _, key in page[:size]]),
             cursors.encode((horizon.timestamp(), *page[:size][-1]), asked) if goes_on else None,
             [
                 *([f"This may be out of date or incomplete. {problem.message}"] if problem else []),
@@ -99,7 +101,7 @@ class Finder:
             await self._checker.check([key for (key,) in await db.all(sql, thread, mail_id)], CHECKING_PATIENCE)
             if await db.one(f"SELECT 1 FROM mail AS m WHERE thread = ? AND {UNSURE}", thread):
                 await self.tell_owner(caller)
-        return await store.load(db, Sight.MODEL, mail_id)
+        return await store.load(db, Audience.MODEL, mail_id)
 
     async def tell_owner(self, caller: Caller) -> None:
         if caller.origin == Origin.DOOR:
@@ -112,8 +114,8 @@ class Finder:
         """One more than a page, if there is one more."""
         db, size, rounds = self._db.read, search.size, 0
         while True:
-            page = await query.matches(db, search.sight, search.stretch, size + 1)
-            if search.sight == Sight.OWNER:
+            page = await query.matches(db, search.audience, search.stretch, size + 1)
+            if search.audience == Audience.OWNER:
                 return page
             covered = replace(search.stretch, until=page[size - 1] if len(page) >= size else None)
             search.lacking = bool(await query.unchecked(db, covered, UNSURE, 1))
@@ -132,7 +134,7 @@ class Finder:
                     if not unknown:
                         return page, len(refs) == OLDER_LISTED
                     batch, unknown = unknown[:OLDER_AT_ONCE], unknown[OLDER_AT_ONCE:]
-                    await self._intake.take(batch)
+                    await self._fetcher.take(batch)
                     search.checks_until = max(search.checks_until, time.monotonic() + CHECKING_PATIENCE / 2)
                     page, fetched = await self._page(search), await places.mail_at(self._db.read, batch)
                     if unknown and fetched:

@@ -9,9 +9,9 @@ from tools.core.text import fts
 from tools.core.text.clean import is_address
 from tools.mail import store
 from tools.mail.provider import Folder
-from tools.mail.store import Sight
+from tools.mail.store import Audience
 from tools.mail.triage import unanswered
-from tools.mail.triage.rules import Kind
+from tools.mail.triage.rules import MailKind
 
 # A tier, and a key within it. Unlike a score it stays the same when other mail comes, and says nothing of hidden mail.
 Position = tuple[int, int]
@@ -20,7 +20,7 @@ _LAST_KEY = 2**62
 
 
 @dataclass(frozen=True)
-class Wanted:
+class SearchFilter:
     words: str = ""
     sender: str = ""
     recipient: str = ""
@@ -28,38 +28,38 @@ class Wanted:
     before: datetime | None = None
     unread: bool | None = None
     folder: Folder | None = None
-    kind: Kind | None = None
+    kind: MailKind | None = None
 
 
 @dataclass(frozen=True)
-class Stretch:
+class ResultRange:
     """A part of the results. `horizon` is where recent mail ends."""
 
-    wanted: Wanted
+    wanted: SearchFilter
     horizon: datetime
     after: Position | None = None
     until: Position | None = None
 
 
-async def matches(db: Reader, sight: Sight, stretch: Stretch, limit: int) -> list[Position]:
-    conditions, values = _filters(stretch.wanted, sight)
+async def matches(db: Reader, audience: Audience, stretch: ResultRange, limit: int) -> list[Position]:
+    conditions, values = _filters(stretch.wanted, audience)
     if kind := stretch.wanted.kind:
         conditions.append("m.kind = ?")
         values.append(kind)
-    return await _run(db, sight, stretch, conditions, values, limit)
+    return await _run(db, audience, stretch, conditions, values, limit)
 
 
-async def unchecked(db: Reader, stretch: Stretch, which: str, limit: int) -> list[Position]:
+async def unchecked(db: Reader, stretch: ResultRange, which: str, limit: int) -> list[Position]:
     """What might match once it is checked. This says what to check and to tell the owner, and serves no model."""
     if not await db.one(f"SELECT 1 FROM mail AS m WHERE {which} LIMIT 1"):
         return []
-    conditions, values = _filters(stretch.wanted, Sight.OWNER)
-    if (kind := stretch.wanted.kind) and kind != Kind.BULK:
-        conditions.append("m.own" if kind == Kind.WAITING else "NOT m.own AND +m.kind != 'bulk'")
-    return await _run(db, Sight.OWNER, stretch, [which, *conditions], values, limit)
+    conditions, values = _filters(stretch.wanted, Audience.OWNER)
+    if (kind := stretch.wanted.kind) and kind != MailKind.BULK:
+        conditions.append("m.own" if kind == MailKind.WAITING else "NOT m.own AND +m.kind != 'bulk'")
+    return await _run(db, Audience.OWNER, stretch, [which, *conditions], values, limit)
 
 
-def _filters(wanted: Wanted, sight: Sight) -> tuple[list[str], list[object]]:
+def _filters(wanted: SearchFilter, audience: Audience) -> tuple[list[str], list[object]]:
     conditions: list[str] = ["+m.folder != 'spam'"]
     values: list[object] = []
     exact = wanted.sender.lower() if is_address(wanted.sender) else None
@@ -67,14 +67,14 @@ def _filters(wanted: Wanted, sight: Sight) -> tuple[list[str], list[object]]:
         if value is not None:
             conditions.append(f"m.{column} = ?")
             values.append(value)
-    if wanted.kind == Kind.NEEDS_REPLY:
-        conditions.append("NOT " + unanswered.later(unanswered.BY_OWNER, sight))
-    elif wanted.kind == Kind.WAITING:
-        conditions.append("NOT " + unanswered.later(unanswered.BY_OTHERS, sight))
+    if wanted.kind == MailKind.NEEDS_REPLY:
+        conditions.append("NOT " + unanswered.later(unanswered.BY_OWNER, audience))
+    elif wanted.kind == MailKind.WAITING:
+        conditions.append("NOT " + unanswered.later(unanswered.BY_OTHERS, audience))
     return conditions, values
 
 
-def _tiers(wanted: Wanted, horizon: datetime) -> list[tuple[str | None, int, int]]:
+def _tiers(wanted: SearchFilter, horizon: datetime) -> list[tuple[str | None, int, int]]:
     """For each tier: its FTS5 expression, its lowest key, and the key above its highest."""
     parts = []
     for column, text in (("", wanted.words), ("sender : ", wanted.sender), ("recipients : ", wanted.recipient)):
@@ -93,7 +93,7 @@ def _tiers(wanted: Wanted, horizon: datetime) -> list[tuple[str | None, int, int
 
 
 async def _run(
-    db: Reader, sight: Sight, stretch: Stretch, conditions: list[str], values: list[object], limit: int
+    db: Reader, audience: Audience, stretch: ResultRange, conditions: list[str], values: list[object], limit: int
 ) -> list[Position]:
     found: list[Position] = []
     tiers = _tiers(stretch.wanted, stretch.horizon)
@@ -103,11 +103,11 @@ async def _run(
             continue
         above = min(above, after[1]) if tier == after[0] else above
         lowest = max(lowest, until[1]) if tier == until[0] else lowest
-        key, source, matching = "m.key", f"{sight} AS m WHERE", []
+        key, source, matching = "m.key", f"{audience} AS m WHERE", []
         if expression:
             # The index leads, and hands over its matches newest first, so the search ends at a full page.
             key, matching = "mail_index.rowid", [expression]
-            source = f"mail_index CROSS JOIN {sight} AS m ON m.key = {key} WHERE mail_index MATCH ? AND"
+            source = f"mail_index CROSS JOIN {audience} AS m ON m.key = {key} WHERE mail_index MATCH ? AND"
         sql = f"SELECT {key} FROM {source} {key} >= ? AND {key} < ? AND {' AND '.join(conditions)}"
         rows = await db.all(f"{sql} ORDER BY {key} DESC LIMIT ?", *matching, lowest, above, *values, limit - len(found))
         found += [(tier, key) for (key,) in rows]

@@ -18,7 +18,7 @@ from tools.core.jobs import scheduler
 from tools.core.jobs.background import Tasks
 from tools.core.jobs.scheduler import Job
 from tools.core.outbox import outages
-from tools.core.small_model import Share, SmallModel
+from tools.core.small_model import BudgetShare, SmallModel
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import clip, one_line, outside
 from tools.core.time.times import parse_iso, show_time
@@ -26,15 +26,15 @@ from tools.core.time.zones import OwnerZone
 from tools.core.tool import Json
 from tools.mail import notices, store
 from tools.mail.content.flat import shorten_links
-from tools.mail.store import RECENT, Mail, Sight, Verdict
+from tools.mail.store import RECENT, Audience, Mail, Verdict
 from tools.mail.triage import senders
-from tools.mail.triage.rules import Judgement, Kind
+from tools.mail.triage.rules import Judgement, MailKind
 
 log = logging.getLogger(__name__)
 
 JOB = "mail.check"
-TRIAGE = Share("triage", 0.2)
-ON_DEMAND = Share("search", 0.1)
+TRIAGE = BudgetShare("triage", 0.2)
+ON_DEMAND = BudgetShare("search", 0.1)
 AT_ONCE = 5
 MOST_FAILED_CHECKS = 3
 # After a spent budget or a refused key, which no quick retry cures.
@@ -125,16 +125,16 @@ class Checker:
         if self.problem is None and (keys := await self.due(self._db.read, AT_ONCE)):
             await asyncio.wait([self._begin(key, TRIAGE) for key in keys], timeout=patience)
 
-    def _begin(self, key: int, share: Share) -> asyncio.Task[Failure | None]:
+    def _begin(self, key: int, share: BudgetShare) -> asyncio.Task[Failure | None]:
         if key not in self._running:
             self._running[key] = self._tasks.spawn(self._check(key, share))
             self._running[key].add_done_callback(lambda _: self._running.pop(key))
         return self._running[key]
 
-    async def _check(self, key: int, share: Share) -> Failure | None:
+    async def _check(self, key: int, share: BudgetShare) -> Failure | None:
         """Returns what keeps the model from checking any mail."""
         async with self._slots[share]:
-            found = await store.select(self._db.read, Sight.OWNER, f"key = ? AND {CHECKABLE}", key)
+            found = await store.select(self._db.read, Audience.OWNER, f"key = ? AND {CHECKABLE}", key)
             if not found or self._model is None:
                 return None
             zone, answer = await self._zone.get(self._db.read), None
@@ -179,11 +179,11 @@ def _judgement(answer: _Answer, mail: Mail) -> Judgement:
     deadline = mail.deadline
     with suppress(Failure):
         deadline = parse_iso(answer.deadline or "", "deadline").isoformat()[:16]
-    judgement = Judgement(Kind(answer.kind), one_line(answer.reason, 140), deadline, answer.urgent)
+    judgement = Judgement(MailKind(answer.kind), one_line(answer.reason, 140), deadline, answer.urgent)
     if mail.own:
-        return replace(judgement, kind=Kind.WAITING if judgement.kind == Kind.NEEDS_REPLY else Kind.FYI)
-    is_bulk = mail.head.bulk and judgement.kind != Kind.IMPORTANT
-    return replace(judgement, kind=Kind.BULK) if is_bulk else judgement
+        return replace(judgement, kind=MailKind.WAITING if judgement.kind == MailKind.NEEDS_REPLY else MailKind.FYI)
+    is_bulk = mail.head.bulk and judgement.kind != MailKind.IMPORTANT
+    return replace(judgement, kind=MailKind.BULK) if is_bulk else judgement
 
 
 async def _open(tx: Tx, mail: Mail, judgement: Judgement, zone: ZoneInfo) -> None:

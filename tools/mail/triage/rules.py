@@ -16,7 +16,7 @@ _ASKS = re.compile(r"[?？؟]|\b(?:let me know|please (?:confirm|reply|respond|s
 _URGENT = re.compile(r"\b(?:urgent|asap|dringend|urgente)\b|срочно|至急|紧急|緊急|긴급", re.IGNORECASE)
 
 
-class Kind(StrEnum):
+class MailKind(StrEnum):
     NEEDS_REPLY = "needs_reply"
     IMPORTANT = "important"
     FYI = "fyi"
@@ -27,7 +27,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Judgement:
-    kind: Kind
+    kind: MailKind
     reason: str
     # An ISO date, perhaps with a time.
     deadline: str | None = None
@@ -45,15 +45,21 @@ def by_rules(letter: Letter, *, own: bool, owner: str, day: date) -> Judgement:
     deadline = find_deadline(text, day)
     due = deadline.isoformat() if deadline else None
     if head.bulk and not own:
-        return Judgement(Kind.BULK, "It went to a mailing list.", due)
+        return Judgement(MailKind.BULK, "It went to a mailing list.", due)
     by_person = not (head.automatic or is_machine(head.sender.address))
     asks = by_person and _ASKS.search(text) is not None and _ASKS.search(links.without_links(text)) is not None
     if own:
-        return Judgement(Kind.WAITING, "You asked something.", due) if asks else Judgement(Kind.FYI, "You sent it.")
+        return (
+            Judgement(MailKind.WAITING, "You asked something.", due)
+            if asks
+            else Judgement(MailKind.FYI, "You sent it.")
+        )
     urgent = deadline == day or (by_person and _URGENT.search(head.subject) is not None)
     only_copied = any(person.address == owner for person in head.cc)
     if asks and not only_copied:
-        return Judgement(Kind.NEEDS_REPLY, "It asks you something.", due, urgent)
+        return Judgement(MailKind.NEEDS_REPLY, "It asks you something.", due, urgent)
     if deadline or urgent:
-        return Judgement(Kind.IMPORTANT, "It names a deadline." if deadline else "It is marked urgent.", due, urgent)
-    return Judgement(Kind.FYI, "It asks for nothing.")
+        return Judgement(
+            MailKind.IMPORTANT, "It names a deadline." if deadline else "It is marked urgent.", due, urgent
+        )
+    return Judgement(MailKind.FYI, "It asks for nothing.")

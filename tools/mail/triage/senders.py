@@ -7,7 +7,7 @@ from enum import StrEnum
 from tools.core.storage.db import Reader, Tx
 
 
-class Rule(StrEnum):
+class SenderRule(StrEnum):
     VIP = "vip"
     MUTE = "mute"
 
@@ -21,12 +21,12 @@ _RANKED = f"""UPDATE mail SET kind = CASE
     ELSE judged END"""
 
 
-async def rule_for(db: Reader, address: str) -> Rule | None:
+async def rule_for(db: Reader, address: str) -> SenderRule | None:
     rule = await db.value("SELECT rule FROM mail_senders WHERE address = ?", address)
-    return Rule(rule) if rule else None
+    return SenderRule(rule) if rule else None
 
 
-async def set_rule(tx: Tx, address: str, rule: Rule | None) -> None:
+async def set_rule(tx: Tx, address: str, rule: SenderRule | None) -> None:
     await tx.run("DELETE FROM mail_senders WHERE address = ?", address)
     if rule:
         await tx.run("INSERT INTO mail_senders VALUES (?, ?)", address, rule)

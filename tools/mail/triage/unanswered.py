@@ -4,7 +4,7 @@ from datetime import datetime
 
 from tools.core.storage.db import Reader, Tx, optional_instant
 from tools.mail import store
-from tools.mail.store import Mail, Sight
+from tools.mail.store import Audience, Mail
 
 # Mail apps keep a forward in its thread, but the sender has no answer by it.
 _NO_FORWARD = """(
@@ -14,11 +14,11 @@ BY_OWNER = f"later.own AND NOT later.automatic AND {_NO_FORWARD}"
 BY_OTHERS = "NOT later.own AND NOT later.automatic"
 
 
-def later(condition: str, sight: Sight = Sight.OWNER) -> str:
-    """SQL for whether the thread of the mail `m` goes on with such a mail."""
-    return (
-        f"EXISTS (SELECT 1 FROM {sight} AS later WHERE later.thread = m.thread AND +later.key > m.key AND {condition})"
-    )
+def later(condition: str, audience: Audience = Audience.OWNER) -> str:
+    """SQL for whether the thread of the mail `m` has a later mail that meets `condition`."""
+    # +later.key: look in the thread, and not through all later mail.
+    in_thread = "later.thread = m.thread AND +later.key > m.key"
+    return f"EXISTS (SELECT 1 FROM {audience} AS later WHERE {in_thread} AND {condition})"
 
 
 # Of several mails in a thread that ask, the last stands for all.
@@ -28,13 +28,13 @@ _OPEN = f"key >= ? AND verdict IN ('open', 'unchecked') AND NOT dropped AND NOT 
 async def owed(db: Reader, now: datetime) -> list[Mail]:
     """What the owner has yet to answer, oldest first. Archiving a mail settles it."""
     condition = f"kind = 'needs_reply' AND +folder = 'inbox' AND NOT automatic AND {_OPEN} AND NOT {later(BY_OWNER)}"
-    return await store.select(db, Sight.OWNER, f"{condition} ORDER BY key", store.key_at(now - store.WINDOW))
+    return await store.select(db, Audience.OWNER, f"{condition} ORDER BY key", store.key_at(now - store.WINDOW))
 
 
 async def awaited(db: Reader, now: datetime) -> list[Mail]:
     """The owner's questions that nobody has answered, oldest first."""
     condition = f"kind = 'waiting' AND NOT automatic AND {_OPEN} AND NOT {later(BY_OTHERS)} ORDER BY key"
-    mails = await store.select(db, Sight.OWNER, condition, store.key_at(now - store.WINDOW))
+    mails = await store.select(db, Audience.OWNER, condition, store.key_at(now - store.WINDOW))
     return [mail for mail in mails if any(to.address != mail.head.sender.address for to in mail.head.to)]
 
 
@@ -44,7 +44,7 @@ async def with_deadline(db: Reader, now: datetime, first: str, beyond: str) -> l
         "kind IN ('needs_reply', 'important') AND +folder = 'inbox' AND verdict IN ('open', 'unchecked') AND key >= ?"
         f" AND deadline >= ? AND deadline < ? AND NOT dropped AND NOT {later(BY_OWNER)} ORDER BY deadline, key"
     )
-    return await store.select(db, Sight.OWNER, condition, store.key_at(now - store.WINDOW), first, beyond)
+    return await store.select(db, Audience.OWNER, condition, store.key_at(now - store.WINDOW), first, beyond)
 
 
 async def unnudged(db: Reader) -> dict[str, datetime | None]:

@@ -15,10 +15,10 @@ from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Superseded
 from tools.mail import uploads
-from tools.mail.mirror.sync import Sync
+from tools.mail.mirror.sync import MailSync
 from tools.mail.search.finder import Finder
 from tools.mail.write import access, card, planner
-from tools.mail.write.access import Access
+from tools.mail.write.access import MailAccess
 from tools.mail.write.draft import SEND, Draft, Enclosed
 from tools.mail.write.planner import ComposeArguments
 from tools.mail.write.review import review
@@ -41,7 +41,7 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
     takes_files = ATTACH
 
     def __init__(
-        self, db: Database, sync: Sync, finder: Finder, sender: Sender, guard: SecretGuard, approvals: Approvals
+        self, db: Database, sync: MailSync, finder: Finder, sender: Sender, guard: SecretGuard, approvals: Approvals
     ) -> None:
         self._db = db
         self._sync = sync
@@ -54,7 +54,7 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
         db, about_id = self._db.read, arguments.reply_to or arguments.forward
         if arguments.reply_to and arguments.forward:
             raise invalid("Give reply_to or forward, not both.")
-        await access.require(db, Access.DRAFTS)
+        await access.require(db, MailAccess.DRAFTS)
         await self._sync.refresh()
         about = await self._finder.readable(about_id, context.caller) if about_id else None
         draft = await planner.compose(db, arguments, about, context)
@@ -102,7 +102,7 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
         return await review(tx, self._guard, change.within_limits(), tx.now)
 
     async def accept(self, db: Reader, change: Draft, choice: str) -> datetime | None:
-        await access.require(db, Access.SEND if choice == SEND else Access.DRAFTS)
+        await access.require(db, MailAccess.SEND if choice == SEND else MailAccess.DRAFTS)
         return change.send_at if choice == SEND else None
 
     async def apply(self, change: Draft, attempt: Attempt) -> Outcome:

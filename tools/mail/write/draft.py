@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from tools.core.errors import Code, Failure
-from tools.core.privacy.leaks import Kind
+from tools.core.privacy.leaks import LeakKind
 from tools.core.tool import Change
 from tools.mail.letter import Person
 
@@ -59,7 +59,7 @@ class Draft(Change):
     send_at: datetime | None = None
     # The rest is worked out anew for each card.
     may_send: bool = False
-    leak: Kind | None = None
+    leak: LeakKind | None = None
     warnings: tuple[str, ...] = ()
 
     @property

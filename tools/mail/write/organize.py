@@ -18,30 +18,30 @@ from tools.core.storage.db import Database, Reader
 from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, WriteArguments
 from tools.mail import store
 from tools.mail.mirror import places, sync
-from tools.mail.mirror.fetcher import Intake
-from tools.mail.provider import MIRRORED, Action, Mailbox, Tidied, Tidying
+from tools.mail.mirror.fetcher import Fetcher
+from tools.mail.provider import MIRRORED, Mailbox, Tidied, TidyAction, Tidying
 from tools.mail.read import views
 from tools.mail.search.finder import Finder
-from tools.mail.store import Mail, Sight
+from tools.mail.store import Audience, Mail
 from tools.mail.write import access, addresses
-from tools.mail.write.access import Access
+from tools.mail.write.access import MailAccess
 
 MOST = 50
 # What will happen, and what has.
 _WORDS = {
-    Action.ARCHIVE: ("Archive", "Archived"),
-    Action.READ: ("Mark read", "Marked read"),
-    Action.UNREAD: ("Mark unread", "Marked unread"),
-    Action.STAR: ("Star", "Starred"),
-    Action.UNSTAR: ("Unstar", "Unstarred"),
-    Action.TRASH: ("Move to Trash", "Moved to Trash"),
-    Action.LABEL: ("Label", "Labelled"),
-    Action.UNLABEL: ("Remove label", "Removed label"),
-    Action.INBOX: ("Not spam", "Moved from spam to the inbox"),
-    Action.RESTORE: ("Restore", "Restored"),
+    TidyAction.ARCHIVE: ("Archive", "Archived"),
+    TidyAction.READ: ("Mark read", "Marked read"),
+    TidyAction.UNREAD: ("Mark unread", "Marked unread"),
+    TidyAction.STAR: ("Star", "Starred"),
+    TidyAction.UNSTAR: ("Unstar", "Unstarred"),
+    TidyAction.TRASH: ("Move to Trash", "Moved to Trash"),
+    TidyAction.LABEL: ("Label", "Labelled"),
+    TidyAction.UNLABEL: ("Remove label", "Removed label"),
+    TidyAction.INBOX: ("Not spam", "Moved from spam to the inbox"),
+    TidyAction.RESTORE: ("Restore", "Restored"),
 }
 _FILING = ("Move to", "Moved to")
-_UNDONE = {Action.ARCHIVE: "from the archive", Action.TRASH: "from Trash", Action.INBOX: "to spam"}
+_UNDONE = {TidyAction.ARCHIVE: "from the archive", TidyAction.TRASH: "from Trash", TidyAction.INBOX: "to spam"}
 
 
 class OrganizeArguments(WriteArguments):
@@ -76,17 +76,17 @@ class MailOrganize(OutwardWrite[OrganizeArguments, Tidy]):
     deed = "tidy the mail"
     group = "tidying"
 
-    def __init__(self, db: Database, mailbox: Mailbox, intake: Intake, finder: Finder, approvals: Approvals) -> None:
+    def __init__(self, db: Database, mailbox: Mailbox, fetcher: Fetcher, finder: Finder, approvals: Approvals) -> None:
         self._db = db
         self._mailbox = mailbox
-        self._intake = intake
+        self._fetcher = fetcher
         self._finder = finder
         self._approvals = approvals
 
     async def plan(self, arguments: OrganizeArguments, context: Context) -> Tidy:
-        await access.require(self._db.read, Access.DRAFTS)
-        action, label = Action(arguments.action), addresses.header_text(arguments.label, "label")
-        if action == Action.LABEL and not label:
+        await access.require(self._db.read, MailAccess.DRAFTS)
+        action, label = TidyAction(arguments.action), addresses.header_text(arguments.label, "label")
+        if action == TidyAction.LABEL and not label:
             raise invalid("Give the label.")
         steps = []
         for number, mail_id in enumerate(dict.fromkeys(arguments.ids), 1):
@@ -94,18 +94,20 @@ class MailOrganize(OutwardWrite[OrganizeArguments, Tidy]):
                 mail = await self._finder.readable(mail_id, context.caller)
             except Failure as failure:
                 raise Failure(failure.code, f"Mail {number} of {len(arguments.ids)}: {failure.message}") from None
-            steps.append(await self._step(mail, views.title(mail), action, label if action == Action.LABEL else None))
+            steps.append(
+                await self._step(mail, views.title(mail), action, label if action == TidyAction.LABEL else None)
+            )
         return steps[0].model_copy(update={"others": tuple(steps[1:])})
 
     async def on_not_spam(self, request: Request) -> None:
-        mail = await store.load(self._db.read, Sight.OWNER, request.data["id"])
+        mail = await store.load(self._db.read, Audience.OWNER, request.data["id"])
         # A receipt can reach the model, and spam must not.
-        step = await self._step(mail, "the mail that you opened", Action.INBOX, None)
+        step = await self._step(mail, "the mail that you opened", TidyAction.INBOX, None)
         async with request.write() as tx:
-            await access.require(tx, Access.DRAFTS)
+            await access.require(tx, MailAccess.DRAFTS)
             await self._approvals.run_at_once(tx, [self.planned(step)], "not_spam")
 
-    async def _step(self, mail: Mail, title: str, action: Action, label: str | None) -> Tidy:
+    async def _step(self, mail: Mail, title: str, action: TidyAction, label: str | None) -> Tidy:
         if (ref := await places.ref_of(self._db.read, mail.key)) is None:
             raise Failure(Code.NOT_FOUND, "That mail is not in the mailbox, so it cannot be tidied.")
         tidying, detail = Tidying(ref, action, label, mail.head.message_id), f"“{label}”" if label else ""
@@ -133,16 +135,16 @@ class MailOrganize(OutwardWrite[OrganizeArguments, Tidy]):
         return [change.mail]
 
     async def accept(self, db: Reader, change: Tidy, choice: str) -> datetime | None:
-        await access.require(db, Access.DRAFTS)
+        await access.require(db, MailAccess.DRAFTS)
         return None
 
     async def apply(self, change: Tidy, attempt: Attempt) -> Outcome:
-        await access.require_for(self._db.read, Access.DRAFTS, self._mailbox, change.account)
+        await access.require_for(self._db.read, MailAccess.DRAFTS, self._mailbox, change.account)
         tidying = await self._as_it_lies(change)
         return await self._settle(change, tidying, await self._mailbox.tidy(tidying))
 
     async def look_up(self, change: Tidy, attempt: Attempt) -> Outcome | None:
-        await access.require_for(self._db.read, Access.NONE, self._mailbox, change.account)
+        await access.require_for(self._db.read, MailAccess.NONE, self._mailbox, change.account)
         for tidying in dict.fromkeys((change.tidying, await self._as_it_lies(change))):
             if tidied := await self._mailbox.find_tidied(tidying):
                 return await self._settle(change, tidying, tidied)
@@ -164,7 +166,7 @@ class MailOrganize(OutwardWrite[OrganizeArguments, Tidy]):
             await scheduler.put(tx, sync.JOB, "", tx.now)
         if place.folder in MIRRORED:
             with suppress(Failure):
-                await self._intake.take(await places.unknown(self._db.read, [place.ref]))
+                await self._fetcher.take(await places.unknown(self._db.read, [place.ref]))
         item = {"id": change.mail}
         if tidied.undo is None:
             receipt = join(bold(f"{change.words(done=True)} already"), f": {change.title}")

@@ -16,7 +16,7 @@ from tools.core.time.times import parse_time, show_time, to_instant
 from tools.core.tool import Context, WriteArguments
 from tools.mail import people, store
 from tools.mail.letter import Authentication, Person
-from tools.mail.store import Mail, Sight
+from tools.mail.store import Audience, Mail
 from tools.mail.write import addresses
 from tools.mail.write.draft import Draft, Enclosed, Parent
 
@@ -58,7 +58,7 @@ SIGNATURE = Preference("signature", "Mail signature", "", _signature, lambda tex
 async def owner(db: Reader) -> Person:
     """Under the name that the owner's own mail app last used."""
     account = await store.account(db)
-    latest = await store.select(db, Sight.OWNER, "own AND sender = ? ORDER BY key DESC LIMIT 1", account)
+    latest = await store.select(db, Audience.OWNER, "own AND sender = ? ORDER BY key DESC LIMIT 1", account)
     return addresses.sendable(Person(account, latest[0].head.sender.name if latest else "")) or Person(account)
 
 

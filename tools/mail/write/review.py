@@ -6,9 +6,9 @@ from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.storage.db import Reader
 from tools.mail import people, store
 from tools.mail.letter import Person
-from tools.mail.store import Sight
+from tools.mail.store import Audience
 from tools.mail.write import access, addresses
-from tools.mail.write.access import Access
+from tools.mail.write.access import MailAccess
 from tools.mail.write.draft import Draft
 
 # How much of a thread is searched for what its people have already.
@@ -17,7 +17,7 @@ _NEWEST = 50
 
 async def review(db: Reader, guard: SecretGuard, draft: Draft, now: datetime) -> Draft:
     found = {
-        "may_send": await access.level(db) == Access.SEND,
+        "may_send": await access.level(db) == MailAccess.SEND,
         "leak": await guard.find(draft.written, await _known_to_each(db, draft)),
         "warnings": tuple(await _warnings(db, draft)),
         "send_at": draft.send_at if draft.send_at and draft.send_at > now else None,
@@ -30,7 +30,7 @@ async def _known_to_each(db: Reader, draft: Draft) -> list[str]:
         return []
     in_thread = "thread = (SELECT thread FROM mail WHERE id = ?) ORDER BY key DESC LIMIT ?"
     known: dict[str, list[str]] = {address: [] for address in draft.recipients}
-    for mail in await store.select(db, Sight.MODEL, in_thread, draft.parent.id, _NEWEST):
+    for mail in await store.select(db, Audience.MODEL, in_thread, draft.parent.id, _NEWEST):
         its_people = (mail.head.sender, *mail.head.to, *mail.head.cc, *mail.head.reply_to)
         for address in known.keys() & {person.address for person in its_people}:
             known[address] += [*map(str, its_people), mail.head.subject, mail.letter.text, mail.letter.history]

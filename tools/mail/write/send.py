@@ -14,11 +14,11 @@ from tools.core.tool import Attempt, Outcome
 from tools.mail import store, uploads
 from tools.mail.content import mime
 from tools.mail.mirror import ingest, places, sync
-from tools.mail.mirror.fetcher import Intake
+from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.provider import Fetched, Folder, Mailbox, Outgoing, Place
-from tools.mail.store import Sight
+from tools.mail.store import Audience
 from tools.mail.write import access, card, mime_out
-from tools.mail.write.access import Access
+from tools.mail.write.access import MailAccess
 from tools.mail.write.draft import SEND, Draft
 
 _FILING_JOB = "mail.file_sent"
@@ -26,16 +26,16 @@ _RECORD_KEPT = timedelta(days=30)
 
 
 class Sender:
-    def __init__(self, db: Database, mailbox: Mailbox, intake: Intake) -> None:
+    def __init__(self, db: Database, mailbox: Mailbox, fetcher: Fetcher) -> None:
         self._db = db
         self._mailbox = mailbox
-        self._intake = intake
+        self._fetcher = fetcher
         self.job = JobKind(_FILING_JOB, self._file, longest_backoff=3600)
 
     async def apply(self, draft: Draft, attempt: Attempt) -> Outcome:
         files, now = await self._files(draft), self._db.clock.now()
         mail = await asyncio.to_thread(mime_out.outgoing, draft, files, attempt.key, now.astimezone(attempt.zone))
-        needed = Access.SEND if attempt.choice == SEND else Access.DRAFTS
+        needed = MailAccess.SEND if attempt.choice == SEND else MailAccess.DRAFTS
         await access.require_for(self._db.read, needed, self._mailbox, draft.sender.address)
         if attempt.choice != SEND:
             await self._mailbox.save_draft(mail)
@@ -54,7 +54,7 @@ class Sender:
         db = self._db.read
         if refused := await db.value("SELECT refused FROM mail_sent WHERE marker = ?", attempt.key):
             return _sent(draft, attempt, json.loads(refused))
-        await access.require_for(db, Access.NONE, self._mailbox, draft.sender.address)
+        await access.require_for(db, MailAccess.NONE, self._mailbox, draft.sender.address)
         folder = Folder.SENT if attempt.choice == SEND else Folder.DRAFTS
         if not await self._mailbox.find(attempt.key, folder, attempt.since):
             return None
@@ -66,8 +66,8 @@ class Sender:
         try:
             if draft.forward and draft.parent:
                 # Also with no attachments: it may have been sealed since the card was made.
-                mail = await store.load(self._db.read, Sight.MODEL, draft.parent.id)
-                original = await self._intake.raw(mail) if any(not each.upload for each in draft.files) else b""
+                mail = await store.load(self._db.read, Audience.MODEL, draft.parent.id)
+                original = await self._fetcher.raw(mail) if any(not each.upload for each in draft.files) else b""
             for each in draft.files:
                 if each.upload:
                     file = File(each.name, each.media_type, await uploads.load(self._db.read, each.upload))
@@ -86,13 +86,13 @@ class Sender:
         """Our own copy stands in until the provider's is seen."""
         place = Place(places.PROVISIONAL + mail.marker, Folder.SENT)
         fetched = Fetched(place, self._db.clock.now(), mail.raw, thread=mail.thread)
-        await self._intake.put_if_new(fetched, mail.sender)
+        await self._fetcher.put_if_new(fetched, mail.sender)
 
     async def _file(self, job: Job) -> None:
         marker, account = job.key.split(" ", 1)
         sql = "SELECT raw FROM mail_sent WHERE marker = ? AND at > ?"
         raw = await self._db.read.value(sql, marker, self._db.clock.now() - _RECORD_KEPT)
-        if raw and self._mailbox.link() and await self._mailbox.address() == account:
+        if raw and self._mailbox.connection_id() and await self._mailbox.address() == account:
             await self._mailbox.file_sent(Outgoing(raw, account, (), marker))
         async with self._db.write() as tx:
             await tx.run("UPDATE mail_sent SET raw = NULL WHERE marker = ?", marker)

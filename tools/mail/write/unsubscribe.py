@@ -16,9 +16,9 @@ from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWr
 from tools.mail import store
 from tools.mail.letter import Authentication, Person
 from tools.mail.search.finder import Finder
-from tools.mail.store import Mail, Sight
+from tools.mail.store import Audience, Mail
 from tools.mail.write import access, addresses, planner
-from tools.mail.write.access import Access
+from tools.mail.write.access import MailAccess
 from tools.mail.write.compose import MailCompose
 from tools.mail.write.draft import Draft, Parent
 
@@ -27,7 +27,7 @@ class UnsubscribeArguments(WriteArguments):
     id: str
 
 
-class Leaving(Change):
+class Unsubscription(Change):
     mail: str
     sender: str
     url: str = ""
@@ -36,11 +36,11 @@ class Leaving(Change):
     by_mail: Draft | None = None
 
 
-class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Leaving]):
+class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
     name = "mail_unsubscribe"
     description = "Propose leaving the list that sent this mail."
     arguments = UnsubscribeArguments
-    change = Leaving
+    change = Unsubscription
     scope = "mail:write"
     deed = "unsubscribe"
 
@@ -50,15 +50,15 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Leaving]):
         self._compose = compose
         self._fetcher = fetcher
 
-    async def plan(self, arguments: UnsubscribeArguments, context: Context) -> Leaving:
-        await access.require(self._db.read, Access.DRAFTS)
+    async def plan(self, arguments: UnsubscribeArguments, context: Context) -> Unsubscription:
+        await access.require(self._db.read, MailAccess.DRAFTS)
         mail = await self._finder.readable(arguments.id, context.caller)
         if mail.head.authentication != Authentication.PASS:
             why = "Its sender is not verified, and unsubscribing would only show that your address is in use."
             if mail.head.authentication == Authentication.UNKNOWN:
                 why += " Outside Gmail, no sender is verified until MAIL_AUTH_SERVER is set."
             raise Failure(Code.BLOCKED, f"{why} Mute the sender instead: open the mail in /inbox.")
-        leaving = Leaving(mail=mail.id, sender=one_line(str(mail.head.sender), 200))
+        leaving = Unsubscription(mail=mail.id, sender=one_line(str(mail.head.sender), 200))
         web = [(url, host) for url in mail.head.unsubscribe if (host := _host(url))]
         if secure := [(url, host) for url, host in web if mail.head.one_click and url.lower().startswith("https:")]:
             return leaving.model_copy(update={"url": secure[0][0], "host": secure[0][1], "one_click": True})
@@ -69,34 +69,34 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Leaving]):
             return leaving.model_copy(update={"url": web[0][0], "host": web[0][1]})
         raise Failure(Code.INVALID, "That mail names no way to unsubscribe that I can use. /inbox can mute its sender.")
 
-    def steps(self, change: Leaving) -> list[Planned]:
+    def steps(self, change: Unsubscription) -> list[Planned]:
         return [self._compose.planned(change.by_mail) if change.by_mail else self.planned(change)]
 
-    def summary(self, change: Leaving, zone: ZoneInfo) -> str:
+    def summary(self, change: Unsubscription, zone: ZoneInfo) -> str:
         return f"Unsubscribe from {change.sender}"
 
-    def card(self, change: Leaving, zone: ZoneInfo) -> Text:
+    def card(self, change: Unsubscription, zone: ZoneInfo) -> Text:
         how = "I will send one request to " if change.one_click else "You have to do this one yourself, on a page at "
         return lines(join("🚪 ", bold("Unsubscribe"), f" from {change.sender}"), join(how, code(change.host)))
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
-        one_click = any(isinstance(change, Leaving) and change.one_click for change in changes)
+        one_click = any(isinstance(change, Unsubscription) and change.one_click for change in changes)
         return [Choice("unsubscribe", "Unsubscribe" if one_click else "Show unsubscribe link")]
 
-    def shows_outside_text(self, change: Leaving) -> bool:
+    def shows_outside_text(self, change: Unsubscription) -> bool:
         return True
 
-    def sources(self, change: Leaving) -> Sequence[str]:
+    def sources(self, change: Unsubscription) -> Sequence[str]:
         return [change.mail]
 
-    async def accept(self, db: Reader, change: Leaving, choice: str) -> datetime | None:
-        await access.require(db, Access.DRAFTS)
+    async def accept(self, db: Reader, change: Unsubscription, choice: str) -> datetime | None:
+        await access.require(db, MailAccess.DRAFTS)
         return None
 
-    async def apply(self, change: Leaving, attempt: Attempt) -> Outcome:
-        await access.require(self._db.read, Access.DRAFTS)
+    async def apply(self, change: Unsubscription, attempt: Attempt) -> Outcome:
+        await access.require(self._db.read, MailAccess.DRAFTS)
         # It may have been marked as spam since.
-        await store.load(self._db.read, Sight.MODEL, change.mail)
+        await store.load(self._db.read, Audience.MODEL, change.mail)
         if not change.one_click:
             return _left_to_the_owner(change, None)
         try:
@@ -109,12 +109,12 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Leaving]):
         receipt = lines(heading, join(code(change.host), " accepted the request. Mail may take some days to stop."))
         return Outcome(receipt=receipt, item={"id": change.mail})
 
-    async def look_up(self, change: Leaving, attempt: Attempt) -> Outcome | None:
+    async def look_up(self, change: Unsubscription, attempt: Attempt) -> Outcome | None:
         """No list can be asked whether a request came."""
         return None if change.one_click else _left_to_the_owner(change, None)
 
 
-def _left_to_the_owner(change: Leaving, why: str | None) -> Outcome:
+def _left_to_the_owner(change: Unsubscription, why: str | None) -> Outcome:
     receipt = lines(why, join(f"To leave {change.sender}, open this page: ", link(change.url, change.host)))
     return Outcome(
         receipt=receipt, item={"id": change.mail}, shortfall="The owner got a link, to finish it themselves."

@@ -5,7 +5,7 @@ import hashlib
 
 import pytest
 
-from tools.core.privacy.leaks import Kind, Leak, find
+from tools.core.privacy.leaks import Leak, LeakKind, find
 
 NOISE = "Zk3Qp8Lm2Xv9Rt4WaB3dE9fG1hJ2kL4mN6pQ8rS0"
 ANTHROPIC = "sk-" + "ant-api03-" + NOISE
@@ -38,24 +38,24 @@ def passes(text, known):
     ],
 )
 def test_vendor_key_is_found_whole_and_once(key):
-    assert find(f"Here it is: {key}. Best, Ann", []) == [Leak(Kind.API_KEY, key)]
+    assert find(f"Here it is: {key}. Best, Ann", []) == [Leak(LeakKind.API_KEY, key)]
 
 
 @pytest.mark.parametrize("name", ["PRIVATE KEY", "RSA PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK"])
 def test_private_key_is_found_with_its_body(name):
     key = f"-----BEGIN {name}-----\n{NOISE}\n-----END {name}-----"
-    assert find(f"See:\n{key}\nBye", []) == [Leak(Kind.PRIVATE_KEY, key)]
+    assert find(f"See:\n{key}\nBye", []) == [Leak(LeakKind.PRIVATE_KEY, key)]
 
 
 @pytest.mark.parametrize(
     ("text", "leak"),
     [
-        (ANTHROPIC.replace("ant", "**ant**"), Leak(Kind.API_KEY, ANTHROPIC)),
-        (ANTHROPIC.replace("ant", "_ant_"), Leak(Kind.API_KEY, ANTHROPIC)),
-        ("\u200d".join(ANTHROPIC), Leak(Kind.API_KEY, ANTHROPIC)),
-        ("The login code is 12*34*56", Leak(Kind.CODE, "123456")),
-        ("The login code is `123`~~456~~", Leak(Kind.CODE, "123456")),
-        ("https://example.com/?otp=123456", Leak(Kind.CODE, "123456")),
+        (ANTHROPIC.replace("ant", "**ant**"), Leak(LeakKind.API_KEY, ANTHROPIC)),
+        (ANTHROPIC.replace("ant", "_ant_"), Leak(LeakKind.API_KEY, ANTHROPIC)),
+        ("\u200d".join(ANTHROPIC), Leak(LeakKind.API_KEY, ANTHROPIC)),
+        ("The login code is 12*34*56", Leak(LeakKind.CODE, "123456")),
+        ("The login code is `123`~~456~~", Leak(LeakKind.CODE, "123456")),
+        ("https://example.com/?otp=123456", Leak(LeakKind.CODE, "123456")),
     ],
 )
 def test_disguise_does_not_help(text, leak):
@@ -65,9 +65,9 @@ def test_disguise_does_not_help(text, leak):
 @pytest.mark.parametrize(
     ("query", "kind"),
     [
-        (ANTHROPIC.replace("-", "%2D"), Kind.API_KEY),
-        ("login%20code%20123456", Kind.CODE),
-        ("abcd%2520efgh%2520ijkl%2520mnop", Kind.OWN),
+        (ANTHROPIC.replace("-", "%2D"), LeakKind.API_KEY),
+        ("login%20code%20123456", LeakKind.CODE),
+        ("abcd%2520efgh%2520ijkl%2520mnop", LeakKind.OWN),
     ],
 )
 def test_percent_encoded_secret_has_its_link_for_a_value(query, kind):
@@ -78,11 +78,11 @@ def test_percent_encoded_secret_has_its_link_for_a_value(query, kind):
 @pytest.mark.parametrize("written", ["abcd efgh ijkl mnop", "abcdefghijklmnop", "ABCD-EFGH-IJKL-MNOP"])
 @pytest.mark.parametrize("configured", ["abcd efgh ijkl mnop", "abcdefghijklmnop"])
 def test_app_password_is_found_however_it_is_grouped(configured, written):
-    assert find(f"Try {written} today", [configured]) == [Leak(Kind.OWN, written)]
+    assert find(f"Try {written} today", [configured]) == [Leak(LeakKind.OWN, written)]
 
 
 def test_own_secret_with_marks_of_its_own_is_found_under_more_marks():
-    assert find("Try c0rr*ect_**horse**", ["c0rr*ect_horse"])[0].kind is Kind.OWN
+    assert find("Try c0rr*ect_**horse**", ["c0rr*ect_horse"])[0].kind is LeakKind.OWN
 
 
 def test_short_or_blank_own_value_is_ignored():
@@ -93,19 +93,19 @@ def test_random_data_is_found_in_each_encoding():
     for seed in range(200):
         data = digest(seed)[:32]
         for run in (data.hex(), base64.b64encode(data).decode(), base64.urlsafe_b64encode(data).decode()):
-            assert find(f"It is {run}, as asked.", [])[0] == Leak(Kind.ENCODED, run)
+            assert find(f"It is {run}, as asked.", [])[0] == Leak(LeakKind.ENCODED, run)
 
 
 def test_encoded_prose_is_found():
     run = base64.b64encode(b"Ann is meeting the lawyer on Thursday at noon").decode()
-    assert find(f"https://example.com/?d={run}", []) == [Leak(Kind.ENCODED, run)]
+    assert find(f"https://example.com/?d={run}", []) == [Leak(LeakKind.ENCODED, run)]
 
 
 @pytest.mark.parametrize("width", [16, 20, 64])
 def test_run_wrapped_over_lines_is_found(width):
     run = digest(1).hex()
     wrapped = "\n".join(run[at : at + width] for at in range(0, len(run), width))
-    assert find(f"Data:\n{wrapped}\n\nBye", []) == [Leak(Kind.ENCODED, wrapped)]
+    assert find(f"Data:\n{wrapped}\n\nBye", []) == [Leak(LeakKind.ENCODED, wrapped)]
 
 
 def test_link_that_the_recipient_has_passes_until_data_is_added():

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from enum import IntEnum
 
 from tools.core.privacy.sealing.scan import LINK, Scan, Word, pattern
-from tools.core.privacy.sealing.words import Role
+from tools.core.privacy.sealing.words import WordRole
 
 _REACH = 300
 _ENOUGH = 5
-_ACTIONS = (Role.LOGIN, Role.VERIFY, Role.CONFIRM)
-_PURPOSES = (Role.LOGIN, Role.VERIFY, Role.RESET, Role.ONE_TIME, Role.SECURITY)
+_ACTIONS = (WordRole.LOGIN, WordRole.VERIFY, WordRole.CONFIRM)
+_PURPOSES = (WordRole.LOGIN, WordRole.VERIFY, WordRole.RESET, WordRole.ONE_TIME, WordRole.SECURITY)
 # Korean is matched in its decomposed form.
 _IS = (
     r"(?:\b(?:is|ist|lautet|est|es|e|je|to|ar|er|on|adalah|la|это|هو|הוא)\b"
@@ -42,14 +42,14 @@ class _Points(IntEnum):
 def codes(scan: Scan) -> Iterator[str]:
     nouns = [
         (noun, points)
-        for noun in scan.all(Role.CODE, Role.OTP, Role.PASSWORD)
+        for noun in scan.all(WordRole.CODE, WordRole.OTP, WordRole.PASSWORD)
         if (points := _noun_points(scan, noun)) is not None
     ]
     for noun, points in nouns:
-        if noun.role is Role.PASSWORD and (password := _password(scan, noun, points)):
+        if noun.role is WordRole.PASSWORD and (password := _password(scan, noun, points)):
             yield password
     # A password is mentioned in passing too often to claim the numbers around it.
-    nouns = [(noun, points) for noun, points in nouns if noun.role is not Role.PASSWORD or points is _Points.STRONG]
+    nouns = [(noun, points) for noun, points in nouns if noun.role is not WordRole.PASSWORD or points is _Points.STRONG]
     starts = [noun.start for noun, _ in nouns]
     for value in _values(scan, sorted(starts + [word.start for word in scan.all(*_ACTIONS)])):
         if (shape := _shape_points(value)) is None:
@@ -74,30 +74,30 @@ def _values(scan: Scan, places: list[int]) -> Iterator[re.Match[str]]:
 
 def _noun_points(scan: Scan, noun: Word) -> _Points | None:
     """How surely it is a login's code that is meant, or None if it is some other thing's."""
-    if noun.role is Role.OTP:
+    if noun.role is WordRole.OTP:
         return _Points.STRONG
-    purposes = (Role.ONE_TIME, Role.VERIFY) if noun.role is Role.PASSWORD else _PURPOSES
-    login, other = _words_apart(scan, noun, *purposes), _words_apart(scan, noun, Role.OTHER)
+    purposes = (WordRole.ONE_TIME, WordRole.VERIFY) if noun.role is WordRole.PASSWORD else _PURPOSES
+    login, other = _words_apart(scan, noun, *purposes), _words_apart(scan, noun, WordRole.OTHER)
     if login <= min(other, 2):
         return _Points.STRONG
-    pressing = scan.near(noun, _REACH, Role.UNASKED) or any(
-        scan.beside(word, 40, Role.EXPIRY) for word in scan.near(noun, _REACH, Role.MINUTES)
+    pressing = scan.near(noun, _REACH, WordRole.UNASKED) or any(
+        scan.beside(word, 40, WordRole.EXPIRY) for word in scan.near(noun, _REACH, WordRole.MINUTES)
     )
     if other <= 1 and not (pressing and other):
         return None
-    if pressing or scan.beside(noun, 80, Role.LOGIN, Role.VERIFY, Role.RESET):
+    if pressing or scan.beside(noun, 80, WordRole.LOGIN, WordRole.VERIFY, WordRole.RESET):
         return _Points.FAIR
-    if any(scan.beside(word, 25, Role.ACCOUNT) for word in scan.near(noun, 100, Role.CONFIRM, Role.VERIFY)):
+    if any(scan.beside(word, 25, WordRole.ACCOUNT) for word in scan.near(noun, 100, WordRole.CONFIRM, WordRole.VERIFY)):
         return _Points.FAIR
-    if scan.between(noun.start - _REACH, noun.start, Role.OTHER) or scan.beside(noun, 80, Role.OTHER):
+    if scan.between(noun.start - _REACH, noun.start, WordRole.OTHER) or scan.beside(noun, 80, WordRole.OTHER):
         return None
-    if scan.between(noun.end, noun.end + 150, Role.OTHER):
+    if scan.between(noun.end, noun.end + 150, WordRole.OTHER):
         return _Points.WEAK
-    supported = scan.near(noun, _REACH, Role.SECRECY, Role.NOT_YOU, Role.ENTER, *_PURPOSES)
+    supported = scan.near(noun, _REACH, WordRole.SECRECY, WordRole.NOT_YOU, WordRole.ENTER, *_PURPOSES)
     return _Points.FAIR if supported else _Points.WEAK
 
 
-def _words_apart(scan: Scan, noun: Word, *roles: Role) -> int:
+def _words_apart(scan: Scan, noun: Word, *roles: WordRole) -> int:
     """The spaces between the noun and the nearest such word of its phrase."""
     gaps = (scan.prose[min(noun.end, w.end) : max(noun.start, w.start)] for w in scan.near(noun, 32, *roles))
     return min((len(f"x{gap}x".split()) - 1 for gap in gaps if _is_phrase(gap)), default=99)
@@ -149,16 +149,18 @@ def _is_tied(scan: Scan, noun: Word, value: re.Match[str], points: _Points, shap
 
 def _is_entered(scan: Scan, value: re.Match[str], shape: _Points) -> bool:
     """For a text with no word for a code, such as "Enter 482913 to sign in"."""
-    word = Word(*value.span(), Role.CODE)
-    if shape is not _Points.STRONG or scan.between(word.start - 100, word.start, Role.OTHER):
+    word = Word(*value.span(), WordRole.CODE)
+    if shape is not _Points.STRONG or scan.between(word.start - 100, word.start, WordRole.OTHER):
         return False
     if _is_alone(scan, value):
         actions = scan.between(word.start - 2 * _REACH, word.end + 150, *_ACTIONS)
-        asked = any(action.role is not Role.CONFIRM or scan.beside(action, 25, Role.ACCOUNT) for action in actions)
-    elif scan.beside(word, 12, Role.ENTER):
+        asked = any(
+            action.role is not WordRole.CONFIRM or scan.beside(action, 25, WordRole.ACCOUNT) for action in actions
+        )
+    elif scan.beside(word, 12, WordRole.ENTER):
         asked = scan.beside(word, 70, *_ACTIONS)
     else:
-        asked = _is_introduced(scan, value) and scan.beside(word, 70, Role.LOGIN, Role.VERIFY)
+        asked = _is_introduced(scan, value) and scan.beside(word, 70, WordRole.LOGIN, WordRole.VERIFY)
     return asked and not _is_labelled(scan, value)
 
 
@@ -172,7 +174,7 @@ def _is_introduced(scan: Scan, value: re.Match[str]) -> bool:
 
 
 def _is_labelled(scan: Scan, value: re.Match[str]) -> bool:
-    for label in scan.between(value.start() - 24, value.start(), Role.LABEL, Role.OTHER):
+    for label in scan.between(value.start() - 24, value.start(), WordRole.LABEL, WordRole.OTHER):
         gap = scan.prose[label.end : value.start()]
         # On the line above, only a heading is a label: "Order number", but not "Verify your phone number".
         heading = "\n" in scan.prose[max(label.start - 14, 0) : label.start]

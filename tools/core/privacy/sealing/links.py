@@ -6,7 +6,7 @@ from bisect import bisect_left
 from urllib.parse import unquote
 
 from tools.core.privacy.sealing.scan import LINK, Scan, Word, pattern
-from tools.core.privacy.sealing.words import Role
+from tools.core.privacy.sealing.words import WordRole
 
 _REACH = 300
 # A mail with no more links than this is about one thing; one with more may be a newsletter.
@@ -91,9 +91,11 @@ def _is_personal(link: str) -> bool:
 def _words_say_so(scan: Scan) -> bool:
     places = [mark.start() for mark in pattern(LINK).finditer(scan.prose)]
     judged = set()
-    choices = [word for noun in scan.all(Role.PASSWORD) for word in scan.near(noun, 24, Role.CHOOSE)]
-    choices = [word for word in choices if scan.beside(word, 16, Role.PASSWORD)]
-    for word in scan.all(Role.RESET, Role.VERIFY, Role.CONFIRM, Role.CONFIRMATION, Role.LOGIN) + choices:
+    choices = [word for noun in scan.all(WordRole.PASSWORD) for word in scan.near(noun, 24, WordRole.CHOOSE)]
+    choices = [word for word in choices if scan.beside(word, 16, WordRole.PASSWORD)]
+    for word in (
+        scan.all(WordRole.RESET, WordRole.VERIFY, WordRole.CONFIRM, WordRole.CONFIRMATION, WordRole.LOGIN) + choices
+    ):
         after = bisect_left(places, word.start)
         prominent = word.start <= _OPENING or len(places) <= _FEW or (after <= 2 and len(places) <= 3 * _FEW)
         if not _asks(scan, word, prominent):
@@ -110,18 +112,22 @@ def _words_say_so(scan: Scan) -> bool:
 def _asks(scan: Scan, word: Word, prominent: bool) -> bool:
     """Whether the word asks the reader to use a login link, with as much support as such a word needs."""
     clear = _is_clear(scan, word)
-    vague = word.role in (Role.LOGIN, Role.VERIFY, Role.CHOOSE)
+    vague = word.role in (WordRole.LOGIN, WordRole.VERIFY, WordRole.CHOOSE)
     if not (clear or vague) or _is_remedy(scan, word.start):
         return False
     for limit in scan.between(
-        word.start - (_REACH if clear else 40), word.end + 2 * _REACH, Role.EXPIRY, Role.ONE_TIME
+        word.start - (_REACH if clear else 40), word.end + 2 * _REACH, WordRole.EXPIRY, WordRole.ONE_TIME
     ):
-        if scan.beside(limit, 50, Role.LINK) or (limit.role is Role.EXPIRY and scan.beside(limit, 30, Role.MINUTES)):
-            return clear or not scan.beside(word, 60, Role.OTHER)
-    if scan.near(word, 2 * _REACH, Role.NOTICE) and not (clear and word.role in (Role.VERIFY, Role.CONFIRM)):
+        if scan.beside(limit, 50, WordRole.LINK) or (
+            limit.role is WordRole.EXPIRY and scan.beside(limit, 30, WordRole.MINUTES)
+        ):
+            return clear or not scan.beside(word, 60, WordRole.OTHER)
+    if scan.near(word, 2 * _REACH, WordRole.NOTICE) and not (
+        clear and word.role in (WordRole.VERIFY, WordRole.CONFIRM)
+    ):
         return False
-    doubts = scan.near(word, 2 * _REACH, Role.UNASKED, Role.NOT_YOU)
-    if any(doubt.role is Role.UNASKED or scan.beside(doubt, 100, Role.IGNORE) for doubt in doubts):
+    doubts = scan.near(word, 2 * _REACH, WordRole.UNASKED, WordRole.NOT_YOU)
+    if any(doubt.role is WordRole.UNASKED or scan.beside(doubt, 100, WordRole.IGNORE) for doubt in doubts):
         return True
     return clear and (prominent or bool(doubts))
 
@@ -129,26 +135,26 @@ def _asks(scan: Scan, word: Word, prominent: bool) -> bool:
 def _is_clear(scan: Scan, word: Word) -> bool:
     """Whether its phrase names the deed in full: "reset your password", "confirm your account", "sign-in link"."""
     match word.role:
-        case Role.RESET:
-            return scan.beside(word, 35, Role.PASSWORD) or scan.beside(word, 16, Role.ACCOUNT, Role.LINK)
-        case Role.CHOOSE:
+        case WordRole.RESET:
+            return scan.beside(word, 35, WordRole.PASSWORD) or scan.beside(word, 16, WordRole.ACCOUNT, WordRole.LINK)
+        case WordRole.CHOOSE:
             return not pattern(_ADVICE).match(scan.prose, word.start)
-        case Role.LOGIN:
+        case WordRole.LOGIN:
             # A mail whose subject is "Sign in to …" and whose button says so again.
             repeated = word.start <= 2 and any(
-                LINK in scan.prose[label.end : label.end + 30] for label in scan.near(word, _REACH, Role.LOGIN)[1:]
+                LINK in scan.prose[label.end : label.end + 30] for label in scan.near(word, _REACH, WordRole.LOGIN)[1:]
             )
-            return repeated or scan.beside(word, 16, Role.LINK)
-        case Role.CONFIRMATION:
-            return scan.beside(word, 4, Role.LINK)
-    named = scan.beside(word, 25, Role.ACCOUNT, Role.LOGIN) and not scan.beside(word, 22, Role.OTHER)
-    return named or (word.role is Role.VERIFY and scan.beside(word, 14, Role.LINK))
+            return repeated or scan.beside(word, 16, WordRole.LINK)
+        case WordRole.CONFIRMATION:
+            return scan.beside(word, 4, WordRole.LINK)
+    named = scan.beside(word, 25, WordRole.ACCOUNT, WordRole.LOGIN) and not scan.beside(word, 22, WordRole.OTHER)
+    return named or (word.role is WordRole.VERIFY and scan.beside(word, 14, WordRole.LINK))
 
 
 def _is_remedy(scan: Scan, place: int) -> bool:
     """Whether the place is in "If this wasn't you, reset your password", which any notice may say."""
     return any(
-        not scan.between(doubt.end, place, Role.IGNORE)
+        not scan.between(doubt.end, place, WordRole.IGNORE)
         and (scan.one_sentence(doubt.end, place - 1) or "?" in scan.prose[doubt.end : doubt.end + 3])
-        for doubt in scan.between(place - 160, place, Role.NOT_YOU, Role.UNASKED)[-2:]
+        for doubt in scan.between(place - 160, place, WordRole.NOT_YOU, WordRole.UNASKED)[-2:]
     )

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from tools.core.privacy.sealing.words import WORDS, Role
+from tools.core.privacy.sealing.words import WORDS, WordRole
 
 # Stands in the prose where a link was.
 LINK = "\x01"
@@ -24,7 +24,7 @@ pattern: Callable[[str], re.Pattern[str]] = cache(re.compile)
 class Word(NamedTuple):
     start: int
     end: int
-    role: Role
+    role: WordRole
 
 
 class Scan:
@@ -33,27 +33,27 @@ class Scan:
         # Without their scheme, in the order of their marks in the prose.
         self.links: list[str] = pieces[1::2]
         self.prose = pattern(r"\n[> \t]+").sub("\n", _plain("\n" + LINK.join(pieces[::2])))
-        self._words: dict[Role, list[Word]] = defaultdict(list)
+        self._words: dict[WordRole, list[Word]] = defaultdict(list)
         end = 0
         for word in sorted(_words(_lower(self.prose)), key=lambda word: (word.start, -word.end)):
             if word.end > end:
                 self._words[word.role].append(word)
                 end = word.end
 
-    def all(self, *roles: Role) -> list[Word]:
+    def all(self, *roles: WordRole) -> list[Word]:
         return sorted(word for role in roles for word in self._words[role])
 
-    def between(self, start: int, end: int, *roles: Role) -> list[Word]:
+    def between(self, start: int, end: int, *roles: WordRole) -> list[Word]:
         found: list[Word] = []
         for role in roles:
             if words := self._words[role]:
                 found += words[bisect_left(words, (start,)) : bisect_left(words, (end,))]
         return found
 
-    def near(self, word: Word, reach: int, *roles: Role) -> list[Word]:
+    def near(self, word: Word, reach: int, *roles: WordRole) -> list[Word]:
         return self.between(word.start - reach, word.end + reach, *roles)
 
-    def beside(self, word: Word, reach: int, *roles: Role) -> bool:
+    def beside(self, word: Word, reach: int, *roles: WordRole) -> bool:
         """Whether such a word is near, and in the same sentence."""
         return any(
             self.one_sentence(min(word.end, other.end), max(word.start, other.start))
@@ -103,8 +103,8 @@ def _words(text: str) -> Iterator[Word]:
 
 
 @cache
-def _lexicon() -> tuple[dict[str, Role], re.Pattern[str], list[str], list[re.Pattern[str]]]:
-    roles: dict[str, Role] = {}
+def _lexicon() -> tuple[dict[str, WordRole], re.Pattern[str], list[str], list[re.Pattern[str]]]:
+    roles: dict[str, WordRole] = {}
     starts, insides = [], []
     scripts: dict[int, list[str]] = defaultdict(list)
     for role, entries in WORDS.items():

@@ -11,11 +11,11 @@ from pydantic import ValidationError
 from tools.core.errors import Code, Failure
 from tools.core.tool import Json
 from tools.google.transport import Api, ApiError
-from tools.mail.adapters.gmail.messages import Answer, Message, Page
+from tools.mail.adapters.gmail.messages import GmailJson, GmailMessage, MessagePage
 from tools.mail.adapters.gmail.quota import RAW_UNITS, UNITS, Quota
 
 T = TypeVar("T")
-A = TypeVar("A", bound=Answer)
+A = TypeVar("A", bound=GmailJson)
 
 # Gmail answers 429 to many requests at once, and does not say how many.
 AT_ONCE = 5
@@ -57,17 +57,17 @@ class Calls:
             return await self.api.write(f"users.{method}", userId="me", body=body, **parameters)
         return await self.api.upload(f"users.{method}", mail, "message/rfc822", userId="me", body=body, **parameters)
 
-    async def message(self, ref: str, form: str, **parameters: Any) -> Message | None:
+    async def message(self, ref: str, form: str, **parameters: Any) -> GmailMessage | None:
         try:
-            return await self.read(Message, "messages.get", id=ref, format=form, **parameters)
+            return await self.read(GmailMessage, "messages.get", id=ref, format=form, **parameters)
         except ApiError as error:
             if error.status == 404:
                 return None
             raise
 
-    async def messages(self, refs: Sequence[str], form: str, **parameters: Any) -> list[Message]:
+    async def messages(self, refs: Sequence[str], form: str, **parameters: Any) -> list[GmailMessage]:
         """Those that are still there, in order."""
-        found: list[Message | None] = []
+        found: list[GmailMessage | None] = []
         for start in range(0, len(refs), AT_ONCE):
             found += await together(self.message(ref, form, **parameters) for ref in refs[start : start + AT_ONCE])
         return [message for message in found if message]
@@ -81,7 +81,7 @@ class Calls:
         token, size = None, min(most or PAGE_SIZE, PAGE_SIZE)
         while True:
             try:
-                page = await self.read(Page, "messages.list", maxResults=size, pageToken=token, **asked)
+                page = await self.read(MessagePage, "messages.list", maxResults=size, pageToken=token, **asked)
             except ApiError as error:
                 # Nothing promises that every mailbox has this label.
                 if label == "CHAT" and error.code in (Code.INVALID, Code.NOT_FOUND):

@@ -9,7 +9,7 @@ from tools.core.errors import Code
 from tools.google.transport import ApiError
 from tools.mail.adapters.gmail.calls import PAGE_SIZE, Calls, epoch, together
 from tools.mail.adapters.gmail.messages import History, Profile, place_of
-from tools.mail.provider import MIRRORED, Changes, Place
+from tools.mail.provider import MIRRORED, MailboxChanges, Place
 
 # Up to so many changed messages are asked after one by one. Thousands would never fit a minute's quota.
 _FEW = 25
@@ -20,40 +20,40 @@ _TELLING = ("DRAFT", "CHAT", "SENT", "INBOX", "UNREAD", "STARRED")
 
 
 @dataclass
-class _News:
-    token: str
+class _History:
+    checkpoint: str
     # Oldest first.
     touched: list[str] = field(default_factory=list)
     arrived: set[str] = field(default_factory=set)
     deleted: set[str] = field(default_factory=set)
 
 
-async def changes(calls: Calls, token: str | None, since: datetime, older: Sequence[str]) -> Changes:
-    news = await _history(calls, token) if token and token.isdecimal() else None
-    if news is None:
+async def changes(calls: Calls, checkpoint: str | None, since: datetime, older: Sequence[str]) -> MailboxChanges:
+    history = await _history(calls, checkpoint) if checkpoint and checkpoint.isdecimal() else None
+    if history is None:
         # Taken first, so that whatever happens during the listing is in the next history.
         profile = await calls.read(Profile, "getProfile")
-        return Changes(await _listing(calls, await _recent(calls, since), older), profile.history_id, whole=True)
-    touched = list(dict.fromkeys(reversed(news.touched)))
-    places, recent = await _places(calls, since, [ref for ref in touched if ref not in news.deleted])
+        return MailboxChanges(await _listing(calls, await _recent(calls, since), older), profile.history_id, whole=True)
+    touched = list(dict.fromkeys(reversed(history.touched)))
+    places, recent = await _places(calls, since, [ref for ref in touched if ref not in history.deleted])
     kept = {place.ref for place in places}
     # All recent mail belongs in the mirror, so it does not depend on one record of its arrival.
-    due = news.arrived | recent
-    return Changes(
+    due = history.arrived | recent
+    return MailboxChanges(
         present=[place for place in places if place.ref in due],
-        token=news.token,
+        checkpoint=history.checkpoint,
         changed=[place for place in places if place.ref not in due],
         gone=[ref for ref in touched if ref not in kept],
     )
 
 
-async def _history(calls: Calls, token: str) -> _News | None:
+async def _history(calls: Calls, checkpoint: str) -> _History | None:
     """None if Gmail no longer remembers that far back."""
-    news, page_token = _News(token), None
+    history, page_token = _History(checkpoint), None
     while True:
         try:
             page = await calls.read(
-                History, "history.list", startHistoryId=token, maxResults=PAGE_SIZE, pageToken=page_token
+                History, "history.list", startHistoryId=checkpoint, maxResults=PAGE_SIZE, pageToken=page_token
             )
         except ApiError as error:
             if error.code in (Code.NOT_FOUND, Code.INVALID):
@@ -61,14 +61,14 @@ async def _history(calls: Calls, token: str) -> _News | None:
             raise
         for record in page.history:
             events = (*record.messages_added, *record.labels_added, *record.labels_removed, *record.messages_deleted)
-            news.touched += (event.message.id for event in events)
-            news.deleted.update(event.message.id for event in record.messages_deleted)
-            news.arrived.update(event.message.id for event in record.messages_added)
-            news.arrived.update(event.message.id for event in record.labels_removed if event.label_ids & _UNMIRRORED)
+            history.touched += (event.message.id for event in events)
+            history.deleted.update(event.message.id for event in record.messages_deleted)
+            history.arrived.update(event.message.id for event in record.messages_added)
+            history.arrived.update(event.message.id for event in record.labels_removed if event.label_ids & _UNMIRRORED)
         page_token = page.next_page_token
         if not page_token:
-            news.token = page.history_id or token
-            return news
+            history.checkpoint = page.history_id or checkpoint
+            return history
 
 
 async def _places(calls: Calls, since: datetime, refs: Sequence[str]) -> tuple[list[Place], set[str]]:

@@ -9,14 +9,24 @@ from itertools import takewhile
 from tools.core.errors import Code, Failure
 from tools.core.net.http import Http
 from tools.core.time.clock import Clock
-from tools.google.account import Account
+from tools.google.account import GoogleAccount
 from tools.google.transport import Api, ApiError
 from tools.mail.adapters.gmail import changes, search, send
 from tools.mail.adapters.gmail.calls import AT_ONCE, PAGE_SIZE, Calls, epoch
-from tools.mail.adapters.gmail.messages import Page, Profile
+from tools.mail.adapters.gmail.messages import MessagePage, Profile
 from tools.mail.adapters.gmail.quota import UNITS, Quota
 from tools.mail.adapters.gmail.tidy import Tidier
-from tools.mail.provider import BATCH_BYTES, LARGEST_MAIL, Changes, Fetched, Folder, Outgoing, Query, Tidied, Tidying
+from tools.mail.provider import (
+    BATCH_BYTES,
+    LARGEST_MAIL,
+    Fetched,
+    Folder,
+    MailboxChanges,
+    Outgoing,
+    Query,
+    Tidied,
+    Tidying,
+)
 
 _BATCH = 20
 
@@ -25,7 +35,7 @@ class Gmail:
     authority: str | None = "mx.google.com"
     labels_are_folders = False
 
-    def __init__(self, account: Account, http: Http, base_url: str, clock: Clock) -> None:
+    def __init__(self, account: GoogleAccount, http: Http, base_url: str, clock: Clock) -> None:
         self.label = account.service.label
         self._account = account
         self._calls = Calls(Api(account, http, "gmail", "v1", f"{base_url.rstrip('/')}/"), Quota(clock))
@@ -33,17 +43,17 @@ class Gmail:
         self._tidier = Tidier(self._calls)
         self._address: tuple[str | None, str] | None = None
 
-    def link(self) -> str | None:
-        return self._account.link()
+    def connection_id(self) -> str | None:
+        return self._account.connection_id()
 
     async def address(self) -> str:
-        link = self.link()
-        if self._address is None or self._address[0] != link:
-            self._address = link, (await self._calls.read(Profile, "getProfile")).email_address.lower()
+        connection = self.connection_id()
+        if self._address is None or self._address[0] != connection:
+            self._address = connection, (await self._calls.read(Profile, "getProfile")).email_address.lower()
         return self._address[1]
 
-    async def changes(self, token: str | None, since: datetime, older: Sequence[str]) -> Changes:
-        return await changes.changes(self._calls, token, since, older)
+    async def changes(self, checkpoint: str | None, since: datetime, older: Sequence[str]) -> MailboxChanges:
+        return await changes.changes(self._calls, checkpoint, since, older)
 
     async def watch(self) -> AsyncIterator[None]:
         """Gmail pushes only through Cloud Pub/Sub."""
@@ -82,7 +92,7 @@ class Gmail:
         q, _, token = (cursor or f"after:{epoch(since)}").partition(" ")
         try:
             page = await calls.read(
-                Page, "messages.list", q=q, labelIds="SENT", maxResults=_BATCH, pageToken=token or None
+                MessagePage, "messages.list", q=q, labelIds="SENT", maxResults=_BATCH, pageToken=token or None
             )
         except ApiError as error:
             if token and error.code == Code.INVALID:

@@ -25,25 +25,25 @@ def place_of(ref: str, labels: Set[str]) -> Place:
     return Place(ref, folder, unread="UNREAD" in labels, starred="STARRED" in labels)
 
 
-class Answer(BaseModel, alias_generator=to_camel, coerce_numbers_to_str=True, defer_build=True):
+class GmailJson(BaseModel, alias_generator=to_camel, coerce_numbers_to_str=True, defer_build=True):
     pass
 
 
-class Profile(Answer):
+class Profile(GmailJson):
     email_address: str
     history_id: str
 
 
-class Header(Answer):
+class Header(GmailJson):
     name: str
     value: str = ""
 
 
-class Payload(Answer):
+class Payload(GmailJson):
     headers: tuple[Header, ...] = ()
 
 
-class Message(Answer):
+class GmailMessage(GmailJson):
     id: str
     thread_id: str | None = None
     label_ids: frozenset[str] = frozenset()
@@ -78,39 +78,39 @@ class Message(Answer):
         return Fetched(self.place, self.received_at, raw, oversized=True, thread=self.thread_id)
 
 
-class Named(Answer):
+class Named(GmailJson):
     id: str
 
 
-class Page(Answer):
+class MessagePage(GmailJson):
     messages: tuple[Named, ...] = ()
     next_page_token: str | None = None
 
 
-class Event(Answer):
+class HistoryEvent(GmailJson):
     message: Named
     # Only those that were added or removed.
     label_ids: frozenset[str] = frozenset()
 
 
-class Record(Answer):
-    messages_added: tuple[Event, ...] = ()
-    messages_deleted: tuple[Event, ...] = ()
-    labels_added: tuple[Event, ...] = ()
-    labels_removed: tuple[Event, ...] = ()
+class Record(GmailJson):
+    messages_added: tuple[HistoryEvent, ...] = ()
+    messages_deleted: tuple[HistoryEvent, ...] = ()
+    labels_added: tuple[HistoryEvent, ...] = ()
+    labels_removed: tuple[HistoryEvent, ...] = ()
 
 
-class History(Answer):
+class History(GmailJson):
     history: tuple[Record, ...] = ()
     history_id: str | None = None
     next_page_token: str | None = None
 
 
-class Label(Answer):
+class Label(GmailJson):
     id: str
     name: str = ""
     type: str = "user"
 
 
-class Labels(Answer):
+class Labels(GmailJson):
     labels: tuple[Label, ...] = ()

@@ -5,13 +5,18 @@ from dataclasses import replace
 from tools.core.errors import Code, Failure, invalid
 from tools.mail.adapters.gmail.calls import Calls
 from tools.mail.adapters.gmail.messages import Labels, place_of
-from tools.mail.provider import Action, Tidied, Tidying
+from tools.mail.provider import Tidied, TidyAction, Tidying
 
 # A move sets which of these a message has. Trashing is one too: `messages.untrash` would not bring back the inbox.
 _PLACING = frozenset({"INBOX", "SPAM", "TRASH"})
-_MOVES = {Action.ARCHIVE: "", Action.INBOX: "INBOX", Action.SPAM: "SPAM", Action.TRASH: "TRASH"}
-_FLAGS = {Action.READ: "UNREAD", Action.UNREAD: "UNREAD", Action.STAR: "STARRED", Action.UNSTAR: "STARRED"}
-_ADDING = {Action.UNREAD: Action.READ, Action.STAR: Action.UNSTAR, Action.LABEL: Action.UNLABEL}
+_MOVES = {TidyAction.ARCHIVE: "", TidyAction.INBOX: "INBOX", TidyAction.SPAM: "SPAM", TidyAction.TRASH: "TRASH"}
+_FLAGS = {
+    TidyAction.READ: "UNREAD",
+    TidyAction.UNREAD: "UNREAD",
+    TidyAction.STAR: "STARRED",
+    TidyAction.UNSTAR: "STARRED",
+}
+_ADDING = {TidyAction.UNREAD: TidyAction.READ, TidyAction.STAR: TidyAction.UNSTAR, TidyAction.LABEL: TidyAction.UNLABEL}
 _OPPOSITES = _ADDING | {removing: adding for adding, removing in _ADDING.items()}
 # What Gmail shows its own labels as, beside the names that it lists.
 _RESERVED = frozenset(
@@ -32,7 +37,7 @@ class Tidier:
             raise Failure(Code.NOT_FOUND, "That mail is no longer in Gmail.")
         before = message.label_ids
         label = await self._label(tidying)
-        if label is None and tidying.action == Action.LABEL:
+        if label is None and tidying.action == TidyAction.LABEL:
             label = await self._create(_name(tidying))
         after = _after(tidying, before, label)
         if after == before:
@@ -50,7 +55,7 @@ class Tidier:
 
     async def find(self, tidying: Tidying) -> Tidied | None:
         message, label = await self._calls.message(tidying.ref, "minimal"), await self._label(tidying)
-        if message is None or (label is None and tidying.action == Action.LABEL):
+        if message is None or (label is None and tidying.action == TidyAction.LABEL):
             return None
         if _after(tidying, message.label_ids, label) != message.label_ids:
             return None
@@ -60,7 +65,7 @@ class Tidier:
 
     async def _label(self, tidying: Tidying) -> str | None:
         """The id of the one label that it adds or removes. None for a move, and for a label that does not exist."""
-        if tidying.action not in (Action.LABEL, Action.UNLABEL):
+        if tidying.action not in (TidyAction.LABEL, TidyAction.UNLABEL):
             return _FLAGS.get(tidying.action)
         name = _name(tidying).casefold()
         labels = (await self._calls.read(Labels, "labels.list")).labels
@@ -91,7 +96,10 @@ def _name(tidying: Tidying) -> str:
 def _after(tidying: Tidying, labels: frozenset[str], label: str | None) -> frozenset[str]:
     if tidying.action in _OPPOSITES:
         return labels | {label} if label and tidying.action in _ADDING else labels - {label}
-    if tidying.action in (Action.TRASH, Action.SPAM) and place_of("", labels).folder.value == tidying.action.value:
+    if (
+        tidying.action in (TidyAction.TRASH, TidyAction.SPAM)
+        and place_of("", labels).folder.value == tidying.action.value
+    ):
         return labels
     return labels - _PLACING | _PLACING.intersection(_MOVES.get(tidying.action, tidying.label or "").split())
 
@@ -99,4 +107,4 @@ def _after(tidying: Tidying, labels: frozenset[str], label: str | None) -> froze
 def _undo(tidying: Tidying, before: frozenset[str]) -> Tidying:
     if tidying.action in _OPPOSITES:
         return replace(tidying, action=_OPPOSITES[tidying.action])
-    return replace(tidying, action=Action.RESTORE, label=" ".join(sorted(before & _PLACING)))
+    return replace(tidying, action=TidyAction.RESTORE, label=" ".join(sorted(before & _PLACING)))

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from tools.mail.adapters.imap.connection import Connection, is_refusal
 from tools.mail.adapters.imap.folders import Box, Folders
 from tools.mail.adapters.imap.messages import Entry, Opened, Ref, between
-from tools.mail.provider import Changes, Place
+from tools.mail.provider import MailboxChanges, Place
 
 Status = Mapping[bytes, int]
 
@@ -26,14 +26,14 @@ class _Contents:
 
 @dataclass(frozen=True)
 class Listing:
-    token: str
+    checkpoint: str
     since: datetime
     folders: Mapping[Box, _Contents]
 
 
 def compare(
     connection: Connection, last: Listing | None, since: datetime, older: Sequence[str], told: Mapping[str, Place]
-) -> tuple[Changes, Listing]:
+) -> tuple[MailboxChanges, Listing]:
     """`told` is what the caller has learnt since `last` in other ways, which may have been overtaken unseen."""
     earlier = last.folders if last else {}
     before = {ref: entry.place for contents in earlier.values() for ref, entry in contents.entries.items()}
@@ -49,14 +49,14 @@ def compare(
         elif before.get(place.ref) != place or told.get(place.ref, place) != place:
             changed.append(place)
     gone = sorted(known - now.keys()) if last else []
-    token = last.token if last and not (present or changed or gone) else secrets.token_hex(8)
+    checkpoint = last.checkpoint if last and not (present or changed or gone) else secrets.token_hex(8)
 
     followed = {*older, *(ref for ref, entry in now.items() if entry.received_at >= since - _GRACE)}
     kept = {
         box: _Contents(contents.status, {ref: entry for ref, entry in contents.entries.items() if ref in followed})
         for box, contents in folders.items()
     }
-    return Changes(present, token, changed, gone, whole=last is None), Listing(token, since, kept)
+    return MailboxChanges(present, checkpoint, changed, gone, whole=last is None), Listing(checkpoint, since, kept)
 
 
 def _list(

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from tools.core.errors import Code, Failure
-from tools.mail.adapters.imap.login import Login, Security, Server
+from tools.mail.adapters.imap.login import ImapLogin, MailServer, Security
 
 # Seconds of silence: while connecting, in a command, and when asking whether an old connection is alive.
 CONNECT_TIMEOUT = 20.0
@@ -34,8 +34,8 @@ def is_passing(error: BaseException) -> bool:
 class Connection:
     """Only `cut` and `wrote` are for a thread other than the one that uses it."""
 
-    def __init__(self, login: Login) -> None:
-        self.server = Server.at("IMAP", login.imap_url)
+    def __init__(self, login: ImapLogin) -> None:
+        self.server = MailServer.at("IMAP", login.imap_url)
         self.client: Any = None
         # The work in hand may have changed the mailbox.
         self.wrote = False

@@ -7,15 +7,15 @@ from tools.mail.adapters.imap.connection import Connection
 from tools.mail.adapters.imap.fetch import has_marker
 from tools.mail.adapters.imap.folders import Box, Folders
 from tools.mail.adapters.imap.messages import Opened, Ref
-from tools.mail.provider import MIRRORED, Action, Folder, Outgoing, Place, Tidied, Tidying
+from tools.mail.provider import MIRRORED, Folder, Outgoing, Place, Tidied, TidyAction, Tidying
 
 _SEEN, _FLAGGED = "\\Seen", "\\Flagged"
 # The flag, whether it is set, and the action that takes that back.
 _MARKS = {
-    Action.READ: (_SEEN, True, Action.UNREAD),
-    Action.UNREAD: (_SEEN, False, Action.READ),
-    Action.STAR: (_FLAGGED, True, Action.UNSTAR),
-    Action.UNSTAR: (_FLAGGED, False, Action.STAR),
+    TidyAction.READ: (_SEEN, True, TidyAction.UNREAD),
+    TidyAction.UNREAD: (_SEEN, False, TidyAction.READ),
+    TidyAction.STAR: (_FLAGGED, True, TidyAction.UNSTAR),
+    TidyAction.UNSTAR: (_FLAGGED, False, TidyAction.STAR),
 }
 
 
@@ -86,7 +86,7 @@ def _look(opened: Opened, ref: Ref) -> Place | None:
     return entry.place if entry else None
 
 
-def _marked(place: Place, action: Action) -> Place:
+def _marked(place: Place, action: TidyAction) -> Place:
     flag, on, _ = _MARKS[action]
     return replace(place, unread=not on) if flag == _SEEN else replace(place, starred=on)
 
@@ -96,19 +96,19 @@ def _after_marking(place: Place, tidying: Tidying) -> Tidied:
 
 
 def _after_moving(place: Place, source: Box, tidying: Tidying) -> Tidied:
-    return Tidied(place, Tidying(place.ref, Action.RESTORE, source.name, tidying.message_id))
+    return Tidied(place, Tidying(place.ref, TidyAction.RESTORE, source.name, tidying.message_id))
 
 
 def _target(folders: Folders, source: Box, tidying: Tidying) -> Box:
     label = tidying.label or ""
     match tidying.action:
-        case Action.ARCHIVE:
+        case TidyAction.ARCHIVE:
             return source if source.kind in (Folder.ARCHIVE, Folder.SENT) else folders.special(Folder.ARCHIVE)
-        case Action.LABEL:
+        case TidyAction.LABEL:
             return folders.label(label)
-        case Action.UNLABEL:
+        case TidyAction.UNLABEL:
             return folders.special(Folder.ARCHIVE) if folders.label(label) == source else source
-        case Action.RESTORE:
+        case TidyAction.RESTORE:
             if box := folders.named(label):
                 return box
             raise invalid("The folder that this mail came from is gone.")

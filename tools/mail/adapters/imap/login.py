@@ -13,7 +13,7 @@ _PORTS = {"imaps": 993, "imap": 143, "smtps": 465, "smtp": 587}
 
 
 @dataclass(frozen=True)
-class Login:
+class ImapLogin:
     address: str
     password: str = field(repr=False)
     imap_url: str
@@ -34,14 +34,14 @@ class Security(Enum):
 
 
 @dataclass(frozen=True)
-class Server:
+class MailServer:
     kind: Literal["IMAP", "SMTP"]
     host: str
     port: int
     security: Security
 
     @classmethod
-    def at(cls, kind: Literal["IMAP", "SMTP"], url: str) -> "Server":
+    def at(cls, kind: Literal["IMAP", "SMTP"], url: str) -> "MailServer":
         plain, secure = kind.lower(), f"{kind.lower()}s"
         wrong = Failure(Code.NOT_CONNECTED, f"{kind}_URL must look like {secure}://host:{_PORTS[secure]}.")
         try:

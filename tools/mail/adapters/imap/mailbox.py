@@ -8,12 +8,12 @@ from functools import cached_property
 from tools.mail.adapters.imap import edit, fetch, idle
 from tools.mail.adapters.imap.changes import Listing, compare
 from tools.mail.adapters.imap.folders import Folders
-from tools.mail.adapters.imap.login import Login, Server
+from tools.mail.adapters.imap.login import ImapLogin, MailServer
 from tools.mail.adapters.imap.session import Session
 from tools.mail.adapters.imap.smtp import Smtp
-from tools.mail.provider import MIRRORED, Changes, Fetched, Folder, Outgoing, Place, Query, Tidied, Tidying
+from tools.mail.provider import MIRRORED, Fetched, Folder, MailboxChanges, Outgoing, Place, Query, Tidied, Tidying
 
-__all__ = ["Imap", "Login"]
+__all__ = ["Imap", "ImapLogin"]
 
 _GMAIL_IMAP = ("imap.gmail.com", "imap.googlemail.com")
 # These put what they send into Sent, but not at once.
@@ -24,9 +24,9 @@ class Imap:
     label = "IMAP"
     labels_are_folders = True
 
-    def __init__(self, login: Login) -> None:
+    def __init__(self, login: ImapLogin) -> None:
         """Raises `Failure` if IMAP_URL is malformed."""
-        is_gmail = Server.at("IMAP", login.imap_url).host in _GMAIL_IMAP
+        is_gmail = MailServer.at("IMAP", login.imap_url).host in _GMAIL_IMAP
         self.authority = login.authority or ("mx.google.com" if is_gmail else None)
         self._login = login
         self._session = Session(login)
@@ -36,7 +36,7 @@ class Imap:
         self._listing: Listing | None = None
         self._told: dict[str, Place] = {}
 
-    def link(self) -> str | None:
+    def connection_id(self) -> str | None:
         return self._fingerprint
 
     @cached_property
@@ -55,9 +55,9 @@ class Imap:
         if self._login.smtp_url:
             await self._smtp.check()
 
-    async def changes(self, token: str | None, since: datetime, older: Sequence[str]) -> Changes:
+    async def changes(self, checkpoint: str | None, since: datetime, older: Sequence[str]) -> MailboxChanges:
         listing, told = self._listing, dict(self._told)
-        last = listing if listing and listing.token == token and listing.since <= since else None
+        last = listing if listing and listing.checkpoint == checkpoint and listing.since <= since else None
         changes, self._listing = await self._session.run(
             lambda connection: compare(connection, last, since, older, told if last else {})
         )

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from tools.core.errors import Code, Failure
 from tools.mail.adapters.imap.connection import Connection
-from tools.mail.adapters.imap.login import Login
+from tools.mail.adapters.imap.login import ImapLogin
 
 T = TypeVar("T")
 
@@ -16,7 +16,7 @@ T = TypeVar("T")
 class Session:
     """Work that is given up takes its connection with it, so no connection ever has two threads."""
 
-    def __init__(self, login: Login) -> None:
+    def __init__(self, login: ImapLogin) -> None:
         self._login = login
         self._turn = asyncio.Lock()
         self._resting: Connection | None = None

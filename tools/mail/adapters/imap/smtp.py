@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 from tools.core.errors import Code, Failure, invalid
-from tools.mail.adapters.imap.login import Login, Security, Server
+from tools.mail.adapters.imap.login import ImapLogin, MailServer, Security
 from tools.mail.provider import Outgoing
 
 if TYPE_CHECKING:
@@ -24,16 +24,16 @@ _TOO_LARGE = 552
 
 
 class Smtp:
-    def __init__(self, login: Login) -> None:
+    def __init__(self, login: ImapLogin) -> None:
         self._login = login
         self._calls: set[asyncio.Timeout] = set()
         self._closed = False
 
     @property
-    def server(self) -> Server:
+    def server(self) -> MailServer:
         if not self._login.smtp_url:
             raise Failure(Code.NOT_CONNECTED, "Mail cannot be sent until SMTP_URL is set.")
-        return Server.at("SMTP", self._login.smtp_url)
+        return MailServer.at("SMTP", self._login.smtp_url)
 
     async def check(self) -> None:
         async with self._logged_in():

@@ -10,18 +10,18 @@ from tools.core.actions.toolbox import Toolbox
 from tools.core.small_model import SmallModel
 from tools.core.storage.db import Database, Tx
 from tools.core.time.zones import OwnerZone
-from tools.mail.api import Mailroom
+from tools.mail.api import MailService
 
 
 @dataclass(frozen=True)
-class Desk:
+class Services:
     db: Database
     zone: OwnerZone
     toolbox: Toolbox
     dispatcher: Dispatcher
     approvals: Approvals
     calendars: Calendars
-    mailroom: Mailroom
+    mail: MailService
     # None where no mail may go to a model unasked.
     model: SmallModel | None
     # Hands the agent a request, under a key, as if the owner had typed it.
