@@ -5,15 +5,16 @@ import sqlite3
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 
+from bot.agent import retention
 from bot.agent.budget import Budget
 from bot.agent.history_search import HistorySearch
-from bot.agent.loop import Loop
-from bot.agent.models.anthropic import Model
-from bot.agent.prompt import Prompt
-from bot.agent.routines import RoutineLoop
+from bot.agent.loop import Loop, LoopParts
+from bot.agent.models.anthropic import AnthropicModel
+from bot.agent.models.protocol import Model
+from bot.agent.prompt import PromptBuilder
+from bot.agent.routines import RoutineLoop, without_a_model
 from bot.agent.small_model import BudgetedSmallModel
 from bot.agent.turns import Turns
 from bot.capture.receiver import FileReceiver
@@ -40,10 +41,11 @@ from tools.calendar.adapters.google import GoogleCalendar
 from tools.calendar.adapters.local import LocalCalendar
 from tools.calendar.api import Calendars, Provider
 from tools.core.actions.approvals import Approvals
+from tools.core.actions.card_buttons import CardButtons
+from tools.core.actions.card_upkeep import CardUpkeep
 from tools.core.actions.dispatcher import Dispatcher
 from tools.core.actions.execution import Execution
 from tools.core.actions.pending import Pending
-from tools.core.actions.toolbox import Toolbox
 from tools.core.errors import StartError
 from tools.core.feature import Feature
 from tools.core.jobs.background import stop_on_signals
@@ -51,7 +53,10 @@ from tools.core.jobs.scheduler import Scheduler
 from tools.core.jobs.worker import Foreground
 from tools.core.net.guarded_fetch import GuardedFetcher
 from tools.core.net.http import Http
+from tools.core.privacy.provenance import Withheld
 from tools.core.privacy.secret_guard import SecretGuard
+from tools.core.registry import Registry
+from tools.core.small_model import SmallModel
 from tools.core.storage.db import Database, open_database
 from tools.core.time.clock import Clock
 from tools.core.time.zones import OwnerZone
@@ -63,103 +68,186 @@ from tools.google.token_file import RefreshTokenFile
 from tools.mail.adapters.gmail.mailbox import Gmail
 from tools.mail.adapters.imap.login import ImapLogin as MailLogin
 from tools.mail.adapters.imap.mailbox import Imap
-from tools.mail.api import Mailbox, MailService
+from tools.mail.api import Mailbox, MailService, withheld_among
 from tools.notes import api as notes
 from tools.reminders import api as reminders
 
 
 @dataclass(frozen=True)
-class _Parts:
-    """What the features are built from."""
+class _Core:
+    """The shared mechanisms that every feature is built on."""
 
     stack: AsyncExitStack
     settings: Settings
     workspace: Workspace
     db: Database
     http: Http
-    approvals: Approvals
     zone: OwnerZone
+    registry: Registry
+    approvals: Approvals
+    dispatcher: Dispatcher
     guard: SecretGuard
+    withheld: Withheld
+
+
+@dataclass(frozen=True)
+class _Chat:
+    channel: Channel
+    inbox: Inbox
+    handover: Handover
+    router: Router
+    delivery: Delivery
+    receiver: FileReceiver
+
+
+@dataclass(frozen=True)
+class _Agent:
+    turns: Turns
+    run_routine: reminders.RoutineRunner
+    # Both are None without a key.
+    model: Model | None = None
+    small_model: SmallModel | None = None
 
 
 @asynccontextmanager
 async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> AsyncIterator[App]:
     async with AsyncExitStack() as stack:
-        workspace = stack.enter_context(claim(settings.workspace_dir))
-        db = await stack.enter_async_context(open_database(workspace.database, clock))
-        terminal = TerminalChannel(clock, workspace.downloads) if in_terminal else None
-        channel = terminal or await _telegram(stack, settings, db)
-        toolbox, zone = Toolbox(), OwnerZone(settings.zone, clock)
-        approvals = Approvals(db, toolbox, zone)
-        dispatcher = Dispatcher(db, toolbox, approvals, zone)
-        budget, model, http, foreground = (
-            Budget(settings.daily_budget_usd, clock),
-            model_of(settings),
-            Http(),
-            Foreground(),
+        core = await _core(stack, settings, clock)
+        chat = await _chat(core, in_terminal=in_terminal)
+        agent = _agent(core, chat)
+        foreground = Foreground([chat.router, agent.turns, chat.delivery])
+        upkeep = Upkeep(core.db, core.registry)
+        core.registry.add(await _features(core, chat, agent, foreground, upkeep))
+        await upkeep.finish_restore()
+        await core.registry.start()
+        scheduler = Scheduler(core.db, core.registry.jobs.values(), chat.handover.caught_up)
+        yield App(
+            db=core.db,
+            dispatcher=core.dispatcher,
+            channel=chat.channel,
+            inbox=chat.inbox,
+            handover=chat.handover,
+            menu=list(core.registry.commands.values()),
+            workers=[*foreground.workers, scheduler],
+            listeners=[feature.listen for feature in core.registry.features if feature.listen],
+            model=agent.model,
         )
-        stack.push_async_callback(http.close)
-        if model:
-            stack.push_async_callback(model.close)
-        small = BudgetedSmallModel(settings.small_model, model, db, budget, zone) if model else None
-        guard = SecretGuard(settings.secrets, partial(owner_typed, db.read))
-        parts = _Parts(stack, settings, workspace, db, http, approvals, zone, guard)
-        calendars, calendar_link = await _calendar(parts)
-        mail_model = small if settings.mail_triage == "model" else None
-        mail, mail_link = _mail(parts, mail_model, foreground)
-        services = Services(db, zone, toolbox, dispatcher, approvals, calendars, mail, mail_model, ask)
-        agent = (db, channel, model, budget, dispatcher, toolbox, zone) if model else None
 
-        async def run_routine(routine: str, due: datetime, words: str) -> str | None:
-            return await RoutineLoop(*agent).perform(prompt, routine, due, words) if agent else "I have no model key."
 
-        features = [
-            reminders.feature(db, dispatcher, zone, mail.freshness, run_routine),
-            calendars.feature,
-            mail.feature,
-            mail.digests,
-            *assist.features(services),
-            door.feature(settings, services, stack),
-            notes.feature(db, dispatcher),
-            Feature(tools=[HistorySearch(db)]),
-            ConnectCommands(calendar_link, mail_link).feature(),
-            TimezoneSet(db, dispatcher, zone).feature(),
-            Pending(db, toolbox, approvals).feature(),
-            approvals.feature(),
-            Upkeep(db, approvals).feature,
-            Execution(db, toolbox, approvals, zone).feature(),
-        ]
-        toolbox.add(tool for feature in features for tool in feature.tools)
+async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foreground, upkeep: Upkeep) -> list[Feature]:
+    """Every feature. This order is that of the menu, /status, the prompt, and the daily erasing."""
+    db = core.db
+    toolbox = core.registry.toolbox
+    mail_model = agent.small_model if core.settings.mail_triage == "model" else None
+    mail, mail_sign_in = _mail(core, mail_model, foreground)
+    alert_context = assist.AlertContext(db, mail)
+    calendars, calendar_sign_in = await _calendars(core, alert_context)
+    services = Services(
+        db=db,
+        zone=core.zone,
+        toolbox=toolbox,
+        dispatcher=core.dispatcher,
+        approvals=core.approvals,
+        withheld=core.withheld,
+        calendars=calendars,
+        mail=mail,
+        model=mail_model,
+        ask=ask,
+    )
+    return [
+        # Old messages are erased first, since cards and reminders stay for as long as a message shows them.
+        chat.delivery.feature,
+        chat.inbox.feature,
+        reminders.feature(db, core.dispatcher, core.zone, mail.freshness, agent.run_routine),
+        calendars.feature,
+        mail.feature,
+        mail.digests,
+        *assist.features(services),
+        alert_context.feature,
+        door.feature(core.settings, services, core.stack),
+        notes.feature(db, core.dispatcher),
+        Feature(tools=[HistorySearch(db, core.withheld)]),
+        ConnectCommands(calendar_sign_in, mail_sign_in).feature(),
+        TimezoneSet(db, core.dispatcher, core.zone).feature(),
+        Pending(db, toolbox, core.approvals, core.withheld).feature(),
+        core.approvals.feature(),
+        CardButtons(toolbox, core.approvals).feature(),
+        CardUpkeep(db, core.approvals).feature(),
+        Execution(db, toolbox, core.approvals, core.zone).feature(),
+        upkeep.feature,
+        chat.receiver.feature,
+        agent.turns.feature(),
+        retention.feature(),
+        GeneralCommands(db, chat.channel, core.registry).feature,
+    ]
 
-        handover = Handover(db)
-        loop = Loop(*agent) if agent else None
-        redact = Redactor(settings.secrets)
-        receiver = FileReceiver(db, channel, features, Speech(settings.whisper_model, child_environment()), redact)
-        prompt = Prompt(settings.model, toolbox, workspace.instructions, features)
-        turns = Turns(db, handover, receiver, loop, prompt, budget, zone)
-        features += [receiver.feature, turns.feature()]
-        general = GeneralCommands(db, channel, features)
-        features = [*features, general.feature]
 
-        for feature in features:
-            if feature.start:
-                await feature.start()
-        inbox = Inbox(db, features, redact)
-        router = Router(db, channel, inbox, handover, features, approvals, zone)
-        foreground.workers = [router, turns, Delivery(db, channel, zone)]
-        scheduler = Scheduler(db, [kind for feature in features for kind in feature.jobs], handover.caught_up)
-        listeners = [feature.listen for feature in features if feature.listen]
-        app = App(
-            db, dispatcher, channel, inbox, handover, general.menu, [*foreground.workers, scheduler], listeners, model
-        )
-        if terminal:
-            terminal.settled = app.settled
-        yield app
+async def _core(stack: AsyncExitStack, settings: Settings, clock: Clock) -> _Core:
+    workspace = stack.enter_context(claim(settings.workspace_dir))
+    db = await stack.enter_async_context(open_database(workspace.database, clock))
+    http = Http()
+    stack.push_async_callback(http.close)
+    zone = OwnerZone(settings.zone, clock)
+    registry = Registry()
+    approvals = Approvals(db, registry.toolbox, zone, door.is_revoked)
+    return _Core(
+        stack=stack,
+        settings=settings,
+        workspace=workspace,
+        db=db,
+        http=http,
+        zone=zone,
+        registry=registry,
+        approvals=approvals,
+        dispatcher=Dispatcher(db, registry.toolbox, approvals, zone),
+        guard=SecretGuard(settings.secrets, partial(owner_typed, db.read)),
+        withheld=Withheld(withheld_among),
+    )
+
+
+async def _chat(core: _Core, *, in_terminal: bool) -> _Chat:
+    db = core.db
+    channel: Channel
+    if in_terminal:
+        channel = TerminalChannel(db.clock, core.workspace.downloads)
+    else:
+        channel = await _telegram(core.stack, core.settings, db)
+    redact = Redactor(core.settings.secrets)
+    inbox = Inbox(db, core.registry, redact)
+    handover = Handover(db)
+    speech = Speech(core.settings.whisper_model, child_environment())
+    return _Chat(
+        channel=channel,
+        inbox=inbox,
+        handover=handover,
+        router=Router(db, channel, inbox, handover, core.registry, core.approvals, core.zone),
+        delivery=Delivery(db, channel, core.zone),
+        receiver=FileReceiver(db, channel, core.registry, speech, redact),
+    )
+
+
+def _agent(core: _Core, chat: _Chat) -> _Agent:
+    db = core.db
+    budget = Budget(core.settings.daily_budget_usd, db.clock)
+    prompts = PromptBuilder(core.settings.model, core.registry, core.workspace.instructions)
+    model = model_of(core.settings)
+    if model is None:
+        turns = Turns(db, chat.handover, chat.receiver, None, prompts, budget, core.zone, core.withheld)
+        return _Agent(turns, without_a_model)
+    core.stack.push_async_callback(model.close)
+    parts = LoopParts(db, chat.channel, model, budget, core.dispatcher, core.registry.toolbox, core.zone, core.withheld)
+    return _Agent(
+        turns=Turns(db, chat.handover, chat.receiver, Loop(parts), prompts, budget, core.zone, core.withheld),
+        run_routine=RoutineLoop(parts, prompts).perform,
+        model=model,
+        small_model=BudgetedSmallModel(core.settings.small_model, model, db, budget, core.zone),
+    )
 
 
 def model_of(settings: Settings) -> Model | None:
-    key = settings.anthropic_api_key
-    return Model(key.get_secret_value(), settings.anthropic_base_url) if key else None
+    if settings.anthropic_api_key is None:
+        return None
+    return AnthropicModel(settings.anthropic_api_key.get_secret_value(), settings.anthropic_base_url)
 
 
 def google_client(settings: Settings) -> Client | None:
@@ -189,29 +277,35 @@ async def _telegram(stack: AsyncExitStack, settings: Settings, db: Database) -> 
     return TelegramChannel(await stack.enter_async_context(opening), settings.telegram_owner_id, db)
 
 
-def calendar_sources(
-    settings: Settings, workspace: Workspace, db: Database, http: Http
-) -> tuple[GoogleAccount, list[Provider], list[Feed]]:
+@dataclass(frozen=True)
+class CalendarSources:
+    google: GoogleAccount
+    providers: list[Provider]
+    feeds: list[Feed]
+
+
+def calendar_sources(settings: Settings, workspace: Workspace, db: Database, http: Http) -> CalendarSources:
     addresses = [settings.mail_address] if settings.mail_address else []
-    account = GoogleAccount(CALENDAR, google_client(settings), RefreshTokenFile(workspace.calendar_token), http, db)
+    google = GoogleAccount(CALENDAR, google_client(settings), RefreshTokenFile(workspace.calendar_token), http, db)
     providers: list[Provider] = [LocalCalendar(workspace.calendar, db.clock, addresses)]
     if settings.caldav_url and settings.caldav_username and settings.caldav_password:
         login = DavLogin(settings.caldav_url, settings.caldav_username, settings.caldav_password.get_secret_value())
         providers.append(CalDav(login, http, db.clock, addresses))
-    if account.client:
-        providers.append(GoogleCalendar(account, http, settings.google_calendar_url))
-    return account, providers, [Feed(url, http, addresses) for url in settings.feeds]
+    if google.client:
+        providers.append(GoogleCalendar(google, http, settings.google_calendar_url))
+    return CalendarSources(google, providers, [Feed(url, http, addresses) for url in settings.feeds])
 
 
-async def _calendar(parts: _Parts) -> tuple[Calendars, SignIn]:
-    settings, db, http = parts.settings, parts.db, parts.http
-    account, providers, feeds = calendar_sources(settings, parts.workspace, db, http)
-    if settings.google_refresh_token:
-        await account.seed(settings.google_refresh_token.get_secret_value())
-    calendars = Calendars(db, providers, feeds, parts.approvals, parts.zone, parts.guard)
-    parts.stack.push_async_callback(calendars.close)
-    linking = SignIn(account, http, db.clock, partial(calendars.on_connection_change, key=GoogleCalendar.key))
-    return calendars, linking
+async def _calendars(core: _Core, alert_context: assist.AlertContext) -> tuple[Calendars, SignIn]:
+    sources = calendar_sources(core.settings, core.workspace, core.db, core.http)
+    if core.settings.google_refresh_token:
+        await sources.google.seed(core.settings.google_refresh_token.get_secret_value())
+    calendars = Calendars(
+        core.db, sources.providers, sources.feeds, core.approvals, core.zone, core.guard, alert_context.buttons
+    )
+    core.stack.push_async_callback(calendars.close)
+    on_change = partial(calendars.on_connection_change, key=GoogleCalendar.key)
+    return calendars, SignIn(sources.google, core.http, core.db.clock, on_change)
 
 
 def gmail_account(settings: Settings, workspace: Workspace, db: Database, http: Http) -> GoogleAccount:
@@ -229,14 +323,16 @@ def mailbox_of(settings: Settings, account: GoogleAccount, http: Http, clock: Cl
     return imap or Gmail(account, http, settings.google_gmail_url, clock)
 
 
-def _mail(
-    parts: _Parts, checker: BudgetedSmallModel | None, foreground: Foreground
-) -> tuple[MailService, SignIn | None]:
-    db, account = parts.db, gmail_account(parts.settings, parts.workspace, parts.db, parts.http)
-    mailbox = mailbox_of(parts.settings, account, parts.http, db.clock)
-    room = MailService(db, mailbox, checker, parts.zone, foreground, parts.approvals, parts.guard, GuardedFetcher())
-    parts.stack.push_async_callback(room.close)
-    return room, None if isinstance(mailbox, Imap) else SignIn(account, parts.http, db.clock, room.on_connection_change)
+def _mail(core: _Core, model: SmallModel | None, foreground: Foreground) -> tuple[MailService, SignIn | None]:
+    """An IMAP mailbox has no sign-in: its password is a setting."""
+    db = core.db
+    google = gmail_account(core.settings, core.workspace, db, core.http)
+    mailbox = mailbox_of(core.settings, google, core.http, db.clock)
+    mail = MailService(db, mailbox, model, core.zone, foreground, core.approvals, core.guard, GuardedFetcher())
+    core.stack.push_async_callback(mail.close)
+    if isinstance(mailbox, Imap):
+        return mail, None
+    return mail, SignIn(google, core.http, db.clock, mail.on_connection_change)
 
 
 async def serve(settings: Settings, clock: Clock, *, in_terminal: bool) -> None:

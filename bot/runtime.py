@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bot.agent.models.anthropic import Model
+from bot.agent.models.protocol import Model
 from bot.chat.channel import Channel
 from bot.chat.inbox import Handover, Inbox
 from bot.terminal import TerminalChannel
@@ -34,12 +34,12 @@ class App:
 
     async def run(self) -> None:
         """Until the channel ends. If any part dies, all do, so that none is missing unnoticed."""
-        listening = asyncio.create_task(self.channel.listen(self.inbox, self.menu))
+        listening = asyncio.create_task(self.channel.listen(self.inbox, self.menu, self.settled))
         tasks = [listening, *(asyncio.create_task(worker.run()) for worker in self.workers)]
-        # These may end: all that they do is make something happen sooner.
-        hastening = Tasks()
+        # These may end: they only make something happen sooner than a timer would.
+        optional = Tasks()
         for work in (self._warm_up, *self.listeners):
-            hastening.spawn(work())
+            optional.spawn(work())
         try:
             for ended in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
                 if ended.cancelled():
@@ -49,7 +49,7 @@ class App:
         finally:
             for task in tasks:
                 task.cancel()
-            await asyncio.gather(*tasks, hastening.close(), return_exceptions=True)
+            await asyncio.gather(*tasks, optional.close(), return_exceptions=True)
 
     async def _warm_up(self) -> None:
         """Load the model's SDK after the first poll, so that neither the start nor the first answer waits for it."""

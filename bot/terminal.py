@@ -28,23 +28,21 @@ class TerminalChannel:
         self._choices: list[str] = []
         self._choices_ref: str | None = None
         self._lines: asyncio.Queue[str | None] = asyncio.Queue()
-        # Whether all that the last line set off has ended. The application knows.
-        self.settled: Callable[[], bool] = lambda: True
 
-    async def listen(self, inbox: Inbox, commands: Sequence[Command]) -> None:
+    async def listen(self, inbox: Inbox, commands: Sequence[Command], settled: Callable[[], bool]) -> None:
         inbox.mark_drained()
         typed = sys.stdin.isatty()
         if typed:
             print("Write to your secretary, or type a choice's number. /help lists commands; Ctrl-D leaves.\n")
         # A daemon of its own: a thread that waits for a line would keep the program from ending.
         threading.Thread(target=self._read, args=[asyncio.get_running_loop()], daemon=True).start()
-        await self._settle()
+        await _until(settled)
         while (line := await self._lines.get()) is not None:
             if line:
                 await inbox.receive([self._incoming(line)])
             if not typed:  # A piped line may pick from choices that are not there yet.
-                await self._settle()
-        await self._settle()
+                await _until(settled)
+        await _until(settled)
 
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
         # Unbuffered, so that this thread holds no lock that the interpreter needs in order to exit.
@@ -52,10 +50,6 @@ class TerminalChannel:
             for line in stdin:
                 loop.call_soon_threadsafe(self._lines.put_nowait, line.decode("utf-8-sig", "replace").strip())
         loop.call_soon_threadsafe(self._lines.put_nowait, None)
-
-    async def _settle(self) -> None:
-        while not self.settled():
-            await asyncio.sleep(0.01)
 
     def _incoming(self, line: str) -> Incoming:
         key, now = _new_ref(), self._clock.now()
@@ -112,3 +106,8 @@ class TerminalChannel:
 
 def _new_ref() -> str:
     return f"terminal:{uuid.uuid4().hex}"
+
+
+async def _until(condition: Callable[[], bool]) -> None:
+    while not condition():
+        await asyncio.sleep(0.01)

@@ -54,7 +54,7 @@ def _configuration(values):
 
 async def main(schemathesis, *arguments):
     # The clock stands still here, and a 429 would keep requests from the code under test.
-    gate.MOST_A_MINUTE = caps.MOST_OPEN = caps.MOST_UNAPPROVED_AN_HOUR = sys.maxsize
+    gate.MOST_A_MINUTE = caps.MOST_OPEN_A_TOKEN = caps.MOST_UNAPPROVED_AN_HOUR = sys.maxsize
     with tempfile.TemporaryDirectory() as folder:
         async with World(Path(folder)) as world:
             world.link_google()

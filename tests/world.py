@@ -16,7 +16,7 @@ from bot.settings import Settings
 from tests.fakes import anthropic, gmail, google, telegram
 from tests.fakes.clock import FakeClock
 from tools.core.actions.dispatcher import Call
-from tools.core.tool import Caller, Origin
+from tools.core.caller import Caller, Origin
 
 MAIL_TOKEN = "dummy-refresh-token-for-mail"
 BERLIN = ZoneInfo("Europe/Berlin")

@@ -2,43 +2,50 @@
 
 import asyncio
 import base64
+from collections.abc import Sequence
 
+from bot.agent.models.messages import FilePointer, Media, ModelMessage, Part, TextPart
 from bot.capture import store
 from bot.capture.content import Content
 from bot.capture.store import Taken
 from tools.core.storage.db import Reader
-from tools.core.tool import Json
-
-_POINTER = "capture"
 
 
-def block(file: Taken) -> Json:
-    return {"type": "text", "text": file.text} if file.text else {"type": _POINTER, "input": file.input}
+def part_for(file: Taken) -> Part:
+    if file.text:
+        return TextPart(text=file.text)
+    return FilePointer(input=file.input)
 
 
-def pointed_to(blocks: list[Json]) -> list[int]:
-    return [each["input"] for each in blocks if each["type"] == _POINTER]
+def pointed_to(parts: Sequence[Part]) -> list[int]:
+    return [part.input for part in parts if isinstance(part, FilePointer)]
 
 
-async def filled_in(db: Reader, messages: list[Json]) -> list[Json]:
-    """The same for every request of a conversation, as caching and thinking blocks need."""
-    return [await _fill(db, message) if pointed_to(message["content"]) else message for message in messages]
+async def filled_in(db: Reader, messages: Sequence[ModelMessage]) -> list[ModelMessage]:
+    """The messages with their files. They are the same in every request, as caching and thinking blocks need."""
+    filled = []
+    for message in messages:
+        if pointed_to(message.content):
+            message = await _fill(db, message)
+        filled.append(message)
+    return filled
 
 
-async def _fill(db: Reader, message: Json) -> Json:
-    blocks: list[Json] = []
-    for each in message["content"]:
-        if each["type"] == _POINTER:
-            content = await store.get(db, each["input"]) or Content("(A file that is no longer kept.)")
-            blocks += await asyncio.to_thread(_blocks, content)
+async def _fill(db: Reader, message: ModelMessage) -> ModelMessage:
+    parts: list[Part] = []
+    for part in message.content:
+        if isinstance(part, FilePointer):
+            content = await store.get(db, part.input) or Content("(A file that is no longer kept.)")
+            parts += await asyncio.to_thread(_parts, content)
         else:
-            blocks.append(each)
-    return message | {"content": blocks}
+            parts.append(part)
+    return ModelMessage(role=message.role, content=parts)
 
 
-def _blocks(content: Content) -> list[Json]:
-    blocks: list[Json] = [{"type": "text", "text": content.text}] if content.text else []
-    if content.media:
-        source = {"type": "base64", "media_type": content.media_type, "data": base64.b64encode(content.media).decode()}
-        blocks.append({"type": "document" if content.media_type == "application/pdf" else "image", "source": source})
-    return blocks
+def _parts(content: Content) -> list[Part]:
+    parts: list[Part] = []
+    if content.text:
+        parts.append(TextPart(text=content.text))
+    if content.media and content.media_type:
+        parts.append(Media(media_type=content.media_type, base64=base64.b64encode(content.media).decode()))
+    return parts

@@ -2,16 +2,18 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from bot.agent.models.protocol import Usage
 from tools.core.errors import invalid
 from tools.core.small_model import BudgetShare
 from tools.core.storage.db import Reader, Tx
 from tools.core.storage.preferences import Preference
+from tools.core.text.i18n import deferred
 from tools.core.time.clock import Clock
 from tools.core.time.times import midnight
-from tools.core.tool import Json
 
 
 @dataclass(frozen=True)
@@ -34,15 +36,14 @@ UNKNOWN_PRICE = PRICES["claude-fable-5-2"]
 CACHE_WRITE = 1.25
 
 
-def cost(model: str, usage: Json) -> float:
+def cost(model: str, usage: Usage) -> float:
     price = next((price for name, price in PRICES.items() if model.startswith(name)), UNKNOWN_PRICE)
-    fresh, written, read, output = (
-        int(usage.get(f"{kind}_tokens") or 0)
-        for kind in ("input", "cache_creation_input", "cache_read_input", "output")
-    )
-    long_prompt = 5 if model.startswith("claude-haiku-5-5") and fresh + written + read > 100_000 else 1
-    dollars = (fresh + written * CACHE_WRITE) * price.input + read * price.cache_read + output * price.output
-    return dollars * long_prompt / 1e6
+    dollars = (usage.input + usage.cache_written * CACHE_WRITE) * price.input
+    dollars += usage.cache_read * price.cache_read + usage.output * price.output
+    prompt_size = usage.input + usage.cache_written + usage.cache_read
+    if model.startswith("claude-haiku-5-5") and prompt_size > 100_000:
+        dollars *= 5
+    return dollars / 1e6
 
 
 def _parse_dollars(typed: str) -> float:
@@ -60,20 +61,32 @@ def dollars(amount: float) -> str:
 class Budget:
     def __init__(self, default: float, clock: Clock) -> None:
         self.cap = Preference(
-            "budget", "Daily model budget", default, _parse_dollars, dollars, ["$1", "$2", "$5", "$10"]
+            name="budget",
+            label=deferred("Daily model budget"),
+            default=default,
+            stored_as=float,
+            parse=_parse_dollars,
+            show=dollars,
+            suggestions=["$1", "$2", "$5", "$10"],
         )
         self._clock = clock
 
     async def spent_today(self, db: Reader, zone: ZoneInfo, share: BudgetShare | None = None) -> float:
         since = midnight(self._clock.now().astimezone(zone).date(), zone)
         sql = "SELECT total(usd) FROM spend WHERE at >= ?"
-        return float(await (db.value(f"{sql} AND share = ?", since, share.name) if share else db.value(sql, since)))
+        if share is None:
+            return float(await db.value(sql, since))
+        return float(await db.value(f"{sql} AND share = ?", since, share.name))
 
     async def has_room(self, db: Reader, zone: ZoneInfo, share: BudgetShare) -> bool:
         cap = await self.cap.get(db)
         return await self.spent_today(db, zone) < cap and await self.spent_today(db, zone, share) < cap * share.fraction
 
-    async def record(self, tx: Tx, model: str, usage: Json, share: BudgetShare | None = None) -> None:
-        if usage:
-            spent = tx.now, model, json.dumps(usage), cost(model, usage), share and share.name
-            await tx.run("INSERT INTO spend VALUES (?, ?, ?, ?, ?)", *spent)
+    async def record(self, tx: Tx, model: str, usage: Usage, share: BudgetShare | None = None) -> None:
+        if usage == Usage():
+            return
+        sql = "INSERT INTO spend (at, model, usage, usd, share) VALUES (?, ?, ?, ?, ?)"
+        await tx.run(sql, tx.now, model, json.dumps(asdict(usage)), cost(model, usage), share and share.name)
+
+    async def prune(self, tx: Tx, before: datetime) -> None:
+        await tx.run("DELETE FROM spend WHERE at <= ?", before)

@@ -1,6 +1,5 @@
 """`history_search`: what was said in past turns, except in conversations that read mail which is sealed by now."""
 
-import json
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
@@ -8,13 +7,14 @@ from pydantic import Field
 from bot.agent import history
 from bot.agent.history import Progress
 from tools.core import cursors
-from tools.core.errors import Code, Failure, invalid
+from tools.core.errors import bad_call
 from tools.core.privacy import provenance
+from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Database, Row, instant
 from tools.core.text import fts
 from tools.core.text.clean import clip, outside, quoted
 from tools.core.time.times import iso
-from tools.core.tool import Arguments, Context, Json, Origin, ReadTool, Result
+from tools.core.tool import Arguments, Context, Json, ReadTool, Result
 
 PAGE = 6
 # Only the newest matches are ranked.
@@ -38,35 +38,43 @@ class HistorySearch(ReadTool[Search]):
     # No door token can hold it.
     scope = "history:read"
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, withheld: Withheld) -> None:
         self._db = db.read
+        self._withheld = withheld
 
     async def read(self, arguments: Search, context: Context) -> Result:
-        if context.caller.origin == Origin.DOOR:
-            raise Failure(Code.DENIED, "Past conversations can be searched from the chat only.")
         expression = fts.match(arguments.query)
         if arguments.query and expression is None:
-            raise invalid("The query has no word in it.")
-        found = await self._db.all(
-            f"SELECT id, rank, conversation FROM ({_MATCHES if expression else _NEWEST}) JOIN turns USING (id)",
-            *filter(None, [expression, RANKED]),
-        )
-        holders = {row["conversation"]: history.holder_of(row["conversation"]) for row in found}
-        hidden = await self._tainted(list(holders.values()))
-        shown = [row for row in found if holders[row["conversation"]] not in hidden]
+            raise bad_call("The query has no word in it.")
+        found = await self._turns(expression)
         chosen, cursor = cursors.page(
-            shown, lambda row: (row["rank"], -row["id"]), size=PAGE, query=expression, cursor=arguments.cursor
+            await self._untainted(found),
+            lambda row: (row["rank"], -row["id"]),
+            size=PAGE,
+            query=expression,
+            cursor=arguments.cursor,
         )
-        items = [await self._item(row["id"], arguments.query, context.zone) for row in chosen]
-        made_from = {item for row in chosen for item in await provenance.of(self._db, holders[row["conversation"]])}
-        cut = {"status": "partial", "message": f"Only the newest {RANKED} matches were searched."}
-        return Result(items, cursor, cut if expression and len(found) == RANKED else {}, sources=sorted(made_from))
+        items = []
+        made_from: set[str] = set()
+        for row in chosen:
+            items.append(await self._item(row["id"], arguments.query, context.zone))
+            made_from.update(await provenance.of(self._db, history.holder_of(row["conversation"])))
+        more = {}
+        if expression and len(found) == RANKED:
+            more = {"status": "partial", "message": f"Only the newest {RANKED} matches were searched."}
+        return Result(items, cursor, more, sources=sorted(made_from))
 
-    async def _tainted(self, holders: list[str]) -> set[str]:
-        """Most conversations have read no mail, and cost no question of their own."""
-        sql = "SELECT DISTINCT holder FROM sources WHERE holder IN (SELECT value FROM json_each(?))"
-        readers = await self._db.all(sql, json.dumps(holders))
-        return {holder for (holder,) in readers if await provenance.is_tainted(self._db, holder)}
+    async def _turns(self, expression: str | None) -> list[Row]:
+        sql = "SELECT id, rank, conversation FROM ({}) JOIN turns USING (id)"
+        if expression is None:
+            return await self._db.all(sql.format(_NEWEST), RANKED)
+        return await self._db.all(sql.format(_MATCHES), expression, RANKED)
+
+    async def _untainted(self, turns: list[Row]) -> list[Row]:
+        # Most conversations have read no mail, and cost no query of their own.
+        readers = await provenance.holders_among(self._db, {history.holder_of(row["conversation"]) for row in turns})
+        tainted = {holder for holder in readers if await self._withheld.taints(self._db, holder)}
+        return [row for row in turns if history.holder_of(row["conversation"]) not in tainted]
 
     async def _item(self, turn_id: int, query: str, zone: ZoneInfo) -> Json:
         # What was decided is often in the turn after the one that names the subject.
@@ -87,9 +95,11 @@ class HistorySearch(ReadTool[Search]):
 def _quote(said: list[Row], query: str, size: int) -> str:
     """The request, and the last things said in answer, those with a word of the query first."""
     words = fts.words(query)
-    answers = sorted(said[1:], key=lambda row: (any(word in fts.folded(row["gist"]) for word in words), row["id"]))
+    answers = sorted(
+        said[1:], key=lambda row: (any(word in fts.folded(row["plain_text"]) for word in words), row["id"])
+    )
     kept = sorted([said[0], *answers[1 - MOST_LINES :]], key=lambda row: row["id"])
-    return quoted("\n".join(_excerpt(row["gist"], query, size) for row in kept))
+    return quoted("\n".join(_excerpt(row["plain_text"], query, size) for row in kept))
 
 
 def _excerpt(text: str, query: str, size: int) -> str:

@@ -4,13 +4,14 @@ import json
 import time
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from bot.agent import attachments, history, opening, steps
 from bot.agent.budget import Budget, dollars
 from bot.agent.history import Turn
-from bot.agent.models.anthropic import BrokeOff, HistoryRefused, Model, Reply
+from bot.agent.models.protocol import BrokeOff, HistoryRefused, Model, Reply, Stop, Usage
 from bot.chat import markdown
 from bot.chat.channel import Channel
 from bot.chat.presence import FIRST_SIGN, showing_work
@@ -19,45 +20,52 @@ from tools.core.actions.dispatcher import Dispatcher, refusal
 from tools.core.actions.toolbox import Toolbox
 from tools.core.errors import Code, Failure
 from tools.core.outbox import outbox
-from tools.core.outbox.message import Button, Message
-from tools.core.privacy import provenance
+from tools.core.outbox.message import Action, Message
+from tools.core.privacy.provenance import Withheld
 from tools.core.small_model import BudgetShare
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, Tx
+from tools.core.text.i18n import tr
 from tools.core.time.zones import OwnerZone
-from tools.core.tool import Json
 
 MOST_STEPS = 12
 MOST_SECONDS = 300
 MOST_BROKEN_ANSWERS = 5
 STALE = timedelta(minutes=10)
-RETRY = "turn.retry"
 
-_CACHED = {"cache_control": {"type": "ephemeral"}}
-_TOO_LONG = "That is more than the model can take at once, so ask for less of it."
+
+class RetryTurn(Action):
+    action = "turn.retry"
+    turn: int
+
+
+@dataclass(frozen=True)
+class LoopParts:
+    """What the chat's loop and the routines' loop are built from."""
+
+    db: Database
+    channel: Channel
+    model: Model
+    budget: Budget
+    dispatcher: Dispatcher
+    toolbox: Toolbox
+    zone: OwnerZone
+    withheld: Withheld
 
 
 class Loop:
     # The part of the budget that pays for it. The chat has none of its own.
     share: BudgetShare | None = None
 
-    def __init__(
-        self,
-        db: Database,
-        channel: Channel,
-        model: Model,
-        budget: Budget,
-        dispatcher: Dispatcher,
-        toolbox: Toolbox,
-        zone: OwnerZone,
-    ) -> None:
-        self._db = db
-        self._channel = channel
-        self._model = model
-        self._budget = budget
-        self._dispatcher = dispatcher
-        self._toolbox = toolbox
-        self._zone = zone
+    def __init__(self, parts: LoopParts) -> None:
+        self._db = parts.db
+        self._channel = parts.channel
+        self._model = parts.model
+        self._budget = parts.budget
+        self._dispatcher = parts.dispatcher
+        self._toolbox = parts.toolbox
+        self._zone = parts.zone
+        self._withheld = parts.withheld
         # Why the last call failed, for /status.
         self.problem: str | None = None
 
@@ -65,43 +73,48 @@ class Loop:
         """Take a turn to its end. A retryable Failure means that the model is out, and leaves the turn open."""
         ended = False
         while not ended:
-            ended = await (self._use_tools(turn) if turn.unanswered_calls else self._ask_model(turn))
+            if turn.unanswered_calls:
+                ended = await self._use_tools(turn)
+            else:
+                ended = await self._ask_model(turn)
 
     def _working(self, delay: float = FIRST_SIGN) -> AbstractAsyncContextManager[Callable[[str], None]]:
         return showing_work(self._channel, delay)
 
     async def _ask_model(self, turn: Turn) -> bool:
+        """Take one step with the model, and return whether the turn has ended."""
         zone = await self._zone.get(self._db.read)
         if await self._over_a_limit(turn, zone):
             return True
-        if await provenance.is_tainted(self._db.read, turn.holder):
+        if await self._withheld.taints(self._db.read, turn.holder):
+            sentence = tr("A mail that I had read is sealed now, so I have put it out of mind.")
             async with self._db.write() as tx:
-                return await self.give_up(
-                    tx, turn, "A mail that I had read is sealed now, so I have put it out of mind."
-                )
-        usage: Json = {}
-        now, started = self._db.clock.now(), time.monotonic()
-        # Kept only if the call works, so that a long outage does not fill the history with these.
-        stale = now - turn.progress.told_time_at > STALE and turn.messages[-1]["role"] == "user"
-        time_now = [opening.late_note(now, zone)] if stale else []
+                return await self.give_up(tx, turn, sentence)
+        usage = Usage()
+        now = self._db.clock.now()
+        started = time.monotonic()
         messages = await attachments.filled_in(self._db.read, turn.messages)
-        messages += [{"role": "user", "content": time_now}] if time_now else []
+        # Stored only if the call works, so that a long outage does not fill the history with these.
+        late_note = None
+        if now - turn.progress.told_time_at > STALE and turn.messages[-1].role == "user":
+            late_note = opening.late_note(now, zone)
+            messages.append(late_note)
         try:
-            async with self._working() as hear:
-                reply = await self._model.reply(turn.prompt | _CACHED, messages, usage, hear)
+            async with self._working() as on_text:
+                reply = await self._model.reply(turn.prompt, messages, usage, on_text=on_text)
             self.problem = None
             turn.progress.steps += 1
             turn.progress.seconds += time.monotonic() - started
             async with self._db.write() as tx:
-                await self._budget.record(tx, turn.prompt["model"], usage, self.share)
-                if time_now:
+                await self._budget.record(tx, turn.prompt.model, usage, self.share)
+                if late_note:
                     turn.progress.told_time_at = now
-                    await history.append(tx, turn, "user", time_now)
+                    await history.append(tx, turn, late_note)
                 return await self._take(tx, turn, reply)
         except BaseException as error:
             # However the call ended, what it used is paid for.
             async with self._db.write() as tx:
-                await self._budget.record(tx, turn.prompt["model"], usage, self.share)
+                await self._budget.record(tx, turn.prompt.model, usage, self.share)
                 if isinstance(error, Failure) and (ended := await self._after_failure(tx, turn, error)) is not None:
                     return ended
             raise
@@ -139,41 +152,43 @@ class Loop:
 
     async def _take(self, tx: Tx, turn: Turn, reply: Reply) -> bool:
         """Act on why the model stopped, and return whether the turn has ended."""
-        calls = any(block["type"] == "tool_use" for block in reply.content)
-        match reply.stop_reason:
-            case "tool_use" if calls:
+        has_calls = bool(reply.message.calls)
+        match reply.stop:
+            case Stop.CALLS_TOOLS if has_calls:
                 await self._say(tx, turn, reply)
-            case "pause_turn" if not calls:
+            case Stop.PAUSED if not has_calls:
                 await self._say(tx, turn, reply)
-            case "end_turn" | "stop_sequence" | "tool_use" if not calls:
+            case Stop.FINISHED | Stop.CALLS_TOOLS if not has_calls:
                 await self._say(tx, turn, reply)
                 if turn.progress.answered or turn.progress.failed_writes:
                     return await self._end(tx, turn)
-                return await self.give_up(tx, turn, "The model gave no answer, so try again or put it another way.")
-            case "schema_enforcement_failed":
+                return await self.give_up(tx, turn, tr("The model gave no answer, so try again or put it another way."))
+            case Stop.MALFORMED:
                 pass  # The reply is discarded, and the next step asks again.
-            case "model_context_window_exceeded":
-                return await self._shorten(tx, turn, _TOO_LONG)
-            case "refusal":
+            case Stop.CONTEXT_FULL:
+                too_long = tr("That is more than the model can take at once, so ask for less of it.")
+                return await self._shorten(tx, turn, too_long)
+            case Stop.REFUSED:
                 # Left in the history, the request would be refused again with every later one.
                 await history.forget(tx, turn.conversation)
-                return await self.give_up(tx, turn, "The model declined that request, so try putting it another way.")
+                sentence = tr("The model declined that request, so try putting it another way.")
+                return await self.give_up(tx, turn, sentence)
             case _:
-                if not calls:
+                if not has_calls:
                     await self._show(tx, turn, reply)
-                return await self.give_up(tx, turn, "The model's answer was cut off, so ask for less at a time.")
+                return await self.give_up(tx, turn, tr("The model's answer was cut off, so ask for less at a time."))
         await history.save(tx, turn)
         return False
 
     async def _say(self, tx: Tx, turn: Turn, reply: Reply) -> None:
-        if reply.content:
-            uses = (block for block in reply.content if block["type"] == "tool_use")
-            calls = [f"{use['name']} {json.dumps(use['input'], ensure_ascii=False)}" for use in uses]
-            await history.append(tx, turn, "assistant", reply.content, " ".join(["You:", reply.text, *calls]))
+        message = reply.message
+        if message.content:
+            calls = [f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}" for call in message.calls]
+            await history.append(tx, turn, message, " ".join(["You:", message.text, *calls]))
         await self._show(tx, turn, reply)
 
     async def _show(self, tx: Tx, turn: Turn, reply: Reply) -> None:
-        if spans := markdown.render(reply.text):
+        if spans := markdown.render(reply.message.text):
             await outbox.send(tx, Message(spans, outside=turn.progress.read_outside, source=turn.holder))
             turn.progress.answered = True
 
@@ -203,14 +218,16 @@ class Loop:
 
     async def _end(self, tx: Tx, turn: Turn) -> bool:
         if failed := turn.progress.failed_writes:
-            await outbox.send(tx, Message("\n".join(sentence for *_, sentence in failed), receipt=True))
+            await outbox.send(tx, Message("\n".join(each.sentence for each in failed), receipt=True))
         await history.save(tx, turn, ended=True)
         return True
 
     async def give_up(self, tx: Tx, turn: Turn, sentence: str) -> bool:
         await self.cut_short(tx, turn, "It could not be answered")
+        again = []
         # Once something has been written, the same request again could write it twice.
-        again = [] if turn.progress.wrote else [Button("Try again", RETRY, {"turn": turn.id}, once=True)]
+        if not turn.progress.wrote:
+            again.append(RetryTurn(turn=turn.id).button(tr("Try again"), once=True))
         await outbox.send(tx, Message(sentence, [again]))
         return True
 

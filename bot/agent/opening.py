@@ -1,24 +1,24 @@
 """The message that opens a turn: when it was sent, what happened since, and what the owner wrote."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from bot.agent import attachments
-from bot.agent.history import text_block
+from bot.agent.history import Opening
+from bot.agent.models.messages import ModelMessage, Part, TextPart, user_text
 from bot.capture import store as captures
 from bot.chat import inbox
 from bot.chat.inbox import Input
 from bot.chat.incoming import Incoming
 from tools.core.actions import model_updates
 from tools.core.outbox import outbox
-from tools.core.outbox.outbox import SentMessage
+from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Reader, Tx
 from tools.core.text.clean import clip, outside, quoted
 from tools.core.time.times import WEEKDAYS, iso
 from tools.core.time.zones import Whereabouts
-from tools.core.tool import Json
 
 # Albums and forwards arrive in pieces.
 SETTLE = timedelta(seconds=1)
@@ -28,61 +28,85 @@ LONGEST_QUOTE = 2000
 
 
 @dataclass(frozen=True)
-class Opening:
-    content: list[Json]
-    plain_text: str
-    # Other people's words in it, for searching.
-    others: str
-    read_outside: bool
-    sources: list[str]
+class _RepliedTo:
+    remark: str
+    # The remark holds other people's text.
+    outside: bool
+    sources: Sequence[str] = ()
 
 
 def next_batch(waiting: Sequence[Input]) -> tuple[list[Input], datetime | None]:
     """The messages to take together, and the time before which more pieces may come."""
     batch = [each for each in waiting if abs(each.incoming.sent_at - waiting[0].incoming.sent_at) <= TOGETHER]
     pieces = [each.received_at for each in batch if each.incoming.forwarded or each.incoming.album]
-    return batch, max(pieces) + SETTLE if pieces else None
+    if not pieces:
+        return batch, None
+    return batch, max(pieces) + SETTLE
 
 
-async def compose(tx: Tx, messages: Sequence[Input], where: Whereabouts) -> Opening:
+async def compose(tx: Tx, messages: Sequence[Input], where: Whereabouts, withheld: Withheld) -> Opening:
     batch = [each.incoming for each in messages]
-    zone = where.at(tx.now)
-    facts = [f"Sent: {_stamp(batch[-1].sent_at, zone)}, time zone {zone.key}"]
-    if where.until and tx.now <= where.until:
-        facts.append(f"On a trip until {_stamp(where.until, zone)}. Later times that you give are in {where.home.key}.")
-    if tx.now - batch[-1].sent_at > TOGETHER:
-        facts.append(_late(tx.now, zone))
-    facts += [f"{_stamp(at, zone)}: {text}" for at, text in await model_updates.take(tx)]
-    blocks, read_outside, sources = [], False, []
-    for message, incoming in zip(messages, batch, strict=True):
-        shown = await outbox.shown_at(tx, incoming.reply_to) if incoming.reply_to else None
-        sources += shown.sources if shown else []
-        remarks, theirs = await _remarks(tx, incoming, shown, zone)
+    content: list[Part] = [TextPart(text=_context(await _situation(tx, batch[-1].sent_at, where)))]
+    read_outside = False
+    sources: list[str] = []
+    for message in messages:
+        incoming = message.incoming
+        quote = await _replied_to(tx, incoming, withheld)
+        remarks = [*_about_the_message(incoming, where.at(tx.now)), *await _about_an_edit(tx, incoming)]
+        if quote:
+            remarks.append(quote.remark)
+            sources += quote.sources
+            read_outside |= quote.outside
         if file := await captures.take(tx, message):
-            blocks.append(attachments.block(file))
+            content.append(attachments.part_for(file))
             sources += file.sources
-        read_outside |= theirs or bool(incoming.others_words or file)
-        parts = [_context(remarks) if remarks else "", incoming.own_words]
-        parts += [outside(incoming.others_words)] if incoming.others_words else []
-        blocks.append(text_block("\n".join(filter(None, parts))))
+        read_outside |= bool(incoming.others_words or file)
+        content.append(_words(incoming, remarks))
     plain_text = " / ".join(map(_plain_text, batch))
     others = " ".join(f"{incoming.others_words} {incoming.file_name}" for incoming in batch)
-    return Opening([text_block(_context(facts)), *blocks], f"Owner: {plain_text}", others, read_outside, sources)
+    return Opening(content, f"Owner: {plain_text}", others, read_outside, sources)
+
+
+async def _situation(tx: Tx, sent_at: datetime, where: Whereabouts) -> list[str]:
+    zone = where.at(tx.now)
+    facts = [f"Sent: {_stamp(sent_at, zone)}, time zone {zone.key}"]
+    if where.until and tx.now <= where.until:
+        facts.append(f"On a trip until {_stamp(where.until, zone)}. Later times that you give are in {where.home.key}.")
+    if tx.now - sent_at > TOGETHER:
+        facts.append(_late(tx.now, zone))
+    for at, text in await model_updates.take(tx):
+        facts.append(f"{_stamp(at, zone)}: {text}")
+    return facts
+
+
+def _words(incoming: Incoming, remarks: Sequence[str]) -> TextPart:
+    pieces = []
+    if remarks:
+        pieces.append(_context(remarks))
+    if incoming.own_words:
+        pieces.append(incoming.own_words)
+    if incoming.others_words:
+        pieces.append(outside(incoming.others_words))
+    return TextPart(text="\n".join(pieces))
 
 
 def _plain_text(incoming: Incoming) -> str:
     if incoming.forwarded:
         return "(a forward)"
-    return f"({incoming.attachment}) {incoming.own_words}" if incoming.attachment else incoming.own_words
+    if incoming.attachment:
+        return f"({incoming.attachment}) {incoming.own_words}"
+    return incoming.own_words
 
 
-def of_run(prompt: str, due: datetime, now: datetime, zone: ZoneInfo, rules: str) -> list[Json]:
+def of_run(words: str, due: datetime, now: datetime, zone: ZoneInfo, rules: str) -> Opening:
     facts = [f"A routine, due {_stamp(due, zone)}, time zone {zone.key}. {rules}"]
-    return [text_block(_context(facts + [_late(now, zone)] * (now - due > TOGETHER))), text_block(prompt)]
+    if now - due > TOGETHER:
+        facts.append(_late(now, zone))
+    return Opening([TextPart(text=_context(facts)), TextPart(text=words)], f"Routine: {words}")
 
 
-def late_note(now: datetime, zone: ZoneInfo) -> Json:
-    return text_block(_context([_late(now, zone)]))
+def late_note(now: datetime, zone: ZoneInfo) -> ModelMessage:
+    return user_text(_context([_late(now, zone)]))
 
 
 def _late(now: datetime, zone: ZoneInfo) -> str:
@@ -97,36 +121,62 @@ def _stamp(moment: datetime, zone: ZoneInfo) -> str:
     return f"{WEEKDAYS[moment.astimezone(zone).weekday()]} {iso(moment, zone)}"
 
 
-async def _remarks(db: Reader, incoming: Incoming, shown: SentMessage | None, zone: ZoneInfo) -> tuple[list[str], bool]:
-    """What the model should know about a message, and whether that holds other people's text."""
-    remarks, theirs = [], False
-    if incoming.forwarded:
-        written = f" It was written {_stamp(incoming.written_at, zone)}." if incoming.written_at else ""
-        remarks.append(f"The owner forwarded this.{written}")
+def _about_the_message(incoming: Incoming, zone: ZoneInfo) -> Iterator[str]:
+    if incoming.forwarded and incoming.written_at:
+        yield f"The owner forwarded this. It was written {_stamp(incoming.written_at, zone)}."
+    elif incoming.forwarded:
+        yield "The owner forwarded this."
+    if remark := _about_the_attachment(incoming):
+        yield remark
+
+
+def _about_the_attachment(incoming: Incoming) -> str | None:
     if incoming.spoken:
-        remarks.append("A voice note, transcribed, so names and numbers may be misheard.")
-    elif incoming.shared:
-        remarks.append("A recording, transcribed." if incoming.file else f"The owner shared a {incoming.attachment}.")
-    elif incoming.file and not incoming.file_done:
-        remarks.append(f"It came with the {incoming.attachment} above, which is outside text.")
-    elif incoming.attachment and not incoming.edited:
-        told = " The owner has been told why." if incoming.file else ""
-        remarks.append(f"It came with an attachment ({incoming.attachment}) that you cannot see.{told}")
-    if incoming.edited and incoming.ref:
-        first = await inbox.message_at(db, incoming.ref)
-        before = f" It was: {_fenced(first.text, bool(first.forwarded))}" if first and not first.edited else ""
-        remarks.append(f"A correction: the owner edited an earlier message.{before} Amend what was done for it.")
-    # Context comes from our own rows, never from the text that Telegram quotes.
-    if shown:
-        theirs = shown.outside
-        text = _fenced(shown.text, theirs) if shown.text else "a private message, which you cannot see"
-        remarks.append(f"In reply to {text}" + (f" It shows: {', '.join(shown.items)}" if shown.items else ""))
-    elif incoming.reply_to and (own := await inbox.message_at(db, incoming.reply_to)):
-        theirs = bool(own.others_words)
+        return "A voice note, transcribed, so names and numbers may be misheard."
+    if incoming.shared and incoming.file:
+        return "A recording, transcribed."
+    if incoming.shared:
+        return f"The owner shared a {incoming.attachment}."
+    if incoming.file and not incoming.file_done:
+        return f"It came with the {incoming.attachment} above, which is outside text."
+    if not incoming.attachment or incoming.edited:
+        return None
+    unseen = f"It came with an attachment ({incoming.attachment}) that you cannot see."
+    if incoming.file:
+        return f"{unseen} The owner has been told why."
+    return unseen
+
+
+async def _about_an_edit(db: Reader, incoming: Incoming) -> list[str]:
+    if not (incoming.edited and incoming.ref):
+        return []
+    first = await inbox.message_at(db, incoming.ref)
+    before = ""
+    if first and not first.edited:
+        before = f" It was: {_fenced(first.text, bool(first.forwarded))}"
+    return [f"A correction: the owner edited an earlier message.{before} Amend what was done for it."]
+
+
+async def _replied_to(db: Reader, incoming: Incoming, withheld: Withheld) -> _RepliedTo | None:
+    """It comes from our own rows, never from the text that Telegram quotes."""
+    if incoming.reply_to is None:
+        return None
+    if ours := await outbox.quote_at(db, incoming.reply_to, withheld):
+        remark = "In reply to a private message, which you cannot see"
+        if ours.text:
+            remark = f"In reply to {_fenced(ours.text, ours.outside)}"
+        if ours.items:
+            remark += f" It shows: {', '.join(ours.items)}"
+        return _RepliedTo(remark, ours.outside, ours.sources)
+    if own := await inbox.message_at(db, incoming.reply_to):
+        is_outside = bool(own.others_words)
         words = "\n".join(filter(None, [own.own_words, own.others_words])) or f"({own.attachment})"
-        remarks.append(f"In reply to what the owner sent earlier: {_fenced(words, theirs)}")
-    return remarks, theirs
+        return _RepliedTo(f"In reply to what the owner sent earlier: {_fenced(words, is_outside)}", is_outside)
+    return None
 
 
-def _fenced(text: str, theirs: bool) -> str:
-    return (outside if theirs else quoted)(clip(text, LONGEST_QUOTE))
+def _fenced(text: str, is_outside: bool) -> str:
+    text = clip(text, LONGEST_QUOTE)
+    if is_outside:
+        return outside(text)
+    return quoted(text)

@@ -1,42 +1,41 @@
-"""The part of a request that is frozen for a conversation: model, system prompt and tools."""
+"""Putting together the chat's prompt: the model, the system prompt and the tools."""
 
-import json
-from collections.abc import Sequence
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 
-from tools.core.actions.toolbox import Toolbox
+from bot.agent.models.protocol import Prompt, ToolSpec
 from tools.core.errors import invalid
-from tools.core.feature import Feature
+from tools.core.registry import Registry
 
 LONGEST_INSTRUCTIONS = 40_000
 
 
-class Prompt:
-    def __init__(self, model: str, toolbox: Toolbox, instructions: Path, features: Sequence[Feature]) -> None:
+class PromptBuilder:
+    def __init__(self, model: str, registry: Registry, instructions: Path) -> None:
         self.model = model
-        self._toolbox = toolbox
+        self._registry = registry
         self._instructions = instructions
-        self._sections = [feature.prompt for feature in features if feature.prompt]
 
     @cached_property
     def _base(self) -> str:
         return (files("bot.agent") / "prompt.md").read_text(encoding="utf-8")
 
     @cached_property
-    def _tools(self) -> list[dict[str, object]]:
-        return [{"name": t.name, "description": t.description, "input_schema": t.schema()} for t in self._toolbox]
+    def _tools(self) -> tuple[ToolSpec, ...]:
+        return tuple(
+            ToolSpec(name=tool.name, description=tool.description, input_schema=tool.schema())
+            for tool in self._registry.toolbox
+        )
 
-    async def current(self) -> str:
-        """As JSON, in which form it is stored and compared."""
-        sections = [self._base.strip(), *[await section() for section in self._sections]]
+    async def current(self) -> Prompt:
+        sections = [self._base.strip()]
+        for feature in self._registry.features:
+            if feature.prompt:
+                sections.append(await feature.prompt())
         if own := self._read_instructions():
             sections.append(f"## The owner's standing instructions\n\n{own}")
-        system = "\n\n".join(sections)
-        # The breakpoint lets a new conversation reuse the cached tools and system prompt.
-        blocks = [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}]
-        return json.dumps({"model": self.model, "system": blocks, "tools": self._tools})
+        return Prompt(model=self.model, system="\n\n".join(sections), tools=self._tools)
 
     def _read_instructions(self) -> str:
         try:

@@ -8,9 +8,10 @@ from zoneinfo import ZoneInfo
 
 from bot.agent import history, opening
 from bot.agent.history import Progress, Turn
-from bot.agent.loop import MOST_SECONDS, Loop
-from bot.agent.models.anthropic import Reply
-from bot.agent.prompt import Prompt
+from bot.agent.loop import MOST_SECONDS, Loop, LoopParts
+from bot.agent.models.messages import TextPart
+from bot.agent.models.protocol import Reply, Stop
+from bot.agent.prompt import PromptBuilder
 from bot.chat import markdown
 from tools.core.errors import Failure
 from tools.core.outbox import outbox
@@ -18,6 +19,7 @@ from tools.core.outbox.message import Message, Span, Style, lines
 from tools.core.small_model import BudgetShare
 from tools.core.storage.db import Tx
 from tools.core.text.clean import one_line
+from tools.core.text.i18n import tr
 
 log = logging.getLogger(__name__)
 
@@ -32,19 +34,16 @@ _RULES = (
 class RoutineLoop(Loop):
     share = BudgetShare("routines", 0.5)
 
-    async def perform(self, prompt: Prompt, routine: str, due: datetime, words: str) -> str | None:
+    def __init__(self, parts: LoopParts, prompts: PromptBuilder) -> None:
+        super().__init__(parts)
+        self._prompts = prompts
+
+    async def perform(self, routine: str, due: datetime, words: str) -> str | None:
         """Begin, resume or recall the run of that time, and return why it failed. A `Failure` leaves it open."""
         run = f"{routine}@{due.isoformat()}"
         try:
-            turn, ended = await history.turn_of(self._db.read, run)
-            if turn is None:
-                frozen = await prompt.current()
-                async with self._db.write() as tx:
-                    # It has no earlier history to shed, so it cannot start over.
-                    progress = Progress(written_at=tx.now, told_time_at=tx.now, started_over=True, routine=routine)
-                    first = opening.of_run(words, due, tx.now, await self._zone.get(tx), _RULES)
-                    turn = await history.begin_run(tx, run, frozen, progress, first, f"Routine: {words}")
-            if not ended:
+            turn = await history.turn_of(self._db.read, run) or await self._begin(run, routine, due, words)
+            if await history.is_open(self._db.read, turn):
                 await self.run(turn)
             return turn.progress.fault
         except Failure as failure:
@@ -53,7 +52,15 @@ class RoutineLoop(Loop):
             return failure.message
         except Exception:
             log.exception("Routine %s crashed", routine)
-            return "It failed on my side; the log says why."
+            return tr("It failed on my side; the log says why.")
+
+    async def _begin(self, run: str, routine: str, due: datetime, words: str) -> Turn:
+        prompt = await self._prompts.current()
+        async with self._db.write() as tx:
+            # It has no earlier history to shed, so it cannot start over.
+            progress = Progress(written_at=tx.now, told_time_at=tx.now, started_over=True, routine=routine)
+            first = opening.of_run(words, due, tx.now, await self._zone.get(tx), _RULES)
+            return await history.begin_run(tx, run, prompt, progress, first)
 
     def _working(self, delay: float = 0) -> AbstractAsyncContextManager[Callable[[str], None]]:
         return nullcontext(lambda _: None)
@@ -74,13 +81,27 @@ class RoutineLoop(Loop):
         return await super()._take(tx, turn, reply)
 
     async def _show(self, tx: Tx, turn: Turn, reply: Reply) -> None:
-        is_last = reply.stop_reason in ("end_turn", "stop_sequence")
-        if is_last and reply.text.strip(" \n.*").upper() != NOTHING and (spans := markdown.render(reply.text)):
-            heading = Span(f"🔁 {one_line(turn.messages[0]['content'][-1]['text'], 60)}", (Style.ITALIC,))
-            outside, about = turn.progress.read_outside, [turn.progress.routine or ""]
-            await outbox.send(tx, Message(lines(heading, spans), items=about, outside=outside, source=turn.holder))
+        text = reply.message.text
+        if reply.stop != Stop.FINISHED or text.strip(" \n.*").upper() == NOTHING:
+            return
+        if spans := markdown.render(text):
+            words = turn.messages[0].content[-1]
+            assert isinstance(words, TextPart)
+            heading = Span(f"🔁 {one_line(words.text, 60)}", (Style.ITALIC,))
+            message = Message(
+                lines(heading, spans),
+                items=[turn.progress.routine or ""],
+                outside=turn.progress.read_outside,
+                source=turn.holder,
+            )
+            await outbox.send(tx, message)
 
     async def give_up(self, tx: Tx, turn: Turn, sentence: str) -> bool:
         turn.progress.fault = sentence
         await history.save(tx, turn, ended=True)
         return True
+
+
+async def without_a_model(routine: str, due: datetime, words: str) -> str:
+    """Stands in for `RoutineLoop.perform`: every run fails."""
+    return tr("I have no model key.")

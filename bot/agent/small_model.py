@@ -1,11 +1,12 @@
 """The small model, held to its share of the budget."""
 
 from bot.agent.budget import Budget
-from bot.agent.history import text_block
-from bot.agent.models.anthropic import Model
+from bot.agent.models.messages import user_text
+from bot.agent.models.protocol import Model, ModelNotFound, Prompt, Stop, Usage
 from tools.core.errors import Code, Failure, invalid
 from tools.core.small_model import BudgetShare
 from tools.core.storage.db import Database
+from tools.core.text.i18n import tr
 from tools.core.time.zones import OwnerZone
 from tools.core.tool import Json
 
@@ -23,25 +24,16 @@ class BudgetedSmallModel:
 
     async def ask(self, share: BudgetShare, instructions: str, text: str, schema: Json) -> str:
         if not await self._budget.has_room(self._db.read, await self._zone.get(self._db.read), share):
-            raise Failure(Code.BLOCKED, "Its share of today's budget is spent.")
-        prompt = {
-            "model": self._name,
-            "system": [{**text_block(instructions), "cache_control": {"type": "ephemeral"}}],
-            "output_config": {"effort": "low", "format": {"type": "json_schema", "schema": schema}},
-        }
-        usage: Json = {}
+            raise Failure(Code.BLOCKED, tr("Its share of today's budget is spent."))
+        prompt = Prompt(model=self._name, system=instructions, answer_schema=schema)
+        usage = Usage()
         try:
-            asked = [{"role": "user", "content": [text_block(text)]}]
-            reply = await self._model.reply(prompt, asked, usage, lambda _: None, MOST_TOKENS)
-        except Failure as failure:
-            raise Failure(
-                failure.code,
-                failure.message.replace("check MODEL", "check SMALL_MODEL"),
-                retry_after=failure.retry_after,
-            ) from None
+            reply = await self._model.reply(prompt, [user_text(text)], usage, most_tokens=MOST_TOKENS)
+        except ModelNotFound:
+            raise ModelNotFound("SMALL_MODEL") from None
         finally:
             async with self._db.write() as tx:
                 await self._budget.record(tx, self._name, usage, share)
-        if reply.stop_reason != "end_turn":
-            raise invalid("The small model gave no whole answer.")
-        return reply.text
+        if reply.stop != Stop.FINISHED:
+            raise invalid(tr("The small model gave no whole answer."))
+        return reply.message.text

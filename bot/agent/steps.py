@@ -1,14 +1,17 @@
 """The tool calls of one step, and what their answers mean for the turn."""
 
 import json
+from typing import Any
 
 from bot.agent import history
-from bot.agent.history import Turn
+from bot.agent.history import FailedWrite, Progress, Turn
+from bot.agent.models.messages import ModelMessage, Part, ToolResult
 from tools.core.actions.dispatcher import Answer, Call, MalformedCall
 from tools.core.actions.toolbox import Toolbox
-from tools.core.errors import Code
+from tools.core.errors import Code, Failure
 from tools.core.privacy import provenance
 from tools.core.storage.db import Tx
+from tools.core.text.i18n import tr
 from tools.core.tool import WriteTool
 
 _NAMING = ("id", "title", "text", "reply_to", "forward", "subject", "path", "prompt")
@@ -17,38 +20,51 @@ _NAMING = ("id", "title", "text", "reply_to", "forward", "subject", "path", "pro
 def calls_of(turn: Turn) -> list[Call]:
     """Keys come from the call's place in the history: a gateway may reuse its own ids."""
     step = f"turn:{turn.id}:{turn.conversation}:{len(turn.messages)}"
-    return [Call(block["name"], block["input"], f"{step}:{n}") for n, block in enumerate(turn.unanswered_calls)]
+    return [Call(call.name, call.arguments, f"{step}:{n}") for n, call in enumerate(turn.unanswered_calls)]
 
 
 async def append_results(tx: Tx, turn: Turn, answers: list[Answer]) -> None:
-    results = [
-        {"type": "tool_result", "tool_use_id": block["id"], "content": json.dumps(answer.body, ensure_ascii=False)}
-        | ({"is_error": True} if answer.failure else {})
-        for block, answer in zip(turn.unanswered_calls, answers, strict=True)
-    ]
-    await history.append(tx, turn, "user", results)
+    results: list[Part] = []
+    for call, answer in zip(turn.unanswered_calls, answers, strict=True):
+        content = json.dumps(answer.body, ensure_ascii=False)
+        results.append(ToolResult(call_id=call.id, content=content, is_error=answer.failure is not None))
+    await history.append(tx, turn, ModelMessage(role="user", content=results))
     await provenance.record(tx, turn.holder, {item for answer in answers for item in answer.sources})
 
 
 def note(toolbox: Toolbox, turn: Turn, calls: list[Call], answers: list[Answer]) -> None:
+    """Update the turn's progress with what these calls read, wrote and failed to write."""
     progress = turn.progress
-    failed: list[tuple[str, str | None, str]] = []
-    progress.read_outside |= any(answer.read_outside for answer in answers)
-    progress.answered |= any(answer.shown for answer in answers)
+    failed = []
     for call, answer in zip(calls, answers, strict=True):
-        if not isinstance(tool := toolbox.get(call.tool), WriteTool):
+        progress.read_outside |= answer.read_outside
+        progress.answered |= answer.shown
+        tool = toolbox.get(call.tool)
+        if not isinstance(tool, WriteTool):
             continue
         about = next((str(call.arguments[name]) for name in _NAMING if name in call.arguments), "")
-        # A later call about the same thing is the model's second attempt, and takes the first one's place.
-        retried = (each for each in progress.failed_writes if each[0] == call.tool and each[1] in (about, None))
-        if earlier := next(retried, None):
-            progress.failed_writes.remove(earlier)
+        _forget_earlier_try(progress, call.tool, about)
         if answer.failure is None:
-            progress.answered = progress.wrote = True
-        elif isinstance(answer.failure, MalformedCall):
-            failed.append((call.tool, None, f"⚠️ I did not {tool.deed}."))
+            progress.answered = True
+            progress.wrote = True
         else:
-            # A wrong id is made good by a call with another.
-            known = None if answer.failure.code == Code.NOT_FOUND else about
-            failed.append((call.tool, known, f"⚠️ I did not {tool.deed}. {answer.failure.message}"))
+            failed.append(_failed_write(tool, about, answer.failure))
     progress.failed_writes += failed
+
+
+def _forget_earlier_try(progress: Progress, tool: str, about: str) -> None:
+    """A later call about the same thing is the model's second attempt, and takes the first one's place."""
+    for earlier in progress.failed_writes:
+        if earlier.tool == tool and earlier.about in (about, None):
+            progress.failed_writes.remove(earlier)
+            return
+
+
+def _failed_write(tool: WriteTool[Any, Any], about: str, failure: Failure) -> FailedWrite:
+    not_done = f"⚠️ {tr(tool.not_done)}"
+    if isinstance(failure, MalformedCall):
+        return FailedWrite(tool.name, None, not_done)
+    if failure.code == Code.NOT_FOUND:
+        # A wrong id is made good by a call with another.
+        return FailedWrite(tool.name, None, f"{not_done} {failure.message}")
+    return FailedWrite(tool.name, about, f"{not_done} {failure.message}")

@@ -2,33 +2,44 @@
 
 import asyncio
 import logging
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
 from bot.agent import history, opening
 from bot.agent.budget import Budget, dollars
 from bot.agent.history import Progress, Turn
-from bot.agent.loop import RETRY, Loop
-from bot.agent.prompt import Prompt
+from bot.agent.loop import Loop, RetryTurn
+from bot.agent.prompt import PromptBuilder
 from bot.capture import store as captures
 from bot.capture.receiver import FileReceiver
 from bot.chat import inbox
 from bot.chat.inbox import Handover, Input
 from tools.core.actions import model_updates
 from tools.core.errors import Code, Failure
-from tools.core.feature import Command, Feature, Request
+from tools.core.feature import Command, Feature, OnTap, Request, Retention
 from tools.core.jobs.backoff import backoff, still_holds
 from tools.core.jobs.worker import Worker
 from tools.core.outbox import outbox
-from tools.core.privacy import provenance
+from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Database
+from tools.core.text.i18n import deferred, tr
 from tools.core.time.zones import OwnerZone
 
 log = logging.getLogger(__name__)
 
 # A blip that the next tries ride out is not worth a message.
 QUIET_FAILURES = 2
-_NO_KEY = "I have no model key, so only commands work (/help): run “secretary setup” or set ANTHROPIC_API_KEY."
+_NO_KEY = deferred(
+    "I have no model key, so only commands work (/help): run “secretary setup” or set ANTHROPIC_API_KEY."
+)
+
+
+@dataclass(frozen=True)
+class _Idle:
+    """There is nothing to do before this time, or with None before the next signal."""
+
+    until: datetime | None
 
 
 class Turns(Worker):
@@ -38,9 +49,10 @@ class Turns(Worker):
         handover: Handover,
         receiver: FileReceiver,
         loop: Loop | None,
-        prompt: Prompt,
+        prompts: PromptBuilder,
         budget: Budget,
         zone: OwnerZone,
+        withheld: Withheld,
     ) -> None:
         """`loop` is None when there is no model key."""
         super().__init__(db.clock, db.signal(inbox.AGENT_SIGNAL))
@@ -48,7 +60,8 @@ class Turns(Worker):
         self._handover = handover
         self._receiver = receiver
         self._loop = loop
-        self._prompt = prompt
+        self._prompts = prompts
+        self._withheld = withheld
         self._budget = budget
         self._zone = zone
         # Held while a turn is picked or stopped, but not while it runs.
@@ -63,7 +76,8 @@ class Turns(Worker):
                 Command("new", "Start a fresh conversation", self._on_new),
                 Command("stop", "Stop what I am working on", self._on_stop),
             ],
-            actions={RETRY: self._on_retry},
+            actions=[OnTap(RetryTurn, self._on_retry)],
+            retention=[Retention(730, self._budget.prune)],
             preferences=[self._budget.cap],
             status=self._status,
         )
@@ -72,32 +86,43 @@ class Turns(Worker):
         await self._handover.caught_up.wait()
         while True:
             async with self._picking:
-                if self._retry_at and still_holds(self._retry_at, self._clock.now()):
-                    return self._retry_at
-                self._handover.forward_came.clear()
-                turn, unread = await history.open_turn(self._db.read) if self._loop else None, None
-                if turn is None:
-                    waiting = await inbox.waiting_messages(self._db.read, self._handover.up_to)
-                    if not waiting:
-                        return await history.let_files_go(self._db)
-                    batch, settles_at = opening.next_batch(waiting)
-                    if self._loop:
-                        batch, unread = await captures.plan(self._db.read, batch)
-                    if unread is None:
-                        if settles_at and still_holds(settles_at, self._clock.now()):
-                            return settles_at
-                        turn = await self._begin(batch)
-                if unread:
-                    self._running = running = self.spawn(self._read_file(unread))
-                elif turn and self._loop:
-                    self._running = running = self.spawn(self._run(self._loop, turn))
-                else:
+                picked = await self._pick()
+                if isinstance(picked, _Idle):
+                    return picked.until
+                if picked is None:
                     continue
-            if turn:
-                await self._await_forward(turn, running)
+                running = self._running = self.spawn(self._take_up(picked))
+            if isinstance(picked, Turn):
+                await self._await_forward(picked, running)
             await asyncio.wait([running])
             if not running.cancelled():
                 running.result()
+
+    async def _pick(self) -> Turn | Input | _Idle | None:
+        """The turn to run, or a message whose file must be read first. None if a turn could not begin."""
+        if self._retry_at and still_holds(self._retry_at, self._clock.now()):
+            return _Idle(self._retry_at)
+        self._handover.forward_came.clear()
+        if self._loop and (turn := await history.open_turn(self._db.read)):
+            return turn
+        waiting = await inbox.waiting_messages(self._db.read, self._handover.up_to)
+        if not waiting:
+            return _Idle(await history.erase_spent_files(self._db))
+        batch, settles_at = opening.next_batch(waiting)
+        if self._loop:
+            batch, unread = await captures.plan(self._db.read, batch)
+            if unread:
+                return unread
+        if settles_at and still_holds(settles_at, self._clock.now()):
+            return _Idle(settles_at)
+        return await self._begin(batch)
+
+    async def _take_up(self, picked: Turn | Input) -> None:
+        if isinstance(picked, Input):
+            await self._read_file(picked)
+        else:
+            assert self._loop is not None
+            await self._run(self._loop, picked)
 
     async def _await_forward(self, turn: Turn, running: asyncio.Task[None]) -> None:
         """Telegram sends a comment just ahead of its forward. A turn that has done nothing yet is put back for both."""
@@ -136,15 +161,14 @@ class Turns(Worker):
     async def _begin(self, batch: list[Input]) -> Turn | None:
         try:
             if self._loop is None:
-                raise Failure(Code.NOT_CONNECTED, _NO_KEY)
-            prompt = await self._prompt.current()
+                raise Failure(Code.NOT_CONNECTED, tr(_NO_KEY))
+            prompt = await self._prompts.current()
             async with self._db.write() as tx:
-                first = await opening.compose(tx, batch, await self._zone.whereabouts(tx))
+                first = await opening.compose(tx, batch, await self._zone.whereabouts(tx), self._withheld)
                 progress = Progress(
                     written_at=batch[0].incoming.sent_at, told_time_at=tx.now, read_outside=first.read_outside
                 )
-                turn = await history.begin(tx, prompt, progress, first.content, first.plain_text, first.others)
-                await provenance.record(tx, turn.holder, first.sources)
+                turn = await history.begin(tx, prompt, progress, first, self._withheld)
                 await inbox.mark_done(tx, batch, turn.id)
                 return turn
         except Failure as failure:
@@ -183,7 +207,7 @@ class Turns(Worker):
                 turn.progress.crashes += 1
                 await history.save(tx, turn)
                 if turn.progress.crashes >= inbox.MOST_CRASHES:
-                    await loop.give_up(tx, turn, inbox.SET_ASIDE)
+                    await loop.give_up(tx, turn, tr(inbox.SET_ASIDE))
 
     async def _on_stop(self, request: Request) -> None:
         up_to = self._handover.up_to
@@ -196,8 +220,12 @@ class Turns(Worker):
                     await self._loop.cut_short(tx, turn, "The owner stopped it")
                 waiting = await inbox.waiting_messages(tx, up_to)
                 await inbox.mark_done(tx, waiting)
-                stopped = "Stopped. I will also skip what you wrote meanwhile." if turn and waiting else "Stopped."
-                await request.show(tx, stopped if turn or waiting else "I am not working on anything.")
+                if turn and waiting:
+                    await request.show(tx, tr("Stopped. I will also skip what you wrote meanwhile."))
+                elif turn or waiting:
+                    await request.show(tx, tr("Stopped."))
+                else:
+                    await request.show(tx, tr("I am not working on anything."))
             self._failures, self._retry_at = 0, None
             self._signal.set()
 
@@ -208,16 +236,19 @@ class Turns(Worker):
             tx.wake(inbox.AGENT_SIGNAL)
             await request.show(tx, "New conversation. Your reminders and cards are unchanged.")
 
-    async def _on_retry(self, request: Request) -> str:
+    async def _on_retry(self, request: Request, tapped: RetryTurn) -> str:
         async with request.write() as tx:
-            await inbox.requeue(tx, request.data["turn"])
-        return "Trying again."
+            await inbox.requeue(tx, tapped.turn)
+        return tr("Trying again.")
 
     async def _status(self) -> list[str]:
-        spent = await self._budget.spent_today(self._db.read, await self._zone.get(self._db.read))
-        return [
-            f"Model: {self._prompt.model}, {self._loop.problem or 'ready'}"
-            if self._loop
-            else "Model: no key, so commands only",
-            f"Spent today: ${spent:.2f} of {dollars(await self._budget.cap.get(self._db.read))}",
-        ]
+        if self._loop is None:
+            model = tr("Model: no key, so commands only")
+        elif self._loop.problem:
+            model = tr("Model: {name}, {problem}", name=self._prompts.model, problem=self._loop.problem)
+        else:
+            model = tr("Model: {name}, ready", name=self._prompts.model)
+        db = self._db.read
+        spent = await self._budget.spent_today(db, await self._zone.get(db))
+        cap = await self._budget.cap.get(db)
+        return [model, tr("Spent today: {spent} of {cap}", spent=f"${spent:.2f}", cap=dollars(cap))]

@@ -7,6 +7,7 @@ from io import BytesIO
 from tools.core.errors import Failure, invalid
 from tools.core.outbox.message import File
 from tools.core.text import documents
+from tools.core.text.i18n import tr
 
 # What one request has room for. A file's weight is the largest part that it takes of any limit below.
 ROOM = 1000
@@ -59,37 +60,48 @@ def of_photo(file: File) -> Content:
 
 
 def of_picture(file: File) -> Content:
-    from PIL import Image, ImageOps
+    from PIL import Image
 
-    too_large = invalid(f"This picture has over {MOST_PIXELS // 10**6} megapixels, so send it as a photo.")
     warnings.filterwarnings("ignore", module="PIL")
     try:
-        with Image.open(BytesIO(file.content), formats=(*_AS_THEY_ARE, "BMP", "TIFF", "AVIF")) as picture:
-            fits = len(file.content) <= LARGEST_PICTURE and max(picture.size) <= LONGEST_SIDE
-            picture.draft(None, (SCALED_SIDE, SCALED_SIDE))
-            if picture.width * picture.height > MOST_PIXELS:
-                raise too_large
-            picture.load()
-            # Exif can turn a picture on its side, and says where it was taken.
-            if fits and picture.format in _AS_THEY_ARE and not picture.getexif():
-                return Content(media_type=Image.MIME[picture.format], media=file.content)
-            paged = picture.format == "TIFF" and getattr(picture, "is_animated", False)
-            upright = ImageOps.exif_transpose(picture).convert("RGBA")
-        upright.thumbnail((SCALED_SIDE, SCALED_SIDE))
-        flat = Image.new("RGB", upright.size, "white")
-        flat.paste(upright, mask=upright)
-        for quality in (85, 50):
-            flat.save(saved := BytesIO(), "JPEG", quality=quality)
-            if saved.tell() <= LARGEST_PICTURE:
-                break
+        return _picture(file.content)
     except Failure:
         raise
     except Image.DecompressionBombError:
-        raise too_large from None
+        raise _too_many_pixels() from None
     except Exception:
         # The decoders raise many kinds.
-        raise invalid("I cannot open this picture, so send it as a photo, or as a JPEG or PNG file.") from None
-    shortfall = "This picture has several pages, and I see only the first." if paged else None
+        raise invalid(tr("I cannot open this picture, so send it as a photo, or as a JPEG or PNG file.")) from None
+
+
+def _too_many_pixels() -> Failure:
+    return invalid(tr("This picture has over {most} megapixels, so send it as a photo.", most=MOST_PIXELS // 10**6))
+
+
+def _picture(content: bytes) -> Content:
+    from PIL import Image, ImageOps
+
+    shortfall = None
+    with Image.open(BytesIO(content), formats=(*_AS_THEY_ARE, "BMP", "TIFF", "AVIF")) as picture:
+        fits = len(content) <= LARGEST_PICTURE and max(picture.size) <= LONGEST_SIDE
+        picture.draft(None, (SCALED_SIDE, SCALED_SIDE))
+        if picture.width * picture.height > MOST_PIXELS:
+            raise _too_many_pixels()
+        picture.load()
+        # Exif can turn a picture on its side, and says where it was taken.
+        if fits and picture.format in _AS_THEY_ARE and not picture.getexif():
+            return Content(media_type=Image.MIME[picture.format], media=content)
+        if picture.format == "TIFF" and getattr(picture, "is_animated", False):
+            shortfall = tr("This picture has several pages, and I see only the first.")
+        upright = ImageOps.exif_transpose(picture).convert("RGBA")
+    upright.thumbnail((SCALED_SIDE, SCALED_SIDE))
+    flat = Image.new("RGB", upright.size, "white")
+    flat.paste(upright, mask=upright)
+    for quality in (85, 50):
+        saved = BytesIO()
+        flat.save(saved, "JPEG", quality=quality)
+        if saved.tell() <= LARGEST_PICTURE:
+            break
     return Content(media_type="image/jpeg", media=saved.getvalue(), shortfall=shortfall)
 
 
@@ -108,4 +120,9 @@ def of_document(file: File) -> Content:
         raise
     if len(text) > MOST_CHARACTERS:
         text = f"{text[:MOST_CHARACTERS]}\n\n{documents.CUT}"
-    return Content(text, shortfall=_CUT if text.endswith(documents.CUT) else _TEXT_ONLY if pages > MOST_PAGES else None)
+    # This marker is written for the model, and is never translated.
+    if text.endswith(documents.CUT):
+        return Content(text, shortfall=_CUT)
+    if pages > MOST_PAGES:
+        return Content(text, shortfall=_TEXT_ONLY)
+    return Content(text)

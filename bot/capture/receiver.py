@@ -15,17 +15,25 @@ from bot.chat.presence import showing_work
 from bot.redaction import Redactor
 from tools.core.actions import model_updates
 from tools.core.errors import Failure, invalid
-from tools.core.feature import Feature, FileReader, Request
+from tools.core.feature import Feature, FileReader, OnTap, Request
 from tools.core.outbox import links, outbox
-from tools.core.outbox.message import Button, File, Message, Span, Style, bold, join, lines
+from tools.core.outbox.message import Action, File, Message, Span, Style, bold, join, lines
+from tools.core.registry import Registry
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, Tx
 from tools.core.text import documents
 from tools.core.text.clean import clean, clip, outside
+from tools.core.text.i18n import tr
 
 # About a quarter of a minute, with the waits between them.
 MOST_TRIES = 6
-_RETRY = "capture.retry"
+
+
+class RetryFile(Action):
+    action = "capture.retry"
+    input: int
+
+
 _OURS = "That file came from me and may belong to sealed mail, so ask me about the mail itself."
 _VIDEO = "I cannot watch videos, so send a screenshot or tell me in words."
 _UNREADABLE = "I cannot read this kind of file, so send it as a PDF, a Word (.docx) or text file, or a picture."
@@ -36,21 +44,19 @@ class _NotFetched(Failure):
 
 
 class FileReceiver:
-    def __init__(
-        self, db: Database, channel: Channel, features: Sequence[Feature], speech: Speech, redact: Redactor
-    ) -> None:
+    def __init__(self, db: Database, channel: Channel, registry: Registry, speech: Speech, redact: Redactor) -> None:
         self._db = db
         self._channel = channel
-        self._readers = [reader for feature in features for reader in feature.readers]
+        self._registry = registry
         self._speech = speech
         self._redact = redact
-        self.feature = Feature(actions={_RETRY: self._on_retry})
+        self.feature = Feature(actions=[OnTap(RetryFile, self._on_retry)])
 
     async def read(self, message: Input, failures: int) -> None:
         """Make the file ready, or tell the owner why not. A `Failure` means that the download is worth another try."""
         upload = message.incoming.file
         assert upload is not None
-        reader = next((each for each in self._readers if upload.is_a(each.suffix, each.media_type)), None)
+        reader = next((each for each in self._registry.readers if upload.is_a(each.suffix, each.media_type)), None)
         # The name of a file that a feature reads is part of it: that of a mail is its subject.
         name = upload.name if message.incoming.attachment == "document" and not reader else None
         try:
@@ -64,7 +70,7 @@ class FileReceiver:
             async with self._db.write() as tx:
                 if failure.retryable:
                     await inbox.mark_done(tx, [message])
-                    again = Button("Try again", _RETRY, {"input": message.id}, once=True)
+                    again = RetryFile(input=message.id).button(tr("Try again"), once=True)
                     await outbox.send(tx, replace(_about(name, failure.message), buttons=[[again]]))
                 else:
                     await _refuse(tx, message, name, failure.message)
@@ -121,9 +127,9 @@ class FileReceiver:
             await links.learn(tx, [words])
             await outbox.send(tx, Message(join("🎤 ", Span(words, (Style.ITALIC,))), outside=not own))
 
-    async def _on_retry(self, request: Request) -> str:
+    async def _on_retry(self, request: Request, tapped: RetryFile) -> str:
         async with request.write() as tx:
-            await inbox.requeue_one(tx, request.data["input"])
+            await inbox.requeue_one(tx, tapped.input)
             await request.show(tx, "Trying that file again.")
         return "Trying again."
 

@@ -63,7 +63,7 @@ async def hold(tx: Tx, turn: int, inputs: Sequence[int]) -> None:
         await tx.run_many("UPDATE captures SET turn = ? WHERE input = ?", [(turn, each) for each in inputs])
 
 
-async def weigh_on(db: Reader, conversation: int, coming: Sequence[int]) -> bool:
+async def too_heavy(db: Reader, conversation: int, coming: Sequence[int]) -> bool:
     """Whether a conversation should end because of its files: they are old, or leave no room, or one comes again."""
     sql = "SELECT upload, weight, turn FROM captures JOIN turns ON turns.id = turn WHERE conversation = ?"
     if not (held := await db.all(sql, conversation)):

@@ -1,6 +1,6 @@
 """What the chat needs from Telegram or the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from bot.chat.inbox import Inbox
@@ -17,8 +17,8 @@ class Channel(Protocol):
     # What is wrong with the connection, for /status.
     problem: str | None
 
-    async def listen(self, inbox: Inbox, commands: Sequence[Command]) -> None:
-        """Feed the inbox. The program ends when this returns."""
+    async def listen(self, inbox: Inbox, commands: Sequence[Command], settled: Callable[[], bool]) -> None:
+        """Feed the inbox. The program ends when this returns. `settled` says whether all work so far has ended."""
 
     def split(self, text: Text) -> list[Text]:
         """Cut a text into the parts that are sent one by one."""

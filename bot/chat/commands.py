@@ -1,23 +1,34 @@
 """The commands that speak for all features: /start, /help, /status, /settings and /audit."""
 
 import re
-from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from bot.chat import inbox
 from bot.chat.channel import Channel
 from tools.core.errors import invalid
-from tools.core.feature import Command, Feature, Request
+from tools.core.feature import Command, Feature, OnTap, Request
 from tools.core.jobs import scheduler
 from tools.core.outbox import outbox, quiet_hours
-from tools.core.outbox.message import Button, Message, bold, code, in_rows, join, lines
+from tools.core.outbox.message import Action, Message, bold, code, in_rows, join, lines, tr_rich
+from tools.core.registry import Registry
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader
-from tools.core.text.clean import count
+from tools.core.storage.preferences import Preference
+from tools.core.text.i18n import ntr, tr
 from tools.core.time.times import DAY, show_brief
 
 AUDIT_LINES = 20
-_SETTING = "settings.choose"
+
+
+class ChooseSetting(Action):
+    """With no name it shows all settings, and with no value the choices for one."""
+
+    action = "settings.choose"
+    name: str = ""
+    value: str = ""
+
+
 _EXAMPLES = (
     "Remind me at six to call the garage.",
     "Dentist on Friday at ten.",
@@ -29,11 +40,10 @@ _CAPTURE = "Or send a photo, a document, a voice note or a forward, and I make a
 
 
 class GeneralCommands:
-    def __init__(self, db: Database, channel: Channel, features: Sequence[Feature]) -> None:
+    def __init__(self, db: Database, channel: Channel, registry: Registry) -> None:
         self._db = db
         self._channel = channel
-        self._features = features
-        self._preferences = {each.name: each for feature in features for each in feature.preferences}
+        self._registry = registry
         self.feature = Feature(
             commands=[
                 Command("status", "Connections, health and today's spend", self._status),
@@ -42,9 +52,8 @@ class GeneralCommands:
                 Command("help", "All commands", self._help),
                 Command("start", "What I can do", self._start),
             ],
-            actions={_SETTING: self._on_setting},
+            actions=[OnTap(ChooseSetting, self._on_setting)],
         )
-        self.menu = [command for feature in (*features, self.feature) for command in feature.commands]
 
     async def _start(self, request: Request) -> None:
         text = lines(
@@ -60,19 +69,22 @@ class GeneralCommands:
             await scheduler.put(tx, quiet_hours.FIRST_CHAT, "", tx.now)
 
     async def _help(self, request: Request) -> None:
-        rows = lines(*(f"/{command.name} – {command.summary}" for command in self.menu))
+        rows = lines(*(f"/{command.name} – {command.summary}" for command in self._registry.commands.values()))
         receipts = "A message that starts with a receipt symbol is written by code, and reports what really happened."
         words = "Ask in your own words about reminders, calendar, mail and notes."
         text = lines(words, _CAPTURE, lines("These commands need no model:", rows), receipts, between="\n\n")
         await request.reply(Message(text))
 
     async def _status(self, request: Request) -> None:
-        rows = [f"{self._channel.name}: {self._channel.problem or 'connected'}"]
-        for feature in self._features:
-            rows += await feature.status() if feature.status else []
-        faults = await _faults(self._db.read, self._db.clock.now() - 7 * DAY)
-        rows.append(f"Health: {'; '.join(faults)}. The log says why." if faults else "Health: all well")
-        await request.reply(Message(lines(bold("Status"), *rows)))
+        rows = [f"{self._channel.name}: {self._channel.problem or tr('connected')}"]
+        for feature in self._registry.features:
+            if feature.status:
+                rows += await feature.status()
+        if faults := await _faults(self._db.read, self._db.clock.now() - 7 * DAY):
+            rows.append(tr("Health: {faults}. The log says why.", faults="; ".join(faults)))
+        else:
+            rows.append(tr("Health: all well"))
+        await request.reply(Message(lines(bold(tr("Status")), *rows)))
 
     async def _audit(self, request: Request) -> None:
         rows = [
@@ -83,38 +95,48 @@ class GeneralCommands:
 
     async def _settings(self, request: Request) -> None:
         name, value = [*re.split(r"\s*=\s*|\s+", request.text, maxsplit=1), ""][:2]
-        if name and name.lower() not in self._preferences:
-            raise invalid(f"There is no such setting. Choose from: {', '.join(self._preferences)}.")
+        if name and name.lower() not in self._registry.preferences:
+            raise invalid(f"There is no such setting. Choose from: {', '.join(self._registry.preferences)}.")
         await self._show_settings(request, name.lower(), value)
 
-    async def _on_setting(self, request: Request) -> None:
-        await self._show_settings(request, request.data.get("name", ""), request.data.get("value", ""))
+    async def _on_setting(self, request: Request, tapped: ChooseSetting) -> None:
+        await self._show_settings(request, tapped.name, tapped.value)
 
     async def _show_settings(self, request: Request, name: str, value: str) -> None:
+        preference = self._registry.preferences.get(name)
         async with request.write() as tx:
-            if not (preference := self._preferences.get(name)):
+            if preference is None:
                 await request.show(tx, await self._overview(tx))
             elif value:
-                changed = f"{preference.label}: {await preference.set(tx, value)}"
-                await request.show(tx, Message(changed, [[Button("All settings", _SETTING)]], receipt=True))
+                changed = f"{tr(preference.label)}: {await preference.set(tx, value)}"
+                await request.show(tx, Message(changed, [[ChooseSetting().button(tr("All settings"))]], receipt=True))
             else:
-                current = preference.show(await preference.get(tx))
-                text = lines(f"{preference.label}: {current}", join("Or type ", code(f"/settings {name} {current}")))
-                choices = (Button(each, _SETTING, {"name": name, "value": each}) for each in preference.suggestions)
-                await request.show(tx, Message(text, [*in_rows(choices, 4), [Button("Back", _SETTING)]]))
+                await request.show(tx, await _choices(tx, preference))
 
     async def _overview(self, db: Reader) -> Message:
-        preferences = sorted(self._preferences.values(), key=lambda each: each.label)
-        rows = [join(f"{each.label}: {each.show(await each.get(db))} (", code(each.name), ")") for each in preferences]
-        buttons = in_rows((Button(each.label, _SETTING, {"name": each.name}) for each in preferences), 2)
-        hint = join("Tap one, or type ", code("/settings name value"), ". /timezone sets the time zone.")
-        return Message(lines(bold("Settings"), *rows, "", hint), buttons)
+        rows = []
+        buttons = []
+        for each in sorted(self._registry.preferences.values(), key=lambda each: tr(each.label)):
+            rows.append(join(f"{tr(each.label)}: {each.show(await each.get(db))} (", code(each.name), ")"))
+            buttons.append(ChooseSetting(name=each.name).button(tr(each.label)))
+        hint = tr_rich(
+            "Tap one, or type {command}. /timezone sets the time zone.", command=code("/settings name value")
+        )
+        return Message(lines(bold(tr("Settings")), *rows, "", hint), in_rows(buttons, 2))
+
+
+async def _choices(db: Reader, preference: Preference[Any]) -> Message:
+    current = preference.show(await preference.get(db))
+    typed = tr_rich("Or type {command}", command=code(f"/settings {preference.name} {current}"))
+    choices = (ChooseSetting(name=preference.name, value=each).button(each) for each in preference.suggestions)
+    back = ChooseSetting().button(tr("Back"))
+    return Message(lines(f"{tr(preference.label)}: {current}", typed), [*in_rows(choices, 4), [back]])
 
 
 async def _faults(db: Reader, since: datetime) -> list[str]:
-    faults = [f"{kind} keeps failing" for kind in await scheduler.failing(db)]
+    faults = [tr("{job} keeps failing", job=kind) for kind in await scheduler.failing(db)]
     if undelivered := await outbox.parked(db, since):
-        faults.append(f"{count(undelivered, 'message')} could not be delivered")
+        faults.append(ntr("{n} message could not be delivered", "{n} messages could not be delivered", undelivered))
     if unserved := await inbox.parked(db, since):
-        faults.append(f"{count(unserved, 'request')} set aside")
+        faults.append(ntr("{n} request set aside", "{n} requests set aside", unserved))
     return faults

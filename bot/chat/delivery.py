@@ -6,18 +6,22 @@ from functools import partial
 
 from bot.chat import files
 from bot.chat.channel import Channel
+from tools.core.actions import proposals
 from tools.core.errors import Code, Failure
+from tools.core.feature import Feature, Retention
 from tools.core.jobs.backoff import backoff, still_holds
 from tools.core.jobs.worker import Worker
 from tools.core.outbox import links, outbox, quiet_hours
-from tools.core.outbox.message import Span, Style, Text, join, plain
+from tools.core.outbox.message import Message, Span, Style, Text, join
 from tools.core.outbox.outbox import Keyboard, OutboxOperation, OutboxRow
-from tools.core.storage.db import Database
+from tools.core.storage.db import Database, Tx
+from tools.core.text.i18n import tr
 from tools.core.time.zones import OwnerZone
 
 log = logging.getLogger(__name__)
 
-_PARKED = "One of my messages was refused by the chat and could not be delivered. Check /reminders and /pending."
+# The topic of the notice about a refused message. If that notice is refused too, no other follows it.
+_REFUSED = "refused"
 
 
 class Delivery(Worker):
@@ -28,6 +32,7 @@ class Delivery(Worker):
         self._zone = zone
         self._failures = 0
         self._held_until: datetime | None = None
+        self.feature = Feature(retention=[Retention(90, _prune), Retention(90, links.prune)])
 
     async def work(self) -> datetime | None:
         if self._held_until and still_holds(self._held_until, self._clock.now()):
@@ -38,11 +43,14 @@ class Delivery(Worker):
             if row is None:
                 return quiet_until
             try:
-                await (self._delete(row) if row.operation == OutboxOperation.DELETE else self._show_next_part(row))
+                if row.operation == OutboxOperation.DELETE:
+                    await self._delete(row)
+                else:
+                    await self._show_next_part(row)
                 self._failures = 0
             except Failure as failure:
                 if not failure.retryable:
-                    await self._give_way(row, failure)
+                    await self._fall_back(row, failure)
                     continue
                 self._failures += 1
                 log.warning("Holding messages: %s", failure.message)
@@ -54,13 +62,12 @@ class Delivery(Worker):
         """The row to deliver, and until when others are held for quiet hours."""
         db = self._db.read
         row = await outbox.first_waiting(db)
-        if (
-            row
-            and row.unasked
-            and (until := await quiet_hours.quiet_until(db, self._clock.now(), await self._zone.get(db)))
-        ):
-            return await outbox.first_waiting(db, unasked_too=False), until
-        return row, None
+        if row is None or not row.unasked:
+            return row, None
+        quiet_until = await quiet_hours.quiet_until(db, self._clock.now(), await self._zone.get(db))
+        if quiet_until is None:
+            return row, None
+        return await outbox.first_waiting(db, unasked_too=False), quiet_until
 
     async def _show_next_part(self, row: OutboxRow) -> None:
         if row.body.expires and row.body.expires < self._clock.now() and not row.parts_sent:
@@ -113,18 +120,26 @@ class Delivery(Worker):
         async with self._db.write() as tx:
             await outbox.close(tx, row)
 
-    async def _give_way(self, row: OutboxRow, failure: Failure) -> None:
+    async def _fall_back(self, row: OutboxRow, failure: Failure) -> None:
         log.warning("Message %d was refused: %s", row.id, failure.message)
         async with self._db.write() as tx:
             if not row.plain:
                 await outbox.mark_plain(tx, row)
                 return
             await outbox.close(tx, row, parked=True)
-            if plain(row.body.text) != _PARKED:
-                await outbox.send(tx, _PARKED)
+            if row.topic != _REFUSED:
+                notice = tr(
+                    "One of my messages was refused by the chat and could not be delivered."
+                    " Check /reminders and /pending."
+                )
+                await outbox.send(tx, Message(notice, topic=_REFUSED))
 
 
 def _unformatted(part: Text) -> Text:
     """The same words with no styles. An address that was shown as code must not become a link by that."""
     inert = {Style.CODE, Style.BLOCK}
     return join("".join(links.defused(span.text) if inert & set(span.styles) else span.text for span in part))
+
+
+async def _prune(tx: Tx, before: datetime) -> None:
+    await outbox.prune(tx, before, sparing=await proposals.unsettled_messages(tx))

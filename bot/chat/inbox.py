@@ -10,18 +10,20 @@ from enum import StrEnum
 
 from bot.chat.incoming import Incoming, Upload
 from bot.redaction import Redactor
-from tools.core.feature import Feature, FileKind
+from tools.core.feature import Feature, FileKind, PastedSecret, Retention
 from tools.core.jobs import scheduler
 from tools.core.outbox import links, outbox, quiet_hours
+from tools.core.registry import Registry
 from tools.core.storage.db import Database, Reader, Row, Tx, instant
 from tools.core.text.clean import clean
+from tools.core.text.i18n import deferred, tr
 
 ROUTER_SIGNAL = "router"
 AGENT_SIGNAL = "agent"
 MOST_CRASHES = 3
 # What is offered in the first chat must not come between a request and its answer.
 INTO_THE_CHAT = timedelta(minutes=2)
-SET_ASIDE = "That keeps failing on my side, so I have set it aside; the log says why."
+SET_ASIDE = deferred("That keeps failing on my side, so I have set it aside; the log says why.")
 _UNSEEN = "(One of the secretary's own messages, which you cannot see.)"
 
 COMMAND = re.compile(r"\s*/(?P<name>[A-Za-z]\w*)(?:@\w+)?(?:\s+(?P<text>.*))?", re.DOTALL)
@@ -31,7 +33,7 @@ class InputKind(StrEnum):
     MESSAGE = "message"
     COMMAND = "command"
     TAP = "tap"
-    CAUGHT = "caught"
+    PASTED_SECRET = "caught"
     FILE = "file"
     # A file in reply to a message that takes files.
     ENCLOSURE = "enclosure"
@@ -47,16 +49,16 @@ class Input:
 
 
 class Inbox:
-    def __init__(self, db: Database, features: Sequence[Feature], redact: Redactor) -> None:
+    def __init__(self, db: Database, registry: Registry, redact: Redactor) -> None:
         self._db = db
-        self._catches = [catch for feature in features for catch in feature.catches]
-        self._files = [kind for feature in features for kind in feature.files]
+        self._registry = registry
         self._redact = redact
-        # The text of caught messages, by key. It is never stored.
-        self.caught: dict[str, str] = {}
+        # The text of pasted secrets, by the key of their message. It is never stored.
+        self.pasted: dict[str, str] = {}
         # The channel has handed over all that waited for the start.
         self.drained = False
         self._heard = False
+        self.feature = Feature(retention=[Retention(90, _prune)], after_restore=_drop_waiting_taps)
 
     async def receive(self, batch: Sequence[Incoming]) -> None:
         async with self._db.write() as tx:
@@ -73,44 +75,73 @@ class Inbox:
             self.drained = True
             self._db.signal(ROUTER_SIGNAL).set()
 
-    def kind_of(self, file: Upload | None) -> FileKind | None:
-        return next((kind for kind in self._files if file and file.is_a(kind.suffix, kind.media_type)), None)
+    def file_kind(self, file: Upload | None) -> FileKind | None:
+        """The feature's route for this file, if code handles it without a model."""
+        if file is None:
+            return None
+        return next((kind for kind in self._registry.files if file.is_a(kind.suffix, kind.media_type)), None)
 
     async def _store(self, tx: Tx, incoming: Incoming) -> None:
-        text = clean(incoming.text)
-        # Telegram does not say which of our messages was forwarded, and any may hold or come from sealed mail.
-        if incoming.ours or (text and await outbox.was_private(tx, incoming.digest)):
-            # Only code sees a file that has a route of its own.
-            file = incoming.file if self.kind_of(incoming.file) else None
-            text, incoming = _UNSEEN, incoming.model_copy(update={"forwarded": "this chat", "file": file, "shared": ""})
-        catch = None if incoming.tap else next((catch for catch in self._catches if catch.shape.search(text)), None)
-        kind = (
-            InputKind.CAUGHT if catch else InputKind.FILE if self.kind_of(incoming.file) else _kind_of(incoming, text)
-        )
-        if incoming.file and incoming.reply_to and not catch:
-            replied = await outbox.shown_at(tx, incoming.reply_to)
-            kind = InputKind.ENCLOSURE if replied and replied.takes_files else kind
-        safe = {"text": catch.name if catch else self._redact(text), "sent_at": min(incoming.sent_at, tx.now)}
-        stored = incoming.model_copy(update=safe | {"shared": self._redact(clean(incoming.shared))})
-        if stored.edited and not catch:
-            if (changed := await _as_edit(tx, stored)) is None:
+        """Nothing is stored that must stay private: not a secret, and not the text of one of our own messages."""
+        incoming = incoming.model_copy(update={"text": clean(incoming.text), "sent_at": min(incoming.sent_at, tx.now)})
+        if await _is_our_own_message(tx, incoming):
+            incoming = self._blanked(incoming)
+        if secret := self._pasted_secret(incoming):
+            await self._store_secret(tx, incoming, secret)
+        else:
+            await self._store_ordinary(tx, incoming)
+
+    def _blanked(self, incoming: Incoming) -> Incoming:
+        """Its file stays only if it has a route of its own, on which no model sees it."""
+        file = incoming.file if self.file_kind(incoming.file) else None
+        return incoming.model_copy(update={"text": _UNSEEN, "forwarded": "this chat", "file": file, "shared": ""})
+
+    def _pasted_secret(self, incoming: Incoming) -> PastedSecret | None:
+        if incoming.tap:
+            return None
+        return next((each for each in self._registry.pasted_secrets.values() if each.shape.search(incoming.text)), None)
+
+    def _redacted(self, incoming: Incoming) -> Incoming:
+        safe = {"text": self._redact(incoming.text), "shared": self._redact(clean(incoming.shared))}
+        return incoming.model_copy(update=safe)
+
+    async def _store_secret(self, tx: Tx, incoming: Incoming, secret: PastedSecret) -> None:
+        """The row only names the kind of secret. The text stays in memory, and the message is deleted."""
+        stored = self._redacted(incoming).model_copy(update={"text": secret.name})
+        if await _insert(tx, InputKind.PASTED_SECRET, stored):
+            self.pasted[incoming.key] = incoming.text
+            if incoming.ref:
+                await outbox.delete_owners_message(tx, incoming.ref)
+
+    async def _store_ordinary(self, tx: Tx, incoming: Incoming) -> None:
+        kind = await self._kind_of(tx, incoming)
+        stored = self._redacted(incoming)
+        if stored.edited:
+            changed = await _as_edit(tx, stored)
+            if changed is None:
                 return
             stored = changed
-            kind = (
-                InputKind.UNSUPPORTED if kind == InputKind.MESSAGE and stored.file_done and not text.strip() else kind
-            )
+            caption_was_removed = stored.file_done and not stored.text.strip()
+            if kind == InputKind.MESSAGE and caption_was_removed:
+                kind = InputKind.UNSUPPORTED
         elif kind == InputKind.MESSAGE and stored.reply_to and not stored.attachment:
             stored = await _with_replied_file(tx, stored, stored.reply_to)
-        is_new = await tx.one(
-            "INSERT OR IGNORE INTO inbox (key, kind, ref, body, received_at) VALUES (?, ?, ?, ?, ?) RETURNING 1",
-            *(stored.key, kind, stored.ref, stored.model_dump_json(exclude_defaults=True), tx.now),
-        )
-        if is_new and catch:
-            self.caught[stored.key] = text
-            if stored.ref:
-                await outbox.delete(tx, stored.ref)
-        elif is_new and kind != InputKind.TAP:
+        if await _insert(tx, kind, stored) and kind != InputKind.TAP:
             await links.learn(tx, [stored.text, stored.shared])
+
+    async def _kind_of(self, db: Reader, incoming: Incoming) -> InputKind:
+        if incoming.tap:
+            return InputKind.TAP
+        if await _is_enclosure(db, incoming):
+            return InputKind.ENCLOSURE
+        if self.file_kind(incoming.file):
+            return InputKind.FILE
+        if not (incoming.text.strip() or incoming.file or incoming.shared):
+            return InputKind.UNSUPPORTED
+        typed_now = not (incoming.edited or incoming.forwarded or incoming.attachment)
+        if typed_now and COMMAND.fullmatch(incoming.text):
+            return InputKind.COMMAND
+        return InputKind.MESSAGE
 
 
 class Handover:
@@ -132,10 +163,30 @@ class Handover:
 
 async def ask(tx: Tx, key: str, text: str) -> None:
     """Hand the agent a request that the owner made with a button."""
-    body = Incoming(key=key, sent_at=tx.now, text=text).model_dump_json(exclude_defaults=True)
-    sql = "INSERT OR IGNORE INTO inbox (key, kind, body, received_at) VALUES (?, ?, ?, ?)"
-    await tx.run(sql, key, InputKind.MESSAGE, body, tx.now)
+    await _insert(tx, InputKind.MESSAGE, Incoming(key=key, sent_at=tx.now, text=text))
     tx.wake(ROUTER_SIGNAL)
+
+
+async def _insert(tx: Tx, kind: InputKind, incoming: Incoming) -> bool:
+    """False if it is there already: a channel may hand over the same input twice."""
+    sql = "INSERT OR IGNORE INTO inbox (key, kind, ref, body, received_at) VALUES (?, ?, ?, ?, ?) RETURNING 1"
+    body = incoming.model_dump_json(exclude_defaults=True)
+    return await tx.one(sql, incoming.key, kind, incoming.ref, body, tx.now) is not None
+
+
+async def _is_our_own_message(db: Reader, incoming: Incoming) -> bool:
+    """Telegram does not say which of our messages was forwarded, and any may hold or come from sealed mail."""
+    if incoming.ours:
+        return True
+    # A forward can hide its origin, but a private message is known by its digest.
+    return bool(incoming.text) and await outbox.was_private(db, incoming.digest)
+
+
+async def _is_enclosure(db: Reader, incoming: Incoming) -> bool:
+    if incoming.file is None or incoming.reply_to is None:
+        return False
+    replied = await outbox.shown_at(db, incoming.reply_to)
+    return bool(replied and replied.takes_files)
 
 
 async def _as_edit(db: Reader, edit: Incoming) -> Incoming | None:
@@ -147,7 +198,9 @@ async def _as_edit(db: Reader, edit: Incoming) -> Incoming | None:
     # The ids of one file can differ.
     if edit.file and not (before.file and before.file.size == edit.file.size):
         return edit
-    return None if before.text == edit.text else edit.model_copy(update={"file_done": edit.file is not None})
+    if before.text == edit.text:
+        return None
+    return edit.model_copy(update={"file_done": edit.file is not None})
 
 
 async def _with_replied_file(db: Reader, reply: Incoming, ref: str) -> Incoming:
@@ -156,15 +209,6 @@ async def _with_replied_file(db: Reader, reply: Incoming, ref: str) -> Incoming:
     if earlier is None or earlier.file is None or earlier.file_done or earlier.attachment not in ("photo", "document"):
         return reply
     return reply.model_copy(update={"file": earlier.file, "attachment": earlier.attachment})
-
-
-def _kind_of(incoming: Incoming, text: str) -> InputKind:
-    if incoming.tap:
-        return InputKind.TAP
-    if not (text.strip() or incoming.file or incoming.shared):
-        return InputKind.UNSUPPORTED
-    typed_now = not (incoming.edited or incoming.forwarded or incoming.attachment)
-    return InputKind.COMMAND if typed_now and COMMAND.fullmatch(text) else InputKind.MESSAGE
 
 
 def _input(row: Row) -> Input:
@@ -227,7 +271,7 @@ async def count_crash(tx: Tx, crashed: Input) -> bool:
     crashes = await tx.value("UPDATE inbox SET crashes = crashes + 1 WHERE id = ? RETURNING crashes", crashed.id)
     if crashes >= MOST_CRASHES:
         await tx.run("UPDATE inbox SET state = 'parked' WHERE id = ?", crashed.id)
-        await outbox.send(tx, SET_ASIDE)
+        await outbox.send(tx, tr(SET_ASIDE))
     return bool(crashes >= MOST_CRASHES)
 
 
@@ -237,3 +281,11 @@ async def parked(db: Reader, since: datetime) -> int:
 
 async def is_waiting(db: Reader, asked: Input) -> bool:
     return await db.one("SELECT 1 FROM inbox WHERE id = ? AND state = 'waiting'", asked.id) is not None
+
+
+async def _prune(tx: Tx, before: datetime) -> None:
+    await tx.run("DELETE FROM inbox WHERE received_at <= ? AND state != 'waiting'", before)
+
+
+async def _drop_waiting_taps(tx: Tx) -> None:
+    await tx.run("UPDATE inbox SET state = 'done' WHERE state = 'waiting' AND kind = 'tap'")

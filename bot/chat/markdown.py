@@ -97,17 +97,26 @@ def _inline(node: "Node") -> Text:
 
 
 def _children(node: "Node") -> Iterator[Text]:
-    rendered = [_inline(child) for child in node.children]
-    for index, (child, text) in enumerate(zip(node.children, rendered, strict=True)):
-        before = rendered[index - 1] if index else ()
-        # Emphasis that starts right after a digit or Latin letter is arithmetic: 2*3*4.
-        edge = before[-1].text[-1] if before else ""
-        if child.type in ("em", "strong") and edge.isascii() and edge.isalnum() and text and text[0].text[0].isascii():
-            style = _STYLES[child.type]
-            bare = (replace(span, styles=tuple(s for s in span.styles if s != style)) for span in text)
-            yield join(child.markup, *bare, child.markup)
+    before: Text = ()
+    for child in node.children:
+        text = _inline(child)
+        if child.type in ("em", "strong") and _is_arithmetic(before, text):
+            yield join(child.markup, _unstyled(text, _STYLES[child.type]), child.markup)
         else:
             yield text
+        before = text
+
+
+def _is_arithmetic(before: Text, emphasized: Text) -> bool:
+    """Emphasis that starts right after a digit or Latin letter, as in 2*3*4."""
+    if not (before and emphasized):
+        return False
+    edge = before[-1].text[-1]
+    return edge.isascii() and edge.isalnum() and emphasized[0].text[0].isascii()
+
+
+def _unstyled(text: Text, style: Style) -> Text:
+    return tuple(replace(span, styles=tuple(each for each in span.styles if each != style)) for span in text)
 
 
 def _styled(text: Text, style: Style) -> Text:

@@ -8,30 +8,37 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
+from pydantic import ValidationError
+
 from bot.chat import inbox
 from bot.chat.channel import Channel
 from bot.chat.files import LARGEST_DOWNLOAD
 from bot.chat.inbox import Handover, Inbox, Input, InputKind
-from bot.chat.incoming import Upload
+from bot.chat.incoming import Incoming, Upload
 from tools.core.actions import proposals
 from tools.core.actions.approvals import Approvals
-from tools.core.actions.proposals import State
+from tools.core.actions.proposals import Proposal, State
 from tools.core.errors import Failure, invalid
-from tools.core.feature import Feature, Request
+from tools.core.feature import Request
 from tools.core.jobs.backoff import patiently
 from tools.core.jobs.worker import Worker
 from tools.core.outbox import outbox
 from tools.core.outbox.message import File
 from tools.core.outbox.outbox import TappedButton
-from tools.core.storage.db import Database, Tx
+from tools.core.registry import Registry
+from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import fold
+from tools.core.text.i18n import deferred, tr
 from tools.core.time.zones import OwnerZone
 
 log = logging.getLogger(__name__)
 
 # Inputs are served in order, but one that waits on the network holds up the next only this long.
 HEAD_START = 0.5
-_NOT_ENCLOSED = "That file is not attached: Telegram hands me none over 20 MB. Cancel the card, or send it without."
+_DEAD_BUTTON = deferred("That button no longer works.")
+_NOT_ENCLOSED = deferred(
+    "That file is not attached: Telegram hands me none over 20 MB. Cancel the card, or send it without."
+)
 _YES = re.compile(
     r"(?:(?:yes|yep|yeah|y|ok|okay|sure|confirm|approve|approved|go ahead|do it|add it|send it|please"
     r"|ja|oui|si|sim|tak|да|是|好|好的|はい|👍)[\s,.!]*){1,3}"
@@ -49,7 +56,7 @@ class Router(Worker):
         channel: Channel,
         box: Inbox,
         handover: Handover,
-        features: Sequence[Feature],
+        registry: Registry,
         approvals: Approvals,
         zone: OwnerZone,
     ) -> None:
@@ -58,9 +65,7 @@ class Router(Worker):
         self._channel = channel
         self._inbox = box
         self._handover = handover
-        self._commands = {command.name: command.run for feature in features for command in feature.commands}
-        self._actions = {name: run for feature in features for name, run in feature.actions.items()}
-        self._catches = {catch.name: catch.run for feature in features for catch in feature.catches}
+        self._registry = registry
         self._approvals = approvals
         self._zone = zone
 
@@ -77,7 +82,7 @@ class Router(Worker):
             self._handover.caught_up.set()
 
     async def _answer_typed_yes(self, message: Input) -> None:
-        """A typed yes approves nothing: it brings the card down."""
+        """A typed yes approves nothing: the card that it seems to answer is shown again."""
         incoming = message.incoming
         if incoming.forwarded or incoming.attachment or not _YES.fullmatch(fold(incoming.text).strip()):
             return
@@ -85,14 +90,14 @@ class Router(Worker):
             waiting = await proposals.in_states(tx, State.PENDING)
             replied = await outbox.shown_at(tx, incoming.reply_to) if incoming.reply_to else None
             meant = replied.message if replied else await outbox.newest(tx)
-            answered = [proposal for proposal in waiting if proposal.message == meant]
-            # With words of the model's after the card, the yes may answer those, so the model hears it too.
-            previous = None if replied else await inbox.previous_message(tx, message.id)
-            recent = [proposal for proposal in waiting if previous and proposal.created_at >= previous.received_at]
-            for proposal in answered or recent:
-                await self._approvals.post(tx, proposal.id, "Only a tap approves this:")
-            if answered:
+            cards = [proposal for proposal in waiting if proposal.message == meant]
+            if cards:
                 await inbox.mark_done(tx, [message])
+            elif not replied:
+                # With words of the model's after the card, the yes may answer those, so the model hears it too.
+                cards = await _since_last_turn(tx, waiting, message)
+            for proposal in cards:
+                await self._approvals.post(tx, proposal.id, tr("Only a tap approves this:"))
 
     async def _serve(self, served: Input) -> None:
         notice = None
@@ -104,7 +109,7 @@ class Router(Worker):
                 log.exception("Input %d crashed its handler", served.id)
                 if await self.insist("an input's crash", partial(self._count_crash, served)):
                     break
-        self._inbox.caught.pop(served.incoming.key, None)
+        self._inbox.pasted.pop(served.incoming.key, None)
         if served.incoming.tap:
             self.spawn(self._answer_tap(served.incoming.tap, notice))
 
@@ -136,31 +141,51 @@ class Router(Worker):
         zone = await self._zone.get(self._db.read)
         request = Request(f"input:{incoming.key}", incoming.sent_at, zone, partial(self._finishing, served, None))
         if served.kind == InputKind.TAP:
-            pressed = await outbox.button(self._db.read, incoming.text)
-            if pressed is None or pressed.action not in self._actions:
-                return "That button no longer works."
-            write = partial(self._finishing, served, pressed)
-            tap = replace(request, write=write, data=pressed.data, message=pressed.message)
-            return await self._actions[pressed.action](tap)
-        if served.kind == InputKind.CAUGHT:
-            await self._catches[incoming.text](replace(request, text=self._inbox.caught.get(incoming.key, "")))
-        elif served.kind == InputKind.ENCLOSURE and incoming.file and incoming.reply_to:
-            replied = await outbox.shown_at(self._db.read, incoming.reply_to)
-            if replied and replied.takes_files and not incoming.edited:
-                file = await self._download(incoming.file, LARGEST_DOWNLOAD, _NOT_ENCLOSED)
-                enclosure = replace(request, text=incoming.text, data={"id": replied.items[0]}, file=file)
-                await self._actions[replied.takes_files](enclosure)
-        elif incoming.file and (kind := self._inbox.kind_of(incoming.file)):
-            if not incoming.edited:
-                await kind.run(replace(request, file=await self._download(incoming.file, kind.largest, kind.too_large)))
+            return await self._handle_tap(served, request)
+        if served.kind == InputKind.PASTED_SECRET:
+            secret = self._registry.pasted_secrets[incoming.text]
+            await secret.run(replace(request, text=self._inbox.pasted.get(incoming.key, "")))
+        elif incoming.edited:
+            pass  # Only the model takes up an edit.
+        elif served.kind == InputKind.ENCLOSURE:
+            await self._handle_enclosure(incoming, request)
+        elif incoming.file and (kind := self._inbox.file_kind(incoming.file)):
+            file = await self._download(incoming.file, kind.largest, kind.too_large)
+            await kind.run(replace(request, file=file))
         elif typed := inbox.COMMAND.fullmatch(incoming.text):
-            if run := self._commands.get(typed["name"].lower()):
-                await run(replace(request, text=(typed["text"] or "").strip()))
-            else:
-                await request.reply("I don't know that command. /help lists them all.")
-        elif not incoming.edited:
-            await request.reply("I cannot read that kind of message, so tell me in words or send a screenshot.")
+            await self._handle_command(typed["name"].lower(), replace(request, text=(typed["text"] or "").strip()))
+        else:
+            await request.reply(tr("I cannot read that kind of message, so tell me in words or send a screenshot."))
         return None
+
+    async def _handle_tap(self, served: Input, request: Request) -> str | None:
+        button = await outbox.button(self._db.read, served.incoming.text)
+        handler = self._registry.actions.get(button.action) if button else None
+        if button is None or handler is None:
+            return tr(_DEAD_BUTTON)
+        try:
+            tapped = handler.payload.model_validate(button.data)
+        except ValidationError:
+            return tr(_DEAD_BUTTON)
+        write = partial(self._finishing, served, button)
+        return await handler.run(replace(request, write=write, message=button.message), tapped)
+
+    async def _handle_enclosure(self, incoming: Incoming, request: Request) -> None:
+        assert incoming.file is not None and incoming.reply_to is not None
+        replied = await outbox.shown_at(self._db.read, incoming.reply_to)
+        if replied is None or replied.takes_files is None:
+            return
+        handler = self._registry.actions.get(replied.takes_files)
+        if handler is None:
+            raise invalid(tr("That message no longer takes files, so the file is not attached."))
+        file = await self._download(incoming.file, LARGEST_DOWNLOAD, tr(_NOT_ENCLOSED))
+        await handler.run(replace(request, text=incoming.text, file=file), handler.payload(id=replied.items[0]))
+
+    async def _handle_command(self, name: str, request: Request) -> None:
+        if command := self._registry.commands.get(name):
+            await command.run(request)
+        else:
+            await request.reply(tr("I don't know that command. /help lists them all."))
 
     async def _download(self, upload: Upload, largest: int, too_large: str) -> File:
         if upload.size > largest:
@@ -174,3 +199,10 @@ class Router(Worker):
                 raise _AlreadyTapped
             await inbox.mark_done(tx, [served])
             yield tx
+
+
+async def _since_last_turn(db: Reader, cards: Sequence[Proposal], message: Input) -> list[Proposal]:
+    previous = await inbox.previous_message(db, message.id)
+    if previous is None:
+        return []
+    return [card for card in cards if card.created_at >= previous.received_at]

@@ -7,12 +7,13 @@ import sqlite3
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot import upkeep
+from bot.door.tokens import revoke_all_in
 from bot.workspace import Workspace, claim
 from tools.core.errors import StartError
 from tools.core.storage.db import open_database
@@ -34,18 +35,24 @@ def _failing_as(sentence: str) -> Iterator[None]:
         raise StartError(f"{sentence}: {getattr(error, 'strerror', None) or error}.") from None
 
 
-def faults_of(database: Path) -> str | None:
-    """What is wrong with a database, which may be in use."""
-    with closing(sqlite3.connect(f"{database.resolve().as_uri()}?mode=ro", uri=True)) as db:
-        [(verdict,)] = db.execute("PRAGMA integrity_check(1)")
-        if verdict == "ok" and db.execute("PRAGMA foreign_key_check").fetchone():
-            return "rows refer to others that are missing"
-        return None if verdict == "ok" else " ".join(verdict.split())
+def read_only(database: Path) -> AbstractContextManager[sqlite3.Connection]:
+    """The database may be in use."""
+    return closing(sqlite3.connect(f"{database.resolve().as_uri()}?mode=ro", uri=True))
+
+
+def damage_in(db: sqlite3.Connection) -> str | None:
+    [(verdict,)] = db.execute("PRAGMA integrity_check(1)")
+    if verdict != "ok":
+        return " ".join(verdict.split())
+    if db.execute("PRAGMA foreign_key_check").fetchone():
+        return "rows refer to others that are missing"
+    return None
 
 
 def _verify(database: Path) -> None:
-    if fault := faults_of(database):
-        raise sqlite3.DatabaseError(f"the database is damaged ({fault})")
+    with read_only(database) as db:
+        if damage := damage_in(db):
+            raise sqlite3.DatabaseError(f"the database is damaged ({damage})")
 
 
 def _is_backup(file: Path) -> bool:
@@ -64,13 +71,6 @@ def _require_replaceable(file: Path, identity: bytes) -> None:
     with zipfile.ZipFile(file) as archive:
         if archive.comment not in (b"", identity):
             raise StartError(f"{file} is another workspace's backup, so I will not replace it. Name a new file.")
-
-
-def _end_tokens(db: sqlite3.Connection) -> None:
-    """A restore must not bring back a token that has been revoked since."""
-    if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'door_tokens'").fetchone():
-        with db:
-            db.execute("UPDATE door_tokens SET revoked = 1")
 
 
 def _own_files(workspace: Workspace, *, tokens: bool) -> Iterator[tuple[Path, str]]:
@@ -94,7 +94,7 @@ def backup(root: Path, file: Path, *, tokens: bool) -> str:
                 live.backup(db)
                 db.execute("PRAGMA journal_mode=DELETE")
                 if not tokens:
-                    _end_tokens(db)
+                    revoke_all_in(db)
             _verify(copy)
             draft.touch(mode=0o600)
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
@@ -112,7 +112,7 @@ def backup(root: Path, file: Path, *, tokens: bool) -> str:
 
 
 async def restore(root: Path, file: Path, clock: Clock, *, overwrite: bool) -> str:
-    """Nothing in the workspace is touched until all of the backup is unpacked, verified and disarmed beside it."""
+    """Nothing in the workspace is touched until all of the backup is unpacked and verified beside it."""
     with (
         claim(root) as workspace,
         _failing_as(f"Nothing was restored from {file}"),
@@ -122,7 +122,7 @@ async def restore(root: Path, file: Path, clock: Clock, *, overwrite: bool) -> s
         names = _unpack(file, staged)
         _verify(staged / _DATABASE)
         async with open_database(staged / _DATABASE, clock) as db, db.write() as tx:
-            await upkeep.disarm(tx)
+            await upkeep.note_restore(tx)
         # A log that was left beside the old database would be replayed into the new one.
         live = [workspace.root / name for name in (*names, f"{_DATABASE}-wal", f"{_DATABASE}-shm")]
         in_use = [path for path in live if path.exists() and path.stat().st_size]
@@ -157,7 +157,7 @@ def _unpack(file: Path, staged: Path) -> list[str]:
         if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'proposals'").fetchone():
             raise StartError(f"{file} holds another program's database.")
         if is_database:
-            _end_tokens(db)
+            revoke_all_in(db)
     return names
 
 

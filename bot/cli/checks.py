@@ -1,12 +1,14 @@
 """Live checks of one connection each, for set-up and the doctor. Each says what works, or raises what does not."""
 
-from bot.agent.history import text_block
+from bot.agent.models.messages import user_text
+from bot.agent.models.protocol import KeyRefused, ModelNotFound, Prompt, Usage
 from bot.app import google_client, imap_of, model_of
 from bot.settings import Settings
 from bot.telegram import pairing
 from bot.telegram.client import get_updates, open_bot
 from tools.core.errors import Code, Failure
 from tools.core.net.http import Http
+from tools.core.text.i18n import tr
 from tools.google.oauth import OAuth
 
 LISTENING = 4
@@ -29,16 +31,20 @@ async def no_other_poller(settings: Settings) -> None:
 
 async def model(settings: Settings, *, small: bool = False) -> str:
     """A real call, of a few tokens: only that shows that the account can pay for the model."""
-    client, name = model_of(settings), settings.small_model if small else settings.model
+    setting = "SMALL_MODEL" if small else "MODEL"
+    name = getattr(settings, setting.lower())
+    client = model_of(settings)
     assert client is not None
     try:
-        await client.reply({"model": name}, [{"role": "user", "content": [text_block("Hi")]}], {}, lambda _: None, 16)
-    except Failure as failure:
-        said = failure.message.replace(" and restart me", "")
-        raise Failure(failure.code, said.replace("check MODEL", "check SMALL_MODEL") if small else said) from None
+        await client.reply(Prompt(model=name), [user_text("Hi")], Usage(), most_tokens=16)
+    except KeyRefused:
+        raise Failure(Code.DENIED, tr("The model key was refused, so check ANTHROPIC_API_KEY.")) from None
+    except ModelNotFound:
+        sentence = tr("The model was not found, so check {setting} and ANTHROPIC_BASE_URL.", setting=setting)
+        raise Failure(Code.NOT_FOUND, sentence) from None
     finally:
         await client.close()
-    return f"The key works with {name}."
+    return tr("The key works with {model}.", model=name)
 
 
 async def google(settings: Settings) -> str:

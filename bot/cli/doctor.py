@@ -5,29 +5,28 @@ import difflib
 import shutil
 import sqlite3
 from collections.abc import Awaitable, Iterator
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot.app import calendar_sources, gmail_account, mailbox_of
+from bot.app import CalendarSources, calendar_sources, gmail_account, mailbox_of
 from bot.cli import checks
-from bot.cli.backup import faults_of
+from bot.cli.backup import damage_in, read_only
 from bot.redaction import Redactor
 from bot.settings import ENV_FILE, Settings, env_file
 from bot.workspace import Workspace, is_claimed
-from tools.calendar.api import Source
-from tools.core.errors import Code, Failure, invalid
+from tools.calendar.api import LOCAL, Source
+from tools.core.errors import Failure, invalid
 from tools.core.net.http import Http
 from tools.core.storage.db import open_database
 from tools.core.storage.migrations import MIGRATIONS, TOO_NEW
-from tools.core.text.clean import count, one_line
+from tools.core.text.clean import one_line
+from tools.core.text.i18n import ntr
 from tools.core.time.clock import Clock
 from tools.mail.api import Mailbox
 
 PATIENCE = 45
 LEAST_FREE = 200 * 10**6
 
-_TESTING = "If that happens every week, publish your Google OAuth app: in Testing, links last 7 days."
 
 # A subject, and what says how it is or raises what is wrong with it.
 Check = tuple[str, Awaitable[str]]
@@ -42,10 +41,8 @@ async def examine(settings: Settings, clock: Clock) -> bool:
             try:
                 account = gmail_account(settings, workspace, db, http)
                 mailbox = mailbox_of(settings, account, http, clock)
-                _, providers, feeds = calendar_sources(settings, workspace, db, http)
-                # The first is the local calendar, whose folder a start makes.
-                sources: list[Source] = [*providers[0 if workspace.calendar.exists() else 1 :], *feeds]
-                subjects = [*_subjects(settings, workspace, mailbox), *((s.label, _calendar(s)) for s in sources)]
+                sources = calendar_sources(settings, workspace, db, http)
+                subjects = [*_subjects(settings, workspace, mailbox), *_calendar_subjects(sources, workspace)]
                 verdicts = await asyncio.gather(*(_verdict(*subject) for subject in subjects))
             finally:
                 await http.close()
@@ -66,12 +63,19 @@ def _subjects(settings: Settings, workspace: Workspace, mailbox: Mailbox) -> Ite
     yield "Mail", _mail(settings, mailbox)
 
 
+def _calendar_subjects(sources: CalendarSources, workspace: Workspace) -> Iterator[Check]:
+    every: list[Source] = [*sources.providers, *sources.feeds]
+    for source in every:
+        # The first start makes the local calendar's folder.
+        if source.key != LOCAL or workspace.calendar.exists():
+            yield source.label, _calendar(source)
+
+
 async def _verdict(subject: str, check: Awaitable[str]) -> tuple[bool, str]:
     try:
         return True, f"{subject}: {await asyncio.wait_for(check, PATIENCE)}"
     except Failure as failure:
-        expired = failure.code == Code.NOT_CONNECTED and "expired" in failure.message
-        return False, f"{subject}: {failure.message}" + f" {_TESTING}" * expired
+        return False, f"{subject}: {failure.with_advice}"
     except TimeoutError:
         return False, f"{subject}: No answer in {PATIENCE} seconds. Check the network."
     except (OSError, sqlite3.Error) as error:
@@ -102,9 +106,12 @@ def _workspace(workspace: Workspace) -> str:
     if (free := shutil.disk_usage(workspace.private).free) < LEAST_FREE:
         faults.append(f"Only {free // 10**6} MB are free on its disk: make room.")
     if workspace.database.exists():
-        with closing(sqlite3.connect(f"{workspace.database.resolve().as_uri()}?mode=ro", uri=True)) as db:
-            faults += [TOO_NEW] * (db.execute("PRAGMA user_version").fetchone()[0] > len(MIGRATIONS))
-        if damage := faults_of(workspace.database):
+        with read_only(workspace.database) as db:
+            [(version,)] = db.execute("PRAGMA user_version")
+            damage = damage_in(db)
+        if version > len(MIGRATIONS):
+            faults.append(TOO_NEW)
+        if damage:
             faults.append(f"The database is damaged ({damage}): restore a backup.")
     if faults:
         raise invalid(" ".join(faults))
@@ -131,10 +138,13 @@ async def _mail(settings: Settings, mailbox: Mailbox) -> str:
     try:
         if mailbox.connection_id() is None:
             return "Not connected. Run /connect_mail for Gmail, or “secretary setup” for any other mailbox."
-        said = (
-            await checks.imap(settings) if settings.mail_password else f"Gmail answers for {await mailbox.address()}."
-        )
-        return said + " Without MAIL_AUTH_SERVER no sender is verified." * (mailbox.authority is None)
+        if settings.mail_password:
+            said = await checks.imap(settings)
+        else:
+            said = f"Gmail answers for {await mailbox.address()}."
+        if mailbox.authority is None:
+            return f"{said} Without MAIL_AUTH_SERVER no sender is verified."
+        return said
     finally:
         await mailbox.close()
 
@@ -144,8 +154,10 @@ async def _calendar(source: Source) -> str:
         return "Not connected. Run /connect_calendar."
     calendars = await source.calendars()
     # An account has answered by now, but files and feeds are only read for their events.
-    for calendar in () if source.takes_default else calendars:
-        for content in (await source.changes(calendar, None)).resources.values():
-            if content.skipped:
-                raise invalid(f"Mend or remove this: {one_line(content.skipped[0], 200)}")
-    return f"{count(len(calendars), 'calendar')} can be read."
+    if not source.takes_default:
+        for calendar in calendars:
+            changes = await source.changes(calendar, None)
+            for resource in changes.resources.values():
+                if resource.skipped:
+                    raise invalid(f"Mend or remove this: {one_line(resource.skipped[0], 200)}")
+    return ntr("{n} calendar can be read.", "{n} calendars can be read.", len(calendars))

@@ -6,15 +6,18 @@ import sqlite3
 import sys
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from typing import TextIO
 
 from bot.door import tokens
-from bot.door.tokens import SCOPES, Grant
+from bot.door.tokens import Grant
 from bot.settings import Settings
 from bot.workspace import Workspace, prepare
 from tools.calendar.api import change_feed
+from tools.core.caller import DOOR_SCOPES
 from tools.core.errors import Failure, StartError, invalid
 from tools.core.storage.db import Tx, open_database
 from tools.core.text.clean import fold, one_line
+from tools.core.text.i18n import tr
 from tools.core.time.clock import Clock
 from tools.notes.api import folder
 
@@ -40,11 +43,17 @@ async def manage(settings: Settings, clock: Clock, arguments: argparse.Namespace
         raise StartError(failure.message) from None
     except sqlite3.OperationalError as error:
         raise StartError(f"Nothing was changed: {error}. Try again.") from None
-    if act is _create:
-        remark += f"\n{elsewhere}" * is_new + "\nThe door is shut until DOOR_PORT is set." * (not settings.door_port)
-    for text, stream in ((output, sys.stdout), (remark, sys.stderr)):
-        if text:
-            print(text, file=stream, flush=True)
+    _print(output, sys.stdout)
+    _print(remark, sys.stderr)
+    if act is _create and is_new:
+        _print(elsewhere, sys.stderr)
+    if act is _create and not settings.door_port:
+        _print(tr("The door is shut until DOOR_PORT is set."), sys.stderr)
+
+
+def _print(text: str, stream: TextIO) -> None:
+    if text:
+        print(text, file=stream, flush=True)
 
 
 async def _create(tx: Tx, asked: argparse.Namespace, names: Mapping[str, str]) -> tuple[str, str]:
@@ -56,7 +65,7 @@ async def _create(tx: Tx, asked: argparse.Namespace, names: Mapping[str, str]) -
         ("--prefix", "documents", asked.prefix is not None),
     ):
         if given and area not in areas:
-            raise invalid(f"{option} needs a {area} scope.")
+            raise invalid(tr("{option} needs a {area} scope.", option=option, area=area))
     if asked.prefix == "":
         raise invalid("--prefix needs a folder, like /work.")
     if not 1 <= asked.days <= MOST_DAYS:
@@ -84,8 +93,8 @@ def _scopes(typed: Sequence[str]) -> frozenset[str]:
     scopes = frozenset(
         each if ":" in each else f"{each}:read" for each in re.findall(r"[^,\s]+", " ".join(typed).lower())
     )
-    if not scopes or not scopes <= set(SCOPES):
-        raise invalid(f"--scope must be one of {', '.join(SCOPES)}.")
+    if not scopes or not scopes <= set(DOOR_SCOPES):
+        raise invalid(f"--scope must be one of {', '.join(DOOR_SCOPES)}.")
     return scopes
 
 
@@ -100,12 +109,15 @@ def _calendar(typed: str, names: Mapping[str, str]) -> str:
 
 
 def _described(grant: Grant, names: Mapping[str, str], tx: Tx) -> str:
-    bound = ", ".join(sorted(names.get(id_, id_) for id_ in grant.calendars or ()))
-    parts = [
-        " ".join(sorted(grant.scopes)),
-        "the calendars found at the first start" if grant.calendars is None else bound and f"calendars {bound}",
-        "event details" * grant.event_details,
-        grant.note_prefix and f"notes in {grant.note_prefix}",
-        f"{'expires' if grant.expires_at > tx.now else 'expired'} {grant.expires_at:%Y-%m-%d %H:%M} UTC",
-    ]
-    return "; ".join(filter(None, parts))
+    parts = [" ".join(sorted(grant.scopes))]
+    if grant.calendars is None:
+        parts.append("the calendars found at the first start")
+    elif grant.calendars:
+        parts.append(f"calendars {', '.join(sorted(names.get(id_, id_) for id_ in grant.calendars))}")
+    if grant.event_details:
+        parts.append("event details")
+    if grant.note_prefix:
+        parts.append(f"notes in {grant.note_prefix}")
+    end = f"{grant.expires_at:%Y-%m-%d %H:%M} UTC"
+    parts.append(f"expires {end}" if grant.expires_at > tx.now else f"expired {end}")
+    return "; ".join(parts)

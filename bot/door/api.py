@@ -4,21 +4,24 @@ from contextlib import AsyncExitStack
 from functools import partial
 
 from bot.door import tokens
+from bot.door.tokens import is_revoked
 from bot.settings import Settings
 from tools.assist.services import Services
 from tools.calendar.api import change_feed
 from tools.core.feature import Feature
 
+__all__ = ["feature", "is_revoked"]
+
 
 def feature(settings: Settings, services: Services, stack: AsyncExitStack) -> Feature:
     bind = partial(_bind_early_tokens, services)
     if settings.door_port is None:
-        return Feature(listen=bind)
+        return Feature(listen=bind, after_restore=tokens.end_cursors)
     from bot.door.server import Server
 
     server = Server(settings, services, bind)
     stack.push_async_callback(server.close)
-    return Feature(start=server.open, status=server.status, listen=bind)
+    return Feature(start=server.open, status=server.status, listen=bind, after_restore=tokens.end_cursors)
 
 
 async def _bind_early_tokens(services: Services) -> None:

@@ -7,10 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_snake
 
 from bot.door.route import BASE, PAGE_LASTS, Asked, HeaderText, Route, Shown, Success, Visit, optional
-from bot.door.tokens import SCOPES
 from tools.core.actions.dispatcher import Call
 from tools.core.actions.pending import Pending
 from tools.core.actions.proposals import State, StepState
+from tools.core.caller import DOOR_SCOPES
 from tools.core.errors import Code, Failure
 from tools.core.tool import Json, Tool, WriteTool
 
@@ -91,28 +91,32 @@ async def dispatch(visit: Visit, tool: str, arguments: Json, key: str | None = N
 
 
 def _reachable(tool: Tool[Any]) -> bool:
-    return tool.scope is None or tool.scope in SCOPES
+    return tool.scope is None or tool.scope in DOOR_SCOPES
 
 
 def described(visit: Visit) -> list[Described]:
-    caller = visit.context.caller
-    held = [tool for tool in visit.services.toolbox if _reachable(tool) and caller.holds(tool.scope)]
+    held = [tool for tool in visit.services.toolbox if visit.context.caller.holds(tool.scope)]
     has_cards = any(isinstance(tool, WriteTool) for tool in held)
-    found = []
-    for tool in held:
-        schema, writes, is_pending = tool.schema(), isinstance(tool, WriteTool), isinstance(tool, Pending)
-        # It ends a turn of the chat, and means nothing here.
-        schema["properties"].pop("last", None)
-        found.append(
-            Described(
-                name=tool.name,
-                description=_PENDING if is_pending else tool.description + _PROPOSES * writes,
-                input_schema=schema,
-                read_only=not (writes or (is_pending and has_cards)),
-                destructive=writes and tool.name not in _ONLY_ADD,
-            )
-        )
-    return found
+    return [_described(tool, has_cards) for tool in held]
+
+
+def _described(tool: Tool[Any], has_cards: bool) -> Described:
+    schema = tool.schema()
+    # It ends a turn of the chat, and means nothing here.
+    schema["properties"].pop("last", None)
+    description = tool.description
+    read_only = True
+    destructive = False
+    if isinstance(tool, Pending):
+        description = _PENDING
+        read_only = not has_cards
+    elif isinstance(tool, WriteTool):
+        description += _PROPOSES
+        read_only = False
+        destructive = tool.name not in _ONLY_ADD
+    return Described(
+        name=tool.name, description=description, input_schema=schema, read_only=read_only, destructive=destructive
+    )
 
 
 async def _list(visit: Visit, asked: Asked) -> Tools:

@@ -105,9 +105,12 @@ async def _tasks(visit: Visit, asked: Filter) -> list[tuple[Position, Json]]:
     if not asked.include_unscheduled:
         return []
     visit.context.caller.require("reminders:read")
-    return await tasks(
-        visit.services.db.read, ["open", *["done"] * asked.include_done, *["cancelled"] * asked.include_archived]
-    )
+    statuses = ["open"]
+    if asked.include_done:
+        statuses.append("done")
+    if asked.include_archived:
+        statuses.append("cancelled")
+    return await tasks(visit.services.db.read, statuses)
 
 
 def _caveats(warnings: list[str]) -> Json:

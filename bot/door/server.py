@@ -3,7 +3,7 @@
 import json
 import logging
 import math
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 
 from aiohttp import web
@@ -107,14 +107,10 @@ async def _describe(request: web.Request) -> web.Response:
 
 async def _read(route: Route, request: web.Request) -> Asked:
     places = {name: route.place(name) for field in route.asked.model_fields.values() if (name := field.alias)}
-    for name in request.query:
-        if places.get(name) != "query":
-            raise invalid(f"{one_line(name, 100)}: This route has no such parameter.")
-        if len(request.query.getall(name)) > 1:
-            raise invalid(f"{name}: Give it once.")
-    given: dict[str, object] = {name: value for name, value in request.query.items() if value}
-    given |= request.match_info
-    given |= {name: request.headers[name] for name in places if places[name] == "header" and name in request.headers}
+    given: dict[str, object] = {**_query(request, places), **request.match_info}
+    for name, place in places.items():
+        if place == "header" and name in request.headers:
+            given[name] = request.headers[name]
     if "body" in places and (body := await request.read()):
         try:
             # Unlike the standard parser, this one refuses half of a surrogate pair and endless nesting.
@@ -125,6 +121,15 @@ async def _read(route: Route, request: web.Request) -> Asked:
         return route.asked.model_validate(given)
     except ValidationError as error:
         raise malformed(error) from None
+
+
+def _query(request: web.Request, places: Mapping[str, str]) -> dict[str, str]:
+    for name in request.query:
+        if places.get(name) != "query":
+            raise invalid(f"{one_line(name, 100)}: This route has no such parameter.")
+        if len(request.query.getall(name)) > 1:
+            raise invalid(f"{name}: Give it once.")
+    return {name: value for name, value in request.query.items() if value}
 
 
 def _refuse(request: web.Request, failure: Failure, status: int) -> web.Response:

@@ -1,23 +1,20 @@
-"""Tokens: made and revoked on the command line alone, and stored as digests."""
+"""Door tokens: made and revoked on the command line alone, and stored as digests."""
 
 import hashlib
 import json
 import re
 import secrets
+import sqlite3
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from tools.core.actions.approvals import REVOKE_JOB
+from tools.core.caller import Caller, Origin
 from tools.core.errors import invalid
 from tools.core.jobs import scheduler
 from tools.core.storage import audit
 from tools.core.storage.db import Reader, Row, Tx, instant
-from tools.core.tool import Caller, Origin
-
-SCOPES = tuple(
-    f"{area}:{verb}" for area in ("documents", "calendar", "reminders", "mail") for verb in ("read", "write")
-)
 
 _PREFIX = "secretary_door_"
 
@@ -89,6 +86,24 @@ async def find(db: Reader, secret: str, now: datetime) -> DoorToken | None:
 
 async def listed(db: Reader) -> list[DoorToken]:
     return list(map(_token, await db.all("SELECT * FROM door_tokens WHERE NOT revoked ORDER BY id")))
+
+
+async def is_revoked(db: Reader, caller: str, at: datetime) -> bool:
+    """Whether the caller is a token that is revoked, or had expired by then."""
+    sql = "SELECT 1 FROM door_tokens WHERE caller = ? AND (revoked OR expires_at <= ?)"
+    return await db.one(sql, caller, at) is not None
+
+
+async def end_cursors(tx: Tx) -> None:
+    """After a restore, the numbers in cursors that were given out since will be used again, for other changes."""
+    await tx.run("UPDATE door_tokens SET cursor_key = randomblob(32)")
+
+
+def revoke_all_in(copy: sqlite3.Connection) -> None:
+    """For a backup, which must not bring back a token that has been revoked since. It may be of any format."""
+    if copy.execute("SELECT 1 FROM sqlite_master WHERE name = 'door_tokens'").fetchone():
+        with copy:
+            copy.execute("UPDATE door_tokens SET revoked = 1")
 
 
 async def any_unbound(db: Reader) -> bool:

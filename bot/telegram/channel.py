@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -41,7 +41,7 @@ class TelegramChannel:
         self._offset: int | None = None
         self.problem: str | None = None
 
-    async def listen(self, inbox: Inbox, commands: Sequence[Command]) -> None:
+    async def listen(self, inbox: Inbox, commands: Sequence[Command], settled: Callable[[], bool]) -> None:
         failures, prepared = 0, False
         while True:
             try:

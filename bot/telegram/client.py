@@ -12,6 +12,7 @@ from telegram.request import HTTPXRequest
 from bot.chat.files import TOO_LARGE
 from bot.telegram.gate import ALLOWED_UPDATES
 from tools.core.errors import Code, Failure
+from tools.core.text.i18n import tr
 from tools.core.tool import Json
 
 T = TypeVar("T")
@@ -58,27 +59,38 @@ async def call(request: Awaitable[T]) -> T:
 
 
 def _translate(raised: error.TelegramError) -> Failure:
-    said = raised.message.lower()
     match raised:
         case error.RetryAfter():
             wait = raised.retry_after
             seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
-            return Failure(Code.RATE_LIMITED, "Telegram asks us to slow down.", retry_after=seconds)
+            return Failure(Code.RATE_LIMITED, tr("Telegram asks us to slow down."), retry_after=seconds)
         case error.InvalidToken():
-            return TokenRejected(Code.UNAVAILABLE, "Telegram rejects TELEGRAM_BOT_TOKEN: get it again from @BotFather.")
+            sentence = tr("Telegram rejects TELEGRAM_BOT_TOKEN: get it again from @BotFather.")
+            return TokenRejected(Code.UNAVAILABLE, sentence)
         case error.Conflict():
-            return Failure(Code.UNAVAILABLE, "Another program is polling this bot, or a webhook is set. Stop it.")
-        # Blocked or never started: the messages are good, and wait until the owner opens the chat.
-        case error.Forbidden() | error.BadRequest() if isinstance(raised, error.Forbidden) or "chat not found" in said:
-            return Failure(Code.UNAVAILABLE, "The owner's chat is closed to the bot: open it and tap Start.")
-        case error.BadRequest() if "not modified" in said:
-            return Unchanged(Code.INVALID, "The message is unchanged.")
-        case error.BadRequest() if any(phrase in said for phrase in _GONE):
-            return Failure(Code.NOT_FOUND, "The message is gone.")
-        case error.BadRequest() if "file is too big" in said:
-            return TooLarge(Code.INVALID, TOO_LARGE)
+            return Failure(Code.UNAVAILABLE, tr("Another program is polling this bot, or a webhook is set. Stop it."))
+        case error.Forbidden():
+            return _chat_closed()
         case error.BadRequest():
-            return Failure(Code.INVALID, "Telegram refused the request as malformed.")
+            return _bad_request(raised.message.lower())
         case error.TimedOut():
-            return Failure(Code.TIMEOUT, "Telegram did not answer in time.")
-    return Failure(Code.UNAVAILABLE, "Telegram cannot be reached.")
+            return Failure(Code.TIMEOUT, tr("Telegram did not answer in time."))
+    return Failure(Code.UNAVAILABLE, tr("Telegram cannot be reached."))
+
+
+def _chat_closed() -> Failure:
+    """Blocked or never started. It is retryable: the messages are good, and wait until the owner opens the chat."""
+    return Failure(Code.UNAVAILABLE, tr("The owner's chat is closed to the bot: open it and tap Start."))
+
+
+def _bad_request(description: str) -> Failure:
+    """Telegram tells these apart by its description alone."""
+    if "chat not found" in description:
+        return _chat_closed()
+    if "not modified" in description:
+        return Unchanged(Code.INVALID, tr("The message is unchanged."))
+    if any(phrase in description for phrase in _GONE):
+        return Failure(Code.NOT_FOUND, tr("The message is gone."))
+    if "file is too big" in description:
+        return TooLarge(Code.INVALID, TOO_LARGE)
+    return Failure(Code.INVALID, tr("Telegram refused the request as malformed."))

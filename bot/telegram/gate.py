@@ -31,23 +31,28 @@ def admit(update: Json, owner: int, bot_id: str, now: datetime) -> Incoming | No
     message = update.get("message") or update.get("edited_message")
     if not message or not _is_owner(message, message, owner):
         return None
+    return _incoming(message, key, bot_id, edited="edited_message" in update)
+
+
+def _incoming(message: Json, key: str, bot_id: str, *, edited: bool) -> Incoming | None:
     text = _text_of(message)
     attachment = next((kind for kind in _ATTACHMENTS if kind in message), None)
     if not text and not attachment:
         return None  # A service message, such as a pin.
-    if "edited_message" in update and "location" in message:
+    if edited and "location" in message:
         return None  # A live location has moved.
     replied = message.get("reply_to_message")
+    origin = message.get("forward_origin", {})
     return Incoming(
         key=key,
         sent_at=instant(message.get("edit_date") or message["date"]),
         text=text,
         ref=ref_of(bot_id, message["message_id"]),
-        edited="edited_message" in update,
+        edited=edited,
         forwarded=_origin(message),
-        written_at=optional_instant(message.get("forward_origin", {}).get("date")),
+        written_at=optional_instant(origin.get("date")),
         attachment=attachment,
-        ours=str(message.get("forward_origin", {}).get("sender_user", {}).get("id")) == bot_id,
+        ours=str(origin.get("sender_user", {}).get("id")) == bot_id,
         digest=outbox.digest(message.get("text", "")),
         file=media.upload(message),
         shared=media.shared(message),

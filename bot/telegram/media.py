@@ -22,23 +22,41 @@ _VAGUE = ("", "application/octet-stream")
 
 
 def upload(message: Json) -> Upload | None:
-    if (kind := next((kind for kind in _FILES if message.get(kind)), None)) is None:
+    kind = next((kind for kind in _FILES if message.get(kind)), None)
+    if kind is None:
         return None
     # A photo comes in several sizes, the largest last.
     file = message[kind][-1] if kind == "photo" else message[kind]
     usual_name, usual_type = next((named for flag, named in _STICKERS.items() if file.get(flag)), _FILES[kind])
-    name, media_type = one_line(file.get("file_name", ""), 300), file.get("mime_type", usual_type).lower()
-    if not name:
-        stem, dot, suffix = usual_name.partition(".")
-        guessed = mimetypes.guess_extension(media_type) if media_type not in (usual_type, *_VAGUE) else None
-        # The pieces of an album may end up side by side in one mail.
-        number = f"-{message['message_id']}" if "media_group_id" in message else ""
-        name = f"{stem}{number}{guessed or dot + suffix}"
+    media_type = file.get("mime_type", usual_type).lower()
+    name = one_line(file.get("file_name", ""), 300) or _made_up_name(message, usual_name, usual_type, media_type)
     if media_type in _VAGUE:
-        guessed, packed = mimetypes.guess_type(name)
-        media_type = guessed if guessed and not packed else _VAGUE[1]
-    size, seconds = file.get("file_size", 0), file.get("duration", 0)
-    return Upload(id=file["file_id"], name=name, media_type=media_type, size=size, seconds=seconds)
+        media_type = _type_by_name(name)
+    return Upload(
+        id=file["file_id"],
+        name=name,
+        media_type=media_type,
+        size=file.get("file_size", 0),
+        seconds=file.get("duration", 0),
+    )
+
+
+def _made_up_name(message: Json, usual_name: str, usual_type: str, media_type: str) -> str:
+    stem, dot, extension = usual_name.partition(".")
+    suffix = dot + extension
+    if media_type not in (usual_type, *_VAGUE):
+        suffix = mimetypes.guess_extension(media_type) or suffix
+    if "media_group_id" in message:
+        # The pieces of an album may end up side by side in one mail.
+        stem += f"-{message['message_id']}"
+    return stem + suffix
+
+
+def _type_by_name(name: str) -> str:
+    guessed, packed = mimetypes.guess_type(name)
+    if guessed is None or packed:
+        return "application/octet-stream"
+    return guessed
 
 
 def shared(message: Json) -> str:

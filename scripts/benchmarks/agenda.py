@@ -9,7 +9,7 @@ from statistics import median
 from scripts.benchmarks.measure import report
 from tests.world import START, World, ics, until
 from tools.core.actions.dispatcher import Call
-from tools.core.tool import Caller, Origin
+from tools.core.caller import Caller, Origin
 
 READS = 30
 

@@ -10,8 +10,9 @@ from scripts.benchmarks import post
 from scripts.benchmarks.measure import report
 from tests.world import BERLIN, START, World
 from tools.core.actions.dispatcher import Call
+from tools.core.caller import Caller, Origin
 from tools.core.storage.db import Database
-from tools.core.tool import Caller, Origin
+from tools.mail import accounts
 from tools.mail.mirror import ingest, places
 from tools.mail.provider import Fetched, Folder, Place
 from tools.mail.triage import senders
@@ -31,7 +32,7 @@ async def fill(db: Database) -> None:
                 fetched = Fetched(place, at, post.message(number, text_only=True))
                 mail = ingest.prepare(fetched, post.OWNER, "mx.google.com", BERLIN, rules_suffice=True)
                 keys.append(await ingest.keep(tx, mail, quietly=True))
-                await places.put(tx, place, keys[-1])
+                await places.Places(accounts.FIRST).put(tx, place, keys[-1])
             await places.sum_up(tx, keys)
             await senders.rank(tx, keys)
             # As if a listing had given them. Each sync names those that a search found.

@@ -10,7 +10,8 @@ from statistics import median, quantiles
 from scripts.benchmarks.measure import report
 from tests.world import START, World
 from tools.core.actions.dispatcher import Call
-from tools.core.tool import Caller, Json, Origin
+from tools.core.caller import Caller, Origin
+from tools.core.tool import Json
 from tools.notes.api import import_folder
 
 NOTES, WORDS, FOLDERS, SEARCHES, TARGET = 50_000, 30_000, 200, 100, 30

@@ -20,7 +20,13 @@ from tools.core.actions import dispatcher
 # In seconds: longer than the agent lets a turn run, and how long a model that is out is waited for.
 LONGEST_TURN = 600
 PATIENCE = 90
-TOKENS = ("input", "cache_creation_input", "cache_read_input", "output")
+# The name in a result, and the field of `Usage`.
+TOKENS = {
+    "input": "input",
+    "cache_creation_input": "cache_written",
+    "cache_read_input": "cache_read",
+    "output": "output",
+}
 _OUR_NAMES = {"ANTHROPIC_API_KEY": "EVAL_API_KEY", "ANTHROPIC_BASE_URL": "--base-url", "MODEL": "--model"}
 
 
@@ -85,7 +91,7 @@ class Stage(World):
         finally:
             await self.stop()
         spend = [(json.loads(usage), usd) for usage, usd in self.sql("SELECT usage, usd FROM spend")]
-        tokens = {kind: sum(usage.get(f"{kind}_tokens") or 0 for usage, _ in spend) for kind in TOKENS}
+        tokens = {kind: sum(usage[field] for usage, _ in spend) for kind, field in TOKENS.items()}
         return Result(verdict, reasons, outcome, len(spend), tokens, sum(usd for _, usd in spend))
 
     async def settle(self) -> None:

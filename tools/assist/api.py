@@ -8,13 +8,13 @@ from tools.assist.suggestions.suggester import Suggester
 from tools.core.feature import Feature
 from tools.core.outbox import quiet_hours
 
+__all__ = ["AlertContext", "features"]
+
 
 def features(services: Services) -> list[Feature]:
     async def start() -> None:
         async with services.db.write() as tx:
             await quiet_hours.start(tx)
 
-    context = AlertContext(services)
-    services.calendars.alerts.context = context.buttons
     quiet = Feature(preferences=[quiet_hours.QUIET], start=start)
-    return [quiet, *Brief(services).features, FollowUps(services).feature, Suggester(services).feature, context.feature]
+    return [quiet, *Brief(services).features, FollowUps(services).feature, Suggester(services).feature]

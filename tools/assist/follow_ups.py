@@ -2,23 +2,24 @@
 
 import re
 from collections.abc import Container, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from tools.assist.services import Services
 from tools.calendar.api import WORKING_DAYS
 from tools.core.errors import Code, Failure, invalid
-from tools.core.feature import Command, Feature, Request
+from tools.core.feature import Command, Feature, OnTap, Request
 from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import Job, JobKind
 from tools.core.outbox import outbox, quiet_hours
-from tools.core.outbox.message import Button, Message, Text, bold, in_rows, lines
+from tools.core.outbox.message import Action, Button, Message, Text, bold, in_rows, lines
 from tools.core.storage import audit
 from tools.core.storage.db import Reader, Tx
 from tools.core.storage.preferences import Preference, is_off
-from tools.core.text.clean import count
+from tools.core.text.i18n import deferred, ntr, tr
 from tools.core.time.times import DAY, show_day, to_instant, to_local
-from tools.mail.api import NOT_CONNECTED, Mail, unanswered, views
+from tools.mail.api import Mail, not_connected, unanswered, views
 
 LISTED = 12
 NUDGED_TOGETHER = 5
@@ -28,7 +29,30 @@ STALE = 7 * DAY
 SNOOZED_DAYS = 2
 
 _JOB = "follow_ups"
-_OPEN, _DRAFT, _SNOOZE, _DROP = (f"follow_up.{name}" for name in ("open", "draft", "snooze", "drop"))
+
+
+class OpenFollowUp(Action):
+    action = "follow_up.open"
+    id: str
+
+
+class _NudgeAction(Action):
+    id: str
+    # Its message is about this mail only, so the receipt can take its place.
+    alone: bool
+
+
+class DraftFollowUp(_NudgeAction):
+    action = "follow_up.draft"
+
+
+class SnoozeFollowUp(_NudgeAction):
+    action = "follow_up.snooze"
+
+
+class DropFollowUp(_NudgeAction):
+    action = "follow_up.drop"
+    undo: bool = False
 
 
 def _parse_days(typed: str) -> int:
@@ -38,13 +62,20 @@ def _parse_days(typed: str) -> int:
     return int(found[1]) if found else 0
 
 
+def _show_days(days: int) -> str:
+    if days == 0:
+        return tr("off")
+    return ntr("{n} working day", "{n} working days", days)
+
+
 NUDGE_AFTER = Preference(
-    "nudge",
-    "Nudge about unanswered mail",
-    3,
-    _parse_days,
-    lambda days: count(days, "working day") if days else "off",
-    ["off", "2 days", "3 days", "5 days"],
+    name="nudge",
+    label=deferred("Nudge about unanswered mail"),
+    default=3,
+    stored_as=int,
+    parse=_parse_days,
+    show=_show_days,
+    suggestions=["off", "2 days", "3 days", "5 days"],
 )
 
 
@@ -52,7 +83,8 @@ def working_days_after(moment: datetime, days: int, working: Container[int], zon
     local = to_local(moment, zone)
     while days:
         local += DAY
-        days -= local.weekday() in working
+        if local.weekday() in working:
+            days -= 1
     return to_instant(local, zone)
 
 
@@ -63,7 +95,12 @@ class FollowUps:
         self._freshness = services.mail.freshness
         self.feature = Feature(
             commands=[Command("waiting", "Who owes you an answer, and whom you owe one", self._on_command)],
-            actions={_OPEN: self._on_open, _DRAFT: self._on_draft, _SNOOZE: self._on_snooze, _DROP: self._on_drop},
+            actions=[
+                OnTap(OpenFollowUp, self._on_open),
+                OnTap(DraftFollowUp, self._on_draft),
+                OnTap(SnoozeFollowUp, self._on_snooze),
+                OnTap(DropFollowUp, self._on_drop),
+            ],
             jobs=[JobKind(_JOB, self._on_job, polls=True)],
             preferences=[NUDGE_AFTER],
             start=self._start,
@@ -75,7 +112,7 @@ class FollowUps:
 
     async def _on_command(self, request: Request) -> None:
         if not self._freshness.connected:
-            raise Failure(Code.NOT_CONNECTED, NOT_CONNECTED)
+            raise not_connected()
         gaps, db, now = await self._freshness.gaps(), self._db.read, self._db.clock.now()
         lists = {
             "They owe you an answer": await unanswered.awaited(db, now),
@@ -88,7 +125,9 @@ class FollowUps:
             older = f"And {len(mails) - LISTED} older." if len(mails) > LISTED else None
             blocks.append(lines(bold(heading), *(rows or ["None in what I could read." if gaps else "Nobody."]), older))
             shown += mails[-LISTED:]
-        buttons = in_rows((Button(f"Open {n}", _OPEN, {"id": mail.id}) for n, mail in enumerate(shown, 1)), 4)
+        buttons = in_rows(
+            (OpenFollowUp(id=mail.id).button(tr("Open {number}", number=n)) for n, mail in enumerate(shown, 1)), 4
+        )
         text = lines(*blocks, *(f"⚠️ {gap}" for gap in gaps), between="\n\n")
         await request.reply(Message(text, buttons, [mail.id for mail in shown], private=True))
 
@@ -104,63 +143,74 @@ class FollowUps:
             await scheduler.put(tx, _JOB, "", tx.now + EVERY)
 
     async def _due(self, db: Reader, zone: ZoneInfo) -> list[Mail]:
-        now, days, working = self._db.clock.now(), await NUDGE_AFTER.get(db), await WORKING_DAYS.get(db)
+        now = self._db.clock.now()
+        days = await NUDGE_AFTER.get(db)
+        working = await WORKING_DAYS.get(db)
         if now.astimezone(zone).weekday() not in working or await quiet_hours.quiet_until(db, now, zone):
             return []
         # A snooze is kept even if nudges are off.
-        snoozes, due = {id_: until for id_, until in (await unanswered.unnudged(db)).items() if days or until}, []
-        for mail in await unanswered.awaited(db, now) if snoozes else ():
+        snoozes = {id_: until for id_, until in (await unanswered.unnudged(db)).items() if days or until}
+        if not snoozes:
+            return []
+        due = []
+        for mail in await unanswered.awaited(db, now):
             at = snoozes.get(mail.id) or working_days_after(mail.received_at, days, working, zone)
-            due += [mail] if mail.id in snoozes and at <= now < at + STALE else []
+            if mail.id in snoozes and at <= now < at + STALE:
+                due.append(mail)
         return due
 
-    async def _open(self, tx: Tx, request: Request) -> Mail:
-        for mail in (*await unanswered.awaited(tx, tx.now), *await unanswered.owed(tx, tx.now)):
-            if mail.id == request.data["id"]:
-                return mail
-        raise Failure(Code.NOT_FOUND, "That mail is settled by now.")
-
-    async def _on_open(self, request: Request) -> None:
+    async def _on_open(self, request: Request, tapped: OpenFollowUp) -> None:
         async with request.write() as tx:
-            await outbox.send(tx, _nudge([await self._open(tx, request)], request.zone))
+            await outbox.send(tx, _nudge([await _unsettled(tx, tapped.id)], request.zone))
 
-    async def _on_draft(self, request: Request) -> str:
+    async def _on_draft(self, request: Request, tapped: DraftFollowUp) -> str:
         async with request.write() as tx:
-            mail = await self._open(tx, request)
-            what = "a short, friendly follow-up to my unanswered mail" if mail.own else "a reply to the mail"
+            mail = await _unsettled(tx, tapped.id)
+            if mail.own:
+                words = f"Draft a short, friendly follow-up to my unanswered mail {mail.id}."
+            else:
+                words = f"Draft a reply to the mail {mail.id}."
             # Keyed by the button and the minute, so that a double tap drafts once.
-            await self._services.ask(
-                tx, f"draft:{request.message}:{mail.id}:{tx.now:%F %R}", f"Draft {what} {mail.id}."
-            )
-        return "Drafting."
+            await self._services.ask(tx, f"draft:{request.message}:{mail.id}:{tx.now:%F %R}", words)
+        return tr("Drafting.")
 
-    async def _on_snooze(self, request: Request) -> None:
+    async def _on_snooze(self, request: Request, tapped: SnoozeFollowUp) -> None:
         async with request.write() as tx:
-            mail = await self._open(tx, request)
+            mail = await _unsettled(tx, tapped.id)
             until = working_days_after(tx.now, SNOOZED_DAYS, await WORKING_DAYS.get(tx), request.zone)
             await unanswered.snooze(tx, mail.id, until)
-            await _answer(
-                tx, request, lines(bold(f"Snoozed until {show_day(until.astimezone(request.zone))}"), views.title(mail))
-            )
+            heading = tr("Snoozed until {day}", day=show_day(until.astimezone(request.zone)))
+            await _answer(tx, request, tapped, lines(bold(heading), views.title(mail)))
 
-    async def _on_drop(self, request: Request) -> None:
-        about, undoing = {"id": request.data["id"]}, request.data.get("undo", False)
+    async def _on_drop(self, request: Request, tapped: DropFollowUp) -> None:
         async with request.write() as tx:
-            if undoing:
-                await unanswered.set_dropped(tx, about["id"], False)
-            mail = await self._open(tx, request)
-            await unanswered.set_dropped(tx, mail.id, not undoing)
-            await audit.record(tx, "owner", "follow_up", "restored" if undoing else "dropped", mail.id)
-            undo = [] if undoing else [Button("Undo", _DROP, {**about, "undo": True, "alone": True}, once=True)]
-            await _answer(
-                tx, request, lines(bold("Back in /waiting" if undoing else "Dropped"), views.title(mail)), undo
-            )
+            if tapped.undo:
+                await unanswered.set_dropped(tx, tapped.id, False)
+                mail = await _unsettled(tx, tapped.id)
+                await audit.record(tx, "owner", "follow_up", "restored", mail.id)
+                await _answer(tx, request, tapped, lines(bold(tr("Back in /waiting")), views.title(mail)))
+            else:
+                mail = await _unsettled(tx, tapped.id)
+                await unanswered.set_dropped(tx, mail.id, True)
+                await audit.record(tx, "owner", "follow_up", "dropped", mail.id)
+                undo = DropFollowUp(id=mail.id, alone=True, undo=True).button(tr("Undo"), once=True)
+                await _answer(tx, request, tapped, lines(bold(tr("Dropped")), views.title(mail)), [undo])
 
 
-async def _answer(tx: Tx, request: Request, text: Text, buttons: Sequence[Button] = ()) -> None:
+async def _unsettled(tx: Tx, mail_id: str) -> Mail:
+    for mail in (*await unanswered.awaited(tx, tx.now), *await unanswered.owed(tx, tx.now)):
+        if mail.id == mail_id:
+            return mail
+    raise Failure(Code.NOT_FOUND, tr("That mail is settled by now."))
+
+
+async def _answer(tx: Tx, request: Request, tapped: _NudgeAction, text: Text, buttons: Sequence[Button] = ()) -> None:
     """A message about several mails stays, for the others."""
-    receipt = Message(text, [buttons], [request.data["id"]], receipt=True, private=True)
-    await (request.show(tx, receipt) if request.data["alone"] else outbox.send(tx, receipt))
+    receipt = Message(text, [buttons], [tapped.id], receipt=True, private=True)
+    if tapped.alone:
+        await request.show(tx, receipt)
+    else:
+        await outbox.send(tx, receipt)
 
 
 def _row(mail: Mail, zone: ZoneInfo) -> str:
@@ -172,12 +222,23 @@ def _rows(mails: Sequence[Mail], zone: ZoneInfo, first: int = 1) -> list[str]:
 
 
 def _nudge(mails: Sequence[Mail], zone: ZoneInfo) -> Message:
-    alone, own, buttons = len(mails) == 1, mails[0].own, []
-    actions = {"Draft follow-up": _DRAFT, "Snooze": _SNOOZE} if own else {"Draft reply": _DRAFT}
-    for number, mail in enumerate(mails, 1):
-        about, suffix = {"id": mail.id, "alone": alone}, "" if alone else f" {number}"
-        buttons.append([Button(label + suffix, action, about) for label, action in (actions | {"Drop": _DROP}).items()])
-    buttons += [[Button("Read", views.READ, {"id": mails[0].id})]] if alone else []
-    rows = [_row(mails[0], zone)] if alone else _rows(mails, zone)
-    text = lines(bold("⏳ No answer yet" if own else "↩️ Needs your reply"), *rows)
-    return Message(text, buttons, [mail.id for mail in mails], private=True)
+    first = mails[0]
+    if len(mails) == 1:
+        rows = [_row(first, zone)]
+        buttons = [_nudge_buttons(first, alone=True), [views.ReadMail(id=first.id).button(tr("Read"))]]
+    else:
+        rows = _rows(mails, zone)
+        buttons = [
+            [replace(button, label=f"{button.label} {number}") for button in _nudge_buttons(mail, alone=False)]
+            for number, mail in enumerate(mails, 1)
+        ]
+    heading = tr("⏳ No answer yet") if first.own else tr("↩️ Needs your reply")
+    return Message(lines(bold(heading), *rows), buttons, [mail.id for mail in mails], private=True)
+
+
+def _nudge_buttons(mail: Mail, *, alone: bool) -> list[Button]:
+    draft = DraftFollowUp(id=mail.id, alone=alone)
+    drop = DropFollowUp(id=mail.id, alone=alone).button(tr("Drop"))
+    if not mail.own:
+        return [draft.button(tr("Draft reply")), drop]
+    return [draft.button(tr("Draft follow-up")), SnoozeFollowUp(id=mail.id, alone=alone).button(tr("Snooze")), drop]

@@ -1,4 +1,4 @@
-"""What the features that think ahead are built from."""
+"""The features and mechanisms that the features which think ahead, and the door, are built on."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from tools.calendar.api import Calendars
 from tools.core.actions.approvals import Approvals
 from tools.core.actions.dispatcher import Dispatcher
 from tools.core.actions.toolbox import Toolbox
+from tools.core.privacy.provenance import Withheld
 from tools.core.small_model import SmallModel
 from tools.core.storage.db import Database, Tx
 from tools.core.time.zones import OwnerZone
@@ -20,6 +21,7 @@ class Services:
     toolbox: Toolbox
     dispatcher: Dispatcher
     approvals: Approvals
+    withheld: Withheld
     calendars: Calendars
     mail: MailService
     # None where no mail may go to a model unasked.

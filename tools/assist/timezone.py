@@ -14,6 +14,7 @@ from tools.core.jobs.scheduler import Job, JobKind
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Message, Text, bold, lines
 from tools.core.storage.db import Database, Tx
+from tools.core.text.i18n import deferred
 from tools.core.time.times import parse_until, place, show_time
 from tools.core.time.zones import OwnerZone, Whereabouts, parse_zone
 from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, WriteArguments
@@ -40,7 +41,7 @@ class TimezoneSet(LocalWrite[ZoneArguments, Relocation]):
     arguments = ZoneArguments
     change = Relocation
     scope = "timezone:write"
-    deed = "change the time zone"
+    not_done = deferred("I did not change the time zone.")
 
     def __init__(self, db: Database, dispatcher: Dispatcher, zone: OwnerZone) -> None:
         self._db = db

@@ -22,6 +22,7 @@ from tools.core.jobs.scheduler import Job
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Button, Late, Message, bold, in_rows, join, lines
 from tools.core.storage.db import Database, Tx
+from tools.core.text.i18n import tr
 from tools.core.time.times import DAY, iso, midnight
 from tools.core.time.zones import OwnerZone
 
@@ -36,6 +37,8 @@ _TRAVEL = re.compile(
     r"|\b(?:flight|fly|train|ferry|bus|coach|zug|tren|treno|vol) (?:to|from|home|nach|à|[a-z]{0,3} ?\d{2,})\b",
     re.IGNORECASE,
 )
+# Buttons for what belongs to an event. Their labels, unlike a message's text, never reach a model.
+AlertButtons = Callable[[Occurrence], Awaitable[list[Button]]]
 
 
 def attends(occurrence: Occurrence) -> bool:
@@ -52,13 +55,14 @@ def is_travel(occurrence: Occurrence) -> bool:
 
 
 class Alerts:
-    def __init__(self, db: Database, agenda: Agenda, sync: CalendarSync, zone: OwnerZone) -> None:
+    def __init__(
+        self, db: Database, agenda: Agenda, sync: CalendarSync, zone: OwnerZone, buttons: AlertButtons
+    ) -> None:
         self._db = db
         self._agenda = agenda
         self._sync = sync
         self._zone = zone
-        # Buttons for what belongs to an event. Their labels, unlike a message's text, never reach a model.
-        self.context: Callable[[Occurrence], Awaitable[list[Button]]] | None = None
+        self._buttons_for = buttons
 
     async def on_job(self, job: Job) -> None:
         """Runs when an alert is due and whenever the copy or a setting changes."""
@@ -73,7 +77,7 @@ class Alerts:
         now = self._db.clock.now()
         due = [(each, await self._buttons(each)) for at, each in coming if at <= now]
         async with self._db.write() as tx:
-            await tx.run("DELETE FROM calendar_alerts WHERE start < ? AND at < ?", *[tx.now - 2 * DAY] * 2)
+            await tx.run("DELETE FROM calendar_alerts WHERE start < ?1 AND at < ?1", tx.now - 2 * DAY)
             for occurrence, buttons in due:
                 await _alert(tx, occurrence, buttons, zone)
             if await job.still_stands(tx):
@@ -81,7 +85,7 @@ class Alerts:
 
     async def _buttons(self, occurrence: Occurrence) -> list[Button]:
         try:
-            return await self.context(occurrence) if self.context else []
+            return await self._buttons_for(occurrence)
         except Exception as error:
             log.error("An alert goes without its context: %s", type(error).__name__)
             return []
@@ -116,11 +120,11 @@ async def _alert(tx: Tx, occurrence: Occurrence, buttons: list[Button], zone: Zo
         return
     text = lines(
         join("🔔 ", bold(views.title(event))),
-        f"In {_time_until(start, tx.now)}: {views.when(occurrence.timing, zone)}",
+        tr("In {wait}: {time}", wait=_time_until(start, tx.now), time=views.when(occurrence.timing, zone)),
         event.location if event.location and event.location != event.join_link else None,
         cards.join_line(event),
     )
-    hidden = await preferences.access(tx) == CalendarAccess.BUSY
+    hidden = await preferences.ACCESS.get(tx) == CalendarAccess.BUSY
     late = Late(start, "Late: this has already begun.")
     await outbox.send(
         tx, Message(text, in_rows(buttons, 1), [occurrence.id], outside=True, private=hidden, urgent=True, late=late)
@@ -130,4 +134,8 @@ async def _alert(tx: Tx, occurrence: Occurrence, buttons: list[Button], zone: Zo
 
 def _time_until(start: datetime, now: datetime) -> str:
     hours, minutes = divmod(max(round((start - now).total_seconds() / 60), 1), 60)
-    return " ".join(f"{number} {unit}" for number, unit in ((hours, "h"), (minutes, "min")) if number)
+    if hours and minutes:
+        return tr("{hours} h {minutes} min", hours=hours, minutes=minutes)
+    if hours:
+        return tr("{hours} h", hours=hours)
+    return tr("{minutes} min", minutes=minutes)

@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import partial
 
 from tools.calendar import commands, preferences
-from tools.calendar.alerts import Alerts
+from tools.calendar.alerts import AlertButtons, Alerts
 from tools.calendar.mirror import sync
 from tools.calendar.mirror.agenda import Agenda, View
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.preferences import WORKING_DAYS
-from tools.calendar.provider import Provider, Source
+from tools.calendar.provider import LOCAL, Provider, Source
 from tools.calendar.read import brief_section, change_feed
+from tools.calendar.read.brief_section import CalendarSection, Invitation
 from tools.calendar.read.commands import show_days
 from tools.calendar.read.tools import CalendarFreeSlots, CalendarGet, CalendarList
 from tools.calendar.write.bookings import MOST_IN_A_MAIL, Booker, Booking, in_file
@@ -19,7 +20,7 @@ from tools.calendar.write.ics_import import IcsImport
 from tools.calendar.write.tools import CalendarCreate, CalendarDelete, CalendarRsvp, CalendarUpdate
 from tools.calendar.write.writer import Writer
 from tools.core.actions.approvals import Approvals
-from tools.core.feature import Command, Feature
+from tools.core.feature import Command, Feature, OnTap
 from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import JobKind
 from tools.core.privacy.secret_guard import SecretGuard
@@ -27,10 +28,13 @@ from tools.core.storage.db import Database, Tx
 from tools.core.time.zones import OwnerZone
 
 __all__ = [
+    "LOCAL",
     "MOST_IN_A_MAIL",
     "WORKING_DAYS",
     "Booking",
+    "CalendarSection",
     "Calendars",
+    "Invitation",
     "Occurrence",
     "Provider",
     "Source",
@@ -49,8 +53,9 @@ class Calendars:
         approvals: Approvals,
         zone: OwnerZone,
         guard: SecretGuard,
+        alert_buttons: AlertButtons,
     ) -> None:
-        """Of accounts that are linked at the same start, the last in `providers` takes new events."""
+        """Of accounts that are connected at the same start, the last in `providers` takes new events."""
         self._sync = sync.CalendarSync(db, [*providers, *feeds], approvals)
         self.on_connection_change = self._sync.on_connection_change
         self.close = self._sync.close
@@ -62,7 +67,7 @@ class Calendars:
         reads = CalendarList(db, agenda), CalendarGet(db, agenda), CalendarFreeSlots(db, agenda)
         update, delete = CalendarUpdate(*writing), CalendarDelete(*writing)
         self.booker = Booker(db, agenda, create, update, delete)
-        self.alerts = Alerts(db, agenda, self._sync, zone)
+        alerts = Alerts(db, agenda, self._sync, zone, alert_buttons)
         days = partial(show_days, db, agenda)
         self.feature = Feature(
             tools=[*reads, create, update, delete, CalendarRsvp(*writing)],
@@ -73,11 +78,14 @@ class Calendars:
                 Command("calendars", "Which calendars count, and where new events go", choices.calendars),
                 Command("calendar_access", "What the model may do: busy, read or write", choices.access),
             ],
-            actions={commands.CALENDAR: choices.on_calendar, commands.ACCESS: choices.access},
+            actions=[
+                OnTap(commands.ChooseCalendar, choices.on_calendar),
+                OnTap(commands.SetCalendarAccess, choices.on_access),
+            ],
             files=[IcsImport(db, agenda, create, approvals).kind],
             jobs=[
                 JobKind(sync.JOB, self._sync.on_job, polls=True),
-                JobKind(sync.ALERTS_JOB, self.alerts.on_job, polls=True),
+                JobKind(sync.ALERTS_JOB, alerts.on_job, polls=True),
             ],
             preferences=[
                 replace(preferences.ALERT_LEAD, changed=_plan_alerts),

@@ -5,28 +5,48 @@ from tools.calendar.mirror import directory
 from tools.calendar.mirror.sync import ALERTS_JOB, CalendarSync
 from tools.calendar.model.events import Calendar, Role
 from tools.calendar.preferences import CalendarAccess
-from tools.core.errors import Code, Failure, invalid
+from tools.core.actions.access import level_name
+from tools.core.errors import Code, Failure
 from tools.core.feature import Request
 from tools.core.jobs import scheduler
-from tools.core.outbox.message import Button, Message, bold, in_rows, lines
+from tools.core.outbox.message import Action, Message, bold, in_rows, lines
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import clip, quoted
+from tools.core.text.i18n import deferred, tr
 
-CALENDAR = "calendars.choose"
-ACCESS = "calendars.access"
 MOST_BUTTONS = 90
+_ROLE_NAMES = {Role.MINE: deferred("mine"), Role.SHOW: deferred("show only"), Role.HIDDEN: deferred("hidden")}
+_ROLE_BUTTONS = {Role.MINE: deferred("Mine"), Role.SHOW: deferred("Show only"), Role.HIDDEN: deferred("Hidden")}
+_ROLE_MEANINGS = (
+    deferred("Mine: listed, blocks time, alerts"),
+    deferred("Show only: listed, never blocks time or alerts"),
+    deferred("Hidden: not read at all"),
+)
+_LEVEL_BUTTONS = {
+    CalendarAccess.BUSY: deferred("Busy"),
+    CalendarAccess.READ: deferred("Read"),
+    CalendarAccess.WRITE: deferred("Write"),
+}
+_LEVEL_MEANINGS = {
+    CalendarAccess.BUSY: deferred("the model sees only when you are busy, and cannot propose changes"),
+    CalendarAccess.READ: deferred("the model reads your events, and cannot propose changes"),
+    CalendarAccess.WRITE: deferred("the model reads your events and proposes changes, each for your tap"),
+}
 
-_ROLES = {
-    Role.MINE: "Mine: listed, blocks time, alerts",
-    Role.SHOW: "Show only: listed, never blocks time or alerts",
-    Role.HIDDEN: "Hidden: not read at all",
-}
-_LEVELS = {
-    CalendarAccess.BUSY: "the model sees only when you are busy, and cannot propose changes",
-    CalendarAccess.READ: "the model reads your events, and cannot propose changes",
-    CalendarAccess.WRITE: "the model reads your events and proposes changes, each for your tap",
-}
+
+class ChooseCalendar(Action):
+    """With no id it lists all calendars, and with an id alone it shows the choices for that one."""
+
+    action = "calendars.choose"
+    id: str | None = None
+    role: Role | None = None
+    default: bool = False
+
+
+class SetCalendarAccess(Action):
+    action = "calendars.access"
+    level: str
 
 
 class CalendarCommands:
@@ -38,63 +58,71 @@ class CalendarCommands:
         problems = await self._sync.refresh()
         await request.reply(await self._overview(self._db.read, [problem.message for problem in problems.values()]))
 
-    async def on_calendar(self, request: Request) -> None:
+    async def on_calendar(self, request: Request, tapped: ChooseCalendar) -> None:
         async with request.write() as tx:
-            if "id" not in request.data:
+            if tapped.id is None:
                 await request.show(tx, await self._overview(tx, []))
                 return
-            calendar = next((each for each in await directory.calendars(tx) if each.id == request.data["id"]), None)
+            calendar = next((each for each in await directory.calendars(tx) if each.id == tapped.id), None)
             if calendar is None:
-                raise Failure(Code.NOT_FOUND, "That calendar is no longer linked. /calendars shows those that are.")
-            if role := request.data.get("role"):
-                await directory.set_role(tx, calendar.id, Role(role))
+                raise Failure(Code.NOT_FOUND, tr("That calendar is no longer linked. /calendars shows those that are."))
+            if tapped.role:
+                await directory.set_role(tx, calendar.id, tapped.role)
                 await scheduler.put(tx, ALERTS_JOB, "", tx.now)
-            elif request.data.get("default"):
+            elif tapped.default:
                 await directory.set_default(tx, calendar.id)
             else:
                 await request.show(tx, _choices(calendar))
                 return
-            await audit.record(tx, "owner", "calendars", role or "default", calendar.id)
+            await audit.record(tx, "owner", "calendars", tapped.role or "default", calendar.id)
             await request.show(tx, await self._overview(tx, []))
 
     async def _overview(self, db: Reader, problems: list[str]) -> Message:
         known = await directory.calendars(db)
         default = directory.default_among(known, await directory.default_name(db))
-        rows = [
-            f"• {each.info.name} ({self._sync.sources[each.provider].label}): {each.role}"
-            + (", new events go here" if each == default else "")
-            for each in known
-        ]
-        buttons = (Button(clip(each.info.name, 30), CALENDAR, {"id": each.id}) for each in known[:MOST_BUTTONS])
-        text = lines(
-            bold("Calendars"), *rows, *(f"⚠️ {each}" for each in dict.fromkeys(problems)), "", "Tap one to change it."
-        )
+        rows = []
+        for each in known:
+            role = tr(_ROLE_NAMES[each.role])
+            if each == default:
+                role = tr("{role}, new events go here", role=role)
+            rows.append(f"• {each.info.name} ({self._sync.sources[each.provider].label}): {role}")
+        rows += [f"⚠️ {each}" for each in dict.fromkeys(problems)]
+        buttons = (ChooseCalendar(id=each.id).button(clip(each.info.name, 30)) for each in known[:MOST_BUTTONS])
+        text = lines(bold(tr("Calendars")), *rows, "", tr("Tap one to change it."))
         return Message(text, in_rows(buttons, 2), outside=True)
 
     async def access(self, request: Request) -> None:
-        typed = (request.data.get("level") or request.text).upper()
-        if typed and typed not in CalendarAccess.__members__:
-            raise invalid("Choose one of: /calendar_access busy, read or write.")
+        await self.on_access(request, SetCalendarAccess(level=request.text))
+
+    async def on_access(self, request: Request, tapped: SetCalendarAccess) -> None:
         async with request.write() as tx:
-            if typed:
-                await preferences.set_access(tx, CalendarAccess[typed])
-            level = await preferences.access(tx)
+            if tapped.level:
+                await preferences.ACCESS.set(tx, tapped.level)
+            level = await preferences.ACCESS.get(tx)
             others = [
-                Button(each.name.title(), ACCESS, {"level": each.name}) for each in CalendarAccess if each != level
+                SetCalendarAccess(level=level_name(each)).button(tr(label))
+                for each, label in _LEVEL_BUTTONS.items()
+                if each != level
             ]
-            text = f"Calendar access is “{level.name.lower()}”: {_LEVELS[level]}."
-            await request.show(tx, Message(text, [others], receipt=bool(typed)))
+            text = tr(
+                "Calendar access is “{level}”: {meaning}.", level=level_name(level), meaning=tr(_LEVEL_MEANINGS[level])
+            )
+            await request.show(tx, Message(text, [others], receipt=bool(tapped.level)))
 
     async def prompt(self) -> str:
         db = self._db.read
         known = [each for each in await directory.calendars(db) if each.role != Role.HIDDEN]
         default = directory.default_among(known, await directory.default_name(db))
-        rows = [
-            f"- {quoted(each.info.name)} ({each.id}): {each.role}"
-            + (", the default" if each == default else "" if each.info.writable else ", read-only")
-            for each in known
-        ]
-        return "\n".join(["## Calendars", "", *rows, f"\nAccess: {_LEVELS[await preferences.access(db)]}."])
+        rows = []
+        for each in known:
+            row = f"- {quoted(each.info.name)} ({each.id}): {_ROLE_NAMES[each.role]}"
+            if each == default:
+                row += ", the default"
+            elif not each.info.writable:
+                row += ", read-only"
+            rows.append(row)
+        level = await preferences.ACCESS.get(db)
+        return "\n".join(["## Calendars", "", *rows, f"\nAccess: {_LEVEL_MEANINGS[level]}."])
 
     async def status(self) -> list[str]:
         names = {each.id: each.info.name for each in await directory.calendars(self._db.read)}
@@ -103,9 +131,14 @@ class CalendarCommands:
 
 
 def _choices(calendar: Calendar) -> Message:
-    about = {"id": calendar.id}
-    roles = [Button(role.capitalize(), CALENDAR, {**about, "role": role}) for role in Role if role != calendar.role]
-    takes_events = calendar.info.writable and calendar.role != Role.HIDDEN
-    default = [Button("New events go here", CALENDAR, {**about, "default": True})] if takes_events else []
-    text = lines(bold(calendar.info.name), f"Now: {calendar.role}", "", *_ROLES.values())
-    return Message(text, [roles, default, [Button("Back", CALENDAR)]], outside=True)
+    roles = [
+        ChooseCalendar(id=calendar.id, role=role).button(tr(label))
+        for role, label in _ROLE_BUTTONS.items()
+        if role != calendar.role
+    ]
+    default = []
+    if calendar.info.writable and calendar.role != Role.HIDDEN:
+        default.append(ChooseCalendar(id=calendar.id, default=True).button(tr("New events go here")))
+    now = tr("Now: {role}", role=tr(_ROLE_NAMES[calendar.role]))
+    text = lines(bold(calendar.info.name), now, "", *map(tr, _ROLE_MEANINGS))
+    return Message(text, [roles, default, [ChooseCalendar().button(tr("Back"))]], outside=True)

@@ -7,6 +7,9 @@ from typing import Protocol
 from tools.calendar.model.events import CalendarInfo, Event, Patch
 from tools.core.errors import Code, Failure
 
+# The key of the calendar that the workspace's own files make up. It is always there.
+LOCAL = "local"
+
 
 @dataclass(frozen=True)
 class Resource:
@@ -40,9 +43,9 @@ class Source(Protocol):
 
     key: str
     label: str
-    # How often the copy is renewed unasked, and how long a read may go without renewing it.
+    # How often the copy is synced unasked, and for how long a read needs no sync of its own.
     poll: timedelta
-    keeps: timedelta
+    fresh_for: timedelta
     # Whether linking it makes its primary calendar the one for new events.
     takes_default: bool
 

@@ -1,12 +1,11 @@
 """How times and repeats read on cards, receipts and agendas."""
 
-from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from tools.calendar.model.events import UNTITLED, Event, Repeat
 from tools.calendar.model.expansion import parse_rule
-from tools.calendar.model.timing import AllDay, Timing, zone_of
-from tools.core.text.clean import count
+from tools.calendar.model.timing import AllDay, Timed, Timing, zone_of
+from tools.core.text.i18n import all_of, ntr, tr
 from tools.core.time.times import DAY, place, show_brief, show_date, show_time, to_local
 
 
@@ -18,30 +17,42 @@ def when(timing: Timing, owner: ZoneInfo) -> str:
     """With the weekday, and with the owner's time too where the event's zone shows another."""
     timing = timing.pinned(owner)
     if isinstance(timing, AllDay):
-        last = timing.end_date - DAY
-        return (
-            show_date(timing.start_date) + (f" to {show_date(last)}" if last > timing.start_date else "") + ", all day"
-        )
-    zone, end_zone = ZoneInfo(timing.zone), ZoneInfo(timing.end_zone or timing.zone)
+        return _whole_days(timing)
+    zone = ZoneInfo(timing.zone)
+    end_zone = ZoneInfo(timing.end_zone or timing.zone)
     if end_zone.key != zone.key:
-        there = f"{show_time(timing.start, zone)} {place(zone)} to {show_time(timing.end, end_zone)} {place(end_zone)}"
+        start = f"{show_time(timing.start, zone)} {place(zone)}"
+        there = tr("{start} to {end}", start=start, end=f"{show_time(timing.end, end_zone)} {place(end_zone)}")
     elif to_local(timing.start, zone) != to_local(timing.start, owner) and zone.key != "UTC":
-        there = f"{show_time(timing.start, zone)}{_until(timing.start, timing.end, zone)} {place(zone)}"
+        there = f"{_span(show_time(timing.start, zone), timing, zone)} {place(zone)}"
     else:
-        return show_time(timing.start, owner) + _until(timing.start, timing.end, owner)
-    return f"{there} ({show_brief(timing.start, owner)}{_until(timing.start, timing.end, owner)} {place(owner)})"
+        return _span(show_time(timing.start, owner), timing, owner)
+    return f"{there} ({_span(show_brief(timing.start, owner), timing, owner)} {place(owner)})"
 
 
-def _until(start: datetime, end: datetime, zone: ZoneInfo) -> str:
-    if end == start:
-        return ""
-    same_day = start.astimezone(zone).date() == end.astimezone(zone).date()
-    return f"–{end.astimezone(zone):%H:%M}" if same_day else f" to {show_time(end, zone)}"
+def _whole_days(timing: AllDay) -> str:
+    first = show_date(timing.start_date)
+    last_day = timing.end_date - DAY
+    if last_day > timing.start_date:
+        return tr("{first} to {last}, all day", first=first, last=show_date(last_day))
+    return tr("{day}, all day", day=first)
 
 
-def repeats(repeat: Repeat | None, timing: Timing) -> str:
-    if repeat is None:
-        return "once"
+def _span(start: str, timing: Timed, zone: ZoneInfo) -> str:
+    """`start` as it is shown, followed by the end."""
+    if timing.end == timing.start:
+        return start
+    end = timing.end.astimezone(zone)
+    if timing.start.astimezone(zone).date() == end.date():
+        return f"{start}–{end:%H:%M}"
+    return tr("{start} to {end}", start=start, end=show_time(end, zone))
+
+
+def repeats(repeat: Repeat, timing: Timing) -> str:
     parts = [parse_rule(rule).describe(zone_of(timing)) for rule in repeat.rules]
-    parts += [f"on {count(len(repeat.extra), 'further date')}"] if repeat.extra else []
-    return " and ".join(parts) + (f", leaving out {count(len(repeat.excluded), 'date')}" if repeat.excluded else "")
+    if repeat.extra:
+        parts.append(ntr("on {n} further date", "on {n} further dates", len(repeat.extra)))
+    words = all_of(parts)
+    if repeat.excluded:
+        return ntr("{rule}, leaving out {n} date", "{rule}, leaving out {n} dates", len(repeat.excluded), rule=words)
+    return words

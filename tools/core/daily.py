@@ -14,6 +14,7 @@ from tools.core.outbox.message import Message
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, Tx, instant
 from tools.core.storage.preferences import Preference, is_off
+from tools.core.text.i18n import tr
 from tools.core.time.hours import parse_clock, show_clock
 from tools.core.time.times import DAY, to_instant
 from tools.core.time.zones import OwnerZone
@@ -24,8 +25,9 @@ RECHECK = timedelta(minutes=30)
 MOST_TIMES = 6
 
 Times = tuple[timedelta, ...]
-# Given the commit in which it is sent and when its time is over, it returns the message, if there is anything to say.
-Saying = Callable[[Tx, datetime], Awaitable[Message | None]]
+# Writes the message, or None if there is nothing to say. It gets the transaction that sends it, and the time after
+# which the message is no longer wanted.
+Composer = Callable[[Tx, datetime], Awaitable[Message | None]]
 
 
 def _parse(typed: str) -> Times:
@@ -42,21 +44,34 @@ def times_of_day(name: str, label: str, default: str, suggestions: Sequence[str]
         await scheduler.put(tx, name, "", tx.now)
 
     def show(times: Times) -> str:
-        return ", ".join(map(show_clock, times)) or "off"
+        return ", ".join(map(show_clock, times)) or tr("off")
 
-    return Preference(name, label, _parse(default), _parse, show, suggestions, plan)
+    return Preference(
+        name=name,
+        label=label,
+        default=_parse(default),
+        stored_as=Times,
+        parse=_parse,
+        show=show,
+        suggestions=suggestions,
+        changed=plan,
+    )
 
 
 class Daily:
     def __init__(
-        self, db: Database, zone: OwnerZone, times: Preference[Times], prepare: Callable[[ZoneInfo], Awaitable[Saying]]
+        self,
+        db: Database,
+        zone: OwnerZone,
+        times: Preference[Times],
+        prepare: Callable[[ZoneInfo], Awaitable[Composer]],
     ) -> None:
         """`prepare` runs outside any transaction, so it may sync."""
         self._db = db
         self._zone = zone
         self._times = times
         self._prepare = prepare
-        self._mark = f"daily:{times.name}"
+        self._last_served = f"daily:{times.name}"
         kind = JobKind(times.name, self._on_job, polls=True)
         self.feature = Feature(jobs=[kind], preferences=[times], start=self._start)
 
@@ -65,29 +80,40 @@ class Daily:
             await scheduler.put(tx, self._times.name, "", tx.now)
 
     async def _on_job(self, job: Job) -> None:
-        db, now = self._db.read, self._db.clock.now()
-        zone, times, served = (
-            await self._zone.get(db),
-            await self._times.get(db),
-            await app_state.get(db, self._mark) or "",
-        )
-        today = datetime.combine(now.astimezone(zone).date(), time())
-        # Known by their local times, so that neither a clock change nor a journey west brings one twice.
-        dues = {}
-        for local in (day + each for day in (today - DAY, today, today + DAY) for each in times):
-            at = to_instant(local, zone)
-            dues[local.isoformat()] = await quiet_hours.quiet_until(db, at, zone) or at
-        # A time that had passed when it was chosen was not missed.
-        chosen = instant(float(await app_state.get(db, f"daily.set:{self._times.name}") or 0))
-        fallen = (slot for slot, due in dues.items() if slot > served and chosen <= due <= now < due + GRACE)
-        slot = max(fallen, default=None)
-        saying = await self._prepare(zone) if slot else None
+        now = self._db.clock.now()
+        zone = await self._zone.get(self._db.read)
+        dues = await self._dues(now, zone)
+        slot = await self._slot_to_serve(dues, now)
+        compose = await self._prepare(zone) if slot else None
         async with self._db.write() as tx:
-            if slot and saying:
-                await app_state.put(tx, self._mark, slot)
-                if message := await saying(tx, dues[slot] + GRACE):
+            if slot and compose:
+                await app_state.put(tx, self._last_served, slot)
+                if message := await compose(tx, dues[slot] + GRACE):
                     await outbox.send(tx, message)
-            if times and await job.still_stands(tx):
-                await scheduler.put(
-                    tx, job.kind, "", min([now + RECHECK, *(due for due in dues.values() if due > now)])
-                )
+            if dues and await job.still_stands(tx):
+                coming = [due for due in dues.values() if due > now]
+                await scheduler.put(tx, job.kind, "", min([now + RECHECK, *coming]))
+
+    async def _dues(self, now: datetime, zone: ZoneInfo) -> dict[str, datetime]:
+        """When each time of yesterday, today and tomorrow falls due, after any quiet hours.
+
+        They go by their local times, so that neither a clock change nor a journey west brings one twice.
+        """
+        db = self._db.read
+        times = await self._times.get(db)
+        today = datetime.combine(now.astimezone(zone).date(), time())
+        dues = {}
+        for day in (today - DAY, today, today + DAY):
+            for since_midnight in times:
+                local = day + since_midnight
+                at = to_instant(local, zone)
+                dues[local.isoformat()] = await quiet_hours.quiet_until(db, at, zone) or at
+        return dues
+
+    async def _slot_to_serve(self, dues: dict[str, datetime], now: datetime) -> str | None:
+        db = self._db.read
+        served = await app_state.get(db, self._last_served) or ""
+        # A time that had passed when it was chosen was not missed.
+        chosen_at = instant(float(await app_state.get(db, f"daily.set:{self._times.name}") or 0))
+        fallen_due = [slot for slot, due in dues.items() if slot > served and chosen_at <= due <= now < due + GRACE]
+        return max(fallen_due, default=None)

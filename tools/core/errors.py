@@ -1,6 +1,8 @@
-"""The one error that crosses layers: a code for programs and a sentence for people."""
+"""The one error that crosses layers: a code for programs, a sentence for the owner, and a hint for the model."""
 
 from enum import StrEnum
+
+from tools.core.text.i18n import tr
 
 
 class Code(StrEnum):
@@ -22,23 +24,50 @@ class Code(StrEnum):
 class Failure(Exception):
     """Something was not done. Only `UNCERTAIN` leaves open that it was.
 
-    The message is ours, never a provider's, so it is safe for the owner, a model and the log.
+    `message` is the owner's sentence, and never names a tool's argument. `hint` tells a model or a client of the door
+    how to correct its call. `advice` is a further sentence for an owner who is looking into the fault. All three are
+    ours, never a provider's, so they are safe to show and to log.
     """
 
-    def __init__(self, code: Code, message: str, *, retry_after: float | None = None) -> None:
-        super().__init__(message)
+    def __init__(
+        self,
+        code: Code,
+        message: str,
+        *,
+        hint: str | None = None,
+        advice: str | None = None,
+        retry_after: float | None = None,
+    ) -> None:
+        super().__init__(hint or message)
         self.code = code
         self.message = message
+        self.hint = hint or message
+        self.advice = advice
         self.retry_after = retry_after
 
     @property
     def retryable(self) -> bool:
         return self.code in (Code.RATE_LIMITED, Code.TIMEOUT, Code.UNAVAILABLE)
 
+    @property
+    def with_advice(self) -> str:
+        if self.advice is None:
+            return self.message
+        return f"{self.message} {self.advice}"
+
+
+class LoginRefused(Failure):
+    """The provider rejects the stored password, so sending it again can only get the account locked."""
+
 
 class StartError(Exception):
     """The program cannot start. The message is one line that says what to change."""
 
 
-def invalid(message: str) -> Failure:
-    return Failure(Code.INVALID, message)
+def invalid(message: str, *, hint: str | None = None) -> Failure:
+    return Failure(Code.INVALID, message, hint=hint)
+
+
+def bad_call(hint: str) -> Failure:
+    """A mistake in a tool call that the owner had no part in, and can do nothing about."""
+    return invalid(tr("I got the details wrong, so ask me again."), hint=hint)

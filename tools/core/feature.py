@@ -1,19 +1,20 @@
 """What a feature hands to the application, and what its commands and buttons get back."""
 
 import re
-from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Generic, TypeVar
 from zoneinfo import ZoneInfo
 
+from tools.core.caller import Caller, Origin
 from tools.core.jobs.scheduler import JobKind
 from tools.core.outbox import outbox
-from tools.core.outbox.message import File, Message
+from tools.core.outbox.message import Action, File, Message
 from tools.core.storage.db import Tx
 from tools.core.storage.preferences import Preference
-from tools.core.tool import Caller, Origin, Tool
+from tools.core.tool import Tool
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,7 @@ class Request:
     write: Callable[[], AbstractAsyncContextManager[Tx]]
     # What followed the command.
     text: str = ""
-    # The tapped button's data, and the message that it is under.
-    data: Mapping[str, Any] = field(default_factory=dict)
+    # The message that the tapped button is under.
     message: int | None = None
     # The file that was sent.
     file: File | None = None
@@ -40,7 +40,8 @@ class Request:
 
     async def show(self, tx: Tx, message: Message | str) -> None:
         """Answer a command with a new message, and a tap by redrawing the tapped one."""
-        message = Message(message) if isinstance(message, str) else message
+        if isinstance(message, str):
+            message = Message(message)
         if self.message is None:
             await outbox.send(tx, message)
         else:
@@ -52,7 +53,8 @@ class Request:
 
 
 # After a tap, a returned sentence is flashed to the owner.
-Handler = Callable[[Request], Awaitable[str | None]]
+A = TypeVar("A", bound=Action)
+Handler = Callable[[Request], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,22 @@ class Command:
     name: str
     summary: str
     run: Handler
+
+
+@dataclass(frozen=True)
+class OnTap(Generic[A]):
+    """Serves the buttons of one action. A sentence that `run` returns is flashed to the owner."""
+
+    payload: type[A]
+    run: Callable[[Request, A], Awaitable[str | None]]
+
+
+@dataclass(frozen=True)
+class Retention:
+    """Once a day, `erase` is called with the instant that lies `days` back."""
+
+    days: int
+    erase: Callable[[Tx, datetime], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -104,12 +122,16 @@ class FileReader:
 class Feature:
     tools: Sequence[Tool[Any]] = ()
     commands: Sequence[Command] = ()
-    actions: Mapping[str, Handler] = field(default_factory=dict)
-    catches: Sequence[PastedSecret] = ()
+    actions: Sequence[OnTap[Any]] = ()
+    pasted_secrets: Sequence[PastedSecret] = ()
     files: Sequence[FileKind] = ()
     readers: Sequence[FileReader] = ()
     jobs: Sequence[JobKind] = ()
     preferences: Sequence[Preference[Any]] = ()
+    # What is erased from its tables, and when.
+    retention: Sequence[Retention] = ()
+    # Runs at the first start after a restore, before all else. What the backup left unfinished may be done by now.
+    after_restore: Callable[[Tx], Awaitable[None]] | None = None
     # Lines for /status.
     status: Callable[[], Awaitable[Sequence[str]]] | None = None
     # A section of the system prompt. When it changes, a new conversation starts.

@@ -4,52 +4,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import Enum, StrEnum, auto
+from enum import Enum, auto
 from typing import Any, Generic, TypeVar
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
+from tools.core.caller import Caller
 from tools.core.errors import Code, Failure
-from tools.core.outbox.message import Button, Message, Text
+from tools.core.outbox.message import Action, Button, Message, Text
 from tools.core.storage.db import Reader, Tx
+from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import parse_bound
 from tools.core.time.zones import Whereabouts, parse_zone
 
 Json = dict[str, Any]
-
-
-class Origin(StrEnum):
-    COMMAND = "command"
-    CHAT = "chat"
-    ROUTINE = "routine"
-    DOOR = "door"
-
-
-@dataclass(frozen=True)
-class Caller:
-    origin: Origin
-    # Scopes idempotency keys and cards.
-    name: str
-    # When the owner wrote the request, which may be long before it is served.
-    written_at: datetime
-    read_outside: bool = False
-    # None grants every scope.
-    scopes: frozenset[str] | None = None
-    # The folder of notes that it is confined to.
-    note_prefix: str | None = None
-    # The ids of the calendars that it is confined to.
-    calendars: frozenset[str] | None = None
-    # Whether it may learn more of an event than a listing shows.
-    event_details: bool = True
-
-    def holds(self, scope: str | None) -> bool:
-        return scope is None or self.scopes is None or scope in self.scopes
-
-    def require(self, scope: str | None) -> None:
-        if not self.holds(scope):
-            raise Failure(Code.DENIED, f"This needs the scope {scope}.")
 
 
 @dataclass(frozen=True)
@@ -66,7 +36,9 @@ class Context:
         """The zone named, else the one that the owner will be in at that time: a trip may be over by then."""
         if named:
             return parse_zone(named)
-        return self.where.at(max(self.now, parse_bound(time, self.zone, field))) if time else self.zone
+        if not time:
+            return self.zone
+        return self.where.at(max(self.now, parse_bound(time, self.zone, field)))
 
 
 class Arguments(BaseModel):
@@ -109,7 +81,7 @@ class Planned:
 
 @dataclass(frozen=True)
 class Choice:
-    """A way to say yes to a card, or to have it drawn otherwise."""
+    """A button of a card: a way to approve it, or a variant such as Reply all."""
 
     name: str
     label: str
@@ -138,14 +110,24 @@ class Superseded(Failure):
         self.question = question
 
 
-UNDO = "undo"
+class Undo(Action):
+    action = "undo"
+    # Each is a tool's name and its change.
+    steps: list[tuple[str, Json]]
 
 
 def undo_button(outcomes: Sequence[Outcome]) -> list[Button]:
     """An Undo for all of `outcomes`, or none if one of them cannot be taken back."""
-    outcomes = [outcome for outcome in outcomes if not outcome.unchanged]
-    steps = [[outcome.undo.tool, outcome.undo.change] for outcome in reversed(outcomes) if outcome.undo]
-    return [Button("Undo", UNDO, {"steps": steps}, once=True)] if steps and len(steps) == len(outcomes) else []
+    steps = []
+    for outcome in reversed(outcomes):
+        if outcome.unchanged:
+            continue
+        if outcome.undo is None:
+            return []
+        steps.append((outcome.undo.tool, outcome.undo.change))
+    if not steps:
+        return []
+    return [Undo(steps=steps).button(tr("Undo"), once=True)]
 
 
 class Tap(Enum):
@@ -180,13 +162,13 @@ class ReadTool(Tool[A]):
 
 class WriteTool(Tool[A], Generic[A, C]):
     change: type[C]
-    # Completes "I did not ...".
-    deed: str
+    # The sentence for the owner when a call fails, like "I did not add the event."
+    not_done: str
     tap = Tap.ALWAYS
     # Writes of one group, asked for in one step, share a card.
     group: str | None = None
     # The label for one more try after a lost answer.
-    again = "Try again"
+    again = deferred("Try again")
     # The action that gets a file with which the owner replies to its card.
     takes_files: str | None = None
 

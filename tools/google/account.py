@@ -1,4 +1,4 @@
-"""One linked Google account: its refresh token on disk and its access token in memory."""
+"""One connected Google account: its refresh token on disk and its access token in memory."""
 
 import asyncio
 import logging
@@ -12,6 +12,7 @@ from tools.core.net.http import Http
 from tools.core.outbox import outages
 from tools.core.storage import app_state
 from tools.core.storage.db import Database
+from tools.core.text.i18n import tr
 from tools.google.oauth import Client
 from tools.google.token_file import RefreshTokenFile
 
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Service:
-    """What a link is for."""
+    """What a connection is for."""
 
     key: str
     label: str
@@ -60,7 +61,7 @@ class GoogleAccount:
         self._credentials: Credentials | None = None
 
     def connection_id(self) -> str | None:
-        """Names the present link without revealing its token. None means not connected."""
+        """Names the present connection without revealing its refresh token. None means not connected."""
         token = self.store.load() if self.client else None
         return fingerprint(token)[:16] if token else None
 
@@ -69,6 +70,15 @@ class GoogleAccount:
 
     def not_connected(self) -> Failure:
         return Failure(Code.NOT_CONNECTED, f"{self.service.label} is not connected: run {self.service.connect}.")
+
+    def _ended(self) -> Failure:
+        sentence = tr(
+            "The link to {service} has expired or was revoked: run {command}.",
+            service=self.service.label,
+            command=self.service.connect,
+        )
+        advice = tr("If this happens every week, publish your Google OAuth app: in Testing, links last 7 days.")
+        return Failure(Code.NOT_CONNECTED, sentence, advice=advice)
 
     async def seed(self, token: str) -> None:
         """Fill an empty store once, so that /disconnect is not undone by the next start."""
@@ -91,7 +101,7 @@ class GoogleAccount:
             return str(held.token)
 
     async def _refresh(self, client: Client, refresh_token: str) -> "Credentials":
-        link = self.connection_id() or ""
+        connection = self.connection_id() or ""
         try:
             credentials = await asyncio.to_thread(
                 self._refresh_blocking, client, refresh_token, asyncio.get_running_loop()
@@ -99,12 +109,9 @@ class GoogleAccount:
         except Failure as failure:
             if failure.code == Code.NOT_CONNECTED:
                 async with self._db.write() as tx:
-                    if await app_state.put(tx, f"dead_link:{self.service.key}", link):
-                        advice = (
-                            "If this happens every week, publish your Google OAuth app: in Testing, links last 7 days."
-                        )
+                    if await app_state.put(tx, f"dead_link:{self.service.key}", connection):
                         await outages.forget(tx, self.service.label)
-                        await outages.tell(tx, self.service.label, f"{failure.message} {advice}")
+                        await outages.tell(tx, self.service.label, failure.with_advice)
             raise
         if await self.is_dead():
             async with self._db.write() as tx:
@@ -134,8 +141,7 @@ class GoogleAccount:
         except GoogleAuthError as error:
             said = next((part.get("error") for part in error.args if isinstance(part, dict)), None)
             if said == "invalid_grant":
-                ended = f"The link to {self.service.label} has expired or was revoked: run {self.service.connect}."
-                raise Failure(Code.NOT_CONNECTED, ended) from None
+                raise self._ended() from None
             if said:
                 refused = f"Google refused the client: check its id and secret, then run {self.service.connect}."
                 raise Failure(Code.DENIED, refused) from None

@@ -1,4 +1,4 @@
-"""Linking and unlinking one Google service from the chat. Nothing polls, and a pending code lives in memory only."""
+"""Connecting and disconnecting one Google service from the chat. Nothing polls, and a pending code is never stored."""
 
 import asyncio
 import math
@@ -11,23 +11,29 @@ from tools.core.feature import Request
 from tools.core.net.http import Http
 from tools.core.outbox import outages
 from tools.core.outbox.message import Button, Message, code, join, lines, link
+from tools.core.privacy.provenance import EraseConversations
 from tools.core.storage import audit
 from tools.core.storage.db import Tx
+from tools.core.text.i18n import deferred, tr
 from tools.core.time.clock import Clock
 from tools.core.tool import Json
-from tools.google.account import CALENDAR, GoogleAccount
+from tools.google.account import CALENDAR, GMAIL, GoogleAccount
 from tools.google.oauth import DeviceCode, OAuth, PasteLink, Refused
 
 _NOT_CONFIGURED = "Google is not configured: set GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, then restart me."
-_NOTHING_PENDING = "Nothing is pending. Run {} to start."
-_EXPIRED = "That code has expired or was already used. Run {} for a new one."
-_DENIED = "Access was denied at Google, so nothing is linked. Run {} to try again."
+_NOTHING_PENDING = deferred("Nothing is pending. Run {command} to start.")
+_EXPIRED = deferred("That code has expired or was already used. Run {command} for a new one.")
+_DENIED = deferred("Access was denied at Google, so nothing is linked. Run {command} to try again.")
 _DESKTOP_ONLY = (
     "If Google says that the client is of the wrong type, make one of the type “Desktop app”, and put it in"
     " GMAIL_CLIENT_ID and GMAIL_CLIENT_SECRET."
 )
 # Answers after which the code is no use any more.
 _FINAL = {"access_denied": _DENIED, "expired_token": _EXPIRED, "invalid_grant": _EXPIRED}
+_UNTICKED = {
+    CALENDAR: deferred("Calendar access was not granted. Run {command} again, and tick its box."),
+    GMAIL: deferred("Mail access was not granted. Run {command} again, and tick its box."),
+}
 _WAITING = {
     "authorization_pending": "Not approved yet. Enter the code at Google, then send /calendar_done again.",
     "slow_down": "Google asks us to slow down. Wait a few seconds, then send /calendar_done again.",
@@ -39,15 +45,13 @@ _START_REFUSED = {
     ),
     "rate_limit_exceeded": "Google has given out too many codes for now. Try again in a few minutes.",
 }
-# The action that erases past conversations, which the application serves.
-ERASE = "history.erase"
 
 
 class SignIn:
     def __init__(
         self, account: GoogleAccount, http: Http, clock: Clock, changed: Callable[[Tx], Awaitable[None]]
     ) -> None:
-        """`changed` runs in the transaction that reports a new or removed link."""
+        """`changed` runs in the transaction that reports a new or removed connection."""
         self._account = account
         self.service = account.service
         self._oauth = OAuth(account.client, http) if account.client else None
@@ -128,7 +132,7 @@ class SignIn:
             await self._finish(request, self._configured().finish_paste(pending, granted_code))
 
     def _failure(self, why: Code, sentence: str) -> Failure:
-        return Failure(why, sentence.format(self.service.connect))
+        return Failure(why, tr(sentence, command=self.service.connect))
 
     def _still_pending(self) -> DeviceCode | PasteLink:
         if self._pending is None:
@@ -147,21 +151,26 @@ class SignIn:
             raise self._failure(Code.DENIED, (_FINAL | _WAITING).get(refused.error) or _other(refused)) from None
         self._pending = None
         self._save(granted)
-        hint = " Try /today, or ask me what is on tomorrow." if self.service == CALENDAR else ""
-        await self._report(request, "connected", f"{self.service.label} is connected.{hint}")
+        sentences = [tr("{service} is connected.", service=self.service.label)]
+        if self.service == CALENDAR:
+            sentences.append(tr("Try /today, or ask me what is on tomorrow."))
+        await self._report(request, "connected", " ".join(sentences))
 
     def _save(self, granted: Json) -> None:
         if not granted.get("refresh_token"):
-            tokenless = "Google sent no refresh token. Remove this app in your Google account's security page. Run {}."
+            tokenless = deferred(
+                "Google sent no refresh token. Remove this app in your Google account's security page. Run {command}."
+            )
             raise self._failure(Code.DENIED, tokenless)
         if "scope" in granted and self.service.scope not in granted["scope"].split():
-            unticked = f"{self.service.key.title()} access was not granted. Run {{}} again, and tick its box."
-            raise self._failure(Code.DENIED, unticked)
+            raise self._failure(Code.DENIED, _UNTICKED[self.service])
         try:
             # The old token is not revoked: that would cancel the new one too.
             self._account.store.save(granted["refresh_token"], granted.get("scope"))
         except OSError:
-            unsaved = "The token could not be saved: check the workspace's disk and rights. Run {} then."
+            unsaved = deferred(
+                "The token could not be saved: check the workspace's disk and rights. Run {command} then."
+            )
             raise self._failure(Code.UNAVAILABLE, unsaved) from None
 
     async def disconnect(self, request: Request) -> None:
@@ -179,7 +188,7 @@ class SignIn:
             # Not revoked from here: that would cancel every client of the owner's Google project.
             advice = "To withdraw access at Google too, remove the app in your account's security settings."
             said = f"{self.service.label} is disconnected, and its token and local copy are removed. {advice}"
-            erase = Button("Erase past conversations", ERASE, once=True)
+            erase = EraseConversations().button(tr("Erase past conversations"), once=True)
             await self._report(request, "disconnected", f"{said}\n\nPast conversations may still quote it.", erase)
 
     async def _report(self, request: Request, outcome: str, sentence: str, *buttons: Button) -> None:

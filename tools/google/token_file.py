@@ -1,4 +1,4 @@
-"""The token file of one Google link."""
+"""The file that holds one Google connection's refresh token."""
 
 import json
 from dataclasses import dataclass

@@ -4,8 +4,7 @@ from functools import partial
 
 from tools.core.actions.approvals import Approvals
 from tools.core.daily import Daily
-from tools.core.feature import Feature
-from tools.core.jobs import scheduler
+from tools.core.feature import Feature, OnTap
 from tools.core.jobs.background import Tasks
 from tools.core.jobs.scheduler import JobKind
 from tools.core.jobs.worker import Foreground
@@ -13,15 +12,16 @@ from tools.core.net.guarded_fetch import GuardedFetcher
 from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.small_model import SmallModel
 from tools.core.storage.db import Database
-from tools.core.text.clean import count
+from tools.core.text.i18n import ntr, tr
 from tools.core.time.zones import OwnerZone
-from tools.mail import bookings, notices, store, uploads
+from tools.mail import accounts, bookings, notices, uploads
+from tools.mail.accounts import MailAccount
 from tools.mail.content.structured import Structured
 from tools.mail.freshness import Freshness
-from tools.mail.mirror import places, sync
+from tools.mail.mirror import sync
 from tools.mail.mirror.backfill import Backfill
 from tools.mail.mirror.fetcher import Fetcher
-from tools.mail.mirror.sync import NOT_CONNECTED
+from tools.mail.mirror.sync import not_connected
 from tools.mail.provider import Mailbox
 from tools.mail.read import views
 from tools.mail.read.commands import MailCommands
@@ -29,28 +29,29 @@ from tools.mail.read.eml_import import EmlImport
 from tools.mail.read.tools import MailRead, MailSearch, MailShow, PeopleFind
 from tools.mail.read.viewer import MailViewer
 from tools.mail.search.finder import Finder
-from tools.mail.store import READABLE, Mail
+from tools.mail.store import READABLE, Mail, withheld_among
 from tools.mail.triage import model_check, unanswered
 from tools.mail.triage.model_check import Checker, presented
 from tools.mail.triage.rules import MailKind
 from tools.mail.write import access
-from tools.mail.write.compose import ATTACH, MailCompose
+from tools.mail.write.compose import AttachFile, MailCompose
 from tools.mail.write.organize import MailOrganize
 from tools.mail.write.planner import SIGNATURE
 from tools.mail.write.send import Sender
 from tools.mail.write.unsubscribe import MailUnsubscribe
 
 __all__ = [
-    "NOT_CONNECTED",
     "READABLE",
     "Mail",
     "MailKind",
     "MailService",
     "Mailbox",
     "Structured",
+    "not_connected",
     "presented",
     "unanswered",
     "views",
+    "withheld_among",
 ]
 
 _PROMPT = """## Mail
@@ -76,21 +77,24 @@ class MailService:
         web: GuardedFetcher,
     ) -> None:
         """With no `model`, the rules alone check and sort mail."""
+        account = MailAccount(accounts.FIRST, mailbox)
         self._db = db
-        self._mailbox = mailbox
+        self._account = account
         self._tasks = Tasks()
-        fetcher = Fetcher(db, mailbox, zone, foreground, rules_suffice=model is None)
-        levels = access.Levels(approvals)
-        self._sync = sync.MailSync(db, mailbox, fetcher, self._tasks, levels.on_account_change)
+        fetcher = Fetcher(db, account, zone, foreground, rules_suffice=model is None)
+        levels = access.AccessCommand(account, approvals)
+        self._sync = sync.MailSync(db, account, fetcher, self._tasks, levels.on_mailbox_change)
         self._checker = Checker(db, model, zone, self._tasks)
-        self._backfill = Backfill(db, mailbox, fetcher)
-        finder = Finder(db, mailbox, self._sync, fetcher, self._checker)
-        viewer, commands = MailViewer(db, mailbox, fetcher), MailCommands(db, mailbox, self._sync, fetcher, finder)
-        sender, read = Sender(db, mailbox, fetcher), MailRead(db, finder, viewer)
-        compose = MailCompose(db, self._sync, finder, sender, guard, approvals)
-        organize = MailOrganize(db, mailbox, fetcher, finder, approvals)
+        self._backfill = Backfill(db, account, fetcher)
+        finder = Finder(db, account, self._sync, fetcher, self._checker)
+        viewer = MailViewer(db, mailbox, fetcher)
+        commands = MailCommands(db, account, self._sync, fetcher, finder)
+        sender = Sender(db, account, fetcher)
+        read = MailRead(db, finder, viewer)
+        compose = MailCompose(db, account, self._sync, finder, sender, guard, approvals)
+        organize = MailOrganize(db, account, fetcher, finder, approvals)
         self.bookings = bookings.Bookings(db, fetcher)
-        self.freshness = Freshness(db, mailbox, self._sync, finder, self._checker)
+        self.freshness = Freshness(db, account, self._sync, finder, self._checker)
         self.digests = Daily(db, zone, notices.DIGESTS, notices.digest).feature
         self.on_connection_change = self._sync.on_connection_change
         self.feature = Feature(
@@ -101,19 +105,19 @@ class MailService:
                 PeopleFind(db, self._sync),
                 compose,
                 organize,
-                MailUnsubscribe(db, finder, compose, web),
+                MailUnsubscribe(db, account, finder, compose, web),
             ],
             commands=[*commands.commands, levels.command],
-            actions={
-                **viewer.actions,
-                **commands.actions,
-                **levels.actions,
-                ATTACH: compose.on_file,
-                views.NOT_SPAM: organize.on_not_spam,
-            },
-            readers=[EmlImport(db, fetcher, read, zone).reader],
+            actions=[
+                *viewer.actions,
+                *commands.actions,
+                levels.action,
+                OnTap(AttachFile, compose.on_file),
+                OnTap(views.NotSpam, organize.on_not_spam),
+            ],
+            readers=[EmlImport(db, account, fetcher, read, zone).reader],
             jobs=[
-                JobKind(sync.JOB, self._sync.on_job, polls=True),
+                self._sync.job,
                 JobKind(model_check.JOB, self._checker.on_job, polls=True),
                 *self._backfill.jobs,
                 viewer.job,
@@ -129,31 +133,40 @@ class MailService:
 
     async def close(self) -> None:
         await self._tasks.close()
-        await self._mailbox.close()
+        await self._account.mailbox.close()
 
     async def _start(self) -> None:
         async with self._db.write() as tx:
             await self._checker.start(tx)
             await self._backfill.start(tx)
-            await scheduler.put(tx, sync.JOB, "", tx.now)
+            await self._account.schedule(tx, sync.JOB)
 
     async def _prompt(self) -> str:
         signed = "Code adds the owner's signature, so write none." if await SIGNATURE.get(self._db.read) else ""
-        return f"{_PROMPT} {signed}\n- Access: {access.MEANING[await access.level(self._db.read)]}."
+        return f"{_PROMPT} {signed}\n- Access: {access.MEANING[await access.level(self._db.read, self._account)]}."
 
     async def _status(self) -> list[str]:
-        if self._mailbox.connection_id() is None:
-            return ["Mail: not connected, see /connect_mail"]
-        db, problem = self._db.read, self._sync.problem
-        loaded, waiting, failed = await places.progress(db)
-        skipped = await db.value("SELECT count(*) FROM mail WHERE verdict = 'skipped' AND +folder != 'spam'")
-        facts = [await store.account(db) or self._mailbox.label, count(loaded, "message")]
-        facts += [
-            f"{number:,} {what}"
-            for number, what in ((waiting, "still to load"), (failed + skipped, "unreadable"))
-            if number
-        ]
-        rows = [f"Mail: {', '.join(facts)}", *([f"⚠️ {self._mailbox.label}: {problem.message}"] if problem else [])]
-        if self._checker.problem:
-            rows.append(f"⚠️ New mail is not being checked, so the model cannot see it. {self._checker.problem.message}")
+        mailbox = self._account.mailbox
+        if mailbox.connection_id() is None:
+            return [tr("Mail: not connected, see /connect_mail")]
+        rows = [tr("Mail: {facts}", facts=", ".join(await self._facts()))]
+        if problem := self._sync.problem:
+            rows.append(f"⚠️ {mailbox.label}: {problem.message}")
+        if problem := self._checker.problem:
+            rows.append(
+                tr("⚠️ New mail is not being checked, so the model cannot see it. {reason}", reason=problem.message)
+            )
         return rows
+
+    async def _facts(self) -> list[str]:
+        db = self._db.read
+        progress = await self._account.places.progress(db)
+        # +folder: use the small index of unchecked and skipped mail.
+        skipped = await db.value("SELECT count(*) FROM mail WHERE verdict = 'skipped' AND +folder != 'spam'")
+        name = await self._account.address(db) or self._account.mailbox.label
+        facts = [name, ntr("{n} message", "{n} messages", progress.loaded)]
+        if progress.waiting:
+            facts.append(tr("{number:,} still to load", number=progress.waiting))
+        if unreadable := progress.set_aside + skipped:
+            facts.append(tr("{number:,} unreadable", number=unreadable))
+        return facts

@@ -13,6 +13,7 @@ from tools.mail.store import Audience, Mail
 from tools.mail.triage.model_check import MOST_FAILED_CHECKS
 
 # The check takes the newest mail first, but a change must not overtake its booking, nor an answer its question.
+# Each +earlier: find the earlier mail by its sender or thread.
 _PROMISING = f"""NOT considered AND (structured OR dated OR deadline IS NOT NULL) AND key >= ?1
     AND authentic AND NOT own
     AND sender NOT IN (SELECT address FROM mail_senders WHERE rule = 'mute')
@@ -38,7 +39,7 @@ class Bookings:
     async def note_considered(self, tx: Tx, mail: Mail) -> None:
         await tx.run("UPDATE mail SET considered = 1 WHERE key = ?", mail.key)
 
-    async def promises(self, mail: Mail) -> tuple[bool, bool]:
+    async def evidence(self, mail: Mail) -> tuple[bool, bool]:
         """Whether it has structured data, and whether the small model saw a time fixed in it."""
         [(has_data, is_dated)] = await self._db.read.all("SELECT structured, dated FROM mail WHERE key = ?", mail.key)
         return has_data, is_dated
@@ -48,6 +49,7 @@ class Bookings:
 
     async def answered(self, mail: Mail) -> Mail | None:
         """The owner's last mail to its sender in that thread."""
+        # +key: go by the thread, and not through all earlier mail.
         condition = "thread = ? AND own AND +key < ? ORDER BY key DESC LIMIT 5"
         own = await store.select(self._db.read, Audience.MODEL, condition, mail.thread, mail.key)
         return next((each for each in own if mail.head.sender.address in (to.address for to in each.head.to)), None)
@@ -61,7 +63,9 @@ class Bookings:
             return None
         senders = " OR ".join(term for guest in guests[:10] if (term := fts.match(guest)))
         expression = f"subject : ({' AND '.join(terms)})"
-        expression += f" OR (subject : ({' OR '.join(terms)}) AND sender : ({senders}))" if senders else ""
+        if senders:
+            expression += f" OR (subject : ({' OR '.join(terms)}) AND sender : ({senders}))"
         matches = "SELECT rowid FROM mail_index WHERE mail_index MATCH ? ORDER BY rowid DESC LIMIT 200"
+        # +kind: go by the keys that matched.
         condition = f"key IN ({matches}) AND (authentic OR own) AND +kind != 'bulk' ORDER BY key DESC LIMIT 1"
         return next(iter(await store.select(self._db.read, Audience.MODEL, condition, expression)), None)

@@ -1,4 +1,4 @@
-"""For those who speak of mail unasked: how complete the mirror is, and whether an answer has come."""
+"""How complete the mirror is, and whether an answer has come: for the brief, nudges and waiting reminders."""
 
 import asyncio
 import json
@@ -7,14 +7,15 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from tools.core.errors import Code, Failure
+from tools.core.caller import Caller
+from tools.core.errors import Failure
 from tools.core.storage.db import Database
-from tools.core.text.clean import count, one_line
-from tools.core.tool import Caller
+from tools.core.text.clean import one_line
+from tools.core.text.i18n import one_of, tr
 from tools.mail import store
-from tools.mail.mirror import places
+from tools.mail.accounts import MailAccount
 from tools.mail.mirror.sync import MailSync
-from tools.mail.provider import Mailbox
+from tools.mail.read import views
 from tools.mail.search.finder import LOADING, NOT_FETCHED, Finder
 from tools.mail.triage.model_check import UNSURE, Checker
 
@@ -31,16 +32,16 @@ class _Watch(BaseModel, frozen=True, defer_build=True):
 
 
 class Freshness:
-    def __init__(self, db: Database, mailbox: Mailbox, sync: MailSync, finder: Finder, checker: Checker) -> None:
+    def __init__(self, db: Database, account: MailAccount, sync: MailSync, finder: Finder, checker: Checker) -> None:
         self._checker = checker
         self._db = db
-        self._mailbox = mailbox
+        self._account = account
         self._sync = sync
         self._finder = finder
 
     @property
     def connected(self) -> bool:
-        return self._mailbox.connection_id() is not None
+        return self._account.mailbox.connection_id() is not None
 
     async def gap(self) -> str | None:
         """Sync, and say why mail may be missing all the same."""
@@ -50,36 +51,47 @@ class Freshness:
             problem = failure
         if problem:
             return f"Mail could not be read. {problem.message}"
-        if await places.any_set_aside(self._db.read):
-            return NOT_FETCHED
-        return LOADING if await places.wanted(self._db.read, 1, eager=False) else None
+        if await self._account.places.any_set_aside(self._db.read):
+            return tr(NOT_FETCHED)
+        if await self._account.places.is_loading(self._db.read):
+            return tr(LOADING)
+        return None
 
     async def gaps(self) -> list[str]:
-        gap, since = await self.gap(), store.key_at(self._db.clock.now() - store.RECENT)
+        """As `gap`, and also how much recent mail is not checked."""
+        gaps = []
+        if gap := await self.gap():
+            gaps.append(gap)
         await self._checker.finish(LAST_CHECK)
+        # +verdict: use the small index that `UNSURE` is written for.
         sql = f"SELECT count(*) FROM mail AS m WHERE {UNSURE} AND +verdict = 'unchecked' AND key >= ?"
-        unchecked = await self._db.read.value(sql, since)
-        return [*filter(None, [gap]), *[f"Not checked yet: {count(unchecked, 'mail')}. See /inbox."] * bool(unchecked)]
+        if unchecked := await self._db.read.value(sql, store.key_at(self._db.clock.now() - store.RECENT)):
+            gaps.append(views.not_checked(unchecked))
+        return gaps
 
     async def watch(self, mail_id: str, caller: Caller) -> tuple[str, str]:
         """What `has_come` needs, and whose answer that is."""
-        if caller.scopes is not None and "mail:read" not in caller.scopes:
-            raise Failure(Code.DENIED, "This needs the scope mail:read.")
+        caller.require("mail:read")
         mail = await self._finder.readable(mail_id, caller)
         people = [person.address for person in (mail.head.to if mail.own else [mail.head.sender])]
         name = f"{mail.account} {mail.head.message_id}"
         watch = _Watch(mail=mail.id, thread_name=name, people=people, since=caller.written_at)
-        return watch.model_dump_json(), one_line(" or ".join(people), 200) or "anyone"
+        return watch.model_dump_json(), one_line(one_of(people), 200) or tr("anyone")
 
     async def has_come(self, watched: str) -> bool | None:
         """Whether someone has answered in that thread since. None if the mailbox cannot say."""
-        watch, known = _Watch.model_validate_json(watched), False
+        watch = _Watch.model_validate_json(watched)
+        is_complete = False
         with suppress(TimeoutError):
-            known = await asyncio.wait_for(self.gap(), LAST_CHECK) is None
-        threads = "SELECT thread FROM mail WHERE id = ? UNION SELECT thread FROM mail_threads WHERE name = ?"
+            is_complete = await asyncio.wait_for(self.gap(), LAST_CHECK) is None
+        # +key, +sender: go by the thread.
         sql = (
-            f"SELECT 1 FROM mail WHERE thread IN ({threads}) AND NOT own AND NOT automatic AND +key >= ?"
+            f"SELECT 1 FROM mail WHERE thread IN ({store.THREAD_OF}) AND NOT own AND NOT automatic AND +key >= ?"
             " AND +sender IN (SELECT value FROM json_each(?))"
         )
-        values = watch.mail, watch.thread_name, store.key_at(watch.since), json.dumps(watch.people)
-        return True if await self._db.read.one(sql, *values) else False if known else None
+        since = store.key_at(watch.since)
+        if await self._db.read.one(sql, watch.mail, watch.thread_name, since, json.dumps(watch.people)):
+            return True
+        if is_complete:
+            return False
+        return None

@@ -14,7 +14,7 @@ from tools.core.outbox import outbox, quiet_hours
 from tools.core.outbox.message import Message
 from tools.core.storage import app_state
 from tools.core.storage.db import Tx
-from tools.core.text.clean import count
+from tools.core.text.i18n import deferred, tr
 from tools.mail import store
 from tools.mail.letter import Authentication
 from tools.mail.read import views
@@ -30,8 +30,11 @@ BURST = timedelta(minutes=2)
 LISTED = 8
 # Mail that is unchecked for less than this is just being checked.
 CHECKED_WITHIN = timedelta(minutes=5)
-DIGESTS = daily.times_of_day("digests", "Mail digests", "12:30, 17:30", ["off", "12:30, 17:30", "09:00, 15:00"])
+DIGESTS = daily.times_of_day(
+    "digests", deferred("Mail digests"), "12:30, 17:30", ["off", "12:30, 17:30", "09:00, 15:00"]
+)
 
+# +folder: go by the range of keys.
 _UNTOLD = "may_notify AND notified_at IS NULL AND NOT digested AND unread AND +folder = 'inbox' AND key >= ?"
 _COUNTED = "mail.digest.counted"
 _AMONG = "key IN (SELECT value FROM json_each(?))"
@@ -55,22 +58,25 @@ async def push(tx: Tx, keys: Sequence[int], urgent: Collection[int], zone: ZoneI
 
 
 async def _notify(tx: Tx, mail: Mail, alone: Message, zone: ZoneInfo) -> None:
-    """What quiet hours hold is one burst, however long the night."""
+    """Send the notice, or add the mail to the last one. All that quiet hours hold is one notice."""
     held = not alone.urgent and await quiet_hours.is_away(tx) and await quiet_hours.quiet_until(tx, tx.now, zone)
     state_key = "mail.burst.held" if held else "mail.burst"
-    last = _Burst.model_validate_json(stored) if (stored := await app_state.get(tx, state_key)) else None
-    if last and (await outbox.is_waiting(tx, last.message) if held else await _goes_on(tx, last)):
+    stored = await app_state.get(tx, state_key)
+    last = _Burst.model_validate_json(stored) if stored else None
+    if last and await _goes_on(tx, last, held=bool(held)):
         burst = last.model_copy(update={"keys": [*last.keys, mail.key]})
         mails = await store.load_all(tx, Audience.OWNER, burst.keys[:LISTED])
-        await outbox.edit(tx, burst.message, _listing("New mail", mails, len(burst.keys), zone))
+        await outbox.edit(tx, burst.message, _listing(tr("New mail"), mails, len(burst.keys), zone))
     else:
         burst = _Burst(message=await outbox.send(tx, alone), began=tx.now, keys=[mail.key])
     await app_state.put(tx, state_key, burst.model_dump_json())
 
 
-async def _goes_on(tx: Tx, burst: _Burst) -> bool:
-    visible = await outbox.is_waiting(tx, burst.message) or await outbox.newest(tx) == burst.message
-    return tx.now - burst.began < BURST and visible
+async def _goes_on(tx: Tx, burst: _Burst, *, held: bool) -> bool:
+    is_waiting = await outbox.is_waiting(tx, burst.message)
+    if held:
+        return is_waiting
+    return tx.now - burst.began < BURST and (is_waiting or await outbox.newest(tx) == burst.message)
 
 
 async def _has_room(tx: Tx) -> bool:
@@ -79,7 +85,7 @@ async def _has_room(tx: Tx) -> bool:
     return bool(await tx.value(sql, tx.now - timedelta(hours=1)) < URGENT_AN_HOUR)
 
 
-async def digest(zone: ZoneInfo) -> daily.Saying:
+async def digest(zone: ZoneInfo) -> daily.Composer:
     return partial(_digest, zone)
 
 
@@ -103,10 +109,11 @@ async def _digest(zone: ZoneInfo, tx: Tx, _: datetime) -> Message | None:
         return None
     await tx.run(f"UPDATE mail SET digested = 1 WHERE {_AMONG}", json.dumps(keys))
     mails = await store.load_all(tx, Audience.OWNER, keys[:LISTED])
-    notes = [f"Not checked yet: {count(unchecked, 'mail')}. See /inbox."] if unchecked else []
-    return replace(_listing("Mail digest", mails, len(keys), zone, notes), silent=True)
+    notes = [views.not_checked(unchecked)] if unchecked else []
+    return replace(_listing(tr("Mail digest"), mails, len(keys), zone, notes), silent=True)
 
 
 def _listing(title: str, mails: list[Mail], total: int, zone: ZoneInfo, notes: Sequence[str] = ()) -> Message:
-    cut = f", the first {len(mails)} of {total}. /inbox has all" if total > len(mails) else ""
-    return views.listing(f"📬 {title}{cut}", mails, zone, notes, [])
+    if total > len(mails):
+        title = tr("{title}, the first {shown} of {total}. /inbox has all", title=title, shown=len(mails), total=total)
+    return views.listing(f"📬 {title}", mails, zone, notes, [])

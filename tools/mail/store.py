@@ -1,14 +1,17 @@
-"""Mail as stored, and who may load it."""
+"""Mail as stored, and who may load it.
+
+In mail's SQL, `+column` keeps SQLite from using that column's index. The indexes on folder, kind and verdict each
+match most rows, so a query is far quicker by its key, id or thread. Each hint says which index should lead instead.
+"""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
 from tools.core.errors import Code, Failure
 from tools.core.jobs import scheduler
-from tools.core.storage import app_state
 from tools.core.storage.db import Reader, Row, Tx, instant
 from tools.mail.letter import Head, Letter
 from tools.mail.provider import Folder
@@ -19,10 +22,11 @@ WINDOW = timedelta(days=30)
 RECENT = timedelta(days=7)
 # Mail that is older than this is not pushed.
 PUSHED_WITHIN = timedelta(days=1)
-ACCOUNT = "mail.account"
 KEYS_A_SECOND = 2**20
 # The job that falls due whenever mail may have become readable.
 READABLE = "mail.readable"
+# The thread of a mail, by its id or else by its name in `mail_threads`, which outlasts the mail.
+THREAD_OF = "SELECT thread FROM mail WHERE id = ? UNION SELECT thread FROM mail_threads WHERE name = ?"
 
 
 class Verdict(StrEnum):
@@ -44,6 +48,7 @@ class Audience(StrEnum):
 class Mail:
     key: int
     id: str
+    # The address of the mailbox that holds it.
     account: str
     thread: str
     provider_thread: str | None
@@ -72,17 +77,24 @@ def gone() -> Failure:
     return Failure(Code.NOT_FOUND, "There is no such mail.")
 
 
-async def account(db: Reader) -> str:
-    """The mirrored mailbox's address, or nothing."""
-    return await app_state.get(db, ACCOUNT) or ""
-
-
 async def own_addresses(db: Reader) -> list[str]:
     """Those that the owner has sent from, aliases included."""
+    # +sender: read the few rows in Sent, and not every row in the order of its sender.
     return [address for (address,) in await db.all("SELECT DISTINCT +sender FROM mail WHERE folder = 'sent'")]
 
 
+async def withheld_among(db: Reader, ids: Collection[str]) -> set[str]:
+    """Those that are sealed, or in a sealed thread."""
+    sql = "SELECT item FROM withheld WHERE item IN (SELECT value FROM json_each(?))"
+    return {mail_id for (mail_id,) in await db.all(sql, json.dumps(list(ids)))}
+
+
+async def is_withheld(db: Reader, mail_id: str) -> bool:
+    return bool(await withheld_among(db, [mail_id]))
+
+
 async def select(db: Reader, audience: Audience, condition: str, *values: object) -> list[Mail]:
+    # +folder: the caller's condition picks the index.
     sql = f"SELECT * FROM {audience} AS m JOIN mail_texts USING (key) WHERE +folder IS NOT NULL AND {condition}"
     return [_mail(row) for row in await db.all(sql, *values)]
 
@@ -99,6 +111,7 @@ async def load_all(db: Reader, audience: Audience, keys: Sequence[int]) -> list[
 
 
 async def thread_keys(db: Reader, audience: Audience, thread: str) -> list[int]:
+    # +folder: go by the thread.
     sql = f"SELECT key FROM {audience} WHERE thread = ? AND +folder != 'spam' ORDER BY key DESC"
     return [key for (key,) in await db.all(sql, thread)]
 
@@ -124,9 +137,10 @@ async def join_thread(tx: Tx, key: int, names: Sequence[str]) -> None:
     threads = [thread for (thread,) in await tx.all(sql, json.dumps(list(names)))]
     threads.append(await tx.value("SELECT thread FROM mail WHERE key = ?", key))
     kept, *merged = dict.fromkeys(threads)
-    for table in ("mail", "mail_threads") if merged else ():
-        sql = f"UPDATE {table} SET thread = ? WHERE thread IN (SELECT value FROM json_each(?))"
-        await tx.run(sql, kept, json.dumps(merged))
+    if merged:
+        for table in ("mail", "mail_threads"):
+            sql = f"UPDATE {table} SET thread = ? WHERE thread IN (SELECT value FROM json_each(?))"
+            await tx.run(sql, kept, json.dumps(merged))
     await tx.run("INSERT OR IGNORE INTO mail_threads SELECT value, ? FROM json_each(?)", kept, json.dumps(list(names)))
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from datetime import timedelta
 
+from tools.core.actions import proposals
 from tools.core.errors import Code, Failure
 from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import Job
@@ -31,9 +32,8 @@ async def load(db: Reader, name: str) -> bytes:
 
 
 async def erase_unless_needed(db: Database, job: Job) -> None:
-    live = "proposals.state IN ('pending', 'approved', 'running') AND instr(change, ?)"
     async with db.write() as tx:
-        if await tx.one(f"SELECT 1 FROM proposals JOIN steps ON proposal = id WHERE {live}", job.key):
+        if await proposals.any_open_mentions(tx, job.key):
             await scheduler.put(tx, JOB, job.key, tx.now + KEPT)
         elif await job.still_stands(tx):
             await tx.run("DELETE FROM mail_files WHERE id = ?", job.key)

@@ -1,7 +1,7 @@
 """Notes and memory, as the rest of the program sees them. A `prefix` is a folder, and None is all notes."""
 
 from tools.core.actions.dispatcher import Dispatcher
-from tools.core.feature import Command, Feature
+from tools.core.feature import Command, Feature, OnTap
 from tools.core.storage.db import Database
 from tools.notes import memory, views
 from tools.notes.commands import NoteCommands
@@ -10,7 +10,7 @@ from tools.notes.read_tools import NoteRead, NoteSearch
 from tools.notes.search import NotePage, Position, about, listing
 from tools.notes.store import LARGEST, Note, anchor, changes, get
 from tools.notes.transfer import Report, export_folder, import_folder
-from tools.notes.views import draw
+from tools.notes.views import Screen, draw
 from tools.notes.write_tools import NoteDelete, NoteWrite
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "NotePage",
     "Position",
     "Report",
+    "Screen",
     "about",
     "anchor",
     "changes",
@@ -43,12 +44,12 @@ def feature(db: Database, dispatcher: Dispatcher) -> Feature:
             Command("notes", "Your notes, or search them: /notes boiler", typed.notes),
             Command("memory", "What I remember about you", facts.on_command),
         ],
-        actions={
-            views.SHOW: typed.on_show,
-            views.DELETE: typed.on_delete,
-            views.RESTORE: typed.on_restore,
-            memory.FORGET: facts.on_forget,
-            memory.PAGE: facts.on_page,
-        },
+        actions=[
+            OnTap(Screen, typed.on_show),
+            OnTap(views.DeleteNote, typed.on_delete),
+            OnTap(views.RestoreNote, typed.on_restore),
+            OnTap(memory.ForgetFact, facts.on_forget),
+            OnTap(memory.MemoryPage, facts.on_page),
+        ],
         prompt=facts.prompt,
     )

@@ -3,8 +3,8 @@
 from tools.core.actions.dispatcher import Call, Dispatcher
 from tools.core.feature import Request
 from tools.core.storage.db import Database
-from tools.core.tool import Json
 from tools.notes import paths, store, views
+from tools.notes.views import Screen
 from tools.notes.write_tools import NoteDelete, NoteWrite
 
 
@@ -21,14 +21,14 @@ class NoteCommands:
 
     async def notes(self, request: Request) -> None:
         if not request.text.startswith(paths.ROOT):
-            await self._show(request, {"screen": "list", "query": request.text})
+            await self.on_show(request, Screen(screen="list", query=request.text))
             return
         prefix = await self._as_spelled(paths.folder(request.text))
         if paths.is_markdown(request.text) and (named := await store.at_path(self._db.read, prefix[:-1])):
-            back = {"screen": "list", "prefix": paths.prefixes(named.path)[-1]}
-            await self._show(request, {"screen": "note", "id": named.id, "back": back})
+            back = Screen(screen="list", prefix=paths.prefixes(named.path)[-1])
+            await self.on_show(request, Screen(screen="note", id=named.id, back=back))
         else:
-            await self._show(request, {"screen": "list", "prefix": prefix})
+            await self.on_show(request, Screen(screen="list", prefix=prefix))
 
     async def _as_spelled(self, prefix: str) -> str:
         """The folder that the owner means, whatever case they typed it in."""
@@ -38,21 +38,18 @@ class NoteCommands:
             found += f"{alike[0] if alike and typed not in alike else typed}/"
         return found
 
-    async def on_show(self, request: Request) -> None:
-        await self._show(request, dict(request.data))
+    async def on_show(self, request: Request, screen: Screen) -> None:
+        await request.reply(await views.draw(self._db.read, screen, request.zone))
 
-    async def on_delete(self, request: Request) -> None:
-        await self._write(request, NoteDelete.name)
+    async def on_delete(self, request: Request, tapped: views.DeleteNote) -> None:
+        await self._write(request, NoteDelete.name, tapped.call)
+        await self.on_show(request, tapped.then)
 
-    async def on_restore(self, request: Request) -> None:
-        await self._write(request, NoteWrite.name)
+    async def on_restore(self, request: Request, tapped: views.RestoreNote) -> None:
+        await self._write(request, NoteWrite.name, tapped.call)
+        await self.on_show(request, tapped.then)
 
-    async def _write(self, request: Request, tool: str) -> None:
+    async def _write(self, request: Request, tool: str, call: views.NoteCall) -> None:
         # Keyed by the button and not by the tap, so that a double tap acts once.
-        call = request.data["call"]
-        key = f"note:{request.message}:{call['id']}:{call['version']}:{call.get('restore')}"
-        await self._dispatcher.call(request.caller, Call(tool, call, key))
-        await self._show(request, request.data["then"])
-
-    async def _show(self, request: Request, place: Json) -> None:
-        await request.reply(await views.draw(self._db.read, place, request.zone))
+        key = f"note:{request.message}:{call.id}:{call.version}:{call.restore}"
+        await self._dispatcher.call(request.caller, Call(tool, call.model_dump(exclude_none=True), key))

@@ -6,22 +6,33 @@ from zoneinfo import ZoneInfo
 from pydantic.json_schema import SkipJsonSchema
 
 from tools.core.actions.dispatcher import Call, Dispatcher
+from tools.core.caller import Origin
 from tools.core.errors import Code, Failure, invalid
 from tools.core.feature import Request
 from tools.core.ids import new_id
-from tools.core.outbox.message import Button, Message, Text, bold, in_rows, lines, unmarked
+from tools.core.outbox.message import Action, Message, Text, bold, in_rows, lines, unmarked
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import one_line
-from tools.core.tool import Change, Choice, Context, LocalWrite, Origin, Outcome, WriteArguments
+from tools.core.text.i18n import deferred, tr
+from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, WriteArguments
 
 MOST_FACTS = 100
 LONGEST_FACT = 500
 # So many of the longest facts fit one message.
 PAGE_SIZE = 7
-FORGET = "memory.forget"
-PAGE = "memory.page"
 
 _FULL = f"My memory is full, at {MOST_FACTS} facts. Forget one in /memory, or keep this as a note."
+
+
+class MemoryPage(Action):
+    action = "memory.page"
+    page: int = 0
+
+
+class ForgetFact(Action):
+    action = "memory.forget"
+    text: str
+    page: int = 0
 
 
 class RememberArguments(WriteArguments):
@@ -45,16 +56,16 @@ class Remember(LocalWrite[RememberArguments, Fact]):
     change = Fact
     # No door token can hold it.
     scope = "memory:write"
-    deed = "add that to my memory"
+    not_done = deferred("I did not add that to my memory.")
 
     def __init__(self, db: Database) -> None:
         self._db = db
 
     async def plan(self, arguments: RememberArguments, context: Context) -> Fact:
-        if context.caller.origin == Origin.DOOR:
-            raise Failure(Code.DENIED, "Memory is closed to other agents.")
+
         if arguments.forget and context.caller.origin != Origin.COMMAND:
-            raise invalid("forget: only the owner can forget a fact, in /memory.")
+            hint = "forget: only the owner can forget a fact, in /memory."
+            raise invalid(tr("Only you can make me forget a fact, in /memory."), hint=hint)
         fact = Fact(text=" ".join(unmarked(arguments.text).split()), forget=arguments.forget)
         if not 0 < len(fact.text) <= LONGEST_FACT:
             raise invalid(f"A fact has 1 to {LONGEST_FACT} characters. Keep anything longer as a note.")
@@ -96,18 +107,20 @@ class Memory:
         if request.text:
             await self._dispatcher.call(request.caller, Call(Remember.name, {"text": request.text}, request.key))
         else:
-            await self.on_page(request)
+            await self.on_page(request, MemoryPage())
 
-    async def on_page(self, request: Request) -> None:
-        await request.reply(_listing(await _facts(self._db.read), request.data.get("page", 0)))
+    async def on_page(self, request: Request, tapped: MemoryPage) -> None:
+        await request.reply(_listing(await _facts(self._db.read), tapped.page))
 
-    async def on_forget(self, request: Request) -> str | None:
-        known = request.data["text"] in await _facts(self._db.read)
+    async def on_forget(self, request: Request, tapped: ForgetFact) -> str | None:
+        known = tapped.text in await _facts(self._db.read)
         if known:
-            arguments = {"text": request.data["text"], "forget": True}
+            arguments = {"text": tapped.text, "forget": True}
             await self._dispatcher.call(request.caller, Call(Remember.name, arguments, request.key))
-        await self.on_page(request)
-        return None if known else "Already forgotten."
+        await self.on_page(request, MemoryPage(page=tapped.page))
+        if not known:
+            return tr("Already forgotten.")
+        return None
 
 
 async def _facts(db: Reader) -> list[str]:
@@ -127,17 +140,19 @@ async def _check(db: Reader, fact: Fact) -> None:
 
 def _listing(facts: list[str], page: int) -> Message:
     if not facts:
-        return Message("I remember nothing yet. Tell me what to keep in mind, or type /memory I am vegetarian")
+        return Message(tr("I remember nothing yet. Tell me what to keep in mind, or type /memory I am vegetarian"))
     last_page = (len(facts) - 1) // PAGE_SIZE
     page = min(page, last_page)
     shown = list(enumerate(facts, 1))[page * PAGE_SIZE :][:PAGE_SIZE]
-    heading = f"Memory: {len(facts)} of {MOST_FACTS} facts" + (", full" if len(facts) >= MOST_FACTS else "")
-    forget = (Button(f"Forget {number}", FORGET, {"text": text, "page": page}) for number, text in shown)
-    turns = {"‹ Earlier": page - 1, "More ›": page + 1}
-    return Message(
-        lines(bold(heading), *(f"{number}. {text}" for number, text in shown)),
-        [
-            *in_rows(forget, 4),
-            [Button(label, PAGE, {"page": to}) for label, to in turns.items() if 0 <= to <= last_page],
-        ],
-    )
+    if len(facts) >= MOST_FACTS:
+        heading = tr("Memory: {number} of {most} facts, full", number=len(facts), most=MOST_FACTS)
+    else:
+        heading = tr("Memory: {number} of {most} facts", number=len(facts), most=MOST_FACTS)
+    forget = [ForgetFact(text=text, page=page).button(tr("Forget {number}", number=number)) for number, text in shown]
+    paging = []
+    if page > 0:
+        paging.append(MemoryPage(page=page - 1).button(tr("‹ Earlier")))
+    if page < last_page:
+        paging.append(MemoryPage(page=page + 1).button(tr("More ›")))
+    rows = (f"{number}. {text}" for number, text in shown)
+    return Message(lines(bold(heading), *rows), [*in_rows(forget, 4), paging])

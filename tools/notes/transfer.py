@@ -12,8 +12,9 @@ from pathlib import Path
 
 from tools.core.errors import Failure, invalid
 from tools.core.storage import audit
-from tools.core.storage.db import Database, Tx, instant
+from tools.core.storage.db import Database, Row, Tx, instant
 from tools.core.storage.files import write_private
+from tools.core.text.i18n import tr
 from tools.notes import paths, search, store
 from tools.notes.store import Note
 
@@ -21,8 +22,6 @@ from tools.notes.store import Note
 BATCH_FILES = 100
 BATCH_CHARACTERS = 500_000
 PAUSE = 0.03
-
-_TAKE_IT = "With --overwrite the file becomes its newest version."
 
 
 @dataclass
@@ -120,34 +119,64 @@ def _read(file: Path) -> str:
 def _refuse_credentials(file: _File, redact: Callable[[str], str]) -> None:
     for number, line in enumerate([file.path, *file.text.splitlines()]):
         if redact(line) != line:
-            where = f"Line {number}" if number else "Its name"
-            raise invalid(f"{where} holds a key or password, which no model may see. Take it out and import again.")
+            raise invalid(_holds_a_credential(number))
+
+
+def _holds_a_credential(line: int) -> str:
+    if line == 0:
+        return tr("Its name holds a key or password, which no model may see. Take it out and import again.")
+    return tr("Line {line} holds a key or password, which no model may see. Take it out and import again.", line=line)
 
 
 async def _take(tx: Tx, folder: bytes, file: _File, overwrite: bool, report: Report) -> str:
     """Bring in one file, unless that would undo what was done here. It raises only before it has written."""
     last = await tx.one("SELECT * FROM note_imports WHERE file = ?", file.path)
-    note = await store.at_path(tx, file.path) or (await store.latest(tx, last["id"]) if last else None)
+    note = await store.at_path(tx, file.path)
+    if note is None and last:
+        note = await store.latest(tx, last["id"])
     if note is None:
-        note, outcome = await store.create(tx, file.path, file.text, outside=True, at=file.changed_at), "added"
+        note = await store.create(tx, file.path, file.text, outside=True, at=file.changed_at)
+        outcome = "added"
     elif note.text == file.text and not note.deleted:
         outcome = "unchanged"
+    elif not overwrite and last and last["digest"] == _digest(file.text):
+        report.remarks.append((file.name, _why_kept(note)))
+        return "kept"
     else:
-        here = "deleted" if note.deleted else "edited"
-        if not overwrite:
-            if last and last["digest"] == _digest(file.text):
-                report.remarks.append((file.name, f"Its note was {here} here, and stays so."))
-                return "kept"
-            if not last or last["folder"] != folder:
-                raise invalid(f"A note from elsewhere has this path and another text. {_TAKE_IT}")
-            if note.deleted or last["digest"] != _digest(note.text):
-                raise invalid(f"The file has changed, and its note was {here} here. {_TAKE_IT}")
-        await store.revise(tx, note, file.path if note.deleted else note.path, file.text, outside=True)
+        await _update(tx, note, file, overwrite=overwrite, last=last, folder=folder)
         outcome = "updated"
+    await _note_import(tx, last, folder, file, note)
+    return outcome
+
+
+def _why_kept(note: Note) -> str:
+    if note.deleted:
+        return tr("Its note was deleted here, and stays so.")
+    return tr("Its note was edited here, and stays so.")
+
+
+async def _update(tx: Tx, note: Note, file: _File, *, overwrite: bool, last: Row | None, folder: bytes) -> None:
+    """`last` is the file as it was last imported."""
+    if not overwrite and (conflict := _conflict(note, last, folder)):
+        raise invalid(f"{conflict} {tr('With --overwrite the file becomes its newest version.')}")
+    path = file.path if note.deleted else note.path
+    await store.revise(tx, note, path, file.text, outside=True)
+
+
+def _conflict(note: Note, last: Row | None, folder: bytes) -> str | None:
+    if last is None or last["folder"] != folder:
+        return tr("A note from elsewhere has this path and another text.")
+    if note.deleted:
+        return tr("The file has changed, and its note was deleted here.")
+    if last["digest"] != _digest(note.text):
+        return tr("The file has changed, and its note was edited here.")
+    return None
+
+
+async def _note_import(tx: Tx, last: Row | None, folder: bytes, file: _File, note: Note) -> None:
     row = file.path, note.id, folder, file.name, _digest(file.text)
     if last is None or tuple(last) != row:
         await tx.run("INSERT OR REPLACE INTO note_imports VALUES (?, ?, ?, ?, ?)", *row)
-    return outcome
 
 
 def _digest(text: str) -> str:

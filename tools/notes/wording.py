@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from tools.core.outbox.message import unmarked
 from tools.core.text import fts
 from tools.core.text.clean import one_line, outside, quoted
+from tools.core.text.i18n import ntr
 from tools.core.time.times import MONTHS, iso
 from tools.core.tool import Json
 from tools.notes import paths
@@ -74,4 +75,4 @@ def day(moment: datetime, zone: ZoneInfo) -> str:
 
 
 def size(text: str) -> str:
-    return f"{len(text):,} character{'' if len(text) == 1 else 's'}"
+    return ntr("{n:,} character", "{n:,} characters", len(text))

@@ -2,13 +2,16 @@
 
 import asyncio
 from collections.abc import Sequence
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from tools.core.errors import Code, Failure, invalid
+from tools.core.caller import Caller, Origin
+from tools.core.errors import Code, Failure, bad_call, invalid
 from tools.core.outbox.message import Text, bold, code, join, lines
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import one_line
-from tools.core.tool import Caller, Change, Choice, Context, LocalWrite, Origin, Outcome, Planned
+from tools.core.text.i18n import deferred, tr
+from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, Planned
 from tools.notes import difference, paths, store, wording
 from tools.notes.payloads import BaseVersion, DeleteArguments, Deletion, NoteArguments, NoteChange
 from tools.notes.store import Note
@@ -30,7 +33,7 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
     arguments = NoteArguments
     change = NoteChange
     scope = "documents:write"
-    deed = "save the note"
+    not_done = deferred("I did not save the note.")
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -39,7 +42,10 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
         caller = context.caller
         if arguments.restore is not None:
             return await self._restoration(arguments, arguments.restore, caller)
-        change = await (self._creation if arguments.id is None else self._revision)(arguments, caller)
+        if arguments.id is None:
+            change = await self._creation(arguments, caller)
+        else:
+            change = await self._revision(arguments, caller)
         if not paths.within(change.path, caller.note_prefix):
             raise Failure(Code.NOT_FOUND, "There is no such folder.")
         await _check_free(self._db.read, change)
@@ -50,17 +56,17 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
     async def _creation(self, asked: NoteArguments, caller: Caller) -> NoteChange:
         path = asked.path
         if asked.text is None or asked.version is not None or asked.append is not None:
-            raise invalid(_FORMS)
+            raise bad_call(_FORMS)
         store.check_text(asked.text)
         if path is None and caller.origin == Origin.COMMAND:
             path = await store.free_path(self._db.read, f"{INBOX}{paths.name_for(asked.text)}.md")
         if path is None:
-            raise invalid(_FORMS)
+            raise bad_call(_FORMS)
         return NoteChange(path=paths.canonical(path), text=asked.text, outside=_is_outside(caller))
 
     async def _revision(self, asked: NoteArguments, caller: Caller) -> NoteChange:
         if asked.id is None or asked.version is None or None not in (asked.text, asked.append):
-            raise invalid(_FORMS)
+            raise bad_call(_FORMS)
         old = _at_version(await store.get(self._db.read, asked.id, caller.note_prefix), asked.version)
         path = old.path if asked.path is None else paths.canonical(asked.path)
         text, append = None if asked.text == old.text else asked.text, asked.append or None
@@ -78,7 +84,8 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
 
     async def _restoration(self, asked: NoteArguments, number: int, caller: Caller) -> NoteChange:
         if caller.origin != Origin.COMMAND or asked.id is None or asked.version is None:
-            raise invalid("restore: only the owner can bring back a version, in /notes.")
+            hint = "restore: only the owner can bring back a version, in /notes."
+            raise invalid(tr("Only you can bring back a version, in /notes."), hint=hint)
         old = _at_version(await store.latest(self._db.read, asked.id), asked.version)
         wanted = await store.version(self._db.read, old.id, number)
         return NoteChange(
@@ -86,13 +93,13 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
         )
 
     def summary(self, change: NoteChange, zone: ZoneInfo) -> str:
-        return f"{_verbs(change)[0]} note “{one_line(paths.title(change.path), 80)}”"
+        return tr(_wording(change).summary, title=one_line(paths.title(change.path), 80))
 
     def card(self, change: NoteChange, zone: ZoneInfo) -> Text:
         label, words = _shown(change)
         dropped = change.difference.dropped if change.difference else 0
         warning = bold(f"⚠️ This removes most of the note: {dropped}% of its words.") if dropped > 50 else None
-        head = lines(bold(f"📝 {_verbs(change)[0]} this note?"), _where(change), warning)
+        head = lines(bold(tr(_wording(change).question)), _where(change), warning)
         return lines(head, lines(label, wording.spelled_out(words) or None) or None, between="\n\n")
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
@@ -110,7 +117,9 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
             new = await store.revise(tx, old, change.path, await _new_text(tx, old, change), outside=change.outside)
         preview = wording.snippet(change.append or (new.text if old is None else ""), 200)
         receipt = lines(
-            bold(_verbs(change)[1]), _where(change), None if preview in ("", paths.title(new.path)) else preview
+            bold(tr(_wording(change).receipt, version=change.restore)),
+            _where(change),
+            None if preview in ("", paths.title(new.path)) else preview,
         )
         return Outcome(receipt=receipt, item=wording.item(new, zone), undo=_undo(old, new))
 
@@ -121,7 +130,7 @@ class NoteDelete(LocalWrite[DeleteArguments, Deletion]):
     arguments = DeleteArguments
     change = Deletion
     scope = "documents:write"
-    deed = "delete the note"
+    not_done = deferred("I did not delete the note.")
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -151,7 +160,7 @@ class NoteDelete(LocalWrite[DeleteArguments, Deletion]):
 
 
 def _is_outside(caller: Caller) -> bool:
-    return caller.read_outside or caller.origin == Origin.DOOR
+    return caller.read_outside or caller.rights.is_outsider
 
 
 def _base(note: Note) -> BaseVersion:
@@ -198,14 +207,28 @@ def _undo(old: Note | None, new: Note) -> Planned:
     return Planned(NoteWrite.name, back.model_dump(mode="json"))
 
 
-def _verbs(change: NoteChange) -> tuple[str, str]:
+class _Wording(NamedTuple):
+    summary: str
+    question: str
+    receipt: str
+
+
+def _wording(change: NoteChange) -> _Wording:
     if change.base is None:
-        return "Save", "Note saved"
+        return _Wording(deferred("Save note “{title}”"), deferred("📝 Save this note?"), deferred("Note saved"))
     if change.restore is not None:
-        return "Restore", f"Note restored to version {change.restore}"
+        return _Wording(
+            deferred("Restore note “{title}”"),
+            deferred("📝 Restore this note?"),
+            deferred("Note restored to version {version}"),
+        )
     if change.append:
-        return "Add to", "Added to the note"
-    return ("Move", "Note moved") if change.text is None else ("Change", "Note changed")
+        return _Wording(
+            deferred("Add to note “{title}”"), deferred("📝 Add to this note?"), deferred("Added to the note")
+        )
+    if change.text is None:
+        return _Wording(deferred("Move note “{title}”"), deferred("📝 Move this note?"), deferred("Note moved"))
+    return _Wording(deferred("Change note “{title}”"), deferred("📝 Change this note?"), deferred("Note changed"))
 
 
 def _where(change: NoteChange) -> Text:
@@ -215,11 +238,17 @@ def _where(change: NoteChange) -> Text:
 
 
 def _shown(change: NoteChange) -> tuple[str | None, str]:
-    """What a card must show of the text, and a line that says what that is."""
+    """A line that says what follows, and what a card must show of the text."""
     if change.append:
-        return "At its end:", change.append
+        return tr("At its end:"), change.append
     if change.difference is None:
-        return "It is empty." if change.text == "" else None, change.text or ""
-    if change.difference.lines is None:
-        return "All of its text becomes:" if change.text else "It becomes empty.", change.text or ""
-    return None if change.difference.lines else "Only its line endings change.", change.difference.lines
+        if change.text == "":
+            return tr("It is empty."), ""
+        return None, change.text or ""
+    if change.difference.lines:
+        return None, change.difference.lines
+    if change.difference.lines is not None:
+        return tr("Only its line endings change."), ""
+    if change.text:
+        return tr("All of its text becomes:"), change.text
+    return tr("It becomes empty."), ""

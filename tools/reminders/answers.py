@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from tools.core.tool import Caller
+from tools.core.caller import Caller
 
 
 class Answers(Protocol):

@@ -6,7 +6,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from tools.core.errors import invalid
+from tools.core.errors import bad_call, invalid
+from tools.core.text.i18n import tr
 from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import parse_date, parse_time, parse_until, show_date, show_time, to_instant, to_local
 from tools.core.tool import Context, WriteArguments
@@ -27,18 +28,13 @@ class TimeArguments(WriteArguments):
 
 def schedule_of(timing: TimeArguments, context: Context) -> Schedule | None:
     """None if no time was given. Past and future are judged from when the owner wrote."""
-    given = [name for name in ("at", "in_minutes", "cron", "due_date") if getattr(timing, name)]
-    if len(given) > 1:
-        raise invalid(f"Give one kind of time, not {' and '.join(given)}.")
-    if timing.rrule and not timing.at:
-        raise invalid("A repeat rule needs its first time in at.")
-    if timing.until and not (timing.cron or timing.rrule):
-        raise invalid("Only a repeating reminder can have an until.")
-    zone, written = context.zone_for(timing.zone, timing.at, "at"), context.caller.written_at
+    _check_combination(timing)
+    zone = context.zone_for(timing.zone, timing.at, "at")
+    written = context.caller.written_at
     if timing.due_date:
         due_date = parse_date(timing.due_date, "due_date")
         if due_date < written.astimezone(zone).date():
-            raise invalid(f"{show_date(due_date)} has already passed.")
+            raise invalid(tr("{time} has already passed.", time=show_date(due_date)))
         return Task(due_date=due_date)
     if timing.in_minutes:
         return Once(at=written + timedelta(minutes=timing.in_minutes), zone=zone.key)
@@ -48,8 +44,18 @@ def schedule_of(timing: TimeArguments, context: Context) -> Schedule | None:
         return None
     at = to_instant(parse_time(timing.at, "at"), zone)
     if at <= written:
-        raise invalid(f"{show_time(at, zone)} has already passed.")
+        raise invalid(tr("{time} has already passed.", time=show_time(at, zone)))
     return Once(at=at, zone=zone.key)
+
+
+def _check_combination(timing: TimeArguments) -> None:
+    given = [name for name in ("at", "in_minutes", "cron", "due_date") if getattr(timing, name)]
+    if len(given) > 1:
+        raise bad_call(f"Give one kind of time, not {' and '.join(given)}.")
+    if timing.rrule and not timing.at:
+        raise bad_call("A repeat rule needs its first time in at.")
+    if timing.until and not (timing.cron or timing.rrule):
+        raise bad_call("Only a repeating reminder can have an until.")
 
 
 def _repeating(timing: TimeArguments, zone: ZoneInfo, written: datetime) -> Repeating:

@@ -3,22 +3,36 @@
 from tools.core.actions.dispatcher import Call, Dispatcher
 from tools.core.errors import invalid
 from tools.core.feature import Request
-from tools.core.outbox.message import Button, Message, Text, bold, code, in_rows, lines
+from tools.core.outbox.message import Action, Button, Message, Text, bold, code, in_rows, lines
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import one_line
+from tools.core.text.i18n import tr
 from tools.core.time.times import show_brief
 from tools.core.time.zones import OwnerZone
 from tools.core.tool import Json
 from tools.reminders import grammar, store, views
 from tools.reminders.list_tool import position
-from tools.reminders.routines import RESUME
+from tools.reminders.routines import ResumeRoutine
 from tools.reminders.schedule import Repeating, Task
 from tools.reminders.store import Reminder, Status
 from tools.reminders.tools import LONGEST_TEXT
 
-CLOSE = "reminders.close"
-PAGE = "reminders.page"
 PAGE_SIZE = 8
+
+
+class ReminderPage(Action):
+    action = "reminders.page"
+    tasks: bool
+    page: int = 0
+
+
+class CloseReminder(Action):
+    action = "reminders.close"
+    id: str
+    status: Status
+    # The list to redraw. With no page, the button is under another kind of message.
+    tasks: bool = False
+    page: int | None = None
 
 
 class ReminderCommands:
@@ -36,26 +50,29 @@ class ReminderCommands:
         await request.reply(Message(lines(opening, *examples, "A day with no time means 09:00.")))
 
     async def reminders(self, request: Request) -> None:
-        await request.reply(await _listing(self._db.read, request, tasks=False))
+        await request.reply(await _listing(self._db.read, request, ReminderPage(tasks=False)))
 
     async def todo(self, request: Request) -> None:
         if request.text:
             await self._create(request, {"text": request.text})
         else:
-            await request.reply(await _listing(self._db.read, request, tasks=True))
+            await request.reply(await _listing(self._db.read, request, ReminderPage(tasks=True)))
 
-    async def on_page(self, request: Request) -> None:
-        await request.reply(await _listing(self._db.read, request, request.data["tasks"], request.data["page"]))
+    async def on_page(self, request: Request, tapped: ReminderPage) -> None:
+        await request.reply(await _listing(self._db.read, request, tapped))
 
-    async def on_close(self, request: Request) -> str | None:
+    async def on_close(self, request: Request, tapped: CloseReminder) -> str | None:
         # A second tap has another key, so the reminder's status is what makes it act once.
-        still_open = (await store.load(self._db.read, request.data["id"])).status in (Status.OPEN, Status.PAUSED)
+        reminder = await store.load(self._db.read, tapped.id)
+        still_open = reminder.status in (Status.OPEN, Status.PAUSED)
         if still_open:
-            arguments = {"id": request.data["id"], "status": request.data["status"]}
+            arguments = {"id": tapped.id, "status": tapped.status.value}
             await self._dispatcher.call(request.caller, Call("reminder_update", arguments, request.key))
-        if "page" in request.data:
-            await self.on_page(request)
-        return None if still_open else "Already closed."
+        if tapped.page is not None:
+            await self.on_page(request, ReminderPage(tasks=tapped.tasks, page=tapped.page))
+        if not still_open:
+            return tr("Already closed.")
+        return None
 
     async def status(self) -> list[str]:
         due = [(each.due, each.text) for each in await store.listed(self._db.read) if each.due and not each.routine]
@@ -70,47 +87,64 @@ class ReminderCommands:
         await self._dispatcher.call(request.caller, Call("reminder_create", arguments, request.key))
 
 
-async def _listing(db: Reader, request: Request, tasks: bool, page: int = 0) -> Message:
-    found = [each for each in await store.listed(db) if each.is_task == tasks]
+async def _listing(db: Reader, request: Request, asked: ReminderPage) -> Message:
+    found = [each for each in await store.listed(db) if each.is_task == asked.tasks]
+    if not found and asked.tasks:
+        return Message(tr("No open tasks. Add one with /todo buy milk"))
     if not found:
-        return Message("No open tasks. Add one with /todo buy milk" if tasks else "No reminders. Set one with /remind")
+        return Message(tr("No reminders. Set one with /remind"))
     # Without the id, those with no time stay in the order in which they were added.
     found.sort(key=lambda each: position(each, request.zone)[:-1])
     last_page = (len(found) - 1) // PAGE_SIZE
-    page = min(page, last_page)
-    shown = list(enumerate(found, 1))[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]
-    place = {"tasks": tasks, "page": page}
-    turns = [("‹ Earlier", page - 1), ("More ›", page + 1)]
+    here = ReminderPage(tasks=asked.tasks, page=min(asked.page, last_page))
+    shown = list(enumerate(found, 1))[here.page * PAGE_SIZE :][:PAGE_SIZE]
+    heading = tr("Tasks") if asked.tasks else tr("Reminders")
     return Message(
-        lines(bold("Tasks" if tasks else "Reminders"), *(_row(number, each, request) for number, each in shown)),
-        [
-            *in_rows((_close_button(number, each, place) for number, each in shown), 4),
-            *in_rows((Button(f"Resume {n}", RESUME, {"id": r.id}) for n, r in shown if r.status == Status.PAUSED), 4),
-            [Button(label, PAGE, {**place, "page": to}) for label, to in turns if 0 <= to <= last_page],
-        ],
+        lines(bold(heading), *(_row(number, each, request) for number, each in shown)),
+        _buttons(shown, here, last_page),
         items=[each.id for _, each in shown],
     )
 
 
+def _buttons(shown: list[tuple[int, Reminder]], here: ReminderPage, last_page: int) -> list[list[Button]]:
+    close = [_close_button(number, reminder, here) for number, reminder in shown]
+    resume = [
+        ResumeRoutine(id=reminder.id).button(tr("Resume {number}", number=number))
+        for number, reminder in shown
+        if reminder.status == Status.PAUSED
+    ]
+    paging = []
+    if here.page > 0:
+        paging.append(ReminderPage(tasks=here.tasks, page=here.page - 1).button(tr("‹ Earlier")))
+    if here.page < last_page:
+        paging.append(ReminderPage(tasks=here.tasks, page=here.page + 1).button(tr("More ›")))
+    return [*in_rows(close, 4), *in_rows(resume, 4), paging]
+
+
 def _row(number: int, reminder: Reminder, request: Request) -> Text:
-    when, schedule = views.when(reminder, request.zone), reminder.schedule
-    if (
-        isinstance(schedule, Task)
-        and schedule.due_date
-        and schedule.due_date < request.sent_at.astimezone(request.zone).date()
-    ):
-        when = f"{when} (overdue)"
-    return lines(
-        f"{number}. {'Routine: ' * reminder.routine}{one_line(reminder.text, 200)}", f"     {when}" if when else None
-    )
+    text = one_line(reminder.text, 200)
+    if reminder.routine:
+        text = tr("Routine: {text}", text=text)
+    when = views.when(reminder, request.zone)
+    today = request.sent_at.astimezone(request.zone).date()
+    schedule = reminder.schedule
+    if isinstance(schedule, Task) and schedule.due_date and schedule.due_date < today:
+        when = tr("{what} (overdue)", what=when)
+    return lines(f"{number}. {text}", f"     {when}" if when else None)
 
 
-def _close_button(number: int, reminder: Reminder, place: Json) -> Button:
-    verb = "Stop" if isinstance(reminder.schedule, Repeating) else "Cancel" if reminder.due else "Done"
-    status = Status.DONE if verb == "Done" else Status.CANCELLED
-    return Button(f"{verb} {number}", CLOSE, {**place, "id": reminder.id, "status": status})
+def _close_button(number: int, reminder: Reminder, here: ReminderPage) -> Button:
+    status = Status.CANCELLED
+    if isinstance(reminder.schedule, Repeating):
+        label = tr("Stop {number}", number=number)
+    elif reminder.due:
+        label = tr("Cancel {number}", number=number)
+    else:
+        label = tr("Done {number}", number=number)
+        status = Status.DONE
+    return CloseReminder(id=reminder.id, status=status, tasks=here.tasks, page=here.page).button(label)
 
 
 def done_button(task: Reminder) -> Button:
     """For a message that is no list of ours, and so is not redrawn."""
-    return Button("Done", CLOSE, {"id": task.id, "status": Status.DONE})
+    return CloseReminder(id=task.id, status=Status.DONE).button(tr("Done"))

@@ -7,10 +7,11 @@ from tools.core.actions import model_updates
 from tools.core.feature import Request
 from tools.core.jobs.scheduler import Job
 from tools.core.outbox import outbox
-from tools.core.outbox.message import Button, Late, Message, bold, lines
+from tools.core.outbox.message import Action, Late, Message, bold, lines
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Tx
 from tools.core.text.clean import clip, quoted
+from tools.core.text.i18n import tr
 from tools.core.time.times import DAY, show_time, to_instant, to_local
 from tools.core.time.zones import OwnerZone
 from tools.reminders import store
@@ -18,9 +19,19 @@ from tools.reminders.answers import Answers
 from tools.reminders.schedule import Repeating, next_due
 from tools.reminders.store import Reminder, Status
 
-DONE = "reminder.done"
-SNOOZE = "reminder.snooze"
 ON_TIME = timedelta(minutes=1)
+
+
+class ReminderDone(Action):
+    action = "reminder.done"
+    id: str
+
+
+class SnoozeReminder(Action):
+    action = "reminder.snooze"
+    id: str
+    # None is the same time tomorrow.
+    minutes: int | None = None
 
 
 class ReminderDelivery:
@@ -56,50 +67,58 @@ class ReminderDelivery:
             snooze = reminder.snoozed_until if reminder.snoozed_until and reminder.snoozed_until > tx.now else None
             await store.save(tx, replace(reminder, next_at=next_at, snoozed_until=snooze))
 
-    async def on_done(self, request: Request) -> None:
+    async def on_done(self, request: Request, tapped: ReminderDone) -> None:
         async with request.write() as tx:
-            reminder = replace(await store.load(tx, request.data["id"]), snoozed_until=None)
+            reminder = replace(await store.load(tx, tapped.id), snoozed_until=None)
             # With a time still to come, Done is about this time only.
             if reminder.next_at is None and reminder.status == Status.OPEN:
                 reminder = replace(reminder, status=Status.DONE, version=reminder.version + 1)
-            again = f"Next: {show_time(reminder.due, request.zone)}" if reminder.due else None
-            await _settle(tx, request, reminder, "Done", again)
+            again = None
+            update = "Done. "
+            if reminder.due:
+                again = tr("Next: {time}", time=show_time(reminder.due, request.zone))
+                update += f"Next: {show_time(reminder.due, request.zone)}"
+            await _save(tx, reminder, "done", update)
+            await request.show(tx, _receipt(tr("Done"), reminder, again))
 
-    async def on_snooze(self, request: Request) -> str | None:
+    async def on_snooze(self, request: Request, tapped: SnoozeReminder) -> str | None:
         async with request.write() as tx:
-            reminder = await store.load(tx, request.data["id"])
+            reminder = await store.load(tx, tapped.id)
             series_ended = reminder.status == Status.DONE and isinstance(reminder.schedule, Repeating)
             if reminder.status == Status.CANCELLED or reminder.is_task or series_ended:
-                return "That reminder was stopped."
-            if minutes := request.data.get("minutes"):
-                until = tx.now + timedelta(minutes=minutes)
+                return tr("That reminder was stopped.")
+            if tapped.minutes:
+                until = tx.now + timedelta(minutes=tapped.minutes)
             else:
                 until = to_instant(to_local(tx.now, request.zone) + DAY, request.zone)
             if reminder.status == Status.DONE:
                 reminder = replace(reminder, status=Status.OPEN, next_at=None, version=reminder.version + 1)
-            snoozed = replace(reminder, snoozed_until=until)
-            await _settle(tx, request, snoozed, "Snoozed", f"Until {show_time(until, request.zone)}")
+            shown_until = show_time(until, request.zone)
+            await _save(tx, replace(reminder, snoozed_until=until), "snoozed", f"Snoozed. Until {shown_until}")
+            await request.show(tx, _receipt(tr("Snoozed"), reminder, tr("Until {time}", time=shown_until)))
             return None
 
 
 def _due_message(reminder: Reminder, late: Late, *, checked: bool) -> Message:
-    about = {"id": reminder.id}
     buttons = [
-        Button("Done", DONE, about, once=True),
-        Button("Snooze 1 h", SNOOZE, {**about, "minutes": 60}, once=True),
+        ReminderDone(id=reminder.id).button(tr("Done"), once=True),
+        SnoozeReminder(id=reminder.id, minutes=60).button(tr("Snooze 1 h"), once=True),
     ]
     if not isinstance(reminder.schedule, Repeating):
-        buttons.append(Button("Tomorrow", SNOOZE, about, once=True))
-    text = f"⏰ {reminder.text}"
-    if unless := reminder.unless:
-        text += (
-            f"\nNo answer from {unless.who} yet." if checked else f"\nI could not check whether {unless.who} answered."
-        )
-    return Message(text, [buttons], [reminder.id], urgent=True, topic=reminder.id, late=late)
+        buttons.append(SnoozeReminder(id=reminder.id).button(tr("Tomorrow"), once=True))
+    rows = [f"⏰ {reminder.text}"]
+    if reminder.unless and checked:
+        rows.append(tr("No answer from {who} yet.", who=reminder.unless.who))
+    elif reminder.unless:
+        rows.append(tr("I could not check whether {who} answered.", who=reminder.unless.who))
+    return Message("\n".join(rows), [buttons], [reminder.id], urgent=True, topic=reminder.id, late=late)
 
 
-async def _settle(tx: Tx, request: Request, reminder: Reminder, heading: str, detail: str | None) -> None:
+async def _save(tx: Tx, reminder: Reminder, outcome: str, for_model: str) -> None:
     await store.save(tx, reminder)
-    await audit.record(tx, "owner", "reminder", heading.lower(), reminder.id)
-    await model_updates.add(tx, f"The owner marked reminder {reminder.id}: {heading}. {detail or ''}")
-    await request.show(tx, Message(lines(bold(heading), reminder.text, detail), items=[reminder.id], receipt=True))
+    await audit.record(tx, "owner", "reminder", outcome, reminder.id)
+    await model_updates.add(tx, f"The owner marked reminder {reminder.id}: {for_model}")
+
+
+def _receipt(heading: str, reminder: Reminder, detail: str | None) -> Message:
+    return Message(lines(bold(heading), reminder.text, detail), items=[reminder.id], receipt=True)

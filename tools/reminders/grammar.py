@@ -47,26 +47,41 @@ _A_CLOCK = re.compile(rf"\d:\d\d|\d\s*[ap]\.?m\b|(?:\bat\s+|@\s*)\d|\b(?:{_DAYTI
 def parse(typed: str, written_at: datetime, zone: ZoneInfo) -> Json | None:
     """The arguments for `reminder_create`, or None on a miss."""
     if delay := _DELAY.fullmatch(typed):
-        if _A_NUMBER.match(delay["text"]) or _MORE_TIME.match(delay["text"]):
-            return None
-        amounts = re.findall(_AMOUNT, delay["delay"].lower())
-        minutes = sum(float(number.replace(",", ".")) * _MINUTES[unit[0]] for number, unit in amounts)
-        return {"text": delay["text"], "in_minutes": minutes} if 0 < minutes <= TEN_YEARS else None
+        return _after_a_delay(delay)
     found = _MOMENT.fullmatch(typed)
-    if found is None or not (found["every"] or found["day"] or found["hour"]):
-        return None
-    text = found["text"]
-    if _MORE_TIME.match(text) or (not found["hour"] and (_A_NUMBER.match(text) or _A_CLOCK.search(text))):
+    if found is None or not (found["every"] or found["day"] or found["hour"]) or _text_holds_a_time(found):
         return None
     try:
-        clock = _clock(found)
-        if every := (found["every"] or "").lower():
-            days = {"day": "*", "weekday": "1-5"}.get(every) or every[:3]
-            return {"text": text, "cron": f"{clock.minute} {clock.hour} * * {days}"}
-        day = _day((found["day"] or "").lower(), clock, to_local(written_at, zone))
+        return _at_a_moment(found, to_local(written_at, zone))
     except ValueError:
         return None
-    return {"text": text, "at": datetime.combine(day, clock).isoformat()}
+
+
+def _after_a_delay(found: re.Match[str]) -> Json | None:
+    if _A_NUMBER.match(found["text"]) or _MORE_TIME.match(found["text"]):
+        return None
+    amounts = re.findall(_AMOUNT, found["delay"].lower())
+    minutes = sum(float(number.replace(",", ".")) * _MINUTES[unit[0]] for number, unit in amounts)
+    if not 0 < minutes <= TEN_YEARS:
+        return None
+    return {"text": found["text"], "in_minutes": minutes}
+
+
+def _text_holds_a_time(found: re.Match[str]) -> bool:
+    text = found["text"]
+    if _MORE_TIME.match(text):
+        return True
+    return not found["hour"] and bool(_A_NUMBER.match(text) or _A_CLOCK.search(text))
+
+
+def _at_a_moment(found: re.Match[str], now: datetime) -> Json:
+    """Raises ValueError."""
+    clock = _clock(found)
+    if every := (found["every"] or "").lower():
+        days = {"day": "*", "weekday": "1-5"}.get(every) or every[:3]
+        return {"text": found["text"], "cron": f"{clock.minute} {clock.hour} * * {days}"}
+    day = _day((found["day"] or "").lower(), clock, now)
+    return {"text": found["text"], "at": datetime.combine(day, clock).isoformat()}
 
 
 def _clock(found: re.Match[str]) -> time:
@@ -75,12 +90,18 @@ def _clock(found: re.Match[str]) -> time:
     hour, half = int(found["hour"]), (found["half"] or "").lower()
     if (half and not 1 <= hour <= 12) or not (half or found["minute"]):
         raise ValueError("A bare 9 could be morning or evening.")
-    return time(hour % 12 + (12 if half == "p" else 0) if half else hour, int(found["minute"] or 0))
+    if half:
+        hour %= 12
+    if half == "p":
+        hour += 12
+    return time(hour, int(found["minute"] or 0))
 
 
 def _day(word: str, clock: time, now: datetime) -> date:
-    if word in ("today", "tomorrow"):
-        return now.date() + (word == "tomorrow") * DAY
+    if word == "today":
+        return now.date()
+    if word == "tomorrow":
+        return now.date() + DAY
     if word[:1].isdigit():
         return date(*map(int, word.split("-")))
     days = (now.date() + ahead * DAY for ahead in range(8))

@@ -7,25 +7,26 @@ from datetime import datetime, timedelta
 from typing import Protocol
 from zoneinfo import ZoneInfo
 
+from tools.core.caller import Origin
 from tools.core.errors import Code, Failure, invalid
 from tools.core.feature import Request
 from tools.core.ids import new_id
 from tools.core.jobs.scheduler import Job
 from tools.core.outbox import outbox
-from tools.core.outbox.message import Button, Message, Text, join, lines
+from tools.core.outbox.message import Action, Message, Text, lines
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.storage.preferences import switch
 from tools.core.text.clean import one_line
-from tools.core.tool import Change, Choice, Context, LocalWrite, Origin, Outcome
+from tools.core.text.i18n import deferred, tr
+from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome
 from tools.reminders import store, views
 from tools.reminders.arguments import TimeArguments, schedule_of
 from tools.reminders.schedule import Task, next_due
 from tools.reminders.store import Reminder, Status
 from tools.reminders.tools import Amendment, Creation, ReminderUpdate, Words, first_due, words
 
-RESUME = "routine.resume"
-ROUTINES = switch("routines", "Routines")
+ROUTINES = switch("routines", deferred("Routines"))
 MOST_ROUTINES = 50
 MOST_FAILED_RUNS = 3
 # While the model is out, a run is tried this often at least, and until this long has passed or the next run is due.
@@ -35,7 +36,12 @@ PATIENCE = timedelta(hours=6)
 SOON = timedelta(days=2)
 
 
-class Runner(Protocol):
+class ResumeRoutine(Action):
+    action = "routine.resume"
+    id: str
+
+
+class RoutineRunner(Protocol):
     async def __call__(self, routine: str, due: datetime, prompt: str, /) -> str | None:
         """Do the run of that time, once, and return why it failed. It raises a `Failure` while the model is out."""
 
@@ -54,7 +60,7 @@ class RoutineCreate(LocalWrite[RoutineArguments, Creation]):
     change = Creation
     # No door token can hold it.
     scope = "routines:write"
-    deed = "set the routine"
+    not_done = deferred("I did not set the routine.")
 
     def __init__(self, db: Database, update: ReminderUpdate) -> None:
         self._db = db
@@ -99,7 +105,7 @@ async def _require_room(db: Reader) -> None:
 
 
 class Routines:
-    def __init__(self, db: Database, run: Runner) -> None:
+    def __init__(self, db: Database, run: RoutineRunner) -> None:
         self._db = db
         self._run = run
 
@@ -117,9 +123,9 @@ class Routines:
             if await job.still_stands(tx):
                 await _move_on(tx, routine, fault)
 
-    async def on_resume(self, request: Request) -> str | None:
+    async def on_resume(self, request: Request, tapped: ResumeRoutine) -> str | None:
         async with request.write() as tx:
-            routine = await store.load(tx, request.data["id"])
+            routine = await store.load(tx, tapped.id)
             if routine.status != Status.PAUSED:
                 return "That routine is not paused."
             next_at = next_due(routine.schedule, tx.now)
@@ -134,14 +140,22 @@ class Routines:
 
 async def _move_on(tx: Tx, routine: Reminder, fault: str | None) -> None:
     # Counted from now, so all the runs that were missed collapse into this one.
-    next_at, failures = next_due(routine.schedule, tx.now), routine.failures + 1 if fault else 0
-    status = Status.DONE if next_at is None else Status.PAUSED if failures >= MOST_FAILED_RUNS else Status.OPEN
-    named = f"the routine “{one_line(routine.text, 80)}”"
-    if status == Status.PAUSED:
-        notice = join(f"⚠️ I have paused {named}, since it failed {failures} times in a row. {fault}")
-        await outbox.send(tx, Message(notice, [[Button("Resume", RESUME, {"id": routine.id})]], [routine.id]))
+    next_at = next_due(routine.schedule, tx.now)
+    failures = routine.failures + 1 if fault else 0
+    status = Status.OPEN if next_at else Status.DONE
+    text = one_line(routine.text, 80)
+    if next_at and failures >= MOST_FAILED_RUNS:
+        notice = tr(
+            "⚠️ I have paused the routine “{text}”, since it failed {times} times in a row. {reason}",
+            text=text,
+            times=failures,
+            reason=fault,
+        )
+        await outbox.send(tx, Message(notice, [[ResumeRoutine(id=routine.id).button(tr("Resume"))]], [routine.id]))
         await audit.record(tx, "secretary", "routine", "paused", routine.id)
+        status = Status.PAUSED
         failures = 0
     elif fault and (next_at is None or next_at - tx.now > SOON):
-        await outbox.send(tx, Message(f"⚠️ I could not run {named}. {fault}", items=[routine.id]))
+        notice = tr("⚠️ I could not run the routine “{text}”. {reason}", text=text, reason=fault)
+        await outbox.send(tx, Message(notice, items=[routine.id]))
     await store.save(tx, replace(routine, status=status, next_at=next_at, failures=failures))

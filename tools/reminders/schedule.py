@@ -9,7 +9,8 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 from pydantic import BaseModel, Field
 
-from tools.core.errors import invalid
+from tools.core.errors import bad_call
+from tools.core.text.i18n import tr
 from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import show_date, show_in_both, to_instant, to_local
 
@@ -72,11 +73,11 @@ def _candidates(schedule: Repeating, after: datetime) -> Iterator[datetime]:
 
 def _cron(expression: str, start: datetime) -> CronSim:
     if len(expression.split()) != 5:
-        raise invalid("cron needs five fields: minute, hour, day, month, weekday.")
+        raise bad_call("cron needs five fields: minute, hour, day, month, weekday.")
     try:
         return CronSim(expression, start)
     except CronSimError as error:
-        raise invalid(f"That cron expression is not valid: {error}.") from None
+        raise bad_call(f"That cron expression is not valid: {error}.") from None
 
 
 def _rising(times: Iterator[datetime], after: datetime) -> Iterator[datetime]:
@@ -88,15 +89,26 @@ def _rising(times: Iterator[datetime], after: datetime) -> Iterator[datetime]:
 
 def describe(schedule: Schedule, owner: ZoneInfo) -> str:
     if isinstance(schedule, Task):
-        return f"Due {show_date(schedule.due_date)}" if schedule.due_date else "No date"
+        if schedule.due_date is None:
+            return tr("No date")
+        return tr("Due {date}", date=show_date(schedule.due_date))
     zone = ZoneInfo(schedule.zone)
     if isinstance(schedule, Once):
         return show_in_both(schedule.at, zone, owner)
+    words = _how_it_repeats(schedule, zone)
+    if zone.key != owner.key:
+        words += f" ({zone.key})"
+    if schedule.until:
+        words = tr("{rule}, until {date}", rule=words, date=show_date(to_local(schedule.until, zone)))
+    return words
+
+
+def _how_it_repeats(schedule: Repeating, zone: ZoneInfo) -> str:
     if isinstance(schedule, Cron):
-        words = _cron(schedule.cron, datetime(2000, 1, 1)).explain()
-    else:
-        rule = RepeatRule.parse(schedule.rrule)
-        timed = rule.within_a_day or {"BYHOUR", "BYMINUTE"} & rule.parts.keys()
-        words = rule.describe(zone).replace("every", "Every" if timed else f"At {schedule.first:%H:%M} every", 1)
-    words += "" if zone.key == owner.key else f" ({zone.key})"
-    return words + (f", until {show_date(to_local(schedule.until, zone))}" if schedule.until else "")
+        return _cron(schedule.cron, datetime(2000, 1, 1)).explain()
+    rule = RepeatRule.parse(schedule.rrule)
+    words = rule.describe(zone)
+    names_its_times = rule.within_a_day or {"BYHOUR", "BYMINUTE"} & rule.parts.keys()
+    if names_its_times:
+        return words[:1].upper() + words[1:]
+    return tr("At {time} {rule}", time=f"{schedule.first:%H:%M}", rule=words)

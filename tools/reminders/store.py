@@ -1,5 +1,6 @@
 """Reminders as stored. Saving one also sets the job that delivers it."""
 
+import json
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -8,6 +9,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from tools.core.errors import Code, Failure
 from tools.core.jobs import scheduler
+from tools.core.outbox import outbox
 from tools.core.storage.db import Reader, Row, Tx, optional_instant
 from tools.reminders.schedule import Schedule, Task
 
@@ -89,9 +91,22 @@ async def listed(db: Reader, *, include_closed: bool = False) -> list[Reminder]:
     return list(map(_reminder, await db.all(f"SELECT * FROM reminders {where} ORDER BY rowid")))
 
 
+async def prune_closed(tx: Tx, before: datetime) -> None:
+    """A closed reminder stays for as long as a kept message shows it, whatever its age."""
+    sql = "DELETE FROM reminders WHERE status IN ('done', 'cancelled') AND id NOT IN (SELECT value FROM json_each(?))"
+    await tx.run(sql, json.dumps(await outbox.shown_items(tx)))
+
+
 def _reminder(row: Row) -> Reminder:
-    schedule = _SCHEDULE.validate_json(row["schedule"])
-    times = optional_instant(row["next_at"]), optional_instant(row["snoozed_until"])
-    unless = Unless.model_validate_json(row["unless"]) if row["unless"] else None
-    counts = row["version"], bool(row["routine"]), row["failures"]
-    return Reminder(row["id"], row["text"], Status(row["status"]), schedule, *times, *counts, unless)
+    return Reminder(
+        id=row["id"],
+        text=row["text"],
+        status=Status(row["status"]),
+        schedule=_SCHEDULE.validate_json(row["schedule"]),
+        next_at=optional_instant(row["next_at"]),
+        snoozed_until=optional_instant(row["snoozed_until"]),
+        version=row["version"],
+        routine=bool(row["routine"]),
+        failures=row["failures"],
+        unless=Unless.model_validate_json(row["unless"]) if row["unless"] else None,
+    )

@@ -9,11 +9,12 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from tools.core.errors import Code, Failure, invalid
+from tools.core.errors import Code, Failure, bad_call, invalid
 from tools.core.ids import new_id
 from tools.core.outbox.message import Text, bold, lines
 from tools.core.storage.db import Database, Tx
 from tools.core.text.clean import clean, one_line
+from tools.core.text.i18n import deferred, tr
 from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, Tap
 from tools.reminders import store, views
 from tools.reminders.answers import Answers
@@ -75,7 +76,7 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
     arguments = UpdateArguments
     change = Amendment
     scope = "reminders:write"
-    deed = "change the reminder"
+    not_done = deferred("I did not change the reminder.")
     tap = Tap.AFTER_OUTSIDE_TEXT
     group = "reminders"
 
@@ -85,15 +86,15 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
     async def plan(self, arguments: UpdateArguments, context: Context) -> Amendment:
         reminder = await store.load(self._db.read, arguments.id)
         if reminder.routine and not context.caller.holds("routines:write"):
-            raise Failure(Code.NOT_FOUND, "There is no such reminder.")
+            raise Failure(Code.NOT_FOUND, tr("There is no such reminder."))
         schedule = await asyncio.to_thread(schedule_of, _completed(arguments, reminder.schedule), context)
-        # A new time on a closed reminder can only mean that it should come again.
-        status = Status(arguments.status) if arguments.status else Status.OPEN if schedule else None
+        status = _new_status(arguments, schedule)
         if not (arguments.text or status):
-            raise invalid("Give a new text, time or status.")
+            raise bad_call("Give a new text, time or status.")
         if reminder.routine and (arguments.text or status == Status.OPEN):
             # Its prompt and its times are what the owner tapped on.
-            raise Failure(Code.DENIED, "A routine can only be stopped. To change one, stop it and propose another.")
+            sentence = tr("A routine can only be stopped. To change one, stop it and propose another.")
+            raise Failure(Code.DENIED, sentence)
         return Amendment(
             id=reminder.id,
             version=reminder.version,
@@ -105,10 +106,10 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
         )
 
     def summary(self, change: Amendment, zone: ZoneInfo) -> str:
-        return f"{_VERBS[change.status]} “{one_line(change.was, 80)}”"
+        return views.change_summary(change.status, change.was)
 
     def card(self, change: Amendment, zone: ZoneInfo) -> Text:
-        heading = f"⏰ {_VERBS[change.status]} this reminder?"
+        heading = views.change_question(change.status)
         text = f"{change.was}\nNew text: {change.text}" if change.text else change.was
         if change.schedule and change.after:
             return views.details(heading, text, change.schedule, change.after, zone)
@@ -120,52 +121,56 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
     async def apply(self, tx: Tx, change: Amendment, zone: ZoneInfo) -> Outcome:
         old = await store.load(tx, change.id)
         if old.version != change.version:
-            raise Failure(Code.VERSION_CONFLICT, "The reminder has changed since, so I left it as it is.")
-        new = replace(
-            old,
-            text=change.text or old.text,
-            schedule=change.schedule or old.schedule,
-            status=change.status or old.status,
-            version=old.version + 1,
-        )
-        after = change.after if change.schedule and change.after else tx.now
-        if change.schedule:
-            # Without `after` this is an Undo, which must not send again what was sent already.
-            due = first_due(new.schedule, after) if change.after else next_due(new.schedule, after)
-            new = replace(new, next_at=due, snoozed_until=None)
-        elif change.status == Status.OPEN and not isinstance(new.schedule, Once):
-            new = replace(new, next_at=next_due(new.schedule, after))
+            raise Failure(Code.VERSION_CONFLICT, tr("The reminder has changed since, so I left it as it is."))
+        after = tx.now
+        if change.schedule and change.after:
+            after = change.after
+        new = _amended(old, change, after)
         await store.save(tx, new)
-        heading = f"{views.noun(new.schedule, new.routine)} {_DONE[change.status]}"
         shown = new.schedule if new.status == Status.OPEN else Task()
-        undo = Amendment(
-            id=new.id,
-            version=new.version,
-            was=new.text,
-            text=old.text if change.text else None,
-            schedule=old.schedule if change.schedule else None,
-            status=old.status if change.status else None,
-            # A one-off that had not been sent is sent after the Undo, late if need be.
-            after=tx.now if isinstance(old.schedule, Once) and old.next_at else None,
-        )
-        receipt = views.details(heading, new.text, shown, after, zone)
-        return Outcome(receipt=receipt, item=views.item(new, zone), undo=self.planned(undo))
+        receipt = views.details(views.change_receipt(change.status, new), new.text, shown, after, zone)
+        return Outcome(receipt=receipt, item=views.item(new, zone), undo=self.planned(_undo(change, old, new, tx.now)))
 
 
-_VERBS = {
-    None: "Change",
-    Status.OPEN: "Reopen",
-    Status.DONE: "Complete",
-    Status.CANCELLED: "Cancel",
-    Status.PAUSED: "Pause",
-}
-_DONE = {
-    None: "changed",
-    Status.OPEN: "reopened",
-    Status.DONE: "done",
-    Status.CANCELLED: "cancelled",
-    Status.PAUSED: "paused",
-}
+def _new_status(arguments: UpdateArguments, schedule: Schedule | None) -> Status | None:
+    if arguments.status:
+        return Status(arguments.status)
+    if schedule:
+        # A new time on a closed reminder can only mean that it should come again.
+        return Status.OPEN
+    return None
+
+
+def _amended(old: Reminder, change: Amendment, after: datetime) -> Reminder:
+    new = replace(
+        old,
+        text=change.text or old.text,
+        schedule=change.schedule or old.schedule,
+        status=change.status or old.status,
+        version=old.version + 1,
+    )
+    if change.schedule and change.after:
+        return replace(new, next_at=first_due(new.schedule, after), snoozed_until=None)
+    if change.schedule:
+        # This is an Undo, which must not send again what was sent already.
+        return replace(new, next_at=next_due(new.schedule, after), snoozed_until=None)
+    if change.status == Status.OPEN and not isinstance(new.schedule, Once):
+        return replace(new, next_at=next_due(new.schedule, after))
+    return new
+
+
+def _undo(change: Amendment, old: Reminder, new: Reminder, now: datetime) -> Amendment:
+    # A one-off that had not been sent is sent after the Undo, late if need be.
+    was_unsent = isinstance(old.schedule, Once) and old.next_at is not None
+    return Amendment(
+        id=new.id,
+        version=new.version,
+        was=new.text,
+        text=old.text if change.text else None,
+        schedule=old.schedule if change.schedule else None,
+        status=old.status if change.status else None,
+        after=now if was_unsent else None,
+    )
 
 
 def _completed(asked: UpdateArguments, current: Schedule) -> UpdateArguments:
@@ -189,7 +194,7 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
     arguments = CreateArguments
     change = Creation
     scope = "reminders:write"
-    deed = "set the reminder"
+    not_done = deferred("I did not set the reminder.")
     tap = Tap.NEVER
 
     def __init__(self, update: ReminderUpdate, answers: Answers) -> None:
@@ -202,16 +207,18 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
         unless = None
         if arguments.unless_reply_to:
             if isinstance(schedule, Task):
-                raise invalid("unless_reply_to needs a time.")
+                raise bad_call("unless_reply_to needs a time.")
             watch, who = await self._answers.watch(arguments.unless_reply_to, context.caller)
             unless = Unless(watch=watch, who=who)
         return Creation(text=words(arguments.text), schedule=schedule, after=context.caller.written_at, unless=unless)
 
     def summary(self, change: Creation, zone: ZoneInfo) -> str:
-        return f"New {views.noun(change.schedule).lower()} “{one_line(change.text, 80)}”"
+        if isinstance(change.schedule, Task):
+            return tr("New task “{text}”", text=one_line(change.text, 80))
+        return tr("New reminder “{text}”", text=one_line(change.text, 80))
 
     def card(self, change: Creation, zone: ZoneInfo) -> Text:
-        heading = f"⏰ Add this {views.noun(change.schedule).lower()}?"
+        heading = tr("⏰ Add this task?") if isinstance(change.schedule, Task) else tr("⏰ Add this reminder?")
         return views.details(heading, change.text, change.schedule, change.after, zone, change.unless)
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:

@@ -1,15 +1,28 @@
-"""One streamed call to the model, with the SDK's errors turned into ours. It never retries."""
+"""Anthropic's Messages API, streamed through its SDK."""
 
 import asyncio
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from bot.agent.models.messages import Media, ModelMessage, Part, TextPart, ToolCall, ToolResult
+from bot.agent.models.protocol import (
+    MOST_TOKENS,
+    BrokeOff,
+    HistoryRefused,
+    KeyRefused,
+    ModelNotFound,
+    Prompt,
+    Reply,
+    Stop,
+    Usage,
+)
 from tools.core.errors import Code, Failure
 from tools.core.jobs.backoff import parse_retry_after
 from tools.core.text.clean import one_line
+from tools.core.text.i18n import tr
 from tools.core.tool import Json
 
 if TYPE_CHECKING:
@@ -17,41 +30,64 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-MOST_TOKENS = 16_000
 DEADLINE = 240.0
 LONGEST_SILENCE = 60.0
 
+_CACHED = {"cache_control": {"type": "ephemeral"}}
 _STREAMED = ("text", "thinking", "partial_json")
 _PASSING = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error")
+_STOPS = {
+    "end_turn": Stop.FINISHED,
+    "stop_sequence": Stop.FINISHED,
+    "tool_use": Stop.CALLS_TOOLS,
+    "pause_turn": Stop.PAUSED,
+    "schema_enforcement_failed": Stop.MALFORMED,
+    "model_context_window_exceeded": Stop.CONTEXT_FULL,
+    "refusal": Stop.REFUSED,
+}
 
 
-class HistoryRefused(Failure):
-    """The conversation is too long or no longer valid, so sending it again cannot help."""
+@dataclass
+class _Stream:
+    """What has arrived of one answer."""
+
+    usage: Usage
+    on_text: Callable[[str], None] | None
+    message: Any = None
+    characters: int = 0
+
+    async def read(self, events: Any) -> None:
+        async for event in events:
+            if event.type in ("message_start", "message_delta"):
+                self.message = events.current_message_snapshot
+                self._note_usage(self.message.usage)
+            elif event.type == "content_block_delta":
+                # Output is only reported at the end, so until then it is estimated.
+                self.characters += sum(len(getattr(event.delta, name, "")) for name in _STREAMED)
+                self.usage.output = self.characters // 3
+            elif event.type == "text" and self.on_text:
+                self.on_text(event.text)
+
+    def _note_usage(self, reported: Any) -> None:
+        self.usage.input = reported.input_tokens or 0
+        self.usage.cache_written = reported.cache_creation_input_tokens or 0
+        self.usage.cache_read = reported.cache_read_input_tokens or 0
+        self.usage.output = reported.output_tokens or 0
 
 
-class BrokeOff(Failure):
-    """The model worked on an answer that never arrived whole. Unlike an outage, each such try costs money."""
-
-
-@dataclass(frozen=True)
-class Reply:
-    content: list[Json]
-    stop_reason: str
-
-    @property
-    def text(self) -> str:
-        return "".join(block["text"] for block in self.content if block["type"] == "text")
-
-
-class Model:
+class AnthropicModel:
     def __init__(self, key: str, base_url: str) -> None:
         self._key = key
         self._base_url = base_url
         self._client: asyncio.Future[anthropic.AsyncAnthropic] | None = None
 
-    async def ready(self) -> "anthropic.AsyncAnthropic":
+    async def ready(self) -> None:
+        await self._connected()
+
+    async def _connected(self) -> "anthropic.AsyncAnthropic":
         """Importing the SDK takes seconds, so it happens once, in a thread."""
-        self._client = self._client or asyncio.ensure_future(asyncio.to_thread(self._connect))
+        if self._client is None:
+            self._client = asyncio.ensure_future(asyncio.to_thread(self._connect))
         return await asyncio.shield(self._client)
 
     def _connect(self) -> "anthropic.AsyncAnthropic":
@@ -71,68 +107,106 @@ class Model:
 
     async def close(self) -> None:
         if self._client:
-            await (await self._client).close()
+            client = await self._client
+            await client.close()
 
     async def reply(
-        self, prompt: Json, messages: list[Json], usage: Json, on_text: Callable[[str], None], most: int = MOST_TOKENS
+        self,
+        prompt: Prompt,
+        messages: Sequence[ModelMessage],
+        usage: Usage,
+        *,
+        on_text: Callable[[str], None] | None = None,
+        most_tokens: int = MOST_TOKENS,
     ) -> Reply:
-        """`usage` is filled as it is reported, because a call that fails midway is still paid for."""
-        client = await self.ready()
+        client = await self._connected()
         import anthropic
 
         # As extra body, the history skips the SDK's walk over every block, whose cost grows with each turn.
-        body = {**prompt, "messages": messages}
-        message: Any = None
-        streamed, timed_out = 0, False
+        body = _request(prompt, messages)
+        stream = _Stream(usage, on_text)
+        timed_out = False
         try:
-            async with (
-                asyncio.timeout(DEADLINE),
-                client.messages.stream(model=prompt["model"], max_tokens=most, messages=[], extra_body=body) as stream,
-            ):
-                async for event in stream:
-                    if event.type in ("message_start", "message_delta"):
-                        message = stream.current_message_snapshot
-                        usage.update(message.usage.to_dict())
-                    elif event.type == "content_block_delta":
-                        # Output is only reported at the end, so until then it is estimated.
-                        streamed += sum(len(getattr(event.delta, name, "")) for name in _STREAMED)
-                        usage["output_tokens"] = streamed // 3
-                    elif event.type == "text":
-                        on_text(event.text)
+            call = client.messages.stream(model=prompt.model, max_tokens=most_tokens, messages=[], extra_body=body)
+            async with asyncio.timeout(DEADLINE), call as events:
+                await stream.read(events)
         except anthropic.APIStatusError as error:
-            if not streamed:
+            if not stream.characters:
                 raise _translate(error) from None
         except TimeoutError:
             timed_out = True
         # The SDK raises the last two for a stream that is out of order or holds broken JSON.
         except (anthropic.APIError, ValueError, RuntimeError) as error:
             log.warning("The model's stream failed: %s", type(error).__name__)
-        if message is None or message.stop_reason is None:
-            if streamed or timed_out:
-                raise BrokeOff(Code.UNAVAILABLE, "The model's answer broke off.")
-            raise Failure(Code.UNAVAILABLE, "The model cannot be reached.")
-        return Reply(_storable(message.content), message.stop_reason)
+        if stream.message is not None and stream.message.stop_reason is not None:
+            return _reply(stream.message)
+        if stream.characters or timed_out:
+            raise BrokeOff(Code.UNAVAILABLE, tr("The model's answer broke off."))
+        raise Failure(Code.UNAVAILABLE, tr("The model cannot be reached."))
 
 
-def _storable(content: list[Any]) -> list[Json]:
-    """The API refuses blank text blocks in a history, and a lone surrogate cannot be sent at all."""
-    blocks = [block.to_dict() for block in content if block.type != "text" or block.text.strip()]
-    return list(json.loads(json.dumps(blocks, ensure_ascii=False).encode(errors="replace")))
+def _request(prompt: Prompt, messages: Sequence[ModelMessage]) -> Json:
+    body: Json = {"model": prompt.model}
+    if prompt.system:
+        # This breakpoint lets a new conversation reuse the cached tools and system prompt.
+        body["system"] = [{"type": "text", "text": prompt.system, **_CACHED}]
+    if prompt.tools:
+        body["tools"] = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
+            for tool in prompt.tools
+        ]
+        # With tools there will be further steps, which reuse the cached history.
+        body |= _CACHED
+    if prompt.answer_schema:
+        body["output_config"] = {"effort": "low", "format": {"type": "json_schema", "schema": prompt.answer_schema}}
+    body["messages"] = [{"role": each.role, "content": list(map(_block, each.content))} for each in messages]
+    return body
+
+
+def _block(part: Part) -> Json:
+    block: Json
+    match part:
+        case TextPart():
+            block = {"type": "text", "text": part.text}
+        case ToolCall():
+            block = {"type": "tool_use", "id": part.id, "name": part.name, "input": part.arguments}
+        case ToolResult():
+            block = {"type": "tool_result", "tool_use_id": part.call_id, "content": part.content}
+            if part.is_error:
+                block["is_error"] = True
+        case Media():
+            kind = "document" if part.media_type == "application/pdf" else "image"
+            block = {"type": kind, "source": {"type": "base64", "media_type": part.media_type, "data": part.base64}}
+        case _:
+            block = {"type": part.type}
+    return block | (part.model_extra or {})
+
+
+def _reply(message: Any) -> Reply:
+    # The API refuses blank text blocks in a history, and a lone surrogate cannot be sent at all.
+    blocks = [block.to_dict() for block in message.content if block.type != "text" or block.text.strip()]
+    encoded = json.dumps({"role": "assistant", "content": blocks}, ensure_ascii=False).encode(errors="replace")
+    return Reply(ModelMessage.model_validate(json.loads(encoded)), _STOPS.get(message.stop_reason, Stop.CUT_OFF))
+
+
+def _is_out_of_credit(error: "anthropic.APIStatusError") -> bool:
+    if error.status_code == 400 and "credit balance" in (error.api_message or ""):
+        return True
+    return error.status_code == 402 or error.type == "billing_error" or "spend_limit" in (error.error_code or "")
 
 
 def _translate(error: "anthropic.APIStatusError") -> Failure:
     status = error.status_code
     log.warning("The model answered %d %s: %s", status, error.type, one_line(error.api_message or "", 200))
-    out_of_credit = status == 400 and "credit balance" in (error.api_message or "")
-    if status == 402 or error.type == "billing_error" or "spend_limit" in (error.error_code or "") or out_of_credit:
-        return Failure(Code.BLOCKED, "The model account is out of credit or at its spend limit, so check its billing.")
+    if _is_out_of_credit(error):
+        sentence = tr("The model account is out of credit or at its spend limit, so check its billing.")
+        return Failure(Code.BLOCKED, sentence)
     if status in (408, 409, 429) or status >= 500 or error.type in _PASSING:
         retry_after = parse_retry_after(error.response.headers.get("retry-after"))
-        return Failure(Code.UNAVAILABLE, "The model is overloaded or down.", retry_after=retry_after)
+        return Failure(Code.UNAVAILABLE, tr("The model is overloaded or down."), retry_after=retry_after)
     if status in (401, 403):
-        return Failure(Code.DENIED, "The model key was refused, so check ANTHROPIC_API_KEY and restart me.")
+        return KeyRefused()
     if status == 404 or 300 <= status < 400:
-        return Failure(Code.NOT_FOUND, "The model was not found, so check MODEL and ANTHROPIC_BASE_URL and restart me.")
-    return HistoryRefused(
-        Code.INVALID, "The model would not take that request, so try a shorter one; the log has its reason."
-    )
+        return ModelNotFound()
+    sentence = tr("The model would not take that request, so try a shorter one; the log has its reason.")
+    return HistoryRefused(Code.INVALID, sentence)

@@ -5,6 +5,7 @@ import pytest
 
 from bot.agent import history, loop
 from bot.agent.budget import cost
+from bot.agent.models.protocol import Usage
 from tests.fakes.anthropic import Step, call, say, together
 from tests.world import until
 from tools.core.outbox.message import RECEIPT_MARKER
@@ -267,11 +268,9 @@ async def test_budget_is_hard_durable_announced_once_and_spares_reminders(world)
 
 
 def test_cost_counts_every_kind_of_token_and_an_unknown_model_as_the_dearest():
-    usage = dict.fromkeys(
-        ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"), 10**6
-    )
+    usage = Usage(input=10**6, cache_written=10**6, cache_read=10**6, output=10**6)
     assert cost("claude-sonnet-5-6", usage) == pytest.approx(2 + 2.5 + 0.1 + 10)
-    assert cost("local-model", {"input_tokens": 10**6, "cache_read_input_tokens": None}) == 8
+    assert cost("local-model", Usage(input=10**6)) == 8
 
 
 async def test_without_a_key_commands_still_work(unstarted):

@@ -3,7 +3,7 @@ import json
 from tests.bot.capture.samples import FORWARD
 from tests.fakes.anthropic import call, say
 from tests.letters import letter
-from tools.core.tool import Caller, Origin
+from tools.core.caller import Caller, Origin
 
 
 async def talk(world, words, answer, **fields):

@@ -8,9 +8,9 @@ from tests.bot.capture.samples import FORWARD, OURS, docx, pdf, picture
 from tests.fakes.anthropic import KEY, call, media, say
 from tests.world import until
 from tools.core.errors import invalid
-from tools.core.feature import FileReader, FileText
+from tools.core.feature import FileReader, FileText, OnTap
 from tools.core.outbox import outbox
-from tools.core.outbox.message import File, Message
+from tools.core.outbox.message import Action, File, Message
 from tools.core.text.clean import outside
 from tools.reminders import api as reminders
 
@@ -234,10 +234,14 @@ async def test_file_with_a_reader_reaches_the_model_only_as_its_reading(unstarte
 async def test_any_file_in_reply_to_a_message_that_takes_files_goes_there_with_a_name(unstarted, monkeypatch):
     files = []
 
-    async def take(request):
+    class Take(Action):
+        action = "take"
+        id: str
+
+    async def take(request, replied_to):
         files.append((request.file.name, request.file.media_type))
 
-    world = await start_with(unstarted, monkeypatch, actions={"take": take})
+    world = await start_with(unstarted, monkeypatch, actions=[OnTap(Take, take)])
     async with world.app.db.write() as tx:
         await outbox.send(tx, Message("A draft", items=["d"], takes_files="take"))
     await world.settle()

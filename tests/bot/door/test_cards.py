@@ -94,8 +94,10 @@ async def test_a_token_cannot_fill_the_chat(door):
         proposal = (await visitor.tool("reminder_create", text="tea"))["proposal_id"]
         assert (await visitor.tool("pending", action="show", id=proposal))["items"][0]["status"] == "pending"
     assert len(world.telegram.sent) == 1
-    answers = [await visitor.write("POST", "/tools/reminder_create", {"text": f"t{n}"}) for n in range(caps.MOST_OPEN)]
-    assert [each.status_code for each in answers] == [202] * (caps.MOST_OPEN - 1) + [429]
+    answers = [
+        await visitor.write("POST", "/tools/reminder_create", {"text": f"t{n}"}) for n in range(caps.MOST_OPEN_A_TOKEN)
+    ]
+    assert [each.status_code for each in answers] == [202] * (caps.MOST_OPEN_A_TOKEN - 1) + [429]
     assert (
         answers[-1].headers["Retry-After"] == "60"
         and (await (await door.visitor()).tool("reminder_create", text="t"))["ok"]

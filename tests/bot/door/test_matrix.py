@@ -5,10 +5,10 @@ from jsonschema import Draft202012Validator
 
 from bot.door.route import BASE
 from bot.door.server import ROUTES
-from bot.door.tokens import SCOPES
 from tests.bot.door.visitor import JANUARY, Visitor, outcome
 from tests.fakes.google import ME
 from tests.letters import letter
+from tools.core.caller import DOOR_SCOPES
 
 TIMES = ("2027-01-12T10:00", "2027-01-12T11:00")
 INVITED = {"organizer": {"email": "ann@example.org"}, "attendees": [{"email": ME, "self": True}]}
@@ -105,7 +105,7 @@ async def test_each_scope_opens_its_own_calls_and_no_write_happens_without_a_tap
     world = filled.world
     tables = "note_versions", "reminders", "calendar_events", "facts"
     before = [world.sql(f"SELECT * FROM {table}") for table in tables]
-    for held in SCOPES:
+    for held in DOOR_SCOPES:
         visitor = await filled.visitor(held)
         calls = await everything(filled, visitor)
         for method, path, scope, given in calls:

@@ -9,7 +9,7 @@ import httpx
 from bot.door import tokens
 from bot.door.route import BASE
 from tools.calendar.api import change_feed
-from tools.core.tool import Caller, Origin
+from tools.core.caller import DOOR_SCOPES, Caller, Origin
 
 JANUARY = {"from": "2027-01-01", "to": "2027-02-01"}
 
@@ -60,7 +60,7 @@ class Door:
         async with self.world.app.db.write() as tx:
             known = await change_feed.calendars(tx)
             ids = frozenset(each.id for each in known if calendars is None or each.info.name in calendars)
-            grant = tokens.Grant(frozenset(scopes or tokens.SCOPES), ids, prefix, details, tx.now + timedelta(days))
+            grant = tokens.Grant(frozenset(scopes or DOOR_SCOPES), ids, prefix, details, tx.now + timedelta(days))
             return Visitor(self.world, self.client, await tokens.create(tx, name or uuid.uuid4().hex, grant))
 
     async def revoke(self, name, *, noticed=True):

@@ -11,8 +11,9 @@ from tests.fakes.anthropic import say
 from tests.letters import LOGIN, letter, own
 from tests.world import BERLIN, START, ics
 from tools.assist.suggestions import linked_data
+from tools.core.caller import Caller, Origin
 from tools.core.time.zones import Whereabouts
-from tools.core.tool import Caller, Context, Origin
+from tools.core.tool import Context
 
 OFF = {"reservationStatus": "http://schema.org/ReservationCancelled"}
 AIRLINE = "Air <trips@air.example>"

@@ -159,7 +159,7 @@ async def test_busy_access_keeps_titles_from_the_model(linked, level):
     linked.google.add("canary", *at("10:00", "11:00"), location="canary")
     linked.write_calendar("bad.ics", ics("SUMMARY:canary\nDTSTART:never"))
     await linked.send("/calendar_access Busy")
-    linked.sql("UPDATE marks SET value = ? WHERE name = 'calendar.access'", level)
+    linked.sql("UPDATE access_levels SET level = ? WHERE area = 'calendar'", level)
     listed = await linked.tool("calendar_list", **DAY)
     [event] = listed["items"]
     refused = [

@@ -2,8 +2,8 @@ import pytest
 
 from tests.fakes.clock import FakeClock
 from tests.world import START
+from tools.core.caller import Caller, Origin
 from tools.core.storage.db import open_database
-from tools.core.tool import Caller, Origin
 
 
 @pytest.fixture

@@ -44,7 +44,7 @@ async def test_typed_path_opens_its_note_or_its_folder_in_any_case(world, save):
 async def test_note_that_was_opened_from_no_list_can_be_deleted(world, save):
     note = await save("/a.md", "words")
     async with world.app.db.write() as tx:
-        await outbox.send(tx, await api.draw(tx, {"screen": "note", "id": note["id"]}, BERLIN))
+        await outbox.send(tx, await api.draw(tx, api.Screen(screen="note", id=note["id"]), BERLIN))
     await world.settle()
     assert (await world.tap(world.last, "Delete")).text.startswith("No notes.")
 

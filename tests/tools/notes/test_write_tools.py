@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tools.core.actions.dispatcher import Call
+from tools.core.caller import Caller, Origin
 from tools.core.storage.db import Tx
-from tools.core.tool import Caller, Origin
 from tools.notes import api, difference
 
 TABLES = ("notes", "note_versions", "note_index_data", "mutations", "outbox")

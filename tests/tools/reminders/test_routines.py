@@ -8,7 +8,7 @@ import pytest
 from tests.fakes.anthropic import call, say, together
 from tests.letters import LOGIN, letter, own
 from tests.world import until
-from tools.core.tool import Caller, Origin
+from tools.core.caller import Caller, Origin
 
 PROMPT = "List what I promised people"
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from functools import lru_cache
 from itertools import chain, islice
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from tools.assist.places import find_zone, zones_in
@@ -12,20 +13,33 @@ from tools.calendar.api import MOST_IN_A_MAIL, Booking
 from tools.core.errors import Failure, invalid
 from tools.core.ids import new_id
 from tools.core.text.clean import one_line
+from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import DAY, parse_iso
 from tools.core.time.zones import zone_names
 from tools.core.tool import Context, Json
 
 DEEPEST = 6
 
+
 # What a journey is called, where its number is, and what its two ends are.
+class _Journey(NamedTuple):
+    # A deferred message.
+    name: str
+    number_field: str
+    # What its two ends are, as in departureAirport.
+    stop: str
+
+
 _JOURNEYS = {
-    "FlightReservation": ("Flight", "flightNumber", "Airport"),
-    "TrainReservation": ("Train", "trainNumber", "Station"),
-    "BusReservation": ("Bus", "busNumber", "BusStop"),
-    "BoatReservation": ("Ferry", "name", "BoatTerminal"),
+    "FlightReservation": _Journey(deferred("Flight"), "flightNumber", "Airport"),
+    "TrainReservation": _Journey(deferred("Train"), "trainNumber", "Station"),
+    "BusReservation": _Journey(deferred("Bus"), "busNumber", "BusStop"),
+    "BoatReservation": _Journey(deferred("Ferry"), "name", "BoatTerminal"),
 }
-_PREFIXES = {"FoodEstablishmentReservation": "Table at ", "RentalCarReservation": "Rental car: "}
+_TITLES = {
+    "FoodEstablishmentReservation": deferred("Table at {name}"),
+    "RentalCarReservation": deferred("Rental car: {name}"),
+}
 
 
 def bookings(data: Sequence[object], context: Context) -> list[Booking]:
@@ -91,17 +105,19 @@ def _address(place: object) -> str:
 
 def _ends(node: Json) -> tuple[list[object], list[str]]:
     """Where a journey begins and ends, and what the two are called."""
-    ends = [_at(node, "reservationFor", f"{end}{_JOURNEYS[_type(node)][2]}") for end in ("departure", "arrival")]
+    ends = [_at(node, "reservationFor", f"{end}{_JOURNEYS[_type(node)].stop}") for end in ("departure", "arrival")]
     return ends, [_text(end, "iataCode").upper() or _text({"end": end}, "end") for end in ends]
 
 
 def _journey(node: Json, context: Context) -> Booking:
-    noun, number_at, _ = _JOURNEYS[_type(node)]
-    trip, (ends, names) = _at(node, "reservationFor"), _ends(node)
-    number, carrier = _text(trip, number_at), _text(trip, "airline", "iataCode")
-    title = " ".join(
-        filter(None, [noun, carrier + number if number.isdigit() else number, " → ".join(filter(None, names))])
-    )
+    journey = _JOURNEYS[_type(node)]
+    trip = _at(node, "reservationFor")
+    ends, names = _ends(node)
+    number = _text(trip, journey.number_field)
+    if number.isdigit():
+        number = _text(trip, "airline", "iataCode") + number
+    route = " → ".join(filter(None, names))
+    title = " ".join(filter(None, [tr(journey.name), number, route]))
     start = _moment(trip, "departureTime")
     end = _moment(trip, "arrivalTime") if _text(trip, "arrivalTime") else None
     return _booking(title, _address(ends[0]), (start, end), ends, context)
@@ -114,11 +130,14 @@ def _visit(node: Json, context: Context) -> Booking:
     if _type(node) == "LodgingReservation":
         first, last = (_moment(node, f"check{end}Time", f"check{end}Date").isoformat()[:10] for end in ("in", "out"))
         beyond = (date.fromisoformat(last) + DAY).isoformat()
-        return Booking.of(context, f"Stay at {name or 'a hotel'}", _address(place), start_date=first, end_date=beyond)
+        title = tr("Stay at {name}", name=name) if name else tr("Stay at a hotel")
+        return Booking.of(context, title, _address(place), start_date=first, end_date=beyond)
     source = node if _text(node, "startTime") or _text(node, "pickupTime") else what
     start = _moment(source, "startTime", "startDate", "pickupTime")
     end = _moment(source, "endTime", "endDate") if _text(source, "endTime") or _text(source, "endDate") else None
-    return _booking(_PREFIXES.get(_type(node), "") + name, _address(place), (start, end), [place, place], context)
+    if _type(node) in _TITLES:
+        name = tr(_TITLES[_type(node)], name=name)
+    return _booking(name, _address(place), (start, end), [place, place], context)
 
 
 def _booking(
@@ -135,22 +154,36 @@ def _booking(
 
 def _zone(moment: datetime, place: object, otherwise: ZoneInfo) -> ZoneInfo:
     """The place's zone. An offset other than UTC is the local one, so the zone must agree with it."""
-    likely = [otherwise]
-    with suppress(Failure):
-        likely.insert(0, find_zone(_text(place, "address", "addressLocality")))
-    if (code := _text(place, "iataCode").upper()) and (name := _airport_zone(code)):
-        likely.insert(0, ZoneInfo(name))
-    local, country = moment.replace(tzinfo=None), zones_in(_text(place, "address", "addressCountry"))
+    likely = [*_named_zones(place), otherwise]
+    country = zones_in(_text(place, "address", "addressCountry"))
     if moment.utcoffset():
-        fixed_first = sorted(zone_names().values(), key=lambda name: not name.startswith("Etc/"))
-        zones = chain(likely, country, map(ZoneInfo, fixed_first))
-        return next((zone for zone in zones if moment.astimezone(zone).utcoffset() == moment.utcoffset()), otherwise)
-    # There is an Athens in Georgia too.
+        return _with_offset(moment, [*likely, *country]) or otherwise
+    # There is an Athens in Georgia too, so a city's zone must fit the country.
+    local = moment.replace(tzinfo=None)
     offsets = {zone.utcoffset(local) for zone in country}
-    fitting = [zone for zone in likely if not country or zone.utcoffset(local) in offsets]
-    if not (fitting or moment.tzinfo or len(offsets) == 1):
-        raise invalid("Its zone cannot be told.")
-    return (fitting or (country if len(offsets) == 1 else [otherwise]))[0]
+    for zone in likely:
+        if not country or zone.utcoffset(local) in offsets:
+            return zone
+    if len(offsets) == 1:
+        return country[0]
+    if moment.tzinfo:
+        return otherwise
+    raise invalid("Its zone cannot be told.")
+
+
+def _named_zones(place: object) -> Iterator[ZoneInfo]:
+    """Those of its airport and of its city."""
+    code = _text(place, "iataCode").upper()
+    if code and (name := _airport_zone(code)):
+        yield ZoneInfo(name)
+    with suppress(Failure):
+        yield find_zone(_text(place, "address", "addressLocality"))
+
+
+def _with_offset(moment: datetime, preferred: Sequence[ZoneInfo]) -> ZoneInfo | None:
+    fixed_first = sorted(zone_names().values(), key=lambda name: not name.startswith("Etc/"))
+    zones = chain(preferred, map(ZoneInfo, fixed_first))
+    return next((zone for zone in zones if moment.astimezone(zone).utcoffset() == moment.utcoffset()), None)
 
 
 @lru_cache(maxsize=256)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from importlib.resources import files
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
@@ -40,29 +41,40 @@ async def bookings(
     model: SmallModel, mail: Mail, answered: Mail | None, earlier: Sequence[Booking], context: Context
 ) -> list[Booking]:
     """`answered` is the owner's mail that it answers, and `earlier` is what its sender has booked so far."""
-    zone = context.zone
-    listed = "\n".join(f"{number}. {each.describe(zone)}" for number, each in enumerate(earlier, 1))
-    parts = (
-        f"The owner's zone is {zone.key}.",
-        f"Earlier bookings from this sender:\n{outside(listed)}" if earlier else None,
-        f"For context only. {presented(answered, zone)}" if answered else None,
-        f"The mail to read. {presented(mail, zone)}",
-    )
     instructions = (files("tools.assist.suggestions") / "model_extract.md").read_text(encoding="utf-8")
-    said = await model.ask(SHARE, instructions, "\n\n".join(filter(None, parts)), _Answer.model_json_schema())
-    found, own_words = [], _squeezed(f"{mail.head.subject} {mail.letter.text}")
+    question = _question(mail, answered, earlier, context.zone)
+    said = await model.ask(SHARE, instructions, question, _Answer.model_json_schema())
+    own_words = _squeezed(f"{mail.head.subject} {mail.letter.text}")
+    # One who picks a time that the owner offered becomes the meeting's guest.
+    guest = mail.head.sender.address if answered and not mail.head.automatic else None
+    found = []
     for event in _Answer.model_validate_json(said).events[:MOST_IN_A_MAIL]:
-        if not (quote := _squeezed(event.quote)) or quote not in own_words or not 0 <= event.changes <= len(earlier):
-            continue
-        known = earlier[event.changes - 1] if event.changes else Booking(reference=new_id("b"))
-        with suppress(Failure):
-            read = known if event.cancelled else Booking.of(context, event.title, event.location, **_times(event))
-            if answered and not (event.changes or mail.head.automatic):
-                read = read.with_guest(mail.head.sender.address)
-            found.append(
-                read.model_copy(update={"reference": known.reference, "leg": known.leg, "cancelled": event.cancelled})
-            )
+        quote = _squeezed(event.quote)
+        if quote and quote in own_words and 0 <= event.changes <= len(earlier):
+            with suppress(Failure):
+                found.append(_booking(event, earlier, guest, context))
     return found
+
+
+def _question(mail: Mail, answered: Mail | None, earlier: Sequence[Booking], zone: ZoneInfo) -> str:
+    parts = [f"The owner's zone is {zone.key}."]
+    if earlier:
+        listed = "\n".join(f"{number}. {each.describe(zone)}" for number, each in enumerate(earlier, 1))
+        parts.append(f"Earlier bookings from this sender:\n{outside(listed)}")
+    if answered:
+        parts.append(f"For context only. {presented(answered, zone)}")
+    parts.append(f"The mail to read. {presented(mail, zone)}")
+    return "\n\n".join(parts)
+
+
+def _booking(event: _Event, earlier: Sequence[Booking], guest: str | None, context: Context) -> Booking:
+    known = earlier[event.changes - 1] if event.changes else Booking(reference=new_id("b"))
+    booking = known
+    if not event.cancelled:
+        booking = Booking.of(context, event.title, event.location, **_times(event))
+    if guest is not None and not event.changes:
+        booking = booking.with_guest(guest)
+    return booking.model_copy(update={"reference": known.reference, "leg": known.leg, "cancelled": event.cancelled})
 
 
 def _squeezed(text: str) -> str:

@@ -1,6 +1,6 @@
 """The bookings that have been suggested, and what became of each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -9,9 +9,6 @@ from tools.core.actions import proposals
 from tools.core.actions.proposals import State
 from tools.core.storage.db import Reader, Row, Tx
 from tools.core.time.times import DAY
-
-# Names the cards that come from mail.
-CALLER = "mail"
 
 
 @dataclass(frozen=True)
@@ -35,23 +32,30 @@ async def upcoming(db: Reader, now: datetime) -> list[Suggestion]:
 
 
 async def _load(db: Reader, row: Row) -> Suggestion:
-    facts = row["sender"], row["mail"], Booking.model_validate_json(row["booking"]), row["id"]
-    if not (row["proposal"] and (card := await proposals.latest(db, row["proposal"]))):
-        return Suggestion(*facts, row["event"])
-    made = (step.outcome.item.get("id") for step in card.steps[row["position"] :][:1] if step.outcome)
-    return Suggestion(*facts, row["event"] or next(made, None), card.id, card.state)
+    booking = Booking.model_validate_json(row["booking"])
+    suggestion = Suggestion(row["sender"], row["mail"], booking, row["id"], row["event"])
+    card = await proposals.latest(db, row["proposal"]) if row["proposal"] else None
+    if card is None:
+        return suggestion
+    event = suggestion.event
+    if event is None and row["position"] < len(card.steps) and (outcome := card.steps[row["position"]].outcome):
+        event = outcome.item.get("id")
+    return replace(suggestion, event=event, card=card.id, state=card.state)
 
 
 async def save(tx: Tx, one: Suggestion, card: str | None, position: int | None, zone: ZoneInfo) -> None:
     await tx.run("DELETE FROM suggestions WHERE ends_at < ?", tx.now - 30 * DAY)
-    facts = one.id, one.sender, one.mail, one.booking.model_dump_json(), one.booking.ends(tx.now, zone)
     await tx.run(
-        "INSERT OR REPLACE INTO suggestions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *facts, card, position, one.event
+        "INSERT OR REPLACE INTO suggestions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        one.id,
+        one.sender,
+        one.mail,
+        one.booking.model_dump_json(),
+        one.booking.ends(tx.now, zone),
+        card,
+        position,
+        one.event,
     )
-
-
-async def cards_since(db: Reader, since: datetime) -> int:
-    return int(await db.value("SELECT count(*) FROM proposals WHERE caller = ? AND created_at > ?", CALLER, since))
 
 
 async def claim_deadline(tx: Tx, sender: str, day: str) -> bool:

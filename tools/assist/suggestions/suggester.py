@@ -2,29 +2,32 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from tools.assist.services import Services
 from tools.assist.suggestions import linked_data, model_extract, store
-from tools.assist.suggestions.store import CALLER, Suggestion
+from tools.assist.suggestions.store import Suggestion
 from tools.calendar.api import MOST_IN_A_MAIL, Booking, View, in_file
+from tools.core.actions import proposals
 from tools.core.actions.proposals import State
+from tools.core.caller import FROM_MAIL, Caller, Origin
 from tools.core.errors import Code, Failure
 from tools.core.feature import Feature
 from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import Job, JobKind
-from tools.core.privacy import provenance
+from tools.core.storage.db import Tx
 from tools.core.storage.preferences import switch
+from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import DAY, show_day, to_instant
-from tools.core.tool import Caller, Context, Origin, Planned, WriteTool
+from tools.core.tool import Context, Planned, WriteTool
 from tools.mail.api import READABLE, Mail, MailKind, Structured, views
 
 log = logging.getLogger(__name__)
 
-SUGGESTIONS = switch("suggestions", "Suggestions from mail")
+SUGGESTIONS = switch("suggestions", deferred("Suggestions from mail"))
 # Anyone with a domain of their own can send verified mail.
 MOST_A_DAY = 15
 AT_ONCE = 50
@@ -33,6 +36,13 @@ REMIND_AT = time(9)
 
 _OPEN = (State.PENDING, State.EXPIRED)
 _UNDER_WAY = (State.APPROVED, State.RUNNING)
+
+
+@dataclass(frozen=True)
+class _Step:
+    suggestion: Suggestion
+    # None if the calendar needs no change for it.
+    write: Planned | None
 
 
 class Suggester:
@@ -68,33 +78,47 @@ class Suggester:
         return True
 
     async def _consider(self, mail: Mail) -> None:
-        db, now = self._db.read, self._db.clock.now()
-        if await store.cards_since(db, now - DAY) >= MOST_A_DAY:
-            raise Failure(Code.BLOCKED, "There have been enough suggestions for today.")
-        context = Context(Caller(Origin.ROUTINE, CALLER, now), now, await self._services.zone.whereabouts(db))
-        # Whatever can put the mail off comes before anything is fetched or paid for.
+        db = self._db.read
+        now = self._db.clock.now()
+        context = Context(Caller(Origin.ROUTINE, FROM_MAIL, now), now, await self._services.zone.whereabouts(db))
         known = await store.upcoming(db, now)
-        if any(each.sender == mail.head.sender.address and each.state in _UNDER_WAY for each in known):
-            raise Failure(Code.VERSION_CONFLICT, "Its sender's last card is still being carried out.")
-        is_structured, is_dated = await self._mail.promises(mail)
-        view = await self._services.calendars.booker.view() if is_structured or is_dated else None
+        # Whatever can put the mail off comes before anything is fetched or paid for.
+        await self._require_room(mail, known, now)
+        is_structured, is_dated = await self._mail.evidence(mail)
+        view = None
+        if is_structured or is_dated:
+            view = await self._services.calendars.booker.view()
         data = await self._mail.structured(mail) if is_structured else Structured()
-        bookings = await asyncio.to_thread(_read, data, context) if view else []
-        # An .ics part that books nothing, such as a guest's answer, is about an event that exists.
-        if view and is_dated and not (bookings or data.calendars):
-            bookings = await self._ask_model(mail, known, context)
-        if view and bookings:
+        if view and (bookings := await self._bookings(mail, data, is_dated, known, context)):
             await self._suggest(mail, _new_or_changed(mail, bookings, known, context), known, view, context)
         elif due := linked_data.payment_due(data.linked_data) or _deadline(mail):
             await self._offer_reminder(mail, date.fromisoformat(due[:10]), context)
 
+    async def _require_room(self, mail: Mail, known: list[Suggestion], now: datetime) -> None:
+        if await proposals.count_since(self._db.read, FROM_MAIL, now - DAY) >= MOST_A_DAY:
+            raise Failure(Code.BLOCKED, "There have been enough suggestions for today.")
+        if any(each.sender == mail.head.sender.address and each.state in _UNDER_WAY for each in known):
+            raise Failure(Code.VERSION_CONFLICT, "Its sender's last card is still being carried out.")
+
+    async def _bookings(
+        self, mail: Mail, data: Structured, is_dated: bool, known: list[Suggestion], context: Context
+    ) -> list[Booking]:
+        bookings = await asyncio.to_thread(_read, data, context)
+        # An .ics part that books nothing, such as a guest's answer, is about an event that exists.
+        if bookings or data.calendars or not is_dated:
+            return bookings
+        return await self._ask_model(mail, known, context)
+
     async def _ask_model(self, mail: Mail, known: list[Suggestion], context: Context) -> list[Booking]:
-        theirs = [each for each in known if each.sender == mail.head.sender.address and not each.booking.cancelled]
-        earlier = [
-            each.booking for each in theirs[-20:] if not await provenance.any_withheld(self._db.read, [each.mail])
+        model = self._services.model
+        if model is None:
+            return []
+        theirs = [each for each in known if each.sender == mail.head.sender.address and not each.booking.cancelled][
+            -20:
         ]
-        model, answered = self._services.model, await self._mail.answered(mail)
-        return await model_extract.bookings(model, mail, answered, earlier, context) if model else []
+        hidden = await self._services.withheld.among(self._db.read, [each.mail for each in theirs])
+        earlier = [each.booking for each in theirs if each.mail not in hidden]
+        return await model_extract.bookings(model, mail, await self._mail.answered(mail), earlier, context)
 
     async def _suggest(
         self, mail: Mail, changed: list[Suggestion], known: list[Suggestion], view: View, context: Context
@@ -103,39 +127,48 @@ class Suggester:
             return
         stale = list({each.card for each in changed if each.card and each.state in _OPEN})
         # What else was on a card that is replaced goes on the new one.
-        changed += [each for each in known if each.card in stale and all(each.id != other.id for other in changed)]
-        booker, approvals, zone = self._services.calendars.booker, self._services.approvals, context.zone
-        steps: list[tuple[Suggestion, Planned | None]] = []
-        for each in changed:
-            if each.event is None and (there := await booker.event_for(each.booking, view, zone)):
-                steps.append((replace(each, event=there), None))
-            else:
-                steps.append((each, await booker.plan(each.booking, each.event, each.mail, view, context)))
+        carried = [each for each in _not_among(known, changed) if each.card in stale]
+        steps = [await self._step(each, view, context) for each in (*changed, *carried)]
         async with self._db.write() as tx:
-            plan = [step for _, step in steps if step]
-            card = (
-                await approvals.propose(tx, CALLER, plan, stale, note=views.title(mail), silent=True) if plan else None
-            )
-            for old in () if card else stale:
-                await approvals.close(tx, old, _OPEN, State.CANCELLED, CALLER, "A later mail outdates it.")
-            for each, step in steps:
-                await store.save(tx, each, card if step else None, plan.index(step) if step else None, zone)
+            await self._show(tx, mail, steps, stale, context.zone)
             await self._mail.note_considered(tx, mail)
 
+    async def _step(self, suggestion: Suggestion, view: View, context: Context) -> _Step:
+        booker = self._services.calendars.booker
+        if suggestion.event is None and (there := await booker.event_for(suggestion.booking, view, context.zone)):
+            return _Step(replace(suggestion, event=there), None)
+        return _Step(
+            suggestion, await booker.plan(suggestion.booking, suggestion.event, suggestion.mail, view, context)
+        )
+
+    async def _show(self, tx: Tx, mail: Mail, steps: list[_Step], stale: list[str], zone: ZoneInfo) -> None:
+        approvals = self._services.approvals
+        plan = [step.write for step in steps if step.write]
+        card = None
+        if plan:
+            card = await approvals.propose(tx, FROM_MAIL, plan, stale, note=views.title(mail), silent=True)
+        else:
+            for old in stale:
+                await approvals.close(tx, old, _OPEN, State.CANCELLED, FROM_MAIL, tr("A later mail outdates it."))
+        for step in steps:
+            if step.write:
+                await store.save(tx, step.suggestion, card, plan.index(step.write), zone)
+            else:
+                await store.save(tx, step.suggestion, None, None, zone)
+
     async def _offer_reminder(self, mail: Mail, due: date, context: Context) -> None:
+        if due <= context.now.astimezone(context.zone).date():
+            return  # What is due today is pushed as urgent instead.
         times = (to_instant(datetime.combine(day, REMIND_AT), context.zone) for day in (due - DAY, due))
+        at = next(each for each in times if each > context.now)
         tool = self._services.toolbox.get("reminder_create")
         assert isinstance(tool, WriteTool)
-        # What is due today is pushed as urgent instead.
-        if at := next(
-            (at for at in times if at > context.now and due > context.now.astimezone(context.zone).date()), None
-        ):
-            text = f"Due {show_day(due)}: {views.title(mail)}"
-            change = await tool.plan(tool.arguments(text=text, at=at.isoformat()), context)
-            async with self._db.write() as tx:
-                if await store.claim_deadline(tx, mail.head.sender.address, due.isoformat()):
-                    plan = [tool.planned(change.model_copy(update={"made_from": mail.id}))]
-                    await self._services.approvals.propose(tx, CALLER, plan, silent=True)
+        text = tr("Due {day}: {mail}", day=show_day(due), mail=views.title(mail))
+        change = await tool.plan(tool.arguments(text=text, at=at.isoformat()), context)
+        async with self._db.write() as tx:
+            if await store.claim_deadline(tx, mail.head.sender.address, due.isoformat()):
+                plan = [tool.planned(change.model_copy(update={"made_from": mail.id}))]
+                await self._services.approvals.propose(tx, FROM_MAIL, plan, silent=True)
 
 
 def _read(data: Structured, context: Context) -> list[Booking]:
@@ -149,25 +182,45 @@ def _deadline(mail: Mail) -> str | None:
     return mail.deadline if mail.kind in (MailKind.IMPORTANT, MailKind.NEEDS_REPLY) else None
 
 
+def _not_among(suggestions: Sequence[Suggestion], others: Sequence[Suggestion]) -> list[Suggestion]:
+    taken = {other.id for other in others}
+    return [each for each in suggestions if each.id not in taken]
+
+
 def _new_or_changed(
     mail: Mail, bookings: Sequence[Booking], known: Sequence[Suggestion], context: Context
 ) -> list[Suggestion]:
-    """What is new or changed, and was not dismissed."""
-    sender, zone, changed = mail.head.sender.address, context.zone, list[Suggestion]()
+    """What the mail adds to the known suggestions, without those that the owner has dismissed."""
+    sender = mail.head.sender.address
     theirs = [each for each in known if each.sender == sender]
+    found: list[Suggestion] = []
     for booking in bookings:
-        earlier = _meant(booking, bookings, theirs, zone)
-        untouched = [each for each in earlier if all(each.id != other.id for other in changed)]
-        for each in untouched if booking.cancelled else untouched[:1]:
-            if not (each.dismissed or (now := booking.after(each.booking)).repeats(each.booking, zone)):
-                # The event of a booking that was called off may be gone, so it is looked for anew.
-                event = None if each.booking.cancelled else each.event
-                changed.append(replace(each, mail=mail.id, booking=now, event=event))
-        others = (each.booking.patch for each in (*known, *changed) if not each.booking.cancelled)
-        seen = earlier or any(booking.looks_like(other, zone) for other in others)
-        if not (seen or booking.cancelled or booking.ends(context.now, zone) <= context.now):
-            changed.append(Suggestion(sender, mail.id, booking))
-    return changed[:MOST_IN_A_MAIL]
+        if earlier := _meant(booking, bookings, theirs, context.zone):
+            found += _updated(_not_among(earlier, found), booking, mail, context.zone)
+        elif _is_new(booking, [*known, *found], context):
+            found.append(Suggestion(sender, mail.id, booking))
+    return found[:MOST_IN_A_MAIL]
+
+
+def _updated(earlier: list[Suggestion], booking: Booking, mail: Mail, zone: ZoneInfo) -> Iterator[Suggestion]:
+    """A cancellation is about all of the earlier suggestions, and a change about the first."""
+    if not booking.cancelled:
+        earlier = earlier[:1]
+    for each in earlier:
+        if each.dismissed:
+            continue
+        now = booking.after(each.booking)
+        if not now.repeats(each.booking, zone):
+            # The event of a booking that was called off may be gone, so it is looked for anew.
+            event = None if each.booking.cancelled else each.event
+            yield replace(each, mail=mail.id, booking=now, event=event)
+
+
+def _is_new(booking: Booking, known: Sequence[Suggestion], context: Context) -> bool:
+    if booking.cancelled or booking.ends(context.now, context.zone) <= context.now:
+        return False
+    standing = (each.booking.patch for each in known if not each.booking.cancelled)
+    return not any(booking.looks_like(other, context.zone) for other in standing)
 
 
 def _meant(new: Booking, beside: Sequence[Booking], known: Sequence[Suggestion], zone: ZoneInfo) -> list[Suggestion]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from datetime import timedelta
+from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin, urlsplit
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
@@ -9,7 +10,7 @@ from xml.sax.saxutils import escape
 from tools.calendar.adapters.dav import CALDAV, DAV, NAMESPACES, Dav, DavLogin
 from tools.calendar.adapters.files import File, FileProvider
 from tools.calendar.model.events import CalendarInfo, GuestMail, Role
-from tools.core.errors import Code, Failure
+from tools.core.errors import Code, Failure, LoginRefused
 from tools.core.ids import fingerprint
 from tools.core.net.http import Http
 from tools.core.text.clean import one_line
@@ -20,70 +21,68 @@ _ABOUT = (
 )
 
 
+class _Home(NamedTuple):
+    # Where the calendars are.
+    url: str
+    # The owner's own address on the server.
+    principal: str
+    guest_mail: GuestMail
+
+
 class CalDav(FileProvider):
     key = "caldav"
     label = "CalDAV"
     poll = timedelta(minutes=5)
-    keeps = timedelta()
+    fresh_for = timedelta()
     takes_default = True
 
     def __init__(self, login: DavLogin, http: Http, clock: Clock, addresses: Collection[str]) -> None:
         super().__init__(clock, [*addresses, *([login.username.lower()] if "@" in login.username else [])])
         self._dav = Dav(login, http)
-        # Where the calendars are, the owner's principal, and whether the server mails guests.
-        self._home: tuple[str, str, GuestMail] | None = None
+        self._home: _Home | None = None
 
     def account(self) -> str:
         return fingerprint([self._dav.login.url, self._dav.login.username])[:16]
 
     async def calendars(self) -> list[CalendarInfo]:
-        home, principal, guest_mail = self._home = self._home or await self._discover()
-        infos = []
-        for url, found in sorted((await self._dav.properties(home, _ABOUT, 1)).items()):
-            kinds = {kind.get("name") for kind in found.iter(f"{CALDAV}comp")}
-            if not _is_calendar(found) or (kinds and "VEVENT" not in kinds):
-                continue
-            rights = {right.tag for right in found.findall(f"{DAV}current-user-privilege-set/{DAV}privilege/*")}
-            writable = not rights or bool(rights & {f"{DAV}all", f"{DAV}write", f"{DAV}write-content"})
-            owner = _href(found, f"{DAV}owner", url)
-            own = writable and (owner is None or not principal or _path(owner) == _path(principal))
-            infos.append(
-                CalendarInfo(
-                    remote=url.rstrip("/") + "/",
-                    name=one_line(found.findtext(f"{DAV}displayname") or _name(url), 60),
-                    role=Role.MINE if own else Role.SHOW,
-                    writable=writable,
-                    own=own,
-                    primary=_name(url).lower() in ("home", "default", "personal", "calendar"),
-                    guest_mail=guest_mail,
-                )
-            )
-        return infos
+        home = await self._known_home()
+        found = await self._dav.properties(home.url, _ABOUT, 1)
+        return [_info(url, about, home) for url, about in sorted(found.items()) if _holds_events(about)]
 
-    async def _discover(self) -> tuple[str, str, GuestMail]:
-        """CALDAV_URL may be the server, the account or one calendar."""
-        url, asked = self._dav.login.url, "<d:resourcetype/><d:current-user-principal/>"
+    async def _known_home(self) -> _Home:
+        if self._home is None:
+            self._home = await self._discover()
+        return self._home
+
+    async def _discover(self) -> _Home:
+        """CALDAV_URL may be the server, the account or one calendar. On the way it learns the owner's addresses."""
+        url, start = await self._entry_point()
+        principal = _href(start, f"{DAV}current-user-principal", url) or ""
+        home = url
+        if principal:
+            found = await self._dav.properties(principal, "<c:calendar-home-set/><c:calendar-user-address-set/>", 0)
+            for at, about in found.items():
+                if not _is_calendar(start):
+                    home = _href(about, f"{CALDAV}calendar-home-set", at) or url
+                self._addresses |= _mail_addresses(about)
+        options = await self._dav.send("OPTIONS", home, {})
+        if "calendar-auto-schedule" in options.headers.get("dav", ""):
+            return _Home(home, principal, GuestMail.ALWAYS)
+        return _Home(home, principal, GuestMail.NEVER)
+
+    async def _entry_point(self) -> tuple[str, Element]:
+        url = self._dav.login.url
+        asked = "<d:resourcetype/><d:current-user-principal/>"
         try:
             found = await self._dav.properties(url, asked, 0)
         except Failure as failure:
-            if failure.retryable:
+            if failure.retryable or isinstance(failure, LoginRefused):
                 raise
             found = await self._dav.properties(urljoin(url, "/.well-known/caldav"), asked, 0)
-        url, start = next(iter(found.items()), (url, Element("found")))
-        principal, home = _href(start, f"{DAV}current-user-principal", url) or "", url
-        if principal:
-            about = await self._dav.properties(principal, "<c:calendar-home-set/><c:calendar-user-address-set/>", 0)
-            for at, each in about.items():
-                home = url if _is_calendar(start) else _href(each, f"{CALDAV}calendar-home-set", at) or url
-                hrefs = (
-                    (href.text or "").strip().lower() for href in each.findall(f"{CALDAV}calendar-user-address-set/*")
-                )
-                self._addresses |= {href.removeprefix("mailto:") for href in hrefs if href.startswith("mailto:")}
-        abilities = (await self._dav.send("OPTIONS", home, {})).headers.get("dav", "")
-        return home, principal, GuestMail.ALWAYS if "calendar-auto-schedule" in abilities else GuestMail.NEVER
+        return next(iter(found.items()), (url, Element("found")))
 
     async def _tags(self, calendar: CalendarInfo) -> dict[str, str]:
-        self._home = self._home or await self._discover()  # It learns the owner's addresses.
+        await self._known_home()  # It learns the owner's addresses.
         found = await self._dav.properties(calendar.remote, "<d:getetag/>", 1)
         files = {url: each for url, each in found.items() if _path(url) != _path(calendar.remote)}
         return {_name(url): tag for url, each in files.items() if (tag := each.findtext(f"{DAV}getetag"))}
@@ -109,6 +108,32 @@ class CalDav(FileProvider):
 
 def _is_calendar(found: Element) -> bool:
     return found.find(f"{DAV}resourcetype/{CALDAV}calendar") is not None
+
+
+def _holds_events(about: Element) -> bool:
+    kinds = {kind.get("name") for kind in about.iter(f"{CALDAV}comp")}
+    return _is_calendar(about) and (not kinds or "VEVENT" in kinds)
+
+
+def _info(url: str, about: Element, home: _Home) -> CalendarInfo:
+    rights = {right.tag for right in about.findall(f"{DAV}current-user-privilege-set/{DAV}privilege/*")}
+    writable = not rights or bool(rights & {f"{DAV}all", f"{DAV}write", f"{DAV}write-content"})
+    owner = _href(about, f"{DAV}owner", url)
+    own = writable and (owner is None or not home.principal or _path(owner) == _path(home.principal))
+    return CalendarInfo(
+        remote=url.rstrip("/") + "/",
+        name=one_line(about.findtext(f"{DAV}displayname") or _name(url), 60),
+        role=Role.MINE if own else Role.SHOW,
+        writable=writable,
+        own=own,
+        primary=_name(url).lower() in ("home", "default", "personal", "calendar"),
+        guest_mail=home.guest_mail,
+    )
+
+
+def _mail_addresses(about: Element) -> set[str]:
+    hrefs = [(href.text or "").strip().lower() for href in about.findall(f"{CALDAV}calendar-user-address-set/*")]
+    return {href.removeprefix("mailto:") for href in hrefs if href.startswith("mailto:")}
 
 
 def _href(found: Element, name: str, base: str) -> str | None:

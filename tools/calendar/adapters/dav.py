@@ -8,9 +8,10 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from tools.calendar.provider import conflict
-from tools.core.errors import Code, Failure
+from tools.core.errors import Code, Failure, LoginRefused
 from tools.core.jobs.backoff import parse_retry_after, patiently
 from tools.core.net.http import Http
+from tools.core.text.i18n import tr
 
 if TYPE_CHECKING:
     import httpx
@@ -92,7 +93,8 @@ def _failure(response: "httpx.Response", writes: bool) -> Failure:
     if status >= 500 or status == 408:
         return Failure(Code.UNCERTAIN if writes else Code.UNAVAILABLE, f"{LABEL} is not answering properly.")
     if status == 401:
-        return Failure(Code.DENIED, f"{LABEL} refuses the login: check CALDAV_USERNAME and CALDAV_PASSWORD.")
+        sentence = tr("The CalDAV server refuses the login: check CALDAV_USERNAME and CALDAV_PASSWORD.")
+        return LoginRefused(Code.DENIED, sentence)
     if status in (404, 410):
         return Failure(Code.NOT_FOUND, f"{LABEL} could not find that.")
     return conflict() if status == 412 else Failure(Code.DENIED, f"{LABEL} refused that (HTTP {status}).")

@@ -19,7 +19,7 @@ MOST_REDIRECTS = 4
 
 class Feed:
     poll = timedelta(minutes=30)
-    keeps = timedelta(minutes=15)
+    fresh_for = timedelta(minutes=15)
     takes_default = False
 
     def __init__(self, url: str, http: Http, addresses: Sequence[str]) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from tools.calendar.model.events import CalendarInfo, Event, Patch
 from tools.calendar.provider import EventChanges, Resource, Target, gone
 from tools.core.errors import Code, Failure
+from tools.core.text.i18n import tr
 from tools.core.time.clock import Clock
 
 if TYPE_CHECKING:
@@ -39,30 +40,37 @@ class FileProvider(ABC):
         """Write or, with None, remove a file if it still has `tag` (None: if it is not there). Else a conflict."""
 
     async def changes(self, calendar: CalendarInfo, checkpoint: str | None) -> EventChanges:
+        """A checkpoint is the owner's addresses, and the tag of each file as it was read."""
         tags = await self._tags(calendar)
+        addresses, known = json.loads(checkpoint or "[null, null]")
         # Who the owner is decides how events read, so a new address means reading them again.
-        owner, stored = json.loads(checkpoint or "[null, null]")
-        from_scratch = owner != sorted(self._addresses)
-        known: dict[str, str] = {} if from_scratch else stored
+        from_scratch = addresses != sorted(self._addresses)
+        if from_scratch:
+            known = {}
         changed = [name for name, tag in tags.items() if known.get(name) != tag]
-        asked = changed[:FILES_A_PAGE]
-        files = await self._get(calendar, asked) if asked else {}
         resources = {name: Resource() for name in known.keys() - tags.keys()}
-        # A file that was listed and did not come is a gap, and is asked for again next time.
-        resources |= {name: Resource(skipped=[f"{name}: It could not be fetched."]) for name in asked}
-        resources |= await asyncio.to_thread(self._read, calendar, files) if files else {}
         seen = {name: tag for name, tag in known.items() if name in tags}
-        seen |= {name: tags[name] if name in files else "" for name in asked}
+        if asked := changed[:FILES_A_PAGE]:
+            files = await self._get(calendar, asked)
+            for name in asked:
+                seen[name] = tags[name]
+                if name not in files:
+                    # A file that was listed and did not come is a gap, and is asked for again next time.
+                    resources[name] = Resource(skipped=[tr("{file}: It could not be fetched.", file=name)])
+                    seen[name] = ""
+            resources |= await asyncio.to_thread(self._read, calendar, files)
         checkpoint = json.dumps([sorted(self._addresses), seen])
         return EventChanges(resources, checkpoint, from_scratch, more=len(changed) > FILES_A_PAGE)
 
     def _read(self, calendar: CalendarInfo, files: Mapping[str, File | Failure]) -> dict[str, Resource]:
-        return {
-            name: Resource(skipped=[f"{name}: {file.message}"])
-            if isinstance(file, Failure)
-            else self._editor(calendar, name).reader.read(file[0], name)
-            for name, file in files.items()
-        }
+        resources = {}
+        for name, file in files.items():
+            if isinstance(file, Failure):
+                resources[name] = Resource(skipped=[f"{name}: {file.message}"])
+            else:
+                content, _ = file
+                resources[name] = self._editor(calendar, name).reader.read(content, name)
+        return resources
 
     def _editor(self, calendar: CalendarInfo, name: str) -> "Editor":
         from tools.calendar.ical.editor import Editor

@@ -36,7 +36,7 @@ class GoogleCalendar:
     key = "google"
     label = "Google Calendar"
     poll = timedelta(minutes=5)
-    keeps = timedelta()
+    fresh_for = timedelta()
     takes_default = True
 
     def __init__(self, account: GoogleAccount, http: Http, base_url: str) -> None:

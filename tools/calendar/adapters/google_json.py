@@ -1,5 +1,6 @@
 """Google's calendar and event JSON in our terms, and our patches in Google's."""
 
+from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
@@ -30,13 +31,21 @@ def calendar_info(raw: Json) -> CalendarInfo:
     return CalendarInfo(
         remote=raw["id"],
         name=one_line(raw.get("summaryOverride") or raw.get("summary") or raw["id"], 60),
-        role=Role.HIDDEN if not (raw.get("selected") or primary) else Role.MINE if own else Role.SHOW,
+        role=_role(raw),
         writable=raw.get("accessRole") in ("owner", "writer"),
         own=own,
         primary=primary,
         guest_mail=GuestMail.ON_REQUEST,
         zone=raw.get("timeZone"),
     )
+
+
+def _role(raw: Json) -> Role:
+    if not (raw.get("selected") or raw.get("primary")):
+        return Role.HIDDEN
+    if raw.get("accessRole") == "owner":
+        return Role.MINE
+    return Role.SHOW
 
 
 def version(raw: Json) -> str:
@@ -48,54 +57,76 @@ def version(raw: Json) -> str:
 
 def event(raw: Json, calendar: CalendarInfo) -> Event:
     """Raises KeyError, TypeError, ValueError or a Failure for what cannot be read."""
-    original = raw.get("originalStartTime") if "recurringEventId" in raw else None
-    slot = _timing(original, original, calendar).slot if original else ""
-    names: Json = {
-        "key": raw.get("recurringEventId", raw["id"]),
-        "slot": slot,
-        "resource": raw["id"],
-        "version": version(raw),
-    }
-    if raw.get("status") == "cancelled" and original:
-        return Event(**names, timing=_timing(original, original, calendar), cancelled=True)
+    names: Json = {"key": raw.get("recurringEventId", raw["id"]), "resource": raw["id"], "version": version(raw)}
+    if "recurringEventId" in raw and (start := raw.get("originalStartTime")):
+        original = _timing(start, start, calendar)
+        names["slot"] = original.slot
+        if raw.get("status") == "cancelled":
+            return Event(**names, timing=original, cancelled=True)
     timing = _timing(raw["start"], raw.get("end") or raw["start"], calendar)
-    guests = tuple(
-        Guest(
-            address=one_line(each.get("email", "").lower(), 254),
-            response=_RESPONSES.get(each.get("responseStatus"), Response.UNANSWERED),
-            is_owner=bool(each.get("self")),
-        )
-        for each in raw.get("attendees", ())
-    )
-    kind, organizer = raw.get("eventType", "default"), raw.get("organizer")
-    ours = isinstance(organizer, dict) and organizer.get("self") is True
-    lock = _LOCKS.get(kind, Lock.SPECIAL) or (None if ours else Lock.ORGANIZER)
-    # Invited through a group, the owner is not on the list and has not answered.
-    unlisted = Response.UNANSWERED if lock == Lock.ORGANIZER and calendar.own else None
-    answer = next((guest.response for guest in guests if guest.is_owner), unlisted)
-    entries = raw.get("conferenceData", {}).get("entryPoints", ())
-    conference = [
-        raw.get("hangoutLink", ""),
-        *(each["uri"] for each in entries if each.get("entryPointType") == "video"),
-    ]
-    copied = OUTSIDE in raw.get("extendedProperties", {}).get("private", {})
+    repeat = None
+    if raw.get("recurrence") and "slot" not in names:
+        repeat = _repeat(raw["recurrence"], timing)
+    guests = tuple(map(_guest, raw.get("attendees", ())))
+    kind = raw.get("eventType", "default")
     return Event(
         **names,
         timing=timing,
-        repeat=_repeat(raw["recurrence"], timing) if raw.get("recurrence") and not slot else None,
+        repeat=repeat,
         reminders=tuple(each["minutes"] for each in raw.get("reminders", {}).get("overrides", ())),
         has_meet="hangoutLink" in raw,
         guests=guests,
         guests_cut=bool(raw.get("attendeesOmitted")),
-        response=None if ours and answer != Response.DECLINED else answer,
+        response=_response(raw, guests, calendar),
         tentative=raw.get("status") == "tentative",
         free=raw.get("transparency") == "transparent" or kind in ("workingLocation", "birthday"),
         quiet=kind not in ("default", "fromGmail"),
-        lock=lock,
-        # Others can write to a calendar that is not the primary one, and guests may be allowed to edit.
-        outside=bool(lock or copied or raw.get("guestsCanModify")) or not (calendar.own and calendar.primary),
-        **texts(raw.get("summary", ""), raw.get("location", ""), raw.get("description", ""), conference),
+        lock=_lock(raw),
+        outside=_is_outside(raw, calendar),
+        **texts(raw.get("summary", ""), raw.get("location", ""), raw.get("description", ""), _conference_links(raw)),
     )
+
+
+def _guest(attendee: Json) -> Guest:
+    return Guest(
+        address=one_line(attendee.get("email", "").lower(), 254),
+        response=_RESPONSES.get(attendee.get("responseStatus", ""), Response.UNANSWERED),
+        is_owner=bool(attendee.get("self")),
+    )
+
+
+def _owner_organizes(raw: Json) -> bool:
+    organizer = raw.get("organizer")
+    return isinstance(organizer, dict) and organizer.get("self") is True
+
+
+def _lock(raw: Json) -> Lock | None:
+    if by_kind := _LOCKS.get(raw.get("eventType", "default"), Lock.SPECIAL):
+        return by_kind
+    if _owner_organizes(raw):
+        return None
+    return Lock.ORGANIZER
+
+
+def _response(raw: Json, guests: Sequence[Guest], calendar: CalendarInfo) -> Response | None:
+    answer = next((guest.response for guest in guests if guest.is_owner), None)
+    if answer is None and _lock(raw) == Lock.ORGANIZER and calendar.own:
+        # Invited through a group, the owner is not on the list and has not answered.
+        return Response.UNANSWERED
+    if _owner_organizes(raw) and answer != Response.DECLINED:
+        return None
+    return answer
+
+
+def _is_outside(raw: Json, calendar: CalendarInfo) -> bool:
+    """Others can write to a calendar that is not the primary one, and guests may be allowed to edit."""
+    copied = OUTSIDE in raw.get("extendedProperties", {}).get("private", {})
+    return bool(_lock(raw) or copied or raw.get("guestsCanModify")) or not (calendar.own and calendar.primary)
+
+
+def _conference_links(raw: Json) -> list[str]:
+    entries = raw.get("conferenceData", {}).get("entryPoints", ())
+    return [raw.get("hangoutLink", ""), *(each["uri"] for each in entries if each.get("entryPointType") == "video")]
 
 
 def _timing(start: Json, end: Json, calendar: CalendarInfo) -> Timing:
@@ -113,7 +144,8 @@ def _zone(name: str | None) -> ZoneInfo:
 
 
 def _repeat(lines: list[str], timing: Timing) -> Repeat | None:
-    from tools.calendar.ical.times import Zones, read_repeat
+    from tools.calendar.ical.times import read_repeat
+    from tools.core.ical.zones import Zones
 
     return read_repeat(lines, timing, Zones())
 
@@ -125,32 +157,13 @@ def original_start(slot: str) -> str:
 
 def changed_fields(patch: Patch, raw: Json, series: Timing | None, request_id: str) -> Json:
     """The fields to send for `patch`, given the event as Google has it now."""
-    from tools.calendar.ical.times import repeat_lines
-
     named = {"summary": patch.title, "location": patch.location, "description": patch.description}
     body: Json = {name: text for name, text in named.items() if text is not None}
-    if patch.timing:
-        for name, moment in zip(("start", "end"), _moments(patch.timing), strict=True):
-            # A patch merges, so the keys of the other kind of time must be cleared.
-            body[name] = dict.fromkeys(raw.get(name, {})) | moment
-    if patch.repeat is not None and (timing := patch.timing or series):
-        body["recurrence"] = repeat_lines(patch.repeat, timing)
-        if "start" not in body and "dateTime" in raw["start"] and "timeZone" not in raw["start"]:
-            body["start"], body["end"] = _moments(timing)  # A series must name its zone.
-    attendees = raw.get("attendees", [])
+    body |= _time_fields(patch, raw, series)
     if patch.response:
-        answer = next(theirs for theirs, ours in _RESPONSES.items() if ours == patch.response)
-        # With `attendeesOmitted` Google takes only the owner's own entry, and leaves the other guests alone.
-        body |= {
-            "attendees": [each | {"responseStatus": answer} for each in attendees if each.get("self")],
-            "attendeesOmitted": True,
-        }
+        body |= _response_fields(patch.response, raw)
     elif patch.add_guests or patch.remove_guests:
-        if raw.get("attendeesOmitted"):
-            raise guests_cut()
-        kept = [each for each in attendees if each.get("email", "").lower() not in patch.remove_guests]
-        there = {each.get("email", "").lower() for each in kept}
-        body["attendees"] = [*kept, *({"email": address} for address in patch.add_guests if address not in there)]
+        body["attendees"] = _attendees(patch, raw)
     if patch.meet:
         body["conferenceData"] = {
             "createRequest": {"requestId": request_id, "conferenceSolutionKey": {"type": "hangoutsMeet"}}
@@ -158,6 +171,36 @@ def changed_fields(patch: Patch, raw: Json, series: Timing | None, request_id: s
     if patch.free:
         body["transparency"] = "transparent"
     return body
+
+
+def _time_fields(patch: Patch, raw: Json, series: Timing | None) -> Json:
+    from tools.calendar.ical.times import repeat_lines
+
+    fields: Json = {}
+    if patch.timing:
+        for name, moment in zip(("start", "end"), _moments(patch.timing), strict=True):
+            # A patch merges, so the keys of the other kind of time must be cleared.
+            fields[name] = dict.fromkeys(raw.get(name, {})) | moment
+    if patch.repeat is not None and (timing := patch.timing or series):
+        fields["recurrence"] = repeat_lines(patch.repeat, timing)
+        if not patch.timing and "dateTime" in raw["start"] and "timeZone" not in raw["start"]:
+            fields["start"], fields["end"] = _moments(timing)  # A series must name its zone.
+    return fields
+
+
+def _response_fields(response: Response, raw: Json) -> Json:
+    """With `attendeesOmitted` Google takes only the owner's own entry, and leaves the other guests alone."""
+    answer = next(theirs for theirs, ours in _RESPONSES.items() if ours == response)
+    own = [each | {"responseStatus": answer} for each in raw.get("attendees", []) if each.get("self")]
+    return {"attendees": own, "attendeesOmitted": True}
+
+
+def _attendees(patch: Patch, raw: Json) -> list[Json]:
+    if raw.get("attendeesOmitted"):
+        raise guests_cut()
+    kept = [each for each in raw.get("attendees", []) if each.get("email", "").lower() not in patch.remove_guests]
+    there = {each.get("email", "").lower() for each in kept}
+    return [*kept, *({"email": address} for address in patch.add_guests if address not in there)]
 
 
 def _moments(timing: Timing) -> tuple[Json, Json]:

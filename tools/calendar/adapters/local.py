@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tools.calendar.adapters.files import LARGEST_FILE, File, FileProvider
 from tools.calendar.model.events import CalendarInfo, Role
-from tools.calendar.provider import conflict
+from tools.calendar.provider import LOCAL, conflict
 from tools.core.errors import Code, Failure, invalid
 from tools.core.storage.files import write_private
 from tools.core.text.clean import clean
@@ -16,10 +16,10 @@ from tools.core.time.clock import Clock
 
 
 class LocalCalendar(FileProvider):
-    key = "local"
+    key = LOCAL
     label = "Local files"
     poll = timedelta(minutes=1)
-    keeps = timedelta()
+    fresh_for = timedelta()
     takes_default = False
 
     def __init__(self, folder: Path, clock: Clock, addresses: Collection[str]) -> None:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 
-from tools.calendar.ical.reader import OUTSIDE, RESPONSES, EventReader, Parsed, address_in
+from tools.calendar.ical.reader import OUTSIDE, RESPONSES, EventReader, Parsed
 from tools.calendar.ical.times import REPEAT_NAMES, TIME_NAMES, repeat_lines, start_line, timing_lines
 from tools.calendar.model.events import Event, Patch, Repeat
 from tools.calendar.model.expansion import has_slot
@@ -12,7 +12,7 @@ from tools.calendar.model.timing import Timed, Timing, at_slot, carried
 from tools.calendar.provider import Target, conflict, gone
 from tools.core.errors import invalid
 from tools.core.ical import document, zones
-from tools.core.ical.document import Component, text_line, with_parameter
+from tools.core.ical.document import Component, address_in, text_line, with_parameter
 
 _HEADER = ["VERSION:2.0", "PRODID:-//secretary//EN"]
 _TEXTS = {"SUMMARY": "title", "LOCATION": "location", "DESCRIPTION": "description"}
@@ -34,7 +34,7 @@ class Editor:
         found = self._find(document.parse(content), series)[series.slot]
         event = found.component.copy()
         event.put(["UID", "SEQUENCE", "CREATED"], [f"UID:{key}"])
-        definitions = [child for child in found.calendar.children if child.name == "VTIMEZONE"]
+        definitions = found.calendar.parts("VTIMEZONE")
         calendar = Component("VCALENDAR", [*_HEADER, *found.calendar.named("X-WR-TIMEZONE")], [*definitions, event])
         self._patch(calendar, event, patch, series.timing)
         return document.serialize([calendar])
@@ -61,21 +61,35 @@ class Editor:
         """Also returns what `restore` needs."""
         calendars = _whole(document.parse(content))
         rows = self._find(calendars, target.event)
-        calendar, head = rows[target.event.slot].calendar, rows.get("")
-        parsed, _ = self.reader.events(calendars)
-        removed = [p for p in parsed if p.event.key == target.event.key and target.slot in ("", p.event.slot)]
-        for each in removed:
-            each.calendar.children.remove(each.component)
-        exclusion = start_line("EXDATE", at_slot(head.event.timing, target.slot)) if head and target.slot else None
-        if head and exclusion:
+        calendar = rows[target.event.slot].calendar
+        removed = self._remove(calendars, target)
+        exclusion = None
+        if target.slot and (head := rows.get("")):
+            exclusion = start_line("EXDATE", at_slot(head.event.timing, target.slot))
             head.component.lines.append(exclusion)
             self._stamp(calendar, head.component, None)
-        definitions = [child for child in calendar.children if child.name == "VTIMEZONE"]
-        kept = Component("VCALENDAR", calendar.lines, [*definitions, *(each.component for each in removed)])
-        deleted = {"key": target.event.key, "slot": target.slot, "exclusion": exclusion}
-        deleted["removed"] = document.serialize([kept]).decode()
-        is_empty = all(child.name == "VTIMEZONE" for each in calendars for child in each.children)
-        return None if is_empty else document.serialize(calendars), json.dumps(deleted)
+        kept = Component("VCALENDAR", calendar.lines, [*calendar.parts("VTIMEZONE"), *removed])
+        record = {
+            "key": target.event.key,
+            "slot": target.slot,
+            "exclusion": exclusion,
+            "removed": document.serialize([kept]).decode(),
+        }
+        if all(child.name == "VTIMEZONE" for each in calendars for child in each.children):
+            return None, json.dumps(record)
+        return document.serialize(calendars), json.dumps(record)
+
+    def _remove(self, calendars: list[Component], target: Target) -> list[Component]:
+        removed = []
+        for each in self._family(calendars, target.event.key):
+            if target.slot in ("", each.event.slot):
+                each.calendar.children.remove(each.component)
+                removed.append(each.component)
+        return removed
+
+    def _family(self, calendars: list[Component], key: str) -> list[Parsed]:
+        parsed, _ = self.reader.events(calendars)
+        return [each for each in parsed if each.event.key == key]
 
     def restore(self, content: bytes | None, deleted: str) -> bytes:
         record = json.loads(deleted)
@@ -83,21 +97,25 @@ class Editor:
         if content is None and not record["exclusion"]:
             return document.serialize([removed])
         calendars = _whole(document.parse(content)) if content else []
-        rows = {p.event.slot: p for p in self.reader.events(calendars)[0] if p.event.key == record["key"]}
-        if record["slot"] in rows or (record["exclusion"] and "" not in rows):
+        rows = {each.event.slot: each for each in self._family(calendars, record["key"])}
+        if record["slot"] in rows:
             raise conflict()
         if record["exclusion"]:
-            head = rows[""]
-            repeat = head.event.repeat or Repeat()
-            excluded = tuple(slot for slot in repeat.excluded if slot != record["slot"])
-            patch = Patch(repeat=repeat.model_copy(update={"excluded": excluded}))
-            self._patch(head.calendar, head.component, patch, head.event.timing)
-        calendars[0].children += [child for child in removed.children if child.name == "VEVENT"]
+            self._include_again(rows.get(""), record["slot"])
+        calendars[0].children += removed.parts("VEVENT")
         return document.serialize(calendars)
+
+    def _include_again(self, head: Parsed | None, slot: str) -> None:
+        if head is None:
+            raise conflict()
+        repeat = head.event.repeat or Repeat()
+        excluded = tuple(each for each in repeat.excluded if each != slot)
+        patch = Patch(repeat=repeat.model_copy(update={"excluded": excluded}))
+        self._patch(head.calendar, head.component, patch, head.event.timing)
 
     def _find(self, calendars: list[Component], expected: Event) -> dict[str, Parsed]:
         """The event's rows by slot, once the expected one is known to be unchanged."""
-        family = [each for each in self.reader.events(calendars)[0] if each.event.key == expected.key]
+        family = self._family(calendars, expected.key)
         rows = {each.event.slot: each for each in sorted(family, key=lambda each: each.event.sequence)}
         if expected.slot not in rows:
             raise gone()
@@ -121,27 +139,16 @@ class Editor:
         self._patch(changed.calendar, changed.component, rest, changed.event.timing)
 
     def _patch(self, calendar: Component, event: Component, patch: Patch, timing: Timing) -> None:
-        for name, field in _TEXTS.items():
-            if (text := getattr(patch, field)) is not None:
-                # Outlook would go on showing its HTML copy of the old description.
-                event.put(
-                    [name, *(["X-ALT-DESC"] if name == "DESCRIPTION" else [])], [text_line(name, text)] if text else []
-                )
+        _patch_texts(event, patch)
         if patch.free:
             event.put(["TRANSP"], ["TRANSP:TRANSPARENT"])
         if patch.timing:
-            event.put(TIME_NAMES, timing_lines(patch.timing))
+            timing = patch.timing
+            event.put(TIME_NAMES, timing_lines(timing))
         if patch.repeat is not None:
-            event.put(REPEAT_NAMES, repeat_lines(patch.repeat, patch.timing or timing))
-        owner, answers = self.reader.owner(calendar), {ours: theirs for theirs, ours in RESPONSES.items()}
-        guests = []
-        for line in event.named("ATTENDEE"):
-            if patch.response and address_in(line) in owner:
-                guests.append(with_parameter(line, "PARTSTAT", answers[patch.response]))
-            elif address_in(line) not in patch.remove_guests:
-                guests.append(line)
-        event.put(["ATTENDEE"], guests)
-        self._stamp(calendar, event, patch.timing or timing, revised=not patch.response)
+            event.put(REPEAT_NAMES, repeat_lines(patch.repeat, timing))
+        _patch_guests(event, patch, self.reader.owner(calendar))
+        self._stamp(calendar, event, timing, revised=not patch.response)
 
     def _stamp(self, calendar: Component, event: Component, timing: Timing | None, *, revised: bool = True) -> None:
         """Only the organizer's changes count up the sequence."""
@@ -156,6 +163,28 @@ class Editor:
         if isinstance(timing, Timed) and not timing.floating:
             for zone in {timing.zone, timing.end_zone or timing.zone} - defined - {"UTC"}:
                 calendar.children.insert(0, zones.definition(zone, timing.start.year))
+
+
+def _patch_texts(event: Component, patch: Patch) -> None:
+    for name, field in _TEXTS.items():
+        text = getattr(patch, field)
+        if text is None:
+            continue
+        event.put([name], [text_line(name, text)] if text else [])
+        if name == "DESCRIPTION":
+            # Outlook would go on showing its HTML copy of the old description.
+            event.put(["X-ALT-DESC"], [])
+
+
+def _patch_guests(event: Component, patch: Patch, owner: set[str]) -> None:
+    answers = {ours: theirs for theirs, ours in RESPONSES.items()}
+    guests = []
+    for line in event.named("ATTENDEE"):
+        if patch.response and address_in(line) in owner:
+            guests.append(with_parameter(line, "PARTSTAT", answers[patch.response]))
+        elif address_in(line) not in patch.remove_guests:
+            guests.append(line)
+    event.put(["ATTENDEE"], guests)
 
 
 def _whole(calendars: list[Component]) -> list[Component]:

@@ -9,17 +9,19 @@ from zoneinfo import ZoneInfo
 
 from icalendar.prop import vDuration
 
-from tools.calendar.ical.times import REPEAT_NAMES, Zones, read_repeat, read_timing
-from tools.calendar.model.event_text import texts
+from tools.calendar.ical.times import REPEAT_NAMES, read_repeat, read_timing
+from tools.calendar.model.event_text import Texts, texts
 from tools.calendar.model.events import Event, Guest, Lock, Onward, Response
 from tools.calendar.model.expansion import has_slot
 from tools.calendar.model.timing import slot_of
 from tools.calendar.provider import Resource
 from tools.core.errors import Failure, invalid
-from tools.core.ical import document, zones
-from tools.core.ical.document import Component, name_of, parse_line
+from tools.core.ical import document
+from tools.core.ical.document import Component, address_in, name_of, parse_line
+from tools.core.ical.zones import Zones
 from tools.core.ids import fingerprint
 from tools.core.text.clean import is_address, one_line
+from tools.core.text.i18n import tr
 
 # Marks an event of ours whose text was copied from other people.
 OUTSIDE = "X-SECRETARY-OUTSIDE"
@@ -39,6 +41,38 @@ class Parsed:
     event: Event
     component: Component
     calendar: Component
+
+
+class _Lines:
+    """An event's lines by name, so that each is looked at once."""
+
+    def __init__(self, component: Component) -> None:
+        self._by_name: defaultdict[str, list[str]] = defaultdict(list)
+        for line in component.lines:
+            self._by_name[name_of(line)].append(line)
+
+    def all(self, *names: str) -> list[str]:
+        return [line for name in names for line in self._by_name[name]]
+
+    def text(self, name: str) -> str:
+        if lines := self._by_name[name]:
+            return parse_line(lines[0]).value
+        return ""
+
+    def texts(self) -> Texts:
+        conference = map(self.text, _CONFERENCE)
+        return texts(self.text("SUMMARY"), self.text("LOCATION"), self.text("DESCRIPTION"), conference)
+
+    @property
+    def sequence(self) -> int:
+        written = self.text("SEQUENCE")
+        if written.isdecimal() and len(written) < 18:
+            return int(written)
+        return 0
+
+    @property
+    def is_free(self) -> bool:
+        return self.text("TRANSP").upper() == "TRANSPARENT" or self.text("X-MICROSOFT-CDO-BUSYSTATUS").upper() == "FREE"
 
 
 @dataclass(frozen=True)
@@ -61,34 +95,37 @@ class EventReader:
         return Resource([each.event for each in parsed], [f"{label}: {reason}" for reason in skipped])
 
     def events(self, calendars: list[Component]) -> tuple[list[Parsed], list[str]]:
-        parsed, skipped = [], []
+        """The events that could be read, and a sentence for each other one."""
+        parsed: list[Parsed] = []
+        skipped: list[str] = []
         for calendar in calendars:
-            known, owner = self.zones(calendar), self.owner(calendar)
-            components = [child for child in calendar.children if child.name == "VEVENT"]
-            withdrawn = any(line.upper().endswith(":CANCEL") for line in calendar.named("METHOD"))
-            heads: dict[str, Event] = {}
-            # Series first: a changed occurrence is read in the terms of its series.
-            for component in sorted(components, key=lambda each: bool(each.named("RECURRENCE-ID"))):
-                try:
-                    event = self._event(component, known, owner, heads)
-                    if withdrawn or _is_left_over(event, heads.get(event.key)):
-                        event = event.model_copy(update={"cancelled": True})
-                    parsed.append(Parsed(event, component, calendar))
-                except (Failure, ValueError, OverflowError, TypeError) as error:
-                    reason = error.message if isinstance(error, Failure) else "A date or a line in it is malformed."
-                    title = "".join((component.named("SUMMARY") or component.named("UID"))[:1]).partition(":")[2]
-                    skipped.append(f"“{one_line(title, 60)}”: {reason}")
-                    continue
-                if not event.slot and event.sequence >= heads.get(event.key, event).sequence:
-                    heads[event.key] = event
+            for each in self._events_of(calendar):
+                if isinstance(each, Parsed):
+                    parsed.append(each)
+                else:
+                    skipped.append(each)
         return list(_with_handovers(parsed)), skipped
 
-    def zones(self, calendar: Component) -> Zones:
-        definitions, default = [child for child in calendar.children if child.name == "VTIMEZONE"], self.floating_zone
-        with suppress(Failure, ValueError):
-            if name := calendar.text("X-WR-TIMEZONE"):
-                return Zones(definitions, zones.resolve(name, definitions, 2025), shows_utc=True)
-        return Zones(definitions, default)
+    def _events_of(self, calendar: Component) -> Iterator[Parsed | str]:
+        known = Zones.of(calendar, self.floating_zone)
+        owner = self.owner(calendar)
+        withdrawn = any(line.upper().endswith(":CANCEL") for line in calendar.named("METHOD"))
+        heads: dict[str, Event] = {}
+        # Series first: a changed occurrence is read in the terms of its series.
+        for component in sorted(calendar.parts("VEVENT"), key=lambda each: bool(each.named("RECURRENCE-ID"))):
+            try:
+                event = self._event(component, known, owner, heads)
+                if withdrawn or _is_left_over(event, heads.get(event.key)):
+                    event = event.model_copy(update={"cancelled": True})
+            except Failure as failure:
+                yield _skipped(component, failure.message)
+                continue
+            except (ValueError, OverflowError, TypeError):
+                yield _skipped(component, tr("A date or a line in it is malformed."))
+                continue
+            yield Parsed(event, component, calendar)
+            if not event.slot and event.sequence >= heads.get(event.key, event).sequence:
+                heads[event.key] = event
 
     def owner(self, calendar: Component) -> set[str]:
         """Google names an exported calendar after its owner's address."""
@@ -97,55 +134,60 @@ class EventReader:
 
     def _event(self, component: Component, known: Zones, owner: set[str], heads: dict[str, Event]) -> Event:
         if not component.closed:
-            raise invalid("Its end is missing.")
-        by_name: defaultdict[str, list[str]] = defaultdict(list)
-        for line in component.lines:
-            by_name[name_of(line)].append(line)
-
-        def text(name: str) -> str:
-            return parse_line(by_name[name][0]).value if by_name[name] else ""
-
+            raise invalid(tr("Its end is missing."))
+        found = _Lines(component)
         timing = read_timing(component, known)
-        key = text("UID") or fingerprint([text("SUMMARY"), timing.slot])[:32]
-        slot, onward, head = "", None, heads.get(key)
-        if original := next(map(parse_line, by_name["RECURRENCE-ID"]), None):
-            moment = known.read(original)
-            slot = slot_of(head.timing, moment) if head else _own_slot(moment)
-            if head and head.repeat and original.parameters.get("RANGE", "").upper() == "THISANDFUTURE":
-                onward = Onward(series=head.timing, repeat=head.repeat)
-        guests = tuple(_guests(by_name["ATTENDEE"], owner))
-        theirs = bool(by_name["ORGANIZER"]) and address_in(by_name["ORGANIZER"][0]) not in owner
-        status = text("STATUS").upper()
-        return Event(
+        key = found.text("UID") or fingerprint([found.text("SUMMARY"), timing.slot])[:32]
+        head = heads.get(key)
+        slot, onward = _place_in_series(found, known, head)
+        repeat = None if slot else read_repeat(found.all(*REPEAT_NAMES), timing, known)
+        guests = tuple(_guests(found.all("ATTENDEE"), owner))
+        lock = None
+        response = None
+        if (organizers := found.all("ORGANIZER")) and (organizer := address_in(organizers[0])) not in owner:
+            lock = Lock.ORGANIZER
+            response = _answer(guests, organizer, bool(owner))
+        status = found.text("STATUS").upper()
+        event = Event(
             key=key,
             slot=slot,
             resource=self.resource,
-            sequence=int(text("SEQUENCE")) if text("SEQUENCE").isdecimal() and len(text("SEQUENCE")) < 18 else 0,
+            sequence=found.sequence,
             timing=timing,
-            repeat=None
-            if slot
-            else read_repeat((line for name in REPEAT_NAMES for line in by_name[name]), timing, known),
+            repeat=repeat,
             onward=onward,
             reminders=tuple(_reminders(component)),
             guests=guests,
-            response=_answer(guests, address_in(by_name["ORGANIZER"][0]), bool(owner)) if theirs else None,
+            response=response,
             cancelled=status == "CANCELLED" or bool(head and head.cancelled),
             tentative=status == "TENTATIVE",
-            free=text("TRANSP").upper() == "TRANSPARENT" or text("X-MICROSOFT-CDO-BUSYSTATUS").upper() == "FREE",
-            lock=Lock.ORGANIZER if theirs else None,
-            outside=self.outside or theirs or bool(by_name[OUTSIDE]),
-            **texts(text("SUMMARY"), text("LOCATION"), text("DESCRIPTION"), map(text, _CONFERENCE)),
-        ).with_content_version()
+            free=found.is_free,
+            lock=lock,
+            outside=bool(self.outside or lock or found.all(OUTSIDE)),
+            **found.texts(),
+        )
+        return event.with_content_version()
 
 
-def address_in(line: str) -> str:
-    """Empty if it cannot be read. Apple gives a path as the value, and the address as a parameter."""
-    try:
-        found = parse_line(line)
-    except ValueError:
-        return ""
-    address = found.value.lower().removeprefix("mailto:")
-    return one_line(address if "@" in address else found.parameters.get("EMAIL", address).lower(), 254)
+def _skipped(component: Component, reason: str) -> str:
+    named = component.named("SUMMARY") or component.named("UID") or [""]
+    title = named[0].partition(":")[2]
+    return f"“{one_line(title, 60)}”: {reason}"
+
+
+def _place_in_series(found: _Lines, known: Zones, head: Event | None) -> tuple[str, Onward | None]:
+    """The slot of a changed occurrence, and its series if it changes all later ones too."""
+    lines = found.all("RECURRENCE-ID")
+    if not lines:
+        return "", None
+    original = parse_line(lines[0])
+    moment = known.read(original)
+    if head is None:
+        return _own_slot(moment), None
+    onward = None
+    if head.repeat and original.parameters.get("RANGE", "").upper() == "THISANDFUTURE":
+        onward = Onward(series=head.timing, repeat=head.repeat)
+    return slot_of(head.timing, moment), onward
 
 
 def _guests(lines: list[str], owner: set[str]) -> Iterator[Guest]:

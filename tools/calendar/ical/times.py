@@ -1,7 +1,6 @@
 """Times and repeats as iCalendar lines, in both directions. Google uses the same lines for its repeats."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -10,61 +9,59 @@ from icalendar.prop import vDuration
 from tools.calendar.model.events import Repeat
 from tools.calendar.model.timing import UTC_ZONE, AllDay, Timed, Timing, at_slot, slot_of
 from tools.core.errors import invalid
-from tools.core.ical import zones
 from tools.core.ical.document import Component, Property, name_of, parse_line
+from tools.core.ical.zones import Zones
+from tools.core.text.i18n import tr
 from tools.core.time.recurrence import RepeatRule
-from tools.core.time.times import DAY, to_instant, to_local
+from tools.core.time.times import DAY, midnight, to_instant, to_local
 
 MOST_RULES = 4
 TIME_NAMES = ("DTSTART", "DTEND", "DURATION")
 REPEAT_NAMES = ("RRULE", "RDATE", "EXDATE", "EXRULE")
 
 
-@dataclass(frozen=True)
-class Zones:
-    """What a file says about its zones."""
-
-    definitions: Sequence[Component] = ()
-    # For times with no zone.
-    default: ZoneInfo | None = None
-    # Google's exports write times in UTC and mean them to be shown and repeated in the default zone.
-    shows_utc: bool = False
-
-    def moment(self, text: str, tzid: str | None) -> date | datetime:
-        """A date, a naive time if it floats, or a time in an IANA zone. Raises ValueError."""
-        text = text.strip().upper()
-        if "T" not in text:
-            return date.fromisoformat(text)
-        moment = datetime.fromisoformat(text)
-        if moment.tzinfo:
-            return moment.astimezone(self.default if self.default and self.shows_utc else UTC_ZONE)
-        return moment.replace(tzinfo=zones.resolve(tzid, self.definitions, moment.year) if tzid else self.default)
-
-    def read(self, found: Property) -> date | datetime:
-        return self.moment(found.value, found.parameters.get("TZID"))
-
-
 def read_timing(event: Component, known: Zones) -> Timing:
-    if (first := event.first("DTSTART")) is None:
-        raise invalid("It has no start.")
-    start, last, duration = known.read(first), event.first("DTEND"), event.text("DURATION")
+    first = event.first("DTSTART")
+    if first is None:
+        raise invalid(tr("It has no start."))
+    start = known.read(first)
+    last = event.first("DTEND")
     end = known.read(last) if last else None
-    span = vDuration.from_ical(duration.upper()) if duration else timedelta()
-    if not isinstance(start, datetime):
-        end_date = (end.date() if isinstance(end, datetime) else end) or start + span
-        return AllDay(start_date=start, end_date=max(end_date, start + DAY))
+    duration = event.text("DURATION").upper()
+    if isinstance(start, datetime):
+        return _timed(start, end, duration)
+    length = _length(duration)
+    if isinstance(end, datetime):
+        end = end.date()
+    return AllDay(start_date=start, end_date=max(end or start + length, start + DAY))
+
+
+def _length(duration: str) -> timedelta:
+    if not duration:
+        return timedelta()
+    length: timedelta = vDuration.from_ical(duration)
+    return length
+
+
+def _timed(start: datetime, end: date | datetime | None, duration: str) -> Timed:
     zone = start.tzinfo if isinstance(start.tzinfo, ZoneInfo) else UTC_ZONE
     begins = to_instant(start, zone)
-    if end is None:
+    length = _length(duration)
+    end_zone = None
+    if isinstance(end, datetime):
+        ends = to_instant(end, zone)
+        if isinstance(end.tzinfo, ZoneInfo) and end.tzinfo.key not in (zone.key, "UTC"):
+            end_zone = end.tzinfo.key
+    elif end:
+        ends = midnight(end, zone)
+    elif "D" in duration or "W" in duration:
         # Days are calendar days, and hours are hours on the stopwatch.
-        days = timedelta(days=span.days if "D" in duration.upper() or "W" in duration.upper() else 0)
-        ends = to_instant(start + days, zone) + (span - days)
+        days = timedelta(days=length.days)
+        ends = to_instant(start + days, zone) + (length - days)
     else:
-        ends = to_instant(end if isinstance(end, datetime) else datetime.combine(end, datetime.min.time()), zone)
-    end_zone = getattr(getattr(end, "tzinfo", None), "key", zone.key)
-    other = end_zone if end_zone not in (zone.key, "UTC") else None
+        ends = begins + length
     return Timed(
-        start=min(begins, ends), end=max(begins, ends), zone=zone.key, end_zone=other, floating=not start.tzinfo
+        start=min(begins, ends), end=max(begins, ends), zone=zone.key, end_zone=end_zone, floating=not start.tzinfo
     )
 
 
@@ -73,29 +70,38 @@ def read_repeat(lines: Iterable[str], series: Timing, known: Zones) -> Repeat | 
     extra: dict[str, float | None] = {}
     excluded: set[str] = set()
     for line in lines:
-        name, found = name_of(line), parse_line(line)
-        if name == "EXRULE":
-            raise invalid("It leaves out dates by a rule, which is not supported.")
-        if name == "RRULE":
-            rules += [_event_rule(found.value)] if found.value else []
-            continue
-        for text in filter(str.strip, found.value.split(",")):
-            first, _, last = text.partition("/")
-            start = known.moment(first, found.parameters.get("TZID"))
-            if name == "EXDATE":
-                excluded.add(slot_of(series, start))
-            elif last.upper().startswith("P"):
-                extra[slot_of(series, start)] = vDuration.from_ical(last.upper()).total_seconds()
-            else:
-                end = known.moment(last, found.parameters.get("TZID")) if last else None
-                extra[slot_of(series, start)] = (end - start).total_seconds() if end else None
+        found = parse_line(line)
+        match name_of(line):
+            case "EXRULE":
+                raise invalid(tr("It leaves out dates by a rule, which is not supported."))
+            case "RRULE":
+                if found.value:
+                    rules.append(_event_rule(found.value))
+            case "EXDATE":
+                excluded.update(slot for slot, _ in _dates(found, series, known))
+            case _:
+                extra.update(_dates(found, series, known))
     if len(set(rules)) > MOST_RULES:
-        raise invalid(f"It has more than {MOST_RULES} repeat rules.")
+        raise invalid(tr("It has more than {most} repeat rules.", most=MOST_RULES))
     if not (rules or extra):
         return None
     return Repeat(
         rules=tuple(dict.fromkeys(rules)), extra=tuple(sorted(extra.items())), excluded=tuple(sorted(excluded))
     )
+
+
+def _dates(found: Property, series: Timing, known: Zones) -> Iterator[tuple[str, float | None]]:
+    """Each slot of an RDATE or EXDATE, with its length in seconds if it is given as a period."""
+    tzid = found.parameters.get("TZID")
+    for text in filter(str.strip, found.value.split(",")):
+        first, _, last = text.partition("/")
+        start = known.moment(first, tzid)
+        seconds = None
+        if last.upper().startswith("P"):
+            seconds = _length(last.upper()).total_seconds()
+        elif last:
+            seconds = (known.moment(last, tzid) - start).total_seconds()
+        yield slot_of(series, start), seconds
 
 
 def _event_rule(text: str) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 from zoneinfo import ZoneInfo
@@ -15,9 +15,11 @@ from tools.calendar.mirror.sync import CalendarSync
 from tools.calendar.model.events import Calendar, Event, Role
 from tools.calendar.model.expansion import Occurrence, expand
 from tools.calendar.model.timing import at_slot
+from tools.calendar.provider import LOCAL, Source
 from tools.core.errors import Code, Failure, invalid
 from tools.core.storage.db import Database, Reader
-from tools.core.text.clean import count, fold, one_line
+from tools.core.text.clean import fold, one_line
+from tools.core.text.i18n import ntr, tr
 from tools.core.time.times import DAY, show_age
 
 MOST_OF_A_SERIES = 2000
@@ -42,11 +44,22 @@ class View:
 
     calendars: list[Calendar]
     gaps: list[Gap]
-    # An account that could be linked and is not.
+    # An account that could be connected and is not.
     hint: str | None
     problems: Mapping[str, Failure]
     # The calendars that its caller is confined to. It holds no trace of any other.
     among: frozenset[str] | None = None
+
+
+@dataclass
+class _Found:
+    """A view while it is put together."""
+
+    calendars: list[Calendar] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    hint: str | None = None
+    # Why a source or a calendar has no copy to read.
+    unreadable: list[Failure] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -92,29 +105,40 @@ class Agenda:
         """Sync first. If nothing at all can be read, that is an error and not an empty calendar."""
         problems = await self._sync.refresh()
         listed = [each for each in await directory.listed(self._db.read) if among is None or each.calendar.id in among]
-        calendars, gaps, hint, blind = [], [], None, None
+        roles = {Role.MINE} if mine_only else {Role.MINE, Role.SHOW}
+        found = _Found()
         for key, source in self._sync.sources.items():
-            ours = [each for each in listed if each.calendar.provider == key]
-            if among is not None and not ours:
-                continue
-            if (problem := problems.get(key)) and (problem.code == Code.NOT_CONNECTED or not ours):
-                blind = blind or problem
-                if await self._sync.was_connected(key):
-                    gaps.append(Gap(f"{source.label} could not be read. {problem.message}"))
-                else:
-                    hint = problem.message
-                continue
-            for each in ours:
-                if each.calendar.role == Role.MINE or (each.calendar.role == Role.SHOW and not mine_only):
-                    problem = problems.get(key) or problems.get(each.calendar.id)
-                    gaps += await self._gaps(each, problem)
-                    if problem and (each.synced_at is None or problem.code == Code.NOT_CONNECTED):
-                        blind = blind or problem
-                    else:
-                        calendars.append(each.calendar)
-        if blind and not await self._in_use(calendars):
-            raise blind
-        return View(calendars, gaps, hint, problems, among)
+            its_own = [each for each in listed if each.calendar.provider == key]
+            if among is None or its_own:
+                await self._add_source(found, source, its_own, roles, problems)
+        if found.unreadable and not await self._in_use(found.calendars):
+            raise found.unreadable[0]
+        return View(found.calendars, found.gaps, found.hint, problems, among)
+
+    async def _add_source(
+        self, found: _Found, source: Source, listed: list[Listed], roles: set[Role], problems: Mapping[str, Failure]
+    ) -> None:
+        problem = problems.get(source.key)
+        if problem and (problem.code == Code.NOT_CONNECTED or not listed):
+            found.unreadable.append(problem)
+            if await self._sync.was_connected(source.key):
+                found.gaps.append(
+                    Gap(tr("{name} could not be read. {reason}", name=source.label, reason=problem.message))
+                )
+            else:
+                found.hint = problem.message
+            return
+        for each in listed:
+            if each.calendar.role in roles:
+                await self._add_calendar(found, each, problem or problems.get(each.calendar.id))
+
+    async def _add_calendar(self, found: _Found, listed: Listed, problem: Failure | None) -> None:
+        """An old copy is better than none, unless its account is gone."""
+        found.gaps += await self._gaps(listed, problem)
+        if problem and (listed.synced_at is None or problem.code == Code.NOT_CONNECTED):
+            found.unreadable.append(problem)
+        else:
+            found.calendars.append(listed.calendar)
 
     async def leaves_out(self, view: View) -> bool:
         """Whether the owner may be busy in a calendar that the view's caller cannot see. For the owner alone."""
@@ -126,7 +150,7 @@ class Agenda:
         chosen = await directory.default_name(self._db.read)
         for calendar in calendars:
             if (
-                calendar.provider != "local"
+                calendar.provider != LOCAL
                 or calendar.id == chosen
                 or not await store.is_empty(self._db.read, calendar.id)
             ):
@@ -134,15 +158,23 @@ class Agenda:
         return False
 
     async def _gaps(self, listed: Listed, problem: Failure | None) -> list[Gap]:
-        name, gaps = f"“{listed.calendar.info.name}”", []
+        name = f"“{listed.calendar.info.name}”"
+        gaps = []
         if problem:
-            age = f" Its copy is {show_age(self._db.clock.now() - listed.synced_at)} old." if listed.synced_at else ""
-            gaps.append(Gap(f"{name} could not be read. {problem.message}{age}"))
+            sentences = [tr("{name} could not be read. {reason}", name=name, reason=problem.message)]
+            if listed.synced_at:
+                sentences.append(tr("Its copy is {age} old.", age=show_age(self._db.clock.now() - listed.synced_at)))
+            gaps.append(Gap(" ".join(sentences)))
         elif not listed.complete:
-            gaps.append(Gap(f"Sync of {name} stopped before its end, and goes on later."))
+            gaps.append(Gap(tr("Sync of {name} stopped before its end, and goes on later.", name=name)))
         if skipped := await store.skipped(self._db.read, listed.calendar.id):
-            sentence = f"{count(len(skipped), 'item')} in {name} could not be read and was skipped."
-            gaps.append(Gap(sentence.replace("was", "were") if skipped[1:] else sentence, " ".join(skipped[:3])))
+            sentence = ntr(
+                "{n} item in {name} could not be read and was skipped.",
+                "{n} items in {name} could not be read and were skipped.",
+                len(skipped),
+                name=name,
+            )
+            gaps.append(Gap(sentence, " ".join(skipped[:3])))
         return gaps
 
     async def between(
@@ -155,30 +187,37 @@ class Agenda:
     async def destination(self, view: View, name: str | None) -> Calendar:
         """The calendar that a new event goes to."""
         if name is not None:
-            wanted = fold(one_line(name))
-            named = [each for each in view.calendars if wanted in (each.id, fold(each.info.name))]
-            if not named:
-                raise Failure(Code.NOT_FOUND, "There is no such calendar.")
-            if len(named) > 1:
-                raise invalid("Two calendars have that name: give its id.")
-            return named[0]
+            return _named(view, name)
         chosen = await directory.default_name(self._db.read)
-        known = await directory.calendars(self._db.read)
-        calendar = directory.default_among([c for c in known if view.among is None or c.id in view.among], chosen)
+        known = [
+            each for each in await directory.calendars(self._db.read) if view.among is None or each.id in view.among
+        ]
+        calendar = directory.default_among(known, chosen)
         # An account that is down must not send the event to another calendar.
-        suspects = [] if calendar is None or calendar in view.calendars else [calendar.id, calendar.provider]
-        if (
-            view.among is None
-            and (calendar is None or calendar.provider != chosen)
-            and await self._sync.was_connected(chosen)
-        ):
-            suspects.append(chosen)
-        for suspect in suspects:
-            if suspect in view.problems:
-                raise view.problems[suspect]
+        if calendar and calendar not in view.calendars:
+            _raise_problem(view, calendar.id)
+            _raise_problem(view, calendar.provider)
+        is_chosen_account = calendar is not None and calendar.provider == chosen
+        if view.among is None and not is_chosen_account and await self._sync.was_connected(chosen):
+            _raise_problem(view, chosen)
         if calendar is None:
-            raise invalid("No calendar takes new events: choose one in /calendars.")
+            raise invalid(tr("No calendar takes new events: choose one in /calendars."))
         return calendar
+
+
+def _named(view: View, name: str) -> Calendar:
+    wanted = fold(one_line(name))
+    named = [each for each in view.calendars if wanted in (each.id, fold(each.info.name))]
+    if not named:
+        raise Failure(Code.NOT_FOUND, tr("There is no such calendar."))
+    if len(named) > 1:
+        raise invalid(tr("Two calendars have that name."), hint="Two calendars have that name: give its id.")
+    return named[0]
+
+
+def _raise_problem(view: View, name: str) -> None:
+    if name in view.problems:
+        raise view.problems[name]
 
 
 async def family(db: Reader, id_: str, *, hidden_too: bool = False) -> Family | None:

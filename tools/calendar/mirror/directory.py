@@ -7,6 +7,7 @@ from datetime import datetime
 
 from tools.calendar.mirror import store
 from tools.calendar.model.events import Calendar, CalendarInfo, Role
+from tools.calendar.provider import LOCAL
 from tools.core.ids import fingerprint
 from tools.core.storage import app_state
 from tools.core.storage.db import Reader, Tx, optional_instant
@@ -81,6 +82,6 @@ def default_among(known: Sequence[Calendar], name: str) -> Calendar | None:
     usable = [each for each in known if each.info.writable and each.role != Role.HIDDEN]
     return max(
         usable,
-        key=lambda c: (c.id == name, c.provider == name, c.role == Role.MINE, c.provider != "local", c.info.primary),
+        key=lambda c: (c.id == name, c.provider == name, c.role == Role.MINE, c.provider != LOCAL, c.info.primary),
         default=None,
     )

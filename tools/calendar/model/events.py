@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from tools.calendar.model.timing import Timing
 from tools.core.ids import fingerprint
+from tools.core.text.i18n import tr
 
 # Text from a provider is cut to these lengths in the local copy.
 LONGEST_TITLE = 300
@@ -16,7 +17,7 @@ UNTITLED = "(no title)"
 
 class Role(StrEnum):
     MINE = "mine"
-    SHOW = "show only"
+    SHOW = "show"
     HIDDEN = "hidden"
 
 
@@ -73,9 +74,9 @@ class Lock(StrEnum):
     @property
     def reason(self) -> str:
         return {
-            Lock.ORGANIZER: "Someone else organizes this event, so it cannot be edited or deleted from here.",
-            Lock.FROM_MAIL: "Google made this event from a mail, so it cannot be edited or deleted from here.",
-            Lock.SPECIAL: "This kind of event can only be edited in your calendar app.",
+            Lock.ORGANIZER: tr("Someone else organizes this event, so it cannot be edited or deleted from here."),
+            Lock.FROM_MAIL: tr("Google made this event from a mail, so it cannot be edited or deleted from here."),
+            Lock.SPECIAL: tr("This kind of event can only be edited in your calendar app."),
         }[self]
 
 

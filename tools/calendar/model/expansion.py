@@ -13,12 +13,15 @@ from tools.calendar.model.events import Calendar, Event, Repeat, Response, Role
 from tools.calendar.model.timing import UTC_ZONE, Timed, Timing, at_slot, length, overlaps, zone_of
 from tools.core.errors import invalid
 from tools.core.ids import fingerprint
+from tools.core.text.i18n import tr
 from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import DAY, to_local
 
 # No zone is further from UTC, so this covers dates and floating times wherever the owner is.
 _ANY_ZONE = timedelta(hours=15)
 _LONGEST_IN_A_SERIES = timedelta(days=367)
+# Slack for a clock change between an occurrence's start and that of a span.
+_CLOCK_CHANGE = timedelta(hours=2)
 
 parse_rule = lru_cache(maxsize=4096)(RepeatRule.parse)
 
@@ -81,34 +84,53 @@ def expand(
     event: Event, changed: Container[str], start: datetime, end: datetime, zone: ZoneInfo
 ) -> Iterator[tuple[str, Timing]]:
     """The slots and timings of `event` that overlap the span, but for those in `changed`, which have their own row."""
-    series, repeat = (event.onward.series, event.onward.repeat) if event.onward else (event.timing, event.repeat)
+    series = event.timing
+    repeat = event.repeat
+    # How far a change to all later occurrences has moved each of them.
+    shift = timedelta()
+    if event.onward:
+        series = event.onward.series
+        repeat = event.onward.repeat
+        shift = event.timing.local_start - series.local_of(event.slot)
     if (event.slot or not repeat) and overlaps(event.timing.span(zone), start, end):
         yield event.slot, event.timing
     if not repeat:
         return
-    shift = event.timing.local_start - series.local_of(event.slot) if event.onward else timedelta()
-    local = zone_of(series) if isinstance(series, Timed) and not series.floating else zone
-    # With slack for a clock change between an occurrence's start and the span's.
-    since = to_local(start, local) - shift - length(event.timing) - timedelta(hours=2)
-    until = to_local(end, local) - shift + timedelta(hours=2)
-    extra = {slot: _extra(series, slot, seconds) for slot, seconds in repeat.extra}
+    local = _clock_of(series, zone)
+    since = to_local(start, local) - shift - length(event.timing) - _CLOCK_CHANGE
+    until = to_local(end, local) - shift + _CLOCK_CHANGE
     excluded = set(repeat.excluded)
-
-    def within_reach() -> Iterator[Timing]:
-        yield from extra.values()
-        for timing in series_timings(series, repeat, since):
-            if timing.local_start > until:
-                return
-            if timing.slot not in extra:
-                yield timing
-
-    for timing in within_reach():
+    for timing in _timings_between(series, repeat, since, until):
         slot = timing.slot
-        if slot in excluded or slot in changed or slot <= event.slot or (event.yields_at and slot >= event.yields_at):
+        if slot in excluded or slot in changed or not _governs(event, slot):
             continue
-        shown = event.timing.moved_to(timing.local_start + shift) if event.onward else timing
-        if overlaps(shown.span(zone), start, end):
-            yield slot, shown
+        if event.onward:
+            timing = event.timing.moved_to(timing.local_start + shift)
+        if overlaps(timing.span(zone), start, end):
+            yield slot, timing
+
+
+def _clock_of(series: Timing, owner: ZoneInfo) -> ZoneInfo:
+    """Whole days and floating times follow the owner's clock."""
+    if isinstance(series, Timed) and not series.floating:
+        return zone_of(series)
+    return owner
+
+
+def _governs(event: Event, slot: str) -> bool:
+    """A series, or a change to all later occurrences, ends where the next such change begins."""
+    return slot > event.slot and not (event.yields_at and slot >= event.yields_at)
+
+
+def _timings_between(series: Timing, repeat: Repeat, since: datetime, until: datetime) -> Iterator[Timing]:
+    """All extra dates, and what the rules give between two local times."""
+    extra = {slot: _extra(series, slot, seconds) for slot, seconds in repeat.extra}
+    yield from extra.values()
+    for timing in series_timings(series, repeat, since):
+        if timing.local_start > until:
+            return
+        if timing.slot not in extra:
+            yield timing
 
 
 def _extra(series: Timing, slot: str, seconds: float | None) -> Timing:
@@ -120,23 +142,33 @@ def _extra(series: Timing, slot: str, seconds: float | None) -> Timing:
 
 def bounds(event: Event) -> tuple[float, float]:
     """Instants that all of an event's occurrences lie between. It raises a Failure for a rule that cannot be used."""
-    spans = [event.timing.span(UTC_ZONE)]
     if (event.repeat or event.onward) and length(event.timing) > _LONGEST_IN_A_SERIES:
-        raise invalid("It repeats, and each time lasts over a year.")
-    endless = event.onward is not None
-    if repeat := event.repeat:
-        spans += [_extra(event.timing, slot, seconds).span(UTC_ZONE) for slot, seconds in repeat.extra]
-        first, zone = event.timing.local_start, zone_of(event.timing)
-        for rule in map(parse_rule, repeat.rules):
-            starts = list(islice(rule.starts(first, zone, first), None if "COUNT" in rule.parts else 1))
-            if not starts and "UNTIL" not in rule.parts:
-                # Left in, it would be searched through again at every read.
-                raise invalid("Its repeat rule never gives a date.")
-            if "COUNT" in rule.parts or not starts:
-                spans += [event.timing.moved_to(last).span(UTC_ZONE) for last in starts[-1:]]
-            elif until := rule.until(zone):
-                spans.append((until, until + length(event.timing) + DAY))
-            else:
-                endless = True
-    latest = math.inf if endless else (max(end for _, end in spans) + _ANY_ZONE).timestamp()
-    return (min(start for start, _ in spans) - _ANY_ZONE).timestamp(), latest
+        raise invalid(tr("It repeats, and each time lasts over a year."))
+    repeat = event.repeat or Repeat()
+    spans = [event.timing.span(UTC_ZONE)]
+    spans += [_extra(event.timing, slot, seconds).span(UTC_ZONE) for slot, seconds in repeat.extra]
+    last_spans = [_last_span(parse_rule(rule), event.timing) for rule in repeat.rules]
+    spans += filter(None, last_spans)
+    earliest = min(start for start, _ in spans) - _ANY_ZONE
+    if event.onward or None in last_spans:
+        return earliest.timestamp(), math.inf
+    latest = max(end for _, end in spans) + _ANY_ZONE
+    return earliest.timestamp(), latest.timestamp()
+
+
+def _last_span(rule: RepeatRule, timing: Timing) -> tuple[datetime, datetime] | None:
+    """A span that ends no earlier than the rule's last occurrence. None if the rule never ends."""
+    first = timing.local_start
+    zone = zone_of(timing)
+    needed = None if "COUNT" in rule.parts else 1
+    starts = list(islice(rule.starts(first, zone, first), needed))
+    if not starts and "UNTIL" not in rule.parts:
+        # Left in, it would be searched through again at every read.
+        raise invalid(tr("Its repeat rule never gives a date."))
+    if not starts:
+        return timing.span(UTC_ZONE)
+    if "COUNT" in rule.parts:
+        return timing.moved_to(starts[-1]).span(UTC_ZONE)
+    if until := rule.until(zone):
+        return until, until + length(timing) + DAY
+    return None

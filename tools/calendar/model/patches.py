@@ -6,20 +6,30 @@ from tools.calendar.model.events import Event, Patch, Repeat
 from tools.calendar.model.expansion import parse_rule
 from tools.calendar.model.timing import Timed, Timing, same_time
 
+# What a patch sets to a plain value.
+_FIELDS = ("title", "location", "description", "response")
+
 
 def matches(patch: Patch, event: Event, timing: Timing, zone: ZoneInfo) -> bool:
     """Whether an event, or its occurrence at `timing`, already is as `patch` would make it."""
-    texts = ("title", "location", "description", "response")
-    wanted = patch.repeat
-    return (
-        all(getattr(patch, name) in (None, getattr(event, name)) for name in texts)
-        and (patch.timing is None or same_time(patch.timing, timing, zone))
-        and not (event.repeat and _in_another_zone(patch.timing, timing))
-        and (wanted is None or _rules(wanted) == _rules(event.repeat or Repeat()))
-        and set(patch.add_guests) <= {guest.address for guest in event.guests}
-        and not set(patch.remove_guests) & set(event.others)
-        and (not patch.meet or bool(event.join_link))
-    )
+    if any(getattr(patch, name) not in (None, getattr(event, name)) for name in _FIELDS):
+        return False
+    if patch.meet and not event.join_link:
+        return False
+    return _times_match(patch, event, timing, zone) and _guests_match(patch, event)
+
+
+def _times_match(patch: Patch, event: Event, timing: Timing, zone: ZoneInfo) -> bool:
+    if patch.timing and not same_time(patch.timing, timing, zone):
+        return False
+    if event.repeat and _in_another_zone(patch.timing, timing):
+        return False
+    return patch.repeat is None or _rules(patch.repeat) == _rules(event.repeat or Repeat())
+
+
+def _guests_match(patch: Patch, event: Event) -> bool:
+    all_added = set(patch.add_guests) <= {guest.address for guest in event.guests}
+    return all_added and not set(patch.remove_guests) & set(event.others)
 
 
 def _in_another_zone(wanted: Timing | None, actual: Timing) -> bool:
@@ -35,12 +45,12 @@ def reverse(patch: Patch, event: Event, timing: Timing) -> Patch | None:
     """The patch that takes `patch` back, or None if there is none that loses nothing."""
     if patch.meet or patch.remove_guests:
         return None
-    before = {name: getattr(event, name) for name in ("title", "location", "description", "response")}
-    if event.tidied and (patch.title, patch.location, patch.description) != (None, None, None):
+    changes_text = (patch.title, patch.location, patch.description) != (None, None, None)
+    if event.tidied and changes_text:
         return None
-    return Patch(
-        **{name: value for name, value in before.items() if getattr(patch, name) is not None},
-        timing=timing if patch.timing else None,
-        repeat=(event.repeat or Repeat()) if patch.repeat else None,
-        remove_guests=tuple(new for new in patch.add_guests if new not in event.others),
-    )
+    before = {name: getattr(event, name) for name in _FIELDS if getattr(patch, name) is not None}
+    if patch.timing:
+        before["timing"] = timing
+    if patch.repeat:
+        before["repeat"] = event.repeat or Repeat()
+    return Patch(**before, remove_guests=tuple(new for new in patch.add_guests if new not in event.others))

@@ -7,6 +7,7 @@ from tools.calendar.model.events import Event, Patch, Repeat
 from tools.calendar.model.expansion import has_slot, parse_rule, series_timings
 from tools.calendar.model.timing import AllDay, Timing, carried, zone_of
 from tools.core.errors import invalid
+from tools.core.text.i18n import tr
 from tools.core.time.times import show_date
 
 _COMPARED = 60
@@ -14,32 +15,46 @@ _COMPARED = 60
 
 def divided(series: Timing, repeat: Repeat, slot: str) -> tuple[Repeat, Repeat]:
     """A series' repeats before `slot`, and from it on."""
-    first, zone, at = series.local_start, zone_of(series), series.local_of(slot)
-    # UNTIL must have the form of the start: a date, a floating time or a time in UTC.
-    last = datetime.fromisoformat(slot) - timedelta(seconds=1)
-    until = f"{last:%Y%m%d}" if isinstance(series, AllDay) else f"{last:%Y%m%dT%H%M%S}{'' if series.floating else 'Z'}"
-    before, after = [], []
+    rules_before, rules_after = _divided_rules(series, repeat, slot)
+    before = Repeat(
+        rules=rules_before,
+        extra=tuple(each for each in repeat.extra if each[0] < slot),
+        excluded=tuple(each for each in repeat.excluded if each < slot),
+    )
+    after = Repeat(
+        rules=rules_after,
+        extra=tuple(each for each in repeat.extra if each[0] > slot),
+        excluded=tuple(each for each in repeat.excluded if each > slot),
+    )
+    return before, after
+
+
+def _divided_rules(series: Timing, repeat: Repeat, slot: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    first = series.local_start
+    zone = zone_of(series)
+    at = series.local_of(slot)
+    before = []
+    after = []
     for rule in map(parse_rule, repeat.rules):
         if next(rule.starts(first, zone, at), None) is None:
-            before.append(rule)
+            before.append(str(rule))
             continue
-        before.append(rule.ending("UNTIL", until))
+        before.append(str(rule.ending("UNTIL", _just_before(series, slot))))
         if "COUNT" in rule.parts:
             past = sum(1 for _ in takewhile(lambda start: start < at, rule.starts(first, zone, first)))
             rule = rule.ending("COUNT", str(int(rule.parts["COUNT"]) - past))
-        after.append(rule)
-    return (
-        Repeat(
-            rules=tuple(map(str, before)),
-            extra=tuple(each for each in repeat.extra if each[0] < slot),
-            excluded=tuple(each for each in repeat.excluded if each < slot),
-        ),
-        Repeat(
-            rules=tuple(map(str, after)),
-            extra=tuple(each for each in repeat.extra if each[0] > slot),
-            excluded=tuple(each for each in repeat.excluded if each > slot),
-        ),
-    )
+        after.append(str(rule))
+    return tuple(before), tuple(after)
+
+
+def _just_before(series: Timing, slot: str) -> str:
+    """As an UNTIL, which must have the form of the start: a date, a floating time or a time in UTC."""
+    last = datetime.fromisoformat(slot) - timedelta(seconds=1)
+    if isinstance(series, AllDay):
+        return f"{last:%Y%m%d}"
+    if series.floating:
+        return f"{last:%Y%m%dT%H%M%S}"
+    return f"{last:%Y%m%dT%H%M%SZ}"
 
 
 def for_series(head: Event, slot: str, first: Timing, repeat: Repeat | None, asked: Patch) -> Patch:
@@ -51,17 +66,20 @@ def for_series(head: Event, slot: str, first: Timing, repeat: Repeat | None, ask
         named = head.timing.local_of(slot) if slot else first.local_start
         timing = asked.timing.moved_to(first.local_start + (asked.timing.local_start - named))
     if repeat or asked.repeat:
-        kept = repeat or Repeat()
-        repeat = Repeat(
-            rules=asked.repeat.rules
-            if asked.repeat
-            else tuple(_outlasting(rule, first, timing) for rule in kept.rules),
-            extra=tuple((carried(each, first, timing), seconds) for each, seconds in kept.extra),
-            excluded=tuple(carried(each, first, timing) for each in kept.excluded),
-        )
-        repeat = fitted(repeat, timing)
-        _check_lands_as_shown(first, kept, timing, repeat, asked)
+        repeat = _carried_repeat(repeat or Repeat(), first, timing, asked)
     return asked.model_copy(update={"timing": timing if asked.timing else None, "repeat": repeat})
+
+
+def _carried_repeat(old: Repeat, first: Timing, timing: Timing, asked: Patch) -> Repeat:
+    if asked.repeat:
+        rules = asked.repeat.rules
+    else:
+        rules = tuple(_outlasting(rule, first, timing) for rule in old.rules)
+    extra = tuple((carried(slot, first, timing), seconds) for slot, seconds in old.extra)
+    excluded = tuple(carried(slot, first, timing) for slot in old.excluded)
+    new = fitted(Repeat(rules=rules, extra=extra, excluded=excluded), timing)
+    _check_lands_as_shown(first, old, timing, new, asked)
+    return new
 
 
 def _check_lands_as_shown(first: Timing, old: Repeat, timing: Timing, new: Repeat, asked: Patch) -> None:
@@ -73,7 +91,8 @@ def _check_lands_as_shown(first: Timing, old: Repeat, timing: Timing, new: Repea
         )
         fits = [carried(each.slot, first, timing) for each in before] == [each.slot for each in after]
     if not fits:
-        raise invalid("The series' rule does not fit that day: give the scope following, with an rrule that does.")
+        hint = "The series' rule does not fit that day: give the scope following, with an rrule that does."
+        raise invalid(tr("The way that the series repeats does not fit that day."), hint=hint)
 
 
 def _outlasting(text: str, old: Timing, new: Timing) -> str:
@@ -94,13 +113,14 @@ def fitted(repeat: Repeat, timing: Timing) -> Repeat:
         if rule.within_a_day:
             raise invalid("An event can repeat daily at most.")
         if {"COUNT", "UNTIL"} <= rule.parts.keys():
-            raise invalid("A repeat rule ends by COUNT or by UNTIL, not both.")
+            hint = "A repeat rule ends by COUNT or by UNTIL, not both."
+            raise invalid(tr("A series ends after a number of times or on a date, not both."), hint=hint)
         if until := rule.until(zone):
             rule = rule.ending("UNTIL", f"{until:%Y%m%d}" if isinstance(timing, AllDay) else f"{until:%Y%m%dT%H%M%SZ}")
         if len(repeat.rules) == 1 and next(rule.starts(first, zone, first), None) != first:
+            day = show_date(first)
             words = rule.describe(zone)
-            raise invalid(
-                f"The first day, {show_date(first)}, does not fit “{words}”: give a start and an rrule that agree."
-            )
+            hint = f"The first day, {day}, does not fit “{words}”: give a start and an rrule that agree."
+            raise invalid(tr("The first day, {day}, does not fit “{rule}”.", day=day, rule=words), hint=hint)
         rules.append(str(rule))
     return repeat.model_copy(update={"rules": tuple(rules)})

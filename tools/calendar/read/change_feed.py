@@ -17,12 +17,13 @@ from tools.calendar.read import journal, tools
 from tools.calendar.read.journal import FeedPosition
 from tools.calendar.read.tools import read_span
 from tools.core import cursors
+from tools.core.caller import Caller
 from tools.core.cursors import Position
 from tools.core.errors import Code, Failure, invalid
 from tools.core.ids import fingerprint
 from tools.core.storage.db import Database, Reader
 from tools.core.time.times import iso
-from tools.core.tool import Caller, Json
+from tools.core.tool import Json
 
 __all__ = ["ChangeFeed", "FeedPage", "FeedPosition", "ListingPage", "Span", "calendars", "read_span"]
 
@@ -110,7 +111,7 @@ class ChangeFeed:
         if STOPPED in gaps:
             raise invalid(STOPPED.sentence)
         db = self._db.read
-        level = await preferences.access(db)
+        level = await preferences.ACCESS.get(db)
         leads = await preferences.ALERT_LEAD.get(db), await preferences.TRAVEL_LEAD.get(db)
 
         def place() -> list[Placed]:

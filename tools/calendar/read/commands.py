@@ -13,11 +13,16 @@ from tools.core.feature import Request
 from tools.core.outbox.message import Message, Text, bold, lines
 from tools.core.storage.db import Database
 from tools.core.text.clean import one_line
+from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import DAY, midnight, show_date
 
 MOST_A_DAY = 40
 
-_REMARKS = {Response.DECLINED: " (declined)", Response.TENTATIVE: " (maybe)", Response.UNANSWERED: " (not answered)"}
+_REMARKS = {
+    Response.DECLINED: deferred("declined"),
+    Response.TENTATIVE: deferred("maybe"),
+    Response.UNANSWERED: deferred("not answered"),
+}
 
 
 async def show_days(db: Database, agenda: Agenda, offset: int, days: int, request: Request) -> None:
@@ -32,7 +37,7 @@ async def show_days(db: Database, agenda: Agenda, offset: int, days: int, reques
         lines(*sections, "\n".join(warnings) or None, view.hint, between="\n\n"),
         items=[each.id for each in found[:50]],
         outside=bool(warnings) or any(each.event.outside for each in found),
-        private=await preferences.access(db.read) == CalendarAccess.BUSY,
+        private=await preferences.ACCESS.get(db.read) == CalendarAccess.BUSY,
     )
     await request.reply(message)
 
@@ -45,11 +50,23 @@ def _day(day: date, found: list[Occurrence], zone: ZoneInfo, nothing: str) -> Te
 
 
 def row(occurrence: Occurrence, day: date, zone: ZoneInfo, width: int = 120) -> str:
-    (first, last), event = occurrence.span, occurrence.event
-    start, end = midnight(day, zone), midnight(day + DAY, zone)
+    event = occurrence.event
+    text = f"{_hours(occurrence, day, zone)}  {one_line(views.title(event), width)}"
+    if event.location:
+        text += f" · {one_line(event.location, width // 2)}"
+    if event.response in _REMARKS:
+        text += f" ({tr(_REMARKS[event.response])})"
+    return text
+
+
+def _hours(occurrence: Occurrence, day: date, zone: ZoneInfo) -> str:
+    first, last = occurrence.span
+    start = midnight(day, zone)
+    end = midnight(day + DAY, zone)
+    if first <= start and last >= end:
+        return tr("All day")
     begins = f"{first.astimezone(zone):%H:%M}" if first >= start else "…"
+    if first == last:
+        return begins
     ends = f"{last.astimezone(zone):%H:%M}" if last <= end else "…"
-    hours = "All day" if first <= start and last >= end else begins if first == last else f"{begins}–{ends}"
-    place = f" · {one_line(event.location, width // 2)}" if event.location else ""
-    remark = _REMARKS.get(event.response, "") if event.response else ""
-    return f"{hours}  {one_line(views.title(event), width)}{place}{remark}"
+    return f"{begins}–{ends}"

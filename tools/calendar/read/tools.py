@@ -12,19 +12,20 @@ from pydantic import Field
 from tools.calendar import preferences, views
 from tools.calendar.mirror.agenda import Agenda, Family, Gap, View, family
 from tools.calendar.model import free_slots
-from tools.calendar.model.events import Response
+from tools.calendar.model.events import Event, Response
 from tools.calendar.model.expansion import Occurrence
-from tools.calendar.model.timing import AllDay, Timed, at_slot
+from tools.calendar.model.timing import AllDay, Timed, Timing, at_slot
 from tools.calendar.preferences import CalendarAccess
 from tools.calendar.provider import gone
 from tools.core import cursors
-from tools.core.errors import Code, Failure, invalid
+from tools.core.caller import Caller
+from tools.core.errors import Code, Failure, bad_call, invalid
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import fold, outside
 from tools.core.time.hours import parse_hours
 from tools.core.time.times import iso, parse_bound
 from tools.core.time.zones import parse_zone
-from tools.core.tool import A, Arguments, Caller, Context, Json, ReadTool, Result
+from tools.core.tool import A, Arguments, Context, Json, ReadTool, Result
 
 LONGEST_SPAN = timedelta(days=400)
 PAGE = 50
@@ -49,25 +50,40 @@ def require_details(caller: Caller) -> None:
 
 
 def item(occurrence: Occurrence, zone: ZoneInfo, level: CalendarAccess) -> Json:
-    event, timing = occurrence.event, occurrence.timing
     shown: Json = {"id": occurrence.id}
     if occurrence.slot:
         shown["series_id"] = occurrence.event_id
-        original = _original_start(occurrence, zone)
-        shown |= {"original_start": original} if original else {}
-    title = outside(event.title) if event.outside else event.title
-    declined = event.response == Response.DECLINED
-    unsure = event.tentative or event.response in (Response.TENTATIVE, Response.UNANSWERED)
-    shown |= {
-        "version": event.version,
+        if original := _original_start(occurrence, zone):
+            shown["original_start"] = original
+    return shown | {
+        "version": occurrence.event.version,
         "calendar": occurrence.calendar.info.name,
-        "title": title if level > CalendarAccess.BUSY else "Busy" if occurrence.busy else "Not busy",
-        "status": "declined" if declined else "tentative" if unsure else "confirmed",
+        "title": _title(occurrence, level),
+        "status": _status(occurrence.event),
+        "timing": _timing(occurrence.timing, zone),
     }
+
+
+def _title(occurrence: Occurrence, level: CalendarAccess) -> str:
+    if level == CalendarAccess.BUSY:
+        return "Busy" if occurrence.busy else "Not busy"
+    if occurrence.event.outside:
+        return outside(occurrence.event.title)
+    return occurrence.event.title
+
+
+def _status(event: Event) -> str:
+    if event.response == Response.DECLINED:
+        return "declined"
+    if event.tentative or event.response in (Response.TENTATIVE, Response.UNANSWERED):
+        return "tentative"
+    return "confirmed"
+
+
+def _timing(timing: Timing, zone: ZoneInfo) -> Json:
     if isinstance(timing, AllDay):
-        return shown | {"timing": timing.model_dump(mode="json") | {"zone": zone.key}}
-    times = {"start": iso(timing.start, zone), "end": iso(timing.end, zone)}
-    return shown | {"timing": {"kind": "timed", **times, "zone": zone.key}}
+        return timing.model_dump(mode="json") | {"zone": zone.key}
+    return {"kind": "timed", "start": iso(timing.start, zone), "end": iso(timing.end, zone), "zone": zone.key}
 
 
 def _original_start(occurrence: Occurrence, zone: ZoneInfo) -> str | None:
@@ -98,7 +114,7 @@ def caveats(view: View, gaps: Sequence[Gap], level: CalendarAccess) -> Json:
 def read_span(since: str, to: str, zone: ZoneInfo) -> tuple[datetime, datetime, ZoneInfo]:
     start, end = parse_bound(since, zone, "from"), parse_bound(to, zone, "to")
     if end <= start:
-        raise invalid("to must be after from. It is exclusive, so for one day give the next day's date.")
+        raise bad_call("to must be after from. It is exclusive, so for one day give the next day's date.")
     if end - start > LONGEST_SPAN:
         raise invalid(f"Ask for at most {LONGEST_SPAN.days} days at a time.")
     return start, end, zone
@@ -138,14 +154,14 @@ class CalendarList(_Reading[ListArguments]):
         start, end, zone = arguments.read(context)
         if arguments.query:
             # A search would tell by its matches what the titles are.
-            await preferences.require(self._db.read, CalendarAccess.READ)
+            await preferences.ACCESS.require(self._db.read, CalendarAccess.READ)
         view = await self._agenda.view(context.caller.calendars)
         found, gaps = await self._agenda.between(view.calendars, start, end, zone)
         if words := fold(arguments.query or "").split():
             found = [each for each in found if all(word in _searched(each, context.caller) for word in words)]
         query = [self.name, start.timestamp(), end.timestamp(), zone.key, words]
         shown, cursor = cursors.page(found, lambda each: each.position, size=PAGE, query=query, cursor=arguments.cursor)
-        level = await preferences.access(self._db.read)
+        level = await preferences.ACCESS.get(self._db.read)
         return Result([item(each, zone, level) for each in shown], cursor, caveats(view, gaps, level))
 
 
@@ -165,30 +181,32 @@ class CalendarGet(_Reading[GetArguments]):
     arguments = GetArguments
 
     async def read(self, arguments: GetArguments, context: Context) -> Result:
+        db = self._db.read
         if arguments.fields:
             require_details(context.caller)
-            await preferences.require(self._db.read, CalendarAccess.READ)
+            await preferences.ACCESS.require(db, CalendarAccess.READ)
         view = await self._agenda.view(context.caller.calendars)
-        found, occurrence = await find(self._db.read, arguments.id, context.zone)
+        found, occurrence = await find(db, arguments.id, context.zone)
         if found.calendar not in view.calendars:
             raise gone()
-        event, level = occurrence.event, await preferences.access(self._db.read)
-        # Guests may be able to edit these even in an event of the owner's, so they are always fenced.
-        fields: Json = {
-            "location": outside(event.location) if event.location else None,
-            "description": outside(event.description) if event.description else None,
-            "link": outside(event.join_link) if event.join_link else None,
-            "guests": [
-                {"address": outside(g.address), "response": g.response} for g in event.guests[:MOST_GUESTS_SHOWN]
-            ],
-            "reminders": [{"minutes_before": minutes} for minutes in event.reminders],
-        }
-        shown = item(occurrence, context.zone, level) | {name: fields[name] for name in arguments.fields}
-        if "guests" in arguments.fields and (event.guests_cut or len(event.guests) > MOST_GUESTS_SHOWN):
-            shown["guests_cut"] = True
+        level = await preferences.ACCESS.get(db)
+        shown = item(occurrence, context.zone, level) | _details(occurrence.event, arguments.fields)
         if found.head and found.head.repeat:
             shown["rrule"] = "\n".join(found.head.repeat.rules)
         return Result([shown], more=caveats(view, [], level))
+
+
+def _details(event: Event, asked: Sequence[str]) -> Json:
+    """Guests may be able to edit these even in an event of the owner's, so they are always fenced."""
+    texts = {"location": event.location, "description": event.description, "link": event.join_link}
+    guests = event.guests[:MOST_GUESTS_SHOWN]
+    fields: Json = {name: outside(text) if text else None for name, text in texts.items()}
+    fields["guests"] = [{"address": outside(guest.address), "response": guest.response} for guest in guests]
+    fields["reminders"] = [{"minutes_before": minutes} for minutes in event.reminders]
+    details = {name: fields[name] for name in asked}
+    if "guests" in asked and (event.guests_cut or len(guests) < len(event.guests)):
+        details["guests_cut"] = True
+    return details
 
 
 class FreeArguments(SpanArguments):
@@ -222,7 +240,7 @@ class CalendarFreeSlots(_Reading[FreeArguments]):
         shown, cursor = cursors.page(
             slots, lambda slot: (slot[1].timestamp(),), size=PAGE, query=query, cursor=arguments.cursor
         )
-        more = caveats(view, gaps, await preferences.access(db))
+        more = caveats(view, gaps, await preferences.ACCESS.get(db))
         if "status" in more:
             more["message"] = "Not every calendar could be read, so these are not known to be free."
         if view.among is not None:

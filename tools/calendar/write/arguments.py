@@ -1,14 +1,16 @@
 """The arguments of the calendar's write tools, and the patch that they mean."""
 
-from datetime import timedelta
+from datetime import datetime
 from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
 from tools.calendar.model.events import LONGEST_DESCRIPTION, LONGEST_TITLE, Patch, Repeat
 from tools.calendar.model.timing import AllDay, Timed, Timing, length
-from tools.core.errors import invalid
+from tools.core.errors import Failure, bad_call, invalid
 from tools.core.text.clean import clean, is_address, one_line
+from tools.core.text.i18n import tr
 from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import DAY, parse_date, parse_time, to_instant
 from tools.core.time.zones import parse_zone
@@ -78,7 +80,8 @@ def patch_of(fields: CreateArguments | UpdateArguments, current: Timing | None, 
 def _addresses(given: list[str]) -> tuple[str, ...]:
     addresses = tuple(dict.fromkeys(each.strip().lower() for each in given))
     if not all(map(is_address, addresses)):
-        raise invalid("Give each guest as a bare mail address, like ann@example.com.")
+        hint = "Give each guest as a bare mail address, like ann@example.com."
+        raise invalid(tr("I need a mail address for each guest."), hint=hint)
     return addresses
 
 
@@ -86,43 +89,67 @@ def _timing(fields: EventFields, current: Timing | None, context: Context) -> Ti
     """What is not given stays: a new start alone keeps the event's length."""
     timed, all_day = fields.start or fields.end, fields.start_date or fields.end_date
     if timed and all_day:
-        raise invalid("Give start and end, or start_date and end_date, not both.")
+        raise bad_call("Give start and end, or start_date and end_date, not both.")
     if all_day:
         return _all_day(fields, current if isinstance(current, AllDay) else None)
     if timed:
         return _timed(fields, current if isinstance(current, Timed) else None, context)
     if current is None or fields.zone or fields.end_zone:
-        raise invalid("Give start and end, or start_date and end_date for whole days.")
+        raise _no_times("Give start and end, or start_date and end_date for whole days.")
     return None
 
 
+def _no_times(hint: str) -> Failure:
+    return invalid(tr("I need to know when it starts and ends."), hint=hint)
+
+
 def _all_day(fields: EventFields, current: AllDay | None) -> AllDay:
-    start = (
-        parse_date(fields.start_date, "start_date") if fields.start_date else current.start_date if current else None
-    )
-    if start is None:
-        raise invalid("end_date needs a start_date.")
-    end = parse_date(fields.end_date, "end_date") if fields.end_date else start + (length(current) if current else DAY)
+    if fields.start_date:
+        start = parse_date(fields.start_date, "start_date")
+    elif current:
+        start = current.start_date
+    else:
+        raise _no_times("end_date needs a start_date.")
+    if fields.end_date:
+        end = parse_date(fields.end_date, "end_date")
+    elif current:
+        end = start + length(current)
+    else:
+        end = start + DAY
     if end <= start:
-        raise invalid("end_date must be after start_date. It is exclusive, so one day ends on the next.")
+        hint = "end_date must be after start_date. It is exclusive, so one day ends on the next."
+        raise invalid(tr("Its end was not after its start."), hint=hint)
     return AllDay(start_date=start, end_date=end)
 
 
 def _timed(fields: EventFields, current: Timed | None, context: Context) -> Timed:
-    zone = context.zone_for(fields.zone, fields.start or fields.end, "start" if fields.start else "end")
+    if fields.start:
+        zone = context.zone_for(fields.zone, fields.start, "start")
+    else:
+        zone = context.zone_for(fields.zone, fields.end, "end")
     end_zone = parse_zone(fields.end_zone) if fields.end_zone else zone
-    start = to_instant(parse_time(fields.start, "start"), zone) if fields.start else current.start if current else None
-    if start is None or not (fields.end or current):
-        raise invalid("Give both start and end.")
-    end = (
-        to_instant(parse_time(fields.end, "end"), end_zone)
-        if fields.end
-        else start + (length(current) if current else timedelta())
-    )
-    if end < start:
-        raise invalid("end must not be before start.")
-    start, end = start.replace(microsecond=0), end.replace(microsecond=0)
+    start, end = _instants(fields, current, zone, end_zone)
     # An event that is only moved goes on repeating in its own zone.
     if current and not (fields.zone or fields.end_zone):
         return current.model_copy(update={"start": start, "end": end})
     return Timed(start=start, end=end, zone=zone.key, end_zone=end_zone.key if end_zone.key != zone.key else None)
+
+
+def _instants(
+    fields: EventFields, current: Timed | None, zone: ZoneInfo, end_zone: ZoneInfo
+) -> tuple[datetime, datetime]:
+    if fields.start:
+        start = to_instant(parse_time(fields.start, "start"), zone)
+    elif current:
+        start = current.start
+    else:
+        raise _no_times("Give both start and end.")
+    if fields.end:
+        end = to_instant(parse_time(fields.end, "end"), end_zone)
+    elif current:
+        end = start + length(current)
+    else:
+        raise _no_times("Give both start and end.")
+    if end < start:
+        raise invalid(tr("Its end was before its start."), hint="end must not be before start.")
+    return start.replace(microsecond=0), end.replace(microsecond=0)

@@ -21,7 +21,7 @@ from tools.core.storage.db import Database
 from tools.core.text import fts
 from tools.core.text.clean import one_line
 from tools.core.time.times import DAY, parse_time
-from tools.core.tool import Context, Planned
+from tools.core.tool import Context, Json, Planned
 
 MOST_IN_A_MAIL = 8
 USUAL_LENGTH = timedelta(hours=1)
@@ -62,7 +62,11 @@ class Booking(BaseModel, frozen=True):
 
     def ends(self, now: datetime, zone: ZoneInfo) -> datetime:
         """A series counts as going on for a year."""
-        return now + 365 * DAY if self.patch.repeat else self.patch.timing.span(zone)[1] if self.patch.timing else now
+        if self.patch.repeat:
+            return now + 365 * DAY
+        if self.patch.timing:
+            return self.patch.timing.span(zone)[1]
+        return now
 
     def repeats(self, other: "Booking", zone: ZoneInfo) -> bool:
         """Whether it adds nothing to `other`."""
@@ -121,7 +125,7 @@ class Booker:
 
     async def view(self) -> View | None:
         """None if the access level allows no write. It raises while there is nowhere to add an event."""
-        if await preferences.access(self._db.read) != CalendarAccess.WRITE:
+        if await preferences.ACCESS.get(self._db.read) != CalendarAccess.WRITE:
             return None
         view = await self._create.view()
         await self._agenda.destination(view, None)
@@ -141,16 +145,22 @@ class Booker:
     ) -> Planned | None:
         """None if nothing needs changing, or if that cannot be done: the event may be gone, or not ours to change."""
         try:
-            write = await (
-                self._change(booking, event, view, context.zone) if event else self._add(booking, view, context)
-            )
+            if event:
+                write = await self._change(booking, event, view, context.zone)
+            else:
+                write = await self._add(booking, view, context)
         except Failure as failure:
             if failure.retryable:
                 raise
             return None
-        tool = self._delete if booking.cancelled else self._update if event else self._create
-        from_mail = {"outside": True, "imported": True, "made_from": mail}
-        return tool.planned(write.model_copy(update=from_mail)) if write else None
+        if write is None:
+            return None
+        write = write.model_copy(update={"outside": True, "imported": True, "made_from": mail})
+        if booking.cancelled:
+            return self._delete.planned(write)
+        if event:
+            return self._update.planned(write)
+        return self._create.planned(write)
 
     async def _add(self, booking: Booking, view: View, context: Context) -> Write | None:
         patch, info = booking.patch, (await self._agenda.destination(view, None)).info
@@ -159,12 +169,18 @@ class Booker:
         return None if booking.cancelled else await self._create.plan_patch(patch, view, None, context)
 
     async def _change(self, booking: Booking, event: str, view: View, zone: ZoneInfo) -> Write | None:
-        patch, (family, occurrence) = booking.patch, await find(self._db.read, event, zone)
-        moved = patch.timing is not None and not same_time(patch.timing, occurrence.timing, zone)
-        location = patch.location if patch.location != occurrence.event.location else None
-        repeat = patch.repeat if _rules(patch.repeat) != _rules(occurrence.event.repeat) else None
-        changes = Patch(timing=patch.timing if moved else None, location=location, repeat=repeat)
-        change = None if booking.cancelled else changes
-        return (
-            None if change == Patch() else await self._update.plan_change(view, family, occurrence, None, change, zone)
-        )
+        family, occurrence = await find(self._db.read, event, zone)
+        if booking.cancelled:
+            return await self._update.plan_change(view, family, occurrence, None, None, zone)
+        booked = booking.patch
+        changes: Json = {}
+        if booked.timing and not same_time(booked.timing, occurrence.timing, zone):
+            changes["timing"] = booked.timing
+        if booked.location != occurrence.event.location:
+            changes["location"] = booked.location
+        if _rules(booked.repeat) != _rules(occurrence.event.repeat):
+            changes["repeat"] = booked.repeat
+        patch = Patch(**changes)
+        if patch == Patch():
+            return None
+        return await self._update.plan_change(view, family, occurrence, None, patch, zone)

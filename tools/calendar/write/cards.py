@@ -1,157 +1,268 @@
 """How a calendar write reads: on its card, in a list, and on its receipt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from tools.calendar import views
 from tools.calendar.model.events import UNTITLED, Event, GuestMail, Patch, Response
 from tools.calendar.write.payloads import Scope, Write, WriteKind
 from tools.core.outbox import links
-from tools.core.outbox.message import Piece, Span, Style, Text, bold, join, lines, link
-from tools.core.text.clean import count, one_line
+from tools.core.outbox.message import Piece, Span, Style, Text, bold, join, lines, link, tr_rich
+from tools.core.text.clean import one_line
+from tools.core.text.i18n import deferred, ntr, tr
 from tools.core.tool import Choice
 
 NOTIFY = "notify"
+_QUIETLY = "quietly"
 
-_ANSWERS = {
-    Response.ACCEPTED: ("Accept", "Accepted"),
-    Response.TENTATIVE: ("Say maybe", "Answered maybe"),
-    Response.DECLINED: ("Decline", "Declined"),
-    Response.UNANSWERED: ("Withdraw", "Answer withdrawn"),
+
+class _Buttons(NamedTuple):
+    """Deferred labels: where no guest can be told, for telling {number} guests, and for telling none of them."""
+
+    alone: str
+    notify: str
+    quietly: str
+
+
+class _Wording(NamedTuple):
+    heading: str
+    buttons: _Buttons
+    receipt: str
+
+
+_ADD = _Buttons(deferred("Add"), deferred("Add and notify {number}"), deferred("Add, tell nobody"))
+_SAVE = _Buttons(deferred("Save"), deferred("Save and notify {number}"), deferred("Save, tell nobody"))
+_DELETE = _Buttons(deferred("Delete"), deferred("Delete and notify {number}"), deferred("Delete, tell nobody"))
+_RESTORE = _Buttons(deferred("Restore"), deferred("Restore and notify {number}"), deferred("Restore, tell nobody"))
+_ACCEPT = _Buttons(deferred("Accept"), deferred("Accept and notify {number}"), deferred("Accept, tell nobody"))
+_MAYBE = _Buttons(deferred("Say maybe"), deferred("Say maybe and notify {number}"), deferred("Say maybe, tell nobody"))
+_DECLINE = _Buttons(deferred("Decline"), deferred("Decline and notify {number}"), deferred("Decline, tell nobody"))
+_WITHDRAW = _Buttons(deferred("Withdraw"), deferred("Withdraw and notify {number}"), deferred("Withdraw, tell nobody"))
+
+_BY_KIND = {
+    WriteKind.CREATE: _Wording(deferred("New event"), _ADD, deferred("Event added")),
+    WriteKind.UPDATE: _Wording(deferred("Change event"), _SAVE, deferred("Event changed")),
+    WriteKind.BRANCH: _Wording(deferred("Change event"), _SAVE, deferred("New series added")),
+    WriteKind.DELETE: _Wording(deferred("Delete event"), _DELETE, deferred("Event deleted")),
+    WriteKind.CUT: _Wording(deferred("Delete event"), _DELETE, deferred("Series ended")),
+    WriteKind.RESTORE: _Wording(deferred("Restore event"), _RESTORE, deferred("Event restored")),
 }
+_BY_RESPONSE = {
+    Response.ACCEPTED: _Wording(deferred("Accept this invitation"), _ACCEPT, deferred("Accepted")),
+    Response.TENTATIVE: _Wording(deferred("Answer maybe"), _MAYBE, deferred("Answered maybe")),
+    Response.DECLINED: _Wording(deferred("Decline this invitation"), _DECLINE, deferred("Declined")),
+    Response.UNANSWERED: _Wording(deferred("Withdraw this invitation"), _WITHDRAW, deferred("Answer withdrawn")),
+}
+_END_OLD = _Wording(deferred("End the old series of “{title}”"), _SAVE, deferred("Old series ended"))
+_THEN_END_OLD = _END_OLD._replace(heading=deferred("Then end the old series of “{title}”"))
 _SCOPES = {
-    Scope.THIS: "Only this occurrence",
-    Scope.FOLLOWING: "This and all following occurrences; earlier ones stay",
-    Scope.ALL: "All occurrences, past ones too",
+    Scope.THIS: deferred("Only this occurrence"),
+    Scope.FOLLOWING: deferred("This and all following occurrences; earlier ones stay"),
+    Scope.ALL: deferred("All occurrences, past ones too"),
 }
 
 
-def _words(write: Write) -> tuple[str, str, str]:
-    """The card's heading, its button, and the receipt's heading."""
+def _wording(write: Write) -> _Wording:
     if write.patch.response:
-        button, done = _ANSWERS[write.patch.response]
-        return f"{button} this invitation" if button != "Say maybe" else "Answer maybe", button, done
+        return _BY_RESPONSE[write.patch.response]
+    if write.ends_old_series and write.follows:
+        return _THEN_END_OLD
     if write.ends_old_series:
-        return (
-            f"{'Then end' if write.follows else 'End'} the old series of “{one_line(write.title, 80)}”",
-            "Save",
-            "Old series ended",
-        )
-    return {
-        WriteKind.CREATE: ("New event", "Add", "Event added"),
-        WriteKind.UPDATE: ("Change event", "Save", "Event changed"),
-        WriteKind.BRANCH: ("Change event", "Save", "New series added"),
-        WriteKind.DELETE: ("Delete event", "Delete", "Event deleted"),
-        WriteKind.CUT: ("Delete event", "Delete", "Series ended"),
-        WriteKind.RESTORE: ("Restore event", "Restore", "Event restored"),
-    }[write.operation]
+        return _END_OLD
+    return _BY_KIND[write.operation]
+
+
+def _heading(write: Write) -> str:
+    return tr(_wording(write).heading, title=one_line(write.title, 80))
 
 
 def choices(writes: Sequence[Write]) -> list[Choice]:
-    verbs = {_words(write)[1] for write in writes}
-    verb = verbs.pop() if len(verbs) == 1 else "Save"
-    if not (told := {address for write in writes for address in write.told}):
-        return [Choice("quietly", verb)]
-    notify = Choice(NOTIFY, f"{verb} and notify {len(told)}")
-    unavoidable = any(write.told and write.calendar.info.guest_mail == GuestMail.ALWAYS for write in writes)
-    return [notify] if unavoidable else [notify, Choice("quietly", f"{verb}, tell nobody")]
+    fitting = {_wording(write).buttons for write in writes}
+    buttons = fitting.pop() if len(fitting) == 1 else _SAVE
+    told = {address for write in writes for address in write.told}
+    if not told:
+        return [Choice(_QUIETLY, tr(buttons.alone))]
+    notify = Choice(NOTIFY, tr(buttons.notify, number=len(told)))
+    if any(map(_mails_guests_anyway, writes)):
+        return [notify]
+    return [notify, Choice(_QUIETLY, tr(buttons.quietly))]
+
+
+def _mails_guests_anyway(write: Write) -> bool:
+    return bool(write.told) and write.calendar.info.guest_mail == GuestMail.ALWAYS
 
 
 def summary(write: Write, zone: ZoneInfo) -> str:
-    return f"{_words(write)[0]}: {one_line(write.title, 80)}, {views.when(write.timing, zone)}"
+    return f"{_heading(write)}: {one_line(write.title, 80)}, {views.when(write.timing, zone)}"
 
 
 def card(write: Write, zone: ZoneInfo) -> Text:
-    heading = join("📅 ", bold(_words(write)[0]))
     if write.ends_old_series:
-        told = None if write.follows else _labelled("Guests", ", ".join(sorted(write.told)))
-        return lines(join(heading, f" before {views.when(write.timing, zone)}."), told)
-    patch, before = write.patch, write.seen or Event(timing=write.timing)
-    guests = [guest.address for guest in patch.guests_after(before.guests) if not guest.is_owner]
-    marked = [f"{each} (new)" if write.seen and each not in before.others else each for each in guests]
-    description = before.description if patch.description is None else patch.description
-    is_edit = write.operation != WriteKind.CREATE
+        return _old_series_card(write, zone)
+    before = write.seen or Event(timing=write.timing)
+    place = _old_and_new(write, before.location, write.patch.location)
     return lines(
-        heading,
-        bold(_shift(before.title, patch.title, is_edit) or UNTITLED),
+        join("📅 ", bold(_heading(write))),
+        bold(_old_and_new(write, before.title, write.patch.title) or UNTITLED),
         *_times(write, zone),
-        _SCOPES[write.intent.scope] if write.intent and write.intent.scope else None,
-        _labelled("Place", _shift(before.location, patch.location, is_edit)),
-        f"Calendar: {write.calendar.info.name}",
-        _labelled("Guests", ", ".join(marked) + (" and others that I cannot see" if before.guests_cut else "")),
-        _labelled("Guests of single occurrences", ", ".join(write.further_guests)),
-        _labelled("Removed guests", ", ".join(patch.remove_guests)),
-        "Marked free" if patch.free else None,
-        "With a new Google Meet link" if patch.meet else None,
-        _quote("Description was", before.description if description != before.description else ""),
-        _quote("Description", description or ("(removed)" if before.description else "")),
-        _resets(write),
-        _unheard(write),
-        "⚠️ This server mails the guests itself." if write.told and _always_mails(write) else None,
-        *(f"⚠️ {note}" for note in write.notes),
+        *_repeats(write),
+        _scope(write),
+        _labelled(tr("Place"), place),
+        _labelled(tr("Calendar"), write.calendar.info.name),
+        *_guests(write, before),
+        *_options(write.patch),
+        *_description(write.patch, before),
+        *_warnings(write),
     )
 
 
-def _resets(write: Write) -> str | None:
-    if not write.resets or write.operation in (WriteKind.DELETE, WriteKind.CUT):
-        return None
-    return f"⚠️ {count(write.resets, 'occurrence')} changed one by one may keep or lose those changes."
+def _old_series_card(write: Write, zone: ZoneInfo) -> Text:
+    when = views.when(write.timing, zone)
+    heading = tr_rich("📅 <b>{heading}</b> before {time}.", heading=_heading(write), time=when)
+    if write.follows:
+        return heading
+    return lines(heading, _labelled(tr("Guests"), ", ".join(sorted(write.told))))
 
 
-def _unheard(write: Write) -> str | None:
-    return "This calendar cannot tell the organizer." if write.patch.response and not write.told else None
-
-
-def _always_mails(write: Write) -> bool:
-    return write.calendar.info.guest_mail == GuestMail.ALWAYS
+def _old_and_new(write: Write, old: str, new: str | None) -> str:
+    if new is None or new == old:
+        return old
+    if write.operation == WriteKind.CREATE:
+        return new
+    return f"{old or tr('(none)')} → {new or tr('(none)')}"
 
 
 def _times(write: Write, zone: ZoneInfo) -> list[str]:
     after = views.when(write.timing, zone)
-    before = views.when(write.seen.timing, zone) if write.seen else after
-    rows = [after] if before == after else [f"Was: {before}", f"Now: {after}"]
-    asked = (write.intent.patch or Patch()) if write.intent else write.patch
-    old, new = write.series_repeat, write.patch.repeat if asked.repeat else None
-    if old and new:
-        rows.append(f"Repeated {views.repeats(old, write.timing)}")
-    if repeat := new or (write.patch.repeat if write.operation == WriteKind.BRANCH else old):
-        rows.append(f"Repeats {views.repeats(repeat, write.timing)}")
-    return rows
+    if write.seen and (before := views.when(write.seen.timing, zone)) != after:
+        return [tr("Was: {time}", time=before), tr("Now: {time}", time=after)]
+    return [after]
 
 
-def _shift(before: str, after: str | None, is_edit: bool) -> str:
-    if after is None or after == before:
-        return before
-    return f"{before or '(none)'} → {after or '(none)'}" if is_edit else after
+def _repeats(write: Write) -> Iterator[str]:
+    asked = write.intent.patch if write.intent else write.patch
+    repeat = write.series_repeat
+    if asked and asked.repeat and write.patch.repeat:
+        if repeat:
+            yield tr("Repeated {rule}", rule=views.repeats(repeat, write.timing))
+        repeat = write.patch.repeat
+    elif write.operation == WriteKind.BRANCH:
+        repeat = write.patch.repeat
+    if repeat:
+        yield tr("Repeats {rule}", rule=views.repeats(repeat, write.timing))
+
+
+def _scope(write: Write) -> str | None:
+    if write.intent is None or write.intent.scope is None or write.ends_old_series:
+        return None
+    return tr(_SCOPES[write.intent.scope])
+
+
+def _guests(write: Write, before: Event) -> list[str | None]:
+    names = []
+    for guest in write.patch.guests_after(before.guests):
+        if guest.is_owner:
+            continue
+        if write.seen and guest.address not in before.others:
+            names.append(tr("{guest} (new)", guest=guest.address))
+        else:
+            names.append(guest.address)
+    listed = ", ".join(names)
+    if before.guests_cut:
+        listed = tr("{guests} and others that I cannot see", guests=listed)
+    return [
+        _labelled(tr("Guests"), listed),
+        _labelled(tr("Guests of single occurrences"), ", ".join(write.further_guests)),
+        _labelled(tr("Removed guests"), ", ".join(write.patch.remove_guests)),
+    ]
+
+
+def _options(patch: Patch) -> Iterator[str]:
+    if patch.free:
+        yield tr("Marked free")
+    if patch.meet:
+        yield tr("With a new Google Meet link")
+
+
+def _description(patch: Patch, before: Event) -> Iterator[Text]:
+    old = before.description
+    new = old if patch.description is None else patch.description
+    if old and new != old:
+        yield _quote(tr("Description was"), old)
+    if new or old:
+        yield _quote(tr("Description"), new or tr("(removed)"))
+
+
+def _warnings(write: Write) -> Iterator[str]:
+    if write.resets and write.operation not in (WriteKind.DELETE, WriteKind.CUT):
+        yield ntr(
+            "⚠️ {n} occurrence changed one by one may keep or lose those changes.",
+            "⚠️ {n} occurrences changed one by one may keep or lose those changes.",
+            write.resets,
+        )
+    if write.patch.response and not write.told:
+        yield tr("This calendar cannot tell the organizer.")
+    if _mails_guests_anyway(write):
+        yield tr("⚠️ This server mails the guests itself.")
+    for note in write.notes:
+        yield f"⚠️ {note}"
 
 
 def _labelled(label: str, text: str) -> str | None:
-    return f"{label}: {text}" if text else None
+    if not text:
+        return None
+    return f"{label}: {text}"
 
 
-def _quote(label: str, text: str) -> Text | None:
+def _quote(label: str, text: str) -> Text:
     """Quoted, so that lines in it cannot pass for the card's own."""
-    return lines(f"{label}:", Span(text, (Style.QUOTE,))) if text else None
+    return lines(f"{label}:", Span(text, (Style.QUOTE,)))
 
 
 def receipt(write: Write, now: Event | None, notified: bool, zone: ZoneInfo) -> Text:
     """`now` is the event as the provider has it after the write, if that could be read."""
-    told = "The organizer was notified." if write.patch.response else f"{count(len(write.told), 'guest')} notified."
-    repeat = write.patch.repeat if write.operation != WriteKind.CUT else None
-    meet: Piece | None = "The Meet link is still being made." if write.patch.meet else None
+    when = views.when(write.timing, zone)
+    repeat = write.patch.repeat
+    repeats = None
+    if write.operation == WriteKind.CUT:
+        when = tr("From {time}", time=when)
+    elif repeat and (repeat.rules or repeat.extra):
+        repeats = tr("Repeats {rule}", rule=views.repeats(repeat, write.timing))
     return lines(
-        bold(_words(write)[2]),
+        bold(tr(_wording(write).receipt)),
         write.title,
-        ("From " if write.operation == WriteKind.CUT else "") + views.when(write.timing, zone),
-        f"Repeats {views.repeats(repeat, write.timing)}" if repeat and (repeat.rules or repeat.extra) else None,
-        _SCOPES[write.intent.scope] if write.intent and write.intent.scope and not write.ends_old_series else None,
-        f"Calendar: {write.calendar.info.name}",
-        (join_line(now) if now and write.patch.meet else None) or meet,
-        (told if notified else "Nobody was notified.") if write.told else _unheard(write),
+        when,
+        repeats,
+        _scope(write),
+        _labelled(tr("Calendar"), write.calendar.info.name),
+        _new_meet(write, now),
+        _who_was_told(write, notified),
     )
+
+
+def _new_meet(write: Write, now: Event | None) -> Piece | None:
+    if not write.patch.meet:
+        return None
+    if now and (line := join_line(now)):
+        return line
+    return tr("The Meet link is still being made.")
+
+
+def _who_was_told(write: Write, notified: bool) -> str | None:
+    if not write.told and write.patch.response:
+        return tr("This calendar cannot tell the organizer.")
+    if not write.told:
+        return None
+    if not notified:
+        return tr("Nobody was notified.")
+    if write.patch.response:
+        return tr("The organizer was notified.")
+    return ntr("{n} guest notified.", "{n} guests notified.", len(write.told))
 
 
 def join_line(event: Event) -> Text | None:
     """A link that shows where it leads."""
-    host = links.host(event.join_link) if event.join_link.startswith("https://") else None
-    return join("Join: ", link(event.join_link, host)) if host else None
+    if event.join_link.startswith("https://") and (host := links.host(event.join_link)):
+        return tr_rich("Join: {link}", link=link(event.join_link, host))
+    return None

@@ -1,8 +1,7 @@
 """An .ics file sent to the chat becomes a card that adds its events."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from zoneinfo import ZoneInfo
 
 from tools.calendar import preferences
@@ -19,7 +18,7 @@ from tools.core.errors import Failure, invalid
 from tools.core.feature import FileKind, Request
 from tools.core.outbox.message import Message
 from tools.core.storage.db import Database
-from tools.core.text.clean import count
+from tools.core.text.i18n import ntr, tr
 from tools.core.time.times import DAY, YEARS
 
 MOST_EVENTS = 200
@@ -40,14 +39,20 @@ class IcsImport:
         self.kind = FileKind(".ics", "text/calendar", LARGEST, _TOO_LARGE, self._on_file)
 
     async def _on_file(self, request: Request) -> None:
-        await preferences.require(self._db.read, CalendarAccess.WRITE)
+        await preferences.ACCESS.require(self._db.read, CalendarAccess.WRITE)
         assert request.file is not None
         patches, remarks = await asyncio.to_thread(_read, request.file.content, request.zone)
         view = await self._agenda.view()
         calendar = await self._agenda.destination(view, None)
         new = [patch for patch in patches if not await self._is_there(patch, view, request.zone)]
         if len(new) < len(patches):
-            remarks.append(f"Already in your calendar: {count(len(patches) - len(new), 'event')}.")
+            remarks.append(
+                ntr(
+                    "Already in your calendar: {n} event.",
+                    "Already in your calendar: {n} events.",
+                    len(patches) - len(new),
+                )
+            )
         plan = []
         for patch in new:
             write = Write(operation=WriteKind.CREATE, calendar=calendar, patch=patch, outside=True, imported=True)
@@ -71,33 +76,51 @@ def _read(content: bytes, zone: ZoneInfo) -> tuple[list[Patch], list[str]]:
     """What to create, and what the owner should know about the rest."""
     from tools.calendar.ical import reader
 
-    found = reader.EventReader(outside=True, floating_zone=zone).read(content, "The file")
+    found = reader.EventReader(outside=True, floating_zone=zone).read(content, tr("The file"))
     if len(found.events) > MOST_EVENTS:
         raise invalid(_TOO_LARGE)
-    remarks = [f"Skipped: {reason}" for reason in found.skipped[:5]]
-    remarks += [f"Skipped: {len(found.skipped) - 5} more."] if found.skipped[5:] else []
-    rows = {(event.key, event.slot): event for event in sorted(found.events, key=lambda event: event.sequence)}
-    changed: defaultdict[str, list[str]] = defaultdict(list)
-    for key, slot in rows:
-        changed[key] += [slot] if slot else []
-    patches, unfit = [], []
-    for event in sorted(rows.values(), key=lambda event: event.timing.slot):
+    remarks = [tr("Skipped: {reason}", reason=reason) for reason in found.skipped[:5]]
+    if len(found.skipped) > 5:
+        remarks.append(tr("Skipped: {number} more.", number=len(found.skipped) - 5))
+    # Of two copies, the one with the higher sequence counts.
+    newest = {(event.key, event.slot): event for event in sorted(found.events, key=lambda event: event.sequence)}
+    events = list(newest.values())
+    patches, unfit = _patches(events)
+    return list(dict.fromkeys(patches)), [*remarks, *unfit, *_what_is_not_done(events)]
+
+
+def _patches(events: list[Event]) -> tuple[list[Patch], list[str]]:
+    """The patches that add the events, and a sentence for each that cannot be added."""
+    patches = []
+    unfit = []
+    for event in sorted(events, key=lambda event: event.timing.slot):
         try:
             check(event)
         except Failure as failure:
-            unfit.append(f"Skipped: “{event.title}”: {failure.message}")
+            unfit.append(tr("Skipped: {reason}", reason=f"“{event.title}”: {failure.message}"))
             if len(unfit) > MOST_UNFIT:
-                raise invalid(f"Too many of that file's events cannot be added. {unfit[0]}") from None
-        else:
-            patches += [] if event.cancelled else [patch_for(event, changed[event.key])]
-    remarks += unfit
-    if len(changed) == 1 and any(event.sequence and not event.cancelled for event in rows.values()):
-        remarks.append("This may update an earlier invitation. If that one is in your calendar, it stays there.")
-    if any(event.cancelled and (not event.slot or (event.key, "") not in rows) for event in rows.values()):
-        remarks.append("It cancels an event. I remove nothing for that: ask me to if you want it gone.")
-    if any(event.others for event in rows.values()):
-        remarks.append("Its guests are left out, and nobody gets an answer.")
-    return list(dict.fromkeys(patches)), remarks
+                raise invalid(tr("Too many of that file's events cannot be added. {first}", first=unfit[0])) from None
+            continue
+        if not event.cancelled:
+            changed_slots = [other.slot for other in events if other.key == event.key and other.slot]
+            patches.append(patch_for(event, changed_slots))
+    return patches, unfit
+
+
+def _what_is_not_done(events: list[Event]) -> Iterator[str]:
+    is_one_event = len({event.key for event in events}) == 1
+    if is_one_event and any(event.sequence and not event.cancelled for event in events):
+        yield tr("This may update an earlier invitation. If that one is in your calendar, it stays there.")
+    if _cancels_an_event(events):
+        yield tr("It cancels an event. I remove nothing for that: ask me to if you want it gone.")
+    if any(event.others for event in events):
+        yield tr("Its guests are left out, and nobody gets an answer.")
+
+
+def _cancels_an_event(events: list[Event]) -> bool:
+    """A cancelled occurrence of a series that is in the file too is merely left out of that series."""
+    series = {event.key for event in events if not event.slot}
+    return any(event.cancelled and (not event.slot or event.key not in series) for event in events)
 
 
 def check(event: Event) -> None:

@@ -70,12 +70,13 @@ class Write(Change):
     @property
     def timing(self) -> Timing:
         """When the occurrence that the card is about will be."""
-        timing = (
-            (self.intent.patch or Patch()).timing if self.intent and not self.ends_old_series else self.patch.timing
-        )
-        timing = timing or (self.seen.timing if self.seen else None)
-        assert timing is not None
-        return timing
+        patch: Patch | None = self.patch
+        if self.intent and not self.ends_old_series:
+            patch = self.intent.patch
+        if patch and patch.timing:
+            return patch.timing
+        assert self.seen is not None
+        return self.seen.timing
 
     @property
     def told(self) -> set[str]:

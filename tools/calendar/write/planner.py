@@ -1,4 +1,4 @@
-"""Turning a intent about an event into exact writes. Pure rules."""
+"""Turning what was asked of an event into exact writes. Pure rules."""
 
 from collections.abc import Sequence
 from zoneinfo import ZoneInfo
@@ -12,6 +12,7 @@ from tools.calendar.model.timing import at_slot
 from tools.calendar.provider import guests_cut
 from tools.calendar.write.payloads import Intent, Scope, Write, WriteKind
 from tools.core.errors import Code, Failure, invalid
+from tools.core.text.i18n import tr
 
 MOST_GUESTS = 50
 
@@ -36,42 +37,62 @@ def subject(family: Family, named: Occurrence, scope: Scope | None, zone: ZoneIn
 def plan_change(family: Family, named: Occurrence, scope: Scope | None, asked: Patch | None, zone: ZoneInfo) -> Write:
     """`asked` is about the one occurrence, and None deletes it."""
     occurrence = subject(family, named, scope, zone)
-    event, slot, head = occurrence.event, occurrence.slot, family.head
+    event = occurrence.event
     _check_event(family, event, asked)
     _check_calendar(family.calendar, asked or Patch(), event.others)
-    if not slot:
-        scope = Scope.ALL if event.repeat else None
-    elif scope == Scope.FOLLOWING and slot <= event.timing.slot:
-        scope = Scope.ALL
-    else:
-        scope = scope or Scope.THIS
+    scope = _effective_scope(occurrence, scope)
     write = Write(
         operation=WriteKind.UPDATE if asked else WriteKind.DELETE,
         calendar=family.calendar,
         event=event,
         intent=Intent(occurrence=occurrence.id, scope=scope, patch=asked),
         seen=event.model_copy(update={"timing": occurrence.timing}),
-        series_repeat=head.repeat if head else None,
-        series_version=head.version if head else "",
+        series_repeat=family.head.repeat if family.head else None,
+        series_version=family.head.version if family.head else "",
         outside=event.outside,
     )
     if scope == Scope.THIS:
-        if asked and asked.repeat:
-            raise invalid("A repeat rule belongs to a series: use the scope following or all.")
-        return write.model_copy(update={"slot": slot, "patch": asked or Patch()})
+        return _this_occurrence(write, occurrence.slot, asked)
     if asked and named is not occurrence and matches(asked, event, occurrence.timing, zone):
-        raise invalid("The series is like that already, and only this occurrence differs: use the scope this.")
+        hint = "The series is like that already, and only this occurrence differs: use the scope this."
+        raise invalid(tr("The series is like that already, and only this occurrence differs."), hint=hint)
+    return _several_occurrences(write, family, occurrence, scope, asked)
+
+
+def _effective_scope(occurrence: Occurrence, scope: Scope | None) -> Scope | None:
+    """None for an event that does not repeat."""
+    if not occurrence.slot:
+        return Scope.ALL if occurrence.event.repeat else None
+    if scope == Scope.FOLLOWING and occurrence.slot <= occurrence.event.timing.slot:
+        return Scope.ALL
+    return scope or Scope.THIS
+
+
+def _this_occurrence(write: Write, slot: str, asked: Patch | None) -> Write:
+    if asked and asked.repeat:
+        hint = "A repeat rule belongs to a series: use the scope following or all."
+        raise invalid(tr("A single occurrence cannot repeat."), hint=hint)
+    return write.model_copy(update={"slot": slot, "patch": asked or Patch()})
+
+
+def _several_occurrences(
+    write: Write, family: Family, occurrence: Occurrence, scope: Scope | None, asked: Patch | None
+) -> Write:
+    """An event that does not repeat is written as a whole, like a series."""
+    event = occurrence.event
+    slot = occurrence.slot
     since = slot if scope == Scope.FOLLOWING else ""
     write = write.model_copy(update={"resets": len(family.changed(since)), "further_guests": family.further_guests()})
-    repeat = event.repeat and _with_gaps(event.repeat, family)
-    if scope == Scope.FOLLOWING and event.repeat and repeat:
-        before, after = (
-            series.divided(event.timing, event.repeat, slot)[0],
-            series.divided(event.timing, repeat, slot)[1],
-        )
-        return _from_here_on(write, event, slot, asked, before, after)
-    patch = series.for_series(event, slot, event.timing, repeat, asked) if asked else Patch()
-    return write.model_copy(update={"patch": patch})
+    repeat = None
+    if event.repeat:
+        repeat = _with_gaps(event.repeat, family)
+        if scope == Scope.FOLLOWING:
+            before, _ = series.divided(event.timing, event.repeat, slot)
+            _, after = series.divided(event.timing, repeat, slot)
+            return _from_here_on(write, event, slot, asked, before, after)
+    if asked is None:
+        return write
+    return write.model_copy(update={"patch": series.for_series(event, slot, event.timing, repeat, asked)})
 
 
 def _from_here_on(write: Write, head: Event, slot: str, asked: Patch | None, before: Repeat, after: Repeat) -> Write:
@@ -100,24 +121,33 @@ def _check_event(family: Family, event: Event, asked: Patch | None) -> None:
     invited = event.lock == Lock.ORGANIZER and any(guest.is_owner for guest in event.guests)
     if asked and asked.response:
         if not invited:
-            raise invalid("This event has no invitation to you that could be answered.")
-    elif event.lock:
-        raise Failure(Code.DENIED, event.lock.reason + (" You can accept or decline it." if invited else ""))
-    elif any(row.onward for row in family.rows.values()):
+            raise invalid(tr("This event has no invitation to you that could be answered."))
+        return
+    if invited:
+        raise Failure(Code.DENIED, f"{Lock.ORGANIZER.reason} {tr('You can accept or decline it.')}")
+    if event.lock:
+        raise Failure(Code.DENIED, event.lock.reason)
+    if any(row.onward for row in family.rows.values()):
         raise Failure(Code.DENIED, Lock.SPECIAL.reason)
-    elif asked and (asked.add_guests or asked.remove_guests) and event.guests_cut:
+    if asked:
+        _check_guests(event, asked)
+
+
+def _check_guests(event: Event, asked: Patch) -> None:
+    if (asked.add_guests or asked.remove_guests) and event.guests_cut:
         raise guests_cut()
-    elif asked and (strangers := set(asked.remove_guests) - set(event.others)):
-        raise invalid(f"Not a guest of this event: {', '.join(sorted(strangers))}.")
+    if strangers := set(asked.remove_guests) - set(event.others):
+        raise invalid(tr("Not a guest of this event: {addresses}.", addresses=", ".join(sorted(strangers))))
 
 
 def _check_calendar(calendar: Calendar, patch: Patch, guests: Sequence[str]) -> None:
     info = calendar.info
     if not info.writable:
         raise Failure(Code.DENIED, "That calendar is read-only.")
-    if (patch.add_guests or patch.meet) and info.guest_mail != GuestMail.ON_REQUEST:
-        lacking = "invite guests" if patch.add_guests else "make a Meet link"
-        raise invalid(f"This calendar cannot {lacking}; a Google calendar can.")
+    if patch.add_guests and info.guest_mail != GuestMail.ON_REQUEST:
+        raise invalid(tr("This calendar cannot invite guests; a Google calendar can."))
+    if patch.meet and info.guest_mail != GuestMail.ON_REQUEST:
+        raise invalid(tr("This calendar cannot make a Meet link; a Google calendar can."))
     if patch.add_guests and not info.own:
         raise Failure(Code.DENIED, "Guests can only be invited on your own calendars.")
     if patch.add_guests and len({*guests, *patch.add_guests} - {*patch.remove_guests}) > MOST_GUESTS:

@@ -22,7 +22,16 @@ from tools.core.privacy.leaks import LeakKind
 from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.storage.db import Database
 from tools.core.text.clean import fold
+from tools.core.text.i18n import deferred, tr
 from tools.core.tool import A, Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, Superseded
+
+_LEAKS = {
+    LeakKind.OWN: deferred("Its text holds one of your configured secrets, which its guests would get."),
+    LeakKind.PRIVATE_KEY: deferred("Its text holds a private key, which its guests would get."),
+    LeakKind.API_KEY: deferred("Its text holds an API key, which its guests would get."),
+    LeakKind.CODE: deferred("Its text holds a one-time code, which its guests would get."),
+    LeakKind.ENCODED: deferred("Its text holds a long encoded string, which its guests would get."),
+}
 
 
 class CalendarWrite(OutwardWrite[A, Write]):
@@ -81,7 +90,7 @@ class CalendarWrite(OutwardWrite[A, Write]):
             return None
 
     async def view(self, among: frozenset[str] | None = None) -> View:
-        await preferences.require(self._db.read, CalendarAccess.WRITE)
+        await preferences.ACCESS.require(self._db.read, CalendarAccess.WRITE)
         return await self._agenda.view(among)
 
     async def _find(
@@ -112,20 +121,24 @@ class CalendarWrite(OutwardWrite[A, Write]):
 
     async def _keep_secrets_in(self, patch: Patch, event: Event | None, further_guests: Sequence[str] = ()) -> None:
         """Guests see an event's text whether or not they are notified."""
-        if not (patch.add_guests or further_guests or (event and event.others)):
+        has_guests = patch.add_guests or further_guests or (event and event.others)
+        if not has_guests:
             return
         before = "\n".join((event.title, event.location, event.description)) if event else ""
         written = "\n".join(filter(None, (patch.title, patch.location, patch.description, *patch.add_guests)))
         leak = await self._guard.find(written, [before])
         if leak is None and patch.add_guests and event:
-            # A meeting's own link and passcode are what a new guest is meant to get.
-            kept = (
-                getattr(event, name) for name in ("title", "location", "description") if getattr(patch, name) is None
-            )
-            leak = await self._guard.find("\n".join((*kept, written)))
-            leak = None if leak in (LeakKind.CODE, LeakKind.ENCODED) else leak
+            leak = await self._leak_to_new_guests(patch, event, written)
         if leak:
-            raise Failure(Code.BLOCKED, f"Its text holds {leak}, which its guests would get.")
+            raise Failure(Code.BLOCKED, tr(_LEAKS[leak]))
+
+    async def _leak_to_new_guests(self, patch: Patch, event: Event, written: str) -> LeakKind | None:
+        """A new guest also gets the text that stays as it is."""
+        kept = [getattr(event, name) for name in ("title", "location", "description") if getattr(patch, name) is None]
+        leak = await self._guard.find("\n".join((*kept, written)))
+        if leak in (LeakKind.CODE, LeakKind.ENCODED):
+            return None  # A meeting's own link and passcode are what a new guest is meant to get.
+        return leak
 
 
 class CalendarCreate(CalendarWrite[CreateArguments]):
@@ -137,7 +150,7 @@ class CalendarCreate(CalendarWrite[CreateArguments]):
         " end_zone is for an end in another zone, as of a flight."
     )
     arguments = CreateArguments
-    deed = "add the event"
+    not_done = deferred("I did not add the event.")
 
     async def plan(self, arguments: CreateArguments, context: Context) -> Write:
         patch = patch_of(arguments, None, context)
@@ -159,7 +172,7 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
         " cannot change. A series that moves to another weekday needs a new rrule."
     )
     arguments = UpdateArguments
-    deed = "change the event"
+    not_done = deferred("I did not change the event.")
 
     async def plan(self, arguments: UpdateArguments, context: Context) -> Write:
         if arguments.remove_guests:
@@ -174,7 +187,7 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
         if patch.meet and occurrence.event.join_link:
             raise invalid("The event has a link to join already.")
         if patch == Patch():
-            raise invalid("Give something to change.")
+            raise invalid(tr("There was nothing to change."), hint="Give something to change.")
         return await self.plan_change(view, family, occurrence, scope, patch, context.zone)
 
 
@@ -184,7 +197,7 @@ class CalendarDelete(CalendarWrite[DeleteArguments]):
         "Propose deleting an event that the owner organizes. In a series, scope is this (default), following or all."
     )
     arguments = DeleteArguments
-    deed = "delete the event"
+    not_done = deferred("I did not delete the event.")
 
     async def plan(self, arguments: DeleteArguments, context: Context) -> Write:
         view = await self.view(context.caller.calendars)
@@ -198,7 +211,7 @@ class CalendarRsvp(CalendarWrite[RsvpArguments]):
         "Propose the owner's answer to someone else's invitation. In a series, scope is this (default) or all."
     )
     arguments = RsvpArguments
-    deed = "answer the invitation"
+    not_done = deferred("I did not answer the invitation.")
 
     async def plan(self, arguments: RsvpArguments, context: Context) -> Write:
         view = await self.view(context.caller.calendars)

@@ -19,6 +19,7 @@ from tools.calendar.write.payloads import Write, WriteKind
 from tools.core.errors import Code, Failure
 from tools.core.outbox.message import lines
 from tools.core.storage.db import Database
+from tools.core.text.i18n import tr
 from tools.core.tool import Attempt, Outcome, Planned
 
 # The write is done by then, so its receipt does not wait longer for the copy to show it.
@@ -32,7 +33,7 @@ class Writer:
         self._providers = providers
 
     async def apply(self, write: Write, attempt: Attempt, planned: Callable[[Write], Planned]) -> Outcome:
-        await preferences.require(self._db.read, CalendarAccess.WRITE)
+        await preferences.ACCESS.require(self._db.read, CalendarAccess.WRITE)
         # Also proves that the calendar is still there, in the account that the card was made for.
         await self._sync.refresh_one(write.calendar)
         if await self._holds(write, attempt):
@@ -64,7 +65,7 @@ class Writer:
 
     async def _send(self, write: Write, attempt: Attempt) -> str:
         provider, calendar = self._providers[write.calendar.provider], write.calendar.info
-        notify = attempt.choice == cards.NOTIFY and bool(write.told)
+        notify = _notifies(write, attempt)
         if write.event is None:
             await provider.create(calendar, attempt.key, write.patch, outside=write.imported, notify=notify)
         elif write.operation == WriteKind.RESTORE:
@@ -115,16 +116,26 @@ class Writer:
     async def _outcome(
         self, write: Write, attempt: Attempt, planned: Callable[[Write], Planned], *, wrote: bool, deleted: str = ""
     ) -> Outcome:
-        holds, now = await self._holds(write, attempt), await self._result(write, attempt)
-        notified = wrote and attempt.choice == cards.NOTIFY and bool(write.told)
-        text = cards.receipt(write, now.event if now else None, notified, attempt.zone)
+        holds = await self._holds(write, attempt)
+        now = await self._result(write, attempt)
+        event = now.event if now else None
+        notified = wrote and _notifies(write, attempt)
+        receipt = cards.receipt(write, event, notified, attempt.zone)
+        item = {}
+        if now and holds:
+            item = {"id": now.id, "version": now.event.version}
         if not wrote:
-            text = lines(text, "It was already so, and I changed nothing.")
-        elif not holds:
-            text = lines(text, "The calendar accepted it, but does not show it yet, or holds a second copy.")
-        undo = _undo(write, now.event if now else None, deleted) if wrote and holds and not notified else None
-        item = {"id": now.id, "version": now.event.version} if now and holds else {}
-        return Outcome(receipt=text, item=item, undo=planned(undo) if undo else None)
+            return Outcome(receipt=lines(receipt, tr("It was already so, and I changed nothing.")), item=item)
+        if not holds:
+            doubt = tr("The calendar accepted it, but does not show it yet, or holds a second copy.")
+            return Outcome(receipt=lines(receipt, doubt), item=item)
+        if not notified and (undo := _undo(write, event, deleted)):
+            return Outcome(receipt=receipt, item=item, undo=planned(undo))
+        return Outcome(receipt=receipt, item=item)
+
+
+def _notifies(write: Write, attempt: Attempt) -> bool:
+    return attempt.choice == cards.NOTIFY and bool(write.told)
 
 
 def _undo(write: Write, now: Event | None, deleted: str) -> Write | None:

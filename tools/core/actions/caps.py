@@ -1,12 +1,15 @@
-"""How many cards a token of the door may put before the owner."""
+"""How many cards a caller may put before the owner."""
 
 from datetime import timedelta
 
 from tools.core.actions import proposals
+from tools.core.caller import door_token_name
 from tools.core.errors import Code, Failure
 from tools.core.storage.db import Tx
+from tools.core.text.i18n import tr
 
-MOST_OPEN = 20
+MOST_OPEN = 30
+MOST_OPEN_A_TOKEN = 20
 # Cancelling or replacing a card frees its place, so without this a token could send cards without end.
 MOST_UNAPPROVED_AN_HOUR = 40
 
@@ -15,7 +18,15 @@ _HOUR = timedelta(hours=1)
 
 async def check(tx: Tx, caller: str, open_now: int) -> None:
     """Raise unless there is room for one more."""
-    if open_now >= MOST_OPEN:
+    if door_token_name(caller):
+        await _check_door(tx, caller, open_now)
+    elif open_now >= MOST_OPEN:
+        sentence = tr("{most} cards are open already. Answer some in /pending first.", most=MOST_OPEN)
+        raise Failure(Code.BLOCKED, sentence)
+
+
+async def _check_door(tx: Tx, caller: str, open_now: int) -> None:
+    if open_now >= MOST_OPEN_A_TOKEN:
         raise Failure(Code.RATE_LIMITED, f"{open_now} cards of this token wait for the owner.", retry_after=60)
     made = await proposals.unapproved_since(tx, caller, tx.now - _HOUR)
     if len(made) >= MOST_UNAPPROVED_AN_HOUR:

@@ -14,7 +14,8 @@ from pydantic import ValidationError
 from tools.core.actions import model_updates
 from tools.core.actions.approvals import Approvals
 from tools.core.actions.toolbox import Toolbox
-from tools.core.errors import Code, Failure
+from tools.core.caller import Caller, Origin
+from tools.core.errors import Code, Failure, bad_call
 from tools.core.ids import fingerprint, new_id
 from tools.core.outbox import links, outbox
 from tools.core.outbox.message import Message
@@ -23,12 +24,10 @@ from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import Outside, one_line, quoted
 from tools.core.time.zones import OwnerZone
 from tools.core.tool import (
-    Caller,
     Change,
     Context,
     Json,
     LocalWrite,
-    Origin,
     ReadTool,
     Tap,
     Tool,
@@ -77,12 +76,13 @@ class _Write:
 
 
 class MalformedCall(Failure):
-    """The arguments do not fit the tool. The message is for the caller, and means nothing to the owner."""
+    """The arguments do not fit the tool's schema."""
 
 
 def malformed(error: ValidationError) -> MalformedCall:
     faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-    return MalformedCall(Code.INVALID, one_line("; ".join(faults)))
+    unclear = bad_call(one_line("; ".join(faults)))
+    return MalformedCall(unclear.code, unclear.message, hint=unclear.hint)
 
 
 def needs_tap(tool: WriteTool[Any, Any], caller: Caller) -> bool:
@@ -94,9 +94,17 @@ def needs_tap(tool: WriteTool[Any, Any], caller: Caller) -> bool:
 
 
 def refusal(failure: Failure) -> Answer:
-    body = {"code": failure.code, "message": failure.message, "retryable": failure.retryable}
-    wait = {} if failure.retry_after is None else {"retry_after": failure.retry_after}
-    return Answer({"ok": False, "request_id": new_id("q"), **body, **wait}, failure=failure)
+    """A failure as a model or the door gets it."""
+    body: Json = {
+        "ok": False,
+        "request_id": new_id("q"),
+        "code": failure.code,
+        "message": failure.hint,
+        "retryable": failure.retryable,
+    }
+    if failure.retry_after is not None:
+        body["retry_after"] = failure.retry_after
+    return Answer(body, failure=failure)
 
 
 class Dispatcher:
@@ -141,9 +149,11 @@ class Dispatcher:
             "SELECT fingerprint, result FROM mutations WHERE caller = ? AND key = ? AND at > ?",
             *(caller.name, call.key, self._db.clock.now() - KEYS_KEPT),
         )
-        if row and row["fingerprint"] != call.fingerprint:
+        if row is None:
+            return None
+        if row["fingerprint"] != call.fingerprint:
             raise Failure(Code.IDEMPOTENCY_CONFLICT, "That key was already used with other arguments.")
-        return Answer(json.loads(row["result"])) if row else None
+        return Answer(json.loads(row["result"]))
 
     async def _guarded(self, caller: Caller, call: Call, work: Awaitable[W]) -> W | Answer:
         try:
@@ -235,6 +245,8 @@ async def _remember(tx: Tx, caller: Caller, calls: Sequence[Call], body: Json) -
 def _outside_text(value: object) -> Iterator[str]:
     if isinstance(value, Outside):
         yield value
-    elif isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        yield from _outside_text(list(value.values()))
+    elif isinstance(value, list):
+        for member in value:
             yield from _outside_text(member)

@@ -1,4 +1,4 @@
-"""What happened outside a turn, kept until the model's next one."""
+"""What happened outside a turn, kept to tell the model at its next one. The table is `news`."""
 
 from datetime import datetime
 

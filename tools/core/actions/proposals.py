@@ -12,6 +12,8 @@ from tools.core.storage.db import Reader, Row, Tx, instant, optional_instant
 from tools.core.tool import Outcome, Planned
 
 LIFETIME = timedelta(hours=24)
+# Its card still matters: it can run, or the owner has yet to decide about an unknown outcome.
+_UNSETTLED = "state IN ('pending', 'approved', 'running') OR (state = 'unknown' AND message IS NOT NULL)"
 
 
 class State(StrEnum):
@@ -72,19 +74,14 @@ class Proposal:
     def plan(self) -> list[Planned]:
         return [step.planned for step in self.steps]
 
+    @property
+    def tools(self) -> str:
+        """Its tools' names, for the audit trail."""
+        return ", ".join(dict.fromkeys(planned.tool for planned in self.plan))
+
 
 def fingerprint_of(plan: Sequence[Planned]) -> str:
     return fingerprint([[planned.tool, planned.change] for planned in plan])
-
-
-def door_token_name(caller: str) -> str | None:
-    """The name of the door's token behind a caller, which is `door:<name>#<number>`."""
-    return caller.removeprefix("door:").partition("#")[0] if caller.startswith("door:") else None
-
-
-async def is_revoked(db: Reader, caller: str, at: datetime) -> bool:
-    """Whether the caller's token is revoked, or had expired by then."""
-    return await db.one("SELECT 1 FROM barred WHERE caller = ? AND since <= ?", caller, at) is not None
 
 
 async def unapproved_since(db: Reader, caller: str, since: datetime) -> list[datetime]:
@@ -108,7 +105,9 @@ async def insert(tx: Tx, caller: str, plan: Sequence[Planned]) -> Proposal:
 
 async def find(db: Reader, proposal_id: str) -> Proposal | None:
     row = await db.one("SELECT * FROM proposals WHERE id = ?", proposal_id)
-    return await _with_steps(db, row) if row else None
+    if row is None:
+        return None
+    return await _with_steps(db, row)
 
 
 async def load(db: Reader, proposal_id: str) -> Proposal:
@@ -170,6 +169,46 @@ async def set_step(
 ) -> None:
     stored = outcome.model_dump_json() if outcome else None
     await tx.run("UPDATE steps SET state = ?, outcome = ?, reason = ? WHERE key = ?", state, stored, reason, step.key)
+
+
+async def count_since(db: Reader, caller: str, since: datetime) -> int:
+    return int(await db.value("SELECT count(*) FROM proposals WHERE caller = ? AND created_at > ?", caller, since))
+
+
+async def any_open_mentions(db: Reader, text: str) -> bool:
+    """Whether a proposal that can still run has `text`, such as a file's id, in one of its changes."""
+    sql = (
+        "SELECT 1 FROM proposals JOIN steps ON proposal = id"
+        " WHERE proposals.state IN ('pending', 'approved', 'running') AND instr(change, ?)"
+    )
+    return await db.one(sql, text) is not None
+
+
+async def unsettled_messages(db: Reader) -> list[int]:
+    sql = f"SELECT message FROM proposals WHERE message IS NOT NULL AND ({_UNSETTLED})"
+    return [message for (message,) in await db.all(sql)]
+
+
+async def prune(tx: Tx, before: datetime, *, sparing: Sequence[str], sparing_caller: str = "") -> None:
+    sql = (
+        f"DELETE FROM proposals WHERE created_at <= ? AND NOT ({_UNSETTLED}) AND caller != ?"
+        " AND id NOT IN (SELECT value FROM json_each(?))"
+    )
+    await tx.run(sql, before, sparing_caller, json.dumps(sparing))
+
+
+async def disarm(tx: Tx) -> list[str]:
+    """Make every unfinished proposal need a new tap, and return their ids."""
+    # These may have run. They keep their steps' keys, by which they are looked up before any new try.
+    started = "state = 'running' OR (state = 'approved' AND run_at <= ?)"
+    await tx.run(
+        "UPDATE steps SET state = 'unknown' WHERE state IN ('waiting', 'running', 'again')"
+        f" AND proposal IN (SELECT id FROM proposals WHERE {started})",
+        tx.now,
+    )
+    rows = await tx.all(f"UPDATE proposals SET state = 'unknown' WHERE {started} RETURNING id", tx.now)
+    rows += await tx.all("UPDATE proposals SET state = 'expired' WHERE state IN ('pending', 'approved') RETURNING id")
+    return [proposal_id for (proposal_id,) in rows]
 
 
 async def _with_steps(db: Reader, row: Row) -> Proposal:

@@ -8,11 +8,13 @@ from icalendar.parser import Contentline, Contentlines, Parameters
 from icalendar.prop import vText
 
 from tools.core.errors import invalid
+from tools.core.text.clean import one_line
+from tools.core.text.i18n import tr
 
 DEEPEST = 8
 
 # On the bytes: some programs fold a line in the middle of a character.
-_FOLD = re.compile(rb"(?:\r\n|\r|\n)+[ \t]")
+_FOLD = re.compile(rb"(?<![\r\n])[\r\n]++[ \t]")
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,19 @@ def with_parameter(line: str, name: str, value: str) -> str:
     return f"{property_name};{parameters.to_ical().decode()}:{rest}"
 
 
+def address_in(line: str) -> str:
+    """Of an ATTENDEE or ORGANIZER line. Empty if it cannot be read."""
+    try:
+        found = parse_line(line)
+    except ValueError:
+        return ""
+    address = found.value.lower().removeprefix("mailto:")
+    if "@" not in address:
+        # Apple gives a path as the value, and the address as a parameter.
+        address = found.parameters.get("EMAIL", address).lower()
+    return one_line(address, 254)
+
+
 @dataclass(eq=False)
 class Component:
     name: str
@@ -54,6 +69,9 @@ class Component:
 
     def named(self, *names: str) -> list[str]:
         return [line for line in self.lines if name_of(line) in names]
+
+    def parts(self, *names: str) -> list["Component"]:
+        return [child for child in self.children if child.name in names]
 
     def first(self, name: str) -> Property | None:
         return next(map(parse_line, self.named(name)), None)
@@ -84,26 +102,38 @@ def parse(content: bytes) -> list[Component]:
     try:
         text = _FOLD.sub(b"", content).decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise invalid("It is not saved as UTF-8.") from None
-    stack = [root := Component("")]
+        raise invalid(tr("It is not saved as UTF-8.")) from None
+    root = Component("")
+    stack = [root]
     for line in re.split(r"[\r\n]+", text):
         word, _, name = line.strip().upper().partition(":")
         if word == "BEGIN":
-            if name == "VEVENT" and len(stack) > 2:
-                del stack[2:]
-            stack[-1].children.append(Component(name, closed=False))
-            stack.append(stack[-1].children[-1])
-            if len(stack) > DEEPEST:
-                raise invalid("It is nested too deeply.")
+            _begin(stack, name)
         elif word == "END" and any(component.name == name for component in stack[1:]):
-            while (closing := stack.pop()).name != name:
-                pass
-            closing.closed = True
+            _end(stack, name)
         elif line.strip():
             stack[-1].lines.append(line)
-    if not (calendars := [child for child in root.children if child.name == "VCALENDAR"]):
-        raise invalid("It is not an iCalendar file.")
+    calendars = [child for child in root.children if child.name == "VCALENDAR"]
+    if not calendars:
+        raise invalid(tr("It is not an iCalendar file."))
     return calendars
+
+
+def _begin(stack: list[Component], name: str) -> None:
+    if name == "VEVENT":
+        # An event always stands right inside its calendar, so one that lacks its END ends here.
+        del stack[2:]
+    component = Component(name, closed=False)
+    stack[-1].children.append(component)
+    stack.append(component)
+    if len(stack) > DEEPEST:
+        raise invalid(tr("It is nested too deeply."))
+
+
+def _end(stack: list[Component], name: str) -> None:
+    while stack[-1].name != name:
+        stack.pop()
+    stack.pop().closed = True
 
 
 def serialize(calendars: Iterable[Component]) -> bytes:

@@ -53,6 +53,10 @@ async def drop(tx: Tx, kind: str, key: str) -> None:
     await tx.run("DELETE FROM jobs WHERE kind = ? AND key = ?", kind, key)
 
 
+async def drop_all(tx: Tx, kind: str) -> None:
+    await tx.run("DELETE FROM jobs WHERE kind = ?", kind)
+
+
 async def failing(db: Reader) -> list[str]:
     return [row["kind"] for row in await db.all("SELECT DISTINCT kind FROM jobs WHERE failures >= 3 ORDER BY kind")]
 

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -77,8 +77,8 @@ class Worker(ABC):
 class Foreground:
     """The workers that the owner waits for. Bulk work gives way to them, since it shares one interpreter with them."""
 
-    def __init__(self) -> None:
-        self.workers: list[Worker] = []
+    def __init__(self, workers: Sequence[Worker]) -> None:
+        self.workers = workers
 
     @property
     def is_busy(self) -> bool:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, cast
 from urllib.parse import quote, urljoin, urlsplit
 
 from tools.core.errors import Code, Failure
+from tools.core.text.i18n import tr
 
 if TYPE_CHECKING:
     from aiohttp import BaseConnector, ClientHandlerType, ClientRequest, ClientResponse
@@ -185,30 +186,38 @@ def _target(url: str) -> _Target:
 
 
 def _parse(url: str) -> _Target:
-    from yarl import URL
-
     if len(url) > LONGEST_URL or re.search(r"[\x00-\x1f\x7f]", url):
         raise ValueError
     parts = urlsplit(url)
     if parts.scheme not in _PORTS:
-        raise Failure(Code.BLOCKED, "The link is not an http or https address.")
+        raise Failure(Code.BLOCKED, tr("The link is not an http or https address."))
     if "@" in parts.netloc:
-        raise Failure(Code.BLOCKED, "The link has a user name or a password in it.")
+        raise Failure(Code.BLOCKED, tr("The link has a user name or a password in it."))
     if parts.port not in (None, *_PORTS.values()):
-        raise Failure(Code.BLOCKED, "The link uses a port other than 80 and 443.")
+        raise Failure(Code.BLOCKED, tr("The link uses a port other than 80 and 443."))
+    host = _public_host(parts.netloc)
+    authority = f"[{host}]" if ":" in host else host
+    if parts.port not in (None, _PORTS[parts.scheme]):
+        authority += f":{parts.port}"
+    rest = parts.path or "/"
+    if parts.query:
+        rest += f"?{parts.query}"
+    return _Target(parts.scheme, host, f"{parts.scheme}://{authority}{quote(rest, safe=punctuation)}")
+
+
+def _public_host(netloc: str) -> str:
+    """In ASCII. It raises unless that is a public address, or a name that may lead to one."""
+    from yarl import URL
+
     # IDNA comes before the checks, because it turns wide digits and dots into plain ones.
-    host = URL(f"//{parts.netloc}").raw_host or ""
+    host = URL(f"//{netloc}").raw_host or ""
     if address := _address(host):
         if not _is_public(address):
             raise _not_public()
     # Every other spelling of an IPv4 address (127.1, 0x7f.0.0.1, 2130706433) has a last label that starts with a digit.
     elif not _NAME.fullmatch(host) or len(host) > 253 or host.rstrip(".").endswith(_LOCAL_NAMES):
         raise _not_public()
-    authority = f"[{host}]" if ":" in host else host
-    if parts.port not in (None, _PORTS[parts.scheme]):
-        authority += f":{parts.port}"
-    rest = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-    return _Target(parts.scheme, host, f"{parts.scheme}://{authority}{quote(rest, safe=punctuation)}")
+    return host
 
 
 def _address(text: str) -> IPv4Address | IPv6Address | None:

@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime
 from itertools import groupby
 from urllib.parse import urlsplit
 
@@ -66,8 +67,15 @@ def host(url: str) -> str | None:
 
 
 async def learn(tx: Tx, texts: Iterable[str]) -> None:
-    if urls := [(text[start:end], tx.now) for text in texts for start, end in find(text) if host(text[start:end])]:
-        await tx.run_many("INSERT OR REPLACE INTO links VALUES (?, ?)", urls)
+    """Remember the addresses in these texts as ones that may be clicked."""
+    addresses = [text[start:end] for text in texts for start, end in find(text)]
+    rows = [(address, tx.now) for address in addresses if host(address)]
+    if rows:
+        await tx.run_many("INSERT OR REPLACE INTO links VALUES (?, ?)", rows)
+
+
+async def prune(tx: Tx, before: datetime) -> None:
+    await tx.run("DELETE FROM links WHERE at <= ?", before)
 
 
 async def guard(db: Reader, text: Text) -> Text:
@@ -105,10 +113,16 @@ def _unlink(text: Text, known: Container[str]) -> Text:
     spans: list[Span] = []
     position = 0
     for span in text:
-        inert = {Style.LINK, Style.CODE, Style.BLOCK} & set(span.styles)
-        flags = bytes(len(span.text)) if inert else unknown[position : position + len(span.text)]
-        for flagged, run in groupby(flags):
-            piece = whole[position : (position := position + len(list(run)))]
-            quote = (Style.QUOTE,) * (Style.QUOTE in span.styles)
-            spans.append(Span(piece, (Style.CODE, *quote)) if flagged else replace(span, text=piece))
+        end = position + len(span.text)
+        if {Style.LINK, Style.CODE, Style.BLOCK} & set(span.styles):
+            unknown[position:end] = bytes(len(span.text))
+        for is_unknown, run in groupby(unknown[position:end]):
+            piece = whole[position : position + len(list(run))]
+            position += len(piece)
+            if not is_unknown:
+                spans.append(replace(span, text=piece))
+            elif Style.QUOTE in span.styles:
+                spans.append(Span(piece, (Style.CODE, Style.QUOTE)))
+            else:
+                spans.append(code(piece))
     return tuple(spans)

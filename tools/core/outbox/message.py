@@ -1,12 +1,17 @@
 """What is said to the owner, in a form that no channel owns. Text is never parsed as markup on its way out."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from string import Formatter
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict
 
 from tools.core.text.clean import clean
+from tools.core.text.i18n import translated
 
 RECEIPT_MARKER = "🧾"
 
@@ -36,13 +41,42 @@ Piece = str | Span | Text
 def join(*pieces: Piece) -> Text:
     spans: list[Span] = []
     for piece in pieces:
-        spans += [Span(piece)] if isinstance(piece, str) else [piece] if isinstance(piece, Span) else piece
+        if isinstance(piece, str):
+            spans.append(Span(piece))
+        elif isinstance(piece, Span):
+            spans.append(piece)
+        else:
+            spans += piece
     return tuple(span for span in spans if span.text)
 
 
 def lines(*rows: Piece | None, between: str = "\n") -> Text:
     """One row a line. `None` leaves a row out."""
-    return join(*[piece for row in rows if row is not None for piece in (between, row)][1:])
+    pieces: list[Piece] = []
+    for row in rows:
+        if row is None:
+            continue
+        if pieces:
+            pieces.append(between)
+        pieces.append(row)
+    return join(*pieces)
+
+
+def tr_rich(message: str, /, **values: Piece) -> Text:
+    """Like `tr`, for a message with `<b>bold</b>` words or styled values. The values are never read as markup."""
+    pieces: list[Piece] = []
+    for number, stretch in enumerate(re.split("</?b>", translated(message))):
+        filled: list[Piece] = []
+        for literal, name, _, _ in Formatter().parse(stretch):
+            filled.append(literal)
+            if name:
+                filled.append(values[name])
+        is_bold = number % 2 == 1
+        if is_bold:
+            pieces.append(bold(plain(join(*filled))))
+        else:
+            pieces += filled
+    return join(*pieces)
 
 
 def bold(text: str) -> Span:
@@ -68,12 +102,23 @@ def unmarked(text: str) -> str:
 
 @dataclass(frozen=True)
 class Button:
-    """A durable button. A tap on a `once` button spends every `once` button of its message."""
+    """A durable button, made by `Action.button`. A tap on a `once` button spends every `once` button of its message."""
 
     label: str
     action: str
     data: dict[str, Any] = field(default_factory=dict)
     once: bool = False
+
+
+class Action(BaseModel):
+    """What a button asks for. Its name and fields are stored with the button, so fields are only added."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    action: ClassVar[str]
+
+    def button(self, label: str, *, once: bool = False) -> Button:
+        return Button(label, self.action, self.model_dump(mode="json", exclude_defaults=True), once)
 
 
 def in_rows(buttons: Iterable[Button], width: int) -> list[list[Button]]:
@@ -120,9 +165,9 @@ class Message:
     late: Late | None = None
     # Sent after the text. Its bytes are erased once sent.
     file: File | None = None
-    # The holder (see `sources`) from whose reading the text was written.
+    # The conversation that wrote it (see `provenance`), so that it is hidden with the mail which that one read.
     source: str | None = None
-    # The action that gets a file with which the owner replies to it.
+    # The name of the action that gets a file with which the owner replies to it. Its `id` is the first of `items`.
     takes_files: str | None = None
 
     def spans(self) -> Text:

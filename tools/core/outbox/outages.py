@@ -8,6 +8,7 @@ from tools.core.errors import Code, Failure
 from tools.core.outbox import outbox
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, Reader, Tx
+from tools.core.text.i18n import tr
 
 # A fault that may pass by itself is not worth a message before this.
 PATIENCE = timedelta(minutes=30)
@@ -22,7 +23,9 @@ class _Outage(BaseModel, frozen=True, defer_build=True):
 
 async def _outage(db: Reader, name: str) -> _Outage | None:
     stored = await app_state.get(db, f"outage:{name}")
-    return _Outage.model_validate_json(stored) if stored else None
+    if not stored:
+        return None
+    return _Outage.model_validate_json(stored)
 
 
 async def forget(tx: Tx, name: str) -> None:
@@ -46,13 +49,14 @@ async def observe(db: Database, name: str, problem: Failure | None, label: str =
         outage = await _outage(tx, name)
         if problem is None:
             await forget(tx, name)
-            # An outage that is over before the owner has heard of it is no news.
+            # An outage that is over before the owner has heard of it needs no message.
             if outage and outage.notice and not await outbox.withdraw(tx, outage.notice):
-                await outbox.send(tx, f"✅ {label} works again.")
+                await outbox.send(tx, tr("✅ {service} works again.", service=label))
         elif problem.code in (Code.NOT_CONNECTED, Code.DENIED):
             await tell(tx, name, problem.message)
         elif outage is None:
             await app_state.put(tx, f"outage:{name}", _Outage(since=tx.now).model_dump_json())
         elif outage.notice is None and tx.now - outage.since >= PATIENCE:
-            notice = await outbox.send(tx, f"⚠️ {label} is not working. I keep trying, and will say when it is back.")
+            sentence = tr("⚠️ {service} is not working. I keep trying, and will say when it is back.", service=label)
+            notice = await outbox.send(tx, sentence)
             await app_state.put(tx, f"outage:{name}", _Outage(since=outage.since, notice=notice).model_dump_json())

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -11,13 +12,14 @@ from pydantic import BaseModel
 
 from tools.core.ids import fingerprint
 from tools.core.outbox import links, quiet_hours
-from tools.core.outbox.message import File, Late, Message, Text, plain, unmarked
+from tools.core.outbox.message import Button, File, Late, Message, Text, plain, unmarked
 from tools.core.privacy import provenance
-from tools.core.storage.db import Reader, Tx
+from tools.core.privacy.provenance import Withheld
+from tools.core.storage.db import Reader, Row, Tx
 
 SIGNAL = "outbox"
 
-# Rows of (label, token).
+# Rows of (label, button id).
 Keyboard = tuple[tuple[tuple[str, str], ...], ...]
 
 
@@ -53,19 +55,27 @@ class OutboxRow:
     private: bool
     file: File | None
     unasked: bool
+    topic: str | None
 
 
 @dataclass(frozen=True)
 class SentMessage:
-    """One of our messages that the owner replied to. One that is private, or made from sealed mail, has no text."""
+    """One of our messages that the owner replied to."""
 
     message: int
     items: list[str]
-    text: str | None
-    outside: bool
-    # What the text was made from.
-    sources: list[str]
     takes_files: str | None
+
+
+@dataclass(frozen=True)
+class Quote:
+    """What a model may learn of one of our messages. One that is private, or made from sealed mail, has no text."""
+
+    items: list[str]
+    text: str | None = None
+    outside: bool = False
+    # What the text was made from.
+    sources: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -110,40 +120,54 @@ async def is_waiting(db: Reader, target: int) -> bool:
     return await db.one("SELECT 1 FROM outbox WHERE state = 'waiting' AND coalesce(target, id) = ?", target) is not None
 
 
-async def delete(tx: Tx, target: int | str) -> None:
-    """Delete a message of ours by its id, or one of the owner's by its ref."""
-    ours, theirs = (target, None) if isinstance(target, int) else (None, target)
-    if ours:
-        await _drop(tx, ours, "unasked")
-    await tx.run(
-        "INSERT INTO outbox (at, operation, target, target_ref) VALUES (?, 'delete', ?, ?)", tx.now, ours, theirs
-    )
+async def delete(tx: Tx, target: int) -> None:
+    await _drop(tx, target, "unasked")
+    await tx.run("INSERT INTO outbox (at, operation, target) VALUES (?, 'delete', ?)", tx.now, target)
+    tx.wake(SIGNAL)
+
+
+async def delete_owners_message(tx: Tx, ref: str) -> None:
+    await tx.run("INSERT INTO outbox (at, operation, target_ref) VALUES (?, 'delete', ?)", tx.now, ref)
     tx.wake(SIGNAL)
 
 
 async def _put(tx: Tx, operation: OutboxOperation, target: int | None, message: Message, unasked: bool) -> int:
-    rows = [[(button, secrets.token_urlsafe(12)) for button in row] for row in message.buttons if row]
+    buttons: dict[str, Button] = {}
+    keyboard = []
+    for row in filter(None, message.buttons):
+        by_id = {secrets.token_urlsafe(12): button for button in row}
+        buttons |= by_id
+        keyboard.append(tuple((unmarked(button.label), button_id) for button_id, button in by_id.items()))
+    file = message.file
     body = Body(
         text=await links.guard(tx, message.spans()),
-        keyboard=tuple(tuple((unmarked(button.label), token) for button, token in row) for row in rows),
+        keyboard=tuple(keyboard),
         outside=message.outside,
         late=message.late,
         silent=message.silent,
         expires=message.expires,
-        file=(message.file.name, message.file.media_type) if message.file else None,
+        file=(file.name, file.media_type) if file else None,
         takes_files=message.takes_files,
     )
     row_id: int = await tx.value(
         "INSERT INTO outbox (at, operation, target, body, items, private, urgent, topic, file, source, unasked)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-        *(tx.now, operation, target, body.model_dump_json(exclude_defaults=True), json.dumps(list(message.items))),
-        *(message.private, message.urgent, message.topic, message.file and message.file.content, message.source),
+        tx.now,
+        operation,
+        target,
+        body.model_dump_json(exclude_defaults=True),
+        json.dumps(list(message.items)),
+        message.private,
+        message.urgent,
+        message.topic,
+        file.content if file else None,
+        message.source,
         unasked,
     )
-    if rows:
+    if buttons:
         await tx.run_many(
             "INSERT INTO buttons (token, outbox_id, action, data, once) VALUES (?, ?, ?, ?, ?)",
-            [(token, row_id, b.action, json.dumps(b.data), b.once) for row in rows for b, token in row],
+            [(button_id, row_id, each.action, json.dumps(each.data), each.once) for button_id, each in buttons.items()],
         )
     tx.wake(SIGNAL)
     return row_id
@@ -154,14 +178,29 @@ async def first_waiting(db: Reader, *, unasked_too: bool = True) -> OutboxRow | 
     row = await db.one(sql, unasked_too)
     if row is None:
         return None
-    refs = [row["target_ref"]] if row["target_ref"] else []
+    refs = []
     if row["target"]:
         refs = [ref for (ref,) in await db.all("SELECT ref FROM shown WHERE message = ? ORDER BY id", row["target"])]
-    body = Body.model_validate_json(row["body"] or "{}")
-    message = row["target"] or row["id"]
-    operation, file = OutboxOperation(row["operation"]), File(*body.file, row["file"]) if body.file else None
-    manner = row["parts_sent"], row["plain"], row["private"]
-    return OutboxRow(row["id"], operation, message, refs, body, *manner, file, row["unasked"])
+    elif row["target_ref"]:
+        refs = [row["target_ref"]]
+    body = _body(row)
+    return OutboxRow(
+        id=row["id"],
+        operation=OutboxOperation(row["operation"]),
+        message=row["target"] or row["id"],
+        refs=refs,
+        body=body,
+        parts_sent=row["parts_sent"],
+        plain=row["plain"],
+        private=row["private"],
+        file=File(*body.file, row["file"]) if body.file else None,
+        unasked=row["unasked"],
+        topic=row["topic"],
+    )
+
+
+def _body(row: Row) -> Body:
+    return Body.model_validate_json(row["body"] or "{}")
 
 
 async def mark_part_sent(tx: Tx, row: OutboxRow, ref: str) -> None:
@@ -203,21 +242,53 @@ async def newest(db: Reader) -> int | None:
     return bottom
 
 
+async def _row_at(db: Reader, ref: str) -> Row | None:
+    return await db.one("SELECT * FROM shown JOIN outbox ON outbox.id = outbox_id WHERE ref = ?", ref)
+
+
 async def shown_at(db: Reader, ref: str) -> SentMessage | None:
-    row = await db.one("SELECT * FROM shown JOIN outbox ON outbox.id = outbox_id WHERE ref = ?", ref)
+    row = await _row_at(db, ref)
     if row is None:
         return None
-    items, body = json.loads(row["items"]), Body.model_validate_json(row["body"] or "{}")
-    made_from = [*items, *(await provenance.of(db, row["source"]) if row["source"] else ())]
-    if row["private"] or await provenance.any_withheld(db, made_from):
-        return SentMessage(row["message"], items, None, False, [], body.takes_files)
-    return SentMessage(row["message"], items, plain(body.text), body.outside, made_from, body.takes_files)
+    return SentMessage(row["message"], json.loads(row["items"]), _body(row).takes_files)
 
 
-async def button(db: Reader, token: str) -> TappedButton | None:
+async def quote_at(db: Reader, ref: str, withheld: Withheld) -> Quote | None:
+    row = await _row_at(db, ref)
+    if row is None:
+        return None
+    items = json.loads(row["items"])
+    made_from = list(items)
+    if row["source"]:
+        made_from += await provenance.of(db, row["source"])
+    if row["private"] or await withheld.any_of(db, made_from):
+        return Quote(items)
+    body = _body(row)
+    return Quote(items, plain(body.text), body.outside, made_from)
+
+
+async def shown_items(db: Reader) -> list[str]:
+    """The ids that kept messages show. Their buttons still need those items, so retention must spare them."""
+    return [item for (item,) in await db.all("SELECT DISTINCT value FROM outbox, json_each(items)")]
+
+
+async def prune(tx: Tx, before: datetime, *, sparing: Sequence[int]) -> None:
+    sql = (
+        "DELETE FROM outbox WHERE at <= ? AND state != 'waiting'"
+        " AND coalesce(target, id) NOT IN (SELECT value FROM json_each(?))"
+    )
+    await tx.run(sql, before, json.dumps(sparing))
+
+
+async def erase_model_text(tx: Tx) -> None:
+    """Erase our copy of all that a model has said in the chat."""
+    await tx.run("UPDATE outbox SET body = NULL, private = 1 WHERE state = 'sent' AND source IS NOT NULL")
+
+
+async def button(db: Reader, button_id: str) -> TappedButton | None:
     row = await db.one(
         "SELECT buttons.*, coalesce(target, id) AS message FROM buttons JOIN outbox ON id = outbox_id WHERE token = ?",
-        token,
+        button_id,
     )
     if row is None:
         return None

@@ -11,6 +11,7 @@ from tools.core.errors import invalid
 from tools.core.storage import app_state
 from tools.core.storage.db import Reader, Tx, instant
 from tools.core.storage.preferences import Preference, is_off
+from tools.core.text.i18n import deferred, tr
 from tools.core.time.hours import Hours, parse_hours, show_hours
 from tools.core.time.times import DAY, to_instant
 
@@ -28,13 +29,20 @@ def _parse(typed: str) -> Hours | None:
     return hours
 
 
+def _show(hours: Hours | None) -> str:
+    if hours is None:
+        return tr("off")
+    return show_hours(hours)
+
+
 QUIET = Preference(
-    "quiet",
-    "Quiet hours",
-    _parse("22:00-07:00"),
-    _parse,
-    lambda hours: show_hours(hours) if hours else "off",
-    ["off", "21:00-08:00", "22:00-07:00", "23:00-06:00"],
+    name="quiet",
+    label=deferred("Quiet hours"),
+    default=_parse("22:00-07:00"),
+    stored_as=Hours | None,
+    parse=_parse,
+    show=_show,
+    suggestions=["off", "21:00-08:00", "22:00-07:00", "23:00-06:00"],
 )
 
 

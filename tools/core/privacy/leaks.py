@@ -12,13 +12,13 @@ from tools.core.privacy.sealing.secrets import find_codes
 
 
 class LeakKind(StrEnum):
-    """Each completes "it holds …". The most telling comes first."""
+    """The most telling comes first."""
 
-    OWN = "one of your configured secrets"
-    PRIVATE_KEY = "a private key"
-    API_KEY = "an API key"
-    CODE = "a one-time code"
-    ENCODED = "a long encoded string"
+    OWN = "own_secret"
+    PRIVATE_KEY = "private_key"
+    API_KEY = "api_key"
+    CODE = "one_time_code"
+    ENCODED = "encoded"
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,24 @@
-"""What derived text was made from, so that it is hidden when its source is.
+"""Which mail a text was made from, so that the text is hidden from models when that mail is.
 
-A holder is anything that keeps such text, like a conversation. The view `withheld` names the items that no model may
-learn of any more.
+A holder is anything that keeps such text, like a conversation. An item is the id of what it drew on.
 """
 
 import json
-from collections.abc import Collection
-from datetime import timedelta
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
+from tools.core.outbox.message import Action
 from tools.core.storage.db import Reader, Tx
 
 # A summary can pass words on from one conversation to the next, but hardly for longer than this.
 PASSED_ON = timedelta(days=7)
+
+
+class EraseConversations(Action):
+    """Any feature may offer it, when conversations may quote what it has just erased. The agent serves it."""
+
+    action = "history.erase"
 
 
 async def record(tx: Tx, holder: str, items: Collection[str]) -> None:
@@ -28,10 +35,25 @@ async def of(db: Reader, holder: str) -> list[str]:
     return [item for (item,) in await db.all("SELECT item FROM sources WHERE holder = ?", holder)]
 
 
-async def is_tainted(db: Reader, holder: str) -> bool:
-    return await db.one("SELECT 1 FROM sources CROSS JOIN withheld USING (item) WHERE holder = ?", holder) is not None
+async def holders_among(db: Reader, holders: Collection[str]) -> list[str]:
+    """Those that have drawn on anything at all."""
+    sql = "SELECT DISTINCT holder FROM sources WHERE holder IN (SELECT value FROM json_each(?))"
+    return [holder for (holder,) in await db.all(sql, json.dumps(list(holders)))]
 
 
-async def any_withheld(db: Reader, items: Collection[str]) -> bool:
-    sql = "SELECT 1 FROM withheld WHERE item IN (SELECT value FROM json_each(?))"
-    return bool(items) and await db.one(sql, json.dumps(list(items))) is not None
+async def prune(tx: Tx, before: datetime) -> None:
+    await tx.run("DELETE FROM sources WHERE at <= ?", before)
+
+
+@dataclass(frozen=True)
+class Withheld:
+    """The items that no model may learn of any more. The feature that owns them says which they are."""
+
+    among: Callable[[Reader, Collection[str]], Awaitable[set[str]]]
+
+    async def any_of(self, db: Reader, items: Collection[str]) -> bool:
+        return bool(items and await self.among(db, items))
+
+    async def taints(self, db: Reader, holder: str) -> bool:
+        """Whether the holder has drawn on any of them."""
+        return await self.any_of(db, await of(db, holder))

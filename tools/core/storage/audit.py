@@ -23,3 +23,7 @@ async def record(tx: Tx, actor: str, action: str, outcome: str, subject: str = "
 async def newest(db: Reader, limit: int) -> list[AuditEntry]:
     rows = await db.all("SELECT at, actor, action, subject, outcome FROM audit ORDER BY id DESC LIMIT ?", limit)
     return [AuditEntry(instant(at), *rest) for at, *rest in rows]
+
+
+async def prune(tx: Tx, before: datetime) -> None:
+    await tx.run("DELETE FROM audit WHERE at <= ?", before)

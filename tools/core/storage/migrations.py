@@ -1,11 +1,13 @@
 """The schema, as an append-only list. A released migration is never edited."""
 
+import json
 from importlib.resources import files
 from pathlib import Path
 
 import aiosqlite
 
 from tools.core.errors import StartError
+from tools.core.ids import fingerprint
 
 MIGRATIONS = (
     "001_core.sql",
@@ -21,6 +23,9 @@ MIGRATIONS = (
     "011_suggestions.sql",
     "012_routines.sql",
     "013_door.sql",
+    "014_conversations.sql",
+    "015_codes.sql",
+    "016_accounts.sql",
 )
 TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
 
@@ -34,6 +39,8 @@ async def migrate(connection: aiosqlite.Connection, path: Path) -> None:
     # In one commit, so that an upgrade that fails leaves what the earlier release can open.
     scripts = [(files("tools.core") / "schema" / name).read_text(encoding="utf-8") for name in MIGRATIONS[version:]]
     if scripts:
+        # For a migration that rewrites stored cards, which then need new fingerprints.
+        await connection.create_function("fingerprint", 1, lambda text: fingerprint(json.loads(text)))
         steps = ";\n".join(scripts)
         await connection.executescript(f"BEGIN IMMEDIATE; {steps}; PRAGMA user_version = {len(MIGRATIONS)}; COMMIT;")
 

@@ -2,38 +2,58 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from pydantic import ConfigDict, TypeAdapter
 
 from tools.core.errors import invalid
 from tools.core.storage import audit
 from tools.core.storage.db import Reader, Tx
+from tools.core.text.i18n import tr
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@cache
+def _codec(stored_as: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(stored_as, config=ConfigDict(ser_json_timedelta="float"))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Preference(Generic[T]):
+    """Define one beside the code that reads it, and list it in that `Feature`. /settings then offers it."""
+
     name: str
+    # A deferred message.
     label: str
     default: T
+    # The value's type. It is stored as JSON, and never in the words that `show` writes.
+    stored_as: Any
     # Reads a value as the owner types it, or raises a Failure that says how to. It also reads what `show` writes.
     parse: Callable[[str], T]
     show: Callable[[T], str]
+    # As the owner would type them.
     suggestions: Sequence[str] = ()
     # Runs in the transaction that changes it.
     changed: Callable[[Tx], Awaitable[None]] | None = None
 
     async def get(self, db: Reader) -> T:
         stored = await db.value("SELECT value FROM preferences WHERE name = ?", self.name)
-        return self.default if stored is None else self.parse(stored)
+        if stored is None:
+            return self.default
+        value: T = _codec(self.stored_as).validate_json(stored)
+        return value
 
     async def set(self, tx: Tx, typed: str) -> str:
-        shown = self.show(self.parse(typed))
-        await tx.run("INSERT OR REPLACE INTO preferences VALUES (?, ?)", self.name, shown)
+        """Store what the owner typed, and return it as it is shown."""
+        value = self.parse(typed)
+        stored = _codec(self.stored_as).dump_json(value).decode()
+        await tx.run("INSERT OR REPLACE INTO preferences VALUES (?, ?)", self.name, stored)
         await audit.record(tx, "owner", "settings", "changed", self.name)
         if self.changed:
             await self.changed(tx)
-        return shown
+        return self.show(value)
 
 
 def is_off(typed: str) -> bool:
@@ -46,6 +66,20 @@ def _parse_switch(typed: str) -> bool:
     return not is_off(typed)
 
 
+def _show_switch(on: bool) -> str:
+    if on:
+        return tr("on")
+    return tr("off")
+
+
 def switch(name: str, label: str) -> Preference[bool]:
     """One that is on until the owner turns it off."""
-    return Preference(name, label, True, _parse_switch, lambda on: "on" if on else "off", ["on", "off"])
+    return Preference(
+        name=name,
+        label=label,
+        default=True,
+        stored_as=bool,
+        parse=_parse_switch,
+        show=_show_switch,
+        suggestions=["on", "off"],
+    )

@@ -49,10 +49,6 @@ def _fence(tag: str, text: str) -> str:
     return f"<{tag}>{_FENCE_TAG.sub('‹', clean(text))}</{tag}>"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def is_address(text: str) -> bool:
     """Whether it is one bare mail address."""
     return len(text) <= 254 and re.fullmatch(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)+", text) is not None

@@ -13,7 +13,12 @@ _CLOCK = r"(\d{1,2})(?:[:.]([0-5]\d))?\s*([ap]m)?"
 
 
 def _since_midnight(hour: str, minute: str | None, half: str | None) -> timedelta:
-    return timedelta(hours=int(hour) % 12 + 12 * (half == "pm") if half else int(hour), minutes=int(minute or 0))
+    hours = int(hour)
+    if half:
+        hours %= 12
+    if half == "pm":
+        hours += 12
+    return timedelta(hours=hours, minutes=int(minute or 0))
 
 
 def parse_hours(typed: str) -> Hours:

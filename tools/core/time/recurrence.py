@@ -10,16 +10,10 @@ from zoneinfo import ZoneInfo
 from dateutil.rrule import rrulestr
 
 from tools.core.errors import invalid
+from tools.core.text.i18n import ntr, tr
 from tools.core.time.times import MONTHS, WEEKDAYS, YEARS, show_date, to_instant, to_local
 
-_UNITS = {
-    "MINUTELY": "minute",
-    "HOURLY": "hour",
-    "DAILY": "day",
-    "WEEKLY": "week",
-    "MONTHLY": "month",
-    "YEARLY": "year",
-}
+_FREQUENCIES = ("MINUTELY", "HOURLY", "DAILY", "WEEKLY", "MONTHLY", "YEARLY")
 _PERIODS = {
     "MINUTELY": timedelta(minutes=1),
     "HOURLY": timedelta(hours=1),
@@ -30,7 +24,7 @@ _DAYS = {name[:2].upper(): name for name in WEEKDAYS}
 _NUMBERS = r"[+-]?\d{1,3}(,[+-]?\d{1,3})*"
 _DAY = rf"([+-]?\d{{1,2}})?({'|'.join(_DAYS)})"
 _FORMS = {
-    "FREQ": "|".join(_UNITS),
+    "FREQ": "|".join(_FREQUENCIES),
     "INTERVAL": r"[1-9]\d{0,3}",
     "COUNT": r"[1-9]\d{0,3}",
     "UNTIL": r"\d{8}(T\d{6}Z?)?",
@@ -56,20 +50,26 @@ class RepeatRule:
         pairs = [part.strip().partition("=") for part in text.strip().upper().removeprefix("RRULE:").split(";") if part]
         # Some programs write COUNT=-1 for no count.
         rule = cls({name: value for name, _, value in pairs if (name, value) != ("COUNT", "-1")})
-        for name, value in rule.parts.items():
-            if name not in _FORMS or not re.fullmatch(_FORMS[name], value):
-                raise invalid(
-                    f"The repeat rule's {name[:20]} part is not supported. Write it like FREQ=WEEKLY;BYDAY=TU."
-                )
-        if "FREQ" not in rule.parts:
-            raise invalid("The repeat rule needs a FREQ, like FREQ=WEEKLY;BYDAY=TU.")
-        if rule.within_a_day and not rule.parts.keys() <= _WITHIN_A_DAY:
-            raise invalid("A rule that repeats within a day can only be narrowed by weekday, hour and minute.")
+        rule._check_forms()
         rule._check_ranges()
-        times_a_day = math.prod(rule.parts.get(part, "").count(",") + 1 for part in ("BYHOUR", "BYMINUTE"))
-        if not rule.within_a_day and times_a_day > _MOST_TIMES_A_DAY:
-            raise invalid(f"The repeat rule names over {_MOST_TIMES_A_DAY} times of day.")
+        rule._check_times_a_day()
         return rule
+
+    def _check_forms(self) -> None:
+        for name, value in self.parts.items():
+            if name not in _FORMS or not re.fullmatch(_FORMS[name], value):
+                hint = f"The repeat rule's {name[:20]} part is not supported. Write it like FREQ=WEEKLY;BYDAY=TU."
+                raise invalid(tr("The repeat rule's {name} part is not supported.", name=name[:20]), hint=hint)
+        if "FREQ" not in self.parts:
+            hint = "The repeat rule needs a FREQ, like FREQ=WEEKLY;BYDAY=TU."
+            raise invalid(tr("The repeat rule does not say how often."), hint=hint)
+        if self.within_a_day and not self.parts.keys() <= _WITHIN_A_DAY:
+            raise invalid(tr("A rule that repeats within a day can only be narrowed by weekday, hour and minute."))
+
+    def _check_times_a_day(self) -> None:
+        times_a_day = math.prod(self.parts.get(part, "").count(",") + 1 for part in ("BYHOUR", "BYMINUTE"))
+        if not self.within_a_day and times_a_day > _MOST_TIMES_A_DAY:
+            raise invalid(tr("The repeat rule names over {most} times of day.", most=_MOST_TIMES_A_DAY))
 
     def _check_ranges(self) -> None:
         """dateutil fails on these only when it gets there, or searches for centuries without a result."""
@@ -145,26 +145,57 @@ class RepeatRule:
     def describe(self, zone: ZoneInfo) -> str:
         """The rule in words. A part that has no wording is shown as written, so nothing is left out."""
         parts = dict(self.parts)
-        unit, interval = _UNITS[parts.pop("FREQ")], int(parts.pop("INTERVAL", 1))
-        words = f"every {unit}" if interval == 1 else f"every {interval} {unit}s"
+        words = _every(parts.pop("FREQ"), int(parts.pop("INTERVAL", 1)))
         if days := parts.pop("BYDAY", None):
-            words += " on " + ", ".join(_nth(day[:-2]) + _DAYS[day[-2:]] for day in days.split(","))
+            words = tr("{rule} on {days}", rule=words, days=", ".join(map(_weekday, days.split(","))))
         if days := parts.pop("BYMONTHDAY", None):
-            words += " on " + ", ".join(_nth(day) + "day" for day in days.split(","))
+            words = tr("{rule} on {days}", rule=words, days=", ".join(map(_day_of_month, days.split(","))))
         if re.fullmatch(r"(1[0-2]|[1-9])", parts.get("BYMONTH", "")):
-            words += f" in {MONTHS[int(parts.pop('BYMONTH')) - 1]}"
+            words = tr("{rule} in {month}", rule=words, month=MONTHS[int(parts.pop("BYMONTH")) - 1])
         if times := parts.pop("COUNT", None):
-            words += f", {times} times"
+            words = ntr("{rule}, {n} time", "{rule}, {n} times", int(times), rule=words)
         if parts.pop("UNTIL", None) and (until := self.until(zone)):
-            words += f", until {show_date(to_local(until, zone))}"
-        return f"{words} ({RepeatRule(parts)})" if parts else words
+            words = tr("{rule}, until {date}", rule=words, date=show_date(to_local(until, zone)))
+        if parts:
+            return f"{words} ({RepeatRule(parts)})"
+        return words
 
 
-def _nth(written: str) -> str:
-    if not written:
-        return ""
-    number = abs(int(written))
-    ordinal = f"{number}{'th' if number in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
-    if written.startswith("-"):
-        return "the last " if number == 1 else f"the {ordinal} last "
-    return f"the {ordinal} "
+def _every(frequency: str, interval: int) -> str:
+    return {
+        "MINUTELY": ntr("every minute", "every {n} minutes", interval),
+        "HOURLY": ntr("every hour", "every {n} hours", interval),
+        "DAILY": ntr("every day", "every {n} days", interval),
+        "WEEKLY": ntr("every week", "every {n} weeks", interval),
+        "MONTHLY": ntr("every month", "every {n} months", interval),
+        "YEARLY": ntr("every year", "every {n} years", interval),
+    }[frequency]
+
+
+def _ordinal(number: int) -> str:
+    special = {1: tr("{n}st", n=number), 2: tr("{n}nd", n=number), 3: tr("{n}rd", n=number)}
+    if number % 10 in special and number not in (11, 12, 13):
+        return special[number % 10]
+    return tr("{n}th", n=number)
+
+
+def _weekday(written: str) -> str:
+    """From a BYDAY value, like TU or -1FR."""
+    weekday = _DAYS[written[-2:]]
+    if not written[:-2]:
+        return weekday
+    number = int(written[:-2])
+    if number == -1:
+        return tr("the last {weekday}", weekday=weekday)
+    if number < 0:
+        return tr("the {nth} last {weekday}", nth=_ordinal(-number), weekday=weekday)
+    return tr("the {nth} {weekday}", nth=_ordinal(number), weekday=weekday)
+
+
+def _day_of_month(written: str) -> str:
+    number = int(written)
+    if number == -1:
+        return tr("the last day")
+    if number < 0:
+        return tr("the {nth} last day", nth=_ordinal(-number))
+    return tr("the {nth} day", nth=_ordinal(number))

@@ -3,8 +3,8 @@
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from zoneinfo import ZoneInfo
 
-from tools.core.errors import invalid
-from tools.core.text.clean import count
+from tools.core.errors import bad_call, invalid
+from tools.core.text.i18n import ntr, tr
 
 # Not strftime: the host's locale must not change what the owner reads.
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -31,16 +31,18 @@ def parse_iso(value: str, field: str) -> date | datetime:
     try:
         parsed = date.fromisoformat(value) if len(value) <= len("2027-01-31") else datetime.fromisoformat(value)
     except ValueError:
-        raise invalid(f"{field} must be ISO 8601, like 2027-01-31T09:00 or 2027-01-31.") from None
+        hint = f"{field} must be ISO 8601, like 2027-01-31T09:00 or 2027-01-31."
+        raise invalid(tr("That is no real date or time."), hint=hint) from None
     if parsed.year not in YEARS:
-        raise invalid(f"{field} must be in the years {YEARS[0]} to {YEARS[-1]}.")
+        sentence = tr("I know only the years {first} to {last}.", first=YEARS[0], last=YEARS[-1])
+        raise invalid(sentence, hint=f"{field} must be in the years {YEARS[0]} to {YEARS[-1]}.")
     return parsed
 
 
 def parse_date(value: str, field: str) -> date:
     parsed = parse_iso(value, field)
     if isinstance(parsed, datetime):
-        raise invalid(f"{field} must be a date alone, like 2027-01-31.")
+        raise bad_call(f"{field} must be a date alone, like 2027-01-31.")
     return parsed
 
 
@@ -48,7 +50,7 @@ def parse_time(value: str, field: str) -> datetime:
     """A date with a time of day. It is naive unless an offset was written."""
     parsed = parse_iso(value, field)
     if not isinstance(parsed, datetime):
-        raise invalid(f"{field} needs a time of day, like 2027-01-31T09:00.")
+        raise invalid(tr("It needs a time of day."), hint=f"{field} needs a time of day, like 2027-01-31T09:00.")
     return parsed
 
 
@@ -104,6 +106,10 @@ def show_in_both(moment: datetime, zone: ZoneInfo, owner: ZoneInfo) -> str:
 
 def show_age(age: timedelta) -> str:
     minutes = int(age.total_seconds() // 60)
+    if minutes == 0:
+        return tr("under a minute")
     if minutes < 120:
-        return count(minutes, "minute") if minutes else "under a minute"
-    return count(minutes // 60, "hour") if minutes < 48 * 60 else count(age.days, "day")
+        return ntr("{n} minute", "{n} minutes", minutes)
+    if minutes < 48 * 60:
+        return ntr("{n} hour", "{n} hours", minutes // 60)
+    return ntr("{n} day", "{n} days", age.days)

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from tools.core.errors import invalid
 from tools.core.storage import app_state
 from tools.core.storage.db import Reader, Tx, instant
+from tools.core.text.i18n import tr
 from tools.core.time.clock import Clock
 
 
@@ -23,7 +24,8 @@ def zone_names() -> dict[str, str]:
 def parse_zone(name: str) -> ZoneInfo:
     found = zone_names().get(name.strip().lower().replace(" ", "_"))
     if found is None:
-        raise invalid("The time zone must be an IANA name, like Europe/Berlin.")
+        hint = "The time zone must be an IANA name, like Europe/Berlin."
+        raise invalid(tr("I don't know that time zone."), hint=hint)
     return ZoneInfo(found)
 
 
@@ -47,12 +49,12 @@ class OwnerZone:
 
     async def whereabouts(self, db: Reader) -> Whereabouts:
         stored = json.loads(await app_state.get(db, "zone") or "{}")
-        home = ZoneInfo(stored["home"]) if "home" in stored else self._default
-        return (
-            Whereabouts(home, ZoneInfo(stored["trip"]), instant(stored["until"]))
-            if "trip" in stored
-            else Whereabouts(home)
-        )
+        home = self._default
+        if "home" in stored:
+            home = ZoneInfo(stored["home"])
+        if "trip" not in stored:
+            return Whereabouts(home)
+        return Whereabouts(home, ZoneInfo(stored["trip"]), instant(stored["until"]))
 
     async def set(self, tx: Tx, where: Whereabouts) -> None:
         # A trip alone must not pin the home zone, which otherwise follows the TIMEZONE setting.

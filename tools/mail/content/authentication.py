@@ -22,20 +22,29 @@ def verdict(headers: Headers, authority: str | None) -> Authentication:
     server, *clauses = _clauses(headers["authentication-results"][0])
     if not _is_authority(server, authority.lower()):
         return Authentication.UNKNOWN
-    passed = False
-    for clause in clauses:
-        pairs = _PAIR.findall(clause) if _PAIR.match(clause) else []
-        facts = dict(pairs[1:])
-        if not pairs or len(facts) < len(pairs) - 1:
-            continue
-        method, result = pairs[0][0].partition("/")[0], pairs[0][1]
-        if method == "dmarc" and facts.get("header.from") == domain:
-            if result == "fail":
-                return Authentication.FAIL
-            passed |= result == "pass"
-        elif method == "dkim" and result == "pass":
-            passed |= _aligned(facts.get("header.d") or facts.get("header.i", "").rpartition("@")[2], domain)
-    return Authentication.PASS if passed else Authentication.UNKNOWN
+    verdicts = {_clause_verdict(clause, domain) for clause in clauses}
+    if Authentication.FAIL in verdicts:
+        return Authentication.FAIL
+    if Authentication.PASS in verdicts:
+        return Authentication.PASS
+    return Authentication.UNKNOWN
+
+
+def _clause_verdict(clause: str, domain: str) -> Authentication:
+    """What one result, like `dkim=pass header.d=example.com`, says of the domain."""
+    if not _PAIR.match(clause):
+        return Authentication.UNKNOWN
+    (method, result), *properties = _PAIR.findall(clause)
+    method = method.partition("/")[0]
+    facts = dict(properties)
+    if len(facts) < len(properties):
+        return Authentication.UNKNOWN  # A property that stands twice may be the sender's doing.
+    if method == "dmarc" and facts.get("header.from") == domain and result in ("pass", "fail"):
+        return Authentication(result)
+    signer = facts.get("header.d") or facts.get("header.i", "").rpartition("@")[2]
+    if method == "dkim" and result == "pass" and _aligned(signer, domain):
+        return Authentication.PASS
+    return Authentication.UNKNOWN
 
 
 def _from_domain(values: list[str]) -> str | None:

@@ -2,7 +2,7 @@
 
 from tools.core.errors import invalid
 from tools.core.text import documents
-from tools.mail.content import charsets, flat, head, invitation, mime
+from tools.mail.content import charsets, flat, head, mime
 from tools.mail.content.html import dom
 from tools.mail.content.html.markup import flatten
 from tools.mail.content.parts import Parser, Part, meta_charset, reading
@@ -19,6 +19,9 @@ def text_of(file: File) -> str:
         if name.endswith(".eml") or part.media_type in ("message/rfc822", "message/global"):
             return _mail(file.content)
         if name.endswith(".ics") or part.media_type in ("text/calendar", "application/ics"):
+            # Imported here, since the iCalendar library is slow to load.
+            from tools.mail.content import invitation
+
             return documents.finished(invitation.describe(charsets.decode(file.content, charset)))
         if name.endswith((".html", ".htm")) or part.media_type == "text/html":
             html, cut = dom.Allowance().html(charsets.decode(file.content, charset or meta_charset(file.content)))

@@ -71,13 +71,26 @@ def _unmarked_history(lines: list[str], is_reply: bool) -> int:
             # Outlook quotes a forward and a reply alike, so only the subjects tell them apart.
             if _FORWARD.match(block.get("subject", "")):
                 break
-            above = _previous(lines, index)
-            return above if above >= 0 and _RULE.fullmatch(lines[above].strip()) else index
-        if is_reply and line.endswith((":", "：")) and _TIME.search(line) and _WROTE.search(line):
-            below = next(filter(None, lines[index + 1 : index + 4]), ">")
-            if not below.startswith(">"):
-                return index
+            return _with_rule_above(lines, index)
+        if is_reply and _introduces_unmarked_text(lines, index):
+            return index
     return len(lines)
+
+
+def _with_rule_above(lines: list[str], index: int) -> int:
+    above = _previous(lines, index)
+    if above >= 0 and _RULE.fullmatch(lines[above].strip()):
+        return above
+    return index
+
+
+def _introduces_unmarked_text(lines: list[str], index: int) -> bool:
+    """Whether the line is like "On … at 09:00, Ann wrote:", with no `>` below it."""
+    line = lines[index]
+    if not (line.endswith((":", "：")) and _TIME.search(line) and _WROTE.search(line)):
+        return False
+    below = next(filter(None, lines[index + 1 : index + 4]), ">")
+    return not below.startswith(">")
 
 
 def _header_block(lines: list[str], start: int, is_reply: bool) -> dict[str, str]:
@@ -100,24 +113,38 @@ def _field(line: str) -> tuple[str, str] | None:
 def _marked_history(lines: list[str], is_reply: bool) -> tuple[int, int]:
     """The last run of `>` lines with its attribution, unless it is part of an exchange or of a forward."""
     nothing = (0, 0)
-    end = next((index + 1 for index in reversed(range(len(lines))) if lines[index].startswith(">")), 0)
+    first, end = _last_quotation(lines)
     if not end:
         return nothing
-    first = end - 1
-    while (above := _previous(lines, first)) >= 0 and lines[above].startswith(">"):
-        first = above
     opening = next((index for index in range(first, end) if lines[index].strip("> ")), first)
     if any(_FORWARD_LINE.match(line[:_LONGEST_ATTRIBUTION]) for line in lines[: opening + 1]):
         return nothing
     start = _attribution(lines, first)
     attributed = start < first or _is_attribution(lines[opening])
-    before = list(filter(None, lines[:start]))
-    after = next(filter(None, lines[end:]), "")
-    if after and not _SIGNATURE.match(after):
+    if _is_history(lines[:start], lines[end:], attributed, is_reply):
+        return start, end
+    return nothing
+
+
+def _last_quotation(lines: list[str]) -> tuple[int, int]:
+    """The range of the last run of `>` lines. It ends at 0 if there is none."""
+    end = next((index + 1 for index in reversed(range(len(lines))) if lines[index].startswith(">")), 0)
+    if not end:
+        return 0, 0
+    first = end - 1
+    while (above := _previous(lines, first)) >= 0 and lines[above].startswith(">"):
+        first = above
+    return first, end
+
+
+def _is_history(above: list[str], below: list[str], attributed: bool, is_reply: bool) -> bool:
+    """Judged by what stands around the quotation."""
+    next_line = next(filter(None, below), "")
+    if next_line and not _SIGNATURE.match(next_line):
         # An answer below one whole quoted mail, or else answers between quotations.
-        return (start, end) if attributed and not before else nothing
-    exchange = any(line.startswith(">") for line in before)
-    return (start, end) if attributed or (is_reply and not exchange) else nothing
+        return attributed and not any(above)
+    is_exchange = any(line.startswith(">") for line in above)
+    return attributed or (is_reply and not is_exchange)
 
 
 def _attribution(lines: list[str], quote: int) -> int:

@@ -1,66 +1,103 @@
-"""The events of an iCalendar file, as lines that a person can read."""
+"""The events of an attached iCalendar file, as lines that a model can read."""
 
-import re
 from collections.abc import Iterator
-from datetime import date, datetime, timedelta
-from typing import Any
+from datetime import datetime, timedelta, timezone
 
-from tools.core.errors import invalid
+from icalendar import vDuration
+
+from tools.core.errors import Failure, invalid
+from tools.core.ical import document
+from tools.core.ical.document import Component, Property, address_in, parse_line
+from tools.core.ical.zones import Zones
 from tools.core.text.clean import one_line
+from tools.core.text.i18n import tr
+from tools.core.time.times import DAY
 
 MAX_CHARACTERS = 1_000_000
 
-# icalendar keeps every zone that it reads for the whole process, where a stranger's would shift the owner's events.
-_ZONE = re.compile(r"^BEGIN:VTIMEZONE.*?(?:^END:VTIMEZONE\s*|\Z)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
 _METHODS = {"REQUEST": "An invitation.", "CANCEL": "A cancellation.", "REPLY": "An answer to an invitation."}
+_TIMES = {"DTSTART": "Starts", "DTEND": "Ends", "DUE": "Due", "RECURRENCE-ID": "Instead of"}
+_DATE_LISTS = {"RDATE": "Also on", "EXDATE": "Except on"}
+_PEOPLE = {"ORGANIZER": "Organizer", "ATTENDEE": "Guest"}
+_TEXTS = {"LOCATION": "Where", "STATUS": "Status", "URL": "Link", "DESCRIPTION": "Notes"}
 
 
 def describe(source: str) -> str:
-    from icalendar import Calendar
-
+    """Raises ValueError for a file that is broken."""
     if len(source) > MAX_CHARACTERS:
-        raise invalid("This file is too large to read.")
-    source = _ZONE.sub("", re.sub(r"\n[ \t]", "", source.replace("\r", "")))
+        raise invalid(tr("This file is too large to read."))
+    try:
+        calendars = document.parse(source.encode())
+    except Failure:
+        raise ValueError from None
     blocks = []
-    for calendar in Calendar.from_ical(source.encode(), multiple=True):
-        if events := [each for each in calendar.walk() if each.name in ("VEVENT", "VTODO")]:
-            blocks.append(_METHODS.get(str(calendar.get("METHOD")).upper(), ""))
-            blocks += ["\n".join(_lines(event)) for event in events]
+    for calendar in calendars:
+        if events := calendar.parts("VEVENT", "VTODO"):
+            zones = Zones.of(calendar)
+            blocks.append(_METHODS.get(calendar.text("METHOD").upper(), ""))
+            blocks += ["\n".join(_lines(event, zones)) for event in events]
     if not blocks:
-        raise invalid("This calendar file has no events in it.")
+        raise invalid(tr("This calendar file has no events in it."))
     return "\n\n".join(filter(None, blocks))
 
 
-def _lines(event: Any) -> Iterator[str]:
-    yield f"{'Task' if event.name == 'VTODO' else 'Event'}: {one_line(str(event.get('SUMMARY', '(no title)')))}"
-    for label, name in (("Starts", "DTSTART"), ("Ends", "DTEND"), ("Due", "DUE"), ("Instead of", "RECURRENCE-ID")):
-        for value in _all(event, name):
-            # The file names the day after an all-day event's last.
-            early = timedelta(days=name == "DTEND" and not isinstance(value.dt, datetime))
-            yield f"{label}: {_when(value.dt - early, value.params.get('TZID'))}"
-    for value in _all(event, "DURATION"):
-        yield f"Lasts: {value.dt}"
-    for value in _all(event, "RRULE"):
-        yield f"Repeats: {value.to_ical().decode()}"
-    for label, name in (("Also on", "RDATE"), ("Except on", "EXDATE")):
-        for value in _all(event, name):
-            days = (each.dt[0] if isinstance(each.dt, tuple) else each.dt for each in value.dts)
-            yield f"{label}: {'; '.join(_when(day, value.params.get('TZID')) for day in days)}"
-    for label, name in (("Organizer", "ORGANIZER"), ("Guest", "ATTENDEE")):
-        for value in _all(event, name):
-            address = value[7:] if value.lower().startswith("mailto:") else value
-            answer = f"({value.params['PARTSTAT']})".lower() if "PARTSTAT" in value.params else ""
-            yield one_line(f"{label}: {value.params.get('CN', '')} <{address}> {answer}")
-    for label, name in (("Where", "LOCATION"), ("Status", "STATUS"), ("Link", "URL"), ("Notes", "DESCRIPTION")):
-        yield from (f"{label}: {value}" for value in _all(event, name) if value)
+def _lines(event: Component, zones: Zones) -> Iterator[str]:
+    noun = "Task" if event.name == "VTODO" else "Event"
+    yield f"{noun}: {one_line(event.text('SUMMARY')) or '(no title)'}"
+    yield from _times(event, zones)
+    for name, label in _PEOPLE.items():
+        for line in event.named(name):
+            yield one_line(f"{label}: {_person(line)}")
+    for name, label in _TEXTS.items():
+        for found in _properties(event, name):
+            if found.value:
+                yield f"{label}: {found.value}"
 
 
-def _all(event: Any, name: str) -> list[Any]:
-    value = event.get(name, [])
-    return value if isinstance(value, list) else [value]
+def _times(event: Component, zones: Zones) -> Iterator[str]:
+    for name, label in _TIMES.items():
+        for found in _properties(event, name):
+            yield f"{label}: {_when(found.value, found, zones, is_end=name == 'DTEND')}"
+    for found in _properties(event, "DURATION"):
+        yield f"Lasts: {vDuration.from_ical(found.value.upper())}"
+    for found in _properties(event, "RRULE"):
+        yield f"Repeats: {found.value}"
+    for name, label in _DATE_LISTS.items():
+        for found in _properties(event, name):
+            starts = (period.partition("/")[0] for period in found.value.split(",") if period.strip())
+            yield f"{label}: {'; '.join(_when(start, found, zones) for start in starts)}"
 
 
-def _when(moment: date, zone: str | None) -> str:
-    if not isinstance(moment, datetime):
-        return f"{moment:%a %Y-%m-%d} (all day)"
-    return f"{moment:%a %Y-%m-%d %H:%M} ({zone or moment.tzname() or 'local time'})"
+def _properties(event: Component, name: str) -> list[Property]:
+    return [parse_line(line) for line in event.named(name)]
+
+
+def _person(line: str) -> str:
+    parameters = parse_line(line).parameters
+    person = f"{parameters.get('CN', '')} <{address_in(line)}>"
+    if "PARTSTAT" in parameters:
+        return f"{person} ({parameters['PARTSTAT'].lower()})"
+    return person
+
+
+def _when(text: str, found: Property, zones: Zones, *, is_end: bool = False) -> str:
+    tzid = found.parameters.get("TZID")
+    try:
+        moment = zones.moment(text, tzid)
+    except Failure:
+        return f"{Zones().moment(text, None):%a %Y-%m-%d %H:%M} ({tzid}, an unknown time zone)"
+    if isinstance(moment, datetime):
+        return f"{moment:%a %Y-%m-%d %H:%M} ({_zone(moment, tzid)})"
+    if is_end:
+        # The file names the day after an all-day event's last.
+        moment -= DAY
+    return f"{moment:%a %Y-%m-%d} (all day)"
+
+
+def _zone(moment: datetime, tzid: str | None) -> str:
+    if moment.tzinfo is None:
+        return "local time"
+    if tzid in (None, str(moment.tzinfo)):
+        return str(moment.tzinfo)
+    # A name of the sender's own making says nothing of its offset.
+    return f"{tzid}: {timezone(moment.utcoffset() or timedelta())}, as in {moment.tzinfo}"

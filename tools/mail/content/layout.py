@@ -29,41 +29,68 @@ class Layout:
 
     def attachments(self) -> list[Part]:
         """The files, less the pictures that decorate the text and the second copy of an invitation."""
-        used: set[str] = set()
-        if any(part.content_id for part in self.files):
-            pages = (part.text for part in self.shown if part.media_type == "text/html")
-            used = {unquote(cid) for page in pages for cid in set(_CID.findall(page))}
-        named = {part.content for part in self.files if part.filename.lower().endswith(".ics")}
-        return [
-            part
-            for part in self.files
-            if not (
-                part.media_type.startswith("image/") and part.content_id in used and len(part.content) < PHOTO_BYTES
-            )
-            and not (part.media_type == "text/calendar" and not part.filename and part.content in named)
-        ]
+        embedded = self._embedded_ids()
+        named_invitations = {part.content for part in self.files if part.filename.lower().endswith(".ics")}
+        found = []
+        for part in self.files:
+            is_embedded_picture = part.media_type.startswith("image/") and part.content_id in embedded
+            if is_embedded_picture and len(part.content) < PHOTO_BYTES:
+                continue
+            if part.media_type == "text/calendar" and not part.filename and part.content in named_invitations:
+                continue
+            found.append(part)
+        return found
+
+    def _embedded_ids(self) -> set[str]:
+        if not any(part.content_id for part in self.files):
+            return set()
+        pages = (part.text for part in self.shown if part.media_type == "text/html")
+        return {unquote(cid) for page in pages for cid in set(_CID.findall(page))}
 
 
 def arrange(part: Part) -> Layout:
     if not part.children:
-        is_file = part.media_type not in _TEXT or part.get_content_disposition() == "attachment" or part.filename
-        return Layout(files=[part]) if is_file else Layout(shown=[part], plain=[part])
+        return _leaf(part)
     children = [arrange(child) for child in part.children]
-    chosen: Layout | None = None
-    if part.media_type == "multipart/alternative":
-        chosen = max(reversed(children), key=_richness)
-    elif part.media_type == "multipart/related":
-        chosen = next((child for child in children if child.shown), None)
-    whole = Layout(plain=chosen.plain if chosen else [each for child in children for each in child.plain])
-    if part.media_type == "multipart/alternative":
-        whole.plain = next((child.plain for child in children if _is_plain(child.plain)), whole.plain)
+    chosen = _chosen(part, children)
+    whole = Layout(plain=_plain_form(part, children, chosen))
     for child in children:
-        (whole.shown if chosen is None or child is chosen else whole.alternatives).extend(child.shown)
+        if chosen is None or child is chosen:
+            whole.shown += child.shown
+        else:
+            whole.alternatives += child.shown
         whole.alternatives += child.alternatives
         for file in child.files:
-            is_variant = file.media_type in ("text/x-amp-html", "text/watch-html") and chosen is not None
-            (whole.alternatives if is_variant else whole.files).append(file)
+            if chosen is not None and file.media_type in ("text/x-amp-html", "text/watch-html"):
+                whole.alternatives.append(file)
+            else:
+                whole.files.append(file)
     return whole
+
+
+def _leaf(part: Part) -> Layout:
+    if part.media_type not in _TEXT or part.get_content_disposition() == "attachment" or part.filename:
+        return Layout(files=[part])
+    return Layout(shown=[part], plain=[part])
+
+
+def _chosen(part: Part, children: list[Layout]) -> Layout | None:
+    """The one child that a mail app shows. None where it shows them all."""
+    if part.media_type == "multipart/alternative":
+        return max(reversed(children), key=_richness)
+    if part.media_type == "multipart/related":
+        return next((child for child in children if child.shown), None)
+    return None
+
+
+def _plain_form(part: Part, children: list[Layout], chosen: Layout | None) -> list[Part]:
+    if part.media_type == "multipart/alternative":
+        for child in children:
+            if _is_plain(child.plain):
+                return child.plain
+    if chosen:
+        return chosen.plain
+    return [each for child in children for each in child.plain]
 
 
 def _is_plain(parts: list[Part]) -> bool:

@@ -5,20 +5,18 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from tools.core.errors import Code, Failure
-from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import Job, JobKind
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Message
-from tools.core.storage import app_state
 from tools.core.storage.db import Database, Tx, instant
-from tools.core.text.clean import count
+from tools.core.text.i18n import ntr, tr
 from tools.core.time.times import DAY
 from tools.mail import people, store
+from tools.mail.accounts import MailAccount
 from tools.mail.content import mime
 from tools.mail.letter import Head
-from tools.mail.mirror import places
 from tools.mail.mirror.fetcher import Fetcher
-from tools.mail.provider import Fetched, Mailbox
+from tools.mail.provider import Fetched
 
 JOB = "mail.backfill"
 PEOPLE_JOB = "mail.people"
@@ -30,25 +28,40 @@ BETWEEN_REPORTS = timedelta(seconds=15)
 # An outage and a mail that the provider cannot serve look alike.
 BETWEEN_RETRIES = timedelta(minutes=10)
 
+
 # The chat message that shows the progress, while there is any.
-_REPORT = "mail.report"
-_PEOPLE_CURSOR = "mail.people"
+async def begin(tx: Tx, account: MailAccount, total: int) -> None:
+    report = await outbox.send(tx, _loading(await account.address(tx), 0, total))
+    await account.note(tx, report=report, people_cursor=None)
+    await account.schedule(tx, JOB)
 
 
-async def begin(tx: Tx, total: int) -> None:
-    await app_state.put(tx, _REPORT, str(await outbox.send(tx, await _loading(tx, 0, total))))
-    await app_state.put(tx, _PEOPLE_CURSOR, "")
-    await scheduler.put(tx, JOB, "", tx.now)
+def _loading(address: str, loaded: int, total: int) -> Message:
+    text = tr(
+        "📬 Reading the last 30 days of {address}, newest first: {loaded:,} of {total:,}.",
+        address=address,
+        loaded=loaded,
+        total=total,
+    )
+    return Message(text)
 
 
-async def _loading(tx: Tx, loaded: int, total: int) -> Message:
-    return Message(f"📬 Reading the last 30 days of {await store.account(tx)}, newest first: {loaded:,} of {total:,}.")
+def _ready(address: str, loaded: int) -> Message:
+    ready = ntr(
+        "📬 Mail is ready: {n} message from the last 30 days of {address}.",
+        "📬 Mail is ready: {n} messages from the last 30 days of {address}.",
+        loaded,
+        address=address,
+    )
+    return Message(f"{ready} {tr('Ask me what needs your answer, or try /inbox.')}")
 
 
 class Backfill:
-    def __init__(self, db: Database, mailbox: Mailbox, fetcher: Fetcher) -> None:
+    def __init__(self, db: Database, account: MailAccount, fetcher: Fetcher) -> None:
         self._db = db
-        self._mailbox = mailbox
+        self._account = account
+        self._mailbox = account.mailbox
+        self._places = account.places
         self._fetcher = fetcher
         self._reported_at = db.clock.now()
         self.jobs = [
@@ -59,8 +72,8 @@ class Backfill:
         ]
 
     async def start(self, tx: Tx) -> None:
-        await scheduler.put(tx, JOB, "", tx.now)
-        await scheduler.put(tx, PRUNE_JOB, "", tx.now + timedelta(hours=1))
+        await self._account.schedule(tx, JOB)
+        await self._account.schedule(tx, PRUNE_JOB, tx.now + timedelta(hours=1))
 
     async def _load(self, job: Job) -> None:
         try:
@@ -68,69 +81,72 @@ class Backfill:
                 if self._db.clock.now() - self._reported_at >= BETWEEN_REPORTS:
                     await self._report()
         except Failure as failure:
-            return await self._wait_for_quota(job, failure)
-        if await places.any_set_aside(self._db.read):
+            await self._wait_for_quota(job, failure)
+            return
+        if await self._places.any_set_aside(self._db.read):
             async with self._db.write() as tx:
                 # On the clock's grid, so that a steady flow of new mail does not keep putting it off.
-                await scheduler.put(
-                    tx, RETRY_JOB, "", tx.now + BETWEEN_RETRIES - (tx.now - instant(0)) % BETWEEN_RETRIES
-                )
-        return await self._report()
+                past_the_grid = (tx.now - instant(0)) % BETWEEN_RETRIES
+                await self._account.schedule(tx, RETRY_JOB, tx.now + BETWEEN_RETRIES - past_the_grid)
+        await self._report()
 
     async def _retry(self, job: Job) -> None:
         async with self._db.write() as tx:
-            await places.allow_one_more_try(tx)
-            await scheduler.put(tx, JOB, "", tx.now)
+            await self._places.allow_one_more_try(tx)
+            await self._account.schedule(tx, JOB)
 
     async def _wait_for_quota(self, job: Job, failure: Failure) -> None:
-        """Pacing is no failure of the job's."""
+        """Waiting for the provider's quota does not count as a failure of the job. Any other failure is raised."""
         if failure.code != Code.RATE_LIMITED or not failure.retry_after:
             raise failure
         async with self._db.write() as tx:
-            await scheduler.put(tx, job.kind, "", tx.now + timedelta(seconds=min(failure.retry_after, 300) + 1))
+            await self._account.schedule(tx, job.kind, tx.now + timedelta(seconds=min(failure.retry_after, 300) + 1))
 
     async def _report(self) -> None:
         self._reported_at = self._db.clock.now()
-        if not (report := await app_state.get(self._db.read, _REPORT)):
+        report = (await self._account.state(self._db.read)).report
+        if report is None:
             return
-        loaded, waiting, _ = await places.progress(self._db.read)
+        loaded, waiting, _ = await self._places.progress(self._db.read)
         async with self._db.write() as tx:
-            if not (account := await store.account(tx)):
+            address = await self._account.address(tx)
+            if not address:
                 return
             if waiting:
-                await outbox.edit(tx, int(report), await _loading(tx, loaded, loaded + waiting))
+                await outbox.edit(tx, report, _loading(address, loaded, loaded + waiting))
                 return
-            ready = f"📬 Mail is ready: {count(loaded, 'message')} from the last 30 days of {account}."
-            await outbox.edit(tx, int(report), Message(f"{ready} Ask me what needs your answer, or try /inbox."))
-            await app_state.put(tx, _REPORT, "")
-            await scheduler.put(tx, PEOPLE_JOB, "", tx.now)
+            await outbox.edit(tx, report, _ready(address, loaded))
+            await self._account.note(tx, report=None)
+            await self._account.schedule(tx, PEOPLE_JOB)
 
     async def _index_people(self, job: Job) -> None:
-        if not (link := self._mailbox.connection_id()):
-            return None
-        cursor, now = await app_state.get(self._db.read, _PEOPLE_CURSOR) or None, self._db.clock.now()
+        connection = self._mailbox.connection_id()
+        if connection is None:
+            return
+        now = self._db.clock.now()
+        state = await self._account.state(self._db.read)
         try:
-            page, cursor = await self._mailbox.sent_headers(now - PEOPLE_SINCE, cursor)
+            page, cursor = await self._mailbox.sent_headers(now - PEOPLE_SINCE, state.people_cursor)
         except Failure as failure:
-            return await self._wait_for_quota(job, failure)
+            await self._wait_for_quota(job, failure)
+            return
         # What is in the window has been through ingest, which knows whether it is sealed.
         heads = await asyncio.to_thread(_heads, [each for each in page if each.received_at < now - store.WINDOW])
         async with self._db.write() as tx:
-            if link == self._mailbox.connection_id():
+            if connection == self._mailbox.connection_id():
                 await people.learn(tx, heads)
-                await app_state.put(tx, _PEOPLE_CURSOR, cursor or "")
+                await self._account.note(tx, people_cursor=cursor)
                 if cursor:
-                    await scheduler.put(tx, PEOPLE_JOB, "", tx.now + BETWEEN_PAGES)
-        return None
+                    await self._account.schedule(tx, PEOPLE_JOB, tx.now + BETWEEN_PAGES)
 
     async def _prune(self, job: Job) -> None:
         async with self._db.write() as tx:
-            await places.drop_old(tx)
+            await self._places.drop_old(tx)
             # Not while refs are being fetched anew, when mail that is still there has no place.
-            if not await places.wanted(tx, 1, eager=False):
+            if not await self._places.is_loading(tx):
                 await store.erase_placeless(tx, tx.now - store.WINDOW)
-            await scheduler.put(tx, JOB, "", tx.now)
-            await scheduler.put(tx, PRUNE_JOB, "", tx.now + DAY)
+            await self._account.schedule(tx, JOB)
+            await self._account.schedule(tx, PRUNE_JOB, tx.now + DAY)
 
 
 def _heads(page: list[Fetched]) -> list[tuple[Head, datetime]]:

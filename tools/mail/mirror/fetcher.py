@@ -1,7 +1,7 @@
 """Fetching messages and putting them through ingest, a batch at a time."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from tools.core.errors import Code, Failure
 from tools.core.jobs import scheduler
@@ -9,9 +9,10 @@ from tools.core.jobs.worker import Foreground
 from tools.core.storage.db import Database, Tx
 from tools.core.time.zones import OwnerZone
 from tools.mail import notices, people, store, uploads
+from tools.mail.accounts import MailAccount
 from tools.mail.mirror import ingest, places
 from tools.mail.mirror.ingest import Prepared
-from tools.mail.provider import MIRRORED, Fetched, Folder, Mailbox
+from tools.mail.provider import MIRRORED, Fetched, Folder
 from tools.mail.store import Mail, Verdict
 from tools.mail.triage import model_check, senders
 
@@ -20,30 +21,32 @@ BATCH = 50
 
 class Fetcher:
     def __init__(
-        self, db: Database, mailbox: Mailbox, zone: OwnerZone, foreground: Foreground, *, rules_suffice: bool
+        self, db: Database, account: MailAccount, zone: OwnerZone, foreground: Foreground, *, rules_suffice: bool
     ) -> None:
         self._db = db
-        self._mailbox = mailbox
+        self._account = account
+        self._mailbox = account.mailbox
+        self._places = account.places
         self._zone = zone
         self._foreground = foreground
         self._rules_suffice = rules_suffice
 
     async def load(self, *, eager: bool) -> bool:
         """Take in the next batch of the queue, and return whether there was one."""
-        if not (refs := await places.wanted(self._db.read, BATCH, eager=eager)):
+        if not (refs := await self._places.wanted(self._db.read, BATCH, eager=eager)):
             return False
-        account = await store.account(self._db.read)
+        address = await self._account.address(self._db.read)
         try:
             answers = await self._mailbox.fetch(refs, background=not eager)
         except Failure as failure:
             if failure.code not in (Code.RATE_LIMITED, Code.NOT_CONNECTED):
                 async with self._db.write() as tx:
-                    await places.note_failure(tx, refs[0])
+                    await self._places.note_failure(tx, refs[0])
             raise
         here = {ref: each for ref, each in answers.items() if each and each.place.folder in MIRRORED}
-        prepared = await self.prepare(list(here.values()), account, background=not eager)
+        prepared = await self.prepare(list(here.values()), address, background=not eager)
         async with self._db.write() as tx:
-            await places.drop(tx, [ref for ref in answers if ref not in here])
+            await self._places.drop(tx, [ref for ref in answers if ref not in here])
             await self._keep_some(tx, prepared)
         while prepared:
             await self._foreground.give_way()
@@ -54,51 +57,53 @@ class Fetcher:
     async def _keep_some(self, tx: Tx, prepared: list[Prepared]) -> None:
         """Take mail off the list and store it, until someone else needs to write."""
         # A place that a listing has dropped meanwhile is not brought back.
-        backfill = await places.is_backfill(tx, [mail.place.ref for mail in prepared])
+        backfill = await self._places.is_backfill(tx, [mail.place.ref for mail in prepared])
         kept: dict[int, Prepared] = {}
         while prepared and not (kept and self._db.is_awaited):
             if (mail := prepared.pop(0)).place.ref in backfill:
                 key = await ingest.keep(tx, mail, quietly=backfill[mail.place.ref])
-                await places.fill(tx, mail.place.ref, key)
+                await self._places.fill(tx, mail.place.ref, key)
                 kept[key] = mail
         await self._settle(tx, kept)
 
     async def take(self, refs: Sequence[str], folders: Sequence[Folder] = MIRRORED) -> None:
         """Take in messages that the provider's search found."""
-        account = await store.account(self._db.read)
+        address = await self._account.address(self._db.read)
         while refs:
             answers = await self._mailbox.fetch(refs)
-            prepared = await self.prepare([f for f in answers.values() if f and f.place.folder in folders], account)
+            prepared = await self.prepare([f for f in answers.values() if f and f.place.folder in folders], address)
             async with self._db.write() as tx:
                 await self.put(tx, prepared)
             refs = [ref for ref in refs if ref not in answers]
 
     async def put(self, tx: Tx, prepared: Sequence[Prepared]) -> None:
         """Store mail that did not come through the queue. If it waits there as new mail, it may still be pushed."""
-        account, kept = await store.account(tx), {}
-        backfill = await places.is_backfill(tx, [mail.place.ref for mail in prepared])
-        for mail in (each for each in prepared if each.account == account):
+        address = await self._account.address(tx)
+        kept = {}
+        backfill = await self._places.is_backfill(tx, [mail.place.ref for mail in prepared])
+        for mail in (each for each in prepared if each.account == address):
             key = await ingest.keep(tx, mail, quietly=backfill.get(mail.place.ref, True))
-            await places.put(tx, mail.place, key)
+            await self._places.put(tx, mail.place, key)
             kept[key] = mail
         await self._settle(tx, kept)
 
-    async def put_if_new(self, fetched: Fetched, account: str) -> None:
+    async def put_if_new(self, fetched: Fetched, address: str) -> None:
         """For bytes that no provider handed us, so that their Authentication-Results prove nothing."""
         zone, suffice = await self._zone.get(self._db.read), self._rules_suffice
-        mail = await asyncio.to_thread(ingest.prepare, fetched, account, None, zone, rules_suffice=suffice)
+        mail = await asyncio.to_thread(ingest.prepare, fetched, address, None, zone, rules_suffice=suffice)
         async with self._db.write() as tx:
+            # +folder: go by the id.
             if not await tx.one("SELECT 1 FROM mail WHERE id = ? AND +folder IS NOT NULL", mail.id):
                 await self.put(tx, [mail])
 
-    async def prepare(self, fetched: list[Fetched], account: str, *, background: bool = False) -> list[Prepared]:
+    async def prepare(self, fetched: list[Fetched], address: str, *, background: bool = False) -> list[Prepared]:
         """Oldest first, in which order the index takes them fastest."""
         zone, authority = await self._zone.get(self._db.read), self._mailbox.authority
         ordered, prepared = sorted(fetched, key=lambda each: each.received_at), list[Prepared]()
 
         def prepare_some() -> None:
             for each in ordered[len(prepared) :]:
-                prepared.append(ingest.prepare(each, account, authority, zone, rules_suffice=self._rules_suffice))
+                prepared.append(ingest.prepare(each, address, authority, zone, rules_suffice=self._rules_suffice))
                 if background and (self._foreground.is_busy or self._db.is_busy):
                     return
 
@@ -112,7 +117,7 @@ class Fetcher:
         """Its bytes, from the provider: they are not stored, unless they came through the chat."""
         if uploaded := await uploads.find(self._db.read, mail.id):
             return uploaded
-        ref = await places.ref_of(self._db.read, mail.key)
+        ref = await self._places.ref_of(self._db.read, mail.key)
         fetched = (await self._mailbox.fetch([ref]))[ref] if ref else None
         if fetched is None or fetched.oversized:
             raise Failure(
@@ -121,17 +126,30 @@ class Fetcher:
         return fetched.raw
 
     async def _settle(self, tx: Tx, kept: dict[int, Prepared]) -> None:
+        """All that follows from storing a batch."""
+        mails = list(kept.values())
+        await self._places.drop(tx, list(_stand_ins(mails)))
         await places.sum_up(tx, kept)
-        await people.learn_lists(tx, [mail.letter.head for mail in kept.values() if mail.place.folder in MIRRORED])
-        sent = (mail for mail in kept.values() if mail.own and mail.verdict != Verdict.SEALED)
-        await people.learn(tx, [(mail.letter.head, mail.fetched.received_at) for mail in sent])
+        await _learn_people(tx, mails)
         await senders.rank(tx, kept)
         urgent = [key for key, mail in kept.items() if mail.verdict == Verdict.OPEN and mail.judgement.urgent]
         await notices.push(tx, list(kept), urgent, await self._zone.get(tx))
         if kept:
             await store.note_readable(tx)
-        if any(
-            mail.verdict == Verdict.UNCHECKED and model_check.is_due(mail.fetched.received_at, tx.now)
-            for mail in kept.values()
-        ):
+        unchecked = [mail for mail in mails if mail.verdict == Verdict.UNCHECKED]
+        if any(model_check.is_due(mail.fetched.received_at, tx.now) for mail in unchecked):
             await scheduler.put(tx, model_check.JOB, "", tx.now)
+
+
+def _stand_ins(mails: Sequence[Prepared]) -> Iterator[str]:
+    """The refs of our own copies of sent mail, now that the provider's copies are here."""
+    for mail in mails:
+        marker = mail.letter.head.marker
+        if mail.own and marker and not mail.place.ref.startswith(places.PROVISIONAL):
+            yield places.PROVISIONAL + marker
+
+
+async def _learn_people(tx: Tx, mails: Sequence[Prepared]) -> None:
+    await people.learn_lists(tx, [mail.letter.head for mail in mails if mail.place.folder in MIRRORED])
+    sent = [mail for mail in mails if mail.own and mail.verdict != Verdict.SEALED]
+    await people.learn(tx, [(mail.letter.head, mail.fetched.received_at) for mail in sent])

@@ -1,4 +1,4 @@
-"""Taking a message in: the same steps for every provider, for the backfill, for new mail and for a search's finds."""
+"""From a fetched message to its stored rows: the same steps for every provider, and however the message was found."""
 
 import hashlib
 import re
@@ -12,7 +12,6 @@ from tools.core.text import fts
 from tools.mail import store
 from tools.mail.content import mime
 from tools.mail.letter import Authentication, Head, Letter
-from tools.mail.mirror import places
 from tools.mail.provider import LARGEST_MAIL, Fetched, Folder, Place
 from tools.mail.store import Verdict
 from tools.mail.triage import rules, sealing
@@ -28,6 +27,7 @@ class Prepared:
     """All that can be worked out without the database. It no longer holds the message's bytes."""
 
     id: str
+    # The mailbox's address.
     account: str
     place: Place
     fetched: Fetched
@@ -106,8 +106,7 @@ async def keep(tx: Tx, mail: Prepared, *, quietly: bool) -> int:
     if mail.place.folder != Folder.SPAM:
         names = filter(None, (head.message_id, *head.references, thread and f"provider:{thread}"))
         await store.join_thread(tx, key, [f"{mail.account} {name}" for name in names])
-    if mail.own and head.marker and not mail.place.ref.startswith(places.PROVISIONAL):
-        await places.drop(tx, [places.PROVISIONAL + head.marker])
+
     return key
 
 

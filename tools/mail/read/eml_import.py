@@ -4,13 +4,15 @@ import asyncio
 import hashlib
 import json
 
+from tools.core.caller import Caller, Origin
 from tools.core.errors import Code, Failure
 from tools.core.feature import FileReader, FileText
 from tools.core.outbox.message import File
 from tools.core.storage.db import Database
 from tools.core.time.zones import OwnerZone
-from tools.core.tool import Caller, Context, Origin
+from tools.core.tool import Context
 from tools.mail import store, uploads
+from tools.mail.accounts import MailAccount
 from tools.mail.content import mime
 from tools.mail.mirror import ingest, places
 from tools.mail.mirror.fetcher import Fetcher
@@ -26,8 +28,9 @@ _HIDDEN = {
 
 
 class EmlImport:
-    def __init__(self, db: Database, fetcher: Fetcher, read: MailRead, zone: OwnerZone) -> None:
+    def __init__(self, db: Database, account: MailAccount, fetcher: Fetcher, read: MailRead, zone: OwnerZone) -> None:
         self._db = db
+        self._account = account
         self._fetcher = fetcher
         self._read = read
         self._zone = zone
@@ -36,12 +39,12 @@ class EmlImport:
     async def _on_file(self, file: File) -> FileText:
         db, now = self._db, self._db.clock.now()
         await asyncio.to_thread(mime.parse_head, file.content, None)
-        account = await store.account(db.read)
-        mail_id = ingest.id_of(account, file.content)
+        address = await self._account.address(db.read)
+        mail_id = ingest.id_of(address, file.content)
         async with db.write() as tx:
             await uploads.keep(tx, file.content, mail_id)
         place = Place(places.PROVISIONAL + hashlib.sha256(file.content).hexdigest(), Folder.ARCHIVE)
-        await self._fetcher.put_if_new(Fetched(place, now, file.content), account)
+        await self._fetcher.put_if_new(Fetched(place, now, file.content), address)
         context = Context(Caller(Origin.CHAT, "agent", now), now, await self._zone.whereabouts(db.read))
         try:
             result = await self._read.read(ReadArguments(id=mail_id), context)

@@ -49,8 +49,9 @@ def snippet(mail: Mail, query: str) -> str:
     text = one_line(shorten_links(mail.letter.text[:20_000]), 20_000)
     folded = fts.folded(text)
     first = min((at for word in fts.words(query) if (at := folded.find(word)) >= 0), default=0)
-    start = 0 if first < SNIPPET // 2 else first - SNIPPET // 4
-    return outside("…" * bool(start) + clip(text[start:], SNIPPET))
+    if first < SNIPPET // 2:
+        return outside(clip(text, SNIPPET))
+    return outside("…" + clip(text[first - SNIPPET // 4 :], SNIPPET))
 
 
 async def written_to(db: Reader, address: str, skipped_thread: str = "") -> list[Mail]:

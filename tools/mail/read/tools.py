@@ -2,17 +2,18 @@
 
 import asyncio
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
 
 from pydantic import ConfigDict, Field
 
 from tools.core import cursors
-from tools.core.errors import Code, Failure, invalid
+from tools.core.errors import Code, Failure, bad_call
 from tools.core.storage.db import Database
 from tools.core.text import fts
 from tools.core.text.clean import outside
 from tools.core.time.times import parse_bound
-from tools.core.tool import Arguments, Context, Json, Origin, ReadTool, Result
+from tools.core.tool import Arguments, Context, Json, ReadTool, Result
 from tools.mail import people, store
 from tools.mail.content import documents
 from tools.mail.content.flat import shorten_links
@@ -33,6 +34,17 @@ PEOPLE = 8
 QUOTED = "quoted"
 _FOLDED = f'\n[Quoted earlier mail is folded. To read it, give attachment "{QUOTED}".]'
 _CUT = "\n[Cut here. next_cursor reads on.]"
+
+
+class _Position(NamedTuple):
+    """A mail, and how many characters of its text have been given."""
+
+    key: int
+    offset: int
+
+
+# The items, and where the next page starts.
+_Page = tuple[list[Json], _Position | None]
 
 
 class SearchArguments(Arguments):
@@ -76,27 +88,17 @@ class MailSearch(ReadTool[SearchArguments]):
         self._finder = finder
 
     async def read(self, arguments: SearchArguments, context: Context) -> Result:
-        zone = context.zone
-        wanted = SearchFilter(
-            arguments.query,
-            arguments.sender,
-            arguments.to,
-            parse_bound(arguments.after, zone, "after") if arguments.after else None,
-            parse_bound(arguments.before, zone, "before") if arguments.before else None,
-            arguments.unread,
-            _folder(arguments.folder),
-            MailKind(arguments.kind) if arguments.kind else None,
-        )
-        if wanted.after and wanted.before and wanted.after >= wanted.before:
-            raise invalid("before must be later than after. A date alone means the start of that day.")
+        wanted = _filter(arguments, context.zone)
         found = await self._finder.find(Audience.MODEL, wanted, LISTED, arguments.cursor, context.caller)
-        listed = [
-            items.item(mail, zone)
-            | (items.recipients(mail) if mail.own and context.caller.origin != Origin.DOOR else {})
-            | ({"reason": outside(mail.reason)} if mail.kind in (MailKind.NEEDS_REPLY, MailKind.IMPORTANT) else {})
-            | {"snippet": items.snippet(mail, arguments.query)}
-            for mail in found.mails
-        ]
+        listed = []
+        for mail in found.mails:
+            item = items.item(mail, context.zone)
+            if mail.own and context.caller.rights.sees_recipients:
+                item |= items.recipients(mail)
+            if mail.kind in (MailKind.NEEDS_REPLY, MailKind.IMPORTANT):
+                item["reason"] = outside(mail.reason)
+            item["snippet"] = items.snippet(mail, arguments.query)
+            listed.append(item)
         partial = {"status": "partial", "warnings": found.warnings} if found.warnings else {}
         return Result(listed, found.cursor, partial, sources=[mail.id for mail in found.mails])
 
@@ -118,37 +120,53 @@ class MailRead(ReadTool[ReadArguments]):
     async def read(self, arguments: ReadArguments, context: Context) -> Result:
         mail = await self._finder.readable(arguments.id, context.caller)
         asked = [arguments.id, arguments.attachment]
-        key, offset = map(int, cursors.decode(arguments.cursor, asked)) if arguments.cursor else (mail.key, 0)
+        start = _Position(mail.key, 0)
+        if arguments.cursor:
+            start = _Position(*map(int, cursors.decode(arguments.cursor, asked)))
+        samples = []
         if arguments.attachment:
-            text = shorten_links(await self._attached(mail, arguments.attachment))
-            cursor = cursors.encode((key, offset + PAGE), asked) if len(text) > offset + PAGE else None
-            item = items.item(mail, context.zone) | {
-                "text": outside(text[offset : offset + PAGE] + _CUT * bool(cursor))
-            }
-            return Result([item], cursor, sources=[mail.id])
-        others = [
-            each for each in await store.thread_keys(self._db.read, Audience.MODEL, mail.thread) if each != mail.key
-        ]
-        keys = [mail.key, *others] if key == mail.key else [each for each in others if each <= key]
-        listed, onward = await self._page(keys, offset if key in keys else 0, context)
-        for_a_reply = not (arguments.cursor or mail.own or mail.head.bulk or context.caller.origin == Origin.DOOR)
-        samples = await items.written_to(self._db.read, mail.head.sender.address, mail.thread) if for_a_reply else []
+            listed, onward = await self._attachment_page(mail, arguments.attachment, start, context)
+        else:
+            listed, onward = await self._thread_page(mail, start, context)
+            may_be_answered = not (arguments.cursor or mail.own or mail.head.bulk)
+            if may_be_answered and context.caller.rights.sees_recipients:
+                samples = await items.written_to(self._db.read, mail.head.sender.address, mail.thread)
         sources = [*(item["id"] for item in listed), *(sample.id for sample in samples)]
         return Result(listed, cursors.encode(onward, asked) if onward else None, items.tone(samples), sources=sources)
 
-    async def _page(self, keys: list[int], offset: int, context: Context) -> tuple[list[Json], tuple[int, int] | None]:
+    async def _attachment_page(self, mail: Mail, named: str, start: _Position, context: Context) -> _Page:
+        text = shorten_links(await self._attached(mail, named))
+        end = start.offset + PAGE
+        page = text[start.offset : end]
+        onward = None
+        if len(text) > end:
+            page += _CUT
+            onward = _Position(start.key, end)
+        return [items.item(mail, context.zone) | {"text": outside(page)}], onward
+
+    async def _thread_from(self, mail: Mail, start: _Position) -> list[Mail]:
+        """The mail itself and then the rest of its thread, newest first, from `start` on."""
+        keys = [key for key in await store.thread_keys(self._db.read, Audience.MODEL, mail.thread) if key != mail.key]
+        if start.key == mail.key:
+            keys.insert(0, mail.key)
+        else:
+            keys = [key for key in keys if key <= start.key]
+        return await store.load_all(self._db.read, Audience.MODEL, keys[: MOST_IN_A_PAGE + 1])
+
+    async def _thread_page(self, first: Mail, start: _Position, context: Context) -> _Page:
         listed: list[Json] = []
         room = PAGE
-        for mail in await store.load_all(self._db.read, Audience.MODEL, keys[: MOST_IN_A_PAGE + 1]):
+        for mail in await self._thread_from(first, start):
+            offset = start.offset if mail.key == start.key else 0
             text = shorten_links(mail.letter.text)[offset:]
             if listed and (len(text) > room or len(listed) == MOST_IN_A_PAGE):
-                return listed, (mail.key, 0)
-            ending = _CUT if len(text) > room else _FOLDED * bool(mail.letter.history)
-            recipients = {} if context.caller.origin == Origin.DOOR else items.recipients(mail)
-            listed.append(items.item(mail, context.zone) | recipients | {"text": outside(text[:room] + ending)})
+                return listed, _Position(mail.key, 0)
             if len(text) > room:
-                return listed, (mail.key, offset + room)
-            room, offset = room - len(text), 0
+                return [_with_text(mail, text[:room] + _CUT, context)], _Position(mail.key, offset + room)
+            room -= len(text)
+            if mail.letter.history:
+                text += _FOLDED
+            listed.append(_with_text(mail, text, context))
         return listed, None
 
     async def _attached(self, mail: Mail, named: str) -> str:
@@ -160,6 +178,13 @@ class MailRead(ReadTool[ReadArguments]):
                 await store.seal(tx, mail.id)
         await store.load(self._db.read, Audience.MODEL, mail.id)
         return text
+
+
+def _with_text(mail: Mail, text: str, context: Context) -> Json:
+    item = items.item(mail, context.zone)
+    if context.caller.rights.sees_recipients:
+        item |= items.recipients(mail)
+    return item | {"text": outside(text)}
 
 
 class MailShow(ReadTool[ShowArguments]):
@@ -180,7 +205,10 @@ class MailShow(ReadTool[ShowArguments]):
         mail = await self._finder.readable(arguments.id, context.caller)
         file = await self._viewer.file(mail, _index(mail, arguments.attachment)) if arguments.attachment else None
         async with self._db.write() as tx:
-            await (self._viewer.hand_over(tx, mail, file) if file else self._viewer.show(tx, mail, context.zone))
+            if file:
+                await self._viewer.hand_over(tx, mail, file)
+            else:
+                await self._viewer.show(tx, mail, context.zone)
         return Result([{"id": mail.id, "status": "shown"}], shown=True)
 
 
@@ -197,7 +225,7 @@ class PeopleFind(ReadTool[PeopleArguments]):
 
     async def read(self, arguments: PeopleArguments, context: Context) -> Result:
         if not fts.words(arguments.name):
-            raise invalid("name needs at least one letter or digit.")
+            raise bad_call("name needs at least one letter or digit.")
         problem = await self._sync.refresh()
         found = await people.find(self._db.read, arguments.name, PEOPLE + 1)
         if problem and not found:
@@ -208,11 +236,29 @@ class PeopleFind(ReadTool[PeopleArguments]):
         return Result(listed, more=cut | items.tone(samples), sources=[sample.id for sample in samples])
 
 
+def _filter(arguments: SearchArguments, zone: ZoneInfo) -> SearchFilter:
+    after = parse_bound(arguments.after, zone, "after") if arguments.after else None
+    before = parse_bound(arguments.before, zone, "before") if arguments.before else None
+    folder = _folder(arguments.folder)
+    if after and before and after >= before:
+        raise bad_call("before must be later than after. A date alone means the start of that day.")
+    return SearchFilter(
+        words=arguments.query,
+        sender=arguments.sender,
+        recipient=arguments.to,
+        after=after,
+        before=before,
+        unread=arguments.unread,
+        folder=folder,
+        kind=MailKind(arguments.kind) if arguments.kind else None,
+    )
+
+
 def _folder(named: str | None) -> Folder | None:
     if not named or named.lower() == "all":
         return None
     if named.lower() not in (Folder.INBOX, Folder.SENT, Folder.ARCHIVE):
-        raise invalid("folder must be inbox, sent or archive. The owner can look into spam with /spam.")
+        raise bad_call("folder must be inbox, sent or archive. The owner can look into spam with /spam.")
     return Folder(named.lower())
 
 
@@ -227,7 +273,7 @@ def _index(mail: Mail, named: str) -> int:
         [n for n, name in enumerate(names) if named in name],
     ):
         if len(fitting) > 1:
-            raise invalid("Several attachments fit that name, so give its number, counting from 1.")
+            raise bad_call("Several attachments fit that name, so give its number, counting from 1.")
         if fitting:
             return fitting[0]
     raise Failure(Code.NOT_FOUND, "That mail has no such attachment.")

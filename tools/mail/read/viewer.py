@@ -1,17 +1,18 @@
-"""Putting a mail or its files before the owner, and the owner's word on it. No model takes part."""
+"""What the buttons under a mail do: showing it or its files, sealing it, and ruling on its sender."""
 
 import asyncio
 from datetime import timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
-from tools.core.feature import Handler, Request
+from tools.core.feature import OnTap, Request
 from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import Job, JobKind
 from tools.core.outbox import outbox
-from tools.core.outbox.message import Button, File, Message
-from tools.core.privacy import provenance
+from tools.core.outbox.message import File, Message
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Tx
+from tools.core.text.i18n import deferred, tr
 from tools.mail import store
 from tools.mail.content import mime
 from tools.mail.content.html.original import original
@@ -25,9 +26,9 @@ from tools.mail.triage.senders import SenderRule
 SHOWN_MINUTES = 5
 _VANISH_JOB = "mail.vanish"
 _RULES = {
-    SenderRule.VIP: "{} is a VIP: new mail from that address is pushed at once.",
-    SenderRule.MUTE: "{} is muted: its mail counts as bulk and never notifies.",
-    None: "{} is an ordinary sender again.",
+    SenderRule.VIP: deferred("{sender} is a VIP: new mail from that address is pushed at once."),
+    SenderRule.MUTE: deferred("{sender} is muted: its mail counts as bulk and never notifies."),
+    None: deferred("{sender} is an ordinary sender again."),
 }
 
 
@@ -43,16 +44,16 @@ class MailViewer:
         self._mailbox = mailbox
         self._fetcher = fetcher
         self.job = JobKind(_VANISH_JOB, self._vanish)
-        self.actions: dict[str, Handler] = {
-            views.READ: self._on_read,
-            views.ORIGINAL: self._on_file,
-            views.ATTACHMENT: self._on_file,
-            views.DECIDE: self._on_decide,
-            views.RULE: self._on_rule,
-        }
+        self.actions: list[OnTap[Any]] = [
+            OnTap(views.ReadMail, self._on_read),
+            OnTap(views.GetOriginal, self._on_original),
+            OnTap(views.GetAttachment, self._on_attachment),
+            OnTap(views.SetVerdict, self._on_verdict),
+            OnTap(views.SetSenderRule, self._on_rule),
+        ]
 
     async def show(self, tx: Tx, mail: Mail, zone: ZoneInfo, page: int = 0) -> None:
-        withheld = await provenance.any_withheld(tx, [mail.id])
+        withheld = await store.is_withheld(tx, mail.id)
         rule = await senders.rule_for(tx, mail.head.sender.address)
         view = views.opened(mail, page, _state(mail, withheld), rule, zone, withheld=withheld)
         await send(tx, view, vanishes=withheld)
@@ -65,44 +66,49 @@ class MailViewer:
         return await asyncio.to_thread(mime.file_at, raw, index)
 
     async def hand_over(self, tx: Tx, mail: Mail, file: File) -> None:
-        withheld = await provenance.any_withheld(tx, [mail.id])
+        withheld = await store.is_withheld(tx, mail.id)
         await send(tx, Message("", items=[mail.id], private=True, file=file), vanishes=withheld)
 
-    async def _on_read(self, request: Request) -> None:
+    async def _on_read(self, request: Request, tapped: views.ReadMail) -> None:
         async with request.write() as tx:
-            mail = await store.load(tx, Audience.OWNER, request.data["id"])
-            await self.show(tx, mail, request.zone, request.data.get("page", 0))
+            mail = await store.load(tx, Audience.OWNER, tapped.id)
+            await self.show(tx, mail, request.zone, tapped.page)
 
-    async def _on_file(self, request: Request) -> None:
-        mail = await store.load(self._db.read, Audience.OWNER, request.data["id"])
-        file = await self.file(mail, request.data.get("index"))
+    async def _on_original(self, request: Request, tapped: views.GetOriginal) -> None:
+        await self._send_file(request, tapped.id, None)
+
+    async def _on_attachment(self, request: Request, tapped: views.GetAttachment) -> None:
+        await self._send_file(request, tapped.id, tapped.index)
+
+    async def _send_file(self, request: Request, mail_id: str, index: int | None) -> None:
+        mail = await store.load(self._db.read, Audience.OWNER, mail_id)
+        file = await self.file(mail, index)
         async with request.write() as tx:
             await self.hand_over(tx, mail, file)
 
-    async def _on_decide(self, request: Request) -> None:
-        mail_id, verdict = request.data["id"], Verdict(request.data["verdict"])
+    async def _on_verdict(self, request: Request, tapped: views.SetVerdict) -> None:
+        seals = tapped.verdict == Verdict.SEALED
         async with request.write() as tx:
-            await store.load(tx, Audience.OWNER, mail_id)
-            await store.decide(tx, mail_id, verdict)
-            await audit.record(tx, "owner", "mail", "sealed" if verdict == Verdict.SEALED else "unsealed", mail_id)
+            await store.load(tx, Audience.OWNER, tapped.id)
+            await store.decide(tx, tapped.id, tapped.verdict)
+            await audit.record(tx, "owner", "mail", "sealed" if seals else "unsealed", tapped.id)
             await scheduler.put(tx, model_check.JOB, "", tx.now)
-            if verdict == Verdict.SEALED:
-                said, back = "Sealed: no model sees that mail or its thread from now on.", ("Unseal", Verdict.OPEN)
+            if seals:
+                said = tr("Sealed: no model sees that mail or its thread from now on.")
             else:
-                said, back = "Unsealed: the model may read that mail.", ("Seal", Verdict.SEALED)
-            undo = Button(back[0], views.DECIDE, {"id": mail_id, "verdict": back[1]})
-            await outbox.send(tx, Message(said, [[undo]], receipt=True))
+                said = tr("Unsealed: the model may read that mail.")
+            await outbox.send(tx, Message(said, [[views.seal_button(tapped.id, is_sealed=seals)]], receipt=True))
 
-    async def _on_rule(self, request: Request) -> None:
-        sender, rule = request.data["sender"], SenderRule(request.data["rule"]) if request.data["rule"] else None
+    async def _on_rule(self, request: Request, tapped: views.SetSenderRule) -> None:
         async with request.write() as tx:
-            undo = Button("Undo", views.RULE, {"sender": sender, "rule": await senders.rule_for(tx, sender)}, once=True)
-            await senders.set_rule(tx, sender, rule)
-            await audit.record(tx, "owner", "mail_sender", rule or "cleared")
-            said = _RULES[rule].format(sender)
-            if rule == SenderRule.VIP and self._mailbox.authority is None:
-                said += " That needs a verified sender, so it takes effect once MAIL_AUTH_SERVER is set."
-            await outbox.send(tx, Message(said, [[undo]], receipt=True, private=True))
+            before = await senders.rule_for(tx, tapped.sender)
+            undo = views.SetSenderRule(sender=tapped.sender, rule=before).button(tr("Undo"), once=True)
+            await senders.set_rule(tx, tapped.sender, tapped.rule)
+            await audit.record(tx, "owner", "mail_sender", tapped.rule or "cleared")
+            sentences = [tr(_RULES[tapped.rule], sender=tapped.sender)]
+            if tapped.rule == SenderRule.VIP and self._mailbox.authority is None:
+                sentences.append(tr("That needs a verified sender, so it takes effect once MAIL_AUTH_SERVER is set."))
+            await outbox.send(tx, Message(" ".join(sentences), [[undo]], receipt=True, private=True))
 
     async def _vanish(self, job: Job) -> None:
         async with self._db.write() as tx:
@@ -111,8 +117,11 @@ class MailViewer:
 
 def _state(mail: Mail, withheld: bool) -> str | None:
     if withheld:
-        why = "Sealed" if mail.verdict == Verdict.SEALED else "In a sealed thread"
-        return f"🔒 {why}: no model sees it. I delete this message in {SHOWN_MINUTES} minutes."
+        if mail.verdict == Verdict.SEALED:
+            why = tr("🔒 Sealed: no model sees it.")
+        else:
+            why = tr("🔒 In a sealed thread: no model sees it.")
+        return f"{why} {tr('I delete this message in {minutes} minutes.', minutes=SHOWN_MINUTES)}"
     if mail.folder == Folder.SPAM:
         return "🚫 In spam, so its links are off."
     if mail.verdict == Verdict.SKIPPED:

@@ -1,27 +1,36 @@
 """How mail looks to the owner. Every message here is private: a model gets a mail's id from it, and never its text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from tools.core.outbox import links
-from tools.core.outbox.message import Button, Message, Piece, Span, Style, Text, bold, code, in_rows, join, lines, link
+from tools.core.outbox.message import (
+    Action,
+    Button,
+    Message,
+    Piece,
+    Span,
+    Style,
+    Text,
+    bold,
+    code,
+    in_rows,
+    join,
+    lines,
+    link,
+    tr_rich,
+)
 from tools.core.privacy.sealing.secrets import find_codes
 from tools.core.text.clean import clip, one_line
+from tools.core.text.i18n import ntr, tr
 from tools.core.time.times import DAY, show_brief, show_date, show_time
 from tools.mail.letter import Authentication, Person
 from tools.mail.provider import Folder
 from tools.mail.store import Mail, Verdict
 from tools.mail.triage.rules import MailKind
 from tools.mail.triage.senders import SenderRule
-
-READ = "mail.read"
-ORIGINAL = "mail.original"
-ATTACHMENT = "mail.attachment"
-DECIDE = "mail.decide"
-RULE = "mail.rule"
-NOT_SPAM = "mail.not_spam"
 
 PAGE = 3000
 # With the targets of its links, which are sent but not shown.
@@ -32,6 +41,44 @@ MOST_FILE_BUTTONS = 30
 _MOST_CODES = 10
 _KINDS = {MailKind.NEEDS_REPLY: "↩️ ", MailKind.IMPORTANT: "❗ "}
 _WARNINGS = {Authentication.FAIL: "⚠️ The sender failed the check, so the address may be forged."}
+
+
+class ReadMail(Action):
+    action = "mail.read"
+    id: str
+    page: int = 0
+
+
+class GetOriginal(Action):
+    action = "mail.original"
+    id: str
+
+
+class GetAttachment(Action):
+    action = "mail.attachment"
+    id: str
+    index: int
+
+
+class SetVerdict(Action):
+    action = "mail.decide"
+    id: str
+    verdict: Verdict
+
+
+class SetSenderRule(Action):
+    action = "mail.rule"
+    sender: str
+    rule: SenderRule | None
+
+
+class NotSpam(Action):
+    action = "mail.not_spam"
+    id: str
+
+
+def not_checked(number: int) -> str:
+    return ntr("Not checked yet: {n} mail. See /inbox.", "Not checked yet: {n} mails. See /inbox.", number)
 
 
 def title(mail: Mail) -> str:
@@ -74,56 +121,74 @@ def sealed(number: int, mail: Mail, zone: ZoneInfo) -> Text:
 
 
 def read_buttons(mails: Sequence[Mail]) -> list[list[Button]]:
-    return in_rows((Button(f"Read {n}", READ, {"id": mail.id}) for n, mail in enumerate(mails, 1)), 4)
+    return in_rows((ReadMail(id=mail.id).button(tr("Read {number}", number=n)) for n, mail in enumerate(mails, 1)), 4)
 
 
 def notice(mail: Mail, rule: SenderRule | None, zone: ZoneInfo, *, is_vip: bool) -> Message:
-    is_open, unverified = mail.verdict == Verdict.OPEN, mail.head.authentication != Authentication.PASS
-    text = lines(
-        join("⭐ " if is_vip else "❗ ", bold(one_line(str(mail.head.sender), 120)), " (not verified)" * unverified),
-        _subject(mail, 200),
-        mail.reason if is_open else None,
-        _deadline(mail) if is_open else None,
-    )
-    return Message(text, [[Button("Read", READ, {"id": mail.id}), *_rule_buttons(mail, rule)]], [mail.id], private=True)
+    sender = one_line(str(mail.head.sender), 120)
+    if mail.head.authentication == Authentication.PASS:
+        who = join(bold(sender))
+    else:
+        who = tr_rich("<b>{sender}</b> (not verified)", sender=sender)
+    rows: list[Piece | None] = [join("⭐ " if is_vip else "❗ ", who), _subject(mail, 200)]
+    if mail.verdict == Verdict.OPEN:
+        rows += [mail.reason, _deadline(mail)]
+    buttons = [ReadMail(id=mail.id).button(tr("Read")), *_rule_buttons(mail, rule)]
+    return Message(lines(*rows), [buttons], [mail.id], private=True)
 
 
 def opened(
     mail: Mail, page: int, state: str | None, rule: SenderRule | None, zone: ZoneInfo, *, withheld: bool
 ) -> Message:
-    """`state` says why the model cannot read it."""
-    head, is_spam = mail.head, mail.folder == Folder.SPAM
+    """One page of a mail, with its buttons. `state` says why the model cannot read it."""
     pages = _pages("\n\n".join(filter(None, (mail.letter.text, mail.letter.history))))
     page = min(page, len(pages) - 1)
-    heading = lines(
-        bold(head.subject or "(no subject)"),
-        f"From: {str(head.sender) or '(no sender)'}",
-        *(f"{label}: {clip(', '.join(map(str, to)), 300)}" for label, to in (("To", head.to), ("Cc", head.cc)) if to),
-        show_time(mail.received_at, zone),
-        _WARNINGS.get(head.authentication),
-        state,
-    )
-    about = {"id": mail.id}
-    onward = [Button("Read on", READ, {**about, "page": page + 1})] if page + 1 < len(pages) else []
-    files = (
-        Button(f"📎 {n + 1}. {clip(each.name, 36)}", ATTACHMENT, {**about, "index": n})
-        for n, each in enumerate(head.attachments[:MOST_FILE_BUTTONS])
-    )
-    if is_spam:
-        choices = [Button("Not spam", NOT_SPAM, about, once=True)]
-    elif mail.verdict == Verdict.SKIPPED:
-        choices = []
+    if page == 0:
+        text = _heading(mail, state, zone)
     else:
-        label, verdict = ("Unseal", Verdict.OPEN) if withheld else ("Seal", Verdict.SEALED)
-        choices = [Button(label, DECIDE, {**about, "verdict": verdict}), *_rule_buttons(mail, rule)]
-    text = lines(
-        heading if page == 0 else join(bold(clip(head.subject, 60)), f" ({page + 1} of {len(pages)})"),
-        body(pages[page], clickable=not is_spam) if pages[page] else None,
-        between="\n\n",
-    )
-    original = [Button("Original", ORIGINAL, about)] * (mail.verdict != Verdict.SKIPPED)
-    buttons = [[*onward, *original], *in_rows(files, 1), choices]
+        subject = clip(mail.head.subject, 60)
+        text = tr_rich(
+            "<b>{subject}</b> ({page} of {pages})", subject=subject, page=str(page + 1), pages=str(len(pages))
+        )
+    if pages[page]:
+        text = lines(text, body(pages[page], clickable=mail.folder != Folder.SPAM), between="\n\n")
+    first_row = []
+    if page + 1 < len(pages):
+        first_row.append(ReadMail(id=mail.id, page=page + 1).button(tr("Read on")))
+    if mail.verdict != Verdict.SKIPPED:
+        first_row.append(GetOriginal(id=mail.id).button(tr("Original")))
+    buttons = [first_row, *in_rows(_file_buttons(mail), 1), _choices(mail, rule, withheld)]
     return Message(text, buttons, [mail.id], private=True)
+
+
+def _heading(mail: Mail, state: str | None, zone: ZoneInfo) -> Text:
+    head = mail.head
+    rows = [tr("From: {people}", people=str(head.sender) or tr("(no sender)"))]
+    if head.to:
+        rows.append(tr("To: {people}", people=clip(", ".join(map(str, head.to)), 300)))
+    if head.cc:
+        rows.append(tr("Cc: {people}", people=clip(", ".join(map(str, head.cc)), 300)))
+    rows.append(show_time(mail.received_at, zone))
+    return lines(bold(head.subject or tr("(no subject)")), *rows, _WARNINGS.get(head.authentication), state)
+
+
+def _file_buttons(mail: Mail) -> Iterator[Button]:
+    for index, file in enumerate(mail.head.attachments[:MOST_FILE_BUTTONS]):
+        yield GetAttachment(id=mail.id, index=index).button(f"📎 {index + 1}. {clip(file.name, 36)}")
+
+
+def _choices(mail: Mail, rule: SenderRule | None, withheld: bool) -> list[Button]:
+    if mail.folder == Folder.SPAM:
+        return [NotSpam(id=mail.id).button(tr("Not spam"), once=True)]
+    if mail.verdict == Verdict.SKIPPED:
+        return []
+    return [seal_button(mail.id, is_sealed=withheld), *_rule_buttons(mail, rule)]
+
+
+def seal_button(mail_id: str, *, is_sealed: bool) -> Button:
+    if is_sealed:
+        return SetVerdict(id=mail_id, verdict=Verdict.OPEN).button(tr("Unseal"))
+    return SetVerdict(id=mail_id, verdict=Verdict.SEALED).button(tr("Seal"))
 
 
 def body(text: str, *, clickable: bool = True) -> Text:
@@ -186,9 +251,14 @@ def _deadline(mail: Mail) -> str | None:
 
 
 def _rule_buttons(mail: Mail, rule: SenderRule | None) -> list[Button]:
-    labels = {SenderRule.VIP: ("VIP", "Not VIP"), SenderRule.MUTE: ("Mute", "Unmute")}
-    return [
-        Button(label[each == rule], RULE, {"sender": mail.head.sender.address, "rule": None if each == rule else each})
-        for each, label in labels.items()
-        if mail.head.sender.address and not mail.own
-    ]
+    sender = mail.head.sender.address
+    if mail.own or not sender:
+        return []
+    cleared = SetSenderRule(sender=sender, rule=None)
+    vip = SetSenderRule(sender=sender, rule=SenderRule.VIP).button(tr("VIP"))
+    mute = SetSenderRule(sender=sender, rule=SenderRule.MUTE).button(tr("Mute"))
+    if rule == SenderRule.VIP:
+        return [cleared.button(tr("Not VIP")), mute]
+    if rule == SenderRule.MUTE:
+        return [vip, cleared.button(tr("Unmute"))]
+    return [vip, mute]

@@ -3,20 +3,21 @@
 import asyncio
 import time
 from dataclasses import asdict, dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from tools.core import cursors
+from tools.core.caller import Caller
 from tools.core.errors import Code, Failure
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Message
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, instant
-from tools.core.tool import Caller, Origin
+from tools.core.text.i18n import deferred, tr
 from tools.mail import store
-from tools.mail.mirror import places
+from tools.mail.accounts import MailAccount
 from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.mirror.sync import MailSync
-from tools.mail.provider import Mailbox, Query
+from tools.mail.provider import Query
 from tools.mail.search import query
 from tools.mail.search.query import Position, ResultRange, SearchFilter
 from tools.mail.store import Audience, Mail
@@ -29,8 +30,8 @@ OLDER_AT_ONCE = 8
 OLDER_LISTED = 100
 ROUNDS = 3
 
-LOADING = "Mail is still being loaded, so some may be missing."
-NOT_FETCHED = "Some mail could not be fetched, so it is missing. I keep trying."
+LOADING = deferred("Mail is still being loaded, so some may be missing.")
+NOT_FETCHED = deferred("Some mail could not be fetched, so it is missing. I keep trying.")
 _MAY_LACK = "Some mail that may fit is not checked, so my answer leaves it out. /inbox shows you all of it."
 
 
@@ -44,7 +45,7 @@ class Found:
 @dataclass
 class _Search:
     audience: Audience
-    stretch: ResultRange
+    result_range: ResultRange
     size: int
     checks_until: float
     # Something may be missing that the model must not learn of.
@@ -52,9 +53,10 @@ class _Search:
 
 
 class Finder:
-    def __init__(self, db: Database, mailbox: Mailbox, sync: MailSync, fetcher: Fetcher, checker: Checker) -> None:
+    def __init__(self, db: Database, account: MailAccount, sync: MailSync, fetcher: Fetcher, checker: Checker) -> None:
         self._db = db
-        self._mailbox = mailbox
+        self._mailbox = account.mailbox
+        self._places = account.places
         self._sync = sync
         self._fetcher = fetcher
         self._checker = checker
@@ -63,35 +65,45 @@ class Finder:
         self, audience: Audience, wanted: SearchFilter, size: int, cursor: str | None, caller: Caller
     ) -> Found:
         asked = [audience, {name: str(value) for name, value in asdict(wanted).items()}]
-        start = [int(each) for each in cursors.decode(cursor, asked)] if cursor else None
+        result_range = self._range(wanted, cursor, asked)
         problem = await self._sync.refresh()
         if wanted.kind and audience == Audience.MODEL:
             # An answer that has just come or gone settles a mail only once it is checked.
             await self._checker.finish(CHECKING_PATIENCE / 2)
-        horizon = instant(start[0]) if start else (self._db.clock.now() - store.WINDOW).replace(microsecond=0)
-        after = (start[1], start[2]) if start else None
-        search = _Search(audience, ResultRange(wanted, horizon, after), size, time.monotonic() + CHECKING_PATIENCE)
-        loading = bool(await places.wanted(self._db.read, 1, eager=False))
-        page, more = await self._page(search), False
-        if not problem and (query := _older(search, page, loading)):
+        search = _Search(audience, result_range, size, time.monotonic() + CHECKING_PATIENCE)
+        loading = await self._places.is_loading(self._db.read)
+        page = await self._page(search)
+        provider_has_more = False
+        if not problem and (older := _older(search, page, loading)):
             try:
-                page, more = await self._with_older(search, query, page)
+                page, provider_has_more = await self._with_older(search, older, page)
             except Failure as failure:
                 problem = failure
         if search.lacking and audience == Audience.MODEL:
             await self.tell_owner(caller)
         if problem and not page:
             raise problem
-        goes_on = len(page) > size or (more and bool(page))
+        mails = await store.load_all(self._db.read, audience, [key for _, key in page[:size]])
         return Found(
-            await store.load_all(self._db.read, audience, [key for _, key in page[:size]]),
-            cursors.encode((horizon.timestamp(), *page[:size][-1]), asked) if goes_on else None,
-            [
-                *([f"This may be out of date or incomplete. {problem.message}"] if problem else []),
-                *([LOADING] * loading),
-                *([NOT_FETCHED] * await places.any_set_aside(self._db.read)),
-            ],
+            mails, _next_cursor(search, page, provider_has_more, asked), await self._warnings(problem, loading)
         )
+
+    def _range(self, wanted: SearchFilter, cursor: str | None, asked: object) -> ResultRange:
+        """Later pages keep the first one's horizon, so that their order stays the same."""
+        if not cursor:
+            return ResultRange(wanted, (self._db.clock.now() - store.WINDOW).replace(microsecond=0))
+        horizon, tier, key = map(int, cursors.decode(cursor, asked))
+        return ResultRange(wanted, instant(horizon), (tier, key))
+
+    async def _warnings(self, problem: Failure | None, loading: bool) -> list[str]:
+        warnings = []
+        if problem:
+            warnings.append(tr("This may be out of date or incomplete. {reason}", reason=problem.message))
+        if loading:
+            warnings.append(tr(LOADING))
+        if await self._places.any_set_aside(self._db.read):
+            warnings.append(tr(NOT_FETCHED))
+        return warnings
 
     async def readable(self, mail_id: str, caller: Caller) -> Mail:
         """The mail, once it and its thread have been checked. Absent and hidden are the same."""
@@ -104,7 +116,7 @@ class Finder:
         return await store.load(db, Audience.MODEL, mail_id)
 
     async def tell_owner(self, caller: Caller) -> None:
-        if caller.origin == Origin.DOOR:
+        if not caller.rights.posts_to_chat:
             return  # Each of its searches would send a message.
         async with self._db.write() as tx:
             if await app_state.put(tx, "mail.told_unchecked", caller.written_at.isoformat()):
@@ -114,10 +126,10 @@ class Finder:
         """One more than a page, if there is one more."""
         db, size, rounds = self._db.read, search.size, 0
         while True:
-            page = await query.matches(db, search.audience, search.stretch, size + 1)
+            page = await query.matches(db, search.audience, search.result_range, size + 1)
             if search.audience == Audience.OWNER:
                 return page
-            covered = replace(search.stretch, until=page[size - 1] if len(page) >= size else None)
+            covered = replace(search.result_range, until=page[size - 1] if len(page) >= size else None)
             search.lacking = bool(await query.unchecked(db, covered, UNSURE, 1))
             patience, rounds = search.checks_until - time.monotonic(), rounds + 1
             if not search.lacking or patience <= 0 or rounds > ROUNDS:
@@ -129,17 +141,17 @@ class Finder:
         try:
             async with asyncio.timeout(PROVIDER_PATIENCE):
                 refs = await self._mailbox.search(query, OLDER_LISTED)
-                unknown = await places.unknown(self._db.read, refs)
+                unknown = await self._places.unknown(self._db.read, refs)
                 for _ in range(ROUNDS):
                     if not unknown:
                         return page, len(refs) == OLDER_LISTED
                     batch, unknown = unknown[:OLDER_AT_ONCE], unknown[OLDER_AT_ONCE:]
                     await self._fetcher.take(batch)
                     search.checks_until = max(search.checks_until, time.monotonic() + CHECKING_PATIENCE / 2)
-                    page, fetched = await self._page(search), await places.mail_at(self._db.read, batch)
+                    page, fetched = await self._page(search), await self._places.mail_at(self._db.read, batch)
                     if unknown and fetched:
                         # What an earlier search left here may lie beyond mail that is not fetched yet.
-                        edge = min(*fetched, store.key_at(search.stretch.horizon))
+                        edge = min(*fetched, store.key_at(search.result_range.horizon))
                         page = [position for position in page if position[1] >= edge]
                     if any(key in fetched for _, key in page):
                         break
@@ -149,19 +161,44 @@ class Finder:
         return page, bool(unknown)
 
 
+def _next_cursor(search: _Search, page: list[Position], provider_has_more: bool, asked: object) -> str | None:
+    goes_on = len(page) > search.size or (provider_has_more and page)
+    if not goes_on:
+        return None
+    last = page[: search.size][-1]
+    return cursors.encode((search.result_range.horizon.timestamp(), *last), asked)
+
+
 def _older(search: _Search, page: list[Position], loading: bool) -> Query | None:
     """What to ask the provider, if this page reaches back beyond the mirror."""
-    wanted, horizon, after = search.stretch.wanted, search.stretch.horizon, search.stretch.after
-    if len(page) > search.size and page[search.size][1] >= store.key_at(horizon):
+    wanted = search.result_range.wanted
+    horizon = search.result_range.horizon
+    is_full_of_recent_mail = len(page) > search.size and page[search.size][1] >= store.key_at(horizon)
+    if is_full_of_recent_mail or not _may_be_older(wanted, horizon):
         return None
-    reaches_back = any(moment and moment < horizon for moment in (wanted.after, wanted.before))
-    if not (reaches_back or ((wanted.words or wanted.sender or wanted.recipient) and not wanted.kind)):
-        return None
-    reached = after and instant(after[1] // store.KEYS_A_SECOND) + timedelta(seconds=1)
-    bounds = wanted.before, None if loading else horizon, reached if reached and reached < horizon else None
-    before = min(filter(None, bounds), default=None)
+    before = _older_than(search.result_range, loading)
     if wanted.after and before and wanted.after >= before:
         return None
     return Query(
         wanted.words.split(), wanted.sender or None, wanted.recipient or None, wanted.after, before, wanted.folder
     )
+
+
+def _may_be_older(wanted: SearchFilter, horizon: datetime) -> bool:
+    """A plain listing, or one by kind, is of recent mail unless it names an earlier date."""
+    if any(moment and moment < horizon for moment in (wanted.after, wanted.before)):
+        return True
+    return bool(wanted.words or wanted.sender or wanted.recipient) and not wanted.kind
+
+
+def _older_than(result_range: ResultRange, loading: bool) -> datetime | None:
+    """Where the provider's search should begin: past the mirror once that is whole, and past the earlier pages."""
+    bounds = [result_range.wanted.before]
+    if not loading:
+        bounds.append(result_range.horizon)
+    if result_range.after:
+        _, key = result_range.after
+        reached = instant(key // store.KEYS_A_SECOND) + timedelta(seconds=1)
+        if reached < result_range.horizon:
+            bounds.append(reached)
+    return min(filter(None, bounds), default=None)

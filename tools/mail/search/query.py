@@ -41,25 +41,27 @@ class ResultRange:
     until: Position | None = None
 
 
-async def matches(db: Reader, audience: Audience, stretch: ResultRange, limit: int) -> list[Position]:
-    conditions, values = _filters(stretch.wanted, audience)
-    if kind := stretch.wanted.kind:
+async def matches(db: Reader, audience: Audience, result_range: ResultRange, limit: int) -> list[Position]:
+    conditions, values = _filters(result_range.wanted, audience)
+    if kind := result_range.wanted.kind:
         conditions.append("m.kind = ?")
         values.append(kind)
-    return await _run(db, audience, stretch, conditions, values, limit)
+    return await _run(db, audience, result_range, conditions, values, limit)
 
 
-async def unchecked(db: Reader, stretch: ResultRange, which: str, limit: int) -> list[Position]:
+async def unchecked(db: Reader, result_range: ResultRange, which: str, limit: int) -> list[Position]:
     """What might match once it is checked. This says what to check and to tell the owner, and serves no model."""
     if not await db.one(f"SELECT 1 FROM mail AS m WHERE {which} LIMIT 1"):
         return []
-    conditions, values = _filters(stretch.wanted, Audience.OWNER)
-    if (kind := stretch.wanted.kind) and kind != MailKind.BULK:
+    conditions, values = _filters(result_range.wanted, Audience.OWNER)
+    if (kind := result_range.wanted.kind) and kind != MailKind.BULK:
+        # +m.kind: `which` picks the index.
         conditions.append("m.own" if kind == MailKind.WAITING else "NOT m.own AND +m.kind != 'bulk'")
-    return await _run(db, Audience.OWNER, stretch, [which, *conditions], values, limit)
+    return await _run(db, Audience.OWNER, result_range, [which, *conditions], values, limit)
 
 
 def _filters(wanted: SearchFilter, audience: Audience) -> tuple[list[str], list[object]]:
+    # +m.folder: go by the keys, newest first, so that the search ends at a full page.
     conditions: list[str] = ["+m.folder != 'spam'"]
     values: list[object] = []
     exact = wanted.sender.lower() if is_address(wanted.sender) else None
@@ -93,11 +95,11 @@ def _tiers(wanted: SearchFilter, horizon: datetime) -> list[tuple[str | None, in
 
 
 async def _run(
-    db: Reader, audience: Audience, stretch: ResultRange, conditions: list[str], values: list[object], limit: int
+    db: Reader, audience: Audience, result_range: ResultRange, conditions: list[str], values: list[object], limit: int
 ) -> list[Position]:
     found: list[Position] = []
-    tiers = _tiers(stretch.wanted, stretch.horizon)
-    after, until = stretch.after or (0, _LAST_KEY), stretch.until or (len(tiers), -_LAST_KEY)
+    tiers = _tiers(result_range.wanted, result_range.horizon)
+    after, until = result_range.after or (0, _LAST_KEY), result_range.until or (len(tiers), -_LAST_KEY)
     for tier, (expression, lowest, above) in enumerate(tiers):
         if not after[0] <= tier <= until[0] or len(found) == limit:
             continue

@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from tools.core.time.times import MONTHS, WEEKDAYS
+from tools.core.time.times import DAY, MONTHS, WEEKDAYS
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _WEEKDAY = "|".join(WEEKDAYS).lower()
@@ -35,8 +35,15 @@ def _date(found: re.Match[str], today: date) -> date:
     if found["iso"]:
         return date.fromisoformat(found["iso"])
     if word := found["word"]:
-        ahead = (WEEKDAYS.index(word.title()) - today.weekday()) % 7 if word.title() in WEEKDAYS else word == "tomorrow"
-        return today + timedelta(days=ahead)
+        return _named_day(word, today)
     month = MONTHS.index((found["month"] or found["month_first"])[:3].title()) + 1
     day = date(int(found["year"] or today.year), month, int(found["day"] or found["day_last"]))
     return day.replace(year=day.year + 1) if not found["year"] and day < today - _PAST else day
+
+
+def _named_day(word: str, today: date) -> date:
+    if word.title() in WEEKDAYS:
+        return today + timedelta(days=(WEEKDAYS.index(word.title()) - today.weekday()) % 7)
+    if word == "tomorrow":
+        return today + DAY
+    return today

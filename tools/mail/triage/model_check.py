@@ -40,9 +40,12 @@ MOST_FAILED_CHECKS = 3
 # After a spent budget or a refused key, which no quick retry cures.
 REST = timedelta(minutes=10)
 # Of a long mail the model gets the start and the end. The rules have read all of it.
-START, END, HISTORY = 9000, 2000, 2000
+START = 9000
+END = 2000
+HISTORY = 2000
 
 # Hidden only for want of a check. Spam and closed threads reach the small model no more than any other.
+# +folder, +verdict: use the small index `mail_unsure`, whose condition the first line repeats.
 UNSURE = """(verdict = 'unchecked' OR verdict = 'skipped') AND +folder != 'spam'
     AND NOT EXISTS (SELECT 1 FROM withheld WHERE item = m.id)"""
 CHECKABLE = f"{UNSURE} AND +verdict = 'unchecked' AND failed_checks < {MOST_FAILED_CHECKS}"

@@ -6,7 +6,8 @@ from datetime import date
 from enum import StrEnum
 
 from tools.core.outbox import links
-from tools.mail.letter import Letter
+from tools.core.text.i18n import tr
+from tools.mail.letter import Head, Letter
 from tools.mail.triage.deadlines import find_deadline
 
 # What a mail wants is said near its top.
@@ -45,21 +46,38 @@ def by_rules(letter: Letter, *, own: bool, owner: str, day: date) -> Judgement:
     deadline = find_deadline(text, day)
     due = deadline.isoformat() if deadline else None
     if head.bulk and not own:
-        return Judgement(MailKind.BULK, "It went to a mailing list.", due)
-    by_person = not (head.automatic or is_machine(head.sender.address))
-    asks = by_person and _ASKS.search(text) is not None and _ASKS.search(links.without_links(text)) is not None
+        return Judgement(MailKind.BULK, tr("It went to a mailing list."), due)
+    asks = _by_a_person(head) and _asks(text)
+    if own and asks:
+        return Judgement(MailKind.WAITING, tr("You asked something."), due)
     if own:
-        return (
-            Judgement(MailKind.WAITING, "You asked something.", due)
-            if asks
-            else Judgement(MailKind.FYI, "You sent it.")
-        )
-    urgent = deadline == day or (by_person and _URGENT.search(head.subject) is not None)
-    only_copied = any(person.address == owner for person in head.cc)
-    if asks and not only_copied:
-        return Judgement(MailKind.NEEDS_REPLY, "It asks you something.", due, urgent)
-    if deadline or urgent:
-        return Judgement(
-            MailKind.IMPORTANT, "It names a deadline." if deadline else "It is marked urgent.", due, urgent
-        )
-    return Judgement(MailKind.FYI, "It asks for nothing.")
+        return Judgement(MailKind.FYI, tr("You sent it."))
+    urgent = deadline == day or _says_it_is_urgent(head)
+    return _of_received_mail(asks and not _is_only_copied(owner, head), due, urgent)
+
+
+def _of_received_mail(asks_the_owner: bool, due: str | None, urgent: bool) -> Judgement:
+    if asks_the_owner:
+        return Judgement(MailKind.NEEDS_REPLY, tr("It asks you something."), due, urgent)
+    if due:
+        return Judgement(MailKind.IMPORTANT, tr("It names a deadline."), due, urgent)
+    if urgent:
+        return Judgement(MailKind.IMPORTANT, tr("It is marked urgent."), due, urgent)
+    return Judgement(MailKind.FYI, tr("It asks for nothing."))
+
+
+def _by_a_person(head: Head) -> bool:
+    return not (head.automatic or is_machine(head.sender.address))
+
+
+def _says_it_is_urgent(head: Head) -> bool:
+    return _by_a_person(head) and _URGENT.search(head.subject) is not None
+
+
+def _asks(text: str) -> bool:
+    """A question mark in a link asks nothing. Finding the links is slow, so that comes second."""
+    return _ASKS.search(text) is not None and _ASKS.search(links.without_links(text)) is not None
+
+
+def _is_only_copied(owner: str, head: Head) -> bool:
+    return any(person.address == owner for person in head.cc)

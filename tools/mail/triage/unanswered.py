@@ -27,6 +27,7 @@ _OPEN = f"key >= ? AND verdict IN ('open', 'unchecked') AND NOT dropped AND NOT 
 
 async def owed(db: Reader, now: datetime) -> list[Mail]:
     """What the owner has yet to answer, oldest first. Archiving a mail settles it."""
+    # +folder: go by the kind.
     condition = f"kind = 'needs_reply' AND +folder = 'inbox' AND NOT automatic AND {_OPEN} AND NOT {later(BY_OWNER)}"
     return await store.select(db, Audience.OWNER, f"{condition} ORDER BY key", store.key_at(now - store.WINDOW))
 
@@ -40,6 +41,7 @@ async def awaited(db: Reader, now: datetime) -> list[Mail]:
 
 async def with_deadline(db: Reader, now: datetime, first: str, beyond: str) -> list[Mail]:
     """Unanswered mail in the inbox that is due from the ISO date `first` on, and before `beyond`."""
+    # +folder: go by the kind.
     condition = (
         "kind IN ('needs_reply', 'important') AND +folder = 'inbox' AND verdict IN ('open', 'unchecked') AND key >= ?"
         f" AND deadline >= ? AND deadline < ? AND NOT dropped AND NOT {later(BY_OWNER)} ORDER BY deadline, key"

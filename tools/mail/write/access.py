@@ -1,21 +1,18 @@
-"""How far the secretary may write to the mailbox. Only the owner's command or button sets it."""
+"""How far the secretary may write to a mail account, and /mail_access, which sets that."""
 
 from enum import IntEnum
 
 from tools.core.actions import proposals
+from tools.core.actions.access import AccessScale, level_name
 from tools.core.actions.approvals import Approvals
 from tools.core.actions.proposals import State
-from tools.core.errors import Code, Failure, invalid
-from tools.core.feature import Command, Request
+from tools.core.errors import Code, Failure
+from tools.core.feature import Command, OnTap, Request
 from tools.core.outbox import outbox
-from tools.core.outbox.message import Button, Message
-from tools.core.storage import app_state, audit
+from tools.core.outbox.message import Action, Button, Message
 from tools.core.storage.db import Reader, Tx
-from tools.mail import store
-from tools.mail.provider import Mailbox
-
-_MARK = "mail.access"
-_SET = "mail.access"
+from tools.core.text.i18n import deferred, tr
+from tools.mail.accounts import MailAccount
 
 
 class MailAccess(IntEnum):
@@ -25,59 +22,80 @@ class MailAccess(IntEnum):
 
 
 MEANING = {
-    MailAccess.NONE: "mail is only read",
-    MailAccess.DRAFTS: "a tap can save a draft, tidy or unsubscribe, and no mail is sent",
-    MailAccess.SEND: "a tap can also send a mail",
+    MailAccess.NONE: deferred("mail is only read"),
+    MailAccess.DRAFTS: deferred("a tap can save a draft, tidy or unsubscribe, and no mail is sent"),
+    MailAccess.SEND: deferred("a tap can also send a mail"),
 }
+_SCALE = AccessScale(
+    area="mail",
+    default=MailAccess.DRAFTS,
+    refusal=deferred("Mail access is set to “{level}”; /mail_access changes that."),
+    usage=deferred("Choose one of: /mail_access none, drafts or send."),
+)
 
 
-async def level(db: Reader) -> MailAccess:
-    """A level that cannot be read is the lowest."""
-    stored = await app_state.get(db, _MARK)
-    return MailAccess.DRAFTS if stored is None else MailAccess.__members__.get(stored.upper(), MailAccess.NONE)
+class SetMailAccess(Action):
+    action = "mail.access"
+    account: int
+    level: str
 
 
-async def require(db: Reader, needed: MailAccess) -> None:
-    if (now := await level(db)) < needed:
-        raise Failure(Code.DENIED, f"Mail access is set to “{now.name.lower()}”; /mail_access changes that.")
+async def level(db: Reader, account: MailAccount) -> MailAccess:
+    return await _SCALE.get(db, account.key)
 
 
-async def require_for(db: Reader, needed: MailAccess, mailbox: Mailbox, account: str) -> None:
-    """Just before a write, which must go to the mailbox that its card named."""
-    if mailbox.connection_id() is None or await mailbox.address() != account:
-        raise Failure(Code.NOT_CONNECTED, "That mailbox is no longer connected.")
-    await require(db, needed)
+async def require(db: Reader, account: MailAccount, needed: MailAccess) -> None:
+    await _SCALE.require(db, needed, account.key)
 
 
-class Levels:
-    def __init__(self, approvals: Approvals) -> None:
+async def require_for(db: Reader, account: MailAccount, needed: MailAccess, address: str) -> None:
+    """Just before a write, which must go to the mailbox at the address that its card named."""
+    mailbox = account.mailbox
+    if mailbox.connection_id() is None or await mailbox.address() != address:
+        raise Failure(Code.NOT_CONNECTED, tr("That mailbox is no longer connected."))
+    await require(db, account, needed)
+
+
+class AccessCommand:
+    def __init__(self, account: MailAccount, approvals: Approvals) -> None:
+        self._account = account
         self._approvals = approvals
-        self.command = Command("mail_access", "What a tap may do with mail: none, drafts or send", self._on_set)
-        self.actions = {_SET: self._on_set}
+        self.command = Command("mail_access", "What a tap may do with mail: none, drafts or send", self._on_command)
+        self.action = OnTap(SetMailAccess, self._on_set)
 
-    async def on_account_change(self, tx: Tx) -> None:
-        await self._approvals.void(tx, lambda step: step.tool.startswith("mail_"), "The mailbox was disconnected.")
-        if (account := await store.account(tx)) and await level(tx) == MailAccess.DRAFTS:
-            text = f"I can save drafts in {account}. Shall my cards also have a Send button? Only your tap ever sends."
-            await outbox.send(tx, Message(text, [[Button("Allow sending", _SET, {"level": MailAccess.SEND.name})]]))
+    async def on_mailbox_change(self, tx: Tx) -> None:
+        reason = tr("The mailbox was disconnected.")
+        await self._approvals.cancel_where(tx, lambda step: step.tool.startswith("mail_"), reason)
+        address = await self._account.address(tx)
+        if address and await level(tx, self._account) == MailAccess.DRAFTS:
+            text = tr(
+                "I can save drafts in {address}. Shall my cards also have a Send button? Only your tap ever sends.",
+                address=address,
+            )
+            await outbox.send(tx, Message(text, [[self._button(MailAccess.SEND, tr("Allow sending"))]]))
 
-    async def _on_set(self, request: Request) -> None:
-        typed = (request.data.get("level") or request.text).upper()
-        typed = "DRAFTS" if typed == "DRAFT" else typed
-        if typed and typed not in MailAccess.__members__:
-            raise invalid("Choose one of: /mail_access none, drafts or send.")
+    def _button(self, to: MailAccess, label: str) -> Button:
+        return SetMailAccess(account=self._account.id, level=level_name(to)).button(label)
+
+    async def _on_command(self, request: Request) -> None:
+        await self._on_set(request, SetMailAccess(account=self._account.id, level=request.text))
+
+    async def _on_set(self, request: Request, tapped: SetMailAccess) -> None:
+        account = str(tapped.account)
         async with request.write() as tx:
-            before = await level(tx)
-            if typed:
-                await app_state.put(tx, _MARK, typed.lower())
-                await audit.record(tx, "owner", "mail_access", typed.lower())
-            now = await level(tx)
+            before = await _SCALE.get(tx, account)
+            if tapped.level:
+                await _SCALE.set(tx, tapped.level, account)
+            now = await _SCALE.get(tx, account)
             others = [
-                Button(f"Set to {each.name.lower()}", _SET, {"level": each.name}) for each in MailAccess if each != now
+                self._button(each, tr("Set to {level}", level=level_name(each))) for each in MailAccess if each != now
             ]
-            text = f"Mail access is “{now.name.lower()}”: {MEANING[now]}."
-            await request.show(tx, Message(text, [others], receipt=bool(typed)))
-            if before < now == MailAccess.SEND:
-                for card in await proposals.in_states(tx, State.PENDING):
-                    if card.plan[0].tool == "mail_compose":
-                        await self._approvals.revise(tx, card)
+            text = tr("Mail access is “{level}”: {meaning}.", level=level_name(now), meaning=tr(MEANING[now]))
+            await request.show(tx, Message(text, [others], receipt=bool(tapped.level)))
+            if now == MailAccess.SEND and before != MailAccess.SEND:
+                await self._give_cards_their_send_button(tx)
+
+    async def _give_cards_their_send_button(self, tx: Tx) -> None:
+        for card in await proposals.in_states(tx, State.PENDING):
+            if card.plan[0].tool == "mail_compose":
+                await self._approvals.revise(tx, card)

@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from tools.core.errors import invalid
+from tools.core.errors import bad_call, invalid
 from tools.core.text.clean import clean, fold, is_address, one_line
+from tools.core.text.i18n import tr
 from tools.mail.letter import Person
 from tools.mail.people import mixes_scripts
 
@@ -17,7 +18,7 @@ _TWINS = str.maketrans("0135iаеорсухіјѕԁοανρ", "oleslaeopcyxljsdo
 def header_text(text: str, field: str) -> str:
     """Without the fences that a model may copy along. Nothing in it can start another header."""
     if clean(text) != text or any(unicodedata.category(c) in ("Cc", "Zl", "Zp") for c in text):
-        raise invalid(f"{field} must be one line, with no control characters.")
+        raise bad_call(f"{field} must be one line, with no control characters.")
     return re.sub(r"</?outside>", "", text).strip()
 
 
@@ -29,7 +30,8 @@ def parse(given: str, field: str) -> Person:
     # With an address for a name, "a@example.org, Bob <b@example.org>" would quietly lose a recipient.
     person = sendable(Person(address, name)) if "@" not in name or name.lower() == address else None
     if person is None:
-        raise invalid(f"Each entry of {field} must be one mail address, alone or as Name <address>.")
+        hint = f"Each entry of {field} must be one mail address, alone or as Name <address>."
+        raise invalid(tr("I need a valid mail address for each recipient."), hint=hint)
     return person
 
 

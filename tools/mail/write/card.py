@@ -3,36 +3,64 @@
 from collections.abc import Sequence
 from zoneinfo import ZoneInfo
 
-from tools.core.outbox.message import Span, Style, Text, bold, join, lines
+from tools.core.outbox.message import Span, Style, Text, join, lines, tr_rich
+from tools.core.privacy.leaks import LeakKind
 from tools.core.text.clean import clip
+from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import show_time
 from tools.core.tool import Choice
 from tools.mail.letter import Person
 from tools.mail.write.draft import MOST_RECIPIENTS, SAVE, SEND, Draft, Enclosed
 
-REPLY_ALL, REPLY_TO, NO_FILES = "reply_all", "reply_to", "no_files"
+REPLY_ALL = "reply_all"
+REPLY_TO = "reply_to"
+NO_FILES = "no_files"
+_NOT_SENT = {
+    LeakKind.OWN: deferred("This holds one of your configured secrets, so I will not send it."),
+    LeakKind.PRIVATE_KEY: deferred("This holds a private key, so I will not send it."),
+    LeakKind.API_KEY: deferred("This holds an API key, so I will not send it."),
+    LeakKind.CODE: deferred("This holds a one-time code, so I will not send it."),
+    LeakKind.ENCODED: deferred("This holds a long encoded string, so I will not send it."),
+}
+
+
+def why_not_sent(leak: LeakKind) -> str:
+    return tr(_NOT_SENT[leak])
 
 
 def summary(draft: Draft) -> str:
-    more = f" and {len(draft.recipients) - 1} more" if len(draft.recipients) > 1 else ""
-    return f"Mail to {draft.recipients[0]}{more}: {clip(_subject(draft), 80)}"
+    first, *others = draft.recipients
+    subject = clip(_subject(draft), 80)
+    if others:
+        return tr("Mail to {first} and {number} more: {subject}", first=first, number=len(others), subject=subject)
+    return tr("Mail to {first}: {subject}", first=first, subject=subject)
 
 
 def card(draft: Draft, zone: ZoneInfo) -> Text:
-    kind = "Forward" if draft.forward else "Reply" if draft.parent else "New mail"
-    source = f" from {draft.parent.sender}" if draft.unsubscribes and draft.parent else ""
-    heading = lines(
-        join("✉️ ", bold("Unsubscribe by mail" if draft.unsubscribes else kind), source),
-        f"From: {draft.sender}",
-        f"To: {_listed(draft.to)}",
-        f"Cc: {_listed(draft.cc)}" if draft.cc else None,
-        f"Subject: {_subject(draft)}",
-        f"Send at: {show_time(draft.send_at, zone)}" if draft.send_at else None,
-    )
     files = lines(*(f"📎 {file.name} ({_size(file)})" for file in draft.files))
     # After the body, so that they are beside the buttons of a card that spans messages.
     notes = lines(*_notes(draft))
-    return lines(heading, Span(draft.body, (Style.QUOTE,)), files or None, notes or None, between="\n\n")
+    return lines(_heading(draft, zone), Span(draft.body, (Style.QUOTE,)), files or None, notes or None, between="\n\n")
+
+
+def _title(draft: Draft) -> Text:
+    if draft.unsubscribes and draft.parent:
+        return tr_rich("<b>Unsubscribe by mail</b> from {sender}", sender=str(draft.parent.sender))
+    if draft.forward:
+        return tr_rich("<b>Forward</b>")
+    if draft.parent:
+        return tr_rich("<b>Reply</b>")
+    return tr_rich("<b>New mail</b>")
+
+
+def _heading(draft: Draft, zone: ZoneInfo) -> Text:
+    rows = [tr("From: {people}", people=draft.sender), tr("To: {people}", people=_listed(draft.to))]
+    if draft.cc:
+        rows.append(tr("Cc: {people}", people=_listed(draft.cc)))
+    rows.append(tr("Subject: {subject}", subject=_subject(draft)))
+    if draft.send_at:
+        rows.append(tr("Send at: {time}", time=show_time(draft.send_at, zone)))
+    return lines(join("✉️ ", _title(draft)), *rows)
 
 
 def _notes(draft: Draft) -> list[str]:
@@ -44,36 +72,47 @@ def _notes(draft: Draft) -> list[str]:
     if draft.left_out:
         notes.append(f"Left out: {_some(draft.left_out)}")
     if draft.leak:
-        notes.append(f"🔒 This holds {draft.leak}, so I will not send it. You can save it as a draft.")
+        notes.append(tr("🔒 {reason} You can save it as a draft.", reason=why_not_sent(draft.leak)))
+    elif not draft.may_send and draft.send_at:
+        notes.append(tr("A draft does not leave at that time. To send from here: /mail_access send"))
     elif not draft.may_send:
-        waits = "A draft does not leave at that time. " * bool(draft.send_at)
-        notes.append(f"{waits}To send from here: /mail_access send")
+        notes.append(tr("To send from here: /mail_access send"))
     return notes
 
 
 def choices(draft: Draft) -> list[Choice]:
-    send = Choice(SEND, "Send as scheduled" if draft.send_at else "Send")
-    return [*[send] * (draft.may_send and not draft.leak), Choice(SAVE, "Save draft")]
+    save = Choice(SAVE, tr("Save draft"))
+    if draft.leak or not draft.may_send:
+        return [save]
+    if draft.send_at:
+        return [Choice(SEND, tr("Send as scheduled")), save]
+    return [Choice(SEND, tr("Send")), save]
 
 
 def variants(draft: Draft) -> list[Choice]:
     room = MOST_RECIPIENTS - len(draft.recipients)
-    offered = {
-        Choice(REPLY_ALL, "Reply all"): 0 < len(draft.left_out) <= room,
-        Choice(REPLY_TO, "Use Reply-To"): 0 < len(draft.unused_reply_to) <= room,
-        Choice(NO_FILES, "Remove my files"): any(file.upload for file in draft.files),
-    }
-    return [variant for variant, applies in offered.items() if applies]
+    offered = []
+    if 0 < len(draft.left_out) <= room:
+        offered.append(Choice(REPLY_ALL, tr("Reply all")))
+    if 0 < len(draft.unused_reply_to) <= room:
+        offered.append(Choice(REPLY_TO, tr("Use Reply-To")))
+    if any(file.upload for file in draft.files):
+        offered.append(Choice(NO_FILES, tr("Remove my files")))
+    return offered
 
 
 def sent(draft: Draft, refused: Sequence[str]) -> Text:
     reached = [person for person in (*draft.to, *draft.cc) if person.address not in refused]
     missed = f"⚠️ Your mail server refused {', '.join(refused)}, who did not get it." if refused else None
-    return lines(join(bold("Sent"), f" to {_listed(reached)}"), *_about(draft), missed)
+    return lines(tr_rich("<b>Sent</b> to {people}", people=_listed(reached)), *_about(draft), missed)
 
 
 def saved(draft: Draft) -> Text:
-    return lines(join(bold("Draft saved"), f" for {_listed(draft.to)}"), *_about(draft), "It is in your Drafts folder.")
+    return lines(
+        tr_rich("<b>Draft saved</b> for {people}", people=_listed(draft.to)),
+        *_about(draft),
+        "It is in your Drafts folder.",
+    )
 
 
 def _about(draft: Draft) -> list[str]:
@@ -90,7 +129,9 @@ def _listed(people: Sequence[Person]) -> str:
 
 
 def _some(people: Sequence[Person]) -> str:
-    return _listed(people[:MOST_RECIPIENTS]) + " and more" * (len(people) > MOST_RECIPIENTS)
+    if len(people) > MOST_RECIPIENTS:
+        return tr("{people} and more", people=_listed(people[:MOST_RECIPIENTS]))
+    return _listed(people)
 
 
 def _size(file: Enclosed) -> str:

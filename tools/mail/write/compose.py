@@ -7,14 +7,16 @@ from zoneinfo import ZoneInfo
 from tools.core.actions import model_updates, proposals
 from tools.core.actions.approvals import Approvals
 from tools.core.actions.proposals import State
-from tools.core.errors import Code, Failure, invalid
+from tools.core.errors import Code, Failure, bad_call, invalid
 from tools.core.feature import Request
-from tools.core.outbox.message import Text
+from tools.core.outbox.message import Action, Text
 from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader, Tx
+from tools.core.text.i18n import deferred
 from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Superseded
-from tools.mail import uploads
+from tools.mail import store, uploads
+from tools.mail.accounts import MailAccount
 from tools.mail.mirror.sync import MailSync
 from tools.mail.search.finder import Finder
 from tools.mail.write import access, card, planner
@@ -24,7 +26,12 @@ from tools.mail.write.planner import ComposeArguments
 from tools.mail.write.review import review
 from tools.mail.write.send import Sender
 
-ATTACH = "mail.attach"
+
+class AttachFile(Action):
+    """Not a button: the owner replies to the card with a file."""
+
+    action = "mail.attach"
+    id: str
 
 
 class MailCompose(OutwardWrite[ComposeArguments, Draft]):
@@ -36,14 +43,22 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
     arguments = ComposeArguments
     change = Draft
     scope = "mail:write"
-    deed = "write the mail"
-    again = "Send again"
-    takes_files = ATTACH
+    not_done = deferred("I did not write the mail.")
+    again = deferred("Send again")
+    takes_files = AttachFile.action
 
     def __init__(
-        self, db: Database, sync: MailSync, finder: Finder, sender: Sender, guard: SecretGuard, approvals: Approvals
+        self,
+        db: Database,
+        account: MailAccount,
+        sync: MailSync,
+        finder: Finder,
+        sender: Sender,
+        guard: SecretGuard,
+        approvals: Approvals,
     ) -> None:
         self._db = db
+        self._account = account
         self._sync = sync
         self._finder = finder
         self._sender = sender
@@ -53,11 +68,11 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
     async def plan(self, arguments: ComposeArguments, context: Context) -> Draft:
         db, about_id = self._db.read, arguments.reply_to or arguments.forward
         if arguments.reply_to and arguments.forward:
-            raise invalid("Give reply_to or forward, not both.")
-        await access.require(db, MailAccess.DRAFTS)
+            raise bad_call("Give reply_to or forward, not both.")
+        await access.require(db, self._account, MailAccess.DRAFTS)
         await self._sync.refresh()
         about = await self._finder.readable(about_id, context.caller) if about_id else None
-        draft = await planner.compose(db, arguments, about, context)
+        draft = await planner.compose(db, self._account, arguments, about, context)
         corrected = await proposals.latest(db, arguments.replaces) if arguments.replaces else None
         if corrected and corrected.caller == context.caller.name and corrected.plan[0].tool == self.name:
             attached = (file for file in Draft.model_validate(corrected.plan[0].change).files if file.upload)
@@ -69,7 +84,7 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
         return draft
 
     async def reviewed(self, draft: Draft) -> Draft:
-        return await review(self._db.read, self._guard, draft.within_limits(), self._db.clock.now())
+        return await review(self._db.read, self._account, self._guard, draft.within_limits(), self._db.clock.now())
 
     def summary(self, change: Draft, zone: ZoneInfo) -> str:
         return card.summary(change)
@@ -99,15 +114,15 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
                 change = planner.to_reply_to(change)
             case card.NO_FILES:
                 change = change.model_copy(update={"files": tuple(file for file in change.files if not file.upload)})
-        return await review(tx, self._guard, change.within_limits(), tx.now)
+        return await review(tx, self._account, self._guard, change.within_limits(), tx.now)
 
     async def accept(self, db: Reader, change: Draft, choice: str) -> datetime | None:
-        await access.require(db, MailAccess.SEND if choice == SEND else MailAccess.DRAFTS)
+        await access.require(db, self._account, MailAccess.SEND if choice == SEND else MailAccess.DRAFTS)
         return change.send_at if choice == SEND else None
 
     async def apply(self, change: Draft, attempt: Attempt) -> Outcome:
         if change.leak and attempt.choice == SEND:
-            raise Failure(Code.BLOCKED, f"It holds {change.leak}.")
+            raise Failure(Code.BLOCKED, card.why_not_sent(change.leak))
         if attempt.scheduled:
             await self._ask_if_overtaken(change)
         return await self._sender.apply(change, attempt)
@@ -122,17 +137,17 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
             raise Failure(Code.UNAVAILABLE, f"I am first checking for a reply. {problem.message}")
         # The parent may have left the mirror by now, but a reply still names it.
         named = f"{draft.sender.address} {''.join(parent.references[-1:])}"
-        threads = "SELECT thread FROM mail WHERE id = ? UNION SELECT thread FROM mail_threads WHERE name = ?"
-        sql = f"SELECT 1 FROM mail WHERE thread IN ({threads}) AND +key > ? AND NOT automatic"
+        # +key: go by the thread.
+        sql = f"SELECT 1 FROM mail WHERE thread IN ({store.THREAD_OF}) AND +key > ? AND NOT automatic"
         if await self._db.read.one(sql, parent.id, named, parent.newest):
             fresh = await self.reviewed(draft.model_copy(update={"send_at": None}))
             question = "A reply came in this thread since you scheduled this. Do you still want to send it?"
             raise Superseded("I am asking first.", [self.planned(fresh)], question)
 
-    async def on_file(self, request: Request) -> None:
+    async def on_file(self, request: Request, replied_to: AttachFile) -> None:
         assert request.file is not None
         async with request.write() as tx:
-            old = await proposals.latest(tx, request.data["id"])
+            old = await proposals.latest(tx, replied_to.id)
             if old is None or old.state not in (State.PENDING, State.EXPIRED):
                 raise invalid("That mail is no longer open to changes, so the file is not attached.")
             draft, file = Draft.model_validate(old.plan[0].change), request.file

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
@@ -12,14 +12,15 @@ from pydantic import Field
 from tools.core.actions.approvals import Approvals
 from tools.core.errors import Code, Failure, invalid
 from tools.core.feature import Request
-from tools.core.jobs import scheduler
-from tools.core.outbox.message import Text, bold, join
+from tools.core.outbox.message import Text, bold, join, plain
 from tools.core.storage.db import Database, Reader
+from tools.core.text.i18n import deferred, tr
 from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, WriteArguments
 from tools.mail import store
-from tools.mail.mirror import places, sync
+from tools.mail.accounts import MailAccount
+from tools.mail.mirror import sync
 from tools.mail.mirror.fetcher import Fetcher
-from tools.mail.provider import MIRRORED, Mailbox, Tidied, TidyAction, Tidying
+from tools.mail.provider import MIRRORED, Tidied, TidyAction, Tidying
 from tools.mail.read import views
 from tools.mail.search.finder import Finder
 from tools.mail.store import Audience, Mail
@@ -27,21 +28,50 @@ from tools.mail.write import access, addresses
 from tools.mail.write.access import MailAccess
 
 MOST = 50
+
+
 # What will happen, and what has.
-_WORDS = {
-    TidyAction.ARCHIVE: ("Archive", "Archived"),
-    TidyAction.READ: ("Mark read", "Marked read"),
-    TidyAction.UNREAD: ("Mark unread", "Marked unread"),
-    TidyAction.STAR: ("Star", "Starred"),
-    TidyAction.UNSTAR: ("Unstar", "Unstarred"),
-    TidyAction.TRASH: ("Move to Trash", "Moved to Trash"),
-    TidyAction.LABEL: ("Label", "Labelled"),
-    TidyAction.UNLABEL: ("Remove label", "Removed label"),
-    TidyAction.INBOX: ("Not spam", "Moved from spam to the inbox"),
-    TidyAction.RESTORE: ("Restore", "Restored"),
+class _Wording(NamedTuple):
+    """Deferred messages, which may name a {label}."""
+
+    planned: str
+    done: str
+    was_so: str
+
+
+_BY_ACTION = {
+    TidyAction.ARCHIVE: _Wording(deferred("Archive"), deferred("Archived"), deferred("Archived already")),
+    TidyAction.READ: _Wording(deferred("Mark read"), deferred("Marked read"), deferred("Marked read already")),
+    TidyAction.UNREAD: _Wording(deferred("Mark unread"), deferred("Marked unread"), deferred("Marked unread already")),
+    TidyAction.STAR: _Wording(deferred("Star"), deferred("Starred"), deferred("Starred already")),
+    TidyAction.UNSTAR: _Wording(deferred("Unstar"), deferred("Unstarred"), deferred("Unstarred already")),
+    TidyAction.TRASH: _Wording(
+        deferred("Move to Trash"), deferred("Moved to Trash"), deferred("Moved to Trash already")
+    ),
+    TidyAction.LABEL: _Wording(
+        deferred("Label “{label}”"), deferred("Labelled “{label}”"), deferred("Labelled “{label}” already")
+    ),
+    TidyAction.UNLABEL: _Wording(
+        deferred("Remove label “{label}”"),
+        deferred("Removed label “{label}”"),
+        deferred("Removed label “{label}” already"),
+    ),
+    TidyAction.INBOX: _Wording(
+        deferred("Not spam"), deferred("Moved from spam to the inbox"), deferred("Moved from spam to the inbox already")
+    ),
+    TidyAction.RESTORE: _Wording(deferred("Restore"), deferred("Restored"), deferred("Restored already")),
 }
-_FILING = ("Move to", "Moved to")
-_UNDONE = {TidyAction.ARCHIVE: "from the archive", TidyAction.TRASH: "from Trash", TidyAction.INBOX: "to spam"}
+_FILING = _Wording(
+    deferred("Move to “{label}”"), deferred("Moved to “{label}”"), deferred("Moved to “{label}” already")
+)
+_RESTORE = _BY_ACTION[TidyAction.RESTORE]
+# By the action that a restore takes back.
+_RESTORED = {
+    TidyAction.ARCHIVE: _RESTORE._replace(done=deferred("Restored from the archive")),
+    TidyAction.TRASH: _RESTORE._replace(done=deferred("Restored from Trash")),
+    TidyAction.INBOX: _RESTORE._replace(done=deferred("Restored to spam")),
+    TidyAction.LABEL: _RESTORE._replace(done=deferred("Restored from “{label}”")),
+}
 
 
 class OrganizeArguments(WriteArguments):
@@ -51,20 +81,32 @@ class OrganizeArguments(WriteArguments):
 
 
 class Tidy(Change):
+    # The mailbox's address.
     account: str
     mail: str
     # Who sent it, and its subject.
     title: str
     tidying: Tidying
-    # What follows the verb: a label, or where it is restored from.
-    detail: str = ""
     # Its label is a folder.
     files: bool = False
+    # For an Undo: what it takes back.
+    undoes: Tidying | None = None
     # The other messages of the call, until each is made a step.
     others: tuple["Tidy", ...] = ()
 
-    def words(self, *, done: bool) -> str:
-        return f"{(_FILING if self.files else _WORDS[self.tidying.action])[done]} {self.detail}".strip()
+    @property
+    def wording(self) -> _Wording:
+        if self.files:
+            return _FILING
+        if self.undoes and self.tidying.action == TidyAction.RESTORE:
+            return _RESTORED.get(self.undoes.action, _RESTORE)
+        return _BY_ACTION[self.tidying.action]
+
+    def words(self, message: str) -> str:
+        return tr(message, label=(self.undoes or self.tidying).label)
+
+    def line(self, message: str) -> Text:
+        return join(bold(self.words(message)), f": {self.title}")
 
 
 class MailOrganize(OutwardWrite[OrganizeArguments, Tidy]):
@@ -73,21 +115,25 @@ class MailOrganize(OutwardWrite[OrganizeArguments, Tidy]):
     arguments = OrganizeArguments
     change = Tidy
     scope = "mail:write"
-    deed = "tidy the mail"
+    not_done = deferred("I did not tidy the mail.")
     group = "tidying"
 
-    def __init__(self, db: Database, mailbox: Mailbox, fetcher: Fetcher, finder: Finder, approvals: Approvals) -> None:
+    def __init__(
+        self, db: Database, account: MailAccount, fetcher: Fetcher, finder: Finder, approvals: Approvals
+    ) -> None:
         self._db = db
-        self._mailbox = mailbox
+        self._account = account
+        self._mailbox = account.mailbox
+        self._places = account.places
         self._fetcher = fetcher
         self._finder = finder
         self._approvals = approvals
 
     async def plan(self, arguments: OrganizeArguments, context: Context) -> Tidy:
-        await access.require(self._db.read, MailAccess.DRAFTS)
+        await access.require(self._db.read, self._account, MailAccess.DRAFTS)
         action, label = TidyAction(arguments.action), addresses.header_text(arguments.label, "label")
         if action == TidyAction.LABEL and not label:
-            raise invalid("Give the label.")
+            raise invalid(tr("I need to know which label."), hint="Give the label.")
         steps = []
         for number, mail_id in enumerate(dict.fromkeys(arguments.ids), 1):
             try:
@@ -99,32 +145,32 @@ class MailOrganize(OutwardWrite[OrganizeArguments, Tidy]):
             )
         return steps[0].model_copy(update={"others": tuple(steps[1:])})
 
-    async def on_not_spam(self, request: Request) -> None:
-        mail = await store.load(self._db.read, Audience.OWNER, request.data["id"])
+    async def on_not_spam(self, request: Request, tapped: views.NotSpam) -> None:
+        mail = await store.load(self._db.read, Audience.OWNER, tapped.id)
         # A receipt can reach the model, and spam must not.
-        step = await self._step(mail, "the mail that you opened", TidyAction.INBOX, None)
+        step = await self._step(mail, tr("the mail that you opened"), TidyAction.INBOX, None)
         async with request.write() as tx:
-            await access.require(tx, MailAccess.DRAFTS)
+            await access.require(tx, self._account, MailAccess.DRAFTS)
             await self._approvals.run_at_once(tx, [self.planned(step)], "not_spam")
 
     async def _step(self, mail: Mail, title: str, action: TidyAction, label: str | None) -> Tidy:
-        if (ref := await places.ref_of(self._db.read, mail.key)) is None:
+        if (ref := await self._places.ref_of(self._db.read, mail.key)) is None:
             raise Failure(Code.NOT_FOUND, "That mail is not in the mailbox, so it cannot be tidied.")
-        tidying, detail = Tidying(ref, action, label, mail.head.message_id), f"“{label}”" if label else ""
+        tidying = Tidying(ref, action, label, mail.head.message_id)
         files = bool(label) and self._mailbox.labels_are_folders
-        return Tidy(account=mail.account, mail=mail.id, title=title, tidying=tidying, detail=detail, files=files)
+        return Tidy(account=mail.account, mail=mail.id, title=title, tidying=tidying, files=files)
 
     def steps(self, change: Tidy) -> list[Planned]:
         return [self.planned(each) for each in (change.model_copy(update={"others": ()}), *change.others)]
 
     def summary(self, change: Tidy, zone: ZoneInfo) -> str:
-        return f"{change.words(done=False)}: {change.title}"
+        return plain(change.line(change.wording.planned))
 
     def card(self, change: Tidy, zone: ZoneInfo) -> Text:
-        return join(bold(change.words(done=False)), f": {change.title}")
+        return change.line(change.wording.planned)
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
-        verbs = {each.words(done=False) for each in changes if isinstance(each, Tidy)}
+        verbs = {each.words(each.wording.planned) for each in changes if isinstance(each, Tidy)}
         label = verbs.pop() if len(verbs) == 1 else "Do all"
         return [Choice("tidy", f"{label} ({len(changes)})" if len(changes) > 1 else label)]
 
@@ -135,43 +181,40 @@ class MailOrganize(OutwardWrite[OrganizeArguments, Tidy]):
         return [change.mail]
 
     async def accept(self, db: Reader, change: Tidy, choice: str) -> datetime | None:
-        await access.require(db, MailAccess.DRAFTS)
+        await access.require(db, self._account, MailAccess.DRAFTS)
         return None
 
     async def apply(self, change: Tidy, attempt: Attempt) -> Outcome:
-        await access.require_for(self._db.read, MailAccess.DRAFTS, self._mailbox, change.account)
-        tidying = await self._as_it_lies(change)
+        await access.require_for(self._db.read, self._account, MailAccess.DRAFTS, change.account)
+        tidying = await self._at_its_current_ref(change)
         return await self._settle(change, tidying, await self._mailbox.tidy(tidying))
 
     async def look_up(self, change: Tidy, attempt: Attempt) -> Outcome | None:
-        await access.require_for(self._db.read, MailAccess.NONE, self._mailbox, change.account)
-        for tidying in dict.fromkeys((change.tidying, await self._as_it_lies(change))):
+        await access.require_for(self._db.read, self._account, MailAccess.NONE, change.account)
+        for tidying in dict.fromkeys((change.tidying, await self._at_its_current_ref(change))):
             if tidied := await self._mailbox.find_tidied(tidying):
                 return await self._settle(change, tidying, tidied)
         return None
 
-    async def _as_it_lies(self, change: Tidy) -> Tidying:
+    async def _at_its_current_ref(self, change: Tidy) -> Tidying:
         """On IMAP every move gives a mail another ref, and the step before this one may have been a move."""
         db = self._db.read
-        if await places.mail_at(db, [change.tidying.ref]):
+        if await self._places.mail_at(db, [change.tidying.ref]):
             return change.tidying
-        ref = await places.ref_of(db, await db.value("SELECT key FROM mail WHERE id = ?", change.mail))
+        ref = await self._places.ref_of(db, await db.value("SELECT key FROM mail WHERE id = ?", change.mail))
         return replace(change.tidying, ref=ref or change.tidying.ref)
 
     async def _settle(self, change: Tidy, tidying: Tidying, tidied: Tidied) -> Outcome:
         """Bring the mirror into line at once, since the next step or search may come before the next sync."""
         place = tidied.place
         async with self._db.write() as tx:
-            await places.moved(tx, change.mail, tidying.ref, place)
-            await scheduler.put(tx, sync.JOB, "", tx.now)
+            await self._places.moved(tx, change.mail, tidying.ref, place)
+            await self._account.schedule(tx, sync.JOB)
         if place.folder in MIRRORED:
             with suppress(Failure):
-                await self._fetcher.take(await places.unknown(self._db.read, [place.ref]))
+                await self._fetcher.take(await self._places.unknown(self._db.read, [place.ref]))
         item = {"id": change.mail}
         if tidied.undo is None:
-            receipt = join(bold(f"{change.words(done=True)} already"), f": {change.title}")
-            return Outcome(receipt=receipt, item=item, unchanged=True)
-        detail = f"from {change.detail}" if change.files else _UNDONE.get(change.tidying.action, change.detail)
-        back = change.model_copy(update={"tidying": tidied.undo, "detail": detail, "files": False})
-        receipt = join(bold(change.words(done=True)), f": {change.title}")
-        return Outcome(receipt=receipt, item=item, undo=self.planned(back))
+            return Outcome(receipt=change.line(change.wording.was_so), item=item, unchanged=True)
+        back = change.model_copy(update={"tidying": tidied.undo, "undoes": change.tidying, "files": False})
+        return Outcome(receipt=change.line(change.wording.done), item=item, undo=self.planned(back))

@@ -12,9 +12,11 @@ from tools.core.outbox.message import unmarked
 from tools.core.storage.db import Reader
 from tools.core.storage.preferences import Preference
 from tools.core.text.clean import clip, one_line
+from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import parse_time, show_time, to_instant
 from tools.core.tool import Context, WriteArguments
 from tools.mail import people, store
+from tools.mail.accounts import MailAccount
 from tools.mail.letter import Authentication, Person
 from tools.mail.store import Audience, Mail
 from tools.mail.write import addresses
@@ -52,36 +54,42 @@ def _signature(typed: str) -> str:
     return "" if typed.strip().lower() in ("none", "off") else plain_text(typed)
 
 
-SIGNATURE = Preference("signature", "Mail signature", "", _signature, lambda text: text or "none", ["none"])
+SIGNATURE = Preference(
+    name="signature",
+    label=deferred("Mail signature"),
+    default="",
+    stored_as=str,
+    parse=_signature,
+    show=lambda text: text or tr("none"),
+    suggestions=["none"],
+)
 
 
-async def owner(db: Reader) -> Person:
+async def owner(db: Reader, account: MailAccount) -> Person:
     """Under the name that the owner's own mail app last used."""
-    account = await store.account(db)
-    latest = await store.select(db, Audience.OWNER, "own AND sender = ? ORDER BY key DESC LIMIT 1", account)
-    return addresses.sendable(Person(account, latest[0].head.sender.name if latest else "")) or Person(account)
+    address = await account.address(db)
+    latest = await store.select(db, Audience.OWNER, "own AND sender = ? ORDER BY key DESC LIMIT 1", address)
+    name = latest[0].head.sender.name if latest else ""
+    return addresses.sendable(Person(address, name)) or Person(address)
 
 
-async def compose(db: Reader, arguments: ComposeArguments, about: Mail | None, context: Context) -> Draft:
+async def compose(
+    db: Reader, account: MailAccount, arguments: ComposeArguments, about: Mail | None, context: Context
+) -> Draft:
     """`about` is the mail that is answered or forwarded."""
-    text = plain_text(re.sub(r"</?outside>", "", arguments.body))
-    text = _MARKDOWN_LINK.sub(lambda link: link[2] if link[1] in ("", link[2]) else f"{link[1]} ({link[2]})", text)
-    if not text:
-        raise invalid("body must not be empty.")
+    text = _text(arguments.body)
     stated = addresses.header_text(arguments.subject, "subject")
-    sender, signature, is_reply = await owner(db), await SIGNATURE.get(db), bool(arguments.reply_to)
-    mine = {sender.address, *await store.own_addresses(db)} if about else set()
-    parent = await _parent(db, about, mine) if about else None
-    to = [await _named(db, addresses.parse(each, "to"), parent) for each in arguments.to]
-    cc = [await _named(db, addresses.parse(each, "cc"), parent) for each in arguments.cc]
-    if about and is_reply and not to:
-        to = list(about.head.to) if about.own else [about.head.sender]
-    if not (chosen := addresses.distinct(to)):
-        raise invalid("Give to: there is no address to send this to.")
+    sender = await owner(db, account)
+    signature = await SIGNATURE.get(db)
+    is_reply = bool(arguments.reply_to)
+    parent = None
+    if about:
+        parent = await _parent(db, about, {sender.address, *await store.own_addresses(db)})
+    to, cc = await _recipients(db, arguments, about, parent)
     draft = Draft(
         sender=sender,
-        to=chosen,
-        cc=addresses.distinct(cc, [person.address for person in chosen]),
+        to=to,
+        cc=cc,
         subject=_subject(about, stated, is_reply=is_reply),
         body=text if text.endswith(signature) else f"{text}\n\n{signature}",
         written="\n\n".join([*arguments.to, *arguments.cc, "" if is_reply else stated, text]),
@@ -90,7 +98,39 @@ async def compose(db: Reader, arguments: ComposeArguments, about: Mail | None, c
     )
     if about and not is_reply:
         return _forwarding(draft, about, context.zone)
-    return to_all(draft) if arguments.reply_all else draft
+    if arguments.reply_all:
+        return to_all(draft)
+    return draft
+
+
+def _text(body: str) -> str:
+    """Without the fences that a model may copy along, and with its Markdown links spelled out."""
+    text = _MARKDOWN_LINK.sub(_spelled_out, plain_text(re.sub(r"</?outside>", "", body)))
+    if not text:
+        raise invalid(tr("It had no text."), hint="body must not be empty.")
+    return text
+
+
+def _spelled_out(link: re.Match[str]) -> str:
+    label, url = link.groups()
+    if label in ("", url):
+        return str(url)
+    return f"{label} ({url})"
+
+
+async def _recipients(
+    db: Reader, arguments: ComposeArguments, about: Mail | None, parent: Parent | None
+) -> tuple[tuple[Person, ...], tuple[Person, ...]]:
+    """To and Cc, each person once. A reply to the owner's own mail goes where that went."""
+    to = [await _named(db, addresses.parse(each, "to"), parent) for each in arguments.to]
+    cc = [await _named(db, addresses.parse(each, "cc"), parent) for each in arguments.cc]
+    if about and arguments.reply_to and not to:
+        to = list(about.head.to) if about.own else [about.head.sender]
+    chosen = addresses.distinct(to)
+    if not chosen:
+        hint = "Give to: there is no address to send this to."
+        raise invalid(tr("There is no address to send it to."), hint=hint)
+    return chosen, addresses.distinct(cc, [person.address for person in chosen])
 
 
 def to_all(draft: Draft) -> Draft:
@@ -164,5 +204,6 @@ def _send_time(given: str | None, context: Context) -> datetime | None:
         return None
     moment = to_instant(parse_time(given, "send_at"), context.zone_for(None, given, "send_at"))
     if not context.now < moment <= context.now + FURTHEST:
-        raise invalid("send_at must be in the future, and within a year.")
+        hint = "send_at must be in the future, and within a year."
+        raise invalid(tr("Its time must be in the future, and within a year."), hint=hint)
     return moment

@@ -5,6 +5,7 @@ from datetime import datetime
 from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.storage.db import Reader
 from tools.mail import people, store
+from tools.mail.accounts import MailAccount
 from tools.mail.letter import Person
 from tools.mail.store import Audience
 from tools.mail.write import access, addresses
@@ -15,9 +16,9 @@ from tools.mail.write.draft import Draft
 _NEWEST = 50
 
 
-async def review(db: Reader, guard: SecretGuard, draft: Draft, now: datetime) -> Draft:
+async def review(db: Reader, account: MailAccount, guard: SecretGuard, draft: Draft, now: datetime) -> Draft:
     found = {
-        "may_send": await access.level(db) == MailAccess.SEND,
+        "may_send": await access.level(db, account) == MailAccess.SEND,
         "leak": await guard.find(draft.written, await _known_to_each(db, draft)),
         "warnings": tuple(await _warnings(db, draft)),
         "send_at": draft.send_at if draft.send_at and draft.send_at > now else None,

@@ -12,10 +12,11 @@ from tools.core.storage import audit
 from tools.core.storage.db import Database
 from tools.core.tool import Attempt, Outcome
 from tools.mail import store, uploads
+from tools.mail.accounts import MailAccount
 from tools.mail.content import mime
 from tools.mail.mirror import ingest, places, sync
 from tools.mail.mirror.fetcher import Fetcher
-from tools.mail.provider import Fetched, Folder, Mailbox, Outgoing, Place
+from tools.mail.provider import Fetched, Folder, Outgoing, Place
 from tools.mail.store import Audience
 from tools.mail.write import access, card, mime_out
 from tools.mail.write.access import MailAccess
@@ -26,9 +27,10 @@ _RECORD_KEPT = timedelta(days=30)
 
 
 class Sender:
-    def __init__(self, db: Database, mailbox: Mailbox, fetcher: Fetcher) -> None:
+    def __init__(self, db: Database, account: MailAccount, fetcher: Fetcher) -> None:
         self._db = db
-        self._mailbox = mailbox
+        self._account = account
+        self._mailbox = account.mailbox
         self._fetcher = fetcher
         self.job = JobKind(_FILING_JOB, self._file, longest_backoff=3600)
 
@@ -36,7 +38,7 @@ class Sender:
         files, now = await self._files(draft), self._db.clock.now()
         mail = await asyncio.to_thread(mime_out.outgoing, draft, files, attempt.key, now.astimezone(attempt.zone))
         needed = MailAccess.SEND if attempt.choice == SEND else MailAccess.DRAFTS
-        await access.require_for(self._db.read, needed, self._mailbox, draft.sender.address)
+        await access.require_for(self._db.read, self._account, needed, draft.sender.address)
         if attempt.choice != SEND:
             await self._mailbox.save_draft(mail)
             return _saved(draft)
@@ -54,7 +56,7 @@ class Sender:
         db = self._db.read
         if refused := await db.value("SELECT refused FROM mail_sent WHERE marker = ?", attempt.key):
             return _sent(draft, attempt, json.loads(refused))
-        await access.require_for(db, MailAccess.NONE, self._mailbox, draft.sender.address)
+        await access.require_for(db, self._account, MailAccess.NONE, draft.sender.address)
         folder = Folder.SENT if attempt.choice == SEND else Folder.DRAFTS
         if not await self._mailbox.find(attempt.key, folder, attempt.since):
             return None
@@ -89,14 +91,14 @@ class Sender:
         await self._fetcher.put_if_new(fetched, mail.sender)
 
     async def _file(self, job: Job) -> None:
-        marker, account = job.key.split(" ", 1)
+        marker, address = job.key.split(" ", 1)
         sql = "SELECT raw FROM mail_sent WHERE marker = ? AND at > ?"
         raw = await self._db.read.value(sql, marker, self._db.clock.now() - _RECORD_KEPT)
-        if raw and self._mailbox.connection_id() and await self._mailbox.address() == account:
-            await self._mailbox.file_sent(Outgoing(raw, account, (), marker))
+        if raw and self._mailbox.connection_id() and await self._mailbox.address() == address:
+            await self._mailbox.file_sent(Outgoing(raw, address, (), marker))
         async with self._db.write() as tx:
             await tx.run("UPDATE mail_sent SET raw = NULL WHERE marker = ?", marker)
-            await scheduler.put(tx, sync.JOB, "", tx.now)
+            await self._account.schedule(tx, sync.JOB)
 
 
 def _id(draft: Draft, attempt: Attempt) -> str:

@@ -9,11 +9,13 @@ from zoneinfo import ZoneInfo
 from tools.core.errors import Code, Failure
 from tools.core.net import guarded_fetch
 from tools.core.net.guarded_fetch import GuardedFetcher, UnfollowedRedirect
-from tools.core.outbox.message import Text, bold, code, join, lines, link, unmarked
+from tools.core.outbox.message import Text, code, lines, link, tr_rich, unmarked
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import one_line
+from tools.core.text.i18n import deferred
 from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, WriteArguments
 from tools.mail import store
+from tools.mail.accounts import MailAccount
 from tools.mail.letter import Authentication, Person
 from tools.mail.search.finder import Finder
 from tools.mail.store import Audience, Mail
@@ -42,16 +44,19 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
     arguments = UnsubscribeArguments
     change = Unsubscription
     scope = "mail:write"
-    deed = "unsubscribe"
+    not_done = deferred("I did not unsubscribe.")
 
-    def __init__(self, db: Database, finder: Finder, compose: MailCompose, fetcher: GuardedFetcher) -> None:
+    def __init__(
+        self, db: Database, account: MailAccount, finder: Finder, compose: MailCompose, web: GuardedFetcher
+    ) -> None:
         self._db = db
         self._finder = finder
         self._compose = compose
-        self._fetcher = fetcher
+        self._account = account
+        self._web = web
 
     async def plan(self, arguments: UnsubscribeArguments, context: Context) -> Unsubscription:
-        await access.require(self._db.read, MailAccess.DRAFTS)
+        await access.require(self._db.read, self._account, MailAccess.DRAFTS)
         mail = await self._finder.readable(arguments.id, context.caller)
         if mail.head.authentication != Authentication.PASS:
             why = "Its sender is not verified, and unsubscribing would only show that your address is in use."
@@ -63,7 +68,7 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
         if secure := [(url, host) for url, host in web if mail.head.one_click and url.lower().startswith("https:")]:
             return leaving.model_copy(update={"url": secure[0][0], "host": secure[0][1], "one_click": True})
         for url in mail.head.unsubscribe:
-            if draft := _as_mail(url, await planner.owner(self._db.read), mail):
+            if draft := _as_mail(url, await planner.owner(self._db.read, self._account), mail):
                 return leaving.model_copy(update={"by_mail": await self._compose.reviewed(draft)})
         if web:
             return leaving.model_copy(update={"url": web[0][0], "host": web[0][1]})
@@ -76,8 +81,10 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
         return f"Unsubscribe from {change.sender}"
 
     def card(self, change: Unsubscription, zone: ZoneInfo) -> Text:
-        how = "I will send one request to " if change.one_click else "You have to do this one yourself, on a page at "
-        return lines(join("🚪 ", bold("Unsubscribe"), f" from {change.sender}"), join(how, code(change.host)))
+        heading = tr_rich("🚪 <b>Unsubscribe</b> from {sender}", sender=change.sender)
+        if change.one_click:
+            return lines(heading, tr_rich("I will send one request to {host}", host=code(change.host)))
+        return lines(heading, tr_rich("You have to do this one yourself, on a page at {host}", host=code(change.host)))
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
         one_click = any(isinstance(change, Unsubscription) and change.one_click for change in changes)
@@ -90,23 +97,25 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
         return [change.mail]
 
     async def accept(self, db: Reader, change: Unsubscription, choice: str) -> datetime | None:
-        await access.require(db, MailAccess.DRAFTS)
+        await access.require(db, self._account, MailAccess.DRAFTS)
         return None
 
     async def apply(self, change: Unsubscription, attempt: Attempt) -> Outcome:
-        await access.require(self._db.read, MailAccess.DRAFTS)
+        await access.require(self._db.read, self._account, MailAccess.DRAFTS)
         # It may have been marked as spam since.
         await store.load(self._db.read, Audience.MODEL, change.mail)
         if not change.one_click:
             return _left_to_the_owner(change, None)
         try:
-            status = await self._fetcher.post(change.url, {"List-Unsubscribe": "One-Click"})
+            status = await self._web.post(change.url, {"List-Unsubscribe": "One-Click"})
         except UnfollowedRedirect:
             return _left_to_the_owner(change, "The site got my request, but did not confirm it.")
         if status // 100 != 2:
             return _left_to_the_owner(change, f"The site refused my request, with status {status}.")
-        heading = join(bold("Unsubscribed"), f" from {change.sender}")
-        receipt = lines(heading, join(code(change.host), " accepted the request. Mail may take some days to stop."))
+        heading = tr_rich("<b>Unsubscribed</b> from {sender}", sender=change.sender)
+        receipt = lines(
+            heading, tr_rich("{host} accepted the request. Mail may take some days to stop.", host=code(change.host))
+        )
         return Outcome(receipt=receipt, item={"id": change.mail})
 
     async def look_up(self, change: Unsubscription, attempt: Attempt) -> Outcome | None:
@@ -115,7 +124,10 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
 
 
 def _left_to_the_owner(change: Unsubscription, why: str | None) -> Outcome:
-    receipt = lines(why, join(f"To leave {change.sender}, open this page: ", link(change.url, change.host)))
+    receipt = lines(
+        why,
+        tr_rich("To leave {sender}, open this page: {link}", sender=change.sender, link=link(change.url, change.host)),
+    )
     return Outcome(
         receipt=receipt, item={"id": change.mail}, shortfall="The owner got a link, to finish it themselves."
     )

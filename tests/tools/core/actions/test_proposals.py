@@ -7,8 +7,8 @@ import pytest
 from tests.fakes.anthropic import call, say, together
 from tests.fakes.google import error_body
 from tests.world import until
+from tools.core.caller import Caller, Origin
 from tools.core.outbox.message import RECEIPT_MARKER
-from tools.core.tool import Caller, Origin
 
 DENTIST = {"title": "Dentist", "start": "2027-08-07T10:00", "end": "2027-08-07T11:00"}
 INSERT = "POST /calendar/v3"

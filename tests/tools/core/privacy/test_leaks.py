@@ -156,4 +156,4 @@ def test_ordinary_text_passes(text):
 
 def test_value_is_not_shown():
     assert NOISE not in repr(find(ANTHROPIC, []))
-    assert f"it holds {find(ANTHROPIC, [])[0].kind}" == "it holds an API key"
+    assert find(ANTHROPIC, [])[0].kind == "api_key"

@@ -125,11 +125,15 @@ def test_unreadable_file_says_why_and_leaks_nothing(name, make, reason, caplog):
     assert "canar" not in failure.value.message + caplog.text
 
 
-def test_a_strangers_time_zone_is_named_but_not_remembered():
+def test_a_strangers_time_zone_is_resolved_but_not_remembered():
     source = (
         "BEGIN:VCALENDAR\nBEGIN:VTIMEZONE\nTZID:Theirs\nBEGIN:STANDARD\nDTSTART:19700101T000000\nTZOFFSETFROM:+0300\n"
         "TZOFFSETTO:+0300\nEND:STANDARD\nEND:VTIMEZONE\nBEGIN:VEVENT\nDTSTART;TZID=Theirs:20260504T130000\n"
         "END:VEVENT\nEND:VCALENDAR\n"
     )
-    assert read("a.ics", source.encode()).endswith("Starts: Mon 2026-05-04 13:00 (Theirs)")
+    assert read("a.ics", source.encode()).endswith(
+        "Starts: Mon 2026-05-04 13:00 (Theirs: UTC+03:00, as in Asia/Riyadh)"
+    )
     assert tzp.timezone("Theirs") is None
+    undefined = source.replace("TZID=Theirs", "TZID=Other")
+    assert read("a.ics", undefined.encode()).endswith("13:00 (Other, an unknown time zone)")

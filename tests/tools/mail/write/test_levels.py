@@ -6,6 +6,13 @@ from tests.fakes import anthropic
 from tests.fakes.anthropic import call, say, together
 from tests.letters import ANN, letter, read
 
+CODES = {
+    "an API key": "api_key",
+    "a one-time code": "one_time_code",
+    "a long encoded string": "encoded",
+    "one of your configured secrets": "own_secret",
+}
+
 DOCUMENT = "https://docs.example.org/d/1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74OgvE2upms/edit"
 # In pieces, so that no scanner takes this file for a leak.
 API_KEY = "AKIA" + "Q7XW2K9PL4MZ8RT3"
@@ -28,7 +35,7 @@ async def test_default_saves_a_draft_and_connecting_offers_sending(either):
 
 @pytest.mark.parametrize("stored", ["none", "garbled"])
 async def test_lowest_or_unreadable_level_only_reads(one, stored):
-    one.sql("UPDATE marks SET value = ? WHERE name = 'mail.access'", stored)
+    one.sql("UPDATE access_levels SET level = ? WHERE area = 'mail'", stored)
     mail_id = await one.mail_id("Lunch")
     calls = {"mail_compose": MAIL, "mail_organize": {"ids": [mail_id], "action": "read"}}
     for name, arguments in (calls | {"mail_unsubscribe": {"id": mail_id}}).items():
@@ -73,7 +80,7 @@ async def test_disconnecting_voids_open_and_scheduled_mail(one):
 async def test_secret_takes_send_away_and_leaves_the_draft(one, secret, kind):
     card = await one.card("mail_compose", **MAIL | secret)
     assert f"This holds {kind}, so I will not send it" in card.text and list(card.buttons) == ["Save draft", "Cancel"]
-    assert ("sending blocked: " + kind,) in one.sql("SELECT outcome FROM audit")
+    assert ("sending blocked: " + CODES[kind],) in one.sql("SELECT outcome FROM audit")
     await one.tap(card, "Save draft")
     assert len(one.gmail.held("drafts")) == 1
 

@@ -132,8 +132,8 @@ async def test_scheduled_reply_waits_while_replies_cannot_be_seen(one):
 
 
 async def test_open_cards_and_scheduled_mails_are_capped(one, monkeypatch):
-    monkeypatch.setattr("tools.core.actions.approvals.MOST_SCHEDULED", 1)
-    monkeypatch.setattr("tools.core.actions.approvals.MOST_OPEN", 1)
+    monkeypatch.setattr("tools.core.actions.card_buttons.MOST_SCHEDULED", 1)
+    monkeypatch.setattr("tools.core.actions.caps.MOST_OPEN", 1)
     await one.approve("mail_compose", **MAIL, **AT_NINE)
     await one.approve("mail_compose", **MAIL | {"body": "Two"}, **AT_NINE)
     assert "scheduled already" in one.last.text

@@ -1,12 +1,13 @@
 """Finding login codes and passwords: a word for a code, tied to a value shaped like one.
 
-The word, the tie and the shape are each worth up to two points, so a weak one needs the others to be strong.
+The word, the tie and the shape each earn points, so a weak one needs the others to be strong.
 """
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from enum import IntEnum
+from typing import NamedTuple
 
 from tools.core.privacy.sealing.scan import LINK, Scan, Word, pattern
 from tools.core.privacy.sealing.words import WordRole
@@ -39,24 +40,48 @@ class _Points(IntEnum):
     STRONG = 2
 
 
+class _Tie(NamedTuple):
+    """How a value stands to a word for a code."""
+
+    # The text between the two.
+    gap: str
+    # The value comes after the word.
+    follows: bool
+    # They are in one sentence.
+    close: bool
+    # The value comes after a colon, a dash or "is".
+    introduced: bool
+    # The value has a line to itself.
+    alone: bool
+    # The sentence says that the one is the other.
+    given: bool
+
+
 def codes(scan: Scan) -> Iterator[str]:
-    nouns = [
-        (noun, points)
-        for noun in scan.all(WordRole.CODE, WordRole.OTP, WordRole.PASSWORD)
-        if (points := _noun_points(scan, noun)) is not None
-    ]
-    for noun, points in nouns:
-        if noun.role is WordRole.PASSWORD and (password := _password(scan, noun, points)):
+    nouns = []
+    for noun in scan.all(WordRole.CODE, WordRole.OTP, WordRole.PASSWORD):
+        points = _noun_points(scan, noun)
+        if points is None:
+            continue
+        is_password = noun.role is WordRole.PASSWORD
+        if is_password and (password := _password(scan, noun, points)):
             yield password
-    # A password is mentioned in passing too often to claim the numbers around it.
-    nouns = [(noun, points) for noun, points in nouns if noun.role is not WordRole.PASSWORD or points is _Points.STRONG]
+        # A password is mentioned in passing too often to claim the numbers around it.
+        if not is_password or points is _Points.STRONG:
+            nouns.append((noun, points))
+    yield from _tied_values(scan, nouns)
+
+
+def _tied_values(scan: Scan, nouns: list[tuple[Word, _Points]]) -> Iterator[str]:
     starts = [noun.start for noun, _ in nouns]
     for value in _values(scan, sorted(starts + [word.start for word in scan.all(*_ACTIONS)])):
-        if (shape := _shape_points(value)) is None:
+        shape = _shape_points(value)
+        if shape is None:
             continue
         place = bisect_left(starts, value.start())
+        nearest = nouns[max(place - 3, 0) : place + 2]
         if _is_entered(scan, value, shape) or any(
-            _is_tied(scan, noun, value, points, shape) for noun, points in nouns[max(place - 3, 0) : place + 2]
+            _is_tied(scan, noun, value, points, shape) for noun, points in nearest
         ):
             yield value[0]
 
@@ -77,24 +102,39 @@ def _noun_points(scan: Scan, noun: Word) -> _Points | None:
     if noun.role is WordRole.OTP:
         return _Points.STRONG
     purposes = (WordRole.ONE_TIME, WordRole.VERIFY) if noun.role is WordRole.PASSWORD else _PURPOSES
-    login, other = _words_apart(scan, noun, *purposes), _words_apart(scan, noun, WordRole.OTHER)
-    if login <= min(other, 2):
+    to_other_thing = _words_apart(scan, noun, WordRole.OTHER)
+    if _words_apart(scan, noun, *purposes) <= min(to_other_thing, 2):
         return _Points.STRONG
-    pressing = scan.near(noun, _REACH, WordRole.UNASKED) or any(
-        scan.beside(word, 40, WordRole.EXPIRY) for word in scan.near(noun, _REACH, WordRole.MINUTES)
-    )
-    if other <= 1 and not (pressing and other):
+    pressing = _is_pressing(scan, noun)
+    if to_other_thing == 0 or (to_other_thing == 1 and not pressing):
         return None
-    if pressing or scan.beside(noun, 80, WordRole.LOGIN, WordRole.VERIFY, WordRole.RESET):
+    if pressing or _speaks_of_a_login(scan, noun):
         return _Points.FAIR
-    if any(scan.beside(word, 25, WordRole.ACCOUNT) for word in scan.near(noun, 100, WordRole.CONFIRM, WordRole.VERIFY)):
-        return _Points.FAIR
+    return _points_by_surroundings(scan, noun)
+
+
+def _is_pressing(scan: Scan, noun: Word) -> bool:
+    """The text says what to do if it was not asked for, or that it expires in minutes."""
+    if scan.near(noun, _REACH, WordRole.UNASKED):
+        return True
+    return any(scan.beside(word, 40, WordRole.EXPIRY) for word in scan.near(noun, _REACH, WordRole.MINUTES))
+
+
+def _speaks_of_a_login(scan: Scan, noun: Word) -> bool:
+    if scan.beside(noun, 80, WordRole.LOGIN, WordRole.VERIFY, WordRole.RESET):
+        return True
+    confirmations = scan.near(noun, 100, WordRole.CONFIRM, WordRole.VERIFY)
+    return any(scan.beside(word, 25, WordRole.ACCOUNT) for word in confirmations)
+
+
+def _points_by_surroundings(scan: Scan, noun: Word) -> _Points | None:
     if scan.between(noun.start - _REACH, noun.start, WordRole.OTHER) or scan.beside(noun, 80, WordRole.OTHER):
         return None
     if scan.between(noun.end, noun.end + 150, WordRole.OTHER):
         return _Points.WEAK
-    supported = scan.near(noun, _REACH, WordRole.SECRECY, WordRole.NOT_YOU, WordRole.ENTER, *_PURPOSES)
-    return _Points.FAIR if supported else _Points.WEAK
+    if scan.near(noun, _REACH, WordRole.SECRECY, WordRole.NOT_YOU, WordRole.ENTER, *_PURPOSES):
+        return _Points.FAIR
+    return _Points.WEAK
 
 
 def _words_apart(scan: Scan, noun: Word, *roles: WordRole) -> int:
@@ -112,39 +152,79 @@ def _shape_points(value: re.Match[str]) -> _Points | None:
     if value["cells"]:
         return _Points.STRONG if any(map(str.isdigit, text)) else _Points.WEAK
     if value["digits"]:
-        groups = [len(group) for group in pattern(r"\d+").findall(text)]
-        if pattern(r"(?:19|20)\d\d(?:\D(?:19|20)\d\d)?|\d+000").fullmatch(text):
-            return _Points.WEAK
-        if 6 <= groups[0] <= 8 or groups in ([3, 3], [2, 2, 2]):
-            return _Points.STRONG
-        return _Points.FAIR if set(groups) in ({4}, {5}, {9}, {10}) or groups == [3, 3, 3] else None
+        return _number_points(text)
     if not 4 <= len(text) <= 48 or pattern(r"\d+-?[a-z]{2,}|\d+[hms]").fullmatch(text):
         return None
     # Promo codes and the names of products are a word, or a word and a number.
-    return _Points.WEAK if pattern(r"[A-Za-z-]+|[A-Za-z]{4,}-?\d{1,4}").fullmatch(text) else _Points.FAIR
+    if pattern(r"[A-Za-z-]+|[A-Za-z]{4,}-?\d{1,4}").fullmatch(text):
+        return _Points.WEAK
+    return _Points.FAIR
+
+
+def _number_points(text: str) -> _Points | None:
+    is_year_or_round = pattern(r"(?:19|20)\d\d(?:\D(?:19|20)\d\d)?|\d+000").fullmatch(text)
+    if is_year_or_round:
+        return _Points.WEAK
+    groups = [len(group) for group in pattern(r"\d+").findall(text)]
+    if 6 <= groups[0] <= 8 or groups in ([3, 3], [2, 2, 2]):
+        return _Points.STRONG
+    if set(groups) in ({4}, {5}, {9}, {10}) or groups == [3, 3, 3]:
+        return _Points.FAIR
+    return None
 
 
 def _is_tied(scan: Scan, noun: Word, value: re.Match[str], points: _Points, shape: _Points) -> bool:
-    start, end = min(noun.end, value.end()), max(noun.start, value.start())
-    if end - start > _REACH or value.start() <= noun.start < value.end():
+    """Whether the value is the code that the noun speaks of."""
+    tie = _tie(scan, noun, value)
+    if tie is None:
         return False
-    gap, follows = scan.prose[start:end], noun.start < value.start()
-    alone, introduced = _is_alone(scan, value), _is_introduced(scan, value)
-    close = len(gap) <= 140 and scan.one_sentence(start, end - 1)
-    if _is_labelled(scan, value) and not (close and (introduced or gap == " #") and shape is _Points.STRONG):
+    if _is_labelled(scan, value) and not _outweighs_a_label(tie, shape):
         return False
-    if follows:
-        given = close and (introduced or not pattern(r"\w\w").search(gap))
-    else:
-        given = close and len(gap) <= 50 and pattern(rf"\W*(?:{_IS}|as\b|als\b|[-–—]|آ)").match(gap) is not None
     if shape is _Points.WEAK:
-        ends = pattern(r"[*\"'`”」】\])]*(?:[.。]|[ \t]*(?:\n|\Z))").match(scan.prose, value.end())
-        offered = (given and (introduced or not follows)) or (alone and follows and (introduced or len(gap) <= 12))
-        return points is _Points.STRONG and offered and (ends is not None or value["digits"] is not None)
-    if given or alone:
-        # "Your code is 4821" needs nothing more.
-        return points + shape + 2 >= _ENOUGH - (2 if value["digits"] and given else 1)
-    return (close or introduced) and points + shape + 1 >= _ENOUGH - close * (shape is _Points.STRONG)
+        return points is _Points.STRONG and _is_handed_over(scan, value, tie)
+    return points + shape + _tie_points(tie, value, shape) >= _ENOUGH
+
+
+def _tie(scan: Scan, noun: Word, value: re.Match[str]) -> _Tie | None:
+    start = min(noun.end, value.end())
+    end = max(noun.start, value.start())
+    if end - start > _REACH or value.start() <= noun.start < value.end():
+        return None
+    gap = scan.prose[start:end]
+    follows = noun.start < value.start()
+    introduced = _is_introduced(scan, value)
+    close = len(gap) <= 140 and scan.one_sentence(start, end - 1)
+    if follows:
+        linked = introduced or not pattern(r"\w\w").search(gap)
+    else:
+        linked = len(gap) <= 50 and pattern(rf"\W*(?:{_IS}|as\b|als\b|[-–—]|آ)").match(gap) is not None
+    return _Tie(gap, follows, close, introduced, alone=_is_alone(scan, value), given=close and linked)
+
+
+def _outweighs_a_label(tie: _Tie, shape: _Points) -> bool:
+    return shape is _Points.STRONG and tie.close and (tie.introduced or tie.gap == " #")
+
+
+def _is_handed_over(scan: Scan, value: re.Match[str], tie: _Tie) -> bool:
+    """A value of a weak shape counts only where the text plainly presents it, and stops after it."""
+    ends_a_sentence = pattern(r"[*\"'`”」】\])]*(?:[.。]|[ \t]*(?:\n|\Z))").match(scan.prose, value.end())
+    if not ends_a_sentence and value["digits"] is None:
+        return False
+    if tie.given and (tie.introduced or not tie.follows):
+        return True
+    return tie.alone and tie.follows and (tie.introduced or len(tie.gap) <= 12)
+
+
+def _tie_points(tie: _Tie, value: re.Match[str], shape: _Points) -> int:
+    if tie.given and value["digits"]:
+        return 4  # "Your code is 4821" needs nothing more.
+    if tie.given or tie.alone:
+        return 3
+    if tie.close and shape is _Points.STRONG:
+        return 2
+    if tie.close or tie.introduced:
+        return 1
+    return 0
 
 
 def _is_entered(scan: Scan, value: re.Match[str], shape: _Points) -> bool:

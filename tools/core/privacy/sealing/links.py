@@ -89,24 +89,40 @@ def _is_personal(link: str) -> bool:
 
 
 def _words_say_so(scan: Scan) -> bool:
+    """Whether the text asks its reader to log in, verify or reset by a personal link nearby."""
     places = [mark.start() for mark in pattern(LINK).finditer(scan.prose)]
     judged = set()
-    choices = [word for noun in scan.all(WordRole.PASSWORD) for word in scan.near(noun, 24, WordRole.CHOOSE)]
-    choices = [word for word in choices if scan.beside(word, 16, WordRole.PASSWORD)]
-    for word in (
-        scan.all(WordRole.RESET, WordRole.VERIFY, WordRole.CONFIRM, WordRole.CONFIRMATION, WordRole.LOGIN) + choices
-    ):
-        after = bisect_left(places, word.start)
-        prominent = word.start <= _OPENING or len(places) <= _FEW or (after <= 2 and len(places) <= 3 * _FEW)
-        if not _asks(scan, word, prominent):
+    for word in _action_words(scan):
+        if not _asks(scan, word, _is_prominent(word, places)):
             continue
-        reach = _REACH * (5 if word.start <= _OPENING else 1)
-        for index in range(max(after - 1, 0), min(after + 2, len(places))):
-            if index not in judged and -_REACH / 2 <= places[index] - word.start <= reach:
-                judged.add(index)
-                if not _is_remedy(scan, places[index]) and _is_personal(scan.links[index]):
-                    return True
+        for index in _links_near(word, places):
+            if index in judged:
+                continue
+            judged.add(index)
+            if not _is_remedy(scan, places[index]) and _is_personal(scan.links[index]):
+                return True
     return False
+
+
+def _action_words(scan: Scan) -> list[Word]:
+    words = scan.all(WordRole.RESET, WordRole.VERIFY, WordRole.CONFIRM, WordRole.CONFIRMATION, WordRole.LOGIN)
+    choices = [word for noun in scan.all(WordRole.PASSWORD) for word in scan.near(noun, 24, WordRole.CHOOSE)]
+    return words + [word for word in choices if scan.beside(word, 16, WordRole.PASSWORD)]
+
+
+def _is_prominent(word: Word, places: list[int]) -> bool:
+    """It opens the text, or the text has few links and it is among the first of them."""
+    if word.start <= _OPENING or len(places) <= _FEW:
+        return True
+    return bisect_left(places, word.start) <= 2 and len(places) <= 3 * _FEW
+
+
+def _links_near(word: Word, places: list[int]) -> list[int]:
+    """Of the link before the word and the two after it, the indexes of those within reach."""
+    reach = 5 * _REACH if word.start <= _OPENING else _REACH
+    after = bisect_left(places, word.start)
+    candidates = range(max(after - 1, 0), min(after + 2, len(places)))
+    return [index for index in candidates if -_REACH / 2 <= places[index] - word.start <= reach]
 
 
 def _asks(scan: Scan, word: Word, prominent: bool) -> bool:
@@ -115,21 +131,30 @@ def _asks(scan: Scan, word: Word, prominent: bool) -> bool:
     vague = word.role in (WordRole.LOGIN, WordRole.VERIFY, WordRole.CHOOSE)
     if not (clear or vague) or _is_remedy(scan, word.start):
         return False
-    for limit in scan.between(
-        word.start - (_REACH if clear else 40), word.end + 2 * _REACH, WordRole.EXPIRY, WordRole.ONE_TIME
-    ):
-        if scan.beside(limit, 50, WordRole.LINK) or (
-            limit.role is WordRole.EXPIRY and scan.beside(limit, 30, WordRole.MINUTES)
-        ):
-            return clear or not scan.beside(word, 60, WordRole.OTHER)
-    if scan.near(word, 2 * _REACH, WordRole.NOTICE) and not (
-        clear and word.role in (WordRole.VERIFY, WordRole.CONFIRM)
-    ):
+    if _link_expires(scan, word, clear):
+        return clear or not scan.beside(word, 60, WordRole.OTHER)
+    clearly_verifies = clear and word.role in (WordRole.VERIFY, WordRole.CONFIRM)
+    if scan.near(word, 2 * _REACH, WordRole.NOTICE) and not clearly_verifies:
         return False
     doubts = scan.near(word, 2 * _REACH, WordRole.UNASKED, WordRole.NOT_YOU)
-    if any(doubt.role is WordRole.UNASKED or scan.beside(doubt, 100, WordRole.IGNORE) for doubt in doubts):
+    if any(_says_to_ignore_it(scan, doubt) for doubt in doubts):
         return True
     return clear and (prominent or bool(doubts))
+
+
+def _link_expires(scan: Scan, word: Word, clear: bool) -> bool:
+    start = word.start - (_REACH if clear else 40)
+    for limit in scan.between(start, word.end + 2 * _REACH, WordRole.EXPIRY, WordRole.ONE_TIME):
+        if scan.beside(limit, 50, WordRole.LINK):
+            return True
+        if limit.role is WordRole.EXPIRY and scan.beside(limit, 30, WordRole.MINUTES):
+            return True
+    return False
+
+
+def _says_to_ignore_it(scan: Scan, doubt: Word) -> bool:
+    """As in "If you did not ask for this" or "If this was not you, ignore it"."""
+    return doubt.role is WordRole.UNASKED or scan.beside(doubt, 100, WordRole.IGNORE)
 
 
 def _is_clear(scan: Scan, word: Word) -> bool:

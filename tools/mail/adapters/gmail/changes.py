@@ -29,11 +29,14 @@ class _History:
 
 
 async def changes(calls: Calls, checkpoint: str | None, since: datetime, older: Sequence[str]) -> MailboxChanges:
-    history = await _history(calls, checkpoint) if checkpoint and checkpoint.isdecimal() else None
-    if history is None:
-        # Taken first, so that whatever happens during the listing is in the next history.
-        profile = await calls.read(Profile, "getProfile")
-        return MailboxChanges(await _listing(calls, await _recent(calls, since), older), profile.history_id, whole=True)
+    if checkpoint and checkpoint.isdecimal() and (history := await _history(calls, checkpoint)):
+        return await _from_history(calls, history, since)
+    # Taken first, so that whatever happens during the listing is in the next history.
+    profile = await calls.read(Profile, "getProfile")
+    return MailboxChanges(await _listing(calls, await _recent(calls, since), older), profile.history_id, whole=True)
+
+
+async def _from_history(calls: Calls, history: _History, since: datetime) -> MailboxChanges:
     touched = list(dict.fromkeys(reversed(history.touched)))
     places, recent = await _places(calls, since, [ref for ref in touched if ref not in history.deleted])
     kept = {place.ref for place in places}

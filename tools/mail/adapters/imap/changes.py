@@ -36,27 +36,49 @@ def compare(
 ) -> tuple[MailboxChanges, Listing]:
     """`told` is what the caller has learnt since `last` in other ways, which may have been overtaken unseen."""
     earlier = last.folders if last else {}
-    before = {ref: entry.place for contents in earlier.values() for ref, entry in contents.entries.items()}
+    before = _by_ref(earlier)
     known = {*before, *older, *told}
     folders = _list(connection, earlier, since, known)
-    now = {ref: entry for contents in folders.values() for ref, entry in contents.entries.items()}
+    now = _by_ref(folders)
+    newest_first = sorted(now.values(), key=lambda entry: entry.received_at, reverse=True)
+    if last is None:
+        changes = MailboxChanges([entry.place for entry in newest_first], secrets.token_hex(8), [], [], whole=True)
+    else:
+        present, changed = _differences(newest_first, before, told, since)
+        gone = sorted(known - now.keys())
+        checkpoint = secrets.token_hex(8) if present or changed or gone else last.checkpoint
+        changes = MailboxChanges(present, checkpoint, changed, gone)
+    return changes, Listing(changes.checkpoint, since, _still_followed(folders, since, set(older)))
 
-    present, changed = [], []
-    for entry in sorted(now.values(), key=lambda entry: entry.received_at, reverse=True):
+
+def _by_ref(folders: Mapping[Box, _Contents]) -> dict[str, Entry]:
+    return {ref: entry for contents in folders.values() for ref, entry in contents.entries.items()}
+
+
+def _differences(
+    entries: Sequence[Entry], before: Mapping[str, Entry], told: Mapping[str, Place], since: datetime
+) -> tuple[list[Place], list[Place]]:
+    """The places that are new, and those that have changed."""
+    present = []
+    changed = []
+    for entry in entries:
         place = entry.place
-        if place.ref not in before and (last is None or entry.received_at >= since):
+        old = before.get(place.ref)
+        if old is None and entry.received_at >= since:
             present.append(place)
-        elif before.get(place.ref) != place or told.get(place.ref, place) != place:
+        elif old is None or old.place != place or told.get(place.ref, place) != place:
             changed.append(place)
-    gone = sorted(known - now.keys()) if last else []
-    checkpoint = last.checkpoint if last and not (present or changed or gone) else secrets.token_hex(8)
+    return present, changed
 
-    followed = {*older, *(ref for ref, entry in now.items() if entry.received_at >= since - _GRACE)}
-    kept = {
-        box: _Contents(contents.status, {ref: entry for ref, entry in contents.entries.items() if ref in followed})
-        for box, contents in folders.items()
-    }
-    return MailboxChanges(present, checkpoint, changed, gone, whole=last is None), Listing(checkpoint, since, kept)
+
+def _still_followed(folders: Mapping[Box, _Contents], since: datetime, older: set[str]) -> dict[Box, _Contents]:
+    followed = {}
+    for box, contents in folders.items():
+        entries = {
+            ref: entry for ref, entry in contents.entries.items() if ref in older or entry.received_at >= since - _GRACE
+        }
+        followed[box] = _Contents(contents.status, entries)
+    return followed
 
 
 def _list(

@@ -1,7 +1,7 @@
 """Fetching and searching across the folders of an IMAP account."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 
 from tools.mail.adapters.imap.connection import Connection
@@ -21,22 +21,24 @@ def fetch(connection: Connection, refs: Sequence[str]) -> dict[str, Fetched | No
     entries: dict[str, Entry] = {}
     for opened, uids in _visit(connection, folders, refs[:BATCH]):
         entries |= {entry.place.ref: entry for entry in opened.entries(uids).values()}
-
-    batch: dict[str, Fetched | None] = {}
-    held = 0
-    for ref in refs[:BATCH]:
-        size = entries[ref].size if ref in entries else 0
-        held += size if size <= LARGEST_MAIL else 0
-        if batch and held > BATCH_BYTES:
-            break
-        batch[ref] = None
-
+    batch: dict[str, Fetched | None] = dict.fromkeys(_one_batch(refs[:BATCH], entries))
     for opened, uids in _visit(connection, folders, [ref for ref in batch if ref in entries]):
         wanted = {uid: entries[str(opened.ref(uid))] for uid in uids}
         for oversized in (False, True):
             some = {uid: entry for uid, entry in wanted.items() if (entry.size > LARGEST_MAIL) == oversized}
             batch |= {fetched.place.ref: fetched for fetched in opened.read(some, headers_only=oversized)}
     return batch
+
+
+def _one_batch(refs: Sequence[str], entries: Mapping[str, Entry]) -> Sequence[str]:
+    """The first ref, and as many more as fit. An oversized mail comes as headers, and takes no room."""
+    held = 0
+    for index, ref in enumerate(refs):
+        if ref in entries and entries[ref].size <= LARGEST_MAIL:
+            held += entries[ref].size
+        if index > 0 and held > BATCH_BYTES:
+            return refs[:index]
+    return refs
 
 
 def search(connection: Connection, query: Query, limit: int) -> list[str]:
@@ -50,18 +52,22 @@ def search(connection: Connection, query: Query, limit: int) -> list[str]:
         terms += ["FROM", text(query.sender)]
     if query.recipient:
         terms += ["OR", "TO", text(query.recipient), "CC", text(query.recipient)]
-
     folders = Folders(connection)
+    boxes = folders.holding(query.folder) if query.folder else folders.mirrored()
     matches: list[Entry] = []
-    for box in folders.holding(query.folder) if query.folder else folders.mirrored():
+    for box in boxes:
         if opened := Opened.if_readable(connection, box):
             matches += opened.entries(opened.newest(terms)[: limit + _SPARE]).values()
-    matches.sort(key=lambda entry: entry.received_at, reverse=True)
-    return [
-        entry.place.ref
-        for entry in matches
-        if (query.after or entry.received_at) <= entry.received_at <= (query.before or entry.received_at)
-    ][:limit]
+    return _newest_within(matches, query)[:limit]
+
+
+def _newest_within(matches: list[Entry], query: Query) -> list[str]:
+    """The server compares whole days only."""
+    if query.after:
+        matches = [entry for entry in matches if entry.received_at >= query.after]
+    if query.before:
+        matches = [entry for entry in matches if entry.received_at <= query.before]
+    return [entry.place.ref for entry in sorted(matches, key=lambda entry: entry.received_at, reverse=True)]
 
 
 def sent_headers(connection: Connection, since: datetime, cursor: str | None) -> tuple[list[Fetched], str | None]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from tools.core.errors import invalid
+from tools.core.text.i18n import tr
 from tools.mail.adapters.imap.connection import Connection, is_refusal
 from tools.mail.provider import MIRRORED, Folder
 
@@ -54,18 +55,22 @@ class Folders:
         self._left_out: set[str] = set()
         listed = []
         for flags, separator, name in connection.client.list_folders():
-            self._separator = separator.decode() if separator else self._separator
+            if separator:
+                self._separator = separator.decode()
             listed.append((name, {flag.lower() for flag in flags}))
         self._flagged = {name: kind for name, flags in listed for flag, kind in _FLAGS.items() if flag in flags}
         # Flagged folders first, so that they are the ones written to.
         for name, flags in sorted(listed, key=lambda row: row[0] not in self._flagged):
-            if b"\\all" in flags and connection.offers("X-GM-EXT-1"):
-                self._boxes[name] = Box(name, Folder.ARCHIVE, all_mail=True)
-            elif flags & _VIRTUAL or name.startswith(self._foreign):
-                self._left_out.add(name.casefold())
-            elif not flags & _UNSELECTABLE and name.upper() != INBOX:
-                self._boxes[name] = self._classify(name)
+            self._add(name, flags)
         self._all_mail = next((box for box in self._boxes.values() if box.all_mail), None)
+
+    def _add(self, name: str, flags: set[bytes]) -> None:
+        if b"\\all" in flags and self._connection.offers("X-GM-EXT-1"):
+            self._boxes[name] = Box(name, Folder.ARCHIVE, all_mail=True)
+        elif flags & _VIRTUAL or name.startswith(self._foreign):
+            self._left_out.add(name.casefold())
+        elif not flags & _UNSELECTABLE and name.upper() != INBOX:
+            self._boxes[name] = self._classify(name)
 
     def named(self, name: str) -> Box | None:
         return self._boxes.get(name)
@@ -85,17 +90,20 @@ class Folders:
         return next(there, None) or Box(self._prefix + _NAMES[kind].split("|")[0], kind)
 
     def label(self, label: str) -> Box:
-        """It may not exist yet."""
+        """The folder that stands for a label. It may not exist yet."""
         label = label.strip()
-        steps = label.split(self._separator)
-        if not label.isprintable() or "*" in label or "%" in label or any(not step.strip(". ") for step in steps):
-            raise invalid("A folder cannot have that name.")
-        name = label if label.startswith(self._prefix) else self._prefix + label
+        self._check_name(label)
+        name = self._prefix + label.removeprefix(self._prefix)
         alike = (box for box in self._boxes.values() if box.name.casefold() == name.casefold())
         box = self.named(name) or next(alike, None) or self._classify(name)
         if not box.own or label.upper() == INBOX or name.casefold() in self._left_out or name.startswith(self._foreign):
-            raise invalid("That is one of the mailbox's special folders, so it cannot be a label.")
+            raise invalid(tr("That is one of the mailbox's special folders, so it cannot be a label."))
         return box
+
+    def _check_name(self, label: str) -> None:
+        has_empty_step = any(not step.strip(". ") for step in label.split(self._separator))
+        if has_empty_step or not label.isprintable() or "*" in label or "%" in label:
+            raise invalid(tr("A folder cannot have that name."))
 
     def make(self, box: Box) -> Box:
         if box.name not in self._boxes:

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 from tools.core.errors import Code, Failure, invalid
+from tools.core.text.i18n import tr
 from tools.mail.adapters.imap.login import ImapLogin, MailServer, Security
 from tools.mail.provider import Outgoing
 
@@ -139,15 +140,7 @@ async def _address(client: "SMTP", mail: Outgoing) -> list[str]:
     addresses = [mail.sender, *mail.recipients]
     if not mail.recipients or not all(map(_is_address, addresses)):
         raise invalid("The mail has no recipient, or an address that cannot be sent to.")
-    options = [f"SIZE={len(mail.raw)}"] if client.supports_extension("size") else []
-    if not mail.raw.isascii() and client.supports_extension("8bitmime"):
-        options.append("BODY=8BITMIME")
-    if not ("".join(addresses).isascii() and mail.raw.partition(b"\r\n\r\n")[0].isascii()):
-        if not client.supports_extension("smtputf8"):
-            raise invalid("The SMTP server cannot send to addresses with letters outside ASCII (it lacks SMTPUTF8).")
-        options.append("SMTPUTF8")
-
-    await client.mail(mail.sender, options=options, encoding="utf-8")
+    await client.mail(mail.sender, options=_options(client, mail), encoding="utf-8")
     refused = []
     for recipient in mail.recipients:
         try:
@@ -160,6 +153,22 @@ async def _address(client: "SMTP", mail: Outgoing) -> list[str]:
     if len(refused) == len(mail.recipients):
         raise Failure(Code.BLOCKED, "The SMTP server refused every recipient.")
     return refused
+
+
+def _options(client: "SMTP", mail: Outgoing) -> list[str]:
+    options = []
+    if client.supports_extension("size"):
+        options.append(f"SIZE={len(mail.raw)}")
+    if not mail.raw.isascii() and client.supports_extension("8bitmime"):
+        options.append("BODY=8BITMIME")
+    headers = mail.raw.partition(b"\r\n\r\n")[0]
+    if not (headers.isascii() and "".join([mail.sender, *mail.recipients]).isascii()):
+        if not client.supports_extension("smtputf8"):
+            raise invalid(
+                tr("The SMTP server cannot send to addresses with letters outside ASCII (it lacks SMTPUTF8).")
+            )
+        options.append("SMTPUTF8")
+    return options
 
 
 def _is_address(address: str) -> bool:

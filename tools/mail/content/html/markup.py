@@ -1,7 +1,7 @@
 """HTML as flat text: what a reader sees, and apart from it what is hidden."""
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from tools.core.text.clean import clean, one_line
 from tools.mail.content.html import dom
@@ -35,6 +35,15 @@ _FILLER = re.compile(
 _TARGET = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _GONE = Look(gone=True, hides_text=True)
 
+_Attributes = dict[str, str | None]
+
+
+class _OpenElement(NamedTuple):
+    node: "LexborNode"
+    tag: str
+    # How the text around it looks.
+    outer: Look
+
 
 def flatten(html: str) -> tuple[str, str]:
     """The visible and the hidden text. Quotations are marked with `>`, as in plain mail."""
@@ -56,68 +65,91 @@ class _Writer:
         self._numbers: list[int | None] = []
 
     def walk(self, node: "LexborNode | None") -> None:
-        seen, hidden, look_of = self.seen, self.hidden, self._sheet.look
+        """With a stack of its own, since a stranger's HTML can be nested deeper than Python recurses."""
         look = Look()
-        open_elements: list[tuple[LexborNode, Look, str, str]] = []
+        open_elements: list[_OpenElement] = []
         while node is not None or open_elements:
             if node is None:
-                node, outer, tag, closing = open_elements.pop()
-                if tag == "a":
-                    self._end_link()
-                elif tag in ("ol", "ul"):
-                    self._numbers.pop()
-                elif tag == "li":
-                    self._bullet = ""
-                if not look.gone:
-                    seen.append(closing)
-                if closing and look.hides_text:
-                    hidden.append(_LINE)
-                look = outer
-            elif (tag := node.tag or "-comment") == "-text":
-                text = node.text_content or ""
-                if not text.isspace() or look.preformatted:
-                    self._write(text, look)
-                else:
-                    (hidden if look.gone else seen).append(" ")
-            elif tag not in _CODE:
-                tag, attributes = tag.removeprefix(dom.PREFIX), node.attributes
-                opening, closing = _AROUND.get(tag, ("", ""))
-                open_elements.append((node, look, tag, closing))
-                outer, look = look, _GONE if tag in _NEVER_SHOWN else look_of(look, tag, attributes)
-                if not look.gone:
-                    seen.append(opening)
-                if look.hides_text and (opening or not outer.hides_text):
-                    hidden.append(_LINE)
-                if tag in ("a", "img", "ol", "ul", "li"):
-                    self._begin(tag, attributes, look)
-                node = node.first_child
+                element = open_elements.pop()
+                self._leave(element, look)
+                look = element.outer
+                node = element.node.next
                 continue
-            node = node.next
+            tag = node.tag or "-comment"
+            if tag == "-text":
+                self._text(node.text_content or "", look)
+                node = node.next
+            elif tag in _CODE:
+                node = node.next
+            else:
+                tag = tag.removeprefix(dom.PREFIX)
+                open_elements.append(_OpenElement(node, tag, look))
+                look = self._enter(tag, node.attributes, look)
+                node = node.first_child
 
-    def _begin(self, tag: str, attributes: dict[str, str | None], look: Look) -> None:
+    def _text(self, text: str, look: Look) -> None:
+        if look.preformatted or not text.isspace():
+            self._write(text, look)
+        elif look.gone:
+            self.hidden.append(" ")
+        else:
+            self.seen.append(" ")
+
+    def _enter(self, tag: str, attributes: _Attributes, outer: Look) -> Look:
+        """Returns how the element's content looks."""
+        look = _GONE if tag in _NEVER_SHOWN else self._sheet.look(outer, tag, attributes)
+        opening, _ = _AROUND.get(tag, ("", ""))
+        if not look.gone:
+            self.seen.append(opening)
+        if look.hides_text and (opening or not outer.hides_text):
+            self.hidden.append(_LINE)
         if tag == "a":
-            self._end_link()
-            target = (attributes.get("href") or "").strip()
-            if not target.isprintable() or " " in target:
-                target = "%20".join(clean(target).replace("\n", "").replace("\t", "").split())
-            self._target = target if _TARGET.match(target) else ""
+            self._begin_link(attributes)
         elif tag == "img":
-            # A picture's description is read only where it is the label of a link.
-            alt = one_line(alt) if (alt := attributes.get("alt")) else ""
-            speck = not {attributes.get("width"), attributes.get("height")}.isdisjoint(("0", "1"))
-            if self._target and not (look.gone or look.invisible or speck):
-                self._write(f" {one_line(alt, 100)} ", Look())
-                self._label_end = len(self.seen)
-            elif alt:
-                self.hidden.append(f"{_LINE}{alt}{_LINE}")
-        elif tag != "li":
-            start = attributes.get("start") or ""
-            self._numbers.append(None if tag == "ul" else int(start[:9]) if start.isdecimal() else 1)
-        elif not look.gone:
-            number = self._numbers[-1] if self._numbers else None
-            self._bullet = "- " if number is None else f"{number}. "
-            if number is not None:
-                self._numbers[-1] = number + 1
+            self._picture(attributes, look)
+        elif tag in ("ol", "ul"):
+            self._numbers.append(_first_number(tag, attributes))
+        elif tag == "li" and not look.gone:
+            self._begin_item()
+        return look
+
+    def _leave(self, element: _OpenElement, look: Look) -> None:
+        if element.tag == "a":
+            self._end_link()
+        elif element.tag in ("ol", "ul"):
+            self._numbers.pop()
+        elif element.tag == "li":
+            self._bullet = ""
+        _, closing = _AROUND.get(element.tag, ("", ""))
+        if not look.gone:
+            self.seen.append(closing)
+        if closing and look.hides_text:
+            self.hidden.append(_LINE)
+
+    def _begin_link(self, attributes: _Attributes) -> None:
+        self._end_link()
+        target = (attributes.get("href") or "").strip()
+        if not target.isprintable() or " " in target:
+            target = "%20".join(clean(target).replace("\n", "").replace("\t", "").split())
+        if _TARGET.match(target):
+            self._target = target
+
+    def _picture(self, attributes: _Attributes, look: Look) -> None:
+        """A picture's description is read only where it is the label of a link."""
+        alt = one_line(attributes.get("alt") or "")
+        is_speck = attributes.get("width") in ("0", "1") or attributes.get("height") in ("0", "1")
+        if self._target and not (look.gone or look.invisible or is_speck):
+            self._write(f" {one_line(alt, 100)} ", Look())
+            self._label_end = len(self.seen)
+        elif alt:
+            self.hidden.append(f"{_LINE}{alt}{_LINE}")
+
+    def _begin_item(self) -> None:
+        if self._numbers and (number := self._numbers[-1]) is not None:
+            self._bullet = f"{number}. "
+            self._numbers[-1] = number + 1
+        else:
+            self._bullet = "- "
 
     def _write(self, text: str, look: Look) -> None:
         if not look.preformatted:
@@ -148,7 +180,17 @@ class _Writer:
             self.seen[end - 1] += f" {target} "
         elif _bare(label) != _bare(target):
             last = self.seen[end - 1]
-            self.seen[end - 1] = f"{last.rstrip()} ({target}){' ' * last[-1:].isspace()}"
+            space = " " if last[-1:].isspace() else ""
+            self.seen[end - 1] = f"{last.rstrip()} ({target}){space}"
+
+
+def _first_number(tag: str, attributes: _Attributes) -> int | None:
+    if tag == "ul":
+        return None
+    start = attributes.get("start") or ""
+    if start.isdecimal():
+        return int(start[:9])
+    return 1
 
 
 def _bare(address: str) -> str:
@@ -160,19 +202,32 @@ def _lines(pieces: list[str]) -> str:
     written: list[str] = []
     depth = 0
     for marks, text in zip(parts[1::2], parts[2::2], strict=True):
-        before = depth
+        depth_before = depth
         depth += marks.count(_QUOTE) - marks.count(_UNQUOTE)
-        text = " ".join(text.split()) if "  " in text or not text.isprintable() else text.strip()
+        if "  " in text or not text.isprintable():
+            text = " ".join(text.split())
+        text = text.strip()
         if not text:
             continue
-        if written and _CELL in marks and _ROW not in marks and depth == before:
-            written.append(" |" * marks.count(_CELL) + " ")
+        if written:
+            written.append(_separator(marks, depth_before, depth))
         else:
-            if written:
-                # A `<br>` that ends a block adds no line.
-                blank = _PARAGRAPH in marks or "\n" in marks[1:]
-                written.append(f"\n{'>' * min(before, depth, MAX_QUOTE_DEPTH)}\n" if blank else "\n")
-            if depth:
-                written.append(">" * min(depth, MAX_QUOTE_DEPTH) + " ")
+            written.append(_indent(depth))
         written.append(text)
     return "".join(written).replace(_KEPT_SPACE, " ")
+
+
+def _separator(marks: str, depth_before: int, depth: int) -> str:
+    if _CELL in marks and _ROW not in marks and depth == depth_before:
+        return " |" * marks.count(_CELL) + " "
+    # A `<br>` that ends a block adds no line.
+    if _PARAGRAPH in marks or "\n" in marks[1:]:
+        blank_line = _indent(min(depth_before, depth)).rstrip()
+        return f"\n{blank_line}\n{_indent(depth)}"
+    return f"\n{_indent(depth)}"
+
+
+def _indent(depth: int) -> str:
+    if depth == 0:
+        return ""
+    return ">" * min(depth, MAX_QUOTE_DEPTH) + " "

@@ -101,16 +101,21 @@ class Sheet:
     def _style(self, tag: str, attributes: Mapping[str, str | None]) -> dict[str, str]:
         ranked = {name: (False, 0, 0, value) for name, value in _hints(tag, attributes).items()}
         if self._rules:
-            names = [f".{name}" for name in (attributes.get("class") or "").lower().split()[:MAX_CLASSES]]
-            if identifier := attributes.get("id"):
-                names.append(f"#{identifier.lower()}")
-            for selector in (tag, *names, *[tag + name for name in names]):
+            for selector in _selectors(tag, attributes):
                 for name, rule in self._rules.get(selector, {}).items():
                     ranked[name] = max(ranked.get(name, rule), rule)
         for name, (value, important) in _declarations(attributes.get("style") or "").items():
             if important or name not in ranked or not ranked[name][0]:
                 ranked[name] = (important, 0, 0, value)
         return {name: rule[3] for name, rule in ranked.items()}
+
+
+def _selectors(tag: str, attributes: Mapping[str, str | None]) -> list[str]:
+    """The simple selectors that match an element."""
+    names = [f".{name}" for name in (attributes.get("class") or "").lower().split()[:MAX_CLASSES]]
+    if identifier := attributes.get("id"):
+        names.append(f"#{identifier.lower()}")
+    return [tag, *names, *(tag + name for name in names)]
 
 
 def _hints(tag: str, attributes: Mapping[str, str | None]) -> dict[str, str]:
@@ -142,60 +147,89 @@ def _declarations(css: str) -> Declarations:
     found: Declarations = {}
     for declaration in css.split(";"):
         name, _, value = declaration.partition(":")
-        if (name := name.strip()) in _PROPERTIES:
-            value, important, _ = value[:200].partition("!")
-            if name == "font" and (size := _FONT_SIZE.search(value)):
-                name, value = "font-size", size[1]
-            elif name == "background-color":
-                name = "background"
-            elif name == "background" and ("url(" in value or "gradient(" in value):
-                name = "background-image"
-            if important or name not in found or not found[name][1]:
-                found[name] = (value.strip(), bool(important))
+        name = name.strip()
+        if name not in _PROPERTIES:
+            continue
+        value, important, _ = value[:200].partition("!")
+        name, value = _longhand(name, value)
+        if important or name not in found or not found[name][1]:
+            found[name] = (value.strip(), bool(important))
     return found
+
+
+def _longhand(name: str, value: str) -> tuple[str, str]:
+    """The one property of a shorthand that matters here. `background` stands for its colour."""
+    if name == "font" and (size := _FONT_SIZE.search(value)):
+        return "font-size", size[1]
+    if name == "background-color":
+        return "background", value
+    if name == "background" and ("url(" in value or "gradient(" in value):
+        return "background-image", value
+    return name, value
 
 
 def _inherit(parent: Look, style: dict[str, str]) -> Look:
     if not style:
         return parent
-    _, invisible, size, colour, background, preformatted, _ = parent
     if _is_gone(style):
         return Look(gone=True, hides_text=True)
+    _, invisible, size, colour, _, preformatted, _ = parent
     if (value := style.get("visibility")) in ("hidden", "collapse", "visible"):
         invisible = value != "visible"
     if (value := style.get("font-size", "inherit")) != "inherit":
         size = _pixels(value, size, 16)
     if (value := style.get("color", "inherit")) not in ("inherit", "currentcolor"):
         colour = _colour(value)
-    if style.get("background-image", "none") != "none":
-        background = None
-    elif (value := style.get("background", "none")) not in ("none", "inherit", "initial", "unset", ""):
-        painted = _colour(value)
-        background = background if painted == _CLEAR else painted
     if value := style.get("white-space", ""):
         preformatted = value.startswith("pre")
-    blends = colour == _CLEAR and background is not None
+    background = _background(parent, style)
+    hides_text = invisible or _blends(colour, background) or size < SMALLEST_FONT
+    return Look(False, invisible, size, colour, background, preformatted, hides_text)
+
+
+def _background(parent: Look, style: dict[str, str]) -> Colour | None:
+    """None where it is not one known colour."""
+    if style.get("background-image", "none") != "none":
+        return None
+    value = style.get("background", "none")
+    if value in ("none", "inherit", "initial", "unset", ""):
+        return parent.background
+    painted = _colour(value)
+    if painted == _CLEAR:
+        return parent.background
+    return painted
+
+
+def _blends(colour: Colour | None, background: Colour | None) -> bool:
     if colour and background:
-        blends = max(abs(colour[0] - background[0]), abs(colour[1] - background[1]), abs(colour[2] - background[2])) < 9
-    return Look(False, invisible, size, colour, background, preformatted, invisible or blends or size < SMALLEST_FONT)
+        return all(abs(colour[channel] - background[channel]) < 9 for channel in range(3))
+    return colour == _CLEAR and background is not None
 
 
 def _is_gone(style: dict[str, str]) -> bool:
-    for name, value in style.items():
-        if name == "display":
-            gone = value == "none"
-        elif name == "opacity":
-            gone = _pixels(value, 1, 1) < 0.06
-        elif name in _OFFSETS:
-            placed = name.startswith(("margin", "text")) or style.get("position", "static") != "static"
-            gone = placed and "-" in value and any(_pixels(side, 16, 0) <= OFF_SCREEN for side in value.split())
-        elif name.startswith("overflow"):
-            gone = value != "visible" and any(_pixels(style[size], 1000, 1000) <= 1 for size in _SIZES if size in style)
-        else:
-            gone = name in ("transform", "clip", "clip-path") and _COLLAPSED.search(value) is not None
-        if gone:
-            return True
-    return False
+    return any(_removes(name, value, style) for name, value in style.items())
+
+
+def _removes(name: str, value: str, style: dict[str, str]) -> bool:
+    """Whether this declaration takes the element out of sight."""
+    if name == "display":
+        return value == "none"
+    if name == "opacity":
+        return _pixels(value, 1, 1) < 0.06
+    if name in _OFFSETS:
+        takes_effect = name.startswith(("margin", "text")) or style.get("position", "static") != "static"
+        return takes_effect and _is_off_screen(value)
+    if name.startswith("overflow"):
+        return value != "visible" and _has_no_room(style)
+    return name in ("transform", "clip", "clip-path") and _COLLAPSED.search(value) is not None
+
+
+def _is_off_screen(offsets: str) -> bool:
+    return "-" in offsets and any(_pixels(side, 16, 0) <= OFF_SCREEN for side in offsets.split())
+
+
+def _has_no_room(style: dict[str, str]) -> bool:
+    return any(_pixels(style[size], 1000, 1000) <= 1 for size in _SIZES if size in style)
 
 
 def _pixels(value: str, base: float, unknown: float) -> float:

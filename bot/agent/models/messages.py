@@ -1,0 +1,76 @@
+"""A conversation's messages in our own terms. They are stored in this form, so the stored names never change."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tools.core.tool import Json
+
+
+class _Part(BaseModel):
+    # Further fields are the provider's, and go back to it as they came.
+    model_config = ConfigDict(
+        frozen=True, extra="allow", validate_by_name=True, serialize_by_alias=True, defer_build=True
+    )
+
+
+class TextPart(_Part):
+    type: Literal["text"] = "text"
+    text: str
+
+
+class ToolCall(_Part):
+    type: Literal["tool_use"] = "tool_use"
+    id: str
+    name: str
+    arguments: Json = Field(validation_alias="input", serialization_alias="input")
+
+
+class ToolResult(_Part):
+    type: Literal["tool_result"] = "tool_result"
+    call_id: str = Field(validation_alias="tool_use_id", serialization_alias="tool_use_id")
+    content: str
+    is_error: bool = False
+
+
+class FilePointer(_Part):
+    """Stands in the history for the heavy file of an inbox row. No adapter ever gets one."""
+
+    type: Literal["capture"] = "capture"
+    input: int
+
+
+class Media(_Part):
+    """A picture or a PDF. It takes the place of a `FilePointer` for one request, and is not stored."""
+
+    type: Literal["media"] = "media"
+    media_type: str
+    base64: str = Field(repr=False)
+
+
+class ProviderPart(_Part):
+    """Anything else that a provider sent, such as the model's thinking. Only its adapter reads it."""
+
+    type: str
+
+
+_KnownPart = Annotated[TextPart | ToolCall | ToolResult | FilePointer | Media, Field(discriminator="type")]
+Part = TextPart | ToolCall | ToolResult | FilePointer | Media | ProviderPart
+Speaker = Literal["user", "assistant"]
+
+
+class ModelMessage(BaseModel, frozen=True, defer_build=True):
+    role: Speaker
+    content: list[Annotated[_KnownPart | ProviderPart, Field(union_mode="left_to_right")]]
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [part for part in self.content if isinstance(part, ToolCall)]
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.content if isinstance(part, TextPart))
+
+
+def user_text(text: str) -> ModelMessage:
+    return ModelMessage(role="user", content=[TextPart(text=text)])

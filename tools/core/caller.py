@@ -1,0 +1,87 @@
+"""Who calls a tool, and what each kind of caller may do. This is the one place for the door's rules."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from tools.core.errors import Code, Failure
+
+DOOR_SCOPES = (
+    "documents:read",
+    "documents:write",
+    "calendar:read",
+    "calendar:write",
+    "reminders:read",
+    "reminders:write",
+    "mail:read",
+    "mail:write",
+)
+# The caller's name on cards that code suggests from mail.
+FROM_MAIL = "mail"
+
+
+class Origin(StrEnum):
+    COMMAND = "command"
+    CHAT = "chat"
+    ROUTINE = "routine"
+    DOOR = "door"
+
+
+@dataclass(frozen=True)
+class Rights:
+    """What holds for every caller of one origin."""
+
+    # The only scopes that it can hold. None is all.
+    scopes: tuple[str, ...] | None = None
+    # To whom a mail went, and samples of what the owner writes to them.
+    sees_recipients: bool = True
+    # What its own cards say. A card can tell more than a token may read, such as whom a reply goes to.
+    sees_cards: bool = True
+    # Putting a message in the chat other than by proposing a card.
+    posts_to_chat: bool = True
+    # What it writes counts as outside text.
+    is_outsider: bool = False
+
+
+_OWN = Rights()
+_DOOR = Rights(scopes=DOOR_SCOPES, sees_recipients=False, sees_cards=False, posts_to_chat=False, is_outsider=True)
+
+
+@dataclass(frozen=True)
+class Caller:
+    origin: Origin
+    # Idempotency keys and cards belong to this name.
+    name: str
+    # When the owner wrote the request, which may be long before it is served.
+    written_at: datetime
+    read_outside: bool = False
+    # None grants every scope that its origin can hold.
+    scopes: frozenset[str] | None = None
+    # The folder of notes that it is confined to.
+    note_prefix: str | None = None
+    # The ids of the calendars that it is confined to.
+    calendars: frozenset[str] | None = None
+    # Whether it may learn more of an event than a listing shows.
+    event_details: bool = True
+
+    @property
+    def rights(self) -> Rights:
+        if self.origin == Origin.DOOR:
+            return _DOOR
+        return _OWN
+
+    def holds(self, scope: str | None) -> bool:
+        if scope is None:
+            return True
+        return all(allowed is None or scope in allowed for allowed in (self.rights.scopes, self.scopes))
+
+    def require(self, scope: str | None) -> None:
+        if not self.holds(scope):
+            raise Failure(Code.DENIED, f"This needs the scope {scope}.")
+
+
+def door_token_name(caller_name: str) -> str | None:
+    """The name of the door token behind a stored caller, which is `door:<name>#<number>`. None for any other."""
+    if not caller_name.startswith("door:"):
+        return None
+    return caller_name.removeprefix("door:").partition("#")[0]
