@@ -262,7 +262,8 @@ def imap_of(settings: Settings) -> Imap | None:
     imap_url, smtp_url = settings.mail_servers
     if not (settings.mail_address and settings.mail_password and imap_url):
         return None
-    password, authority = settings.mail_password.get_secret_value(), settings.mail_auth_server
+    password = settings.mail_password.get_secret_value()
+    authority = settings.mail_auth_server
     return Imap(MailLogin(settings.mail_address, password, imap_url, smtp_url, authority, settings.mail_username))
 
 

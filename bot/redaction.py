@@ -12,7 +12,9 @@ _SHORTEST = 8
 
 def _as_typed(secret: str) -> str:
     """An app password is shown, and so pasted, in groups of four."""
-    return " ?".join(re.findall("....", secret)) if re.fullmatch("[a-z]{16}", secret) else re.escape(secret)
+    if re.fullmatch("[a-z]{16}", secret):
+        return " ?".join(re.findall("....", secret))
+    return re.escape(secret)
 
 
 class Redactor:

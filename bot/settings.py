@@ -65,7 +65,9 @@ def host_of(url: str) -> str:
 
 def _listening(host: str) -> str:
     try:
-        return "127.0.0.1" if host.lower() == "localhost" else str(ipaddress.ip_address(host.strip("[]")))
+        if host.lower() == "localhost":
+            return "127.0.0.1"
+        return str(ipaddress.ip_address(host.strip("[]")))
     except ValueError:
         raise ValueError("must be an IP address of this machine, like 127.0.0.1") from None
 
@@ -115,7 +117,9 @@ def _address(address: str) -> str:
 def _app_password(password: SecretStr) -> SecretStr:
     """Google and Yahoo show theirs in four groups, and the spaces are no part of it."""
     typed = password.get_secret_value()
-    return SecretStr("".join(typed.split())) if re.fullmatch(r"(?:[a-z]{4}\s+){3}[a-z]{4}", typed) else password
+    if not re.fullmatch(r"(?:[a-z]{4}\s+){3}[a-z]{4}", typed):
+        return password
+    return SecretStr("".join(typed.split()))
 
 
 def expanded(typed: str | Path) -> Path:
@@ -228,7 +232,9 @@ class Settings(DoorClientSettings):
 
     @property
     def feeds(self) -> list[str]:
-        return self.calendar_feeds.get_secret_value().split() if self.calendar_feeds else []
+        if not self.calendar_feeds:
+            return []
+        return self.calendar_feeds.get_secret_value().split()
 
     @property
     def secrets(self) -> list[str]:
@@ -236,7 +242,9 @@ class Settings(DoorClientSettings):
 
     @property
     def zone(self) -> ZoneInfo:
-        return ZoneInfo(self.timezone) if self.timezone else host_zone()
+        if not self.timezone:
+            return host_zone()
+        return ZoneInfo(self.timezone)
 
 
 def child_environment() -> dict[str, str]:

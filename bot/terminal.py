@@ -52,7 +52,8 @@ class TerminalChannel:
         loop.call_soon_threadsafe(self._lines.put_nowait, None)
 
     def _incoming(self, line: str) -> Incoming:
-        key, now = _new_ref(), self._clock.now()
+        key = _new_ref()
+        now = self._clock.now()
         if button_id := {str(number): button_id for number, button_id in enumerate(self._choices, 1)}.get(line):
             return Incoming(key=key, sent_at=now, text=button_id, tap=key)
         if not COMMAND.fullmatch(line):
@@ -82,7 +83,8 @@ class TerminalChannel:
         print(plain(join(*spelled)))
         buttons = [button for row in keyboard for button in row]
         if buttons or ref == self._choices_ref:
-            self._choices, self._choices_ref = [button_id for _, button_id in buttons], ref
+            self._choices = [button_id for _, button_id in buttons]
+            self._choices_ref = ref
         if buttons:
             print("  ".join(f"[{number}] {label}" for number, (label, _) in enumerate(buttons, 1)))
         print(flush=True)

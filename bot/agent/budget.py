@@ -55,7 +55,9 @@ def _parse_dollars(typed: str) -> float:
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:.2f}" if round(amount, 2) == round(amount, 6) else f"${amount:.6f}".rstrip("0")
+    if round(amount, 2) == round(amount, 6):
+        return f"${amount:.2f}"
+    return f"${amount:.6f}".rstrip("0")
 
 
 class Budget:

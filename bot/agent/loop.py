@@ -202,7 +202,8 @@ class Loop:
         return False
 
     async def _use_tools(self, turn: Turn) -> bool:
-        calls, started = steps.calls_of(turn), time.monotonic()
+        calls = steps.calls_of(turn)
+        started = time.monotonic()
         async with self._working(0):
             answers = await self._dispatcher.run(turn.caller, calls)
         turn.progress.seconds += time.monotonic() - started

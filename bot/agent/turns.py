@@ -226,7 +226,8 @@ class Turns(Worker):
                     await request.show(tx, tr("Stopped."))
                 else:
                     await request.show(tx, tr("I am not working on anything."))
-            self._failures, self._retry_at = 0, None
+            self._failures = 0
+            self._retry_at = None
             self._signal.set()
 
     async def _on_new(self, request: Request) -> None:

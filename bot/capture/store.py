@@ -28,8 +28,13 @@ async def put(tx: Tx, message: Input, content: Content, sources: Sequence[str]) 
     assert message.incoming.file is not None
     await tx.run(
         "INSERT OR REPLACE INTO captures VALUES (?, ?, NULL, ?, ?, ?, ?, ?)",
-        *(message.id, message.incoming.file.id, content.weight, json.dumps(list(sources))),
-        *(content.text, content.media_type, content.media),
+        message.id,
+        message.incoming.file.id,
+        content.weight,
+        json.dumps(list(sources)),
+        content.text,
+        content.media_type,
+        content.media,
     )
 
 
@@ -54,7 +59,9 @@ async def plan(db: Reader, batch: Sequence[Input]) -> tuple[list[Input], Input |
 async def take(db: Reader, message: Input) -> Taken | None:
     sql = "SELECT iif(media IS NULL AND length(text) <= ?, text, NULL), sources FROM captures WHERE input = ?"
     row = await db.one(sql, SHORT, message.id) if message.incoming.file else None
-    return Taken(message.id, row[0], json.loads(row[1])) if row else None
+    if not row:
+        return None
+    return Taken(message.id, row[0], json.loads(row[1]))
 
 
 async def hold(tx: Tx, turn: int, inputs: Sequence[int]) -> None:

@@ -74,7 +74,8 @@ class Delivery(Worker):
             async with self._db.write() as tx:
                 await outbox.withdraw(tx, row.message)
             return
-        text, late = row.body.text, row.body.late
+        text = row.body.text
+        late = row.body.late
         if late and self._clock.now() > late.after:
             text = join(text, "\n", Span(late.note, (Style.ITALIC,)))
         parts = self._channel.split(text)[row.parts_sent :]

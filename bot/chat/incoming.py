@@ -49,7 +49,9 @@ class Incoming(BaseModel, frozen=True):
 
     @property
     def own_words(self) -> str:
-        return "" if self.forwarded else "\n".join(filter(None, [self.text, self.spoken]))
+        if self.forwarded:
+            return ""
+        return "\n".join(filter(None, [self.text, self.spoken]))
 
     @property
     def others_words(self) -> str:

@@ -93,7 +93,9 @@ def _inline(node: "Node") -> Text:
         url = str(node.attrs.get("href") or node.attrs.get("src") or "")
         title = f" ({node.attrs['title']})" if node.attrs.get("title") else ""
         return join(*(replace(span, url=url or None) for span in inner or join(url)), title)
-    return _styled(inner, _STYLES[node.type]) if node.type in _STYLES else inner
+    if node.type not in _STYLES:
+        return inner
+    return _styled(inner, _STYLES[node.type])
 
 
 def _children(node: "Node") -> Iterator[Text]:

@@ -30,7 +30,8 @@ class Presence:
 
     async def run(self, delay: float) -> None:
         await asyncio.sleep(delay)
-        drafted, typed_at = "", -TYPING_EVERY
+        drafted = ""
+        typed_at = -TYPING_EVERY
         # A failure ends it: these are a courtesy, and must not use up the rate that messages need.
         with suppress(Failure):
             while True:

@@ -123,7 +123,8 @@ class Router(Worker):
 
     async def _settle(self, served: Input) -> str | None:
         """Serve an input so that it ends done, and return the notice for its tap."""
-        notice, complaint = None, None
+        notice = None
+        complaint = None
         try:
             notice = await self._handle(served)
         except _AlreadyTapped:

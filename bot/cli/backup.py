@@ -87,7 +87,8 @@ def backup(root: Path, file: Path, *, tokens: bool) -> str:
         if not workspace.database.exists():
             raise StartError(f"WORKSPACE_DIR ({root}) holds no database, so there is nothing to back up.")
         with TemporaryDirectory(dir=file.parent, prefix=".backup-") as folder:
-            copy, draft = Path(folder) / "copy.db", Path(folder) / "backup.zip"
+            copy = Path(folder) / "copy.db"
+            draft = Path(folder) / "backup.zip"
             with closing(sqlite3.connect(workspace.database)) as live, closing(sqlite3.connect(copy)) as db:
                 marked = live.execute("SELECT value FROM marks WHERE name = ?", [upkeep.IDENTITY]).fetchone()
                 _require_replaceable(file, identity := marked[0].encode() if marked else b"")
@@ -107,7 +108,10 @@ def backup(root: Path, file: Path, *, tokens: bool) -> str:
                     raise zipfile.BadZipFile("it does not read back as it was written")
             draft.replace(file)
         size = file.stat().st_size // 1000
-    held = "It holds your Google and door tokens." if tokens else "It holds no tokens; --tokens adds them."
+    if tokens:
+        held = "It holds your Google and door tokens."
+    else:
+        held = "It holds no tokens; --tokens adds them."
     return f"Backed up {root} to {file} ({size:,} kB), and verified. {held}"
 
 

@@ -48,7 +48,8 @@ async def model(settings: Settings, *, small: bool = False) -> str:
 
 
 async def google(settings: Settings) -> str:
-    client, http = google_client(settings), Http()
+    client = google_client(settings)
+    http = Http()
     assert client is not None
     try:
         if not await OAuth(client, http).knows_client():

@@ -34,9 +34,11 @@ Check = tuple[str, Awaitable[str]]
 
 async def examine(settings: Settings, clock: Clock) -> bool:
     """Print a line for each subject, and return whether all is well. Nothing in the workspace is changed."""
-    workspace, http, redact = Workspace(settings.workspace_dir), Http(), Redactor(settings.secrets)
+    workspace = Workspace(settings.workspace_dir)
+    http = Http()
+    redact = Redactor(settings.secrets)
     with TemporaryDirectory() as scratch:
-        # An account notes a dead link in the database that it is given.
+        # An account notes a dead token in the database that it is given.
         async with open_database(Path(scratch) / "scratch.db", clock) as db:
             try:
                 account = gmail_account(settings, workspace, db, http)
@@ -88,7 +90,8 @@ def _require_private(*paths: Path) -> list[str]:
 
 
 def _settings(settings: Settings) -> str:
-    faults, known = _require_private(ENV_FILE), [name.upper() for name in Settings.model_fields]
+    faults = _require_private(ENV_FILE)
+    known = [name.upper() for name in Settings.model_fields]
     for name in env_file():
         if name.upper() not in known and (meant := difflib.get_close_matches(name.upper(), known, 1, 0.85)):
             faults.append(f"{name} in {ENV_FILE} is no setting: write {meant[0]}.")
@@ -131,7 +134,9 @@ async def _telegram(settings: Settings, workspace: Workspace) -> str:
 
 
 async def _model(settings: Settings) -> str:
-    return await checks.model(settings) if settings.anthropic_api_key else "No key, so only commands work."
+    if settings.anthropic_api_key:
+        return await checks.model(settings)
+    return "No key, so only commands work."
 
 
 async def _mail(settings: Settings, mailbox: Mailbox) -> str:

@@ -48,7 +48,8 @@ _OUTCOMES = {
 
 async def transfer(root: Path, clock: Clock, direction: str, folder: Path, *, overwrite: bool) -> bool:
     """Return whether every file made it."""
-    importing, folder = direction == "import", folder.expanduser()
+    importing = direction == "import"
+    folder = folder.expanduser()
     try:
         if not folder.is_dir() and (importing or folder.exists()):
             raise StartError(f"{folder} is not a folder.")

@@ -54,7 +54,9 @@ def _doctor(_: argparse.Namespace) -> int:
 
     settings = load_settings()
     log_to_stderr(Redactor(settings.secrets), logging.ERROR)
-    return 0 if asyncio.run(examine(settings, SystemClock())) else 1
+    if asyncio.run(examine(settings, SystemClock())):
+        return 0
+    return 1
 
 
 def _add_backup(parser: argparse.ArgumentParser) -> None:
@@ -130,7 +132,8 @@ def _mcp(_: argparse.Namespace) -> None:
 
 
 def _serve(arguments: argparse.Namespace) -> None:
-    command, settings = arguments.command, load_settings()
+    command = arguments.command
+    settings = load_settings()
     guided = command is None and sys.stdin is not None and sys.stdin.isatty()
     if command == "setup" or (guided and _is_first_start(settings)):
         from bot.cli.setup import run_setup

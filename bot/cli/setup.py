@@ -73,7 +73,8 @@ def _ask_mailbox(known: str | None) -> None:
     if not address:
         return
     named = mail_provider(address) or _ask(f"Its provider ({', '.join(MAIL_PRESETS)} or other)", "IMAP_URL")
-    given, questions = {"MAIL_ADDRESS": address}, {}
+    given = {"MAIL_ADDRESS": address}
+    questions = {}
     if preset := next((servers for name, (servers, _) in MAIL_PRESETS.items() if name.lower() == named.lower()), None):
         print(f"Make an app password in your {named} account's security settings.")
         given |= dict(zip(("IMAP_URL", "SMTP_URL"), preset, strict=True))
@@ -143,7 +144,8 @@ def _save(answers: dict[str, str]) -> None:
 
 
 async def _pair(settings: Settings) -> int:
-    code, token = secrets.token_urlsafe(16), checks.bot_token(settings)
+    code = secrets.token_urlsafe(16)
+    token = checks.bot_token(settings)
     try:
         username = await pairing.bot_username(token, settings.telegram_base_url)
         print(

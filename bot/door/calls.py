@@ -124,7 +124,8 @@ async def _list(visit: Visit, asked: Asked) -> Tools:
 
 
 async def _call(visit: Visit, asked: ToolCall) -> ToolResult:
-    tool, arguments = visit.services.toolbox.get(asked.name), dict(asked.body)
+    tool = visit.services.toolbox.get(asked.name)
+    arguments = dict(asked.body)
     if tool is None or not _reachable(tool):
         raise Failure(Code.NOT_FOUND, "There is no such tool.")
     visit.context.caller.require(tool.scope)

@@ -114,7 +114,8 @@ def _fitting(found: Sequence[Note]) -> int:
 
 
 async def _list(visit: Visit, asked: Listing) -> Documents:
-    db, prefix = visit.services.db.read, notes.overlap(asked.prefix, visit.context.caller.note_prefix)
+    db = visit.services.db.read
+    prefix = notes.overlap(asked.prefix, visit.context.caller.note_prefix)
     query = ["documents", notes.folder(asked.prefix)]
     after = notes.Position(*visit.verify(query, asked.after)) if asked.after else None
     if prefix is None:
@@ -131,13 +132,16 @@ async def _list(visit: Visit, asked: Listing) -> Documents:
 
 
 async def _changes(visit: Visit, asked: Feed) -> DocumentChanges:
-    db, (wanted, seq) = visit.services.db.read, visit.verify(_FEED, asked.cursor)
-    newest, prefix = await notes.anchor(db), notes.overlap(wanted, visit.context.caller.note_prefix)
+    db = visit.services.db.read
+    wanted, seq = visit.verify(_FEED, asked.cursor)
+    newest = await notes.anchor(db)
+    prefix = notes.overlap(wanted, visit.context.caller.note_prefix)
     if seq > newest:
         raise cursors.expired()  # An older database has been restored.
     found = await notes.changes(db, seq, asked.limit + 1, prefix) if prefix else []
     shown = found[: _fitting(found[: asked.limit])]
-    more, reached = len(shown) < len(found), shown[-1].seq if shown else seq
+    more = len(shown) < len(found)
+    reached = shown[-1].seq if shown else seq
     return DocumentChanges(
         items=[Tombstone(id=note.id) if note.deleted else DocumentUpsert(**_fields(note)) for note in shown],
         next_cursor=visit.sign(_FEED, [wanted, reached if more else max(reached, newest)], FEED_LASTS),
@@ -166,7 +170,9 @@ async def _delete(visit: Visit, asked: Deletion) -> Accepted:
     return await _propose(visit, "note_delete", asked.target, asked.key)
 
 
-_READ, _WRITE, _ONE = "documents:read", "documents:write", "/documents/{id}"
+_READ = "documents:read"
+_WRITE = "documents:write"
+_ONE = "/documents/{id}"
 ROUTES = [
     Route("GET", "/documents", _READ, "List notes, the last changed first", Listing, _list, Documents),
     Route("POST", "/documents", _WRITE, "Propose a new note", Creation, _create, Accepted, 202),

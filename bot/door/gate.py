@@ -51,7 +51,8 @@ class Gate:
     def _count(self, caller: str, now: datetime) -> None:
         began, used = self._used.get(caller, (now, 0))
         if not began <= now < began + _MINUTE:
-            began, used = now, 0
+            began = now
+            used = 0
         if used >= MOST_A_MINUTE:
             wait = (began + _MINUTE - now).total_seconds()
             raise Failure(Code.RATE_LIMITED, f"A token has {MOST_A_MINUTE} requests a minute.", retry_after=wait)

@@ -114,11 +114,15 @@ async def _tasks(visit: Visit, asked: Filter) -> list[tuple[Position, Json]]:
 
 
 def _caveats(warnings: list[str]) -> Json:
-    return {"status": "partial", "warnings": warnings} if warnings else {}
+    if not warnings:
+        return {}
+    return {"status": "partial", "warnings": warnings}
 
 
 def _change(id_: str, item: Json | None) -> OccurrenceUpsert | TaskUpsert | Tombstone:
-    return Tombstone(id=id_) if item is None else OccurrenceUpsert(**item) if "timing" in item else TaskUpsert(**item)
+    if item is None:
+        return Tombstone(id=id_)
+    return OccurrenceUpsert(**item) if "timing" in item else TaskUpsert(**item)
 
 
 async def _list(visit: Visit, asked: Window) -> Occurrences:

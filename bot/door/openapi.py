@@ -42,7 +42,8 @@ def document(routes: Sequence[Route], tools: Sequence[Described]) -> Json:
 def _operation(route: Route, schemas: Json) -> Json:
     asked = _schema(route.asked, "validation", schemas)
     operation: Json = {"summary": route.summary, "parameters": []}
-    operation |= {"description": f"Needs the scope {route.scope}."} if route.scope else {}
+    if route.scope:
+        operation["description"] = f"Needs the scope {route.scope}."
     for name, schema in asked["properties"].items():
         required = name in asked.get("required", ())
         if route.place(name) == "body":

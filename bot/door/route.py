@@ -114,7 +114,9 @@ class Route:
     def place(self, name: str) -> str:
         if f"{{{name}}}" in self.path:
             return "path"
-        return "header" if name in _HEADERS else "body" if name == "body" else "query"
+        if name in _HEADERS:
+            return "header"
+        return "body" if name == "body" else "query"
 
 
 def in_snake_case(path: str) -> bool:

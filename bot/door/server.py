@@ -37,7 +37,8 @@ _UNROUTED = {
 class Server:
     def __init__(self, settings: Settings, services: Services, bind: Callable[[], Awaitable[None]]) -> None:
         self._services = services
-        self._host, self._port = settings.door_host, settings.door_port
+        self._host = settings.door_host
+        self._port = settings.door_port
         self._gate = Gate(services.db, [host_of(settings.door_url)] if settings.door_url else [], bind)
         self._state = "shut"
         app = web.Application(middlewares=[self._guard], client_max_size=LARGEST_REQUEST)
@@ -70,7 +71,8 @@ class Server:
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
-            token, db = await self._gate.admit(request.headers), self._services.db
+            token = await self._gate.admit(request.headers)
+            db = self._services.db
             context = Context(token.caller(now := db.clock.now()), now, await self._services.zone.whereabouts(db.read))
             request[_VISIT] = Visit(self._services, token, context)
             response = await handler(request)
@@ -134,6 +136,9 @@ def _query(request: web.Request, places: Mapping[str, str]) -> dict[str, str]:
 
 def _refuse(request: web.Request, failure: Failure, status: int) -> web.Response:
     body = refusal(failure).body
-    text = json.dumps(body) if in_snake_case(request.path.removeprefix(BASE)) else Refusal(**body).model_dump_json()
+    if in_snake_case(request.path.removeprefix(BASE)):
+        text = json.dumps(body)
+    else:
+        text = Refusal(**body).model_dump_json()
     wait = {"Retry-After": str(math.ceil(failure.retry_after or 1))} if failure.retryable else {}
     return web.json_response(text=text, status=status, headers=wait)

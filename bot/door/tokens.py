@@ -58,9 +58,14 @@ async def create(tx: Tx, name: str, grant: Grant) -> str:
     await tx.run(
         "INSERT INTO door_tokens (name, digest, cursor_key, scopes, calendars, note_prefix, event_details, expires_at)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        *(name, _digest(secret), secrets.token_bytes(32), json.dumps(sorted(grant.scopes))),
+        name,
+        _digest(secret),
+        secrets.token_bytes(32),
+        json.dumps(sorted(grant.scopes)),
         None if grant.calendars is None else json.dumps(sorted(grant.calendars)),
-        *(grant.note_prefix, grant.event_details, grant.expires_at),
+        grant.note_prefix,
+        grant.event_details,
+        grant.expires_at,
     )
     await audit.record(tx, "owner", "token", "created", name)
     return secret
@@ -121,6 +126,7 @@ def _digest(secret: str) -> str:
 
 def _token(row: Row) -> DoorToken:
     calendars = None if row["calendars"] is None else frozenset(json.loads(row["calendars"]))
-    scopes, details = frozenset(json.loads(row["scopes"])), bool(row["event_details"])
+    scopes = frozenset(json.loads(row["scopes"]))
+    details = bool(row["event_details"])
     grant = Grant(scopes, calendars, row["note_prefix"], details, instant(row["expires_at"]))
     return DoorToken(row["name"], row["caller"], grant, row["cursor_key"])

@@ -42,7 +42,8 @@ class TelegramChannel:
         self.problem: str | None = None
 
     async def listen(self, inbox: Inbox, commands: Sequence[Command], settled: Callable[[], bool]) -> None:
-        failures, prepared = 0, False
+        failures = 0
+        prepared = False
         while True:
             try:
                 if failures or not prepared:
@@ -50,18 +51,21 @@ class TelegramChannel:
                 await self._poll(inbox)
                 if not prepared:
                     prepared = await self._publish(commands)
-                failures, self.problem = 0, None
+                failures = 0
+                self.problem = None
                 continue
             except Failure as failure:
                 if isinstance(failure, TokenRejected) and not inbox.drained:
                     raise StartError(failure.message) from None
                 if failure.message != self.problem:
                     log.warning("Polling: %s", failure.message)
-                self.problem, retry_after = failure.message, failure.retry_after
+                self.problem = failure.message
+                retry_after = failure.retry_after
             except Exception:
                 if self.problem != _NOT_STORED:
                     log.exception(_NOT_STORED)
-                self.problem, retry_after = _NOT_STORED, None
+                self.problem = _NOT_STORED
+                retry_after = None
             failures += 1
             wait = backoff(failures, longest=15, retry_after=retry_after)
             await self._clock.wait(asyncio.Event(), self._clock.now() + wait)

@@ -53,7 +53,8 @@ def split(text: Text) -> list[Text]:
     """Joined, the parts are the text again. Only a blank part, which Telegram refuses, is left out."""
     whole = plain(text)
     ends = list(accumulate(len(span.text) for span in text))
-    parts, start = [], 0
+    parts = []
+    start = 0
     while start < len(whole):
         end = _cut(whole, start, _limit(whole, text, ends, start))
         parts.append(_slice(text, ends, start, end))

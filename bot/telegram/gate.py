@@ -11,9 +11,27 @@ from tools.core.tool import Json
 
 ALLOWED_UPDATES = ["message", "edited_message", "callback_query"]
 _ATTACHMENTS = (
-    *("photo", "voice", "audio", "video", "video_note", "animation", "document", "sticker", "story"),
-    *("venue", "location", "contact", "poll", "dice", "checklist", "rich_message", "paid_media", "game", "invoice"),
-    *("giveaway", "giveaway_winners"),
+    "photo",
+    "voice",
+    "audio",
+    "video",
+    "video_note",
+    "animation",
+    "document",
+    "sticker",
+    "story",
+    "venue",
+    "location",
+    "contact",
+    "poll",
+    "dice",
+    "checklist",
+    "rich_message",
+    "paid_media",
+    "game",
+    "invoice",
+    "giveaway",
+    "giveaway_winners",
 )
 
 

@@ -113,7 +113,9 @@ class FollowUps:
     async def _on_command(self, request: Request) -> None:
         if not self._freshness.connected:
             raise not_connected()
-        gaps, db, now = await self._freshness.gaps(), self._db.read, self._db.clock.now()
+        gaps = await self._freshness.gaps()
+        db = self._db.read
+        now = self._db.clock.now()
         lists = {
             "They owe you an answer": await unanswered.awaited(db, now),
             "You owe an answer": await unanswered.owed(db, now),

@@ -92,7 +92,8 @@ class Alerts:
 
     async def _coming(self, zone: ZoneInfo) -> list[tuple[datetime, Occurrence]]:
         """With the time of each alert, and in that order."""
-        db, now = self._db.read, self._db.clock.now()
+        db = self._db.read
+        now = self._db.clock.now()
         lead = await preferences.ALERT_LEAD.get(db)
         longest = max(lead, await preferences.TRAVEL_LEAD.get(db))
         mine = [each for each in await directory.calendars(db) if each.role == Role.MINE]
@@ -110,7 +111,8 @@ def _identity(occurrence: Occurrence) -> tuple[str, float]:
 
 
 async def _alert(tx: Tx, occurrence: Occurrence, buttons: list[Button], zone: ZoneInfo) -> None:
-    event, start = occurrence.event, occurrence.span[0]
+    event = occurrence.event
+    start = occurrence.span[0]
     today = midnight(tx.now.astimezone(zone).date(), zone)
     sent = await tx.value("SELECT count(*) FROM calendar_alerts WHERE event = ? AND at >= ?", event.key, today)
     is_new = await tx.one(

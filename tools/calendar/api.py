@@ -63,9 +63,11 @@ class Calendars:
         self.brief_section = partial(brief_section.calendar_section, agenda)
         self.change_feed = change_feed.ChangeFeed(db, agenda, self._sync)
         writing = db, agenda, Writer(db, self._sync, {provider.key: provider for provider in providers}), guard
-        create, choices = CalendarCreate(*writing), commands.CalendarCommands(db, self._sync)
+        create = CalendarCreate(*writing)
+        choices = commands.CalendarCommands(db, self._sync)
         reads = CalendarList(db, agenda), CalendarGet(db, agenda), CalendarFreeSlots(db, agenda)
-        update, delete = CalendarUpdate(*writing), CalendarDelete(*writing)
+        update = CalendarUpdate(*writing)
+        delete = CalendarDelete(*writing)
         self.booker = Booker(db, agenda, create, update, delete)
         alerts = Alerts(db, agenda, self._sync, zone, alert_buttons)
         days = partial(show_days, db, agenda)

@@ -46,11 +46,11 @@ class Source(Protocol):
     # How often the copy is synced unasked, and for how long a read needs no sync of its own.
     poll: timedelta
     fresh_for: timedelta
-    # Whether linking it makes its primary calendar the one for new events.
+    # Whether connecting it makes its primary calendar the one for new events.
     takes_default: bool
 
     def account(self) -> str | None:
-        """Changes when another account is linked. None means not connected."""
+        """Changes when another account is connected. None means not connected."""
 
     async def calendars(self) -> list[CalendarInfo]: ...
 

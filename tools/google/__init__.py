@@ -1,1 +1,1 @@
-"""Google accounts: linking, tokens and the one transport."""
+"""Google accounts: signing in, tokens and the one transport."""

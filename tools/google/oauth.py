@@ -74,7 +74,8 @@ class OAuth:
         return await self._token("urn:ietf:params:oauth:grant-type:device_code", device_code=code.device_code)
 
     def start_paste(self, scope: str, now: datetime) -> PasteLink:
-        state, verifier = secrets.token_urlsafe(16), secrets.token_urlsafe(48)
+        state = secrets.token_urlsafe(16)
+        verifier = secrets.token_urlsafe(48)
         query = {
             "client_id": self._client.id,
             "response_type": "code",
@@ -119,4 +120,6 @@ class OAuth:
 def pasted_answer(text: str) -> dict[str, str]:
     """The query of a pasted redirect address. The address itself is never fetched."""
     query = re.search(r"\b(?:code|state|error)=[^\s<>\"'#]*", text.replace("&amp;", "&"))
-    return {name: values[0] for name, values in parse_qs(query[0]).items()} if query else {}
+    if not query:
+        return {}
+    return {name: values[0] for name, values in parse_qs(query[0]).items()}

@@ -88,7 +88,9 @@ class SignIn:
     async def _start_device(self, oauth: OAuth) -> DeviceCode | None:
         """None for a Desktop client, and for Gmail, which the device flow cannot grant."""
         try:
-            return await oauth.start_device(self.service.scope, self._clock.now()) if self.service == CALENDAR else None
+            if self.service != CALENDAR:
+                return None
+            return await oauth.start_device(self.service.scope, self._clock.now())
         except Refused as refused:
             if refused.error != "invalid_client":
                 raise Failure(Code.DENIED, _START_REFUSED.get(refused.error) or _other(refused)) from None
@@ -200,7 +202,8 @@ class SignIn:
             await self._changed(tx)
 
     async def status(self) -> list[str]:
-        label, connect = self.service.label, self.service.connect
+        label = self.service.label
+        connect = self.service.connect
         if self._oauth is None:
             return [f"{label}: not configured"]
         if self._account.connection_id() is None:

@@ -17,7 +17,9 @@ class RefreshTokenFile:
             token = json.loads(self.path.read_bytes())["refresh_token"]
         except (OSError, ValueError, KeyError, TypeError):
             return None
-        return token.strip() or None if isinstance(token, str) else None
+        if not isinstance(token, str):
+            return None
+        return token.strip() or None
 
     def save(self, refresh_token: str, scope: str | None = None) -> None:
         stored = {"refresh_token": refresh_token} | ({"scope": scope} if scope else {})

@@ -54,7 +54,8 @@ class Api:
 
         The library's own upload loses the endpoint's scheme and path.
         """
-        request, endpoint = await self._build(method, parameters), self._description[2]
+        request = await self._build(method, parameters)
+        endpoint = self._description[2]
         boundary = secrets.token_hex(16)
         opening = f"--{boundary}\r\nContent-Type: application/json\r\n\r\n{request.body}\r\n"
         opening += f"--{boundary}\r\nContent-Type: {media_type}\r\n\r\n"
@@ -80,7 +81,8 @@ class Api:
         return found
 
     async def _send(self, request: Any, headers: Mapping[str, str], *, writes: bool) -> Json:
-        label, token = self.account.service.label, None
+        label = self.account.service.label
+        token = None
         for _ in range(2):
             token = await self.account.access_token(rejected=token)
             sent = {"content-type": request.headers.get("content-type", "application/json"), **headers}
@@ -88,7 +90,8 @@ class Api:
             content = request.body
             if content and len(content) > _PIECE:
                 whole = content.encode() if isinstance(content, str) else content
-                content, sent["content-length"] = _in_pieces(whole), str(len(whole))
+                content = _in_pieces(whole)
+                sent["content-length"] = str(len(whole))
             response = await self._http.send(
                 label, request.method, request.uri, writes=writes, content=content, headers=sent
             )
@@ -100,18 +103,21 @@ class Api:
         raise self._error(response, body or {}, writes)
 
     def _error(self, response: "httpx.Response", body: Json, writes: bool) -> ApiError:
-        service, status = self.account.service, response.status_code
+        service = self.account.service
+        status = response.status_code
         try:
             reason = str(body["error"]["errors"][0]["reason"])
         except (KeyError, IndexError, TypeError):
             reason = ""
         if status == 429 or reason in ("rateLimitExceeded", "userRateLimitExceeded"):
-            code, message = Code.RATE_LIMITED, f"{service.label} asks me to slow down, so try again in a minute."
+            code = Code.RATE_LIMITED
+            message = f"{service.label} asks me to slow down, so try again in a minute."
         elif status >= 500 or status == 408 or response.is_success:
             code = Code.UNCERTAIN if writes else Code.UNAVAILABLE
             message = f"{service.label} is not answering properly, so try again in a while."
         elif status == 401 or reason == "insufficientPermissions":
-            code, message = Code.NOT_CONNECTED, f"Google denies access: run {service.connect} and tick every box."
+            code = Code.NOT_CONNECTED
+            message = f"Google denies access: run {service.connect} and tick every box."
         else:
             code, message = _BY_REASON.get(reason) or _BY_STATUS.get(status) or _REFUSED
             message = message.format(service.label)

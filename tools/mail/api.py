@@ -142,7 +142,10 @@ class MailService:
             await self._account.schedule(tx, sync.JOB)
 
     async def _prompt(self) -> str:
-        signed = "Code adds the owner's signature, so write none." if await SIGNATURE.get(self._db.read) else ""
+        if await SIGNATURE.get(self._db.read):
+            signed = "Code adds the owner's signature, so write none."
+        else:
+            signed = ""
         return f"{_PROMPT} {signed}\n- Access: {access.MEANING[await access.level(self._db.read, self._account)]}."
 
     async def _status(self) -> list[str]:

@@ -24,7 +24,9 @@ class Person:
     name: str = ""
 
     def __str__(self) -> str:
-        return f"{self.name} <{self.address}>" if self.name and self.address else self.address or self.name
+        if self.name and self.address:
+            return f"{self.name} <{self.address}>"
+        return self.address or self.name
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,8 @@ class _Burst(BaseModel, frozen=True, defer_build=True):
 async def push(tx: Tx, keys: Sequence[int], urgent: Collection[int], zone: ZoneInfo) -> None:
     new = f"{_AMONG} AND {_UNTOLD}", json.dumps(list(keys)), store.key_at(tx.now - PUSHED_WITHIN)
     for mail in await store.select(tx, Audience.OWNER, *new):
-        rule, checked = await senders.rule_for(tx, mail.head.sender.address), mail.head.authentication
+        rule = await senders.rule_for(tx, mail.head.sender.address)
+        checked = mail.head.authentication
         is_vip = rule == SenderRule.VIP and checked == Authentication.PASS
         is_urgent = mail.key in urgent and mail.verdict == Verdict.OPEN and mail.kind != MailKind.BULK
         if is_vip or (is_urgent and checked != Authentication.FAIL and await _has_room(tx)):
@@ -101,7 +102,8 @@ async def _digest(zone: ZoneInfo, tx: Tx, _: datetime) -> Message | None:
         key
         for (key,) in await tx.all(f"{sql} ORDER BY kind = 'needs_reply' DESC, judged = 'important' DESC, key", since)
     ]
-    counted, until = int(await app_state.get(tx, _COUNTED) or 0), store.key_at(tx.now - CHECKED_WITHIN)
+    counted = int(await app_state.get(tx, _COUNTED) or 0)
+    until = store.key_at(tx.now - CHECKED_WITHIN)
     sql = f"SELECT count(*) FROM mail WHERE {_UNTOLD} AND verdict = 'unchecked' AND key < ?"
     if unchecked := await tx.value(sql, max(since, counted), until):
         await app_state.put(tx, _COUNTED, str(until))

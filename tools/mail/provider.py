@@ -123,7 +123,7 @@ class Tidied:
 class Mailbox(Protocol):
     """Methods raise `Failure`, in words that are ours and quote no mail. Reading never marks anything as read.
 
-    `NOT_CONNECTED` means that the owner must link again or fix a password, and its message says how. A write is sent
+    `NOT_CONNECTED` means that the owner must connect again or fix a password, and its message says how. A write is sent
     once: it raises `UNCERTAIN` if it may have happened, and any other code only if it surely did not.
     """
 

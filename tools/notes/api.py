@@ -36,7 +36,8 @@ __all__ = [
 
 
 def feature(db: Database, dispatcher: Dispatcher) -> Feature:
-    typed, facts = NoteCommands(db, dispatcher), memory.Memory(db, dispatcher)
+    typed = NoteCommands(db, dispatcher)
+    facts = memory.Memory(db, dispatcher)
     return Feature(
         tools=[NoteSearch(db), NoteRead(db), NoteWrite(db), NoteDelete(db), memory.Remember(db)],
         commands=[

@@ -19,7 +19,8 @@ class Difference(BaseModel, frozen=True):
 
 def between(old: str, new: str) -> Difference:
     marked = "\n".join(_marked(_lines(old), _lines(new)))
-    had, has = Counter(_pieces(old)), Counter(_pieces(new))
+    had = Counter(_pieces(old))
+    has = Counter(_pieces(new))
     dropped = 100 * (had - has).total() // max(had.total(), 1)
     return Difference(lines=marked if len(marked) <= len(new) + 1000 else None, dropped=dropped)
 
@@ -30,7 +31,9 @@ def _pieces(text: str) -> list[str]:
 
 
 def _lines(text: str) -> list[str]:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+    if not text:
+        return []
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n").split("\n")
 
 
 def _marked(old: list[str], new: list[str]) -> list[str]:
@@ -51,7 +54,8 @@ def _stretches(old: list[str], new: list[str]) -> list[tuple[int, int, list[str]
     """Each range of old lines that goes, with the lines that take its place."""
     head = _in_common(old, new)
     tail = _in_common(old[head:][::-1], new[head:][::-1])
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    old = old[head : len(old) - tail]
+    new = new[head : len(new) - tail]
     if len(old) * len(new) > _MOST_MATCHED**2:
         return [(head, head + len(old), new)]
 

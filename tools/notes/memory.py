@@ -73,7 +73,9 @@ class Remember(LocalWrite[RememberArguments, Fact]):
         return fact
 
     def summary(self, change: Fact, zone: ZoneInfo) -> str:
-        return "Forget a fact" if change.forget else f"Remember “{one_line(change.text, 80)}”"
+        if change.forget:
+            return "Forget a fact"
+        return f"Remember “{one_line(change.text, 80)}”"
 
     def card(self, change: Fact, zone: ZoneInfo) -> Text:
         return lines(bold("🧠 Remember this from now on?"), change.text)

@@ -48,12 +48,15 @@ def _refuse_disguises(path: str) -> None:
             raise invalid("A path cannot hold a backslash: put / between folders.")
         if _ODD_ESCAPE.search(path) or any(name.strip() in (".", "..") for name in path.split("/")):
             raise invalid("A path cannot step through “.” or “..”, however they are encoded.")
-        before, path = path, unicodedata.normalize("NFKC", unquote(path))
+        before = path
+        path = unicodedata.normalize("NFKC", unquote(path))
 
 
 def folder(prefix: str | None) -> str:
     """A prefix in its canonical form. That ends in a slash, so only whole names match. None is the root."""
-    return canonical(prefix.removesuffix("/")) + "/" if prefix and prefix != ROOT else ROOT
+    if prefix and prefix != ROOT:
+        return canonical(prefix.removesuffix("/")) + "/"
+    return ROOT
 
 
 def overlap(one: str | None, other: str | None) -> str | None:
@@ -95,4 +98,6 @@ def name_for(text: str) -> str:
 def first_words(line: str, most: int) -> str:
     """At most so many characters, and whole words unless that loses more than half of them."""
     whole = line[: most + 1].rpartition(" ")[0]
-    return whole if len(line) > most and len(whole) >= most // 2 else line[:most]
+    if len(line) > most and len(whole) >= most // 2:
+        return whole
+    return line[:most]

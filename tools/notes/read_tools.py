@@ -64,7 +64,11 @@ class NoteRead(ReadTool[ReadArguments]):
     async def read(self, arguments: ReadArguments, context: Context) -> Result:
         note = await store.get(self._db.read, arguments.id, context.caller.note_prefix)
         asked = [self.name, note.id]
-        version, start = map(int, cursors.decode(arguments.cursor, asked)) if arguments.cursor else (note.version, 0)
+        if arguments.cursor:
+            version, start = map(int, cursors.decode(arguments.cursor, asked))
+        else:
+            version = note.version
+            start = 0
         if version != note.version:
             raise Failure(Code.CURSOR_EXPIRED, "The note has changed since that page. Read it again from the start.")
         end = start + CHARACTERS_A_PAGE

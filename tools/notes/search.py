@@ -48,7 +48,8 @@ async def listing(
     db: Reader, limit: int, prefix: str | None = None, after: Position | None = None, query: str = ""
 ) -> NotePage:
     """With no `query`, every note in `prefix`."""
-    inside, words = f"folders : {store.folder_term(paths.folder(prefix))}", fts.match(query)
+    inside = f"folders : {store.folder_term(paths.folder(prefix))}"
+    words = fts.match(query)
     if query.strip() and not words:
         raise invalid("Search for at least one letter or digit.")
     if not words:
@@ -80,5 +81,6 @@ async def about(db: Reader, title: str, limit: int = 3) -> list[Note]:
     for word in words:
         expression = f"title : {fts.match(word)}"
         page = await _page(db, [expression], expression, None, limit)
-        named |= {} if page.next else {note.id: note for note in page.notes}
+        if not page.next:
+            named |= {note.id: note for note in page.notes}
     return list(named.values())[:limit]

@@ -63,12 +63,21 @@ async def delete(tx: Tx, old: Note) -> Note:
 async def _save(tx: Tx, note: Note, was_path: str | None) -> Note:
     seq = await tx.value(
         "INSERT INTO note_versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING seq",
-        *(note.id, note.version, note.path, was_path, note.deleted, note.outside),
-        *(note.created_at, note.updated_at, note.text),
+        note.id,
+        note.version,
+        note.path,
+        was_path,
+        note.deleted,
+        note.outside,
+        note.created_at,
+        note.updated_at,
+        note.text,
     )
     await tx.run(
         "INSERT INTO notes VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET seq = excluded.seq, file = excluded.file",
-        *(note.id, seq, None if note.deleted else paths.file_of(note.path)),
+        note.id,
+        seq,
+        None if note.deleted else paths.file_of(note.path),
     )
     if not note.deleted:
         terms = await asyncio.to_thread(_terms, note)

@@ -48,7 +48,8 @@ async def import_folder(
     db: Database, folder: Path, *, overwrite: bool = False, redact: Callable[[str], str] = str
 ) -> Report:
     """A file that `redact` would change stays out: blanked, it would not come back as it was."""
-    report, folder = Report(), folder.resolve()
+    report = Report()
+    folder = folder.resolve()
     for batch in _batches(folder, report, db.clock.now(), redact):
         async with db.write() as tx:
             for file in batch:
@@ -184,7 +185,9 @@ def _digest(text: str) -> str:
 
 
 async def export_folder(db: Database, folder: Path, *, overwrite: bool = False) -> Report:
-    report, folder, after = Report(), folder.resolve(), None
+    report = Report()
+    folder = folder.resolve()
+    after = None
     spelled = {row["file"]: row["name"] for row in await db.read.all("SELECT file, name FROM note_imports")}
     written: set[tuple[int, int]] = set()
     while True:
@@ -202,7 +205,8 @@ async def export_folder(db: Database, folder: Path, *, overwrite: bool = False) 
 
 def _put(folder: Path, name: str, note: Note, overwrite: bool, written: set[tuple[int, int]]) -> str:
     """`written` holds the files of this export: where case does not count, two names can be one file."""
-    target, content = folder / name, note.text.encode()
+    target = folder / name
+    content = note.text.encode()
     if os.path.realpath(target) != str(target):
         raise invalid("A link is in its way, and I write through none.")
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -232,4 +236,6 @@ def _identity(file: Path) -> tuple[int, int]:
 
 
 def _reason(error: OSError | Failure) -> str:
-    return error.message if isinstance(error, Failure) else f"{error.strerror}."
+    if isinstance(error, Failure):
+        return error.message
+    return f"{error.strerror}."

@@ -46,7 +46,10 @@ def snippet(text: str, length: int, query: str = "") -> str:
     matter = _FRONT_MATTER.match(text)
     opening = matter.end() if matter else 0
     found = _place(text, query)
-    start = opening if found is None or opening <= found < opening + length // 2 else max(found - length // 4, 0)
+    if found is None or opening <= found < opening + length // 2:
+        start = opening
+    else:
+        start = max(found - length // 4, 0)
     if found and start != opening and (space := re.search(r"\s", text[start:found])):
         start += space.end()
     return one_line(("…" if start > opening else "") + text[start : start + 4 * length], length)

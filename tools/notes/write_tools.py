@@ -69,7 +69,8 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
             raise bad_call(_FORMS)
         old = _at_version(await store.get(self._db.read, asked.id, caller.note_prefix), asked.version)
         path = old.path if asked.path is None else paths.canonical(asked.path)
-        text, append = None if asked.text == old.text else asked.text, asked.append or None
+        text = None if asked.text == old.text else asked.text
+        append = asked.append or None
         if (path, text, append) == (old.path, None, None):
             raise invalid("That would leave the note as it is.")
         store.check_text(_appended(old.text, append) if append else text or "")

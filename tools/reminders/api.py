@@ -20,7 +20,8 @@ __all__ = ["RoutineRunner", "Task", "done_button", "feature", "listed", "offer_t
 
 def feature(db: Database, dispatcher: Dispatcher, zone: OwnerZone, answers: Answers, run: RoutineRunner) -> Feature:
     typed = commands.ReminderCommands(db, dispatcher, zone)
-    due, runs = delivery.ReminderDelivery(db, zone, answers), routines.Routines(db, run)
+    due = delivery.ReminderDelivery(db, zone, answers)
+    runs = routines.Routines(db, run)
     update = ReminderUpdate(db)
     return Feature(
         tools=[ReminderCreate(update, answers), ReminderList(db), update, routines.RoutineCreate(db, update)],

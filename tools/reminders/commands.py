@@ -46,7 +46,10 @@ class ReminderCommands:
             await self._create(request, arguments)
             return
         examples = (code(f"/remind {example}") for example in grammar.EXAMPLES)
-        opening = "I could not read that time. Put it first, like this:" if request.text else "A time, then the text:"
+        if request.text:
+            opening = "I could not read that time. Put it first, like this:"
+        else:
+            opening = "A time, then the text:"
         await request.reply(Message(lines(opening, *examples, "A day with no time means 09:00.")))
 
     async def reminders(self, request: Request) -> None:

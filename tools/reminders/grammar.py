@@ -87,7 +87,8 @@ def _at_a_moment(found: re.Match[str], now: datetime) -> Json:
 def _clock(found: re.Match[str]) -> time:
     if found["hour"] is None:
         return MORNING
-    hour, half = int(found["hour"]), (found["half"] or "").lower()
+    hour = int(found["hour"])
+    half = (found["half"] or "").lower()
     if (half and not 1 <= hour <= 12) or not (half or found["minute"]):
         raise ValueError("A bare 9 could be morning or evening.")
     if half:

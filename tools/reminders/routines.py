@@ -110,7 +110,8 @@ class Routines:
         self._run = run
 
     async def on_due(self, job: Job) -> None:
-        routine, fault = await store.load(self._db.read, job.key), None
+        routine = await store.load(self._db.read, job.key)
+        fault = None
         if (due := routine.due) and due <= self._db.clock.now() and await ROUTINES.get(self._db.read):
             try:
                 fault = await self._run(routine.id, due, routine.text)

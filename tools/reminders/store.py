@@ -57,7 +57,9 @@ class Reminder:
     @property
     def due(self) -> datetime | None:
         times = [time for time in (self.next_at, self.snoozed_until) if time]
-        return min(times) if times and self.status == Status.OPEN else None
+        if times and self.status == Status.OPEN:
+            return min(times)
+        return None
 
 
 async def save(tx: Tx, reminder: Reminder) -> None:
@@ -67,8 +69,15 @@ async def save(tx: Tx, reminder: Reminder) -> None:
         " status = excluded.status, schedule = excluded.schedule, next_at = excluded.next_at,"
         " snoozed_until = excluded.snoozed_until, version = excluded.version, failures = excluded.failures,"
         " unless = excluded.unless",
-        *(reminder.id, reminder.text, reminder.status, reminder.schedule.model_dump_json()),
-        *(reminder.next_at, reminder.snoozed_until, reminder.version, reminder.routine, reminder.failures),
+        reminder.id,
+        reminder.text,
+        reminder.status,
+        reminder.schedule.model_dump_json(),
+        reminder.next_at,
+        reminder.snoozed_until,
+        reminder.version,
+        reminder.routine,
+        reminder.failures,
         reminder.unless and reminder.unless.model_dump_json(),
     )
     job = ROUTINE_JOB if reminder.routine else JOB

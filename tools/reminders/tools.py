@@ -34,7 +34,9 @@ def words(text: str) -> str:
 
 
 def first_due(schedule: Schedule, after: datetime) -> datetime | None:
-    return schedule.at if isinstance(schedule, Once) else next_due(schedule, after)
+    if isinstance(schedule, Once):
+        return schedule.at
+    return next_due(schedule, after)
 
 
 class CreateArguments(TimeArguments):
@@ -218,7 +220,10 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
         return tr("New reminder “{text}”", text=one_line(change.text, 80))
 
     def card(self, change: Creation, zone: ZoneInfo) -> Text:
-        heading = tr("⏰ Add this task?") if isinstance(change.schedule, Task) else tr("⏰ Add this reminder?")
+        if isinstance(change.schedule, Task):
+            heading = tr("⏰ Add this task?")
+        else:
+            heading = tr("⏰ Add this reminder?")
         return views.details(heading, change.text, change.schedule, change.after, zone, change.unless)
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:

@@ -105,7 +105,8 @@ def item(reminder: Reminder, owner: ZoneInfo) -> Json:
     if isinstance(reminder.schedule, Repeating):
         found["repeats"] = describe(reminder.schedule, owner)
     elif isinstance(reminder.schedule, Task):
-        found |= {"due_date": reminder.schedule.due_date.isoformat()} if reminder.schedule.due_date else {}
+        if reminder.schedule.due_date:
+            found["due_date"] = reminder.schedule.due_date.isoformat()
     elif reminder.due is None and reminder.status == Status.OPEN:
         found["sent"] = True
     return found

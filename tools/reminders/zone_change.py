@@ -54,7 +54,8 @@ async def on_move(request: Request, tapped: MoveReminders) -> None:
         if tapped.zone != request.zone.key:
             await request.show(tx, "Your repeating reminders stay as they are.")
             return
-        zone, rows = request.zone, []
+        zone = request.zone
+        rows = []
         for reminder, schedule in await _repeating_outside(tx, zone):
             if reminder.id not in tapped.ids:
                 continue

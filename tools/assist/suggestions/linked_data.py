@@ -53,7 +53,10 @@ def bookings(data: Sequence[object], context: Context) -> list[Booking]:
             booking = _journey(node, context) if _type(node) in _JOURNEYS else _visit(node, context)
         if booking:
             reference = _text(node, "reservationNumber") or _text(node, "reservationId") or new_id("b")
-            leg = " ".join(_ends(node)[1]).strip() if _type(node) in _JOURNEYS else _text(node, "reservationFor")
+            if _type(node) in _JOURNEYS:
+                leg = " ".join(_ends(node)[1]).strip()
+            else:
+                leg = _text(node, "reservationFor")
             found.append(booking.model_copy(update={"reference": reference, "leg": leg, "cancelled": cancelled}))
     return found
 
@@ -62,7 +65,9 @@ def payment_due(data: Sequence[object]) -> str | None:
     for node in (node for node in _nodes(list(data), 0) if _type(node) == "Invoice"):
         paid = any(word in _text(node, "paymentStatus") for word in ("Complete", "Automatically"))
         with suppress(Failure):
-            return None if paid else _moment(node, "paymentDueDate", "paymentDue").isoformat()[:10]
+            if paid:
+                return None
+            return _moment(node, "paymentDueDate", "paymentDue").isoformat()[:10]
     return None
 
 
@@ -86,7 +91,9 @@ def _text(node: object, *path: str) -> str:
     """A thing is given either as text or as an object with a name."""
     value = _at(node, *path)
     value = value.get("name") or value.get("@id") if isinstance(value, dict) else value
-    return one_line(str(value)[:2000], 200) if isinstance(value, str | int) else ""
+    if not isinstance(value, str | int):
+        return ""
+    return one_line(str(value)[:2000], 200)
 
 
 def _type(node: Json) -> str:
@@ -148,7 +155,10 @@ def _booking(
         beyond = date.fromordinal((end or start).toordinal()) + DAY
         return Booking.of(context, title, location, start_date=start.isoformat(), end_date=beyond.isoformat())
     zone = _zone(start, places[0], context.zone)
-    ending = {"end": end.isoformat(), "end_zone": _zone(end, places[1], zone).key} if isinstance(end, datetime) else {}
+    if isinstance(end, datetime):
+        ending = {"end": end.isoformat(), "end_zone": _zone(end, places[1], zone).key}
+    else:
+        ending = {}
     return Booking.of(context, title, location, start=start.isoformat(), zone=zone.key, **ending)
 
 

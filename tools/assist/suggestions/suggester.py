@@ -53,7 +53,8 @@ class Suggester:
         self.feature = Feature(jobs=[JobKind(READABLE, self._on_job)], preferences=[SUGGESTIONS])
 
     async def _on_job(self, job: Job) -> None:
-        mails, put_off = await self._mail.promising(AT_ONCE), set()
+        mails = await self._mail.promising(AT_ONCE)
+        put_off = set()
         for mail in mails:
             if mail.head.sender.address in put_off or not await self._settle(mail):
                 put_off.add(mail.head.sender.address)
@@ -179,7 +180,9 @@ def _read(data: Structured, context: Context) -> list[Booking]:
 
 
 def _deadline(mail: Mail) -> str | None:
-    return mail.deadline if mail.kind in (MailKind.IMPORTANT, MailKind.NEEDS_REPLY) else None
+    if mail.kind not in (MailKind.IMPORTANT, MailKind.NEEDS_REPLY):
+        return None
+    return mail.deadline
 
 
 def _not_among(suggestions: Sequence[Suggestion], others: Sequence[Suggestion]) -> list[Suggestion]:

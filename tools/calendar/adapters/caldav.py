@@ -37,7 +37,9 @@ class CalDav(FileProvider):
     takes_default = True
 
     def __init__(self, login: DavLogin, http: Http, clock: Clock, addresses: Collection[str]) -> None:
-        super().__init__(clock, [*addresses, *([login.username.lower()] if "@" in login.username else [])])
+        if "@" in login.username:
+            addresses = [*addresses, login.username.lower()]
+        super().__init__(clock, addresses)
         self._dav = Dav(login, http)
         self._home: _Home | None = None
 
@@ -102,7 +104,8 @@ class CalDav(FileProvider):
         if tag == "":
             raise Failure(Code.DENIED, "The CalDAV server gave no version for the event, so I will not overwrite it.")
         headers = {"if-match": tag} if tag else {"if-none-match": "*"}
-        headers |= {"content-type": "text/calendar; charset=utf-8"} if content else {}
+        if content:
+            headers["content-type"] = "text/calendar; charset=utf-8"
         await self._dav.send("PUT" if content else "DELETE", _url(calendar, name), headers, content, writes=True)
 
 

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     import httpx
 
 LABEL = "The CalDAV server"
-DAV, CALDAV = "{DAV:}", "{urn:ietf:params:xml:ns:caldav}"
+DAV = "{DAV:}"
+CALDAV = "{urn:ietf:params:xml:ns:caldav}"
 NAMESPACES = 'xmlns:d="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav"'
 MOST_REDIRECTS = 4
 
@@ -76,7 +77,8 @@ class Dav:
         return response
 
     def _trusts(self, url: str) -> bool:
-        ours, theirs = urlsplit(self.login.url), urlsplit(url)
+        ours = urlsplit(self.login.url)
+        theirs = urlsplit(url)
         # iCloud keeps each account on a numbered host beside the one that it signs in at.
         icloud = all(
             part.scheme == "https" and (part.hostname or "").endswith(".icloud.com") for part in (ours, theirs)
@@ -97,4 +99,6 @@ def _failure(response: "httpx.Response", writes: bool) -> Failure:
         return LoginRefused(Code.DENIED, sentence)
     if status in (404, 410):
         return Failure(Code.NOT_FOUND, f"{LABEL} could not find that.")
-    return conflict() if status == 412 else Failure(Code.DENIED, f"{LABEL} refused that (HTTP {status}).")
+    if status == 412:
+        return conflict()
+    return Failure(Code.DENIED, f"{LABEL} refused that (HTTP {status}).")

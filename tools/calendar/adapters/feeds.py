@@ -44,7 +44,8 @@ class Feed:
         return [CalendarInfo(remote=self.key, name=name, role=Role.SHOW, writable=False, own=False)]
 
     async def changes(self, calendar: CalendarInfo, checkpoint: str | None) -> EventChanges:
-        content, self._fetched = self._fetched or await self._fetch(), b""
+        content = self._fetched or await self._fetch()
+        self._fetched = b""
         digest = sha256(content).hexdigest()
         return EventChanges(
             {} if digest == checkpoint else {"feed": await asyncio.to_thread(self._read, content)}, digest

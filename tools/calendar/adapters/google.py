@@ -49,7 +49,8 @@ class GoogleCalendar:
     async def calendars(self) -> list[CalendarInfo]:
         if self.account() is None:
             raise self._account.not_connected()
-        found, page = [], None
+        found = []
+        page = None
         for _ in range(MOST_LIST_PAGES):
             try:
                 listed = await self._api.read("calendarList.list", maxResults=250, pageToken=page)
@@ -73,9 +74,10 @@ class GoogleCalendar:
                 return await self.changes(calendar, None)
             raise
         items = listed.get("items", ())
-        resources = (
-            await asyncio.to_thread(lambda: {raw["id"]: _content(raw, calendar) for raw in items}) if items else {}
-        )
+        if items:
+            resources = await asyncio.to_thread(lambda: {raw["id"]: _content(raw, calendar) for raw in items})
+        else:
+            resources = {}
         # A page can be empty and still not be the last.
         if page := listed.get("nextPageToken"):
             return EventChanges(resources, json.dumps(place | {"pageToken": page}), not place, more=True)
@@ -140,9 +142,12 @@ class GoogleCalendar:
         self, method: str, calendar: CalendarInfo, notify: bool, raw: Json | None = None, **rest: Json
     ) -> None:
         parameters: Json = {"calendarId": calendar.remote, "sendUpdates": "all" if notify else "none", **rest}
-        parameters |= {"eventId": raw["id"]} if raw else {}
-        parameters |= {"conferenceDataVersion": 1} if "body" in rest else {}
-        await self._api.write(method, {"if-match": raw["etag"]} if raw and "etag" in raw else {}, **parameters)
+        if raw:
+            parameters["eventId"] = raw["id"]
+        if "body" in rest:
+            parameters["conferenceDataVersion"] = 1
+        headers = {"if-match": raw["etag"]} if raw and "etag" in raw else {}
+        await self._api.write(method, headers, **parameters)
 
 
 def _content(raw: Json, calendar: CalendarInfo) -> Resource:

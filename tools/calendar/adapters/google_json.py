@@ -27,7 +27,8 @@ _LOCKS = {"default": None, "focusTime": None, "outOfOffice": None, "fromGmail": 
 
 
 def calendar_info(raw: Json) -> CalendarInfo:
-    own, primary = raw.get("accessRole") == "owner", bool(raw.get("primary"))
+    own = raw.get("accessRole") == "owner"
+    primary = bool(raw.get("primary"))
     return CalendarInfo(
         remote=raw["id"],
         name=one_line(raw.get("summaryOverride") or raw.get("summary") or raw["id"], 60),
@@ -152,7 +153,9 @@ def _repeat(lines: list[str], timing: Timing) -> Repeat | None:
 
 def original_start(slot: str) -> str:
     moment = datetime.fromisoformat(slot)
-    return moment.astimezone(UTC).isoformat().replace("+00:00", "Z") if moment.tzinfo else moment.date().isoformat()
+    if moment.tzinfo:
+        return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
+    return moment.date().isoformat()
 
 
 def changed_fields(patch: Patch, raw: Json, series: Timing | None, request_id: str) -> Json:

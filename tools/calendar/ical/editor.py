@@ -24,7 +24,10 @@ class Editor:
     now: datetime
 
     def create(self, key: str, patch: Patch, *, outside: bool) -> bytes:
-        event = Component("VEVENT", [f"UID:{key}", *([f"{OUTSIDE}:TRUE"] if outside else [])])
+        lines = [f"UID:{key}"]
+        if outside:
+            lines.append(f"{OUTSIDE}:TRUE")
+        event = Component("VEVENT", lines)
         calendar = Component("VCALENDAR", list(_HEADER), [event])
         assert patch.timing is not None
         self._patch(calendar, event, patch, patch.timing)
@@ -46,7 +49,8 @@ class Editor:
         if target.slot and not target.event.slot:
             if target.slot in rows:
                 raise conflict()
-            timing, own = at_slot(found.event.timing, target.slot), found.component.copy()
+            timing = at_slot(found.event.timing, target.slot)
+            own = found.component.copy()
             own.put([*REPEAT_NAMES, *TIME_NAMES], [start_line("RECURRENCE-ID", timing), *timing_lines(timing)])
             found.calendar.children.append(own)
             self._patch(found.calendar, own, patch, timing)

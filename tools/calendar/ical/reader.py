@@ -130,7 +130,9 @@ class EventReader:
     def owner(self, calendar: Component) -> set[str]:
         """Google names an exported calendar after its owner's address."""
         name = "".join(line.partition(":")[2] for line in calendar.named("X-WR-CALNAME")).strip().lower()
-        return {*self.addresses, *([name] if is_address(name) and not self.outside else [])}
+        if is_address(name) and not self.outside:
+            return {*self.addresses, name}
+        return set(self.addresses)
 
     def _event(self, component: Component, known: Zones, owner: set[str], heads: dict[str, Event]) -> Event:
         if not component.closed:

@@ -85,7 +85,9 @@ class Family:
     def occurrence(self, slot: str, zone: ZoneInfo) -> Occurrence | None:
         """The empty slot stands for the event or the series itself."""
         if own := self.rows.get(slot):
-            return None if own.cancelled else Occurrence.of(self.calendar, self.id, own, slot, own.timing, zone)
+            if own.cancelled:
+                return None
+            return Occurrence.of(self.calendar, self.id, own, slot, own.timing, zone)
         for event in self.rows.values():
             if (event.repeat or event.onward) and not event.cancelled:
                 series = event.onward.series if event.onward else event.timing
@@ -227,13 +229,17 @@ async def family(db: Reader, id_: str, *, hidden_too: bool = False) -> Family | 
         for each in await directory.calendars(db)
         if each.id == calendar_id and (hidden_too or each.role != Role.HIDDEN)
     )
-    return Family(calendar, id_, rows) if (calendar := next(shown, None)) else None
+    if calendar := next(shown, None):
+        return Family(calendar, id_, rows)
+    return None
 
 
 def _expand_all(
     stored: Sequence[Stored], calendars: Mapping[str, Calendar], start: datetime, end: datetime, zone: ZoneInfo
 ) -> tuple[list[Occurrence], list[Gap]]:
-    found, gaps, deadline = [], [], time.monotonic() + LONGEST_EXPANSION
+    found = []
+    gaps = []
+    deadline = time.monotonic() + LONGEST_EXPANSION
     for row in stored:
         if time.monotonic() > deadline:
             gaps.append(STOPPED)

@@ -44,7 +44,8 @@ async def replace_all(tx: Tx, provider: str, account: str | None, infos: Sequenc
     dropped = await tx.all(
         "UPDATE calendars SET account = NULL, info = '{}', token = NULL, synced_at = NULL, complete = 0"
         " WHERE provider = ? AND account IS NOT NULL AND id NOT IN (SELECT value FROM json_each(?)) RETURNING id",
-        *(provider, json.dumps(list(by_id))),
+        provider,
+        json.dumps(list(by_id)),
     )
     for (calendar_id,) in dropped:
         await store.clear(tx, calendar_id)
@@ -78,7 +79,7 @@ async def default_name(db: Reader) -> str:
 
 
 def default_among(known: Sequence[Calendar], name: str) -> Calendar | None:
-    """The calendar that the owner chose, else the primary one of the account linked last, else the likeliest."""
+    """The calendar that the owner chose, else the primary one of the account connected last, else the likeliest."""
     usable = [each for each in known if each.info.writable and each.role != Role.HIDDEN]
     return max(
         usable,

@@ -95,7 +95,9 @@ async def overlapping(db: Reader, calendars: Sequence[str], start: datetime, end
                 SELECT rowid FROM calendar_events WHERE id = this.id AND slot = this.slot
                 ORDER BY sequence DESC, rowid DESC
             )""",
-        *(json.dumps(calendars), start, end),
+        json.dumps(calendars),
+        start,
+        end,
     )
     return [Stored(calendar, id_, body, set(json.loads(changed))) for calendar, id_, body, changed in rows]
 

@@ -30,7 +30,8 @@ class Texts(TypedDict):
 
 def texts(title: str, location: str, description: str, conference: Iterable[str]) -> Texts:
     given = title, location, description
-    title, location = one_line(title, LONGEST_TITLE), one_line(location, LONGEST_TITLE)
+    title = one_line(title, LONGEST_TITLE)
+    location = one_line(location, LONGEST_TITLE)
     description = clip(clean(description).strip(), LONGEST_DESCRIPTION)
     named = [url for text in (*conference, given[1]) for url in _secure_links(text)]
     mentioned = [

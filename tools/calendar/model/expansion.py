@@ -47,7 +47,9 @@ class Occurrence:
 
     @property
     def id(self) -> str:
-        return f"{self.event_id}_{self.slot}" if self.slot else self.event_id
+        if self.slot:
+            return f"{self.event_id}_{self.slot}"
+        return self.event_id
 
     @property
     def position(self) -> tuple[float, float, str]:
@@ -61,7 +63,8 @@ class Occurrence:
 
 def series_timings(series: Timing, repeat: Repeat, since: datetime) -> Iterator[Timing]:
     """In order, the first start and what the rules give, from the local time `since` on, excluded ones too."""
-    first, zone = series.local_start, zone_of(series)
+    first = series.local_start
+    zone = zone_of(series)
     starts = (parse_rule(rule).starts(first, zone, since) for rule in repeat.rules)
     previous = series.slot
     if first >= since:

@@ -32,7 +32,8 @@ def merged(spans: Iterable[Span]) -> list[Span]:
 def free_slots(windows: Iterable[Span], busy: Iterable[Span], buffer: timedelta, shortest: timedelta) -> list[Span]:
     """Each free stretch, whole, that is long enough."""
     taken = merged((start - buffer, end + buffer) for start, end in busy)
-    free, index = [], 0
+    free = []
+    index = 0
     for start, end in merged(windows):
         while index < len(taken) and taken[index][0] < end:
             free.append((start, taken[index][0]))

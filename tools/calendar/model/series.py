@@ -108,7 +108,9 @@ def _outlasting(text: str, old: Timing, new: Timing) -> str:
 
 def fitted(repeat: Repeat, timing: Timing) -> Repeat:
     """The rules as providers want them for this start, or a refusal if the start is not one of their times."""
-    first, zone, rules = timing.local_start, zone_of(timing), []
+    first = timing.local_start
+    zone = zone_of(timing)
+    rules = []
     for rule in map(parse_rule, repeat.rules):
         if rule.within_a_day:
             raise invalid("An event can repeat daily at most.")

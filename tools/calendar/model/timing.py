@@ -79,11 +79,15 @@ Timing = Annotated[Timed | AllDay, Field(discriminator="kind")]
 
 
 def zone_of(timing: Timing) -> ZoneInfo:
-    return ZoneInfo(timing.zone) if isinstance(timing, Timed) else UTC_ZONE
+    if not isinstance(timing, Timed):
+        return UTC_ZONE
+    return ZoneInfo(timing.zone)
 
 
 def length(timing: Timing) -> timedelta:
-    return timing.end - timing.start if isinstance(timing, Timed) else timing.end_date - timing.start_date
+    if isinstance(timing, Timed):
+        return timing.end - timing.start
+    return timing.end_date - timing.start_date
 
 
 def at_slot(series: Timing, slot: str) -> Timing:

@@ -74,7 +74,8 @@ def _unanswered(found: list[Occurrence]) -> list[Occurrence]:
 def _clashing(ordered: list[Occurrence]) -> set[str]:
     """An event that is in two calendars does not clash with itself."""
     busy = {(each.event.key, each.span): each for each in ordered if each.busy and isinstance(each.timing, Timed)}
-    clashing, longest = set(), None
+    clashing = set()
+    longest = None
     for each in busy.values():
         if longest and each.span[0] < longest.span[1]:
             clashing |= {each.id, longest.id}

@@ -88,7 +88,8 @@ class ChangeFeed:
         view = await self._agenda.view(caller.calendars)
         await self._require_whole(view)
         placed, warnings = await self._items(view, span, unscheduled)
-        digests, by_id = await asyncio.to_thread(_digests, placed), {item["id"]: item for _, item in placed}
+        digests = await asyncio.to_thread(_digests, placed)
+        by_id = {item["id"]: item for _, item in placed}
         async with self._db.write() as tx:
             now = await journal.record(tx, position.journal, digests)
             if position.seq > now.seq:
@@ -125,10 +126,12 @@ def _item(
     occurrence: Occurrence, zone: ZoneInfo, level: CalendarAccess, lead: timedelta, travel_lead: timedelta
 ) -> Json:
     """As the tools give it, but with a flag in place of the fence, and with the time of our own alert."""
-    event, shown = occurrence.event, tools.item(occurrence, zone, level)
+    event = occurrence.event
+    shown = tools.item(occurrence, zone, level)
     alerted = lead and occurrence.calendar.role == Role.MINE and alerts.attends(occurrence)
     ahead = max(lead, travel_lead) if alerts.is_travel(occurrence) else lead
-    shown |= {"title": event.title} if level > CalendarAccess.BUSY else {}
+    if level > CalendarAccess.BUSY:
+        shown["title"] = event.title
     return shown | {"outside": event.outside, "alert_at": iso(occurrence.span[0] - ahead, zone) if alerted else None}
 
 

@@ -43,7 +43,8 @@ async def show_days(db: Database, agenda: Agenda, offset: int, days: int, reques
 
 
 def _day(day: date, found: list[Occurrence], zone: ZoneInfo, nothing: str) -> Text:
-    start, end = midnight(day, zone), midnight(day + DAY, zone)
+    start = midnight(day, zone)
+    end = midnight(day + DAY, zone)
     rows = [row(each, day, zone) for each in found if overlaps(each.span, start, end)]
     more = f"And {len(rows) - MOST_A_DAY} more." if rows[MOST_A_DAY:] else None
     return lines(bold(show_date(day)), *(rows[:MOST_A_DAY] or [nothing]), more)

@@ -27,12 +27,16 @@ async def start(tx: Tx, caller: str, query: object) -> int:
     journal: int = await tx.value(
         "INSERT INTO calendar_journals (caller, query, used_at) VALUES (?1, ?2, ?3)"
         " ON CONFLICT DO UPDATE SET used_at = ?3 RETURNING id",
-        *(caller, fingerprint(query), tx.now),
+        caller,
+        fingerprint(query),
+        tx.now,
     )
     await tx.run(
         "DELETE FROM calendar_journals WHERE id IN (SELECT id FROM calendar_journals WHERE caller = ?"
         " ORDER BY id = ? DESC, followed DESC, used_at DESC, id DESC LIMIT -1 OFFSET ?)",
-        *(caller, journal, MOST_A_CALLER),
+        caller,
+        journal,
+        MOST_A_CALLER,
     )
     return journal
 
@@ -42,7 +46,8 @@ async def record(tx: Tx, journal: int, digests: Mapping[str, str]) -> FeedPositi
     if not await tx.one("UPDATE calendar_journals SET used_at = ? WHERE id = ? RETURNING 1", tx.now, journal):
         raise cursors.expired()
     rows = await tx.all("SELECT item, digest, seq FROM calendar_journal_entries WHERE journal = ?", journal)
-    was, last = {item: digest for item, digest, _ in rows}, max((row["seq"] for row in rows), default=0)
+    was = {item: digest for item, digest, _ in rows}
+    last = max((row["seq"] for row in rows), default=0)
     changed = [item for item in {**was, **digests} if was.get(item) != digests.get(item)]
     await tx.run_many(
         "INSERT OR REPLACE INTO calendar_journal_entries VALUES (?, ?, ?, ?)",

@@ -92,14 +92,17 @@ def _original_start(occurrence: Occurrence, zone: ZoneInfo) -> str | None:
         return None
     if len(occurrence.slot) == len("20270131"):
         day = datetime.fromisoformat(occurrence.slot).date()
-        return None if occurrence.timing.slot == occurrence.slot else day.isoformat()
+        if occurrence.timing.slot == occurrence.slot:
+            return None
+        return day.isoformat()
     stored = occurrence.event.timing
-    original = (
-        datetime.fromisoformat(occurrence.slot)
-        if isinstance(stored, AllDay)
-        else at_slot(stored, occurrence.slot).span(zone)[0]
-    )
-    return None if original == occurrence.span[0] else iso(original, zone)
+    if isinstance(stored, AllDay):
+        original = datetime.fromisoformat(occurrence.slot)
+    else:
+        original = at_slot(stored, occurrence.slot).span(zone)[0]
+    if original == occurrence.span[0]:
+        return None
+    return iso(original, zone)
 
 
 def caveats(view: View, gaps: Sequence[Gap], level: CalendarAccess) -> Json:
@@ -112,7 +115,8 @@ def caveats(view: View, gaps: Sequence[Gap], level: CalendarAccess) -> Json:
 
 
 def read_span(since: str, to: str, zone: ZoneInfo) -> tuple[datetime, datetime, ZoneInfo]:
-    start, end = parse_bound(since, zone, "from"), parse_bound(to, zone, "to")
+    start = parse_bound(since, zone, "from")
+    end = parse_bound(to, zone, "to")
     if end <= start:
         raise bad_call("to must be after from. It is exclusive, so for one day give the next day's date.")
     if end - start > LONGEST_SPAN:
@@ -224,11 +228,13 @@ class CalendarFreeSlots(_Reading[FreeArguments]):
 
     async def read(self, arguments: FreeArguments, context: Context) -> Result:
         start, end, zone = arguments.read(context)
-        db, begins = self._db.read, max(start, context.now.replace(second=0, microsecond=0) + timedelta(minutes=1))
+        db = self._db.read
+        begins = max(start, context.now.replace(second=0, microsecond=0) + timedelta(minutes=1))
         if arguments.hours:
             windows = free_slots.open_hours(begins, end, parse_hours(arguments.hours), range(7), zone)
         else:
-            hours, days = await preferences.WORKING_HOURS.get(db), await preferences.WORKING_DAYS.get(db)
+            hours = await preferences.WORKING_HOURS.get(db)
+            days = await preferences.WORKING_DAYS.get(db)
             windows = free_slots.open_hours(begins, end, hours, days, context.zone)
         buffer = await preferences.BUFFER.get(db)
         view = await self._agenda.view(context.caller.calendars, mine_only=True)

@@ -63,7 +63,12 @@ class RsvpArguments(WriteArguments):
 def patch_of(fields: CreateArguments | UpdateArguments, current: Timing | None, context: Context) -> Patch:
     if fields.title is not None and not one_line(fields.title):
         raise invalid("An event needs a title.")
-    added, removed = (fields.add_guests, fields.remove_guests) if isinstance(fields, UpdateArguments) else ([], [])
+    if isinstance(fields, UpdateArguments):
+        added = fields.add_guests
+        removed = fields.remove_guests
+    else:
+        added = []
+        removed = []
     return Patch(
         title=None if fields.title is None else one_line(fields.title),
         timing=_timing(fields, current, context),
@@ -87,7 +92,8 @@ def _addresses(given: list[str]) -> tuple[str, ...]:
 
 def _timing(fields: EventFields, current: Timing | None, context: Context) -> Timing | None:
     """What is not given stays: a new start alone keeps the event's length."""
-    timed, all_day = fields.start or fields.end, fields.start_date or fields.end_date
+    timed = fields.start or fields.end
+    all_day = fields.start_date or fields.end_date
     if timed and all_day:
         raise bad_call("Give start and end, or start_date and end_date, not both.")
     if all_day:

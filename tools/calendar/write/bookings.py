@@ -46,7 +46,8 @@ class Booking(BaseModel, frozen=True):
 
     def after(self, old: "Booking") -> "Booking":
         """What stands once this has been said of `old`. A mail that names no end does not shorten a flight."""
-        ours, theirs = self.patch.timing, old.patch.timing
+        ours = self.patch.timing
+        theirs = old.patch.timing
         if self.cancelled:
             return old.model_copy(update={"cancelled": True})
         if not (self.end_guessed and isinstance(ours, Timed) and isinstance(theirs, Timed)):
@@ -70,7 +71,8 @@ class Booking(BaseModel, frozen=True):
 
     def repeats(self, other: "Booking", zone: ZoneInfo) -> bool:
         """Whether it adds nothing to `other`."""
-        ours, theirs = self.patch, other.patch
+        ours = self.patch
+        theirs = other.patch
         if self.cancelled or other.cancelled or ours.timing is None or theirs.timing is None:
             return self.cancelled == other.cancelled
         same_times = same_time(ours.timing, theirs.timing, zone) and _rules(ours.repeat) == _rules(theirs.repeat)
@@ -78,7 +80,8 @@ class Booking(BaseModel, frozen=True):
 
     def looks_like(self, other: Patch, zone: ZoneInfo) -> bool:
         """The same start and a word in common. Where one is for whole days, the same day and most of the words."""
-        title, timing = other.title, other.timing
+        title = other.title
+        timing = other.timing
         if self.patch.timing is None or timing is None:
             return False
         ours, theirs = (set(fts.telling_words(each or "") or [each or ""]) for each in (self.patch.title, title))
@@ -104,7 +107,8 @@ def in_file(content: bytes, zone: ZoneInfo) -> list[Booking]:
     with suppress(Failure):
         parsed, _ = reader.EventReader(outside=True, floating_zone=zone).events(document.parse(content))
         for each in (each for each in parsed[: 10 * MOST_IN_A_MAIL] if not each.event.slot):
-            event, method = each.event, each.calendar.text("METHOD").strip().upper()
+            event = each.event
+            method = each.calendar.text("METHOD").strip().upper()
             if method in ("", "PUBLISH", "REQUEST", "CANCEL"):
                 ics_import.check(event)
                 found.append(
@@ -163,10 +167,13 @@ class Booker:
         return self._create.planned(write)
 
     async def _add(self, booking: Booking, view: View, context: Context) -> Write | None:
-        patch, info = booking.patch, (await self._agenda.destination(view, None)).info
+        patch = booking.patch
+        info = (await self._agenda.destination(view, None)).info
         if not (info.own and info.guest_mail == GuestMail.ON_REQUEST):
             patch = patch.model_copy(update={"add_guests": ()})
-        return None if booking.cancelled else await self._create.plan_patch(patch, view, None, context)
+        if booking.cancelled:
+            return None
+        return await self._create.plan_patch(patch, view, None, context)
 
     async def _change(self, booking: Booking, event: str, view: View, zone: ZoneInfo) -> Write | None:
         family, occurrence = await find(self._db.read, event, zone)

@@ -59,7 +59,9 @@ class CalendarWrite(OutwardWrite[A, Write]):
 
     def steps(self, change: Write) -> list[Planned]:
         first = self.planned(change.model_copy(update={"then": None}))
-        return [first, self.planned(change.then)] if change.then else [first]
+        if not change.then:
+            return [first]
+        return [first, self.planned(change.then)]
 
     def needs_step_before(self, change: Write) -> bool:
         return change.follows

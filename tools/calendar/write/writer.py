@@ -61,10 +61,13 @@ class Writer:
 
     async def look_up(self, write: Write, attempt: Attempt, planned: Callable[[Write], Planned]) -> Outcome | None:
         await self._sync.refresh_one(write.calendar)
-        return await self._outcome(write, attempt, planned, wrote=True) if await self._holds(write, attempt) else None
+        if await self._holds(write, attempt):
+            return await self._outcome(write, attempt, planned, wrote=True)
+        return None
 
     async def _send(self, write: Write, attempt: Attempt) -> str:
-        provider, calendar = self._providers[write.calendar.provider], write.calendar.info
+        provider = self._providers[write.calendar.provider]
+        calendar = write.calendar.info
         notify = _notifies(write, attempt)
         if write.event is None:
             await provider.create(calendar, attempt.key, write.patch, outside=write.imported, notify=notify)
@@ -103,7 +106,9 @@ class Writer:
         found = await self._family(
             write, write.event.key if write.event and write.operation != WriteKind.BRANCH else attempt.key
         )
-        return found.occurrence(write.slot, attempt.zone) if found else None
+        if not found:
+            return None
+        return found.occurrence(write.slot, attempt.zone)
 
     async def _holds(self, write: Write, attempt: Attempt) -> bool:
         now = await self._result(write, attempt)
@@ -143,7 +148,9 @@ def _undo(write: Write, now: Event | None, deleted: str) -> Write | None:
         return None
     base = Write(operation=WriteKind.DELETE, calendar=write.calendar, outside=write.outside)
     if write.operation == WriteKind.DELETE:
-        return write.model_copy(update={"operation": WriteKind.RESTORE, "deleted": deleted}) if deleted else None
+        if not deleted:
+            return None
+        return write.model_copy(update={"operation": WriteKind.RESTORE, "deleted": deleted})
     if now is None or write.operation == WriteKind.RESTORE:
         return None
     if write.operation in (WriteKind.CREATE, WriteKind.BRANCH):

@@ -147,7 +147,9 @@ class Dispatcher:
         """The result of this call's write, if it has been done."""
         row = await db.one(
             "SELECT fingerprint, result FROM mutations WHERE caller = ? AND key = ? AND at > ?",
-            *(caller.name, call.key, self._db.clock.now() - KEYS_KEPT),
+            caller.name,
+            call.key,
+            self._db.clock.now() - KEYS_KEPT,
         )
         if row is None:
             return None

@@ -234,7 +234,9 @@ def _overall(steps: Sequence[Step]) -> State:
         return State.UNKNOWN
     if StepState.DONE not in states:
         return State.FAILED
-    return State.PARTIAL if any(step.reason for step in steps) else State.DONE
+    if not any(step.reason for step in steps):
+        return State.DONE
+    return State.PARTIAL
 
 
 async def _record(

@@ -94,7 +94,12 @@ async def insert(tx: Tx, caller: str, plan: Sequence[Planned]) -> Proposal:
     proposal_id = new_id("p")
     await tx.run(
         "INSERT INTO proposals (id, caller, fingerprint, state, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?)",
-        *(proposal_id, caller, fingerprint_of(plan), State.PENDING, tx.now, tx.now + LIFETIME),
+        proposal_id,
+        caller,
+        fingerprint_of(plan),
+        State.PENDING,
+        tx.now,
+        tx.now + LIFETIME,
     )
     await tx.run_many(
         "INSERT INTO steps (key, proposal, position, tool, change) VALUES (?, ?, ?, ?, ?)",

@@ -54,16 +54,19 @@ class Worker(ABC):
             await asyncio.sleep(backoff(failures, longest=5).total_seconds())
 
     async def run(self) -> None:
-        failures, logged = 0, ""
+        failures = 0
+        logged = ""
         try:
             while True:
                 self._signal.clear()
                 try:
-                    self._until, failures = await self.work(), 0
+                    self._until = await self.work()
+                    failures = 0
                 except Exception as error:
                     if not failures or repr(error) != logged:
                         log.exception("%s failed and will try again", type(self).__name__)
-                    failures, logged = failures + 1, repr(error)
+                    failures = failures + 1
+                    logged = repr(error)
                     # A write that fails still sets its signals, and ours may be among them.
                     self._signal.clear()
                     self._until = self._clock.now() + backoff(failures, longest=30)

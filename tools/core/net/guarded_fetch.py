@@ -86,7 +86,8 @@ class GuardedFetcher:
         while answer.status in _REDIRECTS:
             if not answer.location or len(asked) > MOST_REDIRECTS:
                 raise UnfollowedRedirect
-            previous, target = target, _target(urljoin(target.url, answer.location))
+            previous = target
+            target = _target(urljoin(target.url, answer.location))
             form = form if answer.status in (307, 308) else None
             if (previous.scheme, target.scheme) == ("https", "http") or (target, form is None) in asked:
                 raise UnfollowedRedirect

@@ -42,7 +42,10 @@ class Http:
         except (httpx.HTTPError, TimeoutError) as error:
             if writes and not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout):
                 raise Failure(Code.UNCERTAIN, "The answer was lost.") from None
-            code = Code.TIMEOUT if isinstance(error, httpx.TimeoutException | TimeoutError) else Code.UNAVAILABLE
+            if isinstance(error, httpx.TimeoutException | TimeoutError):
+                code = Code.TIMEOUT
+            else:
+                code = Code.UNAVAILABLE
             raise Failure(code, f"{provider} cannot be reached, so try again in a while.") from None
 
     async def close(self) -> None:

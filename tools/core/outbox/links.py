@@ -31,7 +31,8 @@ def find(text: str) -> Iterator[tuple[int, int]]:
         surplus = found.count(")") - found.count("(")
         if surplus > 0:
             found = re.sub(rf"(?:[.,;:!?]?\)){{1,{min(surplus, 5)}}}$", "", found)
-        start, end = match.start(), match.start() + len(found)
+        start = match.start()
+        end = match.start() + len(found)
         if found != match["bare"] or not (
             _MAILBOX_BEHIND.search(text, max(start - 2, 0), start) or _MAILBOX_AHEAD.match(text, end)
         ):
@@ -48,7 +49,8 @@ def defused(text: str) -> str:
 
 
 def _rewrite(text: str, change: Callable[[str], str]) -> str:
-    kept, position = [], 0
+    kept = []
+    position = 0
     for start, end in find(text):
         kept += [text[position:start], change(text[start:end])]
         position = end

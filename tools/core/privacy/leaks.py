@@ -111,7 +111,9 @@ def _however_grouped(secret: str) -> str:
     """An app password is shown in groups, and works with or without what separates them."""
     separator = r"[\s*_`~\\-]"
     letters = pattern(separator).sub("", secret)
-    return re.escape(secret) if len(letters) < _SHORTEST_OWN else f"{separator}{{0,6}}".join(map(re.escape, letters))
+    if len(letters) < _SHORTEST_OWN:
+        return re.escape(secret)
+    return f"{separator}{{0,6}}".join(map(re.escape, letters))
 
 
 def _as_written(code: str, text: str) -> str:

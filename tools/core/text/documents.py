@@ -43,12 +43,15 @@ class DocumentFormat(Enum):
 
 
 def format_of(name: str, media_type: str) -> DocumentFormat | None:
-    suffix, media_type = PurePosixPath(name.lower()).suffix, media_type.partition(";")[0].strip().lower()
+    suffix = PurePosixPath(name.lower()).suffix
+    media_type = media_type.partition(";")[0].strip().lower()
     if suffix == ".pdf" or media_type == "application/pdf":
         return DocumentFormat.PDF
     if suffix == ".docx" or media_type == _DOCX:
         return DocumentFormat.WORD
-    return DocumentFormat.TEXT if suffix in TEXT_SUFFIXES or media_type.startswith("text/") else None
+    if suffix in TEXT_SUFFIXES or media_type.startswith("text/"):
+        return DocumentFormat.TEXT
+    return None
 
 
 def text_of(name: str, media_type: str, content: bytes, codec: str = "utf-8-sig") -> str:
@@ -163,7 +166,9 @@ def _docx(content: bytes) -> str:
 
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise invalid("This Word file has a password or is in the old .doc format, so it cannot be read.")
-    texts, room, tags = [], MAX_XML_BYTES, 0
+    texts = []
+    room = MAX_XML_BYTES
+    tags = 0
     with zipfile.ZipFile(BytesIO(content)) as archive:
         members = [member for member in archive.infolist() if _WORD_PART.fullmatch(member.filename)]
         if not members or any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in members):

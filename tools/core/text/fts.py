@@ -52,7 +52,9 @@ def _phrase(piece: str) -> str | None:
     if not _WORD.search(piece):
         return None
     if _UNSPACED.fullmatch(piece):
-        return f'"{piece}"*' if len(piece) == 1 else f'"{" ".join(piece[n : n + 2] for n in range(len(piece) - 1))}"'
+        if len(piece) == 1:
+            return f'"{piece}"*'
+        return f'"{" ".join(piece[n : n + 2] for n in range(len(piece) - 1))}"'
     # Inside quotes the index's own tokenizer cuts it up, so the query and the text are cut alike.
     quoted = re.sub(r'["\x00-\x1f\ud800-\udfff]', " ", piece)
     return f'"{quoted}"' + ("*" if len(_WORD.findall(piece)[-1]) >= _PREFIX else "")

@@ -23,7 +23,8 @@ def _since_midnight(hour: str, minute: str | None, half: str | None) -> timedelt
 
 def parse_hours(typed: str) -> Hours:
     if found := re.fullmatch(rf"{_CLOCK}\s*(?:[-–]|to)\s*{_CLOCK}", typed.strip().lower()):
-        start, end = _since_midnight(*found.groups()[:3]), _since_midnight(*found.groups()[3:])
+        start = _since_midnight(*found.groups()[:3])
+        end = _since_midnight(*found.groups()[3:])
         # "9-5" is more likely until 17:00 than until the next morning, so it is not guessed.
         unclear = end <= start <= DAY / 2 and not (found[5] or found[6])
         if start < DAY and end <= DAY and not unclear:

@@ -73,13 +73,15 @@ class RepeatRule:
 
     def _check_ranges(self) -> None:
         """dateutil fails on these only when it gets there, or searches for centuries without a result."""
-        parts, frequency = self.parts, self.parts["FREQ"]
+        parts = self.parts
+        frequency = self.parts["FREQ"]
         nth = {"MONTHLY": 5, "YEARLY": 5 if "BYMONTH" in parts else 53}.get(frequency, 99)
         positions = {"MONTHLY": 31, "YEARLY": 366, "WEEKLY": 7}.get(frequency, 0)
         for name, most in (_LARGEST | {"BYDAY": nth, "BYSETPOS": positions}).items():
             numbers = [int(number) for number in re.findall(r"\d+", parts.get(name, ""))]
             if any(number > most for number in numbers) or (name == "BYSETPOS" and len(numbers) > 5):
-                raise invalid(f"The repeat rule's {name} is out of range.")
+                sentence = tr("The repeat rule has a value out of range.")
+                raise invalid(sentence, hint=f"The repeat rule's {name} is out of range.")
         cycle = {"MINUTELY": 24 * 60, "HOURLY": 24}.get(frequency)
         if cycle and cycle % int(parts.get("INTERVAL", 1)) and any(part.startswith("BY") for part in parts):
             raise invalid("A rule that repeats within a day can only be narrowed if its interval divides the day.")
@@ -98,8 +100,11 @@ class RepeatRule:
         try:
             last = datetime.fromisoformat(text if "T" in text else f"{text}T235959")
         except ValueError:
-            raise invalid("The repeat rule's UNTIL is not a real date.") from None
-        return to_instant(last, zone) if last.year in range(2, YEARS[-1]) else None
+            sentence = tr("The repeats end on a date that does not exist.")
+            raise invalid(sentence, hint="The repeat rule's UNTIL is not a real date.") from None
+        if last.year not in range(2, YEARS[-1]):
+            return None
+        return to_instant(last, zone)
 
     def starts(self, first: datetime, zone: ZoneInfo, since: datetime) -> Iterator[datetime]:
         """The local starts from `since` on, for a series anchored at `first`. All three are naive."""
@@ -119,7 +124,8 @@ class RepeatRule:
 
     def _skip_to(self, first: datetime, since: datetime) -> tuple["RepeatRule", datetime]:
         """The same series anchored whole periods later, so that an old one costs no more than a new one."""
-        frequency, interval = self.parts["FREQ"], int(self.parts.get("INTERVAL", 1))
+        frequency = self.parts["FREQ"]
+        interval = int(self.parts.get("INTERVAL", 1))
         if period := _PERIODS.get(frequency):
             # The week that holds the anchor is cut short, which BYSETPOS would count from.
             spare = "BYSETPOS" in self.parts

@@ -29,7 +29,10 @@ def midnight(day: date, zone: ZoneInfo) -> datetime:
 def parse_iso(value: str, field: str) -> date | datetime:
     value = value.strip().upper()
     try:
-        parsed = date.fromisoformat(value) if len(value) <= len("2027-01-31") else datetime.fromisoformat(value)
+        if len(value) <= len("2027-01-31"):
+            parsed = date.fromisoformat(value)
+        else:
+            parsed = datetime.fromisoformat(value)
     except ValueError:
         hint = f"{field} must be ISO 8601, like 2027-01-31T09:00 or 2027-01-31."
         raise invalid(tr("That is no real date or time."), hint=hint) from None
@@ -57,7 +60,9 @@ def parse_time(value: str, field: str) -> datetime:
 def parse_bound(value: str, zone: ZoneInfo, field: str) -> datetime:
     """An instant, where a date alone means the start of that day."""
     parsed = parse_iso(value, field)
-    return to_instant(parsed, zone) if isinstance(parsed, datetime) else midnight(parsed, zone)
+    if isinstance(parsed, datetime):
+        return to_instant(parsed, zone)
+    return midnight(parsed, zone)
 
 
 def parse_until(value: str, zone: ZoneInfo) -> datetime:

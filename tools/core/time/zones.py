@@ -36,7 +36,9 @@ class Whereabouts:
     until: datetime | None = None
 
     def at(self, moment: datetime) -> ZoneInfo:
-        return self.trip if self.trip and self.until and moment <= self.until else self.home
+        if self.trip and self.until and moment <= self.until:
+            return self.trip
+        return self.home
 
 
 class OwnerZone:

@@ -78,7 +78,9 @@ def _is_authority(clause: str, authority: str) -> bool:
     server = re.fullmatch(r"([\w.-]+)(?: \d+)?", clause)
     if server is None:
         return False
-    return server[1].endswith(authority[1:]) if authority.startswith("*.") else server[1] == authority
+    if authority.startswith("*."):
+        return server[1].endswith(authority[1:])
+    return server[1] == authority
 
 
 def _aligned(signer: str, domain: str) -> bool:

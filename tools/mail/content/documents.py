@@ -10,7 +10,8 @@ from tools.mail.letter import File
 
 
 def text_of(file: File) -> str:
-    name, part = file.name.lower(), Part(Parser())
+    name = file.name.lower()
+    part = Part(Parser())
     part["content-type"] = file.media_type or "application/octet-stream"
     charset = part.parameter("charset")
     if len(file.content) > documents.MAX_BYTES:

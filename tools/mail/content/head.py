@@ -22,7 +22,9 @@ def read(headers: Headers, authority: str | None, attachments: tuple[Attachment,
         return headers.get(name, [""])[0]
 
     def everyone(name: str) -> tuple[Person, ...]:
-        return people(", ".join(headers[name])[:MAX_HEADER_CHARACTERS]) if name in headers else ()
+        if name not in headers:
+            return ()
+        return people(", ".join(headers[name])[:MAX_HEADER_CHARACTERS])
 
     precedence = first("precedence").lower()
     unsubscribe = _addresses(first("list-unsubscribe"))
@@ -75,7 +77,9 @@ def _message_id(value: str) -> str | None:
 
 def _references(value: str) -> tuple[str, ...]:
     ids = tuple(dict.fromkeys(_ID.findall(value)))
-    return ids if len(ids) <= MAX_REFERENCES else ids[:1] + ids[1 - MAX_REFERENCES :]
+    if len(ids) <= MAX_REFERENCES:
+        return ids
+    return ids[:1] + ids[1 - MAX_REFERENCES :]
 
 
 def _addresses(value: str) -> tuple[str, ...]:

@@ -101,13 +101,17 @@ def _header_block(lines: list[str], start: int, is_reply: bool) -> dict[str, str
     block = dict(fields)
     # A contact form's notice has From, To and Subject.
     enough = len(fields) >= (3 if is_reply or "sent" in block else 4)
-    return block if enough and "from" in block and ("sent" in block or "subject" in block) else {}
+    if enough and "from" in block and ("sent" in block or "subject" in block):
+        return block
+    return {}
 
 
 def _field(line: str) -> tuple[str, str] | None:
     match = _FIELD.match(line := line.lstrip())
     kind = _FIELDS.get(match[1].lower()) if match else None
-    return (kind, line[match.end() :].lstrip("* ")) if match and kind else None
+    if match and kind:
+        return (kind, line[match.end() :].lstrip("* "))
+    return None
 
 
 def _marked_history(lines: list[str], is_reply: bool) -> tuple[int, int]:
@@ -165,7 +169,8 @@ def _attribution(lines: list[str], quote: int) -> int:
 def _is_attribution(line: str) -> bool:
     if len(line) > _LONGEST_ATTRIBUTION or not line.endswith((":", "：")):
         return False
-    dated, addressed = _TIME.search(line), "@" in line
+    dated = _TIME.search(line)
+    addressed = "@" in line
     return bool((dated and addressed) or (_WROTE.search(line) and (dated or addressed or len(line) < 80)))
 
 

@@ -109,4 +109,6 @@ def name_of(part: Part) -> str:
     if usual and not name.lower().endswith(usual[-4:]):
         name += usual[-4:]
     # The end stays, since the suffix says what the file is.
-    return name if len(name) <= MAX_NAME else f"{name[: MAX_NAME - 21]}…{name[-20:]}"
+    if len(name) <= MAX_NAME:
+        return name
+    return f"{name[: MAX_NAME - 21]}…{name[-20:]}"

@@ -81,7 +81,8 @@ class Part(Message):
         self._parser.headers += 1
         _limit(self._parser.headers, MAX_HEADERS, "headers")
         written = value[:MAX_HEADER_CHARACTERS].encode(errors="surrogateescape").translate(None, b"\r\n")
-        name, value = name.lower(), written.decode(errors="replace").strip()
+        name = name.lower()
+        value = written.decode(errors="replace").strip()
         self.headers.setdefault(name, []).append(value)
         if name.startswith("content-"):
             super().set_raw(name, ";".join(value[:MAX_PARAMETER_CHARACTERS].split(";")[:MAX_PARAMETERS]))
@@ -101,11 +102,15 @@ class Part(Message):
     def get_content_type(self) -> str:
         """An attached mail stays a file. The parser would open it without undoing its base64."""
         named = super().get_content_type()
-        return "application/octet-stream" if named.startswith("message/") else named
+        if not named.startswith("message/"):
+            return named
+        return "application/octet-stream"
 
     def get_boundary(self, failobj: Any = None) -> Any:
         boundary = self.parameter("boundary").rstrip()
-        return boundary if 0 < len(boundary) <= MAX_BOUNDARY else failobj
+        if 0 < len(boundary) <= MAX_BOUNDARY:
+            return boundary
+        return failobj
 
     def parameter(self, name: str, header: str = "content-type") -> str:
         if name not in self.get(header, "").lower():
@@ -121,12 +126,16 @@ class Part(Message):
 
     @property
     def children(self) -> "list[Part]":
-        return cast(list[Part], self.get_payload()) if self.is_multipart() else []
+        if not self.is_multipart():
+            return []
+        return cast(list[Part], self.get_payload())
 
     @cached_property
     def media_type(self) -> str:
         named = re.match(r"[\w.+-]{1,60}/[\w.+-]{1,100}", super().get_content_type(), re.ASCII)
-        return named[0] if named and (self.children or not named[0].startswith("multipart/")) else "text/plain"
+        if named and (self.children or not named[0].startswith("multipart/")):
+            return named[0]
+        return "text/plain"
 
     @property
     def content_id(self) -> str:

@@ -34,7 +34,9 @@ def is_in(layout: Layout) -> bool:
 
 def read(raw: bytes) -> Structured:
     with reading():
-        layout, allowance, data = arrange(Parser().tree(raw)), dom.Allowance(), []
+        layout = arrange(Parser().tree(raw))
+        allowance = dom.Allowance()
+        data = []
         for page in _pages(layout):
             for script in dom.parse(allowance.html(page)[0]).css('script[type="application/ld+json" i]'):
                 with suppress(ValueError, RecursionError):

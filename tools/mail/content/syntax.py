@@ -34,7 +34,8 @@ def _decode_words(run: re.Match[str]) -> str:
 
 def tokens(value: str) -> Iterator[str]:
     """Whole comments, whole quoted strings, words, spaces and single signs. A bare `"` or `(` was never closed."""
-    position, closable = 0, True
+    position = 0
+    closable = True
     while match := _TOKEN.match(value, position):
         end = match.end()
         if match[0] == '"':
@@ -42,7 +43,8 @@ def tokens(value: str) -> Iterator[str]:
             value = value[:end] + value[end:].replace('"', "'")
         elif match[0] == "(" and closable:
             closed = _comment_end(value, position)
-            closable, end = closed is not None, closed or end
+            closable = closed is not None
+            end = closed or end
         yield value[position:end]
         position = end
 
@@ -57,7 +59,9 @@ def _comment_end(value: str, start: int) -> int | None:
 
 
 def unquoted(token: str) -> str:
-    return re.sub(r"\\(.)", r"\1", token[1:-1]) if len(token) > 1 and token[0] in '"(' else token
+    if len(token) > 1 and token[0] in '"(':
+        return re.sub(r"\\(.)", r"\1", token[1:-1])
+    return token
 
 
 def people(value: str) -> tuple[Person, ...]:
@@ -76,14 +80,16 @@ def people(value: str) -> tuple[Person, ...]:
 def _names_quoted(value: str) -> str:
     """The stdlib would read `boss@example.com <eve@example.org>` as two people, and `Doe, Jo <jo@example.com>` too."""
     kept: list[str] = []
-    start, addressed = 0, False
+    start = 0
+    addressed = False
     for token in tokens(value):
         if token == "<":
             name = "".join(unquoted(word) if word[0] == '"' else word for word in kept[start:] if word != '"')
             kept[start:] = [f'"{utils.quote(name.strip(" ,;"))}"']
         kept.append(token)
         if token in ("<", ">") or token in ((",", ";") if addressed else (":",)):
-            start, addressed = len(kept), token == ">"
+            start = len(kept)
+            addressed = token == ">"
         elif "@" in token and token[0] not in '"(':
             addressed = True
     return "".join(kept)

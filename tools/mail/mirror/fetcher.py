@@ -89,7 +89,8 @@ class Fetcher:
 
     async def put_if_new(self, fetched: Fetched, address: str) -> None:
         """For bytes that no provider handed us, so that their Authentication-Results prove nothing."""
-        zone, suffice = await self._zone.get(self._db.read), self._rules_suffice
+        zone = await self._zone.get(self._db.read)
+        suffice = self._rules_suffice
         mail = await asyncio.to_thread(ingest.prepare, fetched, address, None, zone, rules_suffice=suffice)
         async with self._db.write() as tx:
             # +folder: go by the id.
@@ -98,8 +99,10 @@ class Fetcher:
 
     async def prepare(self, fetched: list[Fetched], address: str, *, background: bool = False) -> list[Prepared]:
         """Oldest first, in which order the index takes them fastest."""
-        zone, authority = await self._zone.get(self._db.read), self._mailbox.authority
-        ordered, prepared = sorted(fetched, key=lambda each: each.received_at), list[Prepared]()
+        zone = await self._zone.get(self._db.read)
+        authority = self._mailbox.authority
+        ordered = sorted(fetched, key=lambda each: each.received_at)
+        prepared = list[Prepared]()
 
         def prepare_some() -> None:
             for each in ordered[len(prepared) :]:

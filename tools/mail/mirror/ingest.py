@@ -49,7 +49,8 @@ def prepare(fetched: Fetched, account: str, authority: str | None, zone: ZoneInf
     own = fetched.place.folder == Folder.SENT
     letter, unreadable = _read(fetched, authority)
     if unreadable:
-        verdict, judgement = Verdict.SKIPPED, Judgement(MailKind.FYI, unreadable)
+        verdict = Verdict.SKIPPED
+        judgement = Judgement(MailKind.FYI, unreadable)
     else:
         passed = Verdict.OPEN if rules_suffice else Verdict.UNCHECKED
         verdict = Verdict.SEALED if sealing.should_seal(letter) else passed
@@ -85,11 +86,15 @@ def _read(fetched: Fetched, authority: str | None) -> tuple[Letter, str | None]:
 
 async def keep(tx: Tx, mail: Prepared, *, quietly: bool) -> int:
     """Store it and return its key. One that is known already keeps its verdict, and is not told again."""
-    head, thread = mail.letter.head, mail.fetched.thread
+    head = mail.letter.head
+    thread = mail.fetched.thread
     key: int | None = await tx.value(
         "UPDATE mail SET own = own OR ?, sender = ?, provider_thread = coalesce(?, provider_thread)"
         " WHERE id = ? RETURNING key",
-        *(mail.own, head.sender.address, thread, mail.id),
+        mail.own,
+        head.sender.address,
+        thread,
+        mail.id,
     )
     if key is None:
         key = await _insert(tx, mail, quietly)
@@ -111,7 +116,9 @@ async def keep(tx: Tx, mail: Prepared, *, quietly: bool) -> int:
 
 
 async def _insert(tx: Tx, mail: Prepared, quietly: bool) -> int:
-    head, received_at, judgement = mail.letter.head, mail.fetched.received_at, mail.judgement
+    head = mail.letter.head
+    received_at = mail.fetched.received_at
+    judgement = mail.judgement
     row = {
         "id": mail.id,
         "account": mail.account,

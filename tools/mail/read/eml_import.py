@@ -37,7 +37,8 @@ class EmlImport:
         self.reader = FileReader(".eml", "message/rfc822", self._on_file)
 
     async def _on_file(self, file: File) -> FileText:
-        db, now = self._db, self._db.clock.now()
+        db = self._db
+        now = self._db.clock.now()
         await asyncio.to_thread(mime.parse_head, file.content, None)
         address = await self._account.address(db.read)
         mail_id = ingest.id_of(address, file.content)

@@ -14,7 +14,8 @@ from tools.mail.store import Audience, Mail
 
 SNIPPET = 160
 MOST_LISTED = 20
-SAMPLES, SAMPLE = 3, 300
+SAMPLES = 3
+SAMPLE = 300
 
 
 def item(mail: Mail, zone: ZoneInfo) -> Json:
@@ -69,4 +70,6 @@ async def written_to(db: Reader, address: str, skipped_thread: str = "") -> list
 
 def tone(samples: list[Mail]) -> Json:
     texts = [outside(clip(shorten_links(mail.letter.text[:5000]), SAMPLE)) for mail in samples]
-    return {"how_the_owner_writes_to_them": texts} if texts else {}
+    if not texts:
+        return {}
+    return {"how_the_owner_writes_to_them": texts}

@@ -87,7 +87,8 @@ def title(mail: Mail) -> str:
 
 def row(number: int, mail: Mail, zone: ZoneInfo, now: datetime | None = None) -> Text:
     symbol = "🔒 " if mail.verdict == Verdict.SEALED else _KINDS.get(mail.kind, "")
-    who, paperclip = _who(mail), " 📎" if mail.head.attachments else ""
+    who = _who(mail)
+    paperclip = " 📎" if mail.head.attachments else ""
     at = mail.received_at.astimezone(zone)
     when = show_date(at) if now and now - at > _LATELY else show_brief(at, zone)
     heading = join(f"{number}. {symbol}", bold(who) if mail.unread else who, f" · {when}")
@@ -110,7 +111,8 @@ def listing(
 
 def sealed(number: int, mail: Mail, zone: ZoneInfo) -> Text:
     """Its codes come first, where a tap copies them, since they can be far down the mail."""
-    head, text = mail.head, mail.letter.text
+    head = mail.head
+    text = mail.letter.text
     codes = list(dict.fromkeys(find_codes(f"{head.subject}\n\n{text}")))[:_MOST_CODES]
     return lines(
         join(f"{number}. 🔒 ", bold(clip(str(head.sender), 100)), f" · {show_brief(mail.received_at, zone)}"),
@@ -205,7 +207,9 @@ def body(text: str, *, clickable: bool = True) -> Text:
 
 
 def _label(url: str) -> str:
-    return url if len(url) <= 60 and url.isascii() else f"{links.host(url) or url[:40]}/…"
+    if len(url) <= 60 and url.isascii():
+        return url
+    return f"{links.host(url) or url[:40]}/…"
 
 
 def _opening(text: str, shown: int, sent: int) -> str:
@@ -220,7 +224,8 @@ def _opening(text: str, shown: int, sent: int) -> str:
 
 
 def _pages(text: str) -> list[str]:
-    pages, position = [], 0
+    pages = []
+    position = 0
     while position < len(text):
         pages.append(_opening(text[position : position + _PAGE_AS_SENT + 4000], PAGE, _PAGE_AS_SENT))
         position += len(pages[-1])
@@ -228,13 +233,17 @@ def _pages(text: str) -> list[str]:
 
 
 def _who(mail: Mail) -> str:
-    return f"To {_short(mail.head.to[0])}" if mail.own and mail.head.to else _short(mail.head.sender)
+    if mail.own and mail.head.to:
+        return f"To {_short(mail.head.to[0])}"
+    return _short(mail.head.sender)
 
 
 def _short(person: Person) -> str:
     """The name with the address's domain, since a name alone can be anyone's."""
     domain = person.address.rpartition("@")[2]
-    return f"{one_line(person.name, 30)} (@{links.defused(domain)})" if person.name else person.address or "(no sender)"
+    if person.name:
+        return f"{one_line(person.name, 30)} (@{links.defused(domain)})"
+    return person.address or "(no sender)"
 
 
 def _subject(mail: Mail, limit: int) -> str:

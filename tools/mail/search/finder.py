@@ -124,14 +124,17 @@ class Finder:
 
     async def _page(self, search: _Search) -> list[Position]:
         """One more than a page, if there is one more."""
-        db, size, rounds = self._db.read, search.size, 0
+        db = self._db.read
+        size = search.size
+        rounds = 0
         while True:
             page = await query.matches(db, search.audience, search.result_range, size + 1)
             if search.audience == Audience.OWNER:
                 return page
             covered = replace(search.result_range, until=page[size - 1] if len(page) >= size else None)
             search.lacking = bool(await query.unchecked(db, covered, UNSURE, 1))
-            patience, rounds = search.checks_until - time.monotonic(), rounds + 1
+            patience = search.checks_until - time.monotonic()
+            rounds = rounds + 1
             if not search.lacking or patience <= 0 or rounds > ROUNDS:
                 return page
             await self._checker.check([key for _, key in await query.unchecked(db, covered, CHECKABLE, size)], patience)
@@ -145,10 +148,12 @@ class Finder:
                 for _ in range(ROUNDS):
                     if not unknown:
                         return page, len(refs) == OLDER_LISTED
-                    batch, unknown = unknown[:OLDER_AT_ONCE], unknown[OLDER_AT_ONCE:]
+                    batch = unknown[:OLDER_AT_ONCE]
+                    unknown = unknown[OLDER_AT_ONCE:]
                     await self._fetcher.take(batch)
                     search.checks_until = max(search.checks_until, time.monotonic() + CHECKING_PATIENCE / 2)
-                    page, fetched = await self._page(search), await self._places.mail_at(self._db.read, batch)
+                    page = await self._page(search)
+                    fetched = await self._places.mail_at(self._db.read, batch)
                     if unknown and fetched:
                         # What an earlier search left here may lie beyond mail that is not fetched yet.
                         edge = min(*fetched, store.key_at(search.result_range.horizon))

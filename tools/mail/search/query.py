@@ -86,10 +86,12 @@ def _tiers(wanted: SearchFilter, horizon: datetime) -> list[tuple[str | None, in
             raise invalid("Search for at least one letter or digit.")
     lowest = store.key_at(wanted.after) if wanted.after else -_LAST_KEY
     above = store.key_at(wanted.before) if wanted.before else _LAST_KEY
-    whole, edge = " AND ".join(parts) or None, store.key_at(horizon)
+    whole = " AND ".join(parts) or None
+    edge = store.key_at(horizon)
     if not wanted.words:
         return [(whole, lowest, above)]
-    heading, recent = f"{{subject sender}} : {parts[0]}", max(lowest, edge)
+    heading = f"{{subject sender}} : {parts[0]}"
+    recent = max(lowest, edge)
     first = " AND ".join([heading, *parts[1:]])
     return [(first, recent, above), (f"({whole}) NOT {heading}", recent, above), (whole, lowest, min(above, edge))]
 
@@ -99,16 +101,20 @@ async def _run(
 ) -> list[Position]:
     found: list[Position] = []
     tiers = _tiers(result_range.wanted, result_range.horizon)
-    after, until = result_range.after or (0, _LAST_KEY), result_range.until or (len(tiers), -_LAST_KEY)
+    after = result_range.after or (0, _LAST_KEY)
+    until = result_range.until or (len(tiers), -_LAST_KEY)
     for tier, (expression, lowest, above) in enumerate(tiers):
         if not after[0] <= tier <= until[0] or len(found) == limit:
             continue
         above = min(above, after[1]) if tier == after[0] else above
         lowest = max(lowest, until[1]) if tier == until[0] else lowest
-        key, source, matching = "m.key", f"{audience} AS m WHERE", []
+        key = "m.key"
+        source = f"{audience} AS m WHERE"
+        matching = []
         if expression:
             # The index leads, and hands over its matches newest first, so the search ends at a full page.
-            key, matching = "mail_index.rowid", [expression]
+            key = "mail_index.rowid"
+            matching = [expression]
             source = f"mail_index CROSS JOIN {audience} AS m ON m.key = {key} WHERE mail_index MATCH ? AND"
         sql = f"SELECT {key} FROM {source} {key} >= ? AND {key} < ? AND {' AND '.join(conditions)}"
         rows = await db.all(f"{sql} ORDER BY {key} DESC LIMIT ?", *matching, lowest, above, *values, limit - len(found))

@@ -38,7 +38,9 @@ def _date(found: re.Match[str], today: date) -> date:
         return _named_day(word, today)
     month = MONTHS.index((found["month"] or found["month_first"])[:3].title()) + 1
     day = date(int(found["year"] or today.year), month, int(found["day"] or found["day_last"]))
-    return day.replace(year=day.year + 1) if not found["year"] and day < today - _PAST else day
+    if not found["year"] and day < today - _PAST:
+        return day.replace(year=day.year + 1)
+    return day
 
 
 def _named_day(word: str, today: date) -> date:

@@ -140,7 +140,8 @@ class Checker:
             found = await store.select(self._db.read, Audience.OWNER, f"key = ? AND {CHECKABLE}", key)
             if not found or self._model is None:
                 return None
-            zone, answer = await self._zone.get(self._db.read), None
+            zone = await self._zone.get(self._db.read)
+            answer = None
             try:
                 said = await self._model.ask(share, self._instructions, presented(found[0], zone), SCHEMA)
                 answer = _Answer.model_validate_json(said)
@@ -163,7 +164,8 @@ class Checker:
 
 
 def presented(mail: Mail, zone: ZoneInfo) -> str:
-    head, text = mail.head, shorten_links(mail.letter.text)
+    head = mail.head
+    text = shorten_links(mail.letter.text)
     rows = [
         f"From: {head.sender}",
         f"To: {clip(', '.join(map(str, head.to)), 300)}",
@@ -186,7 +188,9 @@ def _judgement(answer: _Answer, mail: Mail) -> Judgement:
     if mail.own:
         return replace(judgement, kind=MailKind.WAITING if judgement.kind == MailKind.NEEDS_REPLY else MailKind.FYI)
     is_bulk = mail.head.bulk and judgement.kind != MailKind.IMPORTANT
-    return replace(judgement, kind=MailKind.BULK) if is_bulk else judgement
+    if not is_bulk:
+        return judgement
+    return replace(judgement, kind=MailKind.BULK)
 
 
 async def _open(tx: Tx, mail: Mail, judgement: Judgement, zone: ZoneInfo) -> None:

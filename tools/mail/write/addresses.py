@@ -47,7 +47,10 @@ def sendable(person: Person) -> Person | None:
             return None
     except UnicodeError:
         return None
-    name = "" if re.search(r"[@<>]|=\?", unicodedata.normalize("NFKC", person.name)) else one_line(person.name, 100)
+    if re.search(r"[@<>]|=\?", unicodedata.normalize("NFKC", person.name)):
+        name = ""
+    else:
+        name = one_line(person.name, 100)
     return Person(f"{local}@{encoded.decode()}", name)
 
 
@@ -86,6 +89,7 @@ def _one_slip(one: str, other: str) -> bool:
     if abs(len(one) - len(other)) > 1:
         return False
     at = next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
-    one, other = one[at:], other[at:]
+    one = one[at:]
+    other = other[at:]
     swapped = one[:2] == other[:2][::-1] and one[2:] == other[2:]
     return one[1:] == other[1:] or one[1:] == other or one == other[1:] or swapped

@@ -135,4 +135,6 @@ def _some(people: Sequence[Person]) -> str:
 
 
 def _size(file: Enclosed) -> str:
-    return f"{file.size / 10**6:.1f} MB" if file.size >= 10**6 else f"{max(1, round(file.size / 1000))} kB"
+    if file.size >= 10**6:
+        return f"{file.size / 10**6:.1f} MB"
+    return f"{max(1, round(file.size / 1000))} kB"

@@ -66,7 +66,8 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
         self._approvals = approvals
 
     async def plan(self, arguments: ComposeArguments, context: Context) -> Draft:
-        db, about_id = self._db.read, arguments.reply_to or arguments.forward
+        db = self._db.read
+        about_id = arguments.reply_to or arguments.forward
         if arguments.reply_to and arguments.forward:
             raise bad_call("Give reply_to or forward, not both.")
         await access.require(db, self._account, MailAccess.DRAFTS)
@@ -150,7 +151,8 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
             old = await proposals.latest(tx, replied_to.id)
             if old is None or old.state not in (State.PENDING, State.EXPIRED):
                 raise invalid("That mail is no longer open to changes, so the file is not attached.")
-            draft, file = Draft.model_validate(old.plan[0].change), request.file
+            draft = Draft.model_validate(old.plan[0].change)
+            file = request.file
             upload = await uploads.keep(tx, file.content)
             name = planner.file_name(file.name)
             added = Enclosed(name=name, size=len(file.content), media_type=file.media_type, upload=upload)

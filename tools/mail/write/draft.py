@@ -9,7 +9,8 @@ from tools.core.privacy.leaks import LeakKind
 from tools.core.tool import Change
 from tools.mail.letter import Person
 
-SEND, SAVE = "send", "draft"
+SEND = "send"
+SAVE = "draft"
 MOST_RECIPIENTS = 50
 MOST_FILES = 100
 # What the large providers take. In base64 it stays under the size that we can read back.
@@ -68,7 +69,9 @@ class Draft(Change):
 
     @property
     def answered(self) -> Parent | None:
-        return None if self.forward or self.unsubscribes else self.parent
+        if self.forward or self.unsubscribes:
+            return None
+        return self.parent
 
     def lacking(self, people: tuple[Person, ...]) -> tuple[Person, ...]:
         return tuple(person for person in people if person.address not in self.recipients)
@@ -83,7 +86,9 @@ class Draft(Change):
 
     @property
     def unused_reply_to(self) -> tuple[Person, ...]:
-        return self.lacking(self.answered.reply_to) if self.answered else ()
+        if not self.answered:
+            return ()
+        return self.lacking(self.answered.reply_to)
 
     def within_limits(self) -> "Draft":
         if len(self.recipients) > MOST_RECIPIENTS:

@@ -131,15 +131,18 @@ class MailOrganize(OutwardWrite[OrganizeArguments, Tidy]):
 
     async def plan(self, arguments: OrganizeArguments, context: Context) -> Tidy:
         await access.require(self._db.read, self._account, MailAccess.DRAFTS)
-        action, label = TidyAction(arguments.action), addresses.header_text(arguments.label, "label")
+        action = TidyAction(arguments.action)
+        label = addresses.header_text(arguments.label, "label")
         if action == TidyAction.LABEL and not label:
             raise invalid(tr("I need to know which label."), hint="Give the label.")
         steps = []
+        total = len(arguments.ids)
         for number, mail_id in enumerate(dict.fromkeys(arguments.ids), 1):
             try:
                 mail = await self._finder.readable(mail_id, context.caller)
             except Failure as failure:
-                raise Failure(failure.code, f"Mail {number} of {len(arguments.ids)}: {failure.message}") from None
+                sentence = tr("Mail {number} of {total}: {why}", number=number, total=total, why=failure.message)
+                raise Failure(failure.code, sentence, hint=f"Mail {number} of {total}: {failure.hint}") from None
             steps.append(
                 await self._step(mail, views.title(mail), action, label if action == TidyAction.LABEL else None)
             )

@@ -51,7 +51,9 @@ def plain_text(text: str) -> str:
 def _signature(typed: str) -> str:
     if len(typed) > LONGEST_SIGNATURE:
         raise invalid(f"A signature can have at most {LONGEST_SIGNATURE:,} characters.")
-    return "" if typed.strip().lower() in ("none", "off") else plain_text(typed)
+    if typed.strip().lower() in ("none", "off"):
+        return ""
+    return plain_text(typed)
 
 
 SIGNATURE = Preference(
@@ -167,12 +169,16 @@ async def _named(db: Reader, person: Person, parent: Parent | None) -> Person:
 def _subject(about: Mail | None, stated: str, *, is_reply: bool) -> str:
     if about is None or (stated and not is_reply):
         return unmarked(stated)
-    subject, prefix = one_line(unmarked(about.head.subject), 500), "Re" if is_reply else "Fwd"
-    return subject if re.match(rf"(?i){prefix}\s*:", subject) else f"{prefix}: {subject}".strip()
+    subject = one_line(unmarked(about.head.subject), 500)
+    prefix = "Re" if is_reply else "Fwd"
+    if re.match(rf"(?i){prefix}\s*:", subject):
+        return subject
+    return f"{prefix}: {subject}".strip()
 
 
 def _forwarding(draft: Draft, mail: Mail, zone: ZoneInfo) -> Draft:
-    head, text = mail.head, "\n\n".join(filter(None, (mail.letter.text, mail.letter.history)))
+    head = mail.head
+    text = "\n\n".join(filter(None, (mail.letter.text, mail.letter.history)))
     files = [
         Enclosed(name=file_name(each.name), size=each.size, media_type=each.media_type, index=index)
         for index, each in enumerate(head.attachments)

@@ -35,7 +35,8 @@ class Sender:
         self.job = JobKind(_FILING_JOB, self._file, longest_backoff=3600)
 
     async def apply(self, draft: Draft, attempt: Attempt) -> Outcome:
-        files, now = await self._files(draft), self._db.clock.now()
+        files = await self._files(draft)
+        now = self._db.clock.now()
         mail = await asyncio.to_thread(mime_out.outgoing, draft, files, attempt.key, now.astimezone(attempt.zone))
         needed = MailAccess.SEND if attempt.choice == SEND else MailAccess.DRAFTS
         await access.require_for(self._db.read, self._account, needed, draft.sender.address)
@@ -60,11 +61,14 @@ class Sender:
         folder = Folder.SENT if attempt.choice == SEND else Folder.DRAFTS
         if not await self._mailbox.find(attempt.key, folder, attempt.since):
             return None
-        return _sent(draft, attempt, []) if attempt.choice == SEND else _saved(draft)
+        if attempt.choice == SEND:
+            return _sent(draft, attempt, [])
+        return _saved(draft)
 
     async def _files(self, draft: Draft) -> list[File]:
         """All that the card lists, or the mail does not go."""
-        original, files = b"", []
+        original = b""
+        files = []
         try:
             if draft.forward and draft.parent:
                 # Also with no attachments: it may have been sealed since the card was made.

@@ -12,7 +12,7 @@ from tools.core.net.guarded_fetch import GuardedFetcher, UnfollowedRedirect
 from tools.core.outbox.message import Text, code, lines, link, tr_rich, unmarked
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import deferred
+from tools.core.text.i18n import deferred, tr
 from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, WriteArguments
 from tools.mail import store
 from tools.mail.accounts import MailAccount
@@ -59,10 +59,7 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
         await access.require(self._db.read, self._account, MailAccess.DRAFTS)
         mail = await self._finder.readable(arguments.id, context.caller)
         if mail.head.authentication != Authentication.PASS:
-            why = "Its sender is not verified, and unsubscribing would only show that your address is in use."
-            if mail.head.authentication == Authentication.UNKNOWN:
-                why += " Outside Gmail, no sender is verified until MAIL_AUTH_SERVER is set."
-            raise Failure(Code.BLOCKED, f"{why} Mute the sender instead: open the mail in /inbox.")
+            raise _unverified(mail.head.authentication)
         leaving = Unsubscription(mail=mail.id, sender=one_line(str(mail.head.sender), 200))
         web = [(url, host) for url in mail.head.unsubscribe if (host := _host(url))]
         if secure := [(url, host) for url, host in web if mail.head.one_click and url.lower().startswith("https:")]:
@@ -120,7 +117,9 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
 
     async def look_up(self, change: Unsubscription, attempt: Attempt) -> Outcome | None:
         """No list can be asked whether a request came."""
-        return None if change.one_click else _left_to_the_owner(change, None)
+        if change.one_click:
+            return None
+        return _left_to_the_owner(change, None)
 
 
 def _left_to_the_owner(change: Unsubscription, why: str | None) -> Outcome:
@@ -148,7 +147,17 @@ def _as_mail(url: str, owner: Person, mail: Mail) -> Draft | None:
     fields = {name.lower(): value for name, value in parse_qsl(parts.query.replace("+", "%2B"))}
     if (to := addresses.sendable(Person(unquote(parts.path)))) is None:
         return None
-    subject, body = one_line(unmarked(fields.get("subject", "")), 500), planner.plain_text(fields.get("body", ""))
-    subject, body = subject or "unsubscribe", body or "unsubscribe"
+    subject = one_line(unmarked(fields.get("subject", "")), 500)
+    body = planner.plain_text(fields.get("body", ""))
+    subject = subject or "unsubscribe"
+    body = body or "unsubscribe"
     parent = Parent(id=mail.id, sender=addresses.sendable(mail.head.sender) or to)
     return Draft(sender=owner, to=(to,), subject=subject, body=body, parent=parent, unsubscribes=True)
+
+
+def _unverified(authentication: Authentication) -> Failure:
+    sentences = [tr("Its sender is not verified, and unsubscribing would only show that your address is in use.")]
+    if authentication == Authentication.UNKNOWN:
+        sentences.append(tr("Outside Gmail, no sender is verified until MAIL_AUTH_SERVER is set."))
+    sentences.append(tr("Mute the sender instead: open the mail in /inbox."))
+    return Failure(Code.BLOCKED, " ".join(sentences))

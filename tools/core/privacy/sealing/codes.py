@@ -150,7 +150,9 @@ def _is_phrase(gap: str) -> bool:
 def _shape_points(value: re.Match[str]) -> _Points | None:
     text = value[0]
     if value["cells"]:
-        return _Points.STRONG if any(map(str.isdigit, text)) else _Points.WEAK
+        if any(map(str.isdigit, text)):
+            return _Points.STRONG
+        return _Points.WEAK
     if value["digits"]:
         return _number_points(text)
     if not 4 <= len(text) <= 48 or pattern(r"\d+-?[a-z]{2,}|\d+[hms]").fullmatch(text):
@@ -275,4 +277,6 @@ def _password(scan: Scan, noun: Word, points: _Points) -> str | None:
     if pattern(r"\d|[a-z][A-Z]|\w[!#$%&*+@^_]\w").search(value):
         return value
     whole_line = ":" in match[0] and scan.prose[match.end() : match.end() + 1] in ("", "\n")
-    return value if points is _Points.STRONG and whole_line else None
+    if points is _Points.STRONG and whole_line:
+        return value
+    return None

@@ -47,11 +47,13 @@ def _addresses(link: str, depth: int = 3) -> list[str]:
     if depth == 0:
         return [link]
     # A target that was not escaped may go on to the end.
-    own, targets = [], link.split("://", 1)[1:]
+    own = []
+    targets = link.split("://", 1)[1:]
     for part in pattern("[?&]?[^?&]+").findall(link):
         before, _, target = pattern(_BASE64_ADDRESS).sub(_decoded, unquote(part)).partition("://")
         own.append(before)
-        targets += [target] if target else []
+        if target:
+            targets.append(target)
     address = pattern(_MEASURING).sub("", "".join(own))
     kept = [] if pattern(_UNRELATED).search(address.lower().partition("?")[0]) else [address]
     return kept + [inner for target in targets[:3] for inner in _addresses(target, depth - 1)]
@@ -128,14 +130,20 @@ def _links_near(word: Word, places: list[int]) -> list[int]:
 def _asks(scan: Scan, word: Word, prominent: bool) -> bool:
     """Whether the word asks the reader to use a login link, with as much support as such a word needs."""
     clear = _is_clear(scan, word)
-    vague = word.role in (WordRole.LOGIN, WordRole.VERIFY, WordRole.CHOOSE)
-    if not (clear or vague) or _is_remedy(scan, word.start):
+    if not clear and word.role not in (WordRole.LOGIN, WordRole.VERIFY, WordRole.CHOOSE):
+        return False
+    if _is_remedy(scan, word.start):
         return False
     if _link_expires(scan, word, clear):
         return clear or not scan.beside(word, 60, WordRole.OTHER)
     clearly_verifies = clear and word.role in (WordRole.VERIFY, WordRole.CONFIRM)
     if scan.near(word, 2 * _REACH, WordRole.NOTICE) and not clearly_verifies:
         return False
+    return _is_supported(scan, word, clear, prominent)
+
+
+def _is_supported(scan: Scan, word: Word, clear: bool, prominent: bool) -> bool:
+    """Whether the word stands out, or the mail allows for a reader who did not ask for it."""
     doubts = scan.near(word, 2 * _REACH, WordRole.UNASKED, WordRole.NOT_YOU)
     if any(_says_to_ignore_it(scan, doubt) for doubt in doubts):
         return True

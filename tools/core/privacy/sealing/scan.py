@@ -105,7 +105,8 @@ def _words(text: str) -> Iterator[Word]:
 @cache
 def _lexicon() -> tuple[dict[str, WordRole], re.Pattern[str], list[str], list[re.Pattern[str]]]:
     roles: dict[str, WordRole] = {}
-    starts, insides = [], []
+    starts = []
+    insides = []
     scripts: dict[int, list[str]] = defaultdict(list)
     for role, entries in WORDS.items():
         for entry in (_lower(_plain(entry.strip())) for entry in entries.split("|")):
@@ -114,7 +115,7 @@ def _lexicon() -> tuple[dict[str, WordRole], re.Pattern[str], list[str], list[re
                 scripts[bisect_left("\u0500\u1000\u3000", stem[0])].append(stem)
             else:
                 stem = _latin(stem)
-                starts.append(stem + "$" * entry.endswith("$"))
+                starts.append(f"{stem}$" if entry.endswith("$") else stem)
                 if entry.startswith("*"):
                     insides.append(stem)
             roles[stem] = role
@@ -128,4 +129,6 @@ def _trie(stems: Iterable[str]) -> str:
         tails[stem[:1]].append(stem[1:])
     branches = [re.escape(first) + _trie(rest) for first, rest in tails.items() if first not in ("", "$")]
     branches += [ending for first, ending in (("$", r"\b"), ("", "")) if first in tails]
-    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"
+    if len(branches) == 1:
+        return branches[0]
+    return f"(?:{'|'.join(branches)})"

@@ -78,7 +78,8 @@ class Calls:
         """Newest first. Spam and trash come only with `anywhere`."""
         found: list[str] = []
         asked = {"q": q or None, "labelIds": label, "includeSpamTrash": anywhere or None}
-        token, size = None, min(most or PAGE_SIZE, PAGE_SIZE)
+        token = None
+        size = min(most or PAGE_SIZE, PAGE_SIZE)
         while True:
             try:
                 page = await self.read(MessagePage, "messages.list", maxResults=size, pageToken=token, **asked)

@@ -52,7 +52,8 @@ async def _from_history(calls: Calls, history: _History, since: datetime) -> Mai
 
 async def _history(calls: Calls, checkpoint: str) -> _History | None:
     """None if Gmail no longer remembers that far back."""
-    history, page_token = _History(checkpoint), None
+    history = _History(checkpoint)
+    page_token = None
     while True:
         try:
             page = await calls.read(
@@ -85,7 +86,8 @@ async def _places(calls: Calls, since: datetime, refs: Sequence[str]) -> tuple[l
             # One mail that Gmail cannot serve must not hold up all later changes.
             if error.code not in (Code.UNAVAILABLE, Code.INVALID):
                 raise
-    wanted, recent = set(refs), await _recent(calls, since)
+    wanted = set(refs)
+    recent = await _recent(calls, since)
     return [place for place in await _listing(calls, recent, wanted) if place.ref in wanted], set(recent)
 
 
@@ -104,7 +106,8 @@ async def _recent(calls: Calls, since: datetime) -> list[str]:
 async def _listing(calls: Calls, recent: Sequence[str], older: Collection[str]) -> list[Place]:
     """All of `recent`, then what is found of `older`. Listing a label costs a quarter of asking after one mail."""
     # A mail is no deeper in a label's listing than in the whole one, but more may arrive meanwhile.
-    refs, most = list(recent), len(recent) + PAGE_SIZE
+    refs = list(recent)
+    most = len(recent) + PAGE_SIZE
     if missing := set(older).difference(recent):
         refs += (ref for ref in await calls.refs(most=len(recent) + _DEPTH) if ref in missing)
     if len(refs) > len(recent):

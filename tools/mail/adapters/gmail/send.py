@@ -30,7 +30,8 @@ async def save_draft(calls: Calls, mail: Outgoing) -> None:
 
 
 async def find(calls: Calls, marker: str, folder: Folder, since: datetime) -> bool:
-    label, earliest = "DRAFT" if folder == Folder.DRAFTS else "SENT", since - _SKEW
+    label = "DRAFT" if folder == Folder.DRAFTS else "SENT"
+    earliest = since - _SKEW
     # A search may not know the very newest yet. Among the rest, ours is one of the first.
     newest = await calls.refs(label=label, most=AT_ONCE, anywhere=True)
     rest = await calls.refs(f"after:{epoch(earliest)}", label, most=4 * PAGE_SIZE, anywhere=True)
@@ -52,7 +53,9 @@ def _addressed(mail: Outgoing) -> bytes:
     blind = [address for address in mail.recipients if address.lower() not in named]
     if not all(address.isprintable() for address in blind):
         raise invalid("A recipient's address holds a control character.")
-    return b"Bcc: " + ",\r\n ".join(blind).encode() + b"\r\n" + mail.raw if blind else mail.raw
+    if not blind:
+        return mail.raw
+    return b"Bcc: " + ",\r\n ".join(blind).encode() + b"\r\n" + mail.raw
 
 
 async def _hand_over(calls: Calls, method: str, raw: bytes, thread: str | None) -> None:

@@ -54,7 +54,8 @@ class Tidier:
         return Tidied(place_of(tidying.ref, after), undo)
 
     async def find(self, tidying: Tidying) -> Tidied | None:
-        message, label = await self._calls.message(tidying.ref, "minimal"), await self._label(tidying)
+        message = await self._calls.message(tidying.ref, "minimal")
+        label = await self._label(tidying)
         if message is None or (label is None and tidying.action == TidyAction.LABEL):
             return None
         if _after(tidying, message.label_ids, label) != message.label_ids:
@@ -95,7 +96,9 @@ def _name(tidying: Tidying) -> str:
 
 def _after(tidying: Tidying, labels: frozenset[str], label: str | None) -> frozenset[str]:
     if tidying.action in _OPPOSITES:
-        return labels | {label} if label and tidying.action in _ADDING else labels - {label}
+        if label and tidying.action in _ADDING:
+            return labels | {label}
+        return labels - {label}
     if (
         tidying.action in (TidyAction.TRASH, TidyAction.SPAM)
         and place_of("", labels).folder.value == tidying.action.value

@@ -92,7 +92,8 @@ def _list(
     statuses = _statuses(connection, boxes)
     folders = {}
     for box in boxes:
-        status, contents = statuses.get(box.name, {}), earlier.get(box)
+        status = statuses.get(box.name, {})
+        contents = earlier.get(box)
         if contents and _is_current(contents, status, wanted[box.name]):
             folders[box] = contents
         elif opened := Opened.if_readable(connection, box):
@@ -115,7 +116,9 @@ def _entries(opened: Opened, since: datetime, wanted: set[str]) -> dict[str, Ent
 
 
 def _statuses(connection: Connection, boxes: Sequence[Box]) -> dict[str, Status]:
-    items = ["MESSAGES", "UIDNEXT", "UIDVALIDITY", *(["HIGHESTMODSEQ"] if connection.offers("CONDSTORE") else [])]
+    items = ["MESSAGES", "UIDNEXT", "UIDVALIDITY"]
+    if connection.offers("CONDSTORE"):
+        items.append("HIGHESTMODSEQ")
     statuses = _all_statuses(connection, items) if connection.offers("LIST-STATUS") else {}
     for box in boxes:
         if box.name not in statuses:

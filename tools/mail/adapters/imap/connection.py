@@ -62,7 +62,8 @@ class Connection:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Around one command that changes mail. From here on an error is uncertain, unless it refuses the first."""
-        earlier, self.wrote = self.wrote, True
+        earlier = self.wrote
+        self.wrote = True
         try:
             yield
         except imaplib.IMAP4.error as error:
@@ -148,7 +149,8 @@ class Connection:
             self.client.starttls(tls)
 
     def _log_in(self) -> None:
-        name, password = self._login.name, self._login.password
+        name = self._login.name
+        password = self._login.password
         # imaplib's LOGIN carries ASCII alone, and does not quote the name.
         simple = re.fullmatch(r"[\w.@+=/-]+", name, re.ASCII) and password.isascii() and password.isprintable()
         try:

@@ -9,7 +9,8 @@ from tools.mail.adapters.imap.folders import Box, Folders
 from tools.mail.adapters.imap.messages import Opened, Ref
 from tools.mail.provider import MIRRORED, Folder, Outgoing, Place, Tidied, TidyAction, Tidying
 
-_SEEN, _FLAGGED = "\\Seen", "\\Flagged"
+_SEEN = "\\Seen"
+_FLAGGED = "\\Flagged"
 # The flag, whether it is set, and the action that takes that back.
 _MARKS = {
     TidyAction.READ: (_SEEN, True, TidyAction.UNREAD),
@@ -31,7 +32,8 @@ def save_draft(connection: Connection, mail: Outgoing) -> None:
 
 
 def tidy(connection: Connection, tidying: Tidying) -> Tidied:
-    folders, ref = Folders(connection), Ref.parse(tidying.ref)
+    folders = Folders(connection)
+    ref = Ref.parse(tidying.ref)
     source = folders.named(ref.folder)
     place = source and _look(Opened(connection, source, writable=True), ref)
     if not source or not place:
@@ -59,13 +61,16 @@ def tidy(connection: Connection, tidying: Tidying) -> Tidied:
 
 
 def find_tidied(connection: Connection, tidying: Tidying) -> Tidied | None:
-    folders, ref = Folders(connection), Ref.parse(tidying.ref)
+    folders = Folders(connection)
+    ref = Ref.parse(tidying.ref)
     source = folders.named(ref.folder)
     if not source:
         return None
     place = _look(Opened(connection, source), ref)
     if tidying.action in _MARKS:
-        return _after_marking(place, tidying) if place and place == _marked(place, tidying.action) else None
+        if place and place == _marked(place, tidying.action):
+            return _after_marking(place, tidying)
+        return None
     target = _target(folders, source, tidying)
     if target == source:
         return Tidied(place, None) if place else None
@@ -73,7 +78,9 @@ def find_tidied(connection: Connection, tidying: Tidying) -> Tidied | None:
     if (place and not source.all_mail) or not folders.named(target.name):
         return None
     arrived = _arrived(connection, target, tidying)
-    return _after_moving(arrived, source, tidying) if arrived else None
+    if not arrived:
+        return None
+    return _after_moving(arrived, source, tidying)
 
 
 def _append(connection: Connection, box: Box, mail: Outgoing, *flags: str) -> None:
@@ -88,7 +95,9 @@ def _look(opened: Opened, ref: Ref) -> Place | None:
 
 def _marked(place: Place, action: TidyAction) -> Place:
     flag, on, _ = _MARKS[action]
-    return replace(place, unread=not on) if flag == _SEEN else replace(place, starred=on)
+    if flag == _SEEN:
+        return replace(place, unread=not on)
+    return replace(place, starred=on)
 
 
 def _after_marking(place: Place, tidying: Tidying) -> Tidied:
@@ -103,11 +112,15 @@ def _target(folders: Folders, source: Box, tidying: Tidying) -> Box:
     label = tidying.label or ""
     match tidying.action:
         case TidyAction.ARCHIVE:
-            return source if source.kind in (Folder.ARCHIVE, Folder.SENT) else folders.special(Folder.ARCHIVE)
+            if source.kind in (Folder.ARCHIVE, Folder.SENT):
+                return source
+            return folders.special(Folder.ARCHIVE)
         case TidyAction.LABEL:
             return folders.label(label)
         case TidyAction.UNLABEL:
-            return folders.special(Folder.ARCHIVE) if folders.label(label) == source else source
+            if folders.label(label) != source:
+                return source
+            return folders.special(Folder.ARCHIVE)
         case TidyAction.RESTORE:
             if box := folders.named(label):
                 return box

@@ -42,7 +42,8 @@ class MailServer:
 
     @classmethod
     def at(cls, kind: Literal["IMAP", "SMTP"], url: str) -> "MailServer":
-        plain, secure = kind.lower(), f"{kind.lower()}s"
+        plain = kind.lower()
+        secure = f"{kind.lower()}s"
         wrong = Failure(Code.NOT_CONNECTED, f"{kind}_URL must look like {secure}://host:{_PORTS[secure]}.")
         try:
             parts = urlsplit(url)

@@ -56,7 +56,8 @@ class Imap:
             await self._smtp.check()
 
     async def changes(self, checkpoint: str | None, since: datetime, older: Sequence[str]) -> MailboxChanges:
-        listing, told = self._listing, dict(self._told)
+        listing = self._listing
+        told = dict(self._told)
         last = listing if listing and listing.checkpoint == checkpoint and listing.since <= since else None
         changes, self._listing = await self._session.run(
             lambda connection: compare(connection, last, since, older, told if last else {})

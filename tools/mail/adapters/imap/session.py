@@ -27,7 +27,8 @@ class Session:
         async with self._turn:
             if self._closed.is_set():
                 raise Failure(Code.UNAVAILABLE, "The mailbox is closed.")
-            connection, self._resting = self._resting or Connection(self._login), None
+            connection = self._resting or Connection(self._login)
+            self._resting = None
             connection.wrote = False
             outcome: Future[T | Failure] = Future()
             outcome.set_running_or_notify_cancel()
@@ -54,7 +55,8 @@ class Session:
             self._resting = None
 
     async def _wait(self, outcome: Future[T]) -> None:
-        finished, closed = asyncio.wrap_future(outcome), asyncio.create_task(self._closed.wait())
+        finished = asyncio.wrap_future(outcome)
+        closed = asyncio.create_task(self._closed.wait())
         try:
             await asyncio.wait((finished, closed), return_when=asyncio.FIRST_COMPLETED)
         finally:

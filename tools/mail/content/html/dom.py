@@ -17,7 +17,8 @@ _SHORT_CHARACTERS = 70_000
 _FEW_TAGS = 4000
 # The parser copies every unclosed one of these into every later paragraph: 8 KB of mail can take 200 MB.
 _FORMATTING = r"(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])"
-_OPENING, _CLOSING = re.compile(f"<{_FORMATTING}", re.IGNORECASE), re.compile(f"</{_FORMATTING}", re.IGNORECASE)
+_OPENING = re.compile(f"<{_FORMATTING}", re.IGNORECASE)
+_CLOSING = re.compile(f"</{_FORMATTING}", re.IGNORECASE)
 PREFIX = "x-"
 _TAG = re.compile(
     r"""<(?:!--(?:-?>|.*?(?:--!?>|\Z))|(/?)([a-z][^\s/>]*+)((?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+)|[!?/][^>]*+)""",
@@ -55,7 +56,8 @@ class Allowance:
         opened: list[str] = []
         names: set[str] = set()
         for tag in _TAG.finditer(html):
-            name, attributes = (tag[2] or "p").lower(), _ATTRIBUTE.findall(tag[3] or "")
+            name = (tag[2] or "p").lower()
+            attributes = _ATTRIBUTE.findall(tag[3] or "")
             names.update(attributes, (name,))
             self.steps -= len(opened) + (len(attributes) + 1) * len(names) // 2
             if self.steps < 0:

@@ -170,8 +170,12 @@ class _Writer:
             self.seen.append(text if look.preformatted else text and " ")
 
     def _end_link(self) -> None:
-        target, label, end = self._target, "".join(self._label).strip(), self._label_end
-        self._target, self._label, self._label_end = "", [], 0
+        target = self._target
+        label = "".join(self._label).strip()
+        end = self._label_end
+        self._target = ""
+        self._label = []
+        self._label_end = 0
         if not target:
             return
         if not end:

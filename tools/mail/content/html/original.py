@@ -106,7 +106,9 @@ class _Body:
 
     def _attribute(self, tag: str, name: str, value: str) -> str | None:
         if name == "href":
-            return value if value.strip().lower().startswith(("http://", "https://", "mailto:", "tel:")) else None
+            if not value.strip().lower().startswith(("http://", "https://", "mailto:", "tel:")):
+                return None
+            return value
         if name == "src":
             return self._picture(value.strip())
         if name == "style":

@@ -63,7 +63,9 @@ class Sheet:
     def __init__(self, css: str) -> None:
         self._rules: dict[str, dict[str, tuple[bool, int, int, str]]] = {}
         self._looks: dict[tuple[object, ...], Look] = {}
-        depth, selectors, previous = 0, "", ""
+        depth = 0
+        selectors = ""
+        previous = ""
         for order, piece in enumerate(re.split(r"([{}])", _COMMENT.sub("", css[:MAX_CSS_CHARACTERS].lower()))):
             if piece == "{":
                 selectors = previous.rpartition(";")[2].strip() if depth == 0 else "@"
@@ -76,7 +78,8 @@ class Sheet:
 
     def _add(self, selectors: str, declarations: Declarations, order: int) -> None:
         for selector in selectors.split(",") if declarations else ():
-            selector, meant = selector.strip(), declarations
+            selector = selector.strip()
+            meant = declarations
             if not _SIMPLE.fullmatch(selector):
                 # It may or may not apply, so the colours and the size it sets are no longer known.
                 selector = re.split(r"[:\[]", re.split(r"[\s>+~]", selector)[-1])[0]
@@ -84,7 +87,7 @@ class Sheet:
                     name: ("?", False) for name in declarations if name.startswith(("color", "background", "font"))
                 }
             rule = self._rules.setdefault(selector, {})
-            weight = 100 * ("#" in selector) + 10 * ("." in selector) + selector[:1].isalpha()
+            weight = _specificity(selector)
             for name, (value, important) in meant.items():
                 rule[name] = max(rule.get(name, (False, 0, 0, "")), (important, weight, order, value))
 
@@ -248,4 +251,18 @@ def _colour(value: str) -> Colour | None:
         alpha = _pixels(numbers[3], 1, 1) if len(numbers) > 3 else 1
     else:
         return _NAMED.get(value)
-    return _CLEAR if alpha < 0.06 else tuple(channels[:3]) if alpha > 0.94 else None
+    if alpha < 0.06:
+        return _CLEAR
+    return tuple(channels[:3]) if alpha > 0.94 else None
+
+
+def _specificity(selector: str) -> int:
+    """As CSS ranks a simple selector: an id above a class, and a class above a tag."""
+    weight = 0
+    if "#" in selector:
+        weight += 100
+    if "." in selector:
+        weight += 10
+    if selector[:1].isalpha():
+        weight += 1
+    return weight
