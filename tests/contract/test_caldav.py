@@ -58,6 +58,13 @@ async def test_wrong_password_is_named_and_no_event_goes_to_another_calendar(uns
     assert "CALDAV_PASSWORD" in (await world.tool("calendar_create", **BOARD))["message"]
 
 
+async def test_wrong_password_is_sent_twice_an_hour(unstarted, proxy):
+    proxy.fail("PROPFIND", 401, times=99)
+    world = await unstarted.start()
+    await world.live(minutes=59)
+    assert proxy.count("PROPFIND") == 2
+
+
 async def test_password_does_not_follow_a_redirect_to_another_origin(unstarted, proxy):
     proxy.fail("PROPFIND", 301, headers={"location": f"{unstarted.google.url}/dav"}, times=99)
     world = await unstarted.start()

@@ -52,7 +52,6 @@ class Request:
             await self.show(tx, message)
 
 
-# After a tap, a returned sentence is flashed to the owner.
 A = TypeVar("A", bound=Action)
 Handler = Callable[[Request], Awaitable[None]]
 

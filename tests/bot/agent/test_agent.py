@@ -332,3 +332,11 @@ async def test_refused_key_shows_in_the_status_and_the_log(world, caplog):
     world.model.error(401, "authentication_error")
     await world.send("hello")
     assert "key was refused" in (await world.send("/status")).text and "401 authentication_error" in caplog.text
+
+
+async def test_owner_reads_a_sentence_and_the_model_the_names_of_its_arguments(local):
+    backwards = call("calendar_create", title="Trip", start_date="2027-02-05", end_date="2027-02-01")
+    local.model.will(backwards, say("Hm."))
+    answer = await local.send("Add the trip")
+    assert "end_date" in local.model.results[0]["message"]
+    assert "I did not add the event" in answer.text and "_" not in answer.text

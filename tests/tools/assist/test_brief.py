@@ -59,6 +59,14 @@ async def test_brief_shows_the_day_without_a_model_and_its_buttons_work(busy):
     assert "Not yet (overdue)" in (await busy.send("/brief")).text
 
 
+async def test_question_whose_deadline_does_not_fit_a_crowded_brief_is_still_named(busy):
+    busy.arrives(letter("Forms", "They are due on 12 January 2027.", sender="cy@example.net"))
+    busy.arrives(letter("Slides", "Can you send them by 14 January 2027?", sender="di@example.net"))
+    await busy.send("/brief")
+    text = busy.saying("☀️")[-1].text
+    assert "Deadlines · 2 of 3" in text and "Slides" in text.partition("Deadlines")[0]
+
+
 async def test_failed_sources_are_named_and_never_shown_as_empty(busy):
     busy.google.fail("/calendar", 503, times=float("inf"))
     busy.gmail.fail("/gmail", 503, times=float("inf"))

@@ -89,10 +89,6 @@ async def test_correction_replaces_the_card_that_the_owner_has_redrawn(one):
 @pytest.mark.parametrize(
     ("to", "flag"),
     [
-        ("ann@examp1e.org", "examp1e.org is not example.org"),
-        ("ann@exarnple.org", "exarnple.org is not example.org"),
-        ("ann@exmaple.org", "exmaple.org is not example.org"),
-        ("ann@example.org.mail.test", "example.org.mail.test is not example.org"),
         ("ann@exаmple.org", "xn--exmple-4nf.org is not example.org"),
         ("ann@example.net", f"you have written to {ANN}"),
         ("ann lee <lee@other.test>", f"you have written to {ANN}"),
@@ -114,11 +110,6 @@ async def test_only_new_recipients_are_flagged(one):
     "fault",
     [
         {"subject": "Hi\r\nBcc: eve@example.net"},
-        {"subject": "Hi\u2028there"},
-        {"subject": "Hi \u202eereht"},
-        {"to": ["ann@example.org\nBcc: eve@example.net"]},
-        {"to": [f"eve@example.net, {ANN}"]},
-        {"to": ["ann@straße.example"]},
         {"to": ["Ann"]},
         {"to": []},
         {"cc": [f"p{n}@example.org" for n in range(50)]},

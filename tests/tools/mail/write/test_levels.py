@@ -64,6 +64,28 @@ async def test_disconnecting_voids_open_and_scheduled_mail(one):
     assert one.sql("SELECT state FROM proposals") == [("cancelled",)] * 2
 
 
+@pytest.mark.parametrize("write", ["Send", "Save draft", "Archive"])
+async def test_write_goes_only_to_the_mailbox_that_its_card_named(one, write):
+    if write == "Archive":
+        card = await one.card("mail_organize", ids=[await one.mail_id("Lunch")], action="archive")
+    else:
+        card = await one.card("mail_compose", **MAIL)
+    # Another account's token is put in place by hand, and no sync has noticed yet.
+    one.gmail.address = "other@example.com"
+    one.google.refresh_tokens.add("dummy-of-another-account")
+    one.mail_token_file.write_text('{"refresh_token": "dummy-of-another-account"}')
+    await one.tap(card, write)
+    assert "That mailbox is no longer connected." in card.text
+    assert (one.gmail.delivered, one.gmail.held("drafts"), len(one.gmail.held("inbox"))) == ([], [], 1)
+
+
+async def test_mail_with_a_secret_is_not_sent_even_if_a_button_asks_for_it(one):
+    card = await one.card("mail_compose", **MAIL | {"body": f"Use {API_KEY}"})
+    one.sql("UPDATE buttons SET data = json_set(data, '$.choice', 'send') WHERE token = ?", card.buttons["Save draft"])
+    await one.tap(card, "Save draft")
+    assert "Not done" in card.text and "an API key" in card.text and one.gmail.delivered == []
+
+
 @pytest.mark.parametrize(
     ("secret", "kind"),
     [
