@@ -57,7 +57,7 @@ class Approvals:
     ) -> str:
         """Show a card for `plan`, or the identical open one again, and return the proposal's id."""
         callers_own = [each for each in await proposals.in_states(tx, *OPEN, State.RUNNING) if each.caller == caller]
-        proposal = _identical(callers_own, plan, tx.now)
+        proposal = self._identical(callers_own, plan, tx.now)
         replaced = {await self.replace(tx, caller, old, sparing=proposal) for old in replaces}
         is_repeat = proposal is not None
         if proposal is None:
@@ -165,6 +165,18 @@ class Approvals:
             )
             await outbox.send(tx, notice)
 
+    def _identical(self, candidates: Sequence[Proposal], plan: Sequence[Planned], now: datetime) -> Proposal | None:
+        """Plans are compared as loaded, since an earlier release may have stored the same change in other words."""
+        wanted = self._loaded(plan)
+        for proposal in candidates:
+            has_expired = proposal.state == State.PENDING and proposal.expires_at <= now
+            if not has_expired and self._loaded(proposal.plan) == wanted:
+                return proposal
+        return None
+
+    def _loaded(self, plan: Sequence[Planned]) -> list[tuple[str, str]]:
+        return [(step.tool, self._toolbox.load(step)[1].model_dump_json()) for step in plan]
+
     async def _start(self) -> None:
         async with self._db.write() as tx:
             await self.cancel_retired(tx)
@@ -178,15 +190,6 @@ class Approvals:
             for proposal in await proposals.in_states(tx, *NOT_RUN):
                 if proposal.caller == job.key:
                     await self.cancel_if_revoked(tx, proposal, tx.now)
-
-
-def _identical(candidates: Sequence[Proposal], plan: Sequence[Planned], now: datetime) -> Proposal | None:
-    wanted = proposals.fingerprint_of(plan)
-    for proposal in candidates:
-        has_expired = proposal.state == State.PENDING and proposal.expires_at <= now
-        if proposal.fingerprint == wanted and not has_expired:
-            return proposal
-    return None
 
 
 def _open_beside(cards: Sequence[Proposal], replaced: set[str]) -> int:

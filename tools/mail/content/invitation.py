@@ -27,7 +27,7 @@ def describe(source: str) -> str:
     if len(source) > MAX_CHARACTERS:
         raise invalid(tr("This file is too large to read."))
     try:
-        calendars = document.parse(source.encode())
+        calendars = document.parse(_in_a_calendar(source).encode())
     except Failure:
         raise ValueError from None
     blocks = []
@@ -41,17 +41,25 @@ def describe(source: str) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
+def _in_a_calendar(source: str) -> str:
+    """Some booking systems attach a bare event."""
+    if source.lstrip().upper().startswith("BEGIN:VEVENT"):
+        return f"BEGIN:VCALENDAR\n{source}\nEND:VCALENDAR"
+    return source
+
+
 def _lines(event: Component, zones: Zones) -> Iterator[str]:
     noun = "Task" if event.name == "VTODO" else "Event"
-    yield f"{noun}: {one_line(event.text('SUMMARY')) or '(no title)'}"
+    title = " ".join(map(_text, event.named("SUMMARY")[:1]))
+    yield f"{noun}: {one_line(title) or '(no title)'}"
     yield from _times(event, zones)
     for name, label in _PEOPLE.items():
         for line in event.named(name):
             yield one_line(f"{label}: {_person(line)}")
     for name, label in _TEXTS.items():
-        for found in _properties(event, name):
-            if found.value:
-                yield f"{label}: {found.value}"
+        for line in event.named(name):
+            if text := _text(line):
+                yield f"{label}: {text}"
 
 
 def _times(event: Component, zones: Zones) -> Iterator[str]:
@@ -72,8 +80,19 @@ def _properties(event: Component, name: str) -> list[Property]:
     return [parse_line(line) for line in event.named(name)]
 
 
+def _text(line: str) -> str:
+    """A line with broken parameters is given as it stands, so that it does not cost the whole event."""
+    try:
+        return parse_line(line).value
+    except ValueError:
+        return line.partition(":")[2]
+
+
 def _person(line: str) -> str:
-    parameters = parse_line(line).parameters
+    try:
+        parameters = parse_line(line).parameters
+    except ValueError:
+        return line.rpartition(":")[2]
     person = f"{parameters.get('CN', '')} <{address_in(line)}>"
     if "PARTSTAT" in parameters:
         return f"{person} ({parameters['PARTSTAT'].lower()})"

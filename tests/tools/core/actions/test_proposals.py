@@ -8,6 +8,7 @@ from tests.fakes.anthropic import call, say, together
 from tests.fakes.google import error_body
 from tests.world import until
 from tools.core.caller import Caller, Origin
+from tools.core.ids import fingerprint
 from tools.core.outbox.message import RECEIPT_MARKER
 
 DENTIST = {"title": "Dentist", "start": "2027-08-07T10:00", "end": "2027-08-07T11:00"}
@@ -239,3 +240,13 @@ async def test_pending_lists_shows_and_cancels(linked):
 async def test_open_cards_are_capped(world):
     results = [await world.tool("timezone_set", zone="Asia/Tokyo", until=f"2027-03-{day:02}") for day in range(1, 32)]
     assert [each.get("code") for each in results] == [None] * 30 + ["blocked"]
+
+
+async def test_card_stored_in_an_earlier_releases_words_merges_with_the_same_request(linked):
+    dinner = {"title": "Dinner", "start": "2027-01-14T19:00", "end": "2027-01-14T21:00"}
+    first = await linked.tool("calendar_create", **dinner)
+    linked.sql("""UPDATE steps SET change = replace(change, '"intent"', '"wish"')""")
+    [(change,)] = linked.sql("SELECT change FROM steps")
+    assert '"wish"' in change
+    linked.sql("UPDATE proposals SET fingerprint = ?", fingerprint([["calendar_create", json.loads(change)]]))
+    assert (await linked.tool("calendar_create", **dinner))["proposal_id"] == first["proposal_id"]

@@ -137,3 +137,17 @@ def test_a_strangers_time_zone_is_resolved_but_not_remembered():
     assert tzp.timezone("Theirs") is None
     undefined = source.replace("TZID=Theirs", "TZID=Other")
     assert read("a.ics", undefined.encode()).endswith("13:00 (Other, an unknown time zone)")
+
+
+@pytest.mark.parametrize(
+    ("line", "told"),
+    [
+        ('ATTENDEE;CN=Jo "J" Doe:mailto:jo@example.org', "Guest: jo@example.org"),
+        ("ORGANIZER;CN=Doe; Jo:mailto:jo@example.org", "Organizer: jo@example.org"),
+        ("LOCATION;foo:Room 2", "Where: Room 2"),
+    ],
+)
+def test_malformed_line_in_a_bare_event_costs_only_its_parameters(line, told):
+    event = f"BEGIN:VEVENT\r\nSUMMARY:Review\r\nDTSTART:20270114T090000Z\r\n{line}\r\nEND:VEVENT\r\n"
+    text = text_of(File("invite.ics", "text/calendar", event.encode()))
+    assert text == f"Event: Review\nStarts: Thu 2027-01-14 09:00 (UTC)\n{told}"
