@@ -3,10 +3,11 @@
 import asyncio
 import sqlite3
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from functools import partial
 
+from bot import storage_watch
 from bot.agent import retention
 from bot.agent.budget import Budget
 from bot.agent.history_search import HistorySearch
@@ -27,9 +28,11 @@ from bot.chat.router import Router
 from bot.door import api as door
 from bot.redaction import Redactor
 from bot.runtime import App
-from bot.settings import Settings, child_environment
+from bot.settings import Settings, child_environment, reader_environment
+from bot.storage_watch import StorageWatch
 from bot.terminal import TerminalChannel
 from bot.upkeep import Upkeep
+from bot.weekly_backups import WeeklyBackups
 from bot.workspace import Workspace, claim
 from tools.assist import api as assist
 from tools.assist.services import Services
@@ -55,9 +58,12 @@ from tools.core.net.guarded_fetch import GuardedFetcher
 from tools.core.net.http import Http
 from tools.core.privacy.provenance import Withheld
 from tools.core.privacy.secret_guard import SecretGuard
+from tools.core.reader.process import ReaderProcesses
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.registry import Registry
 from tools.core.small_model import SmallModel
 from tools.core.storage.db import Database, open_database
+from tools.core.storage.faults import StorageFault, StorageUnusable, unusable
 from tools.core.time.clock import Clock
 from tools.core.time.zones import OwnerZone
 from tools.google.account import CALENDAR, GMAIL, GoogleAccount
@@ -68,7 +74,7 @@ from tools.google.token_file import RefreshTokenFile
 from tools.mail.adapters.gmail.mailbox import Gmail
 from tools.mail.adapters.imap.login import ImapLogin as MailLogin
 from tools.mail.adapters.imap.mailbox import Imap
-from tools.mail.api import Mailbox, MailService, withheld_among
+from tools.mail.api import Mailbox, MailService, known_people, secret_among, withheld_among
 from tools.notes import api as notes
 from tools.reminders import api as reminders
 
@@ -88,6 +94,7 @@ class _Core:
     dispatcher: Dispatcher
     guard: SecretGuard
     withheld: Withheld
+    reader: SafeReader
 
 
 @dataclass(frozen=True)
@@ -104,15 +111,20 @@ class _Chat:
 class _Agent:
     turns: Turns
     run_routine: reminders.RoutineRunner
+    prompts: PromptBuilder
     # Both are None without a key.
     model: Model | None = None
     small_model: SmallModel | None = None
 
 
 @asynccontextmanager
-async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> AsyncIterator[App]:
+async def open_app(
+    settings: Settings, clock: Clock, *, in_terminal: bool, readers: ReaderProcesses | None = None
+) -> AsyncIterator[App]:
+    """`readers` lets several applications in turn share their reader processes."""
     async with AsyncExitStack() as stack:
-        core = await _core(stack, settings, clock)
+        readers = readers or stack.enter_context(closing(ReaderProcesses(reader_environment())))
+        core = await _core(stack, settings, clock, readers)
         chat = await _chat(core, in_terminal=in_terminal)
         agent = _agent(core, chat)
         foreground = Foreground([chat.router, agent.turns, chat.delivery])
@@ -120,7 +132,7 @@ async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> As
         core.registry.add(await _features(core, chat, agent, foreground, upkeep))
         await upkeep.finish_restore()
         await core.registry.start()
-        scheduler = Scheduler(core.db, core.registry.jobs.values(), chat.handover.caught_up)
+        scheduler = Scheduler(core.db, core.registry.jobs.values(), chat.router.catch_up)
         yield App(
             db=core.db,
             dispatcher=core.dispatcher,
@@ -131,6 +143,7 @@ async def open_app(settings: Settings, clock: Clock, *, in_terminal: bool) -> As
             workers=[*foreground.workers, scheduler],
             listeners=[feature.listen for feature in core.registry.features if feature.listen],
             model=agent.model,
+            prompts=agent.prompts,
         )
 
 
@@ -145,10 +158,12 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
     services = Services(
         db=db,
         zone=core.zone,
+        registry=core.registry,
         toolbox=toolbox,
         dispatcher=core.dispatcher,
         approvals=core.approvals,
         withheld=core.withheld,
+        reader=core.reader,
         calendars=calendars,
         mail=mail,
         model=mail_model,
@@ -161,7 +176,6 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
         reminders.feature(db, core.dispatcher, core.zone, mail.freshness, agent.run_routine),
         calendars.feature,
         mail.feature,
-        mail.digests,
         *assist.features(services),
         alert_context.feature,
         door.feature(core.settings, services, core.stack),
@@ -169,12 +183,16 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
         Feature(tools=[HistorySearch(db, core.withheld)]),
         ConnectCommands(calendar_sign_in, mail_sign_in).feature(),
         TimezoneSet(db, core.dispatcher, core.zone).feature(),
-        Pending(db, toolbox, core.approvals, core.withheld).feature(),
+        Pending(db, toolbox, core.approvals, core.withheld, core.zone).feature(),
         core.approvals.feature(),
         CardButtons(toolbox, core.approvals).feature(),
         CardUpkeep(db, core.approvals).feature(),
         Execution(db, toolbox, core.approvals, core.zone).feature(),
+        # Before the upkeep gives a new database its identity.
+        WeeklyBackups(db, core.workspace).feature,
+        StorageWatch(db, core.workspace, chat.channel).feature,
         upkeep.feature,
+        core.reader.feature,
         chat.receiver.feature,
         agent.turns.feature(),
         retention.feature(),
@@ -182,7 +200,7 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
     ]
 
 
-async def _core(stack: AsyncExitStack, settings: Settings, clock: Clock) -> _Core:
+async def _core(stack: AsyncExitStack, settings: Settings, clock: Clock, readers: ReaderProcesses) -> _Core:
     workspace = stack.enter_context(claim(settings.workspace_dir))
     db = await stack.enter_async_context(open_database(workspace.database, clock))
     http = Http()
@@ -201,7 +219,8 @@ async def _core(stack: AsyncExitStack, settings: Settings, clock: Clock) -> _Cor
         approvals=approvals,
         dispatcher=Dispatcher(db, registry.toolbox, approvals, zone),
         guard=SecretGuard(settings.secrets, partial(owner_typed, db.read)),
-        withheld=Withheld(withheld_among),
+        withheld=Withheld(withheld_among, secret_among),
+        reader=SafeReader(db, readers),
     )
 
 
@@ -222,7 +241,7 @@ async def _chat(core: _Core, *, in_terminal: bool) -> _Chat:
         handover=handover,
         router=Router(db, channel, inbox, handover, core.registry, core.approvals, core.zone),
         delivery=Delivery(db, channel, core.zone),
-        receiver=FileReceiver(db, channel, core.registry, speech, redact),
+        receiver=FileReceiver(db, channel, core.registry, core.reader, speech, redact),
     )
 
 
@@ -233,12 +252,13 @@ def _agent(core: _Core, chat: _Chat) -> _Agent:
     model = model_of(core.settings)
     if model is None:
         turns = Turns(db, chat.handover, chat.receiver, None, prompts, budget, core.zone, core.withheld)
-        return _Agent(turns, without_a_model)
+        return _Agent(turns, without_a_model, prompts)
     core.stack.push_async_callback(model.close)
     parts = LoopParts(db, chat.channel, model, budget, core.dispatcher, core.registry.toolbox, core.zone, core.withheld)
     return _Agent(
         turns=Turns(db, chat.handover, chat.receiver, Loop(parts), prompts, budget, core.zone, core.withheld),
         run_routine=RoutineLoop(parts, prompts).perform,
+        prompts=prompts,
         model=model,
         small_model=BudgetedSmallModel(core.settings.small_model, model, db, budget, core.zone),
     )
@@ -247,7 +267,9 @@ def _agent(core: _Core, chat: _Chat) -> _Agent:
 def model_of(settings: Settings) -> Model | None:
     if settings.anthropic_api_key is None:
         return None
-    return AnthropicModel(settings.anthropic_api_key.get_secret_value(), settings.anthropic_base_url)
+    return AnthropicModel(
+        settings.anthropic_api_key.get_secret_value(), settings.anthropic_base_url, settings.anthropic_workspace_id
+    )
 
 
 def google_client(settings: Settings) -> Client | None:
@@ -285,28 +307,39 @@ class CalendarSources:
     feeds: list[Feed]
 
 
-def calendar_sources(settings: Settings, workspace: Workspace, db: Database, http: Http) -> CalendarSources:
+def calendar_sources(
+    settings: Settings, workspace: Workspace, db: Database, http: Http, reader: SafeReader
+) -> CalendarSources:
     addresses = [settings.mail_address] if settings.mail_address else []
     google = GoogleAccount(CALENDAR, google_client(settings), RefreshTokenFile(workspace.calendar_token), http, db)
-    providers: list[Provider] = [LocalCalendar(workspace.calendar, db.clock, addresses)]
+    providers: list[Provider] = [LocalCalendar(workspace.calendar, reader, db.clock, addresses)]
     if settings.caldav_url and settings.caldav_username and settings.caldav_password:
         login = DavLogin(settings.caldav_url, settings.caldav_username, settings.caldav_password.get_secret_value())
-        providers.append(CalDav(login, http, db.clock, addresses))
+        providers.append(CalDav(login, http, reader, db.clock, addresses))
     if google.client:
         providers.append(GoogleCalendar(google, http, settings.google_calendar_url))
-    return CalendarSources(google, providers, [Feed(url, http, addresses) for url in settings.feeds])
+    return CalendarSources(google, providers, [Feed(url, http, reader, addresses) for url in settings.feeds])
 
 
 async def _calendars(core: _Core, alert_context: assist.AlertContext) -> tuple[Calendars, SignIn]:
-    sources = calendar_sources(core.settings, core.workspace, core.db, core.http)
+    sources = calendar_sources(core.settings, core.workspace, core.db, core.http, core.reader)
     if core.settings.google_refresh_token:
         await sources.google.seed(core.settings.google_refresh_token.get_secret_value())
     calendars = Calendars(
-        core.db, sources.providers, sources.feeds, core.approvals, core.zone, core.guard, alert_context.buttons
+        core.db,
+        sources.providers,
+        sources.feeds,
+        core.approvals,
+        core.zone,
+        core.guard,
+        core.reader,
+        partial(known_people, core.db.read),
+        alert_context.buttons,
     )
     core.stack.push_async_callback(calendars.close)
     on_change = partial(calendars.on_connection_change, key=GoogleCalendar.key)
-    return calendars, SignIn(sources.google, core.http, core.db.clock, on_change)
+    has_copy = partial(calendars.was_connected, GoogleCalendar.key)
+    return calendars, SignIn(sources.google, core.http, core.db.clock, on_change, has_copy)
 
 
 def gmail_account(settings: Settings, workspace: Workspace, db: Database, http: Http) -> GoogleAccount:
@@ -329,20 +362,42 @@ def _mail(core: _Core, model: SmallModel | None, foreground: Foreground) -> tupl
     db = core.db
     google = gmail_account(core.settings, core.workspace, db, core.http)
     mailbox = mailbox_of(core.settings, google, core.http, db.clock)
-    mail = MailService(db, mailbox, model, core.zone, foreground, core.approvals, core.guard, GuardedFetcher())
+    mail = MailService(
+        db, mailbox, model, core.zone, foreground, core.approvals, core.guard, core.reader, GuardedFetcher()
+    )
     core.stack.push_async_callback(mail.close)
     if isinstance(mailbox, Imap):
         return mail, None
-    return mail, SignIn(google, core.http, db.clock, mail.on_connection_change)
+    return mail, SignIn(google, core.http, db.clock, mail.on_connection_change, mail.was_connected)
 
 
 async def serve(settings: Settings, clock: Clock, *, in_terminal: bool) -> None:
     """Run until SIGTERM or Ctrl-C. Whatever is cut off then is resumed at the next start."""
     stop_on_signals()
+    with suppress(asyncio.CancelledError):
+        try:
+            await _run(settings, clock, in_terminal=in_terminal)
+        except StorageUnusable as error:
+            workspace = Workspace(settings.workspace_dir)
+            if not in_terminal and settings.telegram_bot_token and settings.telegram_owner_id:
+                await _tell_in_telegram(settings, error.fault, clock)
+            raise StartError(f"{error} {storage_watch.advice(error.fault, workspace)}") from None
+
+
+async def _run(settings: Settings, clock: Clock, *, in_terminal: bool) -> None:
     try:
-        with suppress(asyncio.CancelledError):
-            async with open_app(settings, clock, in_terminal=in_terminal) as app:
-                await app.run()
-    except sqlite3.OperationalError as error:
+        async with open_app(settings, clock, in_terminal=in_terminal) as app:
+            await app.run()
+    except sqlite3.DatabaseError as error:
         # Only the start raises this. Once it runs, the workers wait for the database.
-        raise StartError(f"The database in WORKSPACE_DIR cannot be used: {error}.") from None
+        raise unusable(error) from None
+
+
+async def _tell_in_telegram(settings: Settings, fault: StorageFault, clock: Clock) -> None:
+    from bot.telegram.channel import send_plain
+    from bot.telegram.client import open_bot
+
+    assert settings.telegram_bot_token is not None and settings.telegram_owner_id is not None
+    async with open_bot(settings.telegram_bot_token.get_secret_value(), settings.telegram_base_url) as bot:
+        send = partial(send_plain, bot, settings.telegram_owner_id)
+        await storage_watch.tell_once(send, fault, Workspace(settings.workspace_dir), clock.now())

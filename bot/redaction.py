@@ -4,6 +4,8 @@ import logging
 import re
 from collections.abc import Iterable
 
+from tools.core.storage.faults import fault_of
+
 # Bot and door tokens, Anthropic keys, and Google's client secrets, access tokens and refresh tokens.
 _SHAPES = r"(?<!\d)\d{6,12}(?::|%3A)[\w-]{30,}|\b(?:secretary_door_|sk-ant-|GOCSPX-|ya29\.|1//0)[\w.-]{16,}"
 # A shorter value is a placeholder, and hiding it would eat ordinary words.
@@ -32,6 +34,11 @@ class _Formatter(logging.Formatter):
         self._redact = redact
 
     def format(self, record: logging.LogRecord) -> str:
+        error = record.exc_info[1] if record.exc_info else None
+        if fault_of(error):
+            # The place in our code says nothing about a damaged file or a full disk.
+            record.exc_info = None
+            return self._redact(f"{super().format(record)}: {error}")
         return self._redact(super().format(record))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.agent.models.protocol import Model
+from bot.agent.prompt import PromptBuilder
 from bot.chat.channel import Channel
 from bot.chat.inbox import Handover, Inbox
 from bot.terminal import TerminalChannel
@@ -27,6 +28,7 @@ class App:
     workers: Sequence[Worker]
     listeners: Sequence[Callable[[], Coroutine[Any, Any, None]]]
     model: Model | None
+    prompts: PromptBuilder
 
     def settled(self) -> bool:
         """Whether nothing more will happen until the owner writes or time passes."""

@@ -199,6 +199,7 @@ class Settings(DoorClientSettings):
     door_port: Annotated[int, Field(ge=1, le=65535)] | None = None
     door_host: Annotated[str, AfterValidator(_listening)] = "127.0.0.1"
     telegram_base_url: Url = "https://api.telegram.org"
+    anthropic_workspace_id: Annotated[str, Field(pattern=r"^[\x21-\x7e]+$")] | None = None
     anthropic_base_url: Url = "https://api.anthropic.com"
     google_oauth_url: Url = "https://oauth2.googleapis.com"
     google_calendar_url: Url = "https://www.googleapis.com"
@@ -250,6 +251,11 @@ class Settings(DoorClientSettings):
 def child_environment() -> dict[str, str]:
     """What a child process needs to run and to fetch a public model. None of our settings is in it."""
     return {name: value for name, value in os.environ.items() if _FOR_CHILDREN.fullmatch(name)}
+
+
+def reader_environment() -> dict[str, str]:
+    """The reader process needs no network, and a proxy's address can hold a password."""
+    return {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
 
 
 def host_zone() -> ZoneInfo:

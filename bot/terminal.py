@@ -44,6 +44,9 @@ class TerminalChannel:
                 await _until(settled)
         await _until(settled)
 
+    async def catch_up(self) -> bool:
+        return False
+
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
         # Unbuffered, so that this thread holds no lock that the interpreter needs in order to exit.
         with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stdin:

@@ -34,6 +34,10 @@ class Workspace:
         return self.root / "downloads"
 
     @property
+    def backups(self) -> Path:
+        return self.private / "backups"
+
+    @property
     def lock(self) -> Path:
         return self.private / "lock"
 

@@ -40,5 +40,21 @@ def own(subject, text="Hello.", *, to=ANN, **options):
     return letter(subject, text, sender=f"Owner <{OWNER}>", to=to, verified=None, **options)
 
 
+def bounce(sent, address, *, action="failed", status="5.1.1", sender="Mail Delivery <mailer-daemon@mx.example.com>"):
+    """A delivery report as RFC 3464 has it, which returns the head of the mail `sent`."""
+    report = (
+        f"Reporting-MTA: dns; mx.example.com\n\nFinal-Recipient: rfc822; {address}\nAction: {action}\nStatus: {status}"
+    )
+    head = sent.decode().replace("\r\n", "\n").partition("\n\n")[0]
+    parts = {"text/plain": "It could not be delivered.", "message/delivery-status": report, "text/rfc822-headers": head}
+    text = (
+        f"From: {sender}\nTo: {OWNER}\nSubject: Undelivered Mail\nMessage-ID: <{next(_numbers)}@mx.example.com>\n"
+        "Content-Type: multipart/report; report-type=delivery-status; boundary=cut\n\n"
+        + "".join(f"--cut\nContent-Type: {kind}\n\n{content}\n\n" for kind, content in parts.items())
+        + "--cut--\n"
+    )
+    return text.replace("\n", "\r\n").encode()
+
+
 def read(raw):
     return message_from_bytes(raw, policy=policy.default)

@@ -9,7 +9,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from tests.fakes.anthropic import call, say
-from tests.letters import LOGIN, letter, own
+from tests.letters import LOGIN, bounce, letter, own
 from tests.world import BERLIN
 
 FIRST = datetime(2027, 3, 26, 6, tzinfo=BERLIN)
@@ -34,15 +34,20 @@ def judge(text):
         "Question": "needs_reply",
         "Quote": "needs_reply",
         "News": "bulk",
+        "Forms": "important",
     }
     subject = re.search(r"Subject: (\w+)", text)[1]
-    return {"kind": kinds.get(subject, "fyi"), "urgent": subject == "Leak"}
+    return {
+        "kind": kinds.get(subject, "fyi"),
+        "urgent": subject == "Leak",
+        "deadline": "2027-04-02" if subject == "Forms" else "",
+    }
 
 
 def gist(message):
     """A digest by its subjects, and anything else by its first two lines."""
     if message.text.startswith("📬 Mail digest"):
-        return f"Digest: {', '.join(re.findall(r'(?m)^(?:Lease|Question) ...|Not checked yet', message.text))}"
+        return f"Digest: {', '.join(re.findall(r'(?:Lease|Question|Forms) ...|Not checked yet', message.text))}"
     return " / ".join(filter(None, message.text.splitlines()[:2]))
 
 
@@ -51,6 +56,9 @@ class Week:
         self.world, self.got, self.expected = world, [], []
         self.mails = self.turns = 0
         self._outage = None
+        # Words of each matter that has been planted and is open, and each morning's brief with those of its time.
+        self.planted = []
+        self.mornings = []
 
     async def live_through(self):
         world = self.world
@@ -69,10 +77,24 @@ class Week:
             world.clock.set(moment)
             self._post(day, time)
             expected = await self._step(day, time, local)
+            if time == "07:30":
+                self.mornings.append((world.saying("☀️")[-1].text, list(self.planted)))
             self.got += [(f"{day} {time}", text) for text in sorted(map(gist, world.telegram.sent[seen:]))]
             self.expected += [(f"{day} {time}", text) for text in sorted(expected)]
             seen = len(world.telegram.sent)
         return self.got, self.expected
+
+    async def close_everything(self):
+        """As the owner would from /open: item by item, with Done where there is one. Returns the last list."""
+        world = self.world
+        for _ in range(20):
+            listing = await world.send("/open")
+            if not listing.buttons:
+                break
+            await world.tap(listing, next(iter(listing.buttons)))
+            ways = [label for way in ("Drop all", "Done", "Drop") for label in listing.buttons if label.startswith(way)]
+            await world.tap(listing, ways[0])
+        return listing.text
 
     def _post(self, day, time):
         """Two mails each half hour, and four a day that matter."""
@@ -85,6 +107,18 @@ class Week:
             self.mails += 1
         if (day, time) == ("Fri", "10:00"):
             self.world.arrives(own("Quote", "How much would it be?"), "sent")
+            self.planted.append("Quote")
+        if time == "09:00":
+            self.planted.append("Question")
+        if (day, time) == ("Fri", "23:00"):
+            self.planted.append("pills")
+        if (day, time) == ("Sat", "14:00"):
+            self.world.arrives(letter("Forms Sat", PROSE, sender="office@school.example", verified=None))
+            self.planted.append("Forms")
+        if (day, time) == ("Sun", "14:00"):
+            self.world.arrives(sent := own("Keys", to="jon@firm.example"), "sent", minutes=1)
+            self.world.arrives(bounce(sent, "jon@firm.example"))
+            self.planted.append("jon@firm.example")
         if (day, time) == ("Sat", "10:00"):
             html = f'<script type="application/ld+json">{json.dumps(FLIGHT)}</script><p>Booked.</p>'
             self.world.arrives(letter("Trip", "Booked.", html=html, sender="trips@air.example"))
@@ -102,6 +136,9 @@ class Week:
         if now in ("Fri 16:30", "Wed 13:00"):
             world.model.will(say("Nothing is open."))
         await (world.start() if now == "Tue 06:30" else world.settle())
+        if now == "Fri 12:00":
+            await world.card("calendar_create", title="Dentist", start="2027-04-08T08:00", end="2027-04-08T09:00")
+            self.planted.append("Dentist")
         if now == "Sat 10:00":
             await world.tap(world.last, "Add")
         if now == "Wed 11:00":
@@ -137,11 +174,13 @@ def _unasked(day, time, local):
         ],
         "09:30": [f"🔔 Stand-up / In 10 min: {local:%A} {local.day} {local:%b %Y}, 09:40–10:00"] * (not weekend),
         "12:30": [f"Digest: Question {day}, " + ("Not checked yet" if day == "Wed" else f"Lease {day}")],
-        "17:30": ["Digest: " + ", ".join([f"Lease {day}"] * (2 if day == "Wed" else 1))],
+        "17:30": ["Digest: " + {"Wed": "Lease Wed, Lease Wed", "Sat": "Forms Sat, Lease Sat"}.get(day, f"Lease {day}")],
         "23:00": ["⏰ pills"],
     }
     once = {
         "Fri 16:30": ["🔁 List what I promised / Nothing is open."],
+        "Fri 12:00": ["📅 New event / Dentist"],
+        "Sun 14:00": ["⚠️ Your mail to jon@firm.example did not arrive: no such mailbox. / To jon@firm.example · Keys"],
         "Sat 10:00": ["🧾 Event added / Flight XA110 BER → LIS"],
         "Tue 06:30": ["⏰ pills / Late: this was due Monday 29 Mar 2027, 23:00."],
         "Wed 10:00": ["⏳ No answer yet / To Ann Lee (@example․org) · Quote · Fri 26 Mar"],

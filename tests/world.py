@@ -1,6 +1,7 @@
 """The secretary among its fakes, seen from where the owner sits."""
 
 import asyncio
+import atexit
 import itertools
 import json
 import os
@@ -17,11 +18,16 @@ from tests.fakes import anthropic, gmail, google, telegram
 from tests.fakes.clock import FakeClock
 from tools.core.actions.dispatcher import Call
 from tools.core.caller import Caller, Origin
+from tools.core.reader.process import ReaderProcesses
 
 MAIL_TOKEN = "dummy-refresh-token-for-mail"
 BERLIN = ZoneInfo("Europe/Berlin")
 # A Monday.
 START = datetime(2027, 1, 11, 8, tzinfo=BERLIN)
+
+# Shared, since starting them for each test would double the suite's time.
+READERS = ReaderProcesses({})
+atexit.register(READERS.close)
 
 
 async def until(condition, seconds=30):
@@ -126,7 +132,7 @@ class World(Surroundings):
         super().__init__(folder, lambda: self.clock.now().timestamp())
         self._running = None
         self._keys = itertools.count()
-        # Whether the owner is still to be offered the brief.
+        # Whether the owner is new. Otherwise they have been told of the daily brief, and have turned it off.
         self.first_chat = False
 
     async def start(self, at=None, **settings):
@@ -135,9 +141,12 @@ class World(Surroundings):
         self.settings |= settings
         loaded = Settings(_env_file=None, **{name.lower(): value for name, value in self.settings.items()})
         self._app_stack = AsyncExitStack()
-        self.app = await self._app_stack.enter_async_context(open_app(loaded, self.clock, in_terminal=False))
+        self.app = await self._app_stack.enter_async_context(
+            open_app(loaded, self.clock, in_terminal=False, readers=READERS)
+        )
         if not self.first_chat:
             self.sql("INSERT OR IGNORE INTO marks VALUES ('brief_offered', 'yes')")
+            self.sql("INSERT OR IGNORE INTO preferences VALUES ('brief', '[]')")
         self._running = asyncio.create_task(self.app.run())
         await self.settle()
         return self

@@ -1,8 +1,8 @@
 """Conversations and turns as stored. History is only ever appended to: caching and thinking blocks need that."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -39,6 +39,8 @@ class FailedWrite(NamedTuple):
     # The title, id or the like that the call named. None is made good by any later call of the tool.
     about: str | None
     sentence: str
+    # Its other arguments, by which a correction is known.
+    values: tuple[str, ...] = ()
 
 
 class Progress(BaseModel):
@@ -53,6 +55,10 @@ class Progress(BaseModel):
     broken_answers: int = 0
     wrote: bool = False
     read_outside: bool = False
+    # An earlier turn read outside text, and that or a summary of it is in this conversation.
+    outside_in_context: bool = False
+    # The mail that this turn has read.
+    sources: list[str] = []
     answered: bool = False
     told_of_outage: bool = False
     started_over: bool = False
@@ -88,9 +94,17 @@ class Turn:
     @property
     def caller(self) -> Caller:
         progress = self.progress
+        caller = Caller(
+            Origin.CHAT,
+            "agent",
+            progress.written_at,
+            read_outside=progress.read_outside,
+            outside_in_context=progress.outside_in_context,
+            sources=progress.sources,
+        )
         if progress.routine:
-            return Caller(Origin.ROUTINE, f"routine:{progress.routine}", progress.written_at, progress.read_outside)
-        return Caller(Origin.CHAT, "agent", progress.written_at, progress.read_outside)
+            return replace(caller, origin=Origin.ROUTINE, name=f"routine:{progress.routine}")
+        return caller
 
     @property
     def holder(self) -> str:
@@ -103,6 +117,10 @@ class Turn:
 
 def holder_of(conversation: int) -> str:
     return f"conversation:{conversation}"
+
+
+def conversation_of(holder: str) -> int:
+    return int(holder.removeprefix("conversation:"))
 
 
 async def open_turn(db: Reader) -> Turn | None:
@@ -144,15 +162,32 @@ async def begin(tx: Tx, prompt: Prompt, progress: Progress, opening: Opening, wi
     if last and await _can_go_on(tx, last, files):
         conversation = last["id"]
         messages = await _messages(tx, conversation)
+        progress.outside_in_context = await _any_turn(tx, conversation, "read_outside", "outside_in_context")
     else:
         conversation = await _new_conversation(tx, prompt)
         if last:
+            progress.outside_in_context = await _any_turn(tx, last["id"], "read_outside")
             content = [*await _carry_over(tx, last["id"], conversation), *content]
     turn = await _new_turn(tx, conversation, prompt, messages, progress)
     await append(tx, turn, ModelMessage(role="user", content=content), opening.plain_text, opening.others)
     await captures.hold(tx, turn.id, files)
-    await provenance.record(tx, turn.holder, opening.sources)
+    await note_sources(tx, turn, opening.sources)
     return turn
+
+
+async def _any_turn(db: Reader, conversation: int, *flags: str) -> bool:
+    """Whether a turn of that conversation has one of these in its `Progress`."""
+    is_set = " OR ".join(f"json_extract(progress, '$.{flag}')" for flag in flags)
+    turns = "SELECT turn FROM history WHERE conversation = ?"
+    return await db.one(f"SELECT 1 FROM turns WHERE id IN ({turns}) AND ({is_set}) LIMIT 1", conversation) is not None
+
+
+async def note_sources(tx: Tx, turn: Turn, sources: Collection[str]) -> None:
+    """The turn draws on this mail, and so does the rest of its conversation."""
+    if sources:
+        turn.progress.sources = sorted({*turn.progress.sources, *sources})
+        await provenance.record(tx, turn.holder, sources)
+        await save(tx, turn)
 
 
 def _stored(prompt: Prompt) -> str:

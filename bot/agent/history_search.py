@@ -1,4 +1,4 @@
-"""`history_search`: what was said in past turns, except in conversations that read mail which is sealed by now."""
+"""`history_search`: what was said in past turns, except where that drew on text which is sealed by now."""
 
 from zoneinfo import ZoneInfo
 
@@ -47,8 +47,9 @@ class HistorySearch(ReadTool[Search]):
         if arguments.query and expression is None:
             raise bad_call("The query has no word in it.")
         found = await self._turns(expression)
+        hidden = await self._hidden()
         chosen, cursor = cursors.page(
-            await self._untainted(found),
+            [row for row in found if not _is_among(row, hidden)],
             lambda row: (row["rank"], -row["id"]),
             size=PAGE,
             query=expression,
@@ -57,11 +58,16 @@ class HistorySearch(ReadTool[Search]):
         items = []
         made_from: set[str] = set()
         for row in chosen:
-            items.append(await self._item(row["id"], arguments.query, context.zone))
+            items.append(await self._item(row["id"], arguments.query, hidden, context.zone))
             made_from.update(await provenance.of(self._db, history.holder_of(row["conversation"])))
+        # What is shown holds no secret of those, and naming them would end this conversation.
+        made_from -= await self._withheld.among(self._db, made_from)
         more = {}
         if expression and len(found) == RANKED:
             more = {"status": "partial", "message": f"Only the newest {RANKED} matches were searched."}
+        # Whatever the query, or a search could guess a code by whether anything was left out.
+        if hidden:
+            more["left_out"] = "Turns that drew on mail which is sealed by now are never searched."
         return Result(items, cursor, more, sources=sorted(made_from))
 
     async def _turns(self, expression: str | None) -> list[Row]:
@@ -70,17 +76,29 @@ class HistorySearch(ReadTool[Search]):
             return await self._db.all(sql.format(_NEWEST), RANKED)
         return await self._db.all(sql.format(_MATCHES), expression, RANKED)
 
-    async def _untainted(self, turns: list[Row]) -> list[Row]:
-        # Most conversations have read no mail, and cost no query of their own.
-        readers = await provenance.holders_among(self._db, {history.holder_of(row["conversation"]) for row in turns})
-        tainted = {holder for holder in readers if await self._withheld.taints(self._db, holder)}
-        return [row for row in turns if history.holder_of(row["conversation"]) not in tainted]
+    async def _hidden(self) -> dict[str, int]:
+        """For each conversation that has drawn on sealed text, by its holder's name, the first turn that did."""
+        first_turns = {}
+        for holder, items in (await self._withheld.holders_of_secrets(self._db)).items():
+            first_turns[holder] = min([await self._first_to_read(holder, item) for item in items])
+        return first_turns
 
-    async def _item(self, turn_id: int, query: str, zone: ZoneInfo) -> Json:
+    async def _first_to_read(self, holder: str, item: str) -> int:
+        """0 if a summary may have brought it in, or no turn has noted it."""
+        conversation = history.conversation_of(holder)
+        if any(history.conversation_of(other) < conversation for other in await provenance.holders_of(self._db, item)):
+            return 0
+        sql = (
+            "SELECT min(turns.id) FROM turns, json_each(progress, '$.sources')"
+            " WHERE turns.id IN (SELECT turn FROM history WHERE conversation = ?) AND value = ?"
+        )
+        return await self._db.value(sql, conversation, item) or 0
+
+    async def _item(self, turn_id: int, query: str, hidden: dict[str, int], zone: ZoneInfo) -> Json:
         # What was decided is often in the turn after the one that names the subject.
         sql = "SELECT * FROM turns WHERE id >= ? AND NOT open ORDER BY id LIMIT 2"
         turn, *later = await self._db.all(sql, turn_id)
-        later = [each for each in later if each["conversation"] == turn["conversation"]]
+        later = [each for each in later if each["conversation"] == turn["conversation"] and not _is_among(each, hidden)]
         said = await history.said(self._db, turn["id"], turn["conversation"])
         item: Json = {"date": iso(instant(said[0]["at"]), zone), "text": _quote(said, query, EXCERPT)}
         for each in later:
@@ -90,6 +108,11 @@ class HistorySearch(ReadTool[Search]):
         if any(Progress.model_validate_json(each["progress"]).read_outside for each in (turn, *later)):
             item["from_others"] = outside(_excerpt(said[0]["others"], query, EXCERPT))
         return item
+
+
+def _is_among(turn: Row, hidden: dict[str, int]) -> bool:
+    first = hidden.get(history.holder_of(turn["conversation"]))
+    return first is not None and turn["id"] >= first
 
 
 def _quote(said: list[Row], query: str, size: int) -> str:

@@ -3,8 +3,10 @@
 from datetime import datetime
 
 from tools.core.feature import Feature, OnTap, Request, Retention
+from tools.core.jobs import scheduler
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Message
+from tools.core.privacy import provenance
 from tools.core.privacy.provenance import EraseConversations
 from tools.core.storage import audit
 from tools.core.storage.db import Tx
@@ -40,5 +42,6 @@ async def _on_erase(request: Request, tapped: EraseConversations) -> None:
         # Until its segments are merged, an index keeps the words of deleted rows.
         await tx.run("INSERT INTO history_index (history_index) VALUES ('optimize')")
         await outbox.erase_model_text(tx)
+        await scheduler.put(tx, provenance.ERASED, "", tx.now)
         await audit.record(tx, "owner", "history", "erased")
         await outbox.send(tx, Message(tr("Past conversations are erased. Notes and reminders stay."), receipt=True))

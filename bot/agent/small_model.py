@@ -3,8 +3,8 @@
 from bot.agent.budget import Budget
 from bot.agent.models.messages import user_text
 from bot.agent.models.protocol import Model, ModelNotFound, Prompt, Stop, Usage
-from tools.core.errors import Code, Failure, invalid
-from tools.core.small_model import BudgetShare
+from tools.core.errors import invalid
+from tools.core.small_model import BudgetShare, ShareSpent
 from tools.core.storage.db import Database
 from tools.core.text.i18n import tr
 from tools.core.time.zones import OwnerZone
@@ -24,7 +24,7 @@ class BudgetedSmallModel:
 
     async def ask(self, share: BudgetShare, instructions: str, text: str, schema: Json) -> str:
         if not await self._budget.has_room(self._db.read, await self._zone.get(self._db.read), share):
-            raise Failure(Code.BLOCKED, tr("Its share of today's budget is spent."))
+            raise ShareSpent
         prompt = Prompt(model=self._name, system=instructions, answer_schema=schema)
         usage = Usage()
         try:

@@ -4,17 +4,20 @@ import json
 from typing import Any
 
 from bot.agent import history
-from bot.agent.history import FailedWrite, Progress, Turn
+from bot.agent.history import FailedWrite, Turn
 from bot.agent.models.messages import ModelMessage, Part, ToolResult
 from tools.core.actions.dispatcher import Answer, Call, MalformedCall
 from tools.core.actions.toolbox import Toolbox
 from tools.core.errors import Code, Failure
-from tools.core.privacy import provenance
+from tools.core.ids import fingerprint
 from tools.core.storage.db import Tx
+from tools.core.text import fts
 from tools.core.text.i18n import tr
 from tools.core.tool import WriteTool
 
 _NAMING = ("id", "title", "text", "reply_to", "forward", "subject", "path", "prompt")
+
+_TELLING = ("title", "text", "subject", "start", "start_date", "at", "ids")
 
 
 def calls_of(turn: Turn) -> list[Call]:
@@ -29,7 +32,7 @@ async def append_results(tx: Tx, turn: Turn, answers: list[Answer]) -> None:
         content = json.dumps(answer.body, ensure_ascii=False)
         results.append(ToolResult(call_id=call.id, content=content, is_error=answer.failure is not None))
     await history.append(tx, turn, ModelMessage(role="user", content=results))
-    await provenance.record(tx, turn.holder, {item for answer in answers for item in answer.sources})
+    await history.note_sources(tx, turn, {item for answer in answers for item in answer.sources})
 
 
 def note(toolbox: Toolbox, turn: Turn, calls: list[Call], answers: list[Answer]) -> None:
@@ -42,29 +45,49 @@ def note(toolbox: Toolbox, turn: Turn, calls: list[Call], answers: list[Answer])
         tool = toolbox.get(call.tool)
         if not isinstance(tool, WriteTool):
             continue
-        about = next((str(call.arguments[name]) for name in _NAMING if name in call.arguments), "")
-        _forget_earlier_try(progress, call.tool, about)
+        if earlier := _corrected_by(call, progress.failed_writes, toolbox):
+            progress.failed_writes.remove(earlier)
         if answer.failure is None:
             progress.answered = True
             progress.wrote = True
         else:
-            failed.append(_failed_write(tool, about, answer.failure))
+            failed.append(_failed_write(tool, call, answer.failure))
     progress.failed_writes += failed
 
 
-def _forget_earlier_try(progress: Progress, tool: str, about: str) -> None:
-    """A later call about the same thing is the model's second attempt, and takes the first one's place."""
-    for earlier in progress.failed_writes:
-        if earlier.tool == tool and earlier.about in (about, None):
-            progress.failed_writes.remove(earlier)
-            return
+def _about(call: Call) -> str:
+    return next((str(call.arguments[name]) for name in _NAMING if name in call.arguments), "")
 
 
-def _failed_write(tool: WriteTool[Any, Any], about: str, failure: Failure) -> FailedWrite:
+def _values(call: Call) -> tuple[str, ...]:
+    """The arguments that two unrelated calls hardly share."""
+    return tuple(f"{name}={fingerprint(call.arguments[name])[:12]}" for name in _TELLING if call.arguments.get(name))
+
+
+def _corrected_by(call: Call, failed: list[FailedWrite], toolbox: Toolbox) -> FailedWrite | None:
+    """A later call about the same thing is the model's second attempt, even in other words or with a sister tool."""
+    scopes = {tool.name: tool.scope for tool in toolbox}
+    about = _about(call)
+    same_tool = [each for each in failed if each.tool == call.tool]
+    related = [each for each in failed if scopes.get(each.tool) == scopes[call.tool]]
+    candidates = [
+        *(each for each in related if each.about == about),
+        *(each for each in related if _is_reworded(each.about or "", about) or set(each.values) & set(_values(call))),
+        *(each for each in same_tool if each.about is None),
+    ]
+    return next(iter(candidates), None)
+
+
+def _is_reworded(one: str, other: str) -> bool:
+    """All telling words of the one are in the other. "Call Ann" does not make good "Call Bob"."""
+    shorter, longer = sorted((set(fts.telling_words(one)), set(fts.telling_words(other))), key=len)
+    return bool(shorter) and shorter <= longer
+
+
+def _failed_write(tool: WriteTool[Any, Any], call: Call, failure: Failure) -> FailedWrite:
     not_done = f"⚠️ {tr(tool.not_done)}"
     if isinstance(failure, MalformedCall):
-        return FailedWrite(tool.name, None, not_done)
-    if failure.code == Code.NOT_FOUND:
-        # A wrong id is made good by a call with another.
-        return FailedWrite(tool.name, None, f"{not_done} {failure.message}")
-    return FailedWrite(tool.name, about, f"{not_done} {failure.message}")
+        return FailedWrite(tool.name, None, not_done, _values(call))
+    # A wrong id is made good by a call with another.
+    about = None if failure.code == Code.NOT_FOUND else _about(call)
+    return FailedWrite(tool.name, about, f"{not_done} {failure.message}", _values(call))

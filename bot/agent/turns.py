@@ -20,6 +20,7 @@ from tools.core.errors import Code, Failure
 from tools.core.feature import Command, Feature, OnTap, Request, Retention
 from tools.core.jobs.backoff import backoff, still_holds
 from tools.core.jobs.worker import Worker
+from tools.core.open_items.item import ItemSource, Look, OpenItem, fault
 from tools.core.outbox import outbox
 from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Database
@@ -79,6 +80,7 @@ class Turns(Worker):
             actions=[OnTap(RetryTurn, self._on_retry)],
             retention=[Retention(730, self._budget.prune)],
             preferences=[self._budget.cap],
+            open_items=ItemSource("model", deferred("the model"), self._faults),
             status=self._status,
         )
 
@@ -242,11 +244,16 @@ class Turns(Worker):
             await inbox.requeue(tx, tapped.turn)
         return tr("Trying again.")
 
+    async def _faults(self, look: Look) -> list[OpenItem]:
+        if self._loop is None or self._loop.problem is None or look.for_model:
+            return []
+        return [fault(tr("My last call to the model failed. {reason}", reason=self._loop.problem), look.now)]
+
     async def _status(self) -> list[str]:
         if self._loop is None:
             model = tr("Model: no key, so commands only")
         elif self._loop.problem:
-            model = tr("Model: {name}, {problem}", name=self._prompts.model, problem=self._loop.problem)
+            model = tr("Model: {name}", name=self._prompts.model)
         else:
             model = tr("Model: {name}, ready", name=self._prompts.model)
         db = self._db.read

@@ -25,6 +25,9 @@ LONGEST_SIDE = 8000
 SCALED_SIDE = 2560
 MOST_PIXELS = 120_000_000
 
+_CONVERTED_WHOLE = 40_000_000
+
+
 _AS_THEY_ARE = ("JPEG", "PNG", "GIF", "WEBP")
 _CUT = "This file is very long, so I read only its beginning."
 _TEXT_ONLY = f"This PDF has over {MOST_PAGES} pages, so I read its text without its pictures."
@@ -65,7 +68,7 @@ def of_picture(file: File) -> Content:
     warnings.filterwarnings("ignore", module="PIL")
     try:
         return _picture(file.content)
-    except Failure:
+    except (Failure, MemoryError):
         raise
     except Image.DecompressionBombError:
         raise _too_many_pixels() from None
@@ -93,6 +96,9 @@ def _picture(content: bytes) -> Content:
             return Content(media_type=Image.MIME[picture.format], media=content)
         if picture.format == "TIFF" and getattr(picture, "is_animated", False):
             shortfall = tr("This picture has several pages, and I see only the first.")
+        if picture.width * picture.height > _CONVERTED_WHOLE:
+            # Picking pixels needs no second copy of a huge picture, as blending them would.
+            picture.thumbnail((2 * SCALED_SIDE, 2 * SCALED_SIDE), Image.Resampling.NEAREST, reducing_gap=None)
         upright = ImageOps.exif_transpose(picture).convert("RGBA")
     upright.thumbnail((SCALED_SIDE, SCALED_SIDE))
     flat = Image.new("RGB", upright.size, "white")

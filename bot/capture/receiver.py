@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from bot.capture import content, store
 from bot.capture.content import Content
@@ -18,6 +19,7 @@ from tools.core.errors import Failure, invalid
 from tools.core.feature import Feature, FileReader, OnTap, Request
 from tools.core.outbox import links, outbox
 from tools.core.outbox.message import Action, File, Message, Span, Style, bold, join, lines
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.registry import Registry
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, Tx
@@ -44,7 +46,10 @@ class _NotFetched(Failure):
 
 
 class FileReceiver:
-    def __init__(self, db: Database, channel: Channel, registry: Registry, speech: Speech, redact: Redactor) -> None:
+    def __init__(
+        self, db: Database, channel: Channel, registry: Registry, reader: SafeReader, speech: Speech, redact: Redactor
+    ) -> None:
+        self._reader = reader
         self._db = db
         self._channel = channel
         self._registry = registry
@@ -86,10 +91,10 @@ class FileReceiver:
                 message, await self._speech.transcribe((await self._fetch(upload)).content, upload.seconds)
             )
         else:
-            read = await asyncio.to_thread(
-                self._fenced, _converter(attachment, upload), await self._fetch(upload), name
-            )
-            await self._keep(message, read, (), name)
+            convert = _converter(attachment, upload)
+            file = await self._fetch(upload)
+            read = await self._reader.read(partial(convert, file), file.content)
+            await self._keep(message, await asyncio.to_thread(self._fenced, read, name), (), name)
 
     async def _fetch(self, upload: Upload) -> File:
         if upload.size > files.LARGEST_DOWNLOAD:
@@ -104,8 +109,7 @@ class FileReceiver:
             raise invalid(_OURS)
         return File(upload.name, upload.media_type, fetched)
 
-    def _fenced(self, convert: Callable[[File], Content], file: File, name: str | None) -> Content:
-        read = convert(file)
+    def _fenced(self, read: Content, name: str | None) -> Content:
         text = "\n\n".join(filter(None, [name and f"File: {name}", read.text]))
         return replace(read, text=outside(self._redact(text)) if text else "")
 

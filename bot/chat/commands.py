@@ -9,13 +9,15 @@ from bot.chat.channel import Channel
 from tools.core.errors import invalid
 from tools.core.feature import Command, Feature, OnTap, Request
 from tools.core.jobs import scheduler
+from tools.core.open_items import collector
+from tools.core.open_items.item import ItemKind, ItemSource, Look, OpenItem, fault
 from tools.core.outbox import outbox, quiet_hours
 from tools.core.outbox.message import Action, Message, bold, code, in_rows, join, lines, tr_rich
 from tools.core.registry import Registry
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader
 from tools.core.storage.preferences import Preference
-from tools.core.text.i18n import ntr, tr
+from tools.core.text.i18n import deferred, ntr, tr
 from tools.core.time.times import DAY, show_brief
 
 AUDIT_LINES = 20
@@ -53,6 +55,7 @@ class GeneralCommands:
                 Command("start", "What I can do", self._start),
             ],
             actions=[OnTap(ChooseSetting, self._on_setting)],
+            open_items=ItemSource("jobs", deferred("my jobs"), self._failing_jobs),
         )
 
     async def _start(self, request: Request) -> None:
@@ -80,11 +83,19 @@ class GeneralCommands:
         for feature in self._registry.features:
             if feature.status:
                 rows += await feature.status()
-        if faults := await _faults(self._db.read, self._db.clock.now() - 7 * DAY):
-            rows.append(tr("Health: {faults}. The log says why.", faults="; ".join(faults)))
-        else:
+        now = self._db.clock.now()
+        items = await collector.collect(self._registry, Look(now, request.zone, sync=False))
+        warnings = [f"⚠️ {item.line}" for item in items if item.kind == ItemKind.FAULT]
+        rows += warnings
+        if mishaps := await _mishaps(self._db.read, now - 7 * DAY):
+            rows.append(tr("Health: {faults}. The log says why.", faults="; ".join(mishaps)))
+        elif not warnings and not self._channel.problem:
             rows.append(tr("Health: all well"))
-        await request.reply(Message(lines(bold(tr("Status")), *rows)))
+        await request.reply(Message(lines(bold(tr("Status")), *rows), outside=bool(warnings)))
+
+    async def _failing_jobs(self, look: Look) -> list[OpenItem]:
+        failing = await scheduler.failing(self._db.read)
+        return [fault(tr("My job “{job}” keeps failing. The log says why.", job=kind), look.now) for kind in failing]
 
     async def _audit(self, request: Request) -> None:
         rows = [
@@ -133,8 +144,9 @@ async def _choices(db: Reader, preference: Preference[Any]) -> Message:
     return Message(lines(f"{tr(preference.label)}: {current}", typed), [*in_rows(choices, 4), [back]])
 
 
-async def _faults(db: Reader, since: datetime) -> list[str]:
-    faults = [tr("{job} keeps failing", job=kind) for kind in await scheduler.failing(db)]
+async def _mishaps(db: Reader, since: datetime) -> list[str]:
+    """These were told when they happened."""
+    faults = []
     if undelivered := await outbox.parked(db, since):
         faults.append(ntr("{n} message could not be delivered", "{n} messages could not be delivered", undelivered))
     if unserved := await inbox.parked(db, since):

@@ -283,6 +283,10 @@ async def is_waiting(db: Reader, asked: Input) -> bool:
     return await db.one("SELECT 1 FROM inbox WHERE id = ? AND state = 'waiting'", asked.id) is not None
 
 
+async def any_tap_waits(db: Reader) -> bool:
+    return await db.one("SELECT 1 FROM inbox WHERE state = 'waiting' AND kind = 'tap' LIMIT 1") is not None
+
+
 async def _prune(tx: Tx, before: datetime) -> None:
     await tx.run("DELETE FROM inbox WHERE received_at <= ? AND state != 'waiting'", before)
 

@@ -35,6 +35,9 @@ log = logging.getLogger(__name__)
 
 # Inputs are served in order, but one that waits on the network holds up the next only this long.
 HEAD_START = 0.5
+
+LONGEST_CATCHING_UP = 120.0
+
 _DEAD_BUTTON = deferred("That button no longer works.")
 _NOT_ENCLOSED = deferred(
     "That file is not attached: Telegram hands me none over 20 MB. Cancel the card, or send it without."
@@ -80,6 +83,15 @@ class Router(Worker):
                 await asyncio.wait([self.spawn(self._serve(each))], timeout=HEAD_START)
         if drained:
             self._handover.caught_up.set()
+
+    async def catch_up(self) -> None:
+        """Take in and serve the taps that wait. If the chat stays out of reach, what was approved goes ahead."""
+        await self._handover.caught_up.wait()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LONGEST_CATCHING_UP):
+                was_behind = await self._channel.catch_up()
+                while was_behind and await inbox.any_tap_waits(self._db.read):
+                    await asyncio.sleep(0.01)
 
     async def _answer_typed_yes(self, message: Input) -> None:
         """A typed yes approves nothing: the card that it seems to answer is shown again."""

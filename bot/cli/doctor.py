@@ -5,23 +5,29 @@ import difflib
 import shutil
 import sqlite3
 from collections.abc import Awaitable, Iterator
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot.app import CalendarSources, calendar_sources, gmail_account, mailbox_of
+from bot.backup import damage_in, read_only
 from bot.cli import checks
-from bot.cli.backup import damage_in, read_only
 from bot.redaction import Redactor
-from bot.settings import ENV_FILE, Settings, env_file
+from bot.settings import ENV_FILE, Settings, env_file, reader_environment
+from bot.weekly_backups import found_in, restore_advice
 from bot.workspace import Workspace, is_claimed
 from tools.calendar.api import LOCAL, Source
 from tools.core.errors import Failure, invalid
 from tools.core.net.http import Http
+from tools.core.reader.process import ReaderProcesses
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import open_database
+from tools.core.storage.faults import StorageFault, fault_of, is_emptied
 from tools.core.storage.migrations import MIGRATIONS, TOO_NEW
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import ntr
 from tools.core.time.clock import Clock
+from tools.google.token_file import RefreshTokenFile
 from tools.mail.api import Mailbox
 
 PATIENCE = 45
@@ -37,13 +43,13 @@ async def examine(settings: Settings, clock: Clock) -> bool:
     workspace = Workspace(settings.workspace_dir)
     http = Http()
     redact = Redactor(settings.secrets)
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch, closing(ReaderProcesses(reader_environment())) as readers:
         # An account notes a dead token in the database that it is given.
         async with open_database(Path(scratch) / "scratch.db", clock) as db:
             try:
                 account = gmail_account(settings, workspace, db, http)
                 mailbox = mailbox_of(settings, account, http, clock)
-                sources = calendar_sources(settings, workspace, db, http)
+                sources = calendar_sources(settings, workspace, db, http, SafeReader(db, readers))
                 subjects = [*_subjects(settings, workspace, mailbox), *_calendar_subjects(sources, workspace)]
                 verdicts = await asyncio.gather(*(_verdict(*subject) for subject in subjects))
             finally:
@@ -108,17 +114,37 @@ def _workspace(workspace: Workspace) -> str:
     faults = _require_private(workspace.private, workspace.database, workspace.calendar_token, workspace.mail_token)
     if (free := shutil.disk_usage(workspace.private).free) < LEAST_FREE:
         faults.append(f"Only {free // 10**6} MB are free on its disk: make room.")
-    if workspace.database.exists():
-        with read_only(workspace.database) as db:
-            [(version,)] = db.execute("PRAGMA user_version")
-            damage = damage_in(db)
-        if version > len(MIGRATIONS):
-            faults.append(TOO_NEW)
-        if damage:
-            faults.append(f"The database is damaged ({damage}): restore a backup.")
+    if problem := _database_problem(workspace):
+        faults.append(problem)
+    for path, command in ((workspace.calendar_token, "/connect_calendar"), (workspace.mail_token, "/connect_mail")):
+        if RefreshTokenFile(path).is_damaged():
+            faults.append(f"{path} is damaged: run {command}.")
     if faults:
         raise invalid(" ".join(faults))
     return f"{workspace.root} is sound and private, with {free / 10**9:.1f} GB free."
+
+
+def _database_problem(workspace: Workspace) -> str | None:
+    if not workspace.database.exists():
+        if found_in(workspace):
+            return f"The database is gone. {restore_advice(workspace)}"
+        return None
+    damage: str | None = "its file is empty"
+    if not is_emptied(workspace.database):
+        try:
+            with read_only(workspace.database) as db:
+                [(version,)] = db.execute("PRAGMA user_version")
+                damage = damage_in(db)
+        except sqlite3.DatabaseError as error:
+            if fault_of(error) != StorageFault.DAMAGED:
+                raise
+            damage = str(error)
+        else:
+            if version > len(MIGRATIONS):
+                return TOO_NEW
+    if damage:
+        return f"The database is damaged ({damage}). {restore_advice(workspace)}"
+    return None
 
 
 async def _telegram(settings: Settings, workspace: Workspace) -> str:

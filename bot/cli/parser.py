@@ -5,12 +5,14 @@ import asyncio
 import io
 import logging
 import os
+import sqlite3
 import sys
 from importlib.util import find_spec
 
 from bot.redaction import Redactor, log_to_stderr
 from bot.settings import ENV_FILE, Settings, expanded, load_door_client, load_settings
 from tools.core.errors import StartError
+from tools.core.storage.faults import unusable
 from tools.core.time.clock import SystemClock
 
 
@@ -45,6 +47,9 @@ def main() -> int:
     except StartError as error:
         print(f"secretary: {error}", file=sys.stderr)
         return 1
+    except sqlite3.DatabaseError as error:
+        print(f"secretary: {unusable(error)}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
 
@@ -65,7 +70,7 @@ def _add_backup(parser: argparse.ArgumentParser) -> None:
 
 
 def _backup(arguments: argparse.Namespace) -> None:
-    from bot.cli.backup import backup
+    from bot.backup import backup
 
     print(backup(load_settings().workspace_dir, arguments.file, tokens=arguments.tokens))
 
@@ -76,7 +81,7 @@ def _add_restore(parser: argparse.ArgumentParser) -> None:
 
 
 def _restore(arguments: argparse.Namespace) -> None:
-    from bot.cli.backup import restore
+    from bot.cli.restore import restore
 
     root = load_settings().workspace_dir
     print(asyncio.run(restore(root, arguments.file, SystemClock(), overwrite=arguments.overwrite)))

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, MessageEntity
@@ -16,14 +17,19 @@ from bot.telegram.downtime import Heartbeat
 from tools.core.errors import Code, Failure, StartError
 from tools.core.feature import Command
 from tools.core.jobs.backoff import backoff
-from tools.core.outbox.message import File, Text, plain
+from tools.core.outbox.message import File, Text, join, plain
 from tools.core.outbox.outbox import Keyboard
 from tools.core.storage.db import Database
 from tools.core.text.clean import clip
+from tools.core.tool import Json
 
 log = logging.getLogger(__name__)
 
 LONG_POLL = 50
+
+# The last poll that worked and the one that is open each last a long poll at most.
+OUT_OF_TOUCH = timedelta(seconds=2 * LONG_POLL + 10)
+
 UPLOAD = 120
 _NOT_STORED = "Updates could not be stored, and stay with Telegram until they can."
 
@@ -39,6 +45,10 @@ class TelegramChannel:
         self._heartbeat = Heartbeat(db)
         # Kept in memory only: after a quiet week Telegram's ids start anywhere, and the inbox drops repeats.
         self._offset: int | None = None
+        # When the last poll that worked was sent, and those who wait for the next.
+        self._polled_at = self._clock.now()
+        self._waiting: list[asyncio.Event] = []
+        self._hurry = asyncio.Event()
         self.problem: str | None = None
 
     async def listen(self, inbox: Inbox, commands: Sequence[Command], settled: Callable[[], bool]) -> None:
@@ -70,8 +80,26 @@ class TelegramChannel:
             wait = backoff(failures, longest=15, retry_after=retry_after)
             await self._clock.wait(asyncio.Event(), self._clock.now() + wait)
 
+    async def catch_up(self) -> bool:
+        if abs(self._clock.now() - self._polled_at) <= OUT_OF_TOUCH:
+            return False
+        polled = asyncio.Event()
+        self._waiting.append(polled)
+        self._hurry.set()
+        await polled.wait()
+        return True
+
     async def _poll(self, inbox: Inbox) -> None:
-        updates = await get_updates(self._bot, self._offset, LONG_POLL if inbox.drained else 0)
+        self._hurry.clear()
+        waiting = list(self._waiting)
+        began = self._clock.now()
+        if inbox.drained and not waiting:
+            updates = await self._long_poll()
+        else:
+            updates = await get_updates(self._bot, self._offset, 0)
+        if updates is None:
+            return
+
         now = self._clock.now()
         if admitted := [each for update in updates if (each := gate.admit(update, self._owner, self._bot_id, now))]:
             await inbox.receive(admitted)
@@ -80,6 +108,22 @@ class TelegramChannel:
         await self._heartbeat.beat()
         if len(updates) < BATCH:
             inbox.mark_drained()
+            self._polled_at = began
+            for polled in waiting:
+                self._waiting.remove(polled)
+                polled.set()
+
+    async def _long_poll(self) -> list[Json] | None:
+        """None if it was given up, since its connection may have died while the machine slept."""
+        poll = asyncio.create_task(get_updates(self._bot, self._offset, LONG_POLL))
+        hurry = asyncio.create_task(self._hurry.wait())
+        try:
+            await asyncio.wait([poll, hurry], return_when=asyncio.FIRST_COMPLETED)
+            return poll.result() if poll.done() else None
+        finally:
+            poll.cancel()
+            hurry.cancel()
+            await asyncio.gather(poll, hurry, return_exceptions=True)
 
     async def _publish(self, commands: Sequence[Command]) -> bool:
         """Fill the command menu, and return False if that is worth another try."""
@@ -138,6 +182,11 @@ class TelegramChannel:
         if bot_id != self._bot_id:
             raise Failure(Code.NOT_FOUND, "The message is in another chat.")
         return int(message_id)
+
+
+async def send_plain(bot: Bot, owner: int, text: str) -> None:
+    """For when there is no database to build a channel on."""
+    await call(bot.send_message(owner, **_content(join(text), ())))
 
 
 def _content(part: Text, keyboard: Keyboard) -> dict[str, Any]:

@@ -30,13 +30,14 @@ async def fill(db: Database) -> None:
                 place = Place(f"{number:x}", folder, number % 7 == 0, False)
                 at = START - timedelta(days=29) * (1 - number / MESSAGES)
                 fetched = Fetched(place, at, post.message(number, text_only=True))
-                mail = ingest.prepare(fetched, post.OWNER, "mx.google.com", BERLIN, rules_suffice=True)
+                mail = ingest.Ingest(post.OWNER, "mx.google.com", BERLIN, rules_suffice=True).prepare(fetched)
                 keys.append(await ingest.keep(tx, mail, quietly=True))
                 await places.Places(accounts.FIRST).put(tx, place, keys[-1])
             await places.sum_up(tx, keys)
             await senders.rank(tx, keys)
             # As if a listing had given them. Each sync names those that a search found.
             await tx.run("UPDATE mail_places SET found_at = NULL WHERE found_at IS NOT NULL")
+            await tx.run("UPDATE mail SET doubt = '' WHERE doubt IS NULL")
 
 
 def searches(chance: random.Random) -> dict[str, dict[str, object]]:

@@ -14,8 +14,8 @@ from tests.fakes.google import ME
 from tests.letters import read
 from tests.world import BERLIN, START, World
 from tools.core.time.zones import OwnerZone
-from tools.reminders.api import Task, listed
-from tools.reminders.schedule import Schedule, next_due
+from tools.reminders.schedule import Schedule, Task, next_due
+from tools.reminders.store import listed
 
 # What repeats is followed this far: through two changes of the clocks, and to a birthday's second turn.
 HORIZON = date(2028, 3, 1)

@@ -136,7 +136,7 @@ async def test_caldav_errors(http, server, status, of_a_read, of_a_write):
 )
 async def test_feed_errors_never_show_its_address(http, server, answer, code, says):
     server.mock(return_value=answer)
-    failure = await failure_of(Feed(f"{URL}private-key", http, []).calendars())
+    failure = await failure_of(Feed(f"{URL}private-key", http, None, []).calendars())
     assert failure.code == code and says in failure.message and "private-key" not in failure.message
 
 

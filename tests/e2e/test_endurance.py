@@ -67,9 +67,11 @@ async def test_on_a_full_disk_nothing_is_confirmed_or_paid_for_twice_and_with_ro
     real.telegram.message("/todo milk")
     await until(lambda: real.telegram.count("getUpdates") >= polls + 4)
     assert [each["message"]["text"] for each in real.telegram.updates] == ["/todo milk"]
-    assert len(real.chat) == said and len(real.model.requests) == 1
+    [told] = real.chat[said:]
+    assert "disk, which may be full" in told.text and len(real.model.requests) == 1
     errors = re.findall(" ERROR (.*)", real.log.read_text())
     assert "disk" in real.log.read_text() and sorted(errors) == sorted(set(errors))
+    assert "Traceback" not in real.log.read_text()
 
     make_room(real)
     for words in ("Task added", "⏰ tea", "Answered."):

@@ -9,3 +9,8 @@ async def test_owner_gets_every_message_of_a_week_once_and_on_time(unstarted):
     got, expected = await week.live_through()
     assert got == expected
     assert week.mails >= 690 and len(unstarted.google.writes) == 1 and CODE not in unstarted.model.everything
+
+    for brief, planted in week.mornings[1:]:
+        assert all(words in brief for words in planted) and f"Waiting for you: {len(planted)}\n" in brief
+    assert len(week.mornings) == 7 and len(set(week.planted)) == 6
+    assert await week.close_everything() == "✅ Nothing is waiting for you, and I could read everything."

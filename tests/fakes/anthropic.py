@@ -80,6 +80,8 @@ class FakeAnthropic(Server):
         self.checks = True
         # The usage to report for a request and its step.
         self.meter = lambda body, step: {"input_tokens": 100, "output_tokens": 20}
+        # The id that a key of no one workspace must be sent with.
+        self.workspace = None
         self._paused = False
         self._ids = itertools.count()
 
@@ -98,8 +100,8 @@ class FakeAnthropic(Server):
         """The newest message of the latest request."""
         return "\n".join(block.get("text", "") for block in self.requests[-1]["messages"][-1]["content"])
 
-    def error(self, status, kind, *, times=1, headers=None, **details):
-        body = {"type": "error", "error": {"type": kind, "message": "From the fake.", "details": details}}
+    def error(self, status, kind, message="From the fake.", *, times=1, headers=None, **details):
+        body = {"type": "error", "error": {"type": kind, "message": message, "details": details}}
         return self.fail("/v1/messages", status, body, times=times, headers=headers or {})
 
     def refuse(self, message, status=400, kind="invalid_request_error"):
@@ -108,7 +110,11 @@ class FakeAnthropic(Server):
     async def handle(self, request):
         if request.headers.get("authorization") != f"Bearer {KEY}":
             return self.refuse("Bad key.", 401, "authentication_error")
+        if request.headers.get("anthropic-workspace-id") != self.workspace:
+            return self.refuse("The anthropic-workspace-id header is required for this key.")
         body = await request.json()
+        if "haiku-4-5" in body["model"] and "effort" in body.get("output_config", {}):
+            return self.refuse("This model does not support the effort parameter.")
         if self.checks:
             self._check(body)
         if "output_config" in body:

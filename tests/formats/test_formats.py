@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.cli.backup import backup
+from bot.backup import backup
 from tests.fakes.anthropic import say
 from tests.world import World
 from tools.core.storage.db import open_database
@@ -66,6 +66,7 @@ async def test_workspace_of_each_format_opens_whole(unstarted, kept):
             assert world.sql(SCHEMA) == new.execute(SCHEMA).fetchall(), "a kept format's migration was edited"
     for typed, shown in {"/notes": "gate code", "/todo": "paint", "/settings": "15 min", "/inbox": "🔒"}.items():
         assert shown in (await world.send(typed)).text
+    assert "Daily brief: off" in (await world.send("/settings")).text
     assert await world.mails() == [] and await world.starts() == ["01-16 Picnic"]
     world.model.will(say("Yes."), say("Reported."))
     await world.send("Sure?")

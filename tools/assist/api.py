@@ -3,6 +3,10 @@
 from tools.assist.alert_context import AlertContext
 from tools.assist.brief import Brief
 from tools.assist.follow_ups import FollowUps
+from tools.assist.invitations import Invitations
+from tools.assist.open_list import digest
+from tools.assist.open_list.screens import Screens
+from tools.assist.open_list.tool import OpenItems
 from tools.assist.services import Services
 from tools.assist.suggestions.suggester import Suggester
 from tools.core.feature import Feature
@@ -17,4 +21,14 @@ def features(services: Services) -> list[Feature]:
             await quiet_hours.start(tx)
 
     quiet = Feature(preferences=[quiet_hours.QUIET], start=start)
-    return [quiet, *Brief(services).features, FollowUps(services).feature, Suggester(services).feature]
+    screens = Screens(services)
+    return [
+        quiet,
+        screens.feature,
+        Feature(tools=[OpenItems(services.registry)]),
+        digest.feature(services),
+        *Brief(services, screens).features,
+        Invitations(services).feature,
+        FollowUps(services).feature,
+        Suggester(services).feature,
+    ]

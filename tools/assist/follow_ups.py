@@ -111,9 +111,12 @@ class FollowUps:
             await scheduler.put(tx, _JOB, "", tx.now + timedelta(minutes=1))
 
     async def _on_command(self, request: Request) -> None:
-        if not self._freshness.connected:
+        if not await self._freshness.is_expected():
             raise not_connected()
         gaps = await self._freshness.gaps()
+        unchecked, _ = await self._freshness.unchecked()
+        if unchecked:
+            gaps.append(views.not_checked(unchecked))
         db = self._db.read
         now = self._db.clock.now()
         lists = {

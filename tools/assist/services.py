@@ -8,6 +8,8 @@ from tools.core.actions.approvals import Approvals
 from tools.core.actions.dispatcher import Dispatcher
 from tools.core.actions.toolbox import Toolbox
 from tools.core.privacy.provenance import Withheld
+from tools.core.reader.safe_reader import SafeReader
+from tools.core.registry import Registry
 from tools.core.small_model import SmallModel
 from tools.core.storage.db import Database, Tx
 from tools.core.time.zones import OwnerZone
@@ -18,10 +20,12 @@ from tools.mail.api import MailService
 class Services:
     db: Database
     zone: OwnerZone
+    registry: Registry
     toolbox: Toolbox
     dispatcher: Dispatcher
     approvals: Approvals
     withheld: Withheld
+    reader: SafeReader
     calendars: Calendars
     mail: MailService
     # None where no mail may go to a model unasked.

@@ -1,42 +1,49 @@
 """The calendar, as the rest of the program sees it."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 from tools.calendar import commands, preferences
 from tools.calendar.alerts import AlertButtons, Alerts
-from tools.calendar.mirror import sync
+from tools.calendar.mirror import store, sync
 from tools.calendar.mirror.agenda import Agenda, View
+from tools.calendar.mirror.sync import CHANGED
+from tools.calendar.model.events import Response
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.preferences import WORKING_DAYS
 from tools.calendar.provider import LOCAL, Provider, Source
 from tools.calendar.read import brief_section, change_feed
-from tools.calendar.read.brief_section import CalendarSection, Invitation
+from tools.calendar.read.brief_section import CalendarSection
 from tools.calendar.read.commands import show_days
+from tools.calendar.read.open_items import AnswerInvitation, CalendarItems
 from tools.calendar.read.tools import CalendarFreeSlots, CalendarGet, CalendarList
 from tools.calendar.write.bookings import MOST_IN_A_MAIL, Booker, Booking, in_file
 from tools.calendar.write.ics_import import IcsImport
 from tools.calendar.write.tools import CalendarCreate, CalendarDelete, CalendarRsvp, CalendarUpdate
 from tools.calendar.write.writer import Writer
 from tools.core.actions.approvals import Approvals
-from tools.core.feature import Command, Feature, OnTap
+from tools.core.feature import Command, Feature, OnTap, Retention
 from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import JobKind
 from tools.core.privacy.secret_guard import SecretGuard
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database, Tx
 from tools.core.time.zones import OwnerZone
+from tools.people.known import KnownPeople
 
 __all__ = [
+    "CHANGED",
     "LOCAL",
     "MOST_IN_A_MAIL",
     "WORKING_DAYS",
+    "AnswerInvitation",
     "Booking",
     "CalendarSection",
     "Calendars",
-    "Invitation",
     "Occurrence",
     "Provider",
+    "Response",
     "Source",
     "View",
     "change_feed",
@@ -53,13 +60,18 @@ class Calendars:
         approvals: Approvals,
         zone: OwnerZone,
         guard: SecretGuard,
+        reader: SafeReader,
+        known_people: Callable[[], Awaitable[KnownPeople]],
         alert_buttons: AlertButtons,
     ) -> None:
         """Of accounts that are connected at the same start, the last in `providers` takes new events."""
         self._sync = sync.CalendarSync(db, [*providers, *feeds], approvals)
         self.on_connection_change = self._sync.on_connection_change
         self.close = self._sync.close
-        agenda = Agenda(db, self._sync)
+        self.was_connected = self._sync.was_connected
+        agenda = Agenda(db, self._sync, known_people)
+        items = CalendarItems(db, agenda)
+        self.response_to = items.response_to
         self.brief_section = partial(brief_section.calendar_section, agenda)
         self.change_feed = change_feed.ChangeFeed(db, agenda, self._sync)
         writing = db, agenda, Writer(db, self._sync, {provider.key: provider for provider in providers}), guard
@@ -84,7 +96,7 @@ class Calendars:
                 OnTap(commands.ChooseCalendar, choices.on_calendar),
                 OnTap(commands.SetCalendarAccess, choices.on_access),
             ],
-            files=[IcsImport(db, agenda, create, approvals).kind],
+            files=[IcsImport(db, agenda, create, approvals, reader).kind],
             jobs=[
                 JobKind(sync.JOB, self._sync.on_job, polls=True),
                 JobKind(sync.ALERTS_JOB, alerts.on_job, polls=True),
@@ -96,7 +108,8 @@ class Calendars:
                 WORKING_DAYS,
                 preferences.BUFFER,
             ],
-            status=choices.status,
+            retention=[Retention(365, store.forget_left_clashes)],
+            open_items=items.source,
             prompt=choices.prompt,
             start=self._sync.start,
         )

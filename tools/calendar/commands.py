@@ -124,11 +124,6 @@ class CalendarCommands:
         level = await preferences.ACCESS.get(db)
         return "\n".join(["## Calendars", "", *rows, f"\nAccess: {_LEVEL_MEANINGS[level]}."])
 
-    async def status(self) -> list[str]:
-        names = {each.id: each.info.name for each in await directory.calendars(self._db.read)}
-        names |= {key: source.label for key, source in self._sync.sources.items() if source.account()}
-        return [f"⚠️ {names[name]}: {problem.message}" for name, problem in self._sync.problems.items() if name in names]
-
 
 def _choices(calendar: Calendar) -> Message:
     roles = [

@@ -1,5 +1,6 @@
 """What the calendar needs from a provider. Every adapter passes the same contract tests."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Protocol
@@ -15,7 +16,7 @@ LOCAL = "local"
 class Resource:
     """What one resource holds now. Empty, it is gone."""
 
-    events: list[Event] = field(default_factory=list)
+    events: Collection[Event] = ()
     # A sentence for each event that could not be read.
     skipped: list[str] = field(default_factory=list)
 

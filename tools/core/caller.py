@@ -1,5 +1,6 @@
 """Who calls a tool, and what each kind of caller may do. This is the one place for the door's rules."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -63,6 +64,14 @@ class Caller:
     calendars: frozenset[str] | None = None
     # Whether it may learn more of an event than a listing shows.
     event_details: bool = True
+    # An earlier turn's outside text is still before the model. `read_outside` is about this turn alone.
+    outside_in_context: bool = False
+    # The ids of the mail that this turn has read.
+    sources: Sequence[str] = ()
+
+    @property
+    def may_be_swayed(self) -> bool:
+        return self.read_outside or self.outside_in_context
 
     @property
     def rights(self) -> Rights:

@@ -72,11 +72,16 @@ class Daily:
         self._times = times
         self._prepare = prepare
         self._last_served = f"daily:{times.name}"
+        self._chosen_at = f"daily.set:{times.name}"
         kind = JobKind(times.name, self._on_job, polls=True)
         self.feature = Feature(jobs=[kind], preferences=[times], start=self._start)
 
     async def _start(self) -> None:
         async with self._db.write() as tx:
+            # A time that had passed before the first start was not missed.
+            known = [await app_state.get(tx, name) for name in (self._last_served, self._chosen_at)]
+            if not any(known):
+                await app_state.put(tx, self._chosen_at, str(tx.now.timestamp()))
             await scheduler.put(tx, self._times.name, "", tx.now)
 
     async def _on_job(self, job: Job) -> None:
@@ -114,6 +119,6 @@ class Daily:
         db = self._db.read
         served = await app_state.get(db, self._last_served) or ""
         # A time that had passed when it was chosen was not missed.
-        chosen_at = instant(float(await app_state.get(db, f"daily.set:{self._times.name}") or 0))
+        chosen_at = instant(float(await app_state.get(db, self._chosen_at) or 0))
         fallen_due = [slot for slot, due in dues.items() if slot > served and chosen_at <= due <= now < due + GRACE]
         return max(fallen_due, default=None)

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 from tools.core.caller import Caller, Origin
 from tools.core.jobs.scheduler import JobKind
+from tools.core.open_items.item import ItemSource
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Action, File, Message
 from tools.core.storage.db import Tx
@@ -131,6 +132,8 @@ class Feature:
     retention: Sequence[Retention] = ()
     # Runs at the first start after a restore, before all else. What the backup left unfinished may be done by now.
     after_restore: Callable[[Tx], Awaitable[None]] | None = None
+    # What of it waits for the owner.
+    open_items: ItemSource | None = None
     # Lines for /status.
     status: Callable[[], Awaitable[Sequence[str]]] | None = None
     # A section of the system prompt. When it changes, a new conversation starts.

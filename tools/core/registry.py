@@ -7,6 +7,7 @@ from tools.core.actions.toolbox import Toolbox
 from tools.core.errors import StartError
 from tools.core.feature import Command, Feature, FileKind, FileReader, OnTap, PastedSecret
 from tools.core.jobs.scheduler import JobKind
+from tools.core.open_items.item import ItemSource
 from tools.core.storage.preferences import Preference
 from tools.core.tool import Tool
 
@@ -25,6 +26,7 @@ class Registry:
         self.jobs: dict[str, JobKind] = {}
         self.preferences: dict[str, Preference[Any]] = {}
         self.pasted_secrets: dict[str, PastedSecret] = {}
+        self.item_sources: dict[str, ItemSource] = {}
         self.files: list[FileKind] = []
         self.readers: list[FileReader] = []
 
@@ -33,6 +35,8 @@ class Registry:
             self.features.append(feature)
             self.files += feature.files
             self.readers += feature.readers
+            if feature.open_items:
+                _enter(self.item_sources, "source of open items", feature.open_items.name, feature.open_items)
             for tool in feature.tools:
                 _enter(self._tools, "tool", tool.name, tool)
             for command in feature.commands:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from tools.core.errors import Code, Failure
+from tools.core.text.i18n import tr
 from tools.core.tool import Json
 
 
@@ -12,6 +14,15 @@ class BudgetShare:
 
     name: str
     fraction: float
+
+
+class ShareSpent(Failure):
+    def __init__(self) -> None:
+        super().__init__(Code.BLOCKED, tr("Its share of today's budget is spent."))
+
+
+class RequestRefused(Failure):
+    """The provider will not take a request, for a reason that we do not know."""
 
 
 class SmallModel(Protocol):

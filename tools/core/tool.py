@@ -134,7 +134,10 @@ class Tap(Enum):
     """When a write from the chat needs a tap. A typed command never does, and routines and the door always do."""
 
     NEVER = auto()
+    # If this turn has read any.
     AFTER_OUTSIDE_TEXT = auto()
+    # If there is any in the model's context.
+    WITH_OUTSIDE_TEXT = auto()
     ALWAYS = auto()
 
 
@@ -171,6 +174,8 @@ class WriteTool(Tool[A], Generic[A, C]):
     again = deferred("Try again")
     # The action that gets a file with which the owner replies to its card.
     takes_files: str | None = None
+    # A failure after the tap is an open item, since someone else is waiting for the write.
+    must_arrive = False
 
     @abstractmethod
     async def plan(self, arguments: A, context: Context) -> C:
@@ -187,6 +192,21 @@ class WriteTool(Tool[A], Generic[A, C]):
     @abstractmethod
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
         """The ways to approve a card whose first step is this tool's, likeliest first."""
+
+    def tap_for(self, change: C) -> Tap:
+        return self.tap
+
+    def time_of(self, change: C, zone: ZoneInfo) -> datetime | None:
+        """The time that it is about. After that, its card is no longer worth a tap."""
+        return None
+
+    def name_of(self, change: C, zone: ZoneInfo) -> str:
+        """A word or two, for a button."""
+        return self.summary(change, zone)
+
+    async def may_tell_model(self, db: Reader) -> bool:
+        """Whether a model may be told what a card says that it did not ask for itself."""
+        return True
 
     def variants(self, change: C) -> Sequence[Choice]:
         """Other forms of a card of one step, which `revise` makes."""

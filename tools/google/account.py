@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tools.core.errors import Code, Failure
 from tools.core.ids import fingerprint
+from tools.core.jobs.sync_runner import sign_in_lost
 from tools.core.net.http import Http
 from tools.core.outbox import outages
 from tools.core.storage import app_state
@@ -69,6 +70,8 @@ class GoogleAccount:
         return await app_state.get(self._db.read, f"dead_link:{self.service.key}") == (self.connection_id() or "")
 
     def not_connected(self) -> Failure:
+        if self.store.is_damaged():
+            return sign_in_lost(self.service.label, self.service.connect)
         return Failure(Code.NOT_CONNECTED, f"{self.service.label} is not connected: run {self.service.connect}.")
 
     def _ended(self) -> Failure:

@@ -56,7 +56,7 @@ class ConnectCommands:
 
     async def _on_command(self, request: Request) -> None:
         named = request.text.lower()
-        connected = [each for each in self._sign_ins if each.is_connected]
+        connected = [each for each in self._sign_ins if await each.is_connected()]
         if named not in ("", "google"):
             await self._on_disconnect(request, Disconnect(service=named))
         elif not connected:

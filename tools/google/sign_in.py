@@ -8,9 +8,11 @@ from collections.abc import Awaitable, Callable
 from tools.core.actions import model_updates
 from tools.core.errors import Code, Failure
 from tools.core.feature import Request
+from tools.core.jobs import scheduler
 from tools.core.net.http import Http
 from tools.core.outbox import outages
 from tools.core.outbox.message import Button, Message, code, join, lines, link
+from tools.core.privacy import provenance
 from tools.core.privacy.provenance import EraseConversations
 from tools.core.storage import audit
 from tools.core.storage.db import Tx
@@ -49,7 +51,12 @@ _START_REFUSED = {
 
 class SignIn:
     def __init__(
-        self, account: GoogleAccount, http: Http, clock: Clock, changed: Callable[[Tx], Awaitable[None]]
+        self,
+        account: GoogleAccount,
+        http: Http,
+        clock: Clock,
+        changed: Callable[[Tx], Awaitable[None]],
+        has_copy: Callable[[], Awaitable[bool]],
     ) -> None:
         """`changed` runs in the transaction that reports a new or removed connection."""
         self._account = account
@@ -57,6 +64,7 @@ class SignIn:
         self._oauth = OAuth(account.client, http) if account.client else None
         self._clock = clock
         self._changed = changed
+        self._has_copy = has_copy
         self._pending: DeviceCode | PasteLink | None = None
         self._one_at_a_time = asyncio.Lock()
 
@@ -65,9 +73,9 @@ class SignIn:
             raise Failure(Code.NOT_CONNECTED, _NOT_CONFIGURED)
         return self._oauth
 
-    @property
-    def is_connected(self) -> bool:
-        return self._account.store.load() is not None
+    async def is_connected(self) -> bool:
+        """Also if its token is damaged or gone, while the copy of the account is still here."""
+        return self._account.store.path.exists() or await self._has_copy()
 
     @property
     def awaits_paste(self) -> bool:
@@ -178,7 +186,7 @@ class SignIn:
     async def disconnect(self, request: Request) -> None:
         async with self._one_at_a_time:
             self._pending = None
-            was_connected = self.is_connected
+            was_connected = await self.is_connected()
             try:
                 self._account.store.remove()
             except OSError:
@@ -200,6 +208,8 @@ class SignIn:
             await request.show(tx, Message(sentence, [buttons], receipt=True))
             await outages.forget(tx, self._account.service.label)
             await self._changed(tx)
+            if outcome == "disconnected":
+                await scheduler.put(tx, provenance.ERASED, "", tx.now)
 
     async def status(self) -> list[str]:
         label = self.service.label

@@ -21,6 +21,9 @@ class RefreshTokenFile:
             return None
         return token.strip() or None
 
+    def is_damaged(self) -> bool:
+        return self.path.exists() and self.load() is None
+
     def save(self, refresh_token: str, scope: str | None = None) -> None:
         stored = {"refresh_token": refresh_token} | ({"scope": scope} if scope else {})
         write_private(self.path, json.dumps(stored).encode())

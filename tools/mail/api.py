@@ -3,18 +3,19 @@
 from functools import partial
 
 from tools.core.actions.approvals import Approvals
-from tools.core.daily import Daily
 from tools.core.feature import Feature, OnTap
+from tools.core.jobs import scheduler
 from tools.core.jobs.background import Tasks
 from tools.core.jobs.scheduler import JobKind
 from tools.core.jobs.worker import Foreground
 from tools.core.net.guarded_fetch import GuardedFetcher
 from tools.core.privacy.secret_guard import SecretGuard
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.small_model import SmallModel
 from tools.core.storage.db import Database
 from tools.core.text.i18n import ntr, tr
 from tools.core.time.zones import OwnerZone
-from tools.mail import accounts, bookings, notices, uploads
+from tools.mail import accounts, bookings, uploads
 from tools.mail.accounts import MailAccount
 from tools.mail.content.structured import Structured
 from tools.mail.freshness import Freshness
@@ -22,6 +23,8 @@ from tools.mail.mirror import sync
 from tools.mail.mirror.backfill import Backfill
 from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.mirror.sync import not_connected
+from tools.mail.open_items import MailItems, due_at
+from tools.mail.people import everyone as known_people
 from tools.mail.provider import Mailbox
 from tools.mail.read import views
 from tools.mail.read.commands import MailCommands
@@ -29,8 +32,9 @@ from tools.mail.read.eml_import import EmlImport
 from tools.mail.read.tools import MailRead, MailSearch, MailShow, PeopleFind
 from tools.mail.read.viewer import MailViewer
 from tools.mail.search.finder import Finder
-from tools.mail.store import READABLE, Mail, withheld_among
-from tools.mail.triage import model_check, unanswered
+from tools.mail.store import READABLE, Mail, secret_among, withheld_among
+from tools.mail.triage import doubts, invitations, model_check, unanswered
+from tools.mail.triage.invitations import InvitationState
 from tools.mail.triage.model_check import Checker, presented
 from tools.mail.triage.rules import MailKind
 from tools.mail.write import access
@@ -42,13 +46,19 @@ from tools.mail.write.unsubscribe import MailUnsubscribe
 
 __all__ = [
     "READABLE",
+    "InvitationState",
     "Mail",
     "MailKind",
     "MailService",
     "Mailbox",
     "Structured",
+    "due_at",
+    "invitations",
+    "known_people",
+    "model_check",
     "not_connected",
     "presented",
+    "secret_among",
     "unanswered",
     "views",
     "withheld_among",
@@ -58,7 +68,7 @@ _PROMPT = """## Mail
 
 - Login codes, sign-in links and spam are kept from you. If the owner wants one, point them to /codes or /spam.
 - To answer what needs a reply, search by `kind`; snippets are often enough. Say who wrote and what they want.
-- A mail with a `sender_check` may not be from whom it names. Say so if that matters.
+- A mail with a `sender_check` may not be from whom it names. Unless that is `unknown`, always warn the owner.
 - Read a mail before you answer it. Write in its language, as the owner would, and promise only what they said.
 - To find a time with someone, get free slots, with `zone` set to theirs if it differs, and offer about three by mail. \
 Copy each with its weekday and both zones. Code proposes the event when they pick one."""
@@ -74,6 +84,7 @@ class MailService:
         foreground: Foreground,
         approvals: Approvals,
         guard: SecretGuard,
+        reader: SafeReader,
         web: GuardedFetcher,
     ) -> None:
         """With no `model`, the rules alone check and sort mail."""
@@ -81,21 +92,22 @@ class MailService:
         self._db = db
         self._account = account
         self._tasks = Tasks()
-        fetcher = Fetcher(db, account, zone, foreground, rules_suffice=model is None)
+        fetcher = Fetcher(db, account, zone, foreground, reader, rules_suffice=model is None)
         levels = access.AccessCommand(account, approvals)
         self._sync = sync.MailSync(db, account, fetcher, self._tasks, levels.on_mailbox_change)
         self._checker = Checker(db, model, zone, self._tasks)
-        self._backfill = Backfill(db, account, fetcher)
+        self._backfill = Backfill(db, account, fetcher, reader)
         finder = Finder(db, account, self._sync, fetcher, self._checker)
-        viewer = MailViewer(db, mailbox, fetcher)
-        commands = MailCommands(db, account, self._sync, fetcher, finder)
-        sender = Sender(db, account, fetcher)
-        read = MailRead(db, finder, viewer)
+        viewer = MailViewer(db, mailbox, fetcher, reader)
+        commands = MailCommands(db, account, self._sync, fetcher, finder, reader)
+        sender = Sender(db, account, fetcher, reader)
+        read = MailRead(db, finder, viewer, reader)
         compose = MailCompose(db, account, self._sync, finder, sender, guard, approvals)
         organize = MailOrganize(db, account, fetcher, finder, approvals)
-        self.bookings = bookings.Bookings(db, fetcher)
+        self.bookings = bookings.Bookings(db, fetcher, reader)
         self.freshness = Freshness(db, account, self._sync, finder, self._checker)
-        self.digests = Daily(db, zone, notices.DIGESTS, notices.digest).feature
+
+        self.was_connected = self._sync.was_connected
         self.on_connection_change = self._sync.on_connection_change
         self.feature = Feature(
             tools=[
@@ -115,16 +127,19 @@ class MailService:
                 OnTap(AttachFile, compose.on_file),
                 OnTap(views.NotSpam, organize.on_not_spam),
             ],
-            readers=[EmlImport(db, account, fetcher, read, zone).reader],
+            readers=[EmlImport(db, account, fetcher, read, zone, reader).reader],
             jobs=[
                 self._sync.job,
                 JobKind(model_check.JOB, self._checker.on_job, polls=True),
+                JobKind(model_check.RETRY_JOB, self._checker.on_retry),
+                JobKind(doubts.JOB, partial(doubts.on_job, db)),
                 *self._backfill.jobs,
                 viewer.job,
                 sender.job,
                 JobKind(uploads.JOB, partial(uploads.erase_unless_needed, db)),
             ],
             preferences=[SIGNATURE],
+            open_items=MailItems(db, self.freshness).source,
             status=self._status,
             prompt=self._prompt,
             start=self._start,
@@ -139,6 +154,7 @@ class MailService:
         async with self._db.write() as tx:
             await self._checker.start(tx)
             await self._backfill.start(tx)
+            await scheduler.put(tx, doubts.JOB, "", tx.now)
             await self._account.schedule(tx, sync.JOB)
 
     async def _prompt(self) -> str:
@@ -152,14 +168,7 @@ class MailService:
         mailbox = self._account.mailbox
         if mailbox.connection_id() is None:
             return [tr("Mail: not connected, see /connect_mail")]
-        rows = [tr("Mail: {facts}", facts=", ".join(await self._facts()))]
-        if problem := self._sync.problem:
-            rows.append(f"⚠️ {mailbox.label}: {problem.message}")
-        if problem := self._checker.problem:
-            rows.append(
-                tr("⚠️ New mail is not being checked, so the model cannot see it. {reason}", reason=problem.message)
-            )
-        return rows
+        return [tr("Mail: {facts}", facts=", ".join(await self._facts()))]
 
     async def _facts(self) -> list[str]:
         db = self._db.read

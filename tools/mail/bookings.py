@@ -1,8 +1,9 @@
 """Mail that may hold a booking or a bill, and mail that belongs to an event. All of it is readable and verified."""
 
-import asyncio
 from collections.abc import Sequence
+from functools import partial
 
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database, Tx
 from tools.core.text import fts
 from tools.mail import store
@@ -15,7 +16,7 @@ from tools.mail.triage.model_check import MOST_FAILED_CHECKS
 # The check takes the newest mail first, but a change must not overtake its booking, nor an answer its question.
 # Each +earlier: find the earlier mail by its sender or thread.
 _PROMISING = f"""NOT considered AND (structured OR dated OR deadline IS NOT NULL) AND key >= ?1
-    AND authentic AND NOT own
+    AND key > ?3 AND authentic AND NOT own AND doubt = ''
     AND sender NOT IN (SELECT address FROM mail_senders WHERE rule = 'mute')
     AND NOT EXISTS (
         SELECT 1 FROM mail AS earlier
@@ -27,14 +28,15 @@ _PROMISING = f"""NOT considered AND (structured OR dated OR deadline IS NOT NULL
 
 
 class Bookings:
-    def __init__(self, db: Database, fetcher: Fetcher) -> None:
+    def __init__(self, db: Database, fetcher: Fetcher, reader: SafeReader) -> None:
+        self._reader = reader
         self._db = db
         self._fetcher = fetcher
 
-    async def promising(self, limit: int) -> list[Mail]:
-        """Oldest first. The first load is left out."""
+    async def promising(self, after: int, limit: int) -> list[Mail]:
+        """Oldest first, from above the key `after`. The first load is left out."""
         since = store.key_at(self._db.clock.now() - store.RECENT)
-        return await store.select(self._db.read, Audience.MODEL, _PROMISING, since, limit)
+        return await store.select(self._db.read, Audience.MODEL, _PROMISING, since, limit, after)
 
     async def note_considered(self, tx: Tx, mail: Mail) -> None:
         await tx.run("UPDATE mail SET considered = 1 WHERE key = ?", mail.key)
@@ -45,7 +47,8 @@ class Bookings:
         return has_data, is_dated
 
     async def structured(self, mail: Mail) -> Structured:
-        return await asyncio.to_thread(structured.read, await self._fetcher.raw(mail))
+        raw = await self._fetcher.raw(mail)
+        return await self._reader.read(partial(structured.read, raw), raw)
 
     async def answered(self, mail: Mail) -> Mail | None:
         """The owner's last mail to its sender in that thread."""
@@ -67,5 +70,7 @@ class Bookings:
             expression += f" OR (subject : ({' OR '.join(terms)}) AND sender : ({senders}))"
         matches = "SELECT rowid FROM mail_index WHERE mail_index MATCH ? ORDER BY rowid DESC LIMIT 200"
         # +kind: go by the keys that matched.
-        condition = f"key IN ({matches}) AND (authentic OR own) AND +kind != 'bulk' ORDER BY key DESC LIMIT 1"
+        condition = (
+            f"key IN ({matches}) AND (authentic OR own) AND doubt = '' AND +kind != 'bulk' ORDER BY key DESC LIMIT 1"
+        )
         return next(iter(await store.select(self._db.read, Audience.MODEL, condition, expression)), None)

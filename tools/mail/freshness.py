@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from tools.core.caller import Caller
 from tools.core.errors import Failure
+from tools.core.outbox.message import Button
 from tools.core.storage.db import Database
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import one_of, tr
@@ -17,7 +18,8 @@ from tools.mail.accounts import MailAccount
 from tools.mail.mirror.sync import MailSync
 from tools.mail.read import views
 from tools.mail.search.finder import LOADING, NOT_FETCHED, Finder
-from tools.mail.triage.model_check import UNSURE, Checker
+from tools.mail.triage import unanswered
+from tools.mail.triage.model_check import UNSURE, Checker, not_checking
 
 # A reminder waits this long for the mailbox, and a list for the check of what has just come.
 LAST_CHECK = 3.0
@@ -43,31 +45,43 @@ class Freshness:
     def connected(self) -> bool:
         return self._account.mailbox.connection_id() is not None
 
-    async def gap(self) -> str | None:
-        """Sync, and say why mail may be missing all the same."""
+    async def is_expected(self) -> bool:
+        """Whether there is a mailbox, or was one that the owner has not disconnected."""
+        return self.connected or await self._sync.was_connected()
+
+    async def gap(self, *, sync: bool = True) -> str | None:
+        """Say why mail may be missing, by default even after a sync."""
+        problem = self._sync.problem
         try:
-            problem = await self._sync.refresh()
+            if sync:
+                problem = await self._sync.refresh()
         except Failure as failure:
             problem = failure
         if problem:
-            return f"Mail could not be read. {problem.message}"
+            return tr("Mail could not be read. {reason}", reason=problem.message)
         if await self._account.places.any_set_aside(self._db.read):
             return tr(NOT_FETCHED)
         if await self._account.places.is_loading(self._db.read):
             return tr(LOADING)
         return None
 
-    async def gaps(self) -> list[str]:
-        """As `gap`, and also how much recent mail is not checked."""
+    async def gaps(self, *, sync: bool = True) -> list[str]:
+        """As `gap`, and also what keeps new mail from being checked."""
         gaps = []
-        if gap := await self.gap():
+        if gap := await self.gap(sync=sync):
             gaps.append(gap)
-        await self._checker.finish(LAST_CHECK)
-        # +verdict: use the small index that `UNSURE` is written for.
-        sql = f"SELECT count(*) FROM mail AS m WHERE {UNSURE} AND +verdict = 'unchecked' AND key >= ?"
-        if unchecked := await self._db.read.value(sql, store.key_at(self._db.clock.now() - store.RECENT)):
-            gaps.append(views.not_checked(unchecked))
+        if sync:
+            await self._checker.finish(LAST_CHECK)
+        if problem := self._checker.problem:
+            gaps.append(not_checking(problem))
         return gaps
+
+    async def unchecked(self) -> tuple[int, int | None]:
+        """How much recent mail is not checked, and the key of the newest."""
+        # +verdict: use the small index that `UNSURE` is written for.
+        sql = f"SELECT count(*), max(key) FROM mail AS m WHERE {UNSURE} AND +verdict = 'unchecked' AND key >= ?"
+        [(number, newest)] = await self._db.read.all(sql, store.key_at(self._db.clock.now() - store.RECENT))
+        return number, newest
 
     async def watch(self, mail_id: str, caller: Caller) -> tuple[str, str]:
         """What `has_come` needs, and whose answer that is."""
@@ -78,6 +92,9 @@ class Freshness:
         watch = _Watch(mail=mail.id, thread_name=name, people=people, since=caller.written_at)
         return watch.model_dump_json(), one_line(one_of(people), 200) or tr("anyone")
 
+    def read_button(self, mail_id: str) -> Button:
+        return views.ReadMail(id=mail_id).button(tr("Read"))
+
     async def has_come(self, watched: str) -> bool | None:
         """Whether someone has answered in that thread since. None if the mailbox cannot say."""
         watch = _Watch.model_validate_json(watched)
@@ -86,7 +103,7 @@ class Freshness:
             is_complete = await asyncio.wait_for(self.gap(), LAST_CHECK) is None
         # +key, +sender: go by the thread.
         sql = (
-            f"SELECT 1 FROM mail WHERE thread IN ({store.THREAD_OF}) AND NOT own AND NOT automatic AND +key >= ?"
+            f"SELECT 1 FROM mail AS later WHERE thread IN ({store.THREAD_OF}) AND {unanswered.GENUINE} AND +key >= ?"
             " AND +sender IN (SELECT value FROM json_each(?))"
         )
         since = store.key_at(watch.since)

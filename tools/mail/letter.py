@@ -1,14 +1,20 @@
 """A mail as read from its bytes. All of its text is a stranger's, cleaned of control characters and nothing more."""
 
+import re
+import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
 
 from pydantic import BaseModel
 
 from tools.core.outbox.message import File as File
+from tools.core.text.clean import clip, clip_start, one_line
 
 # On every mail that we write. Gmail's API replaces the Message-ID, so this is how a lost send is found.
 MARKER_HEADER = "X-Secretary-Id"
+
+LONGEST_NAME = 40
+_POSING = re.compile(r"[@<>‹›〈〉⟨⟩⚠⭐🔒✅✔✓☑]")
 
 
 class Authentication(StrEnum):
@@ -28,6 +34,20 @@ class Person:
             return f"{self.name} <{self.address}>"
         return self.address or self.name
 
+    @property
+    def safe_name(self) -> str:
+        """Short, and empty if it could pass for an address or for one of our signs."""
+        if _POSING.search(unicodedata.normalize("NFKC", self.name[:1000])):
+            return ""
+        return one_line(self.name, LONGEST_NAME)
+
+    @property
+    def label(self) -> str:
+        """For showing a received mail: nothing in it pushes the end of the address out of view."""
+        local, at, domain = self.address.rpartition("@")
+        address = clip(local, LONGEST_NAME) + at + clip_start(domain, 2 * LONGEST_NAME)
+        return str(Person(address, self.safe_name))
+
 
 @dataclass(frozen=True)
 class Attachment:
@@ -37,6 +57,26 @@ class Attachment:
     name: str
     media_type: str
     size: int
+
+
+@dataclass(frozen=True)
+class Bounce:
+    """A mail server's report that a mail did not arrive."""
+
+    recipients: tuple[str, ...]
+    # Like 5.1.1, or empty.
+    status: str = ""
+    # The Message-ID of the mail that is returned in it.
+    returned: str | None = None
+
+
+@dataclass(frozen=True)
+class Invitation:
+    uid: str
+    title: str
+    # As the file has it: a date, or a time that may have no zone.
+    start: str
+    repeats: bool = False
 
 
 class Head(BaseModel, frozen=True):
@@ -64,6 +104,8 @@ class Head(BaseModel, frozen=True):
     one_click: bool = False
     marker: str | None = None
     attachments: tuple[Attachment, ...] = ()
+    bounce: Bounce | None = None
+    invitation: Invitation | None = None
 
 
 @dataclass(frozen=True)

@@ -1,42 +1,37 @@
-"""Telling the owner of new mail, once: at once if it is a VIP's or urgent today, else in a silent digest."""
+"""Telling the owner of new mail at once: a VIP's, an urgent one, a bounce, or one that could not be read."""
 
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
-from tools.core import daily
+from tools.core.open_items.item import DropItems
 from tools.core.outbox import outbox, quiet_hours
-from tools.core.outbox.message import Message
+from tools.core.outbox.message import Message, lines
 from tools.core.storage import app_state
 from tools.core.storage.db import Tx
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import tr
 from tools.mail import store
-from tools.mail.letter import Authentication
 from tools.mail.read import views
 from tools.mail.store import PUSHED_WITHIN, Audience, Mail, Verdict
-from tools.mail.triage import senders, unanswered
+from tools.mail.triage import bounces, senders
 from tools.mail.triage.rules import MailKind
 from tools.mail.triage.senders import SenderRule
 
 # Anyone can call their mail urgent.
-URGENT_AN_HOUR = 5
+STRANGERS_AN_HOUR = 5
+ONE_STRANGER_AN_HOUR = 2
+ONE_KNOWN_AN_HOUR = 5
 # A notice this soon after another is added to it, which makes no second sound.
 BURST = timedelta(minutes=2)
 LISTED = 8
-# Mail that is unchecked for less than this is just being checked.
-CHECKED_WITHIN = timedelta(minutes=5)
-DIGESTS = daily.times_of_day(
-    "digests", deferred("Mail digests"), "12:30, 17:30", ["off", "12:30, 17:30", "09:00, 15:00"]
-)
+
 
 # +folder: go by the range of keys.
 _UNTOLD = "may_notify AND notified_at IS NULL AND NOT digested AND unread AND +folder = 'inbox' AND key >= ?"
-_COUNTED = "mail.digest.counted"
 _AMONG = "key IN (SELECT value FROM json_each(?))"
 
 
@@ -48,14 +43,39 @@ class _Burst(BaseModel, frozen=True, defer_build=True):
 
 async def push(tx: Tx, keys: Sequence[int], urgent: Collection[int], zone: ZoneInfo) -> None:
     new = f"{_AMONG} AND {_UNTOLD}", json.dumps(list(keys)), store.key_at(tx.now - PUSHED_WITHIN)
-    for mail in await store.select(tx, Audience.OWNER, *new):
+    for mail in await store.select_heads(tx, Audience.OWNER, *new):
         rule = await senders.rule_for(tx, mail.head.sender.address)
-        checked = mail.head.authentication
-        is_vip = rule == SenderRule.VIP and checked == Authentication.PASS
+        is_vip = rule == SenderRule.VIP and mail.trusted
         is_urgent = mail.key in urgent and mail.verdict == Verdict.OPEN and mail.kind != MailKind.BULK
-        if is_vip or (is_urgent and checked != Authentication.FAIL and await _has_room(tx)):
-            await tx.run("UPDATE mail SET notified_at = ? WHERE key = ?", tx.now, mail.key)
+        if undelivered := await bounces.told_by(tx, mail):
+            await _tell_once(tx, mail, _bounce_notice(undelivered))
+        elif mail.verdict == Verdict.SKIPPED and not is_vip:
+            await _tell_once(tx, mail, _unreadable_notice(mail))
+        elif is_vip or (is_urgent and not mail.suspicion and await _has_room(tx, mail)):
+            await _note_told(tx, mail)
             await _notify(tx, mail, replace(views.notice(mail, rule, zone, is_vip=is_vip), urgent=is_vip), zone)
+
+
+async def _tell_once(tx: Tx, mail: Mail, notice: Message) -> None:
+    """What goes past the cap is left to the digest."""
+    if await _has_room(tx, mail):
+        await _note_told(tx, mail)
+        await outbox.send(tx, notice)
+
+
+async def _note_told(tx: Tx, mail: Mail) -> None:
+    await tx.run("UPDATE mail SET notified_at = ? WHERE key = ?", tx.now, mail.key)
+
+
+def _bounce_notice(undelivered: bounces.Undelivered) -> Message:
+    text = lines(f"⚠️ {undelivered.sentence}", views.title(undelivered.sent))
+    drop = DropItems(source=views.ITEM_SOURCE, ids=[undelivered.report.id]).button(tr("Drop"), once=True)
+    return Message(text, [[views.send_again_button(undelivered), drop]], [undelivered.sent.id], private=True)
+
+
+def _unreadable_notice(mail: Mail) -> Message:
+    text = tr("⚠️ I could not read a mail, so open it in your mail app.")
+    return Message(lines(text, views.title(mail), mail.reason), items=[mail.id], private=True, silent=True)
 
 
 async def _notify(tx: Tx, mail: Mail, alone: Message, zone: ZoneInfo) -> None:
@@ -80,39 +100,13 @@ async def _goes_on(tx: Tx, burst: _Burst, *, held: bool) -> bool:
     return tx.now - burst.began < BURST and (is_waiting or await outbox.newest(tx) == burst.message)
 
 
-async def _has_room(tx: Tx) -> bool:
-    vips = "SELECT address FROM mail_senders WHERE rule = 'vip'"
-    sql = f"SELECT count(*) FROM mail WHERE notified_at > ? AND sender NOT IN ({vips})"
-    return bool(await tx.value(sql, tx.now - timedelta(hours=1)) < URGENT_AN_HOUR)
-
-
-async def digest(zone: ZoneInfo) -> daily.Composer:
-    return partial(_digest, zone)
-
-
-async def _digest(zone: ZoneInfo, tx: Tx, _: datetime) -> Message | None:
-    """Unread mail that matters and that nothing has told of yet. Unchecked mail is counted once, and waits.
-
-    It never expires, since no later digest would list its mail.
-    """
-    since = store.key_at(tx.now - store.RECENT)
-    matters = f"(kind = 'important' OR kind = 'needs_reply' AND NOT {unanswered.later(unanswered.BY_OWNER)})"
-    sql = f"SELECT key FROM mail AS m WHERE {_UNTOLD} AND verdict = 'open' AND {matters}"
-    keys = [
-        key
-        for (key,) in await tx.all(f"{sql} ORDER BY kind = 'needs_reply' DESC, judged = 'important' DESC, key", since)
-    ]
-    counted = int(await app_state.get(tx, _COUNTED) or 0)
-    until = store.key_at(tx.now - CHECKED_WITHIN)
-    sql = f"SELECT count(*) FROM mail WHERE {_UNTOLD} AND verdict = 'unchecked' AND key < ?"
-    if unchecked := await tx.value(sql, max(since, counted), until):
-        await app_state.put(tx, _COUNTED, str(until))
-    if not (keys or unchecked):
-        return None
-    await tx.run(f"UPDATE mail SET digested = 1 WHERE {_AMONG}", json.dumps(keys))
-    mails = await store.load_all(tx, Audience.OWNER, keys[:LISTED])
-    notes = [views.not_checked(unchecked)] if unchecked else []
-    return replace(_listing(tr("Mail digest"), mails, len(keys), zone, notes), silent=True)
+async def _has_room(tx: Tx, mail: Mail) -> bool:
+    """Each sender has a cap, and strangers share another, so none of them can crowd out a known person."""
+    told = await store.select_heads(tx, Audience.OWNER, "notified_at > ?", tx.now - timedelta(hours=1))
+    theirs = [each for each in told if each.party == mail.party]
+    if mail.known and not mail.suspicion:
+        return len(theirs) < ONE_KNOWN_AN_HOUR
+    return len(theirs) < ONE_STRANGER_AN_HOUR and len([each for each in told if not each.known]) < STRANGERS_AN_HOUR
 
 
 def _listing(title: str, mails: list[Mail], total: int, zone: ZoneInfo, notes: Sequence[str] = ()) -> Message:

@@ -2,16 +2,17 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
-from tools.core.storage.db import Reader, Tx
+from tools.core.storage.db import Reader, Tx, instant
 from tools.core.text import fts
 from tools.core.text.clean import is_address
 from tools.mail.letter import Head, Person
 from tools.mail.triage import senders
 from tools.mail.triage.rules import is_machine
+from tools.people.known import KnownPeople
+from tools.people.likeness import mixes_scripts
 
 _LIST = re.compile(
     r"unsubscribe|^(?:list|majordomo|listserv)@|-(?:request|owner|leave|bounces|list)[@+]"
@@ -21,33 +22,64 @@ _LIST = re.compile(
 _NO_LIST = """(address NOT IN mail_lists
     OR EXISTS (SELECT 1 FROM readable_mail WHERE sender = address AND authentic AND judged != 'bulk'))"""
 
-
-def mixes_scripts(text: str) -> bool:
-    """Whether a word mixes Latin, Greek and Cyrillic letters, as only a look-alike does."""
-    alike = {"LATIN", "GREEK", "CYRILLIC"}
-    return any(
-        len({unicodedata.name(c, "?").split()[0] for c in word} & alike) > 1 for word in re.findall(r"\w+", text)
-    )
+_DOUBTED_AMONG = "sender IN (SELECT value FROM json_each(?)) AND doubt IN ('lookalike', 'namesake')"
 
 
-async def learn(tx: Tx, sent: Iterable[tuple[Head, datetime]]) -> None:
-    """A reply copies the name that the other side chose, so the earliest name stays: nobody can become "Ann" later."""
-    rows = [
-        (person.address, name, at, _folded(f"{name} {person.address}"), at)
-        for head, at in sent
-        for person in (*head.to, *head.cc)
-        if is_address(person.address) and not is_machine(person.address) and not _LIST.search(person.address)
-        for name in ["" if "@" in person.name or mixes_scripts(person.name) else person.name]
-    ]
-    if not rows:
+def recipients(head: Head) -> list[Person]:
+    """Those of a sent mail who are worth knowing, without any name that could pass for someone else's."""
+    found = []
+    for person in (*head.to, *head.cc):
+        if not is_address(person.address) or is_machine(person.address) or _LIST.search(person.address):
+            continue
+        if "@" in person.name or mixes_scripts(person.name):
+            person = Person(person.address)
+        found.append(person)
+    return found
+
+
+async def learn(tx: Tx, written_to: Iterable[tuple[Person, datetime]]) -> None:
+    """A reply copies the name that the other side chose, so the earliest name stays: nobody can become "Ann" later.
+
+    Nor does a reply make a look-alike known. Only a mail to them from before they were doubted does.
+    """
+    written_to = list(written_to)
+    if not written_to:
         return
-    addresses = {row[0] for row in rows}
+    addresses = {person.address for person, _ in written_to}
     new = addresses - await known(tx, addresses)
+    doubted = await _doubted_since(tx, new)
+    rows = [
+        (person.address, person.name, at, _folded(f"{person.name} {person.address}"), at)
+        for person, at in written_to
+        if person.address not in doubted or at < doubted[person.address]
+    ]
     earlier = "excluded.name != '' AND (name = '' OR excluded.named_at < named_at)"
     kept = ", ".join(f"{each} = iif({earlier}, excluded.{each}, {each})" for each in ("name", "named_at", "folded"))
     sql = "INSERT INTO mail_people VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
     await tx.run_many(f"{sql} last_at = max(last_at, excluded.last_at), {kept}", rows)
-    await senders.rank_from(tx, new)
+    if learnt := new & {row[0] for row in rows}:
+        await _clear_doubts(tx, learnt)
+        await senders.rank_from(tx, learnt)
+
+
+async def trust(tx: Tx, person: Person) -> None:
+    """The owner says that a look-alike is who they claim to be."""
+    await _clear_doubts(tx, [person.address])
+    await learn(tx, [(each, tx.now) for each in recipients(Head(to=(person,)))])
+    # A program's address is not learnt as a person's, and must not be doubted again either.
+    await tx.run("INSERT OR IGNORE INTO mail_trusted VALUES (?)", person.address)
+    await senders.rank_from(tx, [person.address])
+
+
+async def _doubted_since(db: Reader, addresses: Collection[str]) -> dict[str, datetime]:
+    if not addresses:
+        return {}
+    sql = f"SELECT sender, min(received_at) FROM mail WHERE {_DOUBTED_AMONG} GROUP BY sender"
+    return {address: instant(at) for address, at in await db.all(sql, json.dumps(list(addresses)))}
+
+
+async def _clear_doubts(tx: Tx, addresses: Collection[str]) -> None:
+    await tx.run(f"UPDATE mail SET doubt = '', resembles = '' WHERE {_DOUBTED_AMONG}", json.dumps(list(addresses)))
 
 
 async def learn_lists(tx: Tx, heads: Iterable[Head]) -> None:
@@ -58,6 +90,7 @@ async def learn_lists(tx: Tx, heads: Iterable[Head]) -> None:
 async def forget(tx: Tx) -> None:
     await tx.run("DELETE FROM mail_people")
     await tx.run("DELETE FROM mail_lists")
+    await tx.run("DELETE FROM mail_trusted")
 
 
 async def known(db: Reader, addresses: Collection[str]) -> set[str]:
@@ -69,20 +102,15 @@ async def name_of(db: Reader, address: str) -> str:
     return await db.value("SELECT name FROM mail_people WHERE address = ?", address) or ""
 
 
-async def namesake(db: Reader, person: Person) -> Person | None:
-    """Someone with that name, or with that address but for its ending."""
-    stem = person.address.rpartition(".")[0] + "."
+async def everyone(db: Reader) -> KnownPeople:
+    """With the VIPs and the owner."""
     sql = (
-        "SELECT address, name FROM mail_people WHERE (name != '' AND name = ? COLLATE NOCASE) OR instr(address, ?) = 1"
+        "SELECT address, '', 0 FROM mail_accounts WHERE address != ''"
+        " UNION ALL SELECT address, '', 0 FROM mail_senders WHERE rule = 'vip'"
+        " UNION ALL SELECT address, '', 0 FROM mail_trusted"
+        " UNION ALL SELECT address, name, last_at FROM mail_people ORDER BY 3"
     )
-    row = await db.one(f"{sql} ORDER BY last_at DESC", person.name, stem)
-    return Person(*row) if row else None
-
-
-async def domains(db: Reader) -> list[str]:
-    return [
-        each for (each,) in await db.all("SELECT DISTINCT substr(address, instr(address, '@') + 1) FROM mail_people")
-    ]
+    return KnownPeople((address, name) for address, name, _ in await db.all(sql))
 
 
 async def find(db: Reader, name: str, limit: int) -> list[Person]:

@@ -12,10 +12,14 @@ from enum import StrEnum
 
 from tools.core.errors import Code, Failure
 from tools.core.jobs import scheduler
+from tools.core.open_items.item import Standing
 from tools.core.storage.db import Reader, Row, Tx, instant
-from tools.mail.letter import Head, Letter
+from tools.mail.letter import Authentication, Head, Letter
 from tools.mail.provider import Folder
+from tools.mail.triage import senders
 from tools.mail.triage.rules import MailKind
+from tools.people import likeness
+from tools.people.known import Doubt, Suspicion
 
 WINDOW = timedelta(days=30)
 # Mail as new as this is checked without being asked for.
@@ -62,6 +66,37 @@ class Mail:
     reason: str
     deadline: str | None
     letter: Letter
+    # The small model's line on what it wants. Empty if no model has read it.
+    summary: str = ""
+    # The owner has written to its sender, or made them a VIP.
+    known: bool = False
+    suspicion: Suspicion | None = None
+    # It is new mail that neither a notice nor a digest of an earlier release has told of.
+    untold: bool = False
+
+    @property
+    def trusted(self) -> bool:
+        return self.known and self.head.authentication == Authentication.PASS
+
+    @property
+    def standing(self) -> Standing:
+        if self.suspicion:
+            return Standing.DOUBTED
+        if self.trusted:
+            return Standing.TRUSTED
+        if self.known:
+            return Standing.UNVERIFIED
+        return Standing.STRANGER
+
+    @property
+    def party(self) -> str:
+        """Whom a cap counts it for. A forgery uses up nothing of the real person's."""
+        address = self.head.sender.address
+        if self.suspicion:
+            return f"doubted {likeness.party(address)}"
+        if self.known:
+            return address
+        return likeness.party(address)
 
     @property
     def head(self) -> Head:
@@ -89,14 +124,31 @@ async def withheld_among(db: Reader, ids: Collection[str]) -> set[str]:
     return {mail_id for (mail_id,) in await db.all(sql, json.dumps(list(ids)))}
 
 
+async def secret_among(db: Reader, ids: Collection[str]) -> set[str]:
+    """Of the withheld, those that are sealed, could quote a sealed mail, or are in a thread that the owner sealed."""
+    # +sealed.key: go by the thread.
+    sealed = "sealed.thread = m.thread AND sealed.verdict = 'sealed' AND (+sealed.key <= m.key OR sealed.by_owner)"
+    among = "SELECT id FROM mail AS m WHERE id IN (SELECT value FROM json_each(?))"
+    sql = f"{among} AND EXISTS (SELECT 1 FROM mail AS sealed WHERE {sealed})"
+    return {mail_id for (mail_id,) in await db.all(sql, json.dumps(list(await withheld_among(db, ids))))}
+
+
 async def is_withheld(db: Reader, mail_id: str) -> bool:
     return bool(await withheld_among(db, [mail_id]))
 
 
 async def select(db: Reader, audience: Audience, condition: str, *values: object) -> list[Mail]:
     # +folder: the caller's condition picks the index.
-    sql = f"SELECT * FROM {audience} AS m JOIN mail_texts USING (key) WHERE +folder IS NOT NULL AND {condition}"
-    return [_mail(row) for row in await db.all(sql, *values)]
+    source = f"{audience} AS m JOIN mail_texts USING (key) WHERE +folder IS NOT NULL"
+    rows = await db.all(f"SELECT *, {senders.KNOWN} AS known FROM {source} AND {condition}", *values)
+    return [_mail(row) for row in rows]
+
+
+async def select_heads(db: Reader, audience: Audience, condition: str, *values: object) -> list[Mail]:
+    """As `select`, without the texts, for lists that have no limit."""
+    source = f"{audience} AS m JOIN mail_texts USING (key) WHERE +folder IS NOT NULL"
+    columns = f"m.*, head, '' AS text, '' AS history, {senders.KNOWN} AS known"
+    return [_mail(row) for row in await db.all(f"SELECT {columns} FROM {source} AND {condition}", *values)]
 
 
 async def load(db: Reader, audience: Audience, mail_id: str) -> Mail:
@@ -150,7 +202,10 @@ async def erase_placeless(tx: Tx, before: datetime) -> None:
     await tx.run(f"DELETE FROM mail_texts WHERE key IN (SELECT key {placeless})", key_at(before))
     kept = "by_owner OR EXISTS (SELECT 1 FROM withheld WHERE item = mail.id)"
     await tx.run(f"DELETE {placeless} AND NOT ({kept})", key_at(before))
-    await tx.run("UPDATE mail SET sender = '', reason = '' WHERE folder IS NULL AND key < ?", key_at(before))
+    await tx.run(
+        "UPDATE mail SET sender = '', reason = '', summary = '', resembles = '' WHERE folder IS NULL AND key < ?",
+        key_at(before),
+    )
     await tx.run("DELETE FROM mail_threads WHERE NOT EXISTS (SELECT 1 FROM mail WHERE thread = mail_threads.thread)")
 
 
@@ -170,4 +225,8 @@ def _mail(row: Row) -> Mail:
         reason=row["reason"],
         deadline=row["deadline"],
         letter=Letter(Head.model_validate_json(row["head"]), row["text"], row["history"]),
+        summary=row["summary"],
+        known=bool(row["known"]),
+        suspicion=Suspicion(Doubt(row["doubt"]), row["resembles"]) if row["doubt"] else None,
+        untold=row["may_notify"] and row["notified_at"] is None and not row["digested"],
     )

@@ -33,7 +33,7 @@ async def load(db: Reader, name: str) -> bytes:
 
 async def erase_unless_needed(db: Database, job: Job) -> None:
     async with db.write() as tx:
-        if await proposals.any_open_mentions(tx, job.key):
+        if any(job.key in change for change in await proposals.open_changes(tx)):
             await scheduler.put(tx, JOB, job.key, tx.now + KEPT)
         elif await job.still_stands(tx):
             await tx.run("DELETE FROM mail_files WHERE id = ?", job.key)

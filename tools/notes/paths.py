@@ -5,7 +5,7 @@ import unicodedata
 from urllib.parse import unquote
 
 from tools.core.errors import invalid
-from tools.core.text.clean import clean, one_line, quoted
+from tools.core.text.clean import clean, one_line, quoted, without_controls
 
 ROOT = "/"
 # In bytes of UTF-8, as file systems count.
@@ -30,7 +30,7 @@ def canonical(typed: str) -> str:
     if any(name.startswith(".") for name in names):
         raise invalid("No name in a path can begin with a dot.")
     # A model is given paths bare, so that it can pass them back.
-    if path not in quoted(path):
+    if clean(path) not in quoted(path):
         raise invalid("A path cannot hold the tags “outside”, “quoted” or “context”.")
     file = file_of(path).encode()
     if len(file) > LONGEST_PATH or max(map(len, file.split(b"/"))) > LONGEST_NAME:
@@ -42,7 +42,7 @@ def _refuse_disguises(path: str) -> None:
     """Check the path, and all that repeated decoding would make of it."""
     before = None
     while path != before:
-        if clean(path) != path or _BREAKS.search(path):
+        if without_controls(path) != path or _BREAKS.search(path):
             raise invalid("A path cannot hold control or invisible characters.")
         if "\\" in path:
             raise invalid("A path cannot hold a backslash: put / between folders.")

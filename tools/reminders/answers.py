@@ -1,8 +1,9 @@
-"""What a reminder that waits for an answer needs to know of mail."""
+"""What reminders need to know of mail."""
 
 from typing import Protocol
 
 from tools.core.caller import Caller
+from tools.core.outbox.message import Button
 
 
 class Answers(Protocol):
@@ -11,3 +12,6 @@ class Answers(Protocol):
 
     async def has_come(self, watched: str) -> bool | None:
         """None if that cannot be told now."""
+
+    def read_button(self, mail_id: str) -> Button:
+        """For a reminder that came from that mail."""

@@ -5,17 +5,15 @@ from tools.core.feature import Command, Feature, OnTap, Retention
 from tools.core.jobs.scheduler import JobKind
 from tools.core.storage.db import Database
 from tools.core.time.zones import OwnerZone
-from tools.reminders import commands, delivery, routines, store, zone_change
+from tools.reminders import commands, delivery, open_items, routines, store, zone_change
 from tools.reminders.answers import Answers
-from tools.reminders.commands import done_button
 from tools.reminders.list_tool import ReminderList, tasks
 from tools.reminders.routines import RoutineRunner
-from tools.reminders.schedule import Task
-from tools.reminders.store import listed
+from tools.reminders.store import Source
 from tools.reminders.tools import ReminderCreate, ReminderUpdate
 from tools.reminders.zone_change import offer_to_move
 
-__all__ = ["RoutineRunner", "Task", "done_button", "feature", "listed", "offer_to_move", "tasks"]
+__all__ = ["RoutineRunner", "Source", "feature", "offer_to_move", "tasks"]
 
 
 def feature(db: Database, dispatcher: Dispatcher, zone: OwnerZone, answers: Answers, run: RoutineRunner) -> Feature:
@@ -41,5 +39,6 @@ def feature(db: Database, dispatcher: Dispatcher, zone: OwnerZone, answers: Answ
         retention=[Retention(0, store.prune_closed)],
         jobs=[JobKind(store.JOB, due.on_due, longest_backoff=10), JobKind(store.ROUTINE_JOB, runs.on_due)],
         preferences=[routines.ROUTINES],
+        open_items=open_items.source(db),
         status=typed.status,
     )

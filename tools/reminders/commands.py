@@ -146,8 +146,3 @@ def _close_button(number: int, reminder: Reminder, here: ReminderPage) -> Button
         label = tr("Done {number}", number=number)
         status = Status.DONE
     return CloseReminder(id=reminder.id, status=status, tasks=here.tasks, page=here.page).button(label)
-
-
-def done_button(task: Reminder) -> Button:
-    """For a message that is no list of ours, and so is not redrawn."""
-    return CloseReminder(id=task.id, status=Status.DONE).button(tr("Done"))

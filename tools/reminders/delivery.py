@@ -7,14 +7,14 @@ from tools.core.actions import model_updates
 from tools.core.feature import Request
 from tools.core.jobs.scheduler import Job
 from tools.core.outbox import outbox
-from tools.core.outbox.message import Action, Late, Message, bold, lines
+from tools.core.outbox.message import Action, Button, Late, Message, Piece, Span, Style, bold, lines
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Tx
 from tools.core.text.clean import clip, quoted
 from tools.core.text.i18n import tr
 from tools.core.time.times import DAY, show_time, to_instant, to_local
 from tools.core.time.zones import OwnerZone
-from tools.reminders import store
+from tools.reminders import store, views
 from tools.reminders.answers import Answers
 from tools.reminders.schedule import Repeating, next_due
 from tools.reminders.store import Reminder, Status
@@ -49,9 +49,7 @@ class ReminderDelivery:
                 return
             reminder = await store.load(tx, job.key)
             if (due := reminder.due) is None:
-                # It was sent for the last time a week ago.
-                await store.save(tx, replace(reminder, status=Status.DONE))
-                return
+                return  # An earlier release closed it by this job, a week after it last rang.
             if answered:
                 await store.save(tx, replace(reminder, status=Status.DONE, version=reminder.version + 1))
                 await audit.record(tx, "secretary", "reminder", "answered", reminder.id)
@@ -59,17 +57,17 @@ class ReminderDelivery:
                 return
             note = f"Late: this was due {show_time(due, await self._zone.get(tx))}."
             late = Late(due if due < self._started else due + ON_TIME, note)
-            await outbox.send(tx, _due_message(reminder, late, checked=answered is not None))
+            await outbox.send(tx, _due_message(reminder, late, self._answers, checked=answered is not None))
             await model_updates.add(tx, f"Reminder {reminder.id} was sent: {quoted(clip(reminder.text, 200))}")
             # Counted from now, so all the repeats that were missed collapse into this one.
             passed = reminder.next_at is not None and reminder.next_at <= tx.now
             next_at = next_due(reminder.schedule, tx.now) if passed else reminder.next_at
             snooze = reminder.snoozed_until if reminder.snoozed_until and reminder.snoozed_until > tx.now else None
-            await store.save(tx, replace(reminder, next_at=next_at, snoozed_until=snooze))
+            await store.save(tx, replace(reminder, next_at=next_at, snoozed_until=snooze, rang_at=due))
 
     async def on_done(self, request: Request, tapped: ReminderDone) -> None:
         async with request.write() as tx:
-            reminder = replace(await store.load(tx, tapped.id), snoozed_until=None)
+            reminder = replace(await store.load(tx, tapped.id), snoozed_until=None, rang_at=None)
             # With a time still to come, Done is about this time only.
             if reminder.next_at is None and reminder.status == Status.OPEN:
                 reminder = replace(reminder, status=Status.DONE, version=reminder.version + 1)
@@ -94,24 +92,37 @@ class ReminderDelivery:
             if reminder.status == Status.DONE:
                 reminder = replace(reminder, status=Status.OPEN, next_at=None, version=reminder.version + 1)
             shown_until = show_time(until, request.zone)
-            await _save(tx, replace(reminder, snoozed_until=until), "snoozed", f"Snoozed. Until {shown_until}")
+            await _save(
+                tx, replace(reminder, snoozed_until=until, rang_at=None), "snoozed", f"Snoozed. Until {shown_until}"
+            )
             await request.show(tx, _receipt(tr("Snoozed"), reminder, tr("Until {time}", time=shown_until)))
             return None
 
 
-def _due_message(reminder: Reminder, late: Late, *, checked: bool) -> Message:
+def answer_buttons(reminder: Reminder) -> list[Button]:
     buttons = [
         ReminderDone(id=reminder.id).button(tr("Done"), once=True),
         SnoozeReminder(id=reminder.id, minutes=60).button(tr("Snooze 1 h"), once=True),
     ]
     if not isinstance(reminder.schedule, Repeating):
         buttons.append(SnoozeReminder(id=reminder.id).button(tr("Tomorrow"), once=True))
-    rows = [f"⏰ {reminder.text}"]
+    return buttons
+
+
+def _due_message(reminder: Reminder, late: Late, answers: Answers, *, checked: bool) -> Message:
+    rows: list[Piece] = [f"⏰ {reminder.text}"]
     if reminder.unless and checked:
         rows.append(tr("No answer from {who} yet.", who=reminder.unless.who))
     elif reminder.unless:
         rows.append(tr("I could not check whether {who} answered.", who=reminder.unless.who))
-    return Message("\n".join(rows), [buttons], [reminder.id], urgent=True, topic=reminder.id, late=late)
+
+    buttons = [answer_buttons(reminder)]
+    source = reminder.source
+    if source:
+        rows.append(Span(views.where_from(source), (Style.ITALIC,)))
+    if source and source.mail:
+        buttons.append([answers.read_button(source.mail)])
+    return Message(lines(*rows), buttons, [reminder.id], urgent=True, topic=reminder.id, late=late)
 
 
 async def _save(tx: Tx, reminder: Reminder, outcome: str, for_model: str) -> None:

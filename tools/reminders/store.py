@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum
 
 from pydantic import BaseModel, TypeAdapter
@@ -15,8 +15,7 @@ from tools.reminders.schedule import Schedule, Task
 
 JOB = "reminder"
 ROUTINE_JOB = "routine"
-# A reminder that was sent for the last time stays listed this long, unless the owner taps Done.
-LINGERS = timedelta(days=7)
+
 
 _SCHEDULE: TypeAdapter[Schedule] = TypeAdapter(Schedule)
 
@@ -36,6 +35,15 @@ class Unless(BaseModel, frozen=True):
     who: str
 
 
+class Source(BaseModel, frozen=True):
+    """Where a reminder came from, if someone other than the owner may have had a hand in it."""
+
+    # The id of the mail.
+    mail: str | None = None
+    # The name of the door token.
+    agent: str | None = None
+
+
 @dataclass(frozen=True)
 class Reminder:
     id: str
@@ -49,6 +57,9 @@ class Reminder:
     routine: bool = False
     failures: int = 0
     unless: Unless | None = None
+    source: Source | None = None
+    # When it last rang, until it is done, snoozed or changed.
+    rang_at: datetime | None = None
 
     @property
     def is_task(self) -> bool:
@@ -65,10 +76,11 @@ class Reminder:
 async def save(tx: Tx, reminder: Reminder) -> None:
     await tx.run(
         # An update in place keeps the rowid, by which tasks stay in order.
-        "INSERT INTO reminders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET text = excluded.text,"
+        "INSERT INTO reminders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        " ON CONFLICT DO UPDATE SET text = excluded.text,"
         " status = excluded.status, schedule = excluded.schedule, next_at = excluded.next_at,"
         " snoozed_until = excluded.snoozed_until, version = excluded.version, failures = excluded.failures,"
-        " unless = excluded.unless",
+        " unless = excluded.unless, rang_at = excluded.rang_at",
         reminder.id,
         reminder.text,
         reminder.status,
@@ -79,12 +91,14 @@ async def save(tx: Tx, reminder: Reminder) -> None:
         reminder.routine,
         reminder.failures,
         reminder.unless and reminder.unless.model_dump_json(),
+        reminder.rang_at,
+        reminder.source and reminder.source.model_dump_json(),
     )
     job = ROUTINE_JOB if reminder.routine else JOB
-    if reminder.status != Status.OPEN or reminder.is_task:
-        await scheduler.drop(tx, job, reminder.id)
+    if reminder.due:
+        await scheduler.put(tx, job, reminder.id, reminder.due)
     else:
-        await scheduler.put(tx, job, reminder.id, reminder.due or tx.now + LINGERS)
+        await scheduler.drop(tx, job, reminder.id)
 
 
 async def load(db: Reader, reminder_id: str) -> Reminder:
@@ -118,4 +132,6 @@ def _reminder(row: Row) -> Reminder:
         routine=bool(row["routine"]),
         failures=row["failures"],
         unless=Unless.model_validate_json(row["unless"]) if row["unless"] else None,
+        source=Source.model_validate_json(row["origin"]) if row["origin"] else None,
+        rang_at=optional_instant(row["rang_at"]),
     )

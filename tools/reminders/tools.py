@@ -3,14 +3,16 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
+from tools.core.caller import Caller, door_token_name
 from tools.core.errors import Code, Failure, bad_call, invalid
 from tools.core.ids import new_id
+from tools.core.outbox import links
 from tools.core.outbox.message import Text, bold, lines
 from tools.core.storage.db import Database, Tx
 from tools.core.text.clean import clean, one_line
@@ -19,10 +21,14 @@ from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, Tap
 from tools.reminders import store, views
 from tools.reminders.answers import Answers
 from tools.reminders.arguments import TimeArguments, schedule_of
-from tools.reminders.schedule import Once, Schedule, Task, next_due
-from tools.reminders.store import Reminder, Status, Unless
+from tools.reminders.schedule import Once, Repeating, Schedule, Task, next_due
+from tools.reminders.store import Reminder, Source, Status, Unless
 
 LONGEST_TEXT = 3500
+
+# Putting a reminder off for longer is as good as cancelling it.
+LONGEST_PUT_OFF = timedelta(days=7)
+
 
 Words = Annotated[str, Field(min_length=1, max_length=LONGEST_TEXT)]
 
@@ -39,6 +45,30 @@ def first_due(schedule: Schedule, after: datetime) -> datetime | None:
     return next_due(schedule, after)
 
 
+def _lasts(text: str, schedule: Schedule | None) -> bool:
+    """Whether it would keep coming or hold a link, as what hostile text plants does."""
+    return isinstance(schedule, Repeating) or any(links.find(text))
+
+
+def _silences(old: Reminder, status: Status | None, schedule: Schedule | None, now: datetime) -> bool:
+    if status in (Status.DONE, Status.CANCELLED):
+        return True
+    if schedule is None or old.due is None:
+        return False
+    first = first_due(schedule, now)
+    return isinstance(old.schedule, Repeating) or first is None or first > old.due + LONGEST_PUT_OFF
+
+
+def _source(caller: Caller) -> Source | None:
+    if agent := door_token_name(caller.name):
+        return Source(agent=agent)
+    if len(caller.sources) == 1:
+        return Source(mail=caller.sources[0])
+    if caller.may_be_swayed:
+        return Source()
+    return None
+
+
 class CreateArguments(TimeArguments):
     text: Words
     unless_reply_to: str | None = None
@@ -50,6 +80,7 @@ class Creation(Change):
     # Times after this count, so one that passed while the request waited is sent late, not skipped.
     after: datetime
     unless: Unless | None = None
+    source: Source | None = None
 
 
 class Amendment(Change):
@@ -61,6 +92,8 @@ class Amendment(Change):
     schedule: Schedule | None = None
     status: Status | None = None
     after: datetime | None = None
+    # The owner would no longer hear of it when they expect to.
+    silences: bool = False
 
 
 class UpdateArguments(TimeArguments):
@@ -79,7 +112,7 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
     change = Amendment
     scope = "reminders:write"
     not_done = deferred("I did not change the reminder.")
-    tap = Tap.AFTER_OUTSIDE_TEXT
+
     group = "reminders"
 
     def __init__(self, db: Database) -> None:
@@ -105,7 +138,16 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
             schedule=schedule,
             status=None if status == reminder.status else status,
             after=context.caller.written_at if schedule else None,
+            silences=_silences(reminder, status, schedule, context.now),
         )
+
+    def tap_for(self, change: Amendment) -> Tap:
+        if change.silences or _lasts(change.text or "", change.schedule):
+            return Tap.WITH_OUTSIDE_TEXT
+        return Tap.AFTER_OUTSIDE_TEXT
+
+    def name_of(self, change: Amendment, zone: ZoneInfo) -> str:
+        return change.was
 
     def summary(self, change: Amendment, zone: ZoneInfo) -> str:
         return views.change_summary(change.status, change.was)
@@ -150,6 +192,7 @@ def _amended(old: Reminder, change: Amendment, after: datetime) -> Reminder:
         schedule=change.schedule or old.schedule,
         status=change.status or old.status,
         version=old.version + 1,
+        rang_at=None if change.schedule or change.status else old.rang_at,
     )
     if change.schedule and change.after:
         return replace(new, next_at=first_due(new.schedule, after), snoozed_until=None)
@@ -197,7 +240,6 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
     change = Creation
     scope = "reminders:write"
     not_done = deferred("I did not set the reminder.")
-    tap = Tap.NEVER
 
     def __init__(self, update: ReminderUpdate, answers: Answers) -> None:
         self._update = update
@@ -212,7 +254,26 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
                 raise bad_call("unless_reply_to needs a time.")
             watch, who = await self._answers.watch(arguments.unless_reply_to, context.caller)
             unless = Unless(watch=watch, who=who)
-        return Creation(text=words(arguments.text), schedule=schedule, after=context.caller.written_at, unless=unless)
+        return Creation(
+            text=words(arguments.text),
+            schedule=schedule,
+            after=context.caller.written_at,
+            unless=unless,
+            source=_source(context.caller),
+        )
+
+    def tap_for(self, change: Creation) -> Tap:
+        if _lasts(change.text, change.schedule):
+            return Tap.WITH_OUTSIDE_TEXT
+        return Tap.NEVER
+
+    def time_of(self, change: Creation, zone: ZoneInfo) -> datetime | None:
+        if isinstance(change.schedule, Once):
+            return change.schedule.at
+        return None
+
+    def name_of(self, change: Creation, zone: ZoneInfo) -> str:
+        return change.text
 
     def summary(self, change: Creation, zone: ZoneInfo) -> str:
         if isinstance(change.schedule, Task):
@@ -231,7 +292,9 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
 
     async def apply(self, tx: Tx, change: Creation, zone: ZoneInfo) -> Outcome:
         first = first_due(change.schedule, change.after)
-        reminder = Reminder(new_id("r"), change.text, Status.OPEN, change.schedule, first, unless=change.unless)
+        reminder = Reminder(
+            new_id("r"), change.text, Status.OPEN, change.schedule, first, unless=change.unless, source=change.source
+        )
         await store.save(tx, reminder)
         heading = "Task added" if reminder.is_task else "Reminder set"
         undo = Amendment(id=reminder.id, version=reminder.version, was=reminder.text, status=Status.CANCELLED)

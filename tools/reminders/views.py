@@ -9,7 +9,7 @@ from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import iso, show_brief, show_in_both
 from tools.core.tool import Json
 from tools.reminders.schedule import Repeating, Schedule, Task, describe, upcoming
-from tools.reminders.store import Reminder, Status, Unless
+from tools.reminders.store import Reminder, Source, Status, Unless
 
 TIMES_SHOWN = 3
 
@@ -68,6 +68,14 @@ def details(
     if unless:
         rows.append(tr("Unless {who} answers", who=unless.who))
     return lines(bold(heading), text, *rows)
+
+
+def where_from(source: Source) -> str:
+    if source.agent:
+        return tr("Set by {name}", name=source.agent)
+    if source.mail:
+        return tr("From a mail")
+    return tr("Set after I had read other people’s text")
 
 
 def when(reminder: Reminder, owner: ZoneInfo) -> str | None:

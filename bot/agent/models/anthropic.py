@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,7 @@ from bot.agent.models.protocol import (
 )
 from tools.core.errors import Code, Failure
 from tools.core.jobs.backoff import parse_retry_after
+from tools.core.small_model import RequestRefused
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import tr
 from tools.core.tool import Json
@@ -45,6 +47,16 @@ _STOPS = {
     "model_context_window_exceeded": Stop.CONTEXT_FULL,
     "refusal": Stop.REFUSED,
 }
+
+_OUT_OF_CREDIT = re.compile(r"credit balance|usage limit|spend(?:ing)? limit", re.IGNORECASE)
+# A plain 400 has many causes. These are about the conversation, and only then is a shorter one worth trying.
+_ABOUT_THE_HISTORY = re.compile(
+    r"\bmessages\b|too (?:long|large|many)|context|thinking|signature|tool_use|tool_result|image|pdf", re.IGNORECASE
+)
+
+
+class _EffortRefused(RequestRefused):
+    pass
 
 
 @dataclass
@@ -76,7 +88,10 @@ class _Stream:
 
 
 class AnthropicModel:
-    def __init__(self, key: str, base_url: str) -> None:
+    def __init__(self, key: str, base_url: str, workspace: str | None = None) -> None:
+        self._headers = {"anthropic-workspace-id": workspace} if workspace else {}
+        # The models that have refused to be told how hard to think.
+        self._without_effort: set[str] = set()
         self._key = key
         self._base_url = base_url
         self._client: asyncio.Future[anthropic.AsyncAnthropic] | None = None
@@ -96,6 +111,7 @@ class AnthropicModel:
         client = anthropic.AsyncAnthropic(
             api_key=self._key,
             base_url=self._base_url,
+            default_headers=self._headers,
             max_retries=0,
             timeout=anthropic.Timeout(LONGEST_SILENCE, connect=10),
             open_telemetry=False,
@@ -119,12 +135,21 @@ class AnthropicModel:
         on_text: Callable[[str], None] | None = None,
         most_tokens: int = MOST_TOKENS,
     ) -> Reply:
+        try:
+            return await self._call(prompt, messages, _Stream(usage, on_text), most_tokens)
+        except _EffortRefused:
+            # That request was not worked on, so this repeats nothing.
+            self._without_effort.add(prompt.model)
+            return await self._call(prompt, messages, _Stream(usage, on_text), most_tokens)
+
+    async def _call(self, prompt: Prompt, messages: Sequence[ModelMessage], stream: _Stream, most_tokens: int) -> Reply:
         client = await self._connected()
         import anthropic
 
         # As extra body, the history skips the SDK's walk over every block, whose cost grows with each turn.
         body = _request(prompt, messages)
-        stream = _Stream(usage, on_text)
+        if prompt.answer_schema and prompt.model not in self._without_effort:
+            body["output_config"]["effort"] = "low"
         timed_out = False
         try:
             call = client.messages.stream(model=prompt.model, max_tokens=most_tokens, messages=[], extra_body=body)
@@ -158,7 +183,7 @@ def _request(prompt: Prompt, messages: Sequence[ModelMessage]) -> Json:
         # With tools there will be further steps, which reuse the cached history.
         body |= _CACHED
     if prompt.answer_schema:
-        body["output_config"] = {"effort": "low", "format": {"type": "json_schema", "schema": prompt.answer_schema}}
+        body["output_config"] = {"format": {"type": "json_schema", "schema": prompt.answer_schema}}
     body["messages"] = [{"role": each.role, "content": list(map(_block, each.content))} for each in messages]
     return body
 
@@ -190,7 +215,7 @@ def _reply(message: Any) -> Reply:
 
 
 def _is_out_of_credit(error: "anthropic.APIStatusError") -> bool:
-    if error.status_code == 400 and "credit balance" in (error.api_message or ""):
+    if error.status_code == 400 and _OUT_OF_CREDIT.search(error.api_message or ""):
         return True
     return error.status_code == 402 or error.type == "billing_error" or "spend_limit" in (error.error_code or "")
 
@@ -208,5 +233,22 @@ def _translate(error: "anthropic.APIStatusError") -> Failure:
         return KeyRefused()
     if status == 404 or 300 <= status < 400:
         return ModelNotFound()
-    sentence = tr("The model would not take that request, so try a shorter one; the log has its reason.")
-    return HistoryRefused(Code.INVALID, sentence)
+    return _refusal(status, error.api_message or "")
+
+
+def _refusal(status: int, reason: str) -> Failure:
+    if "workspace" in reason.lower():
+        return Failure(
+            Code.DENIED, tr("The model key needs its workspace, so set ANTHROPIC_WORKSPACE_ID and restart me.")
+        )
+    if status == 413 or _ABOUT_THE_HISTORY.search(reason):
+        sentence = tr("The model would not take that request, so try a shorter one; the log has its reason.")
+        return HistoryRefused(Code.INVALID, sentence)
+    sentence = tr(
+        "The model's provider refused the request, and not for its length. “secretary doctor” shows its reason."
+    )
+    # Only the doctor shows the advice, in the owner's own terminal.
+    advice = tr("It says: {reason}", reason=one_line(reason, 300))
+    if "effort" in reason.lower():
+        return _EffortRefused(Code.DENIED, sentence, advice=advice)
+    return RequestRefused(Code.DENIED, sentence, advice=advice)

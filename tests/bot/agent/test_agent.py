@@ -175,7 +175,7 @@ async def test_full_context_moves_the_turn_to_a_new_conversation_without_repeati
 
 
 async def test_refused_history_is_dropped_once_and_then_reported(world):
-    world.model.error(400, "invalid_request_error", times=2)
+    world.model.error(400, "invalid_request_error", "prompt is too long: 1000001 tokens > 1000000 maximum", times=2)
     assert "shorter" in (await world.send("hello")).text and world.model.count("/v1/messages") == 2
 
 
@@ -340,3 +340,47 @@ async def test_owner_reads_a_sentence_and_the_model_the_names_of_its_arguments(l
     answer = await local.send("Add the trip")
     assert "end_date" in local.model.results[0]["message"]
     assert "I did not add the event" in answer.text and "_" not in answer.text
+
+
+@pytest.mark.parametrize(
+    ("reason", "told"),
+    [
+        ("You have reached your specified API usage limits.", "spend limit"),
+        ("The anthropic-workspace-id header is required for this key.", "ANTHROPIC_WORKSPACE_ID"),
+        ("This organization has been disabled.", "not for its length"),
+    ],
+)
+async def test_refusal_that_is_not_about_the_text_is_named_and_keeps_the_conversation(world, reason, told):
+    world.model.will(say("Blue."), say("Still blue."))
+    await world.send("which colour?")
+    world.model.error(400, "invalid_request_error", reason)
+    refused = await world.send("sure?")
+    assert told in refused.text and "shorter" not in refused.text
+    assert told in (await world.send("/open")).text and "all well" not in (await world.send("/status")).text
+    await world.tap(refused, "Try again")
+    assert world.last.text == "Still blue." and len(world.model.requests[-1]["messages"]) > 2
+    assert "all well" in (await world.send("/status")).text
+
+
+async def test_workspace_id_is_sent(unstarted):
+    unstarted.model.workspace = "wrkspc_1"
+    unstarted.model.will(say("Hi."))
+    world = await unstarted.start()
+    assert "ANTHROPIC_WORKSPACE_ID" in (await world.send("hello")).text
+    await world.restart(ANTHROPIC_WORKSPACE_ID="wrkspc_1")
+    assert (await world.send("hello")).text == "Hi."
+
+
+@pytest.mark.parametrize(
+    ("second", "is_reported"),
+    [
+        ({"title": "Dentist appointment", "start": "2027-01-14T09:00", "end": "2027-01-14T10:00"}, False),
+        ({"title": "Teeth", "start": "2027-01-14T08:00", "end": "2027-01-14T09:00"}, False),
+        ({"title": "Lunch", "start": "2027-01-15T12:00", "end": "2027-01-15T13:00"}, True),
+    ],
+)
+async def test_call_that_the_model_corrected_is_no_failure(linked, second, is_reported):
+    wrong = call("calendar_create", title="Dentist", start="2027-01-14T08:00", end="2027-01-14T07:00")
+    linked.model.will(wrong, call("calendar_create", **second, last=True))
+    await linked.send("dentist thursday 8am")
+    assert bool(linked.saying("I did not")) == is_reported

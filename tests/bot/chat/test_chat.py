@@ -89,9 +89,10 @@ async def test_an_update_is_not_confirmed_before_it_is_stored(world):
 
 
 async def test_input_that_keeps_crashing_is_parked_and_reported(world):
-    world.sql("INSERT INTO reminders VALUES ('r', 'x', 'open', 'not json', NULL, NULL, 1, 0, 0, NULL)")
+    world.sql("INSERT INTO reminders (id, text, status, schedule, version) VALUES ('r', 'x', 'open', 'not json', 1)")
     assert "set it aside" in (await world.send("/reminders")).text
     assert world.sql("SELECT state, crashes FROM inbox") == [("parked", 3)]
+    assert "I could not look at: reminders" in (await world.send("/open")).text
     world.sql("DELETE FROM reminders")
     assert "1 request set aside" in (await world.send("/status")).text
 

@@ -10,7 +10,8 @@ from datetime import timedelta
 
 import pytest
 
-from bot.cli.backup import backup, restore
+from bot.backup import backup
+from bot.cli.restore import restore
 from bot.workspace import prepare
 from tests.world import ics, until
 from tools.core.errors import StartError

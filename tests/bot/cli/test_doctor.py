@@ -68,7 +68,7 @@ def spoil_database(world):
         (lambda w: w.write_calendar("a.ics", ics("UID:1\nDTSTART:soon")), "a.ics"),
         (lambda w: w.sql("PRAGMA user_version = 999"), "newer secretary"),
         (lambda w: w.settings.update(WORKSPACE_DIR=str(w.token_file)), "must name a folder"),
-        (spoil_database, "restore a backup"),
+        (spoil_database, "secretary restore --overwrite"),
     ],
 )
 async def test_usual_fault_is_one_line_that_says_what_to_do(patient, capsys, harm, advice):
@@ -84,3 +84,18 @@ async def test_wrong_app_password_is_named(patient, capsys, imap_account):
     patient.settings["MAIL_PASSWORD"] = "wrong password"
     [fault] = await faults(patient, capsys)
     assert "app password" in fault
+
+
+async def test_doctor_sends_the_real_requests_and_shows_why_one_is_refused(real):
+    real.link_gmail()
+    real.model.otherwise = say("Hi.")
+    await real.finish("doctor")
+    assert {"mail_search", "open_items"} <= {tool["name"] for tool in real.model.requests[-1]["tools"]}
+    assert "sealed" in real.model.small_requests[-1]["output_config"]["format"]["schema"]["properties"]
+
+    real.model.error(400, "invalid_request_error", "This organization has been disabled.", times=2)
+    real.token_file.write_text("")
+    code, output, _ = await real.finish("doctor")
+    assert (
+        code == 1 and output.count("organization has been disabled") == 2 and "google-token.json is damaged" in output
+    )

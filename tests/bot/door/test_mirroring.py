@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from bot.cli.backup import backup, restore
+from bot.backup import backup
+from bot.cli.restore import restore
 from bot.door import documents, gate
 from tests.bot.door.visitor import JANUARY
 from tests.fakes.google import ME

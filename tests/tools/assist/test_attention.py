@@ -1,5 +1,6 @@
 """Quiet hours, digests, bursts and broken connections."""
 
+import re
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -79,7 +80,7 @@ async def test_what_can_wait_comes_once_in_a_silent_digest(mail):
     mail.arrives(letter("Read already", sender=BOB), unread=False)
     await heard(mail, letter("Lease", sender=BOB), letter("Chatter", sender="x@example.net"), letter("Now", sender=BOB))
     assert await heard(mail, hours=4, minutes=28) == []
-    assert await heard(mail) == ["📬 Mail digest\n\n1. ❗ Bob (@example․org) · Mon 11 Jan 08:00\nLease"]
+    assert await heard(mail) == ["📬 Mail digest\n❗ Bob (@example․org): Lease · For the record."]
     assert mail.last.silent and not mail.chat[-2].silent
     assert await heard(mail, hours=5) == []
     await mail.send("/settings digests off")
@@ -193,3 +194,13 @@ async def test_mail_that_came_during_days_of_downtime_is_in_the_next_digest(mail
     await mail.restart(down_for=timedelta(days=2))
     await mail.jump(hours=4, minutes=30)
     assert [each.text[:13] for each in mail.saying("the lease")] == ["📬 Mail digest"]
+
+
+async def test_mail_that_a_digest_only_counted_comes_in_the_next(mail):
+    await heard(mail, *(letter(f"Topic{n}.", sender=f"x@firm{n}.example") for n in range(11)))
+    await mail.stride(hours=10)
+    first, second = mail.saying("Mail digest")
+    assert "And 3 more." in first.text and len(first.buttons) == 6
+    assert sorted(re.findall(r"Topic\d+", first.text + second.text)) == sorted(f"Topic{n}" for n in range(11))
+    await mail.tap(first, next(iter(first.buttons)))
+    assert list(first.buttons) == ["Read", "Drop", "‹ Back"]

@@ -37,34 +37,52 @@ async def busy(gmail):
 
 async def test_brief_shows_the_day_without_a_model_and_its_buttons_work(busy):
     brief = await busy.send("/brief")
-    assert brief.text == (
+    whole = brief.text
+    assert whole == (
         "☀️ Monday 11 Jan 2027\n09:00–11:00  Board ⚠️ clash\n10:30–11:00  Dentist · High St ⚠️ clash\n"
         "11:00–12:00  Lunch\n\n"
-        "Invitations to answer\n1. Party · Fri 15 Jan 19:00\n\n"
-        "Tasks due\n2. Pay rent\n\n"
-        "Needs your reply\n3. Ann Lee (@example․org) · Dinner\n\n"
-        "Deadlines\n4. Wed 13 Jan: Gas (@example․net) · Invoice\n\n"
-        "Waiting on\n5. To Bob (@example․org) · Quote"
+        "Waiting for you: 6\n"
+        "📅 Clash today 10:30: Board and Dentist\n"
+        "☑️ Pay rent · due today\n"
+        "⏳ No answer from Bob: Quote · since yesterday\n"
+        "↩️ Ann Lee (@example․org): Dinner\n"
+        "📌 Gas (@example․net): Invoice · due Wednesday\n"
+        "📅 Invitation: Party · Friday 19:00"
     )
-    assert list(brief.buttons) == ["Accept 1", "Decline 1", "Done 2", "Read 3", "Read 4", "Read 5"]
-    for label, shown in (
-        ("Accept 1", "Accept this invitation"),
-        ("Done 2", "Task done"),
-        ("Read 3", "Are you coming?"),
+    assert list(brief.buttons) == ["Dentist", "Pay rent", "Bob", "Ann Lee", "Gas", "Party"]
+    await busy.tap(brief, "Party")
+    assert list(brief.buttons) == ["Accept", "Decline", "‹ Back"]
+    assert (await busy.tap(brief, "‹ Back")).text == whole
+    for name, label, shown in (
+        ("Party", "Accept", "Accept this invitation"),
+        ("Pay rent", "Done", "Task done"),
+        ("Gas", "Read", "It is due on"),
     ):
-        await busy.tap(brief, label)
+        await busy.tap(await busy.tap(brief, name), label)
         assert shown in busy.last.text and brief.text.startswith("☀️")
-    assert not busy.model.log and not busy.google.writes
+    assert "Pay rent" not in brief.text and not busy.model.log and not busy.google.writes
     await busy.jump(days=2)
-    assert "Not yet (overdue)" in (await busy.send("/brief")).text
+    assert "Not yet · was due yesterday" in (await busy.send("/brief")).text
 
 
-async def test_question_whose_deadline_does_not_fit_a_crowded_brief_is_still_named(busy):
-    busy.arrives(letter("Forms", "They are due on 12 January 2027.", sender="cy@example.net"))
-    busy.arrives(letter("Slides", "Can you send them by 14 January 2027?", sender="di@example.net"))
+async def test_third_deadline_is_named(busy):
+    busy.arrives(letter("Forms", "They are due on 12 January 2027.", sender="cy@school.example"))
+    busy.arrives(letter("Slides", "Can you send them by 14 January 2027?", sender="di@firm.example"))
     await busy.send("/brief")
-    text = busy.saying("☀️")[-1].text
-    assert "Deadlines · 2 of 3" in text and "Slides" in text.partition("Deadlines")[0]
+    assert all(subject in busy.saying("☀️")[-1].text for subject in ("Forms", "Invoice", "Slides"))
+
+
+async def test_unanswered_invitations_push_out_no_real_event_and_take_no_free_time(linked):
+    stranger = INVITED | {"organizer": {"email": "x@flood.example"}}
+    for n in range(8):
+        linked.google.add(f"Webinar {n}", "2027-01-11T08:30", "2027-01-11T20:00", **stranger)
+    linked.google.add("Board", "2027-01-11T15:00", "2027-01-11T16:00")
+    linked.google.add("Coffee", "2027-01-11T10:00", "2027-01-11T11:00", **INVITED)
+    text = (await linked.send("/brief")).text
+    assert "15:00–16:00  Board\n" in text and text.count("Webinar") == 2 and "(+7 more)" in text
+    free = await linked.tool("calendar_free_slots", from_="2027-01-11", to="2027-01-12", minutes=30)
+    assert [each["start"][11:16] for each in free["items"]] == ["09:00", "11:00", "16:00"]
+    assert free["left_out"].startswith("8 unanswered")
 
 
 async def test_failed_sources_are_named_and_never_shown_as_empty(busy):
@@ -93,7 +111,7 @@ async def test_brief_of_a_full_day_still_fits_a_screen(gmail):
         gmail.google.add("Long title " * 20, "2027-01-11T09:00", "2027-01-11T10:00", **(INVITED if n % 2 else {}))
         gmail.arrives(letter(f"{n} " + "Long subject " * 20, "Well?"), hours=1)
     text = (await (await gmail.start(MAIL_TRIAGE="rules")).send("/brief")).text
-    assert len(text.splitlines()) <= 25 and "And 22 more: /today" in text and "3 of 30, /waiting" in text
+    assert len(text.splitlines()) <= 25 and "And 22 more: /today" in text and "(+29 more)" in text
 
 
 @pytest.mark.parametrize("opening", ["/start", "/todo"])
@@ -109,8 +127,15 @@ async def test_time_is_offered_once_during_the_first_chat(unstarted, opening):
     await world.restart()
     await world.send("/start")
     await world.stride(days=2)
-    assert not world.saying("Shall I")
+    assert not world.saying("Each morning")
     assert briefs(world) == ["☀️ Tuesday 12 Jan 2027", "☀️ Wednesday 13 Jan 2027"]
+
+
+async def test_new_owner_gets_the_brief_unasked_from_the_next_morning_on(unstarted):
+    unstarted.first_chat = True
+    world = await unstarted.start()
+    await world.stride(hours=24)
+    assert briefs(world) == ["☀️ Tuesday 12 Jan 2027"] and "Nothing is waiting for you" in world.last.text
 
 
 async def test_brief_comes_late_once_and_is_dropped_when_missed_by_hours(local):

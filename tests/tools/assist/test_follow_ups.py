@@ -34,7 +34,7 @@ async def test_waiting_lists_both_ways_and_clears_itself(either):
     world = await either.start(MAIL_TRIAGE="rules")
     assert (await world.send("/waiting")).text == (
         "They owe you an answer\n1. To Ann Lee (@example․org) · Quote · Mon 11 Jan\n\n"
-        "You owe an answer\n2. Ann Lee (@example․org) · Dinner · Mon 11 Jan"
+        "You owe an answer\n2. Ann Lee · Dinner · Mon 11 Jan"
     )
     world.arrives(letter("Re: Quote", "Ten.", parent=mine))
     world.arrives(own("Re: Dinner", "Yes.", parent=theirs), "sent")

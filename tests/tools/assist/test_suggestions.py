@@ -1,7 +1,7 @@
 """Events and reminders from mail, scheduling by mail, and what an alert brings with it."""
 
 import json
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -11,6 +11,7 @@ from tests.fakes.anthropic import say
 from tests.letters import LOGIN, letter, own
 from tests.world import BERLIN, START, ics
 from tools.assist.suggestions import linked_data
+from tools.assist.suggestions.deadline import reminder_time
 from tools.core.caller import Caller, Origin
 from tools.core.time.zones import Whereabouts
 from tools.core.tool import Context
@@ -92,11 +93,13 @@ async def test_first_load_brings_no_card_and_a_list_header_does_not_keep_one_awa
     assert ["Flight" in each.text for each in world.saying("New event")] == [True]
 
 
-async def test_what_is_on_the_calendar_is_not_suggested_but_is_followed(desk):
-    desk.google.add("Flight to New York", "2027-01-14T10:00", "2027-01-14T19:00")
-    assert await cards(desk, booking(flight())) == []
-    [card] = await cards(desk, booking(flight("2027-01-14T11:00", "2027-01-14T14:00")))
-    assert "Change event\nFlight to New York" in card.text
+async def test_match_with_the_owners_own_event_only_spares_a_second_one(desk):
+    desk.google.add("Eye doctor", "2027-01-13T10:00", "2027-01-13T10:30")
+    assert await cards(desk, invitation()) == []
+    assert await cards(desk, invitation(method="CANCEL")) == []
+    assert await cards(desk, invitation(more="SEQUENCE:2")) == []
+    [card] = await cards(desk, invitation("20270113T140000Z"))
+    assert "New event\nEye test" in card.text
 
 
 @pytest.mark.parametrize("triage", ["model", "rules"])
@@ -265,18 +268,57 @@ async def test_slots_are_offered_in_both_zones_and_her_pick_brings_the_card(desk
 
 
 async def test_bill_offers_one_reminder(desk):
-    desk.model.judge = lambda text: {"kind": "important", "deadline": "2027-01-20" * ("Gas" in text)}
+    desk.model.judge = lambda text: {
+        "kind": "important",
+        "reason": "wants 49.90 € for gas",
+        "deadline": "2027-01-20" * ("Gas" in text),
+    }
     invoice = booking({"@type": "Invoice", "paymentDueDate": "2027-01-25T08:00:00+01:00"})
     [gas], [other] = await cards(desk, letter("Gas bill"), letter("Gas bill, again")), await cards(desk, invoice)
-    assert "Due Wed 20 Jan: Ann Lee (@example․org) · Gas bill\nTuesday 19 Jan 2027, 09:00" in gas.text
-    assert "Due Mon 25 Jan" in other.text and (await desk.tool("reminder_list"))["items"] == []
+    assert "(@example․org): wants 49.90 € for gas · due Wed 20 Jan\nTuesday 19 Jan 2027, 09:00" in gas.text
+    assert "due Mon 25 Jan" in other.text and (await desk.tool("reminder_list"))["items"] == []
     await desk.tap(gas, "Add")
-    assert len((await desk.tool("reminder_list"))["items"]) == 1
+    await desk.jump(days=8, hours=2)
+    [rung] = desk.saying("From a mail")
+    await desk.tap(rung, "Read")
+    assert desk.last.text.startswith("Gas bill")
+
+
+def many(number):
+    return [
+        flight(f"2027-02-01T{n // 60:02}:{n % 60:02}", "2027-02-01T13:00", reservationNumber=n + 1)
+        for n in range(number)
+    ]
 
 
 async def test_flood_of_bookings_is_capped(desk):
-    flood = (flight(f"2027-02-{n:02}T10:00", f"2027-02-{n:02}T13:00", reservationNumber=n) for n in range(1, 20))
-    assert len(await cards(desk, *map(booking, flood))) == 15
+    flood = (booking(each, sender=f"trips@air{n}.example") for n, each in enumerate(many(19)))
+    assert len(await cards(desk, *flood)) == 15
+
+
+async def test_one_senders_flood_does_not_starve_a_real_flight(desk):
+    flood = [booking(each, sender=f"x{n}@flood.example") for n, each in enumerate(many(55))]
+    theirs = await cards(desk, *flood)
+    await desk.live(minutes=2)
+    [real] = await cards(desk, booking(flight()))
+    assert len(theirs) == 3 and "Any more from this sender wait" in theirs[-1].text
+    assert "Thursday 14 Jan" in real.text
+
+
+@pytest.mark.parametrize(
+    ("deadline", "now", "at"),
+    [
+        ("2027-01-14", "2027-01-11T14:00", "2027-01-13T09:00"),
+        ("2027-01-12", "2027-01-11T14:00", "2027-01-12T09:00"),
+        ("2027-01-12T09:00", "2027-01-11T14:00", "2027-01-12T08:00"),
+        ("2027-01-12T06:00", "2027-01-11T14:00", "2027-01-11T18:00"),
+        ("2027-01-12T06:00", "2027-01-11T23:00", "2027-01-12T05:00"),
+        ("2027-01-11T17:00", "2027-01-11T08:00", None),
+    ],
+)
+def test_reminder_comes_before_its_deadline(deadline, now, at):
+    found = reminder_time(deadline, datetime.fromisoformat(now).replace(tzinfo=BERLIN), BERLIN)
+    assert found == (at and datetime.fromisoformat(at).replace(tzinfo=BERLIN))
 
 
 async def test_alert_for_travel_comes_early_with_ticket_mail_and_notes(desk):

@@ -147,12 +147,12 @@ async def test_done_and_snooze_leave_a_repeating_reminder_running(world):
     assert "Next: Tuesday 12 Jan 2027, 09:00" in (await world.tap(world.last, "Done")).text
 
 
-async def test_unanswered_reminder_stays_listed_for_a_week(world):
+async def test_unanswered_reminder_stays_listed_until_it_is_done(world):
     await world.send("/remind 5m tea")
     await world.jump(days=1)
     assert "Sent, not marked done" in (await world.send("/reminders")).text
-    await world.jump(days=7)
-    assert await listed(world) == [] and len(rung(world)) == 1
+    await world.jump(days=30)
+    assert len(await listed(world)) == len(rung(world)) == 1
 
 
 async def test_undo_takes_back_a_creation_and_a_change(world):

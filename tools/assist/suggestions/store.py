@@ -61,3 +61,15 @@ async def save(tx: Tx, one: Suggestion, card: str | None, position: int | None, 
 async def claim_deadline(tx: Tx, sender: str, day: str) -> bool:
     await tx.run("DELETE FROM suggested_deadlines WHERE day < ?", (tx.now - 2 * DAY).date().isoformat())
     return await tx.one("INSERT OR IGNORE INTO suggested_deadlines VALUES (?, ?) RETURNING 1", sender, day) is not None
+
+
+async def note_card(tx: Tx, card: str, party: str) -> None:
+    await tx.run("DELETE FROM suggestion_cards WHERE at < ?", tx.now - DAY)
+    await tx.run("INSERT OR IGNORE INTO suggestion_cards VALUES (?, ?, ?)", card, party, tx.now)
+
+
+async def unwelcome_cards(db: Reader, party: str, now: datetime) -> int:
+    """How many of the last day's cards from that sender the owner has not approved."""
+    rows = await db.all("SELECT proposal FROM suggestion_cards WHERE sender = ? AND at >= ?", party, now - DAY)
+    cards = [await proposals.find(db, card) for (card,) in rows]
+    return len([card for card in cards if card and card.choice is None and card.state != State.REPLACED])

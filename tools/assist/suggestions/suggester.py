@@ -1,14 +1,15 @@
 """Each promising mail becomes at most one card: for its bookings, else for its deadline."""
 
-import asyncio
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from tools.assist.services import Services
 from tools.assist.suggestions import linked_data, model_extract, store
+from tools.assist.suggestions.deadline import reminder_time
 from tools.assist.suggestions.store import Suggestion
 from tools.calendar.api import MOST_IN_A_MAIL, Booking, View, in_file
 from tools.core.actions import proposals
@@ -18,24 +19,31 @@ from tools.core.errors import Code, Failure
 from tools.core.feature import Feature
 from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import Job, JobKind
+from tools.core.outbox import outbox
+from tools.core.outbox.message import Message, lines
+from tools.core.reader.safe_reader import SetAside
 from tools.core.storage.db import Tx
 from tools.core.storage.preferences import switch
 from tools.core.text.i18n import deferred, tr
-from tools.core.time.times import DAY, show_day, to_instant
+from tools.core.time.times import DAY, show_day
 from tools.core.tool import Context, Planned, WriteTool
 from tools.mail.api import READABLE, Mail, MailKind, Structured, views
+from tools.reminders import api as reminders
 
 log = logging.getLogger(__name__)
 
 SUGGESTIONS = switch("suggestions", deferred("Suggestions from mail"))
 # Anyone with a domain of their own can send verified mail.
 MOST_A_DAY = 15
+MOST_FROM_ONE = 3
 AT_ONCE = 50
 REST = timedelta(minutes=10)
-REMIND_AT = time(9)
+
 
 _OPEN = (State.PENDING, State.EXPIRED)
 _UNDER_WAY = (State.APPROVED, State.RUNNING)
+
+_PASSING = (Code.BLOCKED, Code.DENIED, Code.VERSION_CONFLICT, Code.NOT_CONNECTED)
 
 
 @dataclass(frozen=True)
@@ -53,23 +61,30 @@ class Suggester:
         self.feature = Feature(jobs=[JobKind(READABLE, self._on_job)], preferences=[SUGGESTIONS])
 
     async def _on_job(self, job: Job) -> None:
-        mails = await self._mail.promising(AT_ONCE)
+        """It goes past those who have to wait, so that no sender's mail stands in the way of another's."""
         put_off = set()
-        for mail in mails:
-            if mail.head.sender.address in put_off or not await self._settle(mail):
-                put_off.add(mail.head.sender.address)
-        if put_off or len(mails) == AT_ONCE:
+        after = 0
+        while mails := await self._mail.promising(after, AT_ONCE):
+            after = mails[-1].key
+            for mail in mails:
+                if mail.party in put_off or not await self._settle(mail):
+                    put_off.add(mail.party)
+        if put_off:
             async with self._db.write() as tx:
                 if await job.still_stands(tx):
-                    await scheduler.put(tx, READABLE, "", tx.now + REST if put_off else tx.now)
+                    await scheduler.put(tx, READABLE, "", tx.now + REST)
 
     async def _settle(self, mail: Mail) -> bool:
         """False if it has to wait: for a service, for the budget, or for a card that is being carried out."""
         try:
             if await SUGGESTIONS.get(self._db.read):
                 await self._consider(mail)
+        except SetAside as failure:
+            sentence = tr("⚠️ I could not read the booking in a mail. {reason}", reason=failure.message)
+            async with self._db.write() as tx:
+                await outbox.send(tx, Message(lines(sentence, views.title(mail)), private=True, silent=True))
         except Failure as failure:
-            if failure.retryable or failure.code in (Code.BLOCKED, Code.VERSION_CONFLICT, Code.NOT_CONNECTED):
+            if failure.retryable or failure.code in _PASSING:
                 return False
         except Exception as error:
             # Without its message, which could quote the mail.
@@ -93,18 +108,23 @@ class Suggester:
         if view and (bookings := await self._bookings(mail, data, is_dated, known, context)):
             await self._suggest(mail, _new_or_changed(mail, bookings, known, context), known, view, context)
         elif due := linked_data.payment_due(data.linked_data) or _deadline(mail):
-            await self._offer_reminder(mail, date.fromisoformat(due[:10]), context)
+            await self._offer_reminder(mail, due, context)
 
     async def _require_room(self, mail: Mail, known: list[Suggestion], now: datetime) -> None:
-        if await proposals.count_since(self._db.read, FROM_MAIL, now - DAY) >= MOST_A_DAY:
+        db = self._db.read
+        if not mail.known and await proposals.count_since(db, FROM_MAIL, now - DAY) >= MOST_A_DAY:
             raise Failure(Code.BLOCKED, "There have been enough suggestions for today.")
+        if await store.unwelcome_cards(db, mail.party, now) >= MOST_FROM_ONE:
+            raise Failure(Code.BLOCKED, "There have been enough suggestions from its sender.")
         if any(each.sender == mail.head.sender.address and each.state in _UNDER_WAY for each in known):
             raise Failure(Code.VERSION_CONFLICT, "Its sender's last card is still being carried out.")
 
     async def _bookings(
         self, mail: Mail, data: Structured, is_dated: bool, known: list[Suggestion], context: Context
     ) -> list[Booking]:
-        bookings = await asyncio.to_thread(_read, data, context)
+        bookings = []
+        if data.calendars or data.linked_data:
+            bookings = await self._services.reader.read(partial(_read, data, context), mail.id.encode())
         # An .ics part that books nothing, such as a guest's answer, is about an event that exists.
         if bookings or data.calendars or not is_dated:
             return bookings
@@ -137,7 +157,11 @@ class Suggester:
     async def _step(self, suggestion: Suggestion, view: View, context: Context) -> _Step:
         booker = self._services.calendars.booker
         if suggestion.event is None and (there := await booker.event_for(suggestion.booking, view, context.zone)):
-            return _Step(replace(suggestion, event=there), None)
+            # Anyone can make a booking look like one of the owner's events, so a match only spares a second one.
+            if there.event.organizer != suggestion.sender:
+                return _Step(suggestion, None)
+            event = there.event_id if suggestion.booking.patch.repeat else there.id
+            return _Step(replace(suggestion, event=event), None)
         return _Step(
             suggestion, await booker.plan(suggestion.booking, suggestion.event, suggestion.mail, view, context)
         )
@@ -147,7 +171,7 @@ class Suggester:
         plan = [step.write for step in steps if step.write]
         card = None
         if plan:
-            card = await approvals.propose(tx, FROM_MAIL, plan, stale, note=views.title(mail), silent=True)
+            card = await self._propose(tx, mail, plan, stale)
         else:
             for old in stale:
                 await approvals.close(tx, old, _OPEN, State.CANCELLED, FROM_MAIL, tr("A later mail outdates it."))
@@ -157,19 +181,28 @@ class Suggester:
             else:
                 await store.save(tx, step.suggestion, None, None, zone)
 
-    async def _offer_reminder(self, mail: Mail, due: date, context: Context) -> None:
-        if due <= context.now.astimezone(context.zone).date():
-            return  # What is due today is pushed as urgent instead.
-        times = (to_instant(datetime.combine(day, REMIND_AT), context.zone) for day in (due - DAY, due))
-        at = next(each for each in times if each > context.now)
+    async def _propose(self, tx: Tx, mail: Mail, plan: list[Planned], stale: Sequence[str] = ()) -> str:
+        note = views.title(mail)
+        if not stale and await store.unwelcome_cards(tx, mail.party, tx.now) == MOST_FROM_ONE - 1:
+            note += "\n" + tr("Any more from this sender wait until you take one, or for a day.")
+        card = await self._services.approvals.propose(tx, FROM_MAIL, plan, stale, note=note, silent=True)
+        await store.note_card(tx, card, mail.party)
+        return card
+
+    async def _offer_reminder(self, mail: Mail, deadline: str, context: Context) -> None:
+        at = reminder_time(deadline, context.now, context.zone)
+        if at is None:
+            return
+        day, _, hour = deadline.partition("T")
+        due = f"{show_day(date.fromisoformat(day))} {hour}".strip()
         tool = self._services.toolbox.get("reminder_create")
         assert isinstance(tool, WriteTool)
-        text = tr("Due {day}: {mail}", day=show_day(due), mail=views.title(mail))
+        text = tr("{what} · due {time}", what=views.wanted(mail), time=due)
         change = await tool.plan(tool.arguments(text=text, at=at.isoformat()), context)
+        change = change.model_copy(update={"made_from": mail.id, "source": reminders.Source(mail=mail.id)})
         async with self._db.write() as tx:
-            if await store.claim_deadline(tx, mail.head.sender.address, due.isoformat()):
-                plan = [tool.planned(change.model_copy(update={"made_from": mail.id}))]
-                await self._services.approvals.propose(tx, FROM_MAIL, plan, silent=True)
+            if await store.claim_deadline(tx, mail.head.sender.address, day):
+                await self._propose(tx, mail, [tool.planned(change)])
 
 
 def _read(data: Structured, context: Context) -> list[Booking]:

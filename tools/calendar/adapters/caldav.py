@@ -13,6 +13,7 @@ from tools.calendar.model.events import CalendarInfo, GuestMail, Role
 from tools.core.errors import Code, Failure, LoginRefused
 from tools.core.ids import fingerprint
 from tools.core.net.http import Http
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.text.clean import one_line
 from tools.core.time.clock import Clock
 
@@ -36,10 +37,12 @@ class CalDav(FileProvider):
     fresh_for = timedelta()
     takes_default = True
 
-    def __init__(self, login: DavLogin, http: Http, clock: Clock, addresses: Collection[str]) -> None:
+    def __init__(
+        self, login: DavLogin, http: Http, reader: SafeReader, clock: Clock, addresses: Collection[str]
+    ) -> None:
         if "@" in login.username:
             addresses = [*addresses, login.username.lower()]
-        super().__init__(clock, addresses)
+        super().__init__(reader, clock, addresses)
         self._dav = Dav(login, http)
         self._home: _Home | None = None
 

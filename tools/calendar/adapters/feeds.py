@@ -1,18 +1,20 @@
 """Read-only .ics feeds. An address usually holds a private key, so it is never stored, logged or shown."""
 
-import asyncio
 import re
 from collections.abc import Sequence
 from datetime import timedelta
 from hashlib import sha256
 from urllib.parse import urljoin, urlsplit
 
+from tools.calendar.ical.resources import read_files
 from tools.calendar.model.events import CalendarInfo, Role
-from tools.calendar.provider import EventChanges, Resource
+from tools.calendar.provider import EventChanges
 from tools.core.errors import Code, Failure, invalid
 from tools.core.ids import fingerprint
 from tools.core.net.http import Http
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.text.clean import one_line
+from tools.core.text.i18n import tr
 
 MOST_REDIRECTS = 4
 
@@ -22,11 +24,12 @@ class Feed:
     fresh_for = timedelta(minutes=15)
     takes_default = False
 
-    def __init__(self, url: str, http: Http, addresses: Sequence[str]) -> None:
+    def __init__(self, url: str, http: Http, reader: SafeReader, addresses: Sequence[str]) -> None:
         self.key = f"feed:{fingerprint(url)[:12]}"
         self.label = f"The feed from {urlsplit(url).hostname}"
         self._url = url
         self._http = http
+        self._reader = reader
         self._addresses = addresses
         self._fetched = b""
 
@@ -47,14 +50,10 @@ class Feed:
         content = self._fetched or await self._fetch()
         self._fetched = b""
         digest = sha256(content).hexdigest()
-        return EventChanges(
-            {} if digest == checkpoint else {"feed": await asyncio.to_thread(self._read, content)}, digest
-        )
-
-    def _read(self, content: bytes) -> Resource:
-        from tools.calendar.ical.reader import EventReader
-
-        return EventReader("feed", self._addresses, outside=True).read(content, "The feed")
+        if digest == checkpoint:
+            return EventChanges({}, digest)
+        read = await read_files(self._reader, {"feed": content}, self._addresses, outside=True, label=tr("The feed"))
+        return EventChanges(read, digest)
 
     async def _fetch(self) -> bytes:
         url = self._url

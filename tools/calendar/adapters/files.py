@@ -4,16 +4,21 @@ import asyncio
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
+from tools.calendar.ical.resources import read_files, reading_of
 from tools.calendar.model.events import CalendarInfo, Event, Patch
 from tools.calendar.provider import EventChanges, Resource, Target, gone
 from tools.core.errors import Code, Failure
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.text.i18n import tr
 from tools.core.time.clock import Clock
 
 if TYPE_CHECKING:
     from tools.calendar.ical.editor import Editor
+
+T = TypeVar("T")
 
 FILES_A_PAGE = 500
 LARGEST_FILE = 50_000_000
@@ -23,7 +28,8 @@ File = tuple[bytes, str]
 
 
 class FileProvider(ABC):
-    def __init__(self, clock: Clock, addresses: Collection[str]) -> None:
+    def __init__(self, reader: SafeReader, clock: Clock, addresses: Collection[str]) -> None:
+        self._reader = reader
         self._clock = clock
         self._addresses = set(addresses)
 
@@ -58,19 +64,26 @@ class FileProvider(ABC):
                     # A file that was listed and did not come is a gap, and is asked for again next time.
                     resources[name] = Resource(skipped=[tr("{file}: It could not be fetched.", file=name)])
                     seen[name] = ""
-            resources |= await asyncio.to_thread(self._read, calendar, files)
+            resources |= await self._read(calendar, files)
         checkpoint = json.dumps([sorted(self._addresses), seen])
         return EventChanges(resources, checkpoint, from_scratch, more=len(changed) > FILES_A_PAGE)
 
-    def _read(self, calendar: CalendarInfo, files: Mapping[str, File | Failure]) -> dict[str, Resource]:
-        resources = {}
+    async def _read(self, calendar: CalendarInfo, files: Mapping[str, File | Failure]) -> dict[str, Resource]:
+        unopened = {}
+        contents = {}
         for name, file in files.items():
             if isinstance(file, Failure):
-                resources[name] = Resource(skipped=[f"{name}: {file.message}"])
+                unopened[name] = Resource(skipped=[f"{name}: {file.message}"])
             else:
-                content, _ = file
-                resources[name] = self._editor(calendar, name).reader.read(content, name)
-        return resources
+                contents[name], _ = file
+        return unopened | await read_files(self._reader, contents, self._addresses, outside=not calendar.own)
+
+    async def _edit(self, edit: "partial[T]", content: bytes) -> T:
+        """An edit parses the whole file, so it gets as much time as reading it did."""
+        [edited] = await self._reader.read_each([reading_of(edit, content)])
+        if isinstance(edited, Failure):
+            raise edited
+        return edited
 
     def _editor(self, calendar: CalendarInfo, name: str) -> "Editor":
         from tools.calendar.ical.editor import Editor
@@ -103,23 +116,21 @@ class FileProvider(ABC):
 
     async def branch(self, calendar: CalendarInfo, key: str, series: Event, patch: Patch, *, notify: bool) -> None:
         editor, content, _ = await self._existing(calendar, series)
-        await self._add(calendar, key, await asyncio.to_thread(editor.branch, content, key, series, patch))
+        await self._add(calendar, key, await self._edit(partial(editor.branch, content, key, series, patch), content))
 
     async def update(self, calendar: CalendarInfo, target: Target, patch: Patch, *, notify: bool) -> None:
         editor, content, tag = await self._existing(calendar, target.event)
-        await self._put(
-            calendar, target.event.resource, await asyncio.to_thread(editor.update, content, target, patch), tag
-        )
+        updated = await self._edit(partial(editor.update, content, target, patch), content)
+        await self._put(calendar, target.event.resource, updated, tag)
 
     async def delete(self, calendar: CalendarInfo, target: Target, *, notify: bool) -> str:
         editor, content, tag = await self._existing(calendar, target.event)
-        rest, deleted = await asyncio.to_thread(editor.delete, content, target)
+        rest, deleted = await self._edit(partial(editor.delete, content, target), content)
         await self._put(calendar, target.event.resource, rest, tag)
         return json.dumps([target.event.resource, deleted])
 
     async def restore(self, calendar: CalendarInfo, deleted: str) -> None:
         name, record = json.loads(deleted)
         content, tag = await self._file(calendar, name) or (None, None)
-        await self._put(
-            calendar, name, await asyncio.to_thread(self._editor(calendar, name).restore, content, record), tag
-        )
+        restored = await self._edit(partial(self._editor(calendar, name).restore, content, record), content or b"")
+        await self._put(calendar, name, restored, tag)

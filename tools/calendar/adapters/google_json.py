@@ -77,6 +77,7 @@ def event(raw: Json, calendar: CalendarInfo) -> Event:
         reminders=tuple(each["minutes"] for each in raw.get("reminders", {}).get("overrides", ())),
         has_meet="hangoutLink" in raw,
         guests=guests,
+        organizer=_inviter(raw),
         guests_cut=bool(raw.get("attendeesOmitted")),
         response=_response(raw, guests, calendar),
         tentative=raw.get("status") == "tentative",
@@ -99,6 +100,13 @@ def _guest(attendee: Json) -> Guest:
 def _owner_organizes(raw: Json) -> bool:
     organizer = raw.get("organizer")
     return isinstance(organizer, dict) and organizer.get("self") is True
+
+
+def _inviter(raw: Json) -> str:
+    organizer = raw.get("organizer")
+    if not isinstance(organizer, dict) or _owner_organizes(raw):
+        return ""
+    return one_line(str(organizer.get("email", "")).lower(), 254)
 
 
 def _lock(raw: Json) -> Lock | None:

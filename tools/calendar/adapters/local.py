@@ -10,8 +10,9 @@ from tools.calendar.adapters.files import LARGEST_FILE, File, FileProvider
 from tools.calendar.model.events import CalendarInfo, Role
 from tools.calendar.provider import LOCAL, conflict
 from tools.core.errors import Code, Failure, invalid
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.files import write_private
-from tools.core.text.clean import clean
+from tools.core.text.clean import without_controls
 from tools.core.time.clock import Clock
 
 
@@ -22,8 +23,8 @@ class LocalCalendar(FileProvider):
     fresh_for = timedelta()
     takes_default = False
 
-    def __init__(self, folder: Path, clock: Clock, addresses: Collection[str]) -> None:
-        super().__init__(clock, addresses)
+    def __init__(self, folder: Path, reader: SafeReader, clock: Clock, addresses: Collection[str]) -> None:
+        super().__init__(reader, clock, addresses)
         self._folder = folder
         self._writing = asyncio.Lock()
 
@@ -42,7 +43,9 @@ class LocalCalendar(FileProvider):
     def _scan(self) -> dict[str, str]:
         with os.scandir(self._folder) as entries:
             ours = (
-                e for e in entries if e.name.lower().endswith(".ics") and e.name[0] != "." and e.name == clean(e.name)
+                e
+                for e in entries
+                if e.name.lower().endswith(".ics") and e.name[0] != "." and e.name == without_controls(e.name)
             )
             return {entry.name: _tag(entry.stat()) for entry in ours if entry.is_file()}
 

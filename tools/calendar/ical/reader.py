@@ -146,7 +146,9 @@ class EventReader:
         guests = tuple(_guests(found.all("ATTENDEE"), owner))
         lock = None
         response = None
-        if (organizers := found.all("ORGANIZER")) and (organizer := address_in(organizers[0])) not in owner:
+        organizer = ""
+        if (organizers := found.all("ORGANIZER")) and address_in(organizers[0]) not in owner:
+            organizer = address_in(organizers[0])
             lock = Lock.ORGANIZER
             response = _answer(guests, organizer, bool(owner))
         status = found.text("STATUS").upper()
@@ -160,6 +162,7 @@ class EventReader:
             onward=onward,
             reminders=tuple(_reminders(component)),
             guests=guests,
+            organizer=organizer,
             response=response,
             cancelled=status == "CANCELLED" or bool(head and head.cancelled),
             tentative=status == "TENTATIVE",

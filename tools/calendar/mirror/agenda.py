@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
@@ -21,6 +22,7 @@ from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import fold, one_line
 from tools.core.text.i18n import ntr, tr
 from tools.core.time.times import DAY, show_age
+from tools.people.known import KnownPeople
 
 MOST_OF_A_SERIES = 2000
 LONGEST_EXPANSION = 3.0
@@ -99,13 +101,14 @@ class Family:
 
 
 class Agenda:
-    def __init__(self, db: Database, sync: CalendarSync) -> None:
+    def __init__(self, db: Database, sync: CalendarSync, known_people: Callable[[], Awaitable[KnownPeople]]) -> None:
+        self.known_people = known_people
         self._db = db
         self._sync = sync
 
-    async def view(self, among: frozenset[str] | None = None, *, mine_only: bool = False) -> View:
+    async def view(self, among: frozenset[str] | None = None, *, mine_only: bool = False, sync: bool = True) -> View:
         """Sync first. If nothing at all can be read, that is an error and not an empty calendar."""
-        problems = await self._sync.refresh()
+        problems = await self._sync.refresh() if sync else self._sync.problems
         listed = [each for each in await directory.listed(self._db.read) if among is None or each.calendar.id in among]
         roles = {Role.MINE} if mine_only else {Role.MINE, Role.SHOW}
         found = _Found()
@@ -186,6 +189,18 @@ class Agenda:
         stored = await store.overlapping(self._db.read, [calendar.id for calendar in calendars], start, end)
         return await asyncio.to_thread(_expand_all, stored, {each.id: each for each in calendars}, start, end, zone)
 
+    async def unanswered(
+        self, calendars: Sequence[Calendar], start: datetime, end: datetime, zone: ZoneInfo
+    ) -> list[Occurrence]:
+        """The invitations to the owner's own calendars. Of a series, only its next occurrence."""
+        mine = {each.id: each for each in calendars if each.role == Role.MINE}
+        stored = await store.overlapping(self._db.read, list(mine), start, end, unanswered=True)
+        return await asyncio.to_thread(_next_of_each, stored, mine, start, end, zone)
+
+    async def is_expected(self) -> bool:
+        """Whether an account was connected, or a feed set up. The local calendar is always there."""
+        return any([await self._sync.was_connected(key) for key in self._sync.sources if key != LOCAL])
+
     async def destination(self, view: View, name: str | None) -> Calendar:
         """The calendar that a new event goes to."""
         if name is not None:
@@ -256,3 +271,22 @@ def _expand_all(
             gaps.append(Gap(f"A series was stopped after {MOST_OF_A_SERIES:,} occurrences.", f"“{event.title}”"))
         found += own[:MOST_OF_A_SERIES]
     return sorted(found, key=lambda occurrence: occurrence.position), gaps
+
+
+def _next_of_each(
+    stored: Sequence[Stored], calendars: Mapping[str, Calendar], start: datetime, end: datetime, zone: ZoneInfo
+) -> list[Occurrence]:
+    found = []
+    for row in stored:
+        event = Event.model_validate_json(row.body)
+        if event.cancelled:
+            continue
+        # Listing the days tells of an event whose dates cannot be worked out.
+        with suppress(Failure, OverflowError, ValueError):
+            for slot, timing in islice(expand(event, row.changed, start, end, zone), 1):
+                found.append(Occurrence.of(calendars[row.calendar], row.id, event, slot, timing, zone))
+
+    by_event: dict[str, Occurrence] = {}
+    for occurrence in sorted(found, key=lambda each: each.position):
+        by_event.setdefault(occurrence.event_id, occurrence)
+    return list(by_event.values())

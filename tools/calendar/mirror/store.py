@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from tools.calendar.model.event_text import without_secrets
 from tools.calendar.model.events import Event
 from tools.calendar.model.expansion import bounds, event_id
 from tools.calendar.provider import Resource
@@ -44,7 +45,7 @@ def prepare(calendar: str, resources: Mapping[str, Resource]) -> Rows:
         for event in content.events:
             try:
                 names = (calendar, resource, event_id(calendar, event.key), event.slot, event.sequence)
-                rows.events.append((*names, *bounds(event), event.model_dump_json()))
+                rows.events.append((*names, *bounds(event), without_secrets(event).model_dump_json()))
             except (Failure, OverflowError) as error:
                 reason = error.message if isinstance(error, Failure) else "Its dates are out of range."
                 rows.skipped.append((calendar, resource, f"“{one_line(event.title, 60)}”: {reason}"))
@@ -85,13 +86,16 @@ async def is_unreadable(db: Reader, calendar: str, resource: str) -> bool:
     )
 
 
-async def overlapping(db: Reader, calendars: Sequence[str], start: datetime, end: datetime) -> list[Stored]:
+async def overlapping(
+    db: Reader, calendars: Sequence[str], start: datetime, end: datetime, *, unanswered: bool = False
+) -> list[Stored]:
     """Every event that may have an occurrence in the span. Of two copies, the one with the higher sequence counts."""
+    which = "json_extract(body, '$.response') = 'unanswered'" if unanswered else "true"
     rows = await db.all(
         f"""SELECT calendar, id, body,
                    (SELECT json_group_array(slot) FROM calendar_events WHERE id = this.id AND slot > this.slot)
             FROM calendar_events AS this
-            WHERE calendar {_AMONG} AND ends >= ? AND starts < ? AND rowid = (
+            WHERE calendar {_AMONG} AND ends >= ? AND starts < ? AND {which} AND rowid = (
                 SELECT rowid FROM calendar_events WHERE id = this.id AND slot = this.slot
                 ORDER BY sequence DESC, rowid DESC
             )""",
@@ -106,3 +110,17 @@ async def family(db: Reader, id_: str) -> tuple[str | None, dict[str, Event]]:
     """An event's calendar, and its rows by slot: the event or series itself is under the empty one."""
     rows = await db.all("SELECT calendar, slot, body FROM calendar_events WHERE id = ? ORDER BY sequence, rowid", id_)
     return (rows[0]["calendar"] if rows else None), {slot: Event.model_validate_json(body) for _, slot, body in rows}
+
+
+async def left_clashes(db: Reader) -> set[str]:
+    return {clash for (clash,) in await db.all("SELECT id FROM calendar_left_clashes")}
+
+
+async def leave_clash(tx: Tx, clash: str, left: bool) -> None:
+    await tx.run("DELETE FROM calendar_left_clashes WHERE id = ?", clash)
+    if left:
+        await tx.run("INSERT INTO calendar_left_clashes VALUES (?, ?)", clash, tx.now)
+
+
+async def forget_left_clashes(tx: Tx, before: datetime) -> None:
+    await tx.run("DELETE FROM calendar_left_clashes WHERE at <= ?", before)

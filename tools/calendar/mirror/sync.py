@@ -20,6 +20,10 @@ from tools.core.tool import Planned
 
 JOB = "calendar.sync"
 ALERTS_JOB = "calendar.alerts"
+
+# Falls due whenever the copy has changed.
+CHANGED = "calendar.changed"
+
 MOST_PAGES = 40
 MOST_EVENTS = 200_000
 # A read waits this long for a sync, then makes do with the copy.
@@ -57,6 +61,9 @@ class _SourceCopy:
 
     def connection_id(self) -> str | None:
         return self._source.account()
+
+    async def was_connected(self) -> bool:
+        return bool(await app_state.get(self._db.read, _account_key(self._source.key)))
 
     async def sync(self) -> None:
         """It fails only if no calendar at all could be synced."""
@@ -127,6 +134,7 @@ class _SourceCopy:
 async def _store(tx: Tx, calendar: Calendar, rows: store.Rows) -> None:
     await store.store(tx, calendar.id, rows)
     await scheduler.put(tx, ALERTS_JOB, "", tx.now)
+    await scheduler.put(tx, CHANGED, "", tx.now)
     if rows.events and await store.size(tx, calendar.id) > MOST_EVENTS:
         raise Failure(Code.BLOCKED, tr("Sync stopped at {most:,} events.", most=MOST_EVENTS))
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from tools.calendar.model.timing import Timing
 from tools.core.ids import fingerprint
 from tools.core.text.i18n import tr
+from tools.core.tool import Json
 
 # Text from a provider is cut to these lengths in the local copy.
 LONGEST_TITLE = 300
@@ -121,6 +122,8 @@ class Event(BaseModel, frozen=True):
     guests: tuple[Guest, ...] = ()
     # The provider gave only part of the guest list.
     guests_cut: bool = False
+    # The address of whoever invited the owner.
+    organizer: str = ""
     response: Response | None = None
     cancelled: bool = False
     tentative: bool = False
@@ -137,7 +140,8 @@ class Event(BaseModel, frozen=True):
 
     def with_content_version(self) -> "Event":
         """For a provider with no version per event. Deleting one occurrence must not outdate the others."""
-        content = self.model_dump(mode="json", exclude={"repeat": {"excluded"}, "resource": True, "sequence": True})
+        left_out: Json = {"repeat": {"excluded"}, "resource": True, "sequence": True, "organizer": True}
+        content = self.model_dump(mode="json", exclude=left_out)
         return self.model_copy(update={"version": fingerprint(content)[:12]})
 
 

@@ -1,95 +1,74 @@
-"""The calendar's part of the brief."""
+"""The calendar's part of the brief: what is left of today."""
 
-from dataclasses import dataclass, field
-from datetime import datetime
-from zoneinfo import ZoneInfo
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from tools.calendar import views
 from tools.calendar.mirror.agenda import Agenda
+from tools.calendar.model import attendance
 from tools.calendar.model.events import Response, Role
 from tools.calendar.model.expansion import Occurrence
-from tools.calendar.model.timing import Timed, overlaps
+from tools.calendar.model.timing import Timed
 from tools.calendar.read import commands
 from tools.core.errors import Failure
-from tools.core.text.clean import one_line
+from tools.core.open_items.item import Look
 from tools.core.text.i18n import tr
-from tools.core.time.times import DAY, midnight, show_brief, show_day
+from tools.core.time.times import DAY, midnight
+from tools.people.known import KnownPeople
 
-INVITATIONS_AHEAD = 14 * DAY
+MOST_EVENTS = 8
 WIDTH = 50
 
 
 @dataclass(frozen=True)
-class Invitation:
-    id: str
-    # It is a series, and is answered as a whole.
-    repeats: bool
-    text: str
-
-
-@dataclass(frozen=True)
 class CalendarSection:
-    # What is left of today: each event's id and its line.
-    events: list[tuple[str, str]] = field(default_factory=list)
-    invitations: list[Invitation] = field(default_factory=list)
-    gaps: list[str] = field(default_factory=list)
+    rows: Sequence[str] = ()
+    # The ids of the events that it names.
+    items: Sequence[str] = ()
 
 
-async def calendar_section(agenda: Agenda, now: datetime, zone: ZoneInfo) -> CalendarSection:
+async def calendar_section(agenda: Agenda, look: Look) -> CalendarSection:
+    """What could not be read is left to the open items."""
     try:
-        view = await agenda.view()
+        view = await agenda.view(sync=look.sync)
     except Failure as failure:
-        return CalendarSection(gaps=[tr("The calendar could not be read. {reason}", reason=failure.message)])
-    found, gaps = await agenda.between(view.calendars, now, now + INVITATIONS_AHEAD, zone)
-    found = [each for each in found if each.event.response != Response.DECLINED]
-    return CalendarSection(
-        events=_rest_of_today(found, now, zone),
-        invitations=[_invitation(each, zone) for each in _unanswered(found)],
-        gaps=[gap.sentence for gap in (*view.gaps, *gaps)],
-    )
+        if await agenda.is_expected():
+            return CalendarSection()
+        return CalendarSection([failure.message])
+    found, gaps = await agenda.between(view.calendars, look.now, midnight(look.today + DAY, look.zone), look.zone)
+    today = [each for each in found if each.event.response != Response.DECLINED]
+    if not (today or view.gaps or gaps):
+        return CalendarSection([tr("No more events today.")])
 
-
-def _rest_of_today(found: list[Occurrence], now: datetime, zone: ZoneInfo) -> list[tuple[str, str]]:
-    day = now.astimezone(zone).date()
-    today = [each for each in found if overlaps(each.span, now, midnight(day + DAY, zone))]
-    clashing = _clashing(today)
+    shown = _chosen(today, await agenda.known_people())
+    clashing = {each.id for pair in attendance.clashes(today) for each in pair}
     rows = []
-    for each in today:
-        row = commands.row(each, day, zone, WIDTH)
+    for each in shown:
+        row = commands.row(each, look.today, look.zone, WIDTH)
         if each.id in clashing:
             row = tr("{event} ⚠️ clash", event=row)
-        rows.append((each.id, row))
-    return rows
+        rows.append(row)
+    if len(today) > len(shown):
+        rows.append(tr("And {number} more: /today", number=len(today) - len(shown)))
+    return CalendarSection(rows, [each.id for each in shown])
 
 
-def _unanswered(found: list[Occurrence]) -> list[Occurrence]:
-    """Of a series, only its next occurrence."""
-    by_event: dict[str, Occurrence] = {}
-    for each in found:
-        if each.event.response == Response.UNANSWERED and each.calendar.role == Role.MINE:
-            by_event.setdefault(each.event_id, each)
-    return list(by_event.values())
+def _chosen(today: list[Occurrence], known: KnownPeople) -> list[Occurrence]:
+    """In order of time. No event that the owner attends is left out for one that they do not."""
+    candidates = []
+    inviters = set()
+    for each in today:
+        if attendance.is_unanswered(each):
+            inviter = attendance.inviter(each, known)
+            if inviter in inviters:
+                continue
+            inviters.add(inviter)
+        candidates.append(each)
+    return sorted(sorted(candidates, key=_claim)[:MOST_EVENTS], key=lambda each: each.position)
 
 
-def _clashing(ordered: list[Occurrence]) -> set[str]:
-    """An event that is in two calendars does not clash with itself."""
-    busy = {(each.event.key, each.span): each for each in ordered if each.busy and isinstance(each.timing, Timed)}
-    clashing = set()
-    longest = None
-    for each in busy.values():
-        if longest and each.span[0] < longest.span[1]:
-            clashing |= {each.id, longest.id}
-        longest = each if longest is None or each.span[1] > longest.span[1] else longest
-    return clashing
-
-
-def _invitation(occurrence: Occurrence, zone: ZoneInfo) -> Invitation:
-    start = occurrence.span[0]
+def _claim(occurrence: Occurrence) -> tuple[bool, ...]:
+    """Lower is stronger."""
     event = occurrence.event
-    if isinstance(occurrence.timing, Timed):
-        when = show_brief(start, zone)
-    else:
-        when = show_day(start.astimezone(zone))
-    if event.repeat:
-        when = tr("from {time}", time=when)
-    return Invitation(occurrence.id, event.repeat is not None, f"{one_line(views.title(event), WIDTH)} · {when}")
+    is_meeting = isinstance(occurrence.timing, Timed) and not event.quiet
+    is_mine = occurrence.calendar.role == Role.MINE
+    return attendance.is_unanswered(occurrence), not is_mine, not is_meeting, event.free, not event.others

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from tools.calendar import preferences, views
 from tools.calendar.mirror.agenda import Agenda, Family, Gap, View, family
-from tools.calendar.model import free_slots
+from tools.calendar.model import attendance, free_slots
 from tools.calendar.model.events import Event, Response
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.timing import AllDay, Timed, Timing, at_slot
@@ -240,7 +240,8 @@ class CalendarFreeSlots(_Reading[FreeArguments]):
         view = await self._agenda.view(context.caller.calendars, mine_only=True)
         # In the owner's zone: that is where their all-day events begin and end.
         found, gaps = await self._agenda.between(view.calendars, start - buffer, end + buffer, context.zone)
-        busy = (each.span for each in found if each.busy)
+        holding, not_counted = attendance.holding_time(found, await self._agenda.known_people(), context.zone)
+        busy = (each.span for each in holding)
         slots = free_slots.free_slots(windows, busy, buffer, timedelta(minutes=arguments.minutes))
         query = [self.name, arguments.model_dump(exclude={"cursor"}), zone.key]
         shown, cursor = cursors.page(
@@ -249,6 +250,8 @@ class CalendarFreeSlots(_Reading[FreeArguments]):
         more = caveats(view, gaps, await preferences.ACCESS.get(db))
         if "status" in more:
             more["message"] = "Not every calendar could be read, so these are not known to be free."
+        if not_counted:
+            more["left_out"] = f"{not_counted} unanswered invitations from strangers do not count as busy here."
         if view.among is not None:
             more["note"] = "Only the calendars of this token count here."
         return Result([_slot(start, end, zone, context.zone) for start, end in shown], cursor, more)

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from tools.calendar import preferences, views
 from tools.calendar.mirror.agenda import Agenda, View
 from tools.calendar.model.events import LONGEST_TITLE, GuestMail, Patch, Repeat
+from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.timing import AllDay, Timed, length, same_time
 from tools.calendar.preferences import CalendarAccess
 from tools.calendar.read.tools import find
@@ -135,14 +136,14 @@ class Booker:
         await self._agenda.destination(view, None)
         return view
 
-    async def event_for(self, booking: Booking, view: View, zone: ZoneInfo) -> str | None:
-        """The id of the event that stands for it already."""
+    async def event_for(self, booking: Booking, view: View, zone: ZoneInfo) -> Occurrence | None:
+        """The event that seems to stand for it already."""
         if booking.patch.timing is None:
             return None
         start = booking.patch.timing.span(zone)[0]
         found, _ = await self._agenda.between(view.calendars, start - DAY, start + DAY, zone)
         same = (each for each in found if booking.looks_like(Patch(title=each.event.title, timing=each.timing), zone))
-        return next((each.event_id if booking.patch.repeat else each.id for each in same), None)
+        return next(same, None)
 
     async def plan(
         self, booking: Booking, event: str | None, mail: str, view: View, context: Context

@@ -1,7 +1,8 @@
-"""What a card warns of: other events at the same time, a time already past, and calendars not checked."""
+"""What a card warns of: doubtful guests, other events at the same time, a time past, and calendars not checked."""
 
 import asyncio
 from bisect import bisect_right
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import islice
 from zoneinfo import ZoneInfo
@@ -14,6 +15,7 @@ from tools.calendar.model.free_slots import merged
 from tools.calendar.write.payloads import Scope, Write
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import tr
+from tools.people.known import KnownPeople
 
 LOOKS_AHEAD = timedelta(days=90)
 MOST_CHECKED = 200
@@ -21,8 +23,24 @@ MOST_NAMED = 5
 
 
 async def with_warnings(write: Write, agenda: Agenda, view: View, now: datetime, zone: ZoneInfo) -> Write:
-    if not _takes_new_time(write):
-        return write
+    if _takes_new_time(write):
+        write = await _with_clashes(write, agenda, view, now, zone)
+    if write.patch.add_guests:
+        notes = _guest_notes(write.patch.add_guests, await agenda.known_people())
+        write = write.model_copy(update={"notes": (*notes, *write.notes)})
+    return write
+
+
+def _guest_notes(guests: Sequence[str], known: KnownPeople) -> list[str]:
+    """Without a mailbox nobody is known, and then being unknown says nothing."""
+    new = [guest for guest in guests if guest not in known]
+    notes = known.warnings([(guest, "") for guest in new])
+    if new and len(known) > 0:
+        notes.insert(0, tr("You have not written to {people} before.", people=", ".join(new)))
+    return notes
+
+
+async def _with_clashes(write: Write, agenda: Agenda, view: View, now: datetime, zone: ZoneInfo) -> Write:
     spans = await asyncio.to_thread(_spans, write, now, zone)
     mine = [calendar for calendar in view.calendars if calendar.role == Role.MINE]
     found, gaps = await agenda.between(mine, spans[0][0], spans[-1][1], zone)

@@ -1,7 +1,7 @@
 """An .ics file sent to the chat becomes a card that adds its events."""
 
-import asyncio
 from collections.abc import Iterator, Sequence
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from tools.calendar import preferences
@@ -17,6 +17,7 @@ from tools.core.actions.approvals import Approvals
 from tools.core.errors import Failure, invalid
 from tools.core.feature import FileKind, Request
 from tools.core.outbox.message import Message
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database
 from tools.core.text.i18n import ntr, tr
 from tools.core.time.times import DAY, YEARS
@@ -31,7 +32,10 @@ _TOO_LARGE = (
 
 
 class IcsImport:
-    def __init__(self, db: Database, agenda: Agenda, create: CalendarCreate, approvals: Approvals) -> None:
+    def __init__(
+        self, db: Database, agenda: Agenda, create: CalendarCreate, approvals: Approvals, reader: SafeReader
+    ) -> None:
+        self._reader = reader
         self._db = db
         self._agenda = agenda
         self._create = create
@@ -41,7 +45,8 @@ class IcsImport:
     async def _on_file(self, request: Request) -> None:
         await preferences.ACCESS.require(self._db.read, CalendarAccess.WRITE)
         assert request.file is not None
-        patches, remarks = await asyncio.to_thread(_read, request.file.content, request.zone)
+        content = request.file.content
+        patches, remarks = await self._reader.read(partial(_read, content, request.zone), content)
         view = await self._agenda.view()
         calendar = await self._agenda.destination(view, None)
         new = [patch for patch in patches if not await self._is_there(patch, view, request.zone)]

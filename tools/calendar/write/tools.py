@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from tools.calendar import preferences
 from tools.calendar.mirror.agenda import Agenda, Family, View
 from tools.calendar.model.events import Event, Patch, Response
 from tools.calendar.model.expansion import Occurrence
+from tools.calendar.model.timing import Timed
 from tools.calendar.preferences import CalendarAccess
 from tools.calendar.provider import gone
 from tools.calendar.read.tools import find, require_details
@@ -20,7 +22,7 @@ from tools.core.errors import Code, Failure, invalid
 from tools.core.outbox.message import Text
 from tools.core.privacy.leaks import LeakKind
 from tools.core.privacy.secret_guard import SecretGuard
-from tools.core.storage.db import Database
+from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import fold
 from tools.core.text.i18n import deferred, tr
 from tools.core.tool import A, Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, Superseded
@@ -56,6 +58,18 @@ class CalendarWrite(OutwardWrite[A, Write]):
 
     def shows_outside_text(self, change: Write) -> bool:
         return change.outside
+
+    def time_of(self, change: Write, zone: ZoneInfo) -> datetime | None:
+        if change.patch.repeat or change.series_repeat:
+            return None
+        start, end = change.timing.span(zone)
+        return start if isinstance(change.timing, Timed) else end
+
+    def name_of(self, change: Write, zone: ZoneInfo) -> str:
+        return change.title
+
+    async def may_tell_model(self, db: Reader) -> bool:
+        return await preferences.ACCESS.get(db) > CalendarAccess.BUSY
 
     def steps(self, change: Write) -> list[Planned]:
         first = self.planned(change.model_copy(update={"then": None}))

@@ -21,7 +21,7 @@ from tools.core.outbox import links, outbox
 from tools.core.outbox.message import Message
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader, Tx
-from tools.core.text.clean import Outside, one_line, quoted
+from tools.core.text.clean import Outside, Retold, one_line, quoted
 from tools.core.time.zones import OwnerZone
 from tools.core.tool import (
     Change,
@@ -85,12 +85,19 @@ def malformed(error: ValidationError) -> MalformedCall:
     return MalformedCall(unclear.code, unclear.message, hint=unclear.hint)
 
 
-def needs_tap(tool: WriteTool[Any, Any], caller: Caller) -> bool:
+def needs_tap(tool: WriteTool[Any, Any], change: Change, caller: Caller) -> bool:
     if not isinstance(tool, LocalWrite):
         return True
-    if caller.origin == Origin.CHAT:
-        return tool.tap == Tap.ALWAYS or (tool.tap == Tap.AFTER_OUTSIDE_TEXT and caller.read_outside)
-    return caller.origin != Origin.COMMAND
+    if caller.origin != Origin.CHAT:
+        return caller.origin != Origin.COMMAND
+    match tool.tap_for(change):
+        case Tap.NEVER:
+            return False
+        case Tap.AFTER_OUTSIDE_TEXT:
+            return caller.read_outside
+        case Tap.WITH_OUTSIDE_TEXT:
+            return caller.may_be_swayed
+    return True
 
 
 def refusal(failure: Failure) -> Answer:
@@ -188,9 +195,10 @@ class Dispatcher:
         assert isinstance(tool, ReadTool)
         result = await tool.read(arguments, context)
         body = _success(items=result.items, next_cursor=result.next_cursor, **result.more)
-        if theirs := list(_outside_text(body)):
+        theirs = list(_outside_text(body))
+        if verbatim := [text for text in theirs if not isinstance(text, Retold)]:
             async with self._db.write() as tx:
-                await links.learn(tx, theirs)
+                await links.learn(tx, verbatim)
         return Answer(body, read_outside=bool(theirs), shown=result.shown, sources=result.sources)
 
     async def _write(self, call: Call, context: Context) -> Answer | _Write:
@@ -200,7 +208,7 @@ class Dispatcher:
         if replayed := await self.replay(self._db.read, caller, call):
             return replayed
         change = await tool.plan(arguments, context)
-        if needs_tap(tool, caller):
+        if needs_tap(tool, change, caller):
             return _Write(call, tool, change, arguments.replaces)
         assert isinstance(tool, LocalWrite)
         async with self._db.write() as tx:

@@ -6,19 +6,23 @@ from dataclasses import replace
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from tools.core.actions import cards, proposals
-from tools.core.actions.approvals import OPEN, Approvals
+from tools.core.actions import card_items, cards, proposals
+from tools.core.actions.approvals import NOT_RUN, Approvals
+from tools.core.actions.card_items import CardItems, ShowCard
 from tools.core.actions.execution import report
 from tools.core.actions.proposals import Proposal, State
 from tools.core.actions.toolbox import Toolbox
+from tools.core.caller import Caller
 from tools.core.errors import Code, Failure, bad_call
 from tools.core.feature import Command, Feature, OnTap, Request
+from tools.core.outbox import outbox
 from tools.core.outbox.message import Message, bold, in_rows, lines
 from tools.core.privacy.provenance import Withheld
-from tools.core.storage.db import Database, Reader
-from tools.core.text.clean import clip, outside, quoted
+from tools.core.storage.db import Database, Reader, Tx
+from tools.core.text.clean import clip, quoted, retold
 from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import iso, show_brief
+from tools.core.time.zones import OwnerZone
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
 
 LISTED = 40
@@ -30,11 +34,9 @@ _WAITING_FOR = {
     State.APPROVED: deferred("approved, still trying"),
     State.RUNNING: deferred("under way"),
     State.UNKNOWN: deferred("outcome unknown"),
+    State.EXPIRED: deferred("expired without a tap"),
+    State.FAILED: deferred("not done"),
 }
-
-
-class ShowCard(cards.CardAction):
-    action = "card.show"
 
 
 class PendingArguments(Arguments):
@@ -43,7 +45,7 @@ class PendingArguments(Arguments):
 
 
 class Pending(ReadTool[PendingArguments]):
-    """Showing or cancelling a card can only ever prevent a write, so neither needs a tap or a key."""
+    """Showing or cancelling a card can only ever prevent a write, so neither needs a key."""
 
     name = "pending"
     description = (
@@ -52,7 +54,10 @@ class Pending(ReadTool[PendingArguments]):
     arguments = PendingArguments
     scope = None
 
-    def __init__(self, db: Database, toolbox: Toolbox, approvals: Approvals, withheld: Withheld) -> None:
+    def __init__(
+        self, db: Database, toolbox: Toolbox, approvals: Approvals, withheld: Withheld, zone: OwnerZone
+    ) -> None:
+        self._zone = zone
         self._db = db
         self._toolbox = toolbox
         self._approvals = approvals
@@ -60,7 +65,13 @@ class Pending(ReadTool[PendingArguments]):
 
     def feature(self) -> Feature:
         command = Command("pending", "Cards that wait for you, and scheduled mail", self._on_command)
-        return Feature(tools=[self], commands=[command], actions=[OnTap(ShowCard, self._on_show)], status=self._status)
+        return Feature(
+            tools=[self],
+            commands=[command],
+            actions=[OnTap(ShowCard, self._on_show)],
+            open_items=CardItems(self._db, self._toolbox, self._approvals, self._withheld).source,
+            status=self._status,
+        )
 
     async def read(self, arguments: PendingArguments, context: Context) -> Result:
         if arguments.action == "list":
@@ -73,14 +84,26 @@ class Pending(ReadTool[PendingArguments]):
             proposal = await proposals.latest(tx, arguments.id)
             if proposal is None or proposal.caller != context.caller.name:
                 raise Failure(Code.NOT_FOUND, "There is no such card.")
+            if arguments.action == "cancel" and proposal.state == State.APPROVED and context.caller.may_be_swayed:
+                await self._approvals.post(tx, proposal.id, tr("Shall I cancel this? It stands unless you tap Cancel."))
+                return Result([], more={"status": "awaiting_owner", "proposal_id": proposal.id}, shown=True)
             if arguments.action == "cancel":
-                closed = await self._approvals.close(tx, proposal.id, OPEN, State.CANCELLED, context.caller.name)
-                if not closed and proposal.state != State.CANCELLED:
-                    raise Failure(Code.VERSION_CONFLICT, f"That card is already {proposal.state}.")
+                await self._cancel(tx, proposal, context.caller)
             elif proposal.state in _WAITING_FOR and context.caller.rights.posts_to_chat:
                 await self._approvals.post(tx, proposal.id)
             result = await self._result(tx, [await proposals.load(tx, proposal.id)], context)
             return replace(result, shown=arguments.action == "cancel" or proposal.state in _WAITING_FOR)
+
+    async def _cancel(self, tx: Tx, proposal: Proposal, caller: Caller) -> None:
+        closed = await self._approvals.close(tx, proposal.id, NOT_RUN, State.CANCELLED, caller.name)
+        if not closed and proposal.state != State.CANCELLED:
+            raise Failure(Code.VERSION_CONFLICT, f"That card is already {proposal.state}.")
+        if proposal.state == State.APPROVED:
+            # Its card may be far up the chat, and an edit makes no sound.
+            summary = cards.summary(self._toolbox, proposal, await self._zone.get(tx))
+            text = lines(bold(tr("Cancelled, though you had approved it")), summary)
+            items = [proposal.id, *cards.sources(self._toolbox, proposal)]
+            await outbox.send(tx, Message(text, items=items, receipt=True, outside=True))
 
     async def _result(self, db: Reader, listed: Sequence[Proposal], context: Context) -> Result:
         items = []
@@ -102,18 +125,18 @@ class Pending(ReadTool[PendingArguments]):
     def _fenced_summary(self, proposal: Proposal, zone: ZoneInfo) -> str:
         summary = clip(cards.summary(self._toolbox, proposal, zone), 300)
         if cards.draw(self._toolbox, proposal, zone).outside:
-            return outside(summary)
+            return retold(summary)
         return quoted(summary)
 
     async def _waiting(self, db: Reader) -> list[Proposal]:
-        return [each for each in await proposals.in_states(db, *_WAITING_FOR) if each.message is not None]
+        return await card_items.waiting(db, self._toolbox, self._db.clock.now(), await self._zone.get(db))
 
     async def _on_command(self, request: Request) -> None:
         async with request.write() as tx:
             await self._approvals.cancel_retired(tx)
             waiting = await self._waiting(tx)
             if not waiting:
-                await request.show(tx, "Nothing is waiting for you.")
+                await request.show(tx, tr("Nothing is waiting for a tap. /open shows all else."))
             elif len(waiting) == 1:
                 await self._approvals.post(tx, waiting[0].id)
             else:

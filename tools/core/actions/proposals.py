@@ -180,13 +180,25 @@ async def count_since(db: Reader, caller: str, since: datetime) -> int:
     return int(await db.value("SELECT count(*) FROM proposals WHERE caller = ? AND created_at > ?", caller, since))
 
 
-async def any_open_mentions(db: Reader, text: str) -> bool:
-    """Whether a proposal that can still run has `text`, such as a file's id, in one of its changes."""
-    sql = (
-        "SELECT 1 FROM proposals JOIN steps ON proposal = id"
-        " WHERE proposals.state IN ('pending', 'approved', 'running') AND instr(change, ?)"
-    )
-    return await db.one(sql, text) is not None
+async def open_changes(db: Reader) -> list[str]:
+    """The stored changes of the proposals that can still run, in which the ids of files and mail can be looked for."""
+    can_run = "proposals.state IN ('pending', 'approved', 'running')"
+    rows = await db.all(f"SELECT change FROM proposals JOIN steps ON proposal = id WHERE {can_run}")
+    return [change for (change,) in rows]
+
+
+async def unfinished(db: Reader, since: datetime) -> list[Proposal]:
+    """Those whose card the owner has neither seen through nor dropped, and that were not asked for again."""
+    asked_again = "SELECT 1 FROM proposals AS later WHERE later.rowid > p.rowid AND later.fingerprint = p.fingerprint"
+    lapsed = f"state IN ('expired', 'failed') AND created_at > ? AND successor IS NULL AND NOT EXISTS ({asked_again})"
+    waiting = "state IN ('pending', 'approved', 'running', 'unknown')"
+    sql = f"SELECT * FROM proposals AS p WHERE message IS NOT NULL AND ({waiting} OR {lapsed}) ORDER BY rowid"
+    return [await _with_steps(db, row) for row in await db.all(sql, since)]
+
+
+async def done_since(db: Reader, since: datetime) -> list[Proposal]:
+    rows = await db.all("SELECT * FROM proposals WHERE state = 'done' AND created_at >= ?", since)
+    return [await _with_steps(db, row) for row in rows]
 
 
 async def unsettled_messages(db: Reader) -> list[int]:

@@ -1,6 +1,5 @@
 """Due work: one table and one scheduler."""
 
-import asyncio
 import json
 import logging
 from collections.abc import Awaitable, Callable, Iterable
@@ -36,7 +35,7 @@ class JobKind:
 
     name: str
     run: Callable[[Job], Awaitable[None]]
-    # Held at start until waiting updates are in, since one of them may cancel it.
+    # Held at start and after sleep until waiting updates are in, since one of them may cancel it.
     writes_outward: bool = False
     longest_backoff: float = 300
     # It only looks whether there is something to do, so it is run at once when the clock is set back.
@@ -53,6 +52,11 @@ async def drop(tx: Tx, kind: str, key: str) -> None:
     await tx.run("DELETE FROM jobs WHERE kind = ? AND key = ?", kind, key)
 
 
+async def is_due(tx: Tx, kind: str, key: str, *, besides: Job) -> bool:
+    sql = "SELECT 1 FROM jobs WHERE kind = ? AND key = ? AND due_at <= ? AND id != ?"
+    return await tx.one(sql, kind, key, tx.now, besides.id) is not None
+
+
 async def drop_all(tx: Tx, kind: str) -> None:
     await tx.run("DELETE FROM jobs WHERE kind = ?", kind)
 
@@ -62,11 +66,11 @@ async def failing(db: Reader) -> list[str]:
 
 
 class Scheduler(Worker):
-    def __init__(self, db: Database, kinds: Iterable[JobKind], caught_up: asyncio.Event) -> None:
+    def __init__(self, db: Database, kinds: Iterable[JobKind], catch_up: Callable[[], Awaitable[None]]) -> None:
         super().__init__(db.clock, db.signal(SIGNAL))
         self._db = db
         self._kinds = {kind.name: kind for kind in kinds}
-        self._caught_up = caught_up
+        self._catch_up = catch_up
         self._running: set[tuple[str, str]] = set()
         self._last_round = db.clock.now()
 
@@ -95,7 +99,7 @@ class Scheduler(Worker):
     async def _perform(self, kind: JobKind, job: Job) -> None:
         try:
             if kind.writes_outward:
-                await self._caught_up.wait()
+                await self._catch_up()
             retry_at = await self._attempt(kind, job)
             await self.insist(f"the end of job {job.kind}", partial(self._end, job, retry_at))
         finally:

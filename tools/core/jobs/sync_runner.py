@@ -37,6 +37,9 @@ class Synced(Protocol):
     def connection_id(self) -> str | None:
         """Changes when the credentials do. None means not connected."""
 
+    async def was_connected(self) -> bool:
+        """Whether there is a copy of an account that the owner has not disconnected."""
+
     async def sync(self) -> None:
         """Bring the copy up to date, or raise a `Failure`."""
 
@@ -55,6 +58,15 @@ class _Refusal:
 def needs_new_login(failure: Failure | None) -> bool:
     """Whether only new credentials can help."""
     return failure is not None and (isinstance(failure, LoginRefused) or failure.code == Code.NOT_CONNECTED)
+
+
+def sign_in_lost(service: str, command: str) -> Failure:
+    sentence = tr(
+        "My sign-in to {service} is damaged or gone, so I cannot read it: run {command}, or /disconnect.",
+        service=service,
+        command=command,
+    )
+    return Failure(Code.NOT_CONNECTED, sentence)
 
 
 async def attempt(name: str, work: Awaitable[object], unreadable: str) -> Failure | None:
@@ -128,7 +140,8 @@ class SyncRunner:
             unreadable = tr("{service} gave an answer that I cannot read.", service=account.label)
             self.problem = await attempt(account.label, account.sync(), unreadable)
             self._note_refusal(connection)
-            if connection is not None and connection == account.connection_id():
+            is_expected = connection is not None or await account.was_connected()
+            if is_expected and connection == account.connection_id():
                 await outages.observe(self._db, account.outage_name, self.problem, account.label)
 
     def _note_refusal(self, connection: str | None) -> None:

@@ -16,7 +16,9 @@ from tools.core.outbox.message import Span, Style, Text, code, join, plain, unma
 from tools.core.storage.db import Reader, Tx
 
 _TAIL = r"""[^\s<>"]"""
-_HOST = r"(?:[\w-]{1,63}\.){1,20}(?:[^\W\d_]{2}[\w-]*)|(?:\d{1,3}\.){3}\d{1,3}"
+# Chat apps take nearly anything outside ASCII for a letter of a host, emoji too, but no punctuation.
+_LETTER = r"[\w\-\xc0-\u1fff\u200c\u200d\u2070-\u2fff\u3040-\ufe0f\U00010000-\U000e0fff]"
+_HOST = rf"(?:{_LETTER}{{1,63}}\.){{1,20}}(?:[^\W\d_]{{2}}[\w-]*)|(?:\d{{1,3}}\.){{3}}\d{{1,3}}"
 _ADDRESS = re.compile(
     rf"(?<![a-z])(?:[a-z]{{2,12}}://|tg:){_TAIL}+|(?P<bare>{_HOST})(?::\d+)?(?:[/?#]{_TAIL}*)?", re.IGNORECASE
 )

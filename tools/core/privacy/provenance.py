@@ -3,7 +3,7 @@
 A holder is anything that keeps such text, like a conversation. An item is the id of what it drew on.
 """
 
-import json
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -13,6 +13,9 @@ from tools.core.storage.db import Reader, Tx
 
 # A summary can pass words on from one conversation to the next, but hardly for longer than this.
 PASSED_ON = timedelta(days=7)
+
+# The job that falls due when the owner has had something erased, of which no backup of ours should keep a copy.
+ERASED = "erased"
 
 
 class EraseConversations(Action):
@@ -35,10 +38,8 @@ async def of(db: Reader, holder: str) -> list[str]:
     return [item for (item,) in await db.all("SELECT item FROM sources WHERE holder = ?", holder)]
 
 
-async def holders_among(db: Reader, holders: Collection[str]) -> list[str]:
-    """Those that have drawn on anything at all."""
-    sql = "SELECT DISTINCT holder FROM sources WHERE holder IN (SELECT value FROM json_each(?))"
-    return [holder for (holder,) in await db.all(sql, json.dumps(list(holders)))]
+async def holders_of(db: Reader, item: str) -> list[str]:
+    return [holder for (holder,) in await db.all("SELECT holder FROM sources WHERE item = ?", item)]
 
 
 async def prune(tx: Tx, before: datetime) -> None:
@@ -50,6 +51,8 @@ class Withheld:
     """The items that no model may learn of any more. The feature that owns them says which they are."""
 
     among: Callable[[Reader, Collection[str]], Awaitable[set[str]]]
+    # Those of them that may hold the secret itself. A harmless mail is also withheld if a secret follows it.
+    secret_among: Callable[[Reader, Collection[str]], Awaitable[set[str]]]
 
     async def any_of(self, db: Reader, items: Collection[str]) -> bool:
         return bool(items and await self.among(db, items))
@@ -57,3 +60,12 @@ class Withheld:
     async def taints(self, db: Reader, holder: str) -> bool:
         """Whether the holder has drawn on any of them."""
         return await self.any_of(db, await of(db, holder))
+
+    async def holders_of_secrets(self, db: Reader) -> dict[str, list[str]]:
+        """Every holder that has drawn on a secret itself, with those items."""
+        secret = await self.secret_among(db, [item for (item,) in await db.all("SELECT DISTINCT item FROM sources")])
+        found = defaultdict(list)
+        for item in secret:
+            for holder in await holders_of(db, item):
+                found[holder].append(item)
+        return found

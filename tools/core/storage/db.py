@@ -12,6 +12,7 @@ from typing import Any
 import aiosqlite
 
 from tools.core.errors import StartError
+from tools.core.storage.faults import FaultLog, StorageFault, StorageUnusable, is_emptied, unusable
 from tools.core.storage.migrations import migrate
 from tools.core.time.clock import Clock
 
@@ -32,11 +33,13 @@ def _bind(values: Sequence[object]) -> list[object]:
 
 
 class Reader:
-    def __init__(self, connection: aiosqlite.Connection) -> None:
+    def __init__(self, connection: aiosqlite.Connection, faults: FaultLog) -> None:
         self._connection = connection
+        self._faults = faults
 
     async def all(self, sql: str, *values: object) -> list[Row]:
-        return list(await self._connection.execute_fetchall(sql, _bind(values)))
+        with self._faults.watching():
+            return list(await self._connection.execute_fetchall(sql, _bind(values)))
 
     async def one(self, sql: str, *values: object) -> Row | None:
         rows = await self.all(sql, *values)
@@ -50,8 +53,8 @@ class Reader:
 class Tx(Reader):
     """An open transaction. Functions take one and never commit, and no network call runs inside it."""
 
-    def __init__(self, connection: aiosqlite.Connection, now: datetime) -> None:
-        super().__init__(connection)
+    def __init__(self, connection: aiosqlite.Connection, faults: FaultLog, now: datetime) -> None:
+        super().__init__(connection, faults)
         self.now = now
         self.signals: set[str] = set()
 
@@ -59,7 +62,8 @@ class Tx(Reader):
         await self.all(sql, *values)
 
     async def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        await self._connection.executemany(sql, [_bind(row) for row in rows])
+        with self._faults.watching():
+            await self._connection.executemany(sql, [_bind(row) for row in rows])
 
     def wake(self, signal: str) -> None:
         """Wake the worker that waits on `signal` when this transaction ends."""
@@ -72,7 +76,8 @@ class Database:
         self._lock = asyncio.Lock()
         self._writers = 0
         self._signals: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
-        self.read = Reader(reader)
+        self.faults = FaultLog()
+        self.read = Reader(reader, self.faults)
         self.clock = clock
 
     def signal(self, name: str) -> asyncio.Event:
@@ -99,11 +104,12 @@ class Database:
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Tx]:
         async with self._turn():
-            tx = Tx(self._writer, self.clock.now())
+            tx = Tx(self._writer, self.faults, self.clock.now())
             try:
                 await tx.run("BEGIN IMMEDIATE")
                 yield tx
-                await self._writer.commit()
+                with self.faults.watching():
+                    await self._writer.commit()
             except BaseException:
                 await self._writer.rollback()
                 raise
@@ -117,6 +123,8 @@ class Database:
 async def open_database(path: Path, clock: Clock) -> AsyncIterator[Database]:
     if sqlite3.sqlite_version_info < (3, 35):
         raise StartError(f"This Python has SQLite {sqlite3.sqlite_version}, and 3.35 or newer is needed.")
+    if is_emptied(path):
+        raise StorageUnusable(StorageFault.DAMAGED, "its file is empty")
     path.touch(mode=0o600)  # SQLite gives its WAL files the mode of this one.
     path.chmod(0o600)
     async with AsyncExitStack() as stack:
@@ -127,7 +135,7 @@ async def open_database(path: Path, clock: Clock) -> AsyncIterator[Database]:
             )
             await migrate(writer, path)
         except sqlite3.DatabaseError as error:
-            raise StartError(f"The database in WORKSPACE_DIR cannot be used: {error}.") from None
+            raise unusable(error) from None
         read_only = f"{path.resolve().as_uri()}?mode=ro"
         reader = await stack.enter_async_context(aiosqlite.connect(read_only, uri=True, isolation_level=None))
         writer.row_factory = reader.row_factory = sqlite3.Row

@@ -26,6 +26,7 @@ MIGRATIONS = (
     "014_conversations.sql",
     "015_codes.sql",
     "016_accounts.sql",
+    "017_silence.sql",
 )
 TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
 

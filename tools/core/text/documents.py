@@ -83,7 +83,7 @@ def pages_of(pdf: bytes) -> tuple[int, bool]:
 def _reading() -> Iterator[None]:
     try:
         yield
-    except Failure:
+    except (Failure, MemoryError):
         raise
     except Exception:
         # The libraries raise many kinds, and their messages quote the file.

@@ -102,6 +102,24 @@ def show_brief(moment: datetime, zone: ZoneInfo) -> str:
     return f"{show_day(local)} {local:%H:%M}"
 
 
+def show_near_day(day: date, today: date) -> str:
+    """In the fewest words that leave no doubt."""
+    named = {-1: tr("yesterday"), 0: tr("today"), 1: tr("tomorrow")}
+    days = (day - today).days
+    if days in named:
+        return named[days]
+    if 0 < days < 7:
+        return WEEKDAYS[day.weekday()]
+    if day.year != today.year and abs(days) > 90:
+        return f"{show_day(day)} {day.year}"
+    return show_day(day)
+
+
+def show_near(moment: datetime, now: datetime, zone: ZoneInfo) -> str:
+    local = moment.astimezone(zone)
+    return f"{show_near_day(local.date(), now.astimezone(zone).date())} {local:%H:%M}"
+
+
 def show_in_both(moment: datetime, zone: ZoneInfo, owner: ZoneInfo) -> str:
     """The time in `zone`, and the owner's beside it where the two differ."""
     if to_local(moment, zone) == to_local(moment, owner):

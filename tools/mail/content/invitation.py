@@ -1,6 +1,7 @@
 """The events of an attached iCalendar file, as lines that a model can read."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
 from icalendar import vDuration
@@ -12,6 +13,7 @@ from tools.core.ical.zones import Zones
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import tr
 from tools.core.time.times import DAY
+from tools.mail.letter import Invitation
 
 MAX_CHARACTERS = 1_000_000
 
@@ -39,6 +41,24 @@ def describe(source: str) -> str:
     if not blocks:
         raise invalid(tr("This calendar file has no events in it."))
     return "\n\n".join(filter(None, blocks))
+
+
+def request_in(source: bytes) -> Invitation | None:
+    """The event that the file asks its reader to answer."""
+    with suppress(Failure, ValueError, OverflowError):
+        for calendar in document.parse(source):
+            events = calendar.parts("VEVENT")
+            if calendar.text("METHOD").upper() != "REQUEST" or not events:
+                continue
+            event = events[0]
+            if start := event.first("DTSTART"):
+                return Invitation(
+                    uid=one_line(event.text("UID"), 300),
+                    title=one_line(event.text("SUMMARY"), 300),
+                    start=Zones.of(calendar).read(start).isoformat(),
+                    repeats=bool(event.named("RRULE", "RDATE")),
+                )
+    return None
 
 
 def _in_a_calendar(source: str) -> str:

@@ -1,8 +1,10 @@
 """Reading a mail from its bytes. These functions block, and fail only with `Failure`."""
 
+import re
+
 from tools.core.errors import Code, Failure
 from tools.core.text.documents import CUT, TEXT_SUFFIXES
-from tools.mail.content import charsets, flat, head, history, structured
+from tools.mail.content import bounce, charsets, flat, head, history, structured
 from tools.mail.content.html.dom import Allowance
 from tools.mail.content.html.markup import flatten
 from tools.mail.content.layout import Layout, arrange, name_of
@@ -15,6 +17,8 @@ MAX_ATTACHED_DEPTH = 5
 
 _TEXT_SUFFIXES = (*TEXT_SUFFIXES, ".ics", ".html", ".htm")
 
+_BCC = re.compile(rb"(?im)^(?:resent-)?bcc[ \t]*:.*(?:\n[ \t].*)*\n?")
+
 
 def parse(raw: bytes, authority: str | None) -> Letter:
     """`authority` is the id with which the owner's mail server signs its Authentication-Results."""
@@ -24,6 +28,11 @@ def parse(raw: bytes, authority: str | None) -> Letter:
         layout = arrange(root)
         files = tuple(Attachment(name_of(part), part.media_type, len(part.content)) for part in layout.attachments())
         top = head.read(root.headers, authority, files)
+        found = {
+            "bounce": bounce.read(root.headers, top.sender, layout),
+            "invitation": structured.invitation_in(layout),
+        }
+        top = top.model_copy(update=found)
         text, quoted = history.split(reader.read(layout, 0), top.subject)
         return Letter(top, text, quoted, "\n\n".join(filter(None, reader.unseen)), structured.is_in(layout))
 
@@ -44,6 +53,14 @@ def file_at(raw: bytes, index: int) -> File:
         codec = charsets.codec(part.parameter("charset"))
         charset = "" if codec == "utf-8-sig" else f"; charset={codec}"
         return File(name_of(part), part.media_type + charset, part.content)
+
+
+def without_bcc(raw: bytes) -> bytes:
+    """For a copy that is forwarded whole. The owner's own copy of a sent mail names who got it in secret."""
+    raw = raw.lstrip(b"\r\n")
+    blank_line = re.search(rb"\n\r?\n", raw)
+    cut = blank_line.start() + 1 if blank_line else len(raw)
+    return _BCC.sub(b"", raw[:cut]) + raw[cut:]
 
 
 class _Reader:

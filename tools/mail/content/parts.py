@@ -41,7 +41,7 @@ def reading(sentence: str = "This mail is broken and cannot be read.") -> Iterat
     """The boundary of every reading of a stranger's bytes. Other errors may quote the mail, so none gets past."""
     try:
         yield
-    except Failure:
+    except (Failure, MemoryError):
         raise
     except Exception:
         raise invalid(sentence) from None

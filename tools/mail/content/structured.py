@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from tools.mail.content.html import dom
 from tools.mail.content.layout import Layout, arrange, name_of
 from tools.mail.content.parts import Parser, Part, reading
+from tools.mail.letter import Invitation
 
 MOST_PARTS = 10
 LARGEST_FILE = 1_000_000
@@ -30,6 +31,16 @@ def _pages(layout: Layout) -> list[str]:
 
 def is_in(layout: Layout) -> bool:
     return bool(_calendars(layout) or _pages(layout))
+
+
+def invitation_in(layout: Layout) -> Invitation | None:
+    for part in _calendars(layout)[:1]:
+        if len(part.content) <= LARGEST_FILE:
+            # Imported here, since the iCalendar library is slow to load.
+            from tools.mail.content import invitation
+
+            return invitation.request_in(part.text.encode())
+    return None
 
 
 def read(raw: bytes) -> Structured:

@@ -1,13 +1,16 @@
 """The slow work on the mirror: loading the window, indexing whom the owner has written to, and pruning."""
 
-import asyncio
-from contextlib import suppress
+import re
 from datetime import datetime, timedelta
+from functools import partial
 
+from tools.core.actions import proposals
 from tools.core.errors import Code, Failure
 from tools.core.jobs.scheduler import Job, JobKind
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Message
+from tools.core.reader.process import Reading
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database, Tx, instant
 from tools.core.text.i18n import ntr, tr
 from tools.core.time.times import DAY
@@ -17,6 +20,7 @@ from tools.mail.content import mime
 from tools.mail.letter import Head
 from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.provider import Fetched
+from tools.mail.triage import doubts, unanswered
 
 JOB = "mail.backfill"
 PEOPLE_JOB = "mail.people"
@@ -29,7 +33,9 @@ BETWEEN_REPORTS = timedelta(seconds=15)
 BETWEEN_RETRIES = timedelta(minutes=10)
 
 
-# The chat message that shows the progress, while there is any.
+_MAIL_ID = re.compile(r"\bm_[0-9a-f]{14}\b")
+
+
 async def begin(tx: Tx, account: MailAccount, total: int) -> None:
     report = await outbox.send(tx, _loading(await account.address(tx), 0, total))
     await account.note(tx, report=report, people_cursor=None)
@@ -57,7 +63,8 @@ def _ready(address: str, loaded: int) -> Message:
 
 
 class Backfill:
-    def __init__(self, db: Database, account: MailAccount, fetcher: Fetcher) -> None:
+    def __init__(self, db: Database, account: MailAccount, fetcher: Fetcher, reader: SafeReader) -> None:
+        self._reader = reader
         self._db = db
         self._account = account
         self._mailbox = account.mailbox
@@ -72,8 +79,14 @@ class Backfill:
         ]
 
     async def start(self, tx: Tx) -> None:
+        await self._hold_what_is_needed(tx)
         await self._account.schedule(tx, JOB)
         await self._account.schedule(tx, PRUNE_JOB, tx.now + timedelta(hours=1))
+
+    async def _hold_what_is_needed(self, tx: Tx) -> None:
+        """An open item and the mail behind a card must not lapse with the window."""
+        on_cards = _MAIL_ID.findall(" ".join(await proposals.open_changes(tx)))
+        await self._places.hold(tx, [*await unanswered.keep_open_ones(tx), *on_cards])
 
     async def _load(self, job: Job) -> None:
         try:
@@ -117,6 +130,8 @@ class Backfill:
                 return
             await outbox.edit(tx, report, _ready(address, loaded))
             await self._account.note(tx, report=None)
+            await doubts.judge_strangers_again(tx)
+            await self._hold_what_is_needed(tx)
             await self._account.schedule(tx, PEOPLE_JOB)
 
     async def _index_people(self, job: Job) -> None:
@@ -131,27 +146,27 @@ class Backfill:
             await self._wait_for_quota(job, failure)
             return
         # What is in the window has been through ingest, which knows whether it is sealed.
-        heads = await asyncio.to_thread(_heads, [each for each in page if each.received_at < now - store.WINDOW])
+        heads = await self._heads([each for each in page if each.received_at < now - store.WINDOW])
         async with self._db.write() as tx:
             if connection == self._mailbox.connection_id():
-                await people.learn(tx, heads)
+                await people.learn(tx, [(person, at) for head, at in heads for person in people.recipients(head)])
                 await self._account.note(tx, people_cursor=cursor)
                 if cursor:
                     await self._account.schedule(tx, PEOPLE_JOB, tx.now + BETWEEN_PAGES)
+                else:
+                    await doubts.judge_strangers_again(tx)
+
+    async def _heads(self, page: list[Fetched]) -> list[tuple[Head, datetime]]:
+        readings = [Reading(partial(mime.parse_head, each.raw, None), each.raw) for each in page]
+        heads = await self._reader.read_each(readings, bulk=True)
+        return [(head, each.received_at) for head, each in zip(heads, page, strict=True) if isinstance(head, Head)]
 
     async def _prune(self, job: Job) -> None:
         async with self._db.write() as tx:
+            await self._hold_what_is_needed(tx)
             await self._places.drop_old(tx)
             # Not while refs are being fetched anew, when mail that is still there has no place.
             if not await self._places.is_loading(tx):
                 await store.erase_placeless(tx, tx.now - store.WINDOW)
             await self._account.schedule(tx, JOB)
             await self._account.schedule(tx, PRUNE_JOB, tx.now + DAY)
-
-
-def _heads(page: list[Fetched]) -> list[tuple[Head, datetime]]:
-    heads = []
-    for each in page:
-        with suppress(Failure):
-            heads.append((mime.parse_head(each.raw, None), each.received_at))
-    return heads

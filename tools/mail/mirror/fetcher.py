@@ -1,28 +1,40 @@
 """Fetching messages and putting them through ingest, a batch at a time."""
 
-import asyncio
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from tools.core.errors import Code, Failure
 from tools.core.jobs import scheduler
 from tools.core.jobs.worker import Foreground
+from tools.core.reader.process import Reading
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database, Tx
 from tools.core.time.zones import OwnerZone
 from tools.mail import notices, people, store, uploads
 from tools.mail.accounts import MailAccount
+from tools.mail.content import mime
+from tools.mail.letter import Head
 from tools.mail.mirror import ingest, places
-from tools.mail.mirror.ingest import Prepared
+from tools.mail.mirror.ingest import Ingest, Prepared
 from tools.mail.provider import MIRRORED, Fetched, Folder
 from tools.mail.store import Mail, Verdict
-from tools.mail.triage import model_check, senders
+from tools.mail.triage import doubts, invitations, model_check, senders
 
 BATCH = 50
 
 
 class Fetcher:
     def __init__(
-        self, db: Database, account: MailAccount, zone: OwnerZone, foreground: Foreground, *, rules_suffice: bool
+        self,
+        db: Database,
+        account: MailAccount,
+        zone: OwnerZone,
+        foreground: Foreground,
+        reader: SafeReader,
+        *,
+        rules_suffice: bool,
     ) -> None:
+        self._reader = reader
         self._db = db
         self._account = account
         self._mailbox = account.mailbox
@@ -89,9 +101,7 @@ class Fetcher:
 
     async def put_if_new(self, fetched: Fetched, address: str) -> None:
         """For bytes that no provider handed us, so that their Authentication-Results prove nothing."""
-        zone = await self._zone.get(self._db.read)
-        suffice = self._rules_suffice
-        mail = await asyncio.to_thread(ingest.prepare, fetched, address, None, zone, rules_suffice=suffice)
+        [mail] = await self._read([fetched], address, None)
         async with self._db.write() as tx:
             # +folder: go by the id.
             if not await tx.one("SELECT 1 FROM mail WHERE id = ? AND +folder IS NOT NULL", mail.id):
@@ -99,22 +109,28 @@ class Fetcher:
 
     async def prepare(self, fetched: list[Fetched], address: str, *, background: bool = False) -> list[Prepared]:
         """Oldest first, in which order the index takes them fastest."""
-        zone = await self._zone.get(self._db.read)
-        authority = self._mailbox.authority
         ordered = sorted(fetched, key=lambda each: each.received_at)
-        prepared = list[Prepared]()
+        return await self._read(ordered, address, self._mailbox.authority, bulk=background)
 
-        def prepare_some() -> None:
-            for each in ordered[len(prepared) :]:
-                prepared.append(ingest.prepare(each, address, authority, zone, rules_suffice=self._rules_suffice))
-                if background and (self._foreground.is_busy or self._db.is_busy):
-                    return
-
-        while len(prepared) < len(ordered):
-            await asyncio.to_thread(prepare_some)
-            if background:
-                await self._foreground.give_way()
+    async def _read(
+        self, fetched: list[Fetched], address: str, authority: str | None, *, bulk: bool = False
+    ) -> list[Prepared]:
+        steps = Ingest(address, authority, await self._zone.get(self._db.read), self._rules_suffice)
+        readings = [Reading(partial(steps.prepare, each), each.raw) for each in fetched]
+        prepared = []
+        for each, answer in zip(fetched, await self._reader.read_each(readings, bulk=bulk), strict=True):
+            if isinstance(answer, Failure):
+                answer = steps.unreadable(each, await self._head_of(each, authority), answer.message)
+            prepared.append(answer)
         return prepared
+
+    async def _head_of(self, unreadable: Fetched, authority: str | None) -> Head:
+        """So that it can still be named."""
+        raw = unreadable.raw
+        [head] = await self._reader.read_each([Reading(partial(mime.parse_head, raw, authority), raw)])
+        if isinstance(head, Failure):
+            return Head()
+        return head
 
     async def raw(self, mail: Mail) -> bytes:
         """Its bytes, from the provider: they are not stored, unless they came through the chat."""
@@ -133,12 +149,15 @@ class Fetcher:
         mails = list(kept.values())
         await self._places.drop(tx, list(_stand_ins(mails)))
         await places.sum_up(tx, kept)
+        await doubts.judge(tx, [doubts.Arrival(key, mail.letter.head, mail.own) for key, mail in kept.items()])
         await _learn_people(tx, mails)
         await senders.rank(tx, kept)
         urgent = [key for key, mail in kept.items() if mail.verdict == Verdict.OPEN and mail.judgement.urgent]
         await notices.push(tx, list(kept), urgent, await self._zone.get(tx))
         if kept:
             await store.note_readable(tx)
+        if any(mail.letter.head.invitation for mail in mails):
+            await scheduler.put(tx, invitations.ARRIVED, "", tx.now)
         unchecked = [mail for mail in mails if mail.verdict == Verdict.UNCHECKED]
         if any(model_check.is_due(mail.fetched.received_at, tx.now) for mail in unchecked):
             await scheduler.put(tx, model_check.JOB, "", tx.now)
@@ -155,4 +174,6 @@ def _stand_ins(mails: Sequence[Prepared]) -> Iterator[str]:
 async def _learn_people(tx: Tx, mails: Sequence[Prepared]) -> None:
     await people.learn_lists(tx, [mail.letter.head for mail in mails if mail.place.folder in MIRRORED])
     sent = [mail for mail in mails if mail.own and mail.verdict != Verdict.SEALED]
-    await people.learn(tx, [(mail.letter.head, mail.fetched.received_at) for mail in sent])
+    await people.learn(
+        tx, [(each, mail.fetched.received_at) for mail in sent for each in people.recipients(mail.letter.head)]
+    )

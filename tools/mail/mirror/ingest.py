@@ -2,19 +2,20 @@
 
 import hashlib
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
-from tools.core.errors import Failure
+from tools.core.errors import invalid
 from tools.core.storage.db import Tx
 from tools.core.text import fts
+from tools.core.text.i18n import tr
 from tools.mail import store
 from tools.mail.content import mime
 from tools.mail.letter import Authentication, Head, Letter
 from tools.mail.provider import LARGEST_MAIL, Fetched, Folder, Place
 from tools.mail.store import Verdict
 from tools.mail.triage import rules, sealing
+from tools.mail.triage.invitations import InvitationState
 from tools.mail.triage.rules import Judgement, MailKind
 
 INDEXED = 200_000
@@ -45,43 +46,53 @@ def id_of(account: str, identity: bytes) -> str:
     return f"m_{hashlib.sha256(account.encode() + identity).hexdigest()[:14]}"
 
 
-def prepare(fetched: Fetched, account: str, authority: str | None, zone: ZoneInfo, *, rules_suffice: bool) -> Prepared:
-    own = fetched.place.folder == Folder.SENT
-    letter, unreadable = _read(fetched, authority)
-    if unreadable:
-        verdict = Verdict.SKIPPED
-        judgement = Judgement(MailKind.FYI, unreadable)
-    else:
-        passed = Verdict.OPEN if rules_suffice else Verdict.UNCHECKED
-        verdict = Verdict.SEALED if sealing.should_seal(letter) else passed
-        judgement = rules.by_rules(letter, own=own, owner=account, day=fetched.received_at.astimezone(zone).date())
-    head = letter.head
-    # By its bytes and not its Message-ID, which anyone can copy from a mail that has passed.
-    identity = head.marker.encode() if own and head.marker else fetched.raw
-    body = "\n".join([*(each.name for each in head.attachments), letter.text, letter.history])[:INDEXED]
-    columns = head.subject, str(head.sender), " ".join(map(str, (*head.to, *head.cc))), _PATHS.sub(r"\1", body)
-    return Prepared(
-        id=id_of(account, identity),
-        account=account,
-        place=fetched.place,
-        fetched=Fetched(fetched.place, fetched.received_at, b"", thread=fetched.thread),
-        letter=Letter(head, letter.text, letter.history, structured=letter.structured),
-        verdict=verdict,
-        judgement=judgement,
-        index=tuple(map(fts.indexed, columns)),
-    )
+@dataclass(frozen=True)
+class Ingest:
+    """What is the same for all mail of one mailbox."""
 
+    # The mailbox's address.
+    account: str
+    # The id with which its server signs Authentication-Results. None for bytes that no provider handed over.
+    authority: str | None
+    zone: ZoneInfo
+    # No model checks mail.
+    rules_suffice: bool
 
-def _read(fetched: Fetched, authority: str | None) -> tuple[Letter, str | None]:
-    why = f"It is over {LARGEST_MAIL // 10**6} MB, too large for me to read."
-    if not fetched.oversized:
-        try:
-            return mime.parse(fetched.raw, authority), None
-        except Failure as failure:
-            why = failure.message
-    with suppress(Failure):
-        return Letter(mime.parse_head(fetched.raw, authority)), why
-    return Letter(Head()), why
+    def prepare(self, fetched: Fetched) -> Prepared:
+        """For the reader process. It raises a `Failure` if the mail cannot be read."""
+        if fetched.oversized:
+            raise invalid(tr("It is over {size} MB, too large for me to read.", size=LARGEST_MAIL // 10**6))
+        letter = mime.parse(fetched.raw, self.authority)
+        verdict = Verdict.UNCHECKED
+        if sealing.should_seal(letter):
+            verdict = Verdict.SEALED
+        elif self.rules_suffice:
+            verdict = Verdict.OPEN
+        own = fetched.place.folder == Folder.SENT
+        day = fetched.received_at.astimezone(self.zone).date()
+        return self._prepared(fetched, letter, verdict, rules.by_rules(letter, own=own, owner=self.account, day=day))
+
+    def unreadable(self, fetched: Fetched, head: Head, why: str) -> Prepared:
+        return self._prepared(fetched, Letter(head), Verdict.SKIPPED, Judgement(MailKind.FYI, why))
+
+    def _prepared(self, fetched: Fetched, letter: Letter, verdict: Verdict, judgement: Judgement) -> Prepared:
+        head = letter.head
+        # By its bytes and not its Message-ID, which anyone can copy from a mail that has passed.
+        identity = fetched.raw
+        if fetched.place.folder == Folder.SENT and head.marker:
+            identity = head.marker.encode()
+        body = "\n".join([*(each.name for each in head.attachments), letter.text, letter.history])[:INDEXED]
+        columns = head.subject, str(head.sender), " ".join(map(str, (*head.to, *head.cc))), _PATHS.sub(r"\1", body)
+        return Prepared(
+            id=id_of(self.account, identity),
+            account=self.account,
+            place=fetched.place,
+            fetched=Fetched(fetched.place, fetched.received_at, b"", thread=fetched.thread),
+            letter=Letter(head, letter.text, letter.history, structured=letter.structured),
+            verdict=verdict,
+            judgement=judgement,
+            index=tuple(map(fts.indexed, columns)),
+        )
 
 
 async def keep(tx: Tx, mail: Prepared, *, quietly: bool) -> int:
@@ -135,7 +146,12 @@ async def _insert(tx: Tx, mail: Prepared, quietly: bool) -> int:
         "deadline": judgement.deadline,
         "structured": mail.letter.structured,
         "considered": quietly,
-        "may_notify": not (quietly or head.bulk or mail.own),
+        "may_notify": not (quietly or mail.own),
+        "aside": judgement.aside,
+        # Until the daily pruning has seen that it is closed. What a search finds of old mail is never open.
+        "kept": tx.now - received_at <= store.WINDOW,
+        "bounce": head.bounce is not None and not mail.own,
+        "invitation": InvitationState.OPEN if head.invitation and not mail.own else None,
     }
     first = store.key_at(received_at)
     free = "(SELECT coalesce(max(key) + 1, ?) FROM mail WHERE key >= ? AND key < ?)"

@@ -90,6 +90,12 @@ class Places:
     async def drop_spam(self, tx: Tx, kept: Sequence[str]) -> None:
         await self._drop_where(tx, f"folder = 'spam' AND ref NOT {_LISTED}", json.dumps(list(kept)))
 
+    async def hold(self, tx: Tx, mail_ids: Collection[str]) -> None:
+        """Keep these for another week whatever their age, as if a search had found them."""
+        theirs = f"mail IN (SELECT key FROM mail WHERE id {_LISTED})"
+        sql = f"UPDATE mail_places SET found_at = ? WHERE account = ? AND {theirs} AND {_AT_PROVIDER}"
+        await tx.run(sql, tx.now, self._account, json.dumps(list(mail_ids)))
+
     async def drop_old(self, tx: Tx) -> None:
         """Let go of what has left the window. What a search found, or came as a file, stays for a while."""
         horizon = key_at(tx.now - WINDOW - _SLACK)

@@ -9,7 +9,7 @@ from tools.core.errors import Code, Failure
 from tools.core.jobs.background import Tasks
 from tools.core.jobs.backoff import backoff
 from tools.core.jobs.scheduler import JobKind
-from tools.core.jobs.sync_runner import WAIT_WHEN_REFUSED, SyncRunner, needs_new_login
+from tools.core.jobs.sync_runner import WAIT_WHEN_REFUSED, SyncRunner, needs_new_login, sign_in_lost
 from tools.core.storage.db import Database, Tx
 from tools.core.text.i18n import tr
 from tools.mail import people, store
@@ -57,6 +57,14 @@ class MailSync:
     def connection_id(self) -> str | None:
         return self._mailbox.connection_id()
 
+    async def was_connected(self) -> bool:
+        return bool(await self._account.address(self._db.read))
+
+    async def _no_connection(self) -> Failure:
+        if await self.was_connected():
+            return sign_in_lost(self.label, "/connect_mail")
+        return not_connected()
+
     async def on_connection_change(self, tx: Tx) -> None:
         if self.connection_id() is None:
             await self._switch_to(tx, "")
@@ -83,7 +91,7 @@ class MailSync:
     async def refresh(self) -> Failure | None:
         """Bring the mirror up to date as time allows, and return why it is not. With no mirror, that is raised."""
         if self.connection_id() is None:
-            raise not_connected()
+            raise await self._no_connection()
         problem = await self._runner.refresh(PATIENCE)
         if problem and not await self._account.address(self._db.read):
             raise problem
@@ -96,6 +104,8 @@ class MailSync:
             await self._follow(connection)
             while await self._fetcher.load(eager=True):
                 pass
+        elif await self.was_connected():
+            raise await self._no_connection()
 
     async def _learn_address(self, connection: str) -> None:
         state = await self._account.state(self._db.read)

@@ -1,10 +1,11 @@
 """/inbox, /codes and /spam: the owner reads everything, with no model."""
 
-import asyncio
+from functools import partial
 from typing import Any
 
 from tools.core.feature import Command, OnTap, Request
 from tools.core.outbox.message import Action, Message, lines
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database
 from tools.core.text.clean import clip
 from tools.core.text.i18n import tr
@@ -37,7 +38,10 @@ class SpamPage(Action):
 
 
 class MailCommands:
-    def __init__(self, db: Database, account: MailAccount, sync: MailSync, fetcher: Fetcher, finder: Finder) -> None:
+    def __init__(
+        self, db: Database, account: MailAccount, sync: MailSync, fetcher: Fetcher, finder: Finder, reader: SafeReader
+    ) -> None:
+        self._reader = reader
         self._db = db
         self._account = account
         self._sync = sync
@@ -97,7 +101,9 @@ class MailCommands:
             if problem:
                 raise problem
             return await request.reply("No sealed mail came in the last week. Look in /inbox or /spam too.")
-        shown = [await asyncio.to_thread(views.sealed, n, mail, request.zone) for n, mail in enumerate(mails, 1)]
+        shown = []
+        for number, mail in enumerate(mails, 1):
+            shown.append(await self._reader.read(partial(views.sealed, number, mail, request.zone), mail.id.encode()))
         stale = f"⚠️ Newer mail may be missing. {problem.message}" if problem else None
         text = lines(
             *shown, stale, f"No model sees this. I delete it in {viewer.SHOWN_MINUTES} minutes.", between="\n\n"

@@ -1,13 +1,14 @@
 """A mail that the owner sends as an `.eml` file. It is ingested and sealed like any other, and kept for a week."""
 
-import asyncio
 import hashlib
 import json
+from functools import partial
 
 from tools.core.caller import Caller, Origin
 from tools.core.errors import Code, Failure
 from tools.core.feature import FileReader, FileText
 from tools.core.outbox.message import File
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database
 from tools.core.time.zones import OwnerZone
 from tools.core.tool import Context
@@ -28,7 +29,10 @@ _HIDDEN = {
 
 
 class EmlImport:
-    def __init__(self, db: Database, account: MailAccount, fetcher: Fetcher, read: MailRead, zone: OwnerZone) -> None:
+    def __init__(
+        self, db: Database, account: MailAccount, fetcher: Fetcher, read: MailRead, zone: OwnerZone, reader: SafeReader
+    ) -> None:
+        self._reader = reader
         self._db = db
         self._account = account
         self._fetcher = fetcher
@@ -39,7 +43,7 @@ class EmlImport:
     async def _on_file(self, file: File) -> FileText:
         db = self._db
         now = self._db.clock.now()
-        await asyncio.to_thread(mime.parse_head, file.content, None)
+        await self._reader.read(partial(mime.parse_head, file.content, None), file.content)
         address = await self._account.address(db.read)
         mail_id = ingest.id_of(address, file.content)
         async with db.write() as tx:

@@ -28,21 +28,33 @@ def item(mail: Mail, zone: ZoneInfo) -> Json:
         "attachments": files,
         "unread": mail.unread,
         "sent_by_owner": mail.own,
-        "sender_check": None if mail.own or head.authentication == Authentication.PASS else head.authentication,
+        "sender_check": _sender_check(mail),
     }
     return {
         "id": mail.id,
         "thread_id": mail.thread,
-        "from": outside(clip(str(head.sender), 200)),
+        "from": outside(head.sender.label),
         "subject": outside(clip(head.subject, 300)),
         "date": iso(mail.received_at, zone),
         "kind": mail.kind,
     } | {name: value for name, value in optional.items() if value}
 
 
+def _sender_check(mail: Mail) -> str | None:
+    if mail.own:
+        return None
+    if mail.suspicion and mail.head.authentication != Authentication.FAIL:
+        return mail.suspicion.doubt
+    if mail.head.authentication == Authentication.PASS:
+        return None
+    return mail.head.authentication
+
+
 def recipients(mail: Mail) -> Json:
     listed = {"to": mail.head.to, "cc": mail.head.cc}
-    return {name: outside(clip(", ".join(map(str, people)), 600)) for name, people in listed.items() if people}
+    return {
+        name: outside(clip(", ".join(each.label for each in people), 600)) for name, people in listed.items() if people
+    }
 
 
 def snippet(mail: Mail, query: str) -> str:

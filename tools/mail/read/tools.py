@@ -1,7 +1,7 @@
 """The tools that read mail. Each gets its mail through `Audience.MODEL`, and from nowhere else."""
 
-import asyncio
 import re
+from functools import partial
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -9,13 +9,13 @@ from pydantic import ConfigDict, Field
 
 from tools.core import cursors
 from tools.core.errors import Code, Failure, bad_call
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database
 from tools.core.text import fts
-from tools.core.text.clean import outside
+from tools.core.text.clean import outside, retold
 from tools.core.time.times import parse_bound
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
 from tools.mail import people, store
-from tools.mail.content import documents
 from tools.mail.content.flat import shorten_links
 from tools.mail.mirror.sync import MailSync
 from tools.mail.provider import Folder
@@ -96,7 +96,7 @@ class MailSearch(ReadTool[SearchArguments]):
             if mail.own and context.caller.rights.sees_recipients:
                 item |= items.recipients(mail)
             if mail.kind in (MailKind.NEEDS_REPLY, MailKind.IMPORTANT):
-                item["reason"] = outside(mail.reason)
+                item["reason"] = retold(mail.reason)
             item["snippet"] = items.snippet(mail, arguments.query)
             listed.append(item)
         partial = {"status": "partial", "warnings": found.warnings} if found.warnings else {}
@@ -112,10 +112,11 @@ class MailRead(ReadTool[ReadArguments]):
     arguments = ReadArguments
     scope = "mail:read"
 
-    def __init__(self, db: Database, finder: Finder, viewer: MailViewer) -> None:
+    def __init__(self, db: Database, finder: Finder, viewer: MailViewer, reader: SafeReader) -> None:
         self._db = db
         self._finder = finder
         self._viewer = viewer
+        self._reader = reader
 
     async def read(self, arguments: ReadArguments, context: Context) -> Result:
         mail = await self._finder.readable(arguments.id, context.caller)
@@ -172,8 +173,9 @@ class MailRead(ReadTool[ReadArguments]):
     async def _attached(self, mail: Mail, named: str) -> str:
         if named.lower() == QUOTED and mail.letter.history:
             return mail.letter.history
-        text = await asyncio.to_thread(documents.text_of, await self._viewer.file(mail, _index(mail, named)))
-        if await asyncio.to_thread(sealing.text_should_seal, text):
+        file = await self._viewer.file(mail, _index(mail, named))
+        text, holds_secret = await self._reader.read(partial(sealing.checked_text, file), file.content)
+        if holds_secret:
             async with self._db.write() as tx:
                 await store.seal(tx, mail.id)
         await store.load(self._db.read, Audience.MODEL, mail.id)

@@ -1,7 +1,7 @@
 """What the buttons under a mail do: showing it or its files, sealing it, and ruling on its sender."""
 
-import asyncio
 from datetime import timedelta
+from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -10,10 +10,11 @@ from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import Job, JobKind
 from tools.core.outbox import outbox
 from tools.core.outbox.message import File, Message
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Tx
 from tools.core.text.i18n import deferred, tr
-from tools.mail import store
+from tools.mail import people, store
 from tools.mail.content import mime
 from tools.mail.content.html.original import original
 from tools.mail.mirror.fetcher import Fetcher
@@ -39,7 +40,8 @@ async def send(tx: Tx, message: Message, *, vanishes: bool) -> None:
 
 
 class MailViewer:
-    def __init__(self, db: Database, mailbox: Mailbox, fetcher: Fetcher) -> None:
+    def __init__(self, db: Database, mailbox: Mailbox, fetcher: Fetcher, reader: SafeReader) -> None:
+        self._reader = reader
         self._db = db
         self._mailbox = mailbox
         self._fetcher = fetcher
@@ -50,6 +52,7 @@ class MailViewer:
             OnTap(views.GetAttachment, self._on_attachment),
             OnTap(views.SetVerdict, self._on_verdict),
             OnTap(views.SetSenderRule, self._on_rule),
+            OnTap(views.TrustSender, self._on_trust),
         ]
 
     async def show(self, tx: Tx, mail: Mail, zone: ZoneInfo, page: int = 0) -> None:
@@ -62,8 +65,9 @@ class MailViewer:
         """An attachment, or with no index the mail itself as a page."""
         raw = await self._fetcher.raw(mail)
         if index is None:
-            return File(f"mail-{mail.received_at:%Y-%m-%d}.html", "text/html", await asyncio.to_thread(original, raw))
-        return await asyncio.to_thread(mime.file_at, raw, index)
+            page = await self._reader.read(partial(original, raw), raw)
+            return File(f"mail-{mail.received_at:%Y-%m-%d}.html", "text/html", page)
+        return await self._reader.read(partial(mime.file_at, raw, index), raw)
 
     async def hand_over(self, tx: Tx, mail: Mail, file: File) -> None:
         withheld = await store.is_withheld(tx, mail.id)
@@ -109,6 +113,14 @@ class MailViewer:
             if tapped.rule == SenderRule.VIP and self._mailbox.authority is None:
                 sentences.append(tr("That needs a verified sender, so it takes effect once MAIL_AUTH_SERVER is set."))
             await outbox.send(tx, Message(" ".join(sentences), [[undo]], receipt=True, private=True))
+
+    async def _on_trust(self, request: Request, tapped: views.TrustSender) -> None:
+        async with request.write() as tx:
+            sender = (await store.load(tx, Audience.OWNER, tapped.id)).head.sender
+            await people.trust(tx, sender)
+            await audit.record(tx, "owner", "mail_sender", "trusted", tapped.id)
+            said = tr("I will not warn about {address} again.", address=sender.address)
+            await outbox.send(tx, Message(said, receipt=True, private=True))
 
     async def _vanish(self, job: Job) -> None:
         async with self._db.write() as tx:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
+from tools.core.open_items.item import AskModel
 from tools.core.outbox import links
 from tools.core.outbox.message import (
     Action,
@@ -23,24 +24,32 @@ from tools.core.outbox.message import (
     tr_rich,
 )
 from tools.core.privacy.sealing.secrets import find_codes
-from tools.core.text.clean import clip, one_line
+from tools.core.text.clean import clip, clip_start
 from tools.core.text.i18n import ntr, tr
 from tools.core.time.times import DAY, show_brief, show_date, show_time
 from tools.mail.letter import Authentication, Person
 from tools.mail.provider import Folder
 from tools.mail.store import Mail, Verdict
+from tools.mail.triage.bounces import Undelivered
 from tools.mail.triage.rules import MailKind
 from tools.mail.triage.senders import SenderRule
+from tools.people.known import Doubt, Suspicion
 
 PAGE = 3000
+
+ITEM_SOURCE = "mail"
+
 # With the targets of its links, which are sent but not shown.
 _PAGE_AS_SENT = 9000
 # A date further back than this needs its year.
 _LATELY = 90 * DAY
 MOST_FILE_BUTTONS = 30
 _MOST_CODES = 10
+
+# A summary of fewer words needs its subject.
+_FEWEST_TELLING = 4
+
 _KINDS = {MailKind.NEEDS_REPLY: "↩️ ", MailKind.IMPORTANT: "❗ "}
-_WARNINGS = {Authentication.FAIL: "⚠️ The sender failed the check, so the address may be forged."}
 
 
 class ReadMail(Action):
@@ -77,12 +86,51 @@ class NotSpam(Action):
     id: str
 
 
+class TrustSender(Action):
+    action = "mail.trust"
+    id: str
+
+
 def not_checked(number: int) -> str:
     return ntr("Not checked yet: {n} mail. See /inbox.", "Not checked yet: {n} mails. See /inbox.", number)
 
 
 def title(mail: Mail) -> str:
     return f"{_who(mail)} · {_subject(mail, 70)}"
+
+
+def sender(mail: Mail) -> str:
+    """With the whole address."""
+    return _flagged(mail, mail.head.sender.label or tr("(no sender)"))
+
+
+def name(mail: Mail) -> str:
+    """For a button."""
+    person = mail.head.to[0] if mail.own and mail.head.to else mail.head.sender
+    return _flagged(mail, clip(person.safe_name or person.address or _subject(mail, 20), 20))
+
+
+def wanted(mail: Mail) -> str:
+    """Who wants what, in one line."""
+    summary = links.defused(mail.summary) if mail.verdict == Verdict.OPEN else ""
+    if len(summary.split()) < _FEWEST_TELLING:
+        summary = " · ".join(filter(None, [_subject(mail, 70), summary]))
+    return f"{_who(mail)}: {summary}"
+
+
+def warning(mail: Mail) -> str | None:
+    if mail.suspicion is None:
+        return None
+    sentences = [mail.suspicion.sentence(mail.head.sender.address)]
+    if mail.suspicion.doubt != Doubt.FAILED_CHECK and mail.head.authentication == Authentication.FAIL:
+        sentences.append(Suspicion(Doubt.FAILED_CHECK).sentence(mail.head.sender.address))
+    return f"⚠️ {' '.join(sentences)}"
+
+
+def _flagged(mail: Mail, text: str) -> str:
+    if mail.suspicion:
+        return f"⚠️ {text}"
+    return text
 
 
 def row(number: int, mail: Mail, zone: ZoneInfo, now: datetime | None = None) -> Text:
@@ -115,7 +163,7 @@ def sealed(number: int, mail: Mail, zone: ZoneInfo) -> Text:
     text = mail.letter.text
     codes = list(dict.fromkeys(find_codes(f"{head.subject}\n\n{text}")))[:_MOST_CODES]
     return lines(
-        join(f"{number}. 🔒 ", bold(clip(str(head.sender), 100)), f" · {show_brief(mail.received_at, zone)}"),
+        join(f"{number}. 🔒 ", bold(sender(mail)), f" · {show_brief(mail.received_at, zone)}"),
         clip(head.subject, 200),
         lines(*map(code, codes), between="  ") or None,
         body(_opening(text, 600, _PAGE_AS_SENT // 3).strip()) or None,
@@ -127,11 +175,10 @@ def read_buttons(mails: Sequence[Mail]) -> list[list[Button]]:
 
 
 def notice(mail: Mail, rule: SenderRule | None, zone: ZoneInfo, *, is_vip: bool) -> Message:
-    sender = one_line(str(mail.head.sender), 120)
     if mail.head.authentication == Authentication.PASS:
-        who = join(bold(sender))
+        who = join(bold(sender(mail)))
     else:
-        who = tr_rich("<b>{sender}</b> (not verified)", sender=sender)
+        who = tr_rich("<b>{sender}</b> (not verified)", sender=sender(mail))
     rows: list[Piece | None] = [join("⭐ " if is_vip else "❗ ", who), _subject(mail, 200)]
     if mail.verdict == Verdict.OPEN:
         rows += [mail.reason, _deadline(mail)]
@@ -165,13 +212,13 @@ def opened(
 
 def _heading(mail: Mail, state: str | None, zone: ZoneInfo) -> Text:
     head = mail.head
-    rows = [tr("From: {people}", people=str(head.sender) or tr("(no sender)"))]
+    rows = [tr("From: {people}", people=sender(mail))]
     if head.to:
-        rows.append(tr("To: {people}", people=clip(", ".join(map(str, head.to)), 300)))
+        rows.append(tr("To: {people}", people=clip(", ".join(each.label for each in head.to), 300)))
     if head.cc:
-        rows.append(tr("Cc: {people}", people=clip(", ".join(map(str, head.cc)), 300)))
+        rows.append(tr("Cc: {people}", people=clip(", ".join(each.label for each in head.cc), 300)))
     rows.append(show_time(mail.received_at, zone))
-    return lines(bold(head.subject or tr("(no subject)")), *rows, _WARNINGS.get(head.authentication), state)
+    return lines(bold(head.subject or tr("(no subject)")), *rows, warning(mail), state)
 
 
 def _file_buttons(mail: Mail) -> Iterator[Button]:
@@ -191,6 +238,14 @@ def seal_button(mail_id: str, *, is_sealed: bool) -> Button:
     if is_sealed:
         return SetVerdict(id=mail_id, verdict=Verdict.OPEN).button(tr("Unseal"))
     return SetVerdict(id=mail_id, verdict=Verdict.SEALED).button(tr("Seal"))
+
+
+def send_again_button(undelivered: Undelivered) -> Button:
+    words = (
+        f"My mail {undelivered.sent.id} bounced, as {undelivered.report.id} reports."
+        " Find the right address or ask me for it, then propose the mail again with the same subject."
+    )
+    return AskModel(words=words).button(tr("Send to another address"))
 
 
 def body(text: str, *, clickable: bool = True) -> Text:
@@ -234,16 +289,18 @@ def _pages(text: str) -> list[str]:
 
 def _who(mail: Mail) -> str:
     if mail.own and mail.head.to:
-        return f"To {_short(mail.head.to[0])}"
-    return _short(mail.head.sender)
+        return tr("To {person}", person=short(mail.head.to[0]))
+    if mail.trusted and mail.head.sender.safe_name:
+        return mail.head.sender.safe_name
+    return _flagged(mail, short(mail.head.sender))
 
 
-def _short(person: Person) -> str:
+def short(person: Person) -> str:
     """The name with the address's domain, since a name alone can be anyone's."""
-    domain = person.address.rpartition("@")[2]
-    if person.name:
-        return f"{one_line(person.name, 30)} (@{links.defused(domain)})"
-    return person.address or "(no sender)"
+    if person.safe_name and person.address:
+        domain = clip_start(person.address.rpartition("@")[2], 40)
+        return f"{clip(person.safe_name, 30)} (@{links.defused(domain)})"
+    return person.label or tr("(no sender)")
 
 
 def _subject(mail: Mail, limit: int) -> str:
@@ -266,6 +323,8 @@ def _rule_buttons(mail: Mail, rule: SenderRule | None) -> list[Button]:
     cleared = SetSenderRule(sender=sender, rule=None)
     vip = SetSenderRule(sender=sender, rule=SenderRule.VIP).button(tr("VIP"))
     mute = SetSenderRule(sender=sender, rule=SenderRule.MUTE).button(tr("Mute"))
+    if mail.suspicion and mail.suspicion.doubt != Doubt.FAILED_CHECK:
+        vip = TrustSender(id=mail.id).button(tr("It is really them"), once=True)
     if rule == SenderRule.VIP:
         return [cleared.button(tr("Not VIP")), mute]
     if rule == SenderRule.MUTE:

@@ -21,7 +21,7 @@ from tools.mail.provider import Query
 from tools.mail.search import query
 from tools.mail.search.query import Position, ResultRange, SearchFilter
 from tools.mail.store import Audience, Mail
-from tools.mail.triage.model_check import CHECKABLE, UNSURE, Checker
+from tools.mail.triage.model_check import CHECKABLE, UNSURE, Checker, not_checking
 
 # How long a search waits for checks, and for the provider's own search.
 CHECKING_PATIENCE = 8.0
@@ -85,7 +85,9 @@ class Finder:
             raise problem
         mails = await store.load_all(self._db.read, audience, [key for _, key in page[:size]])
         return Found(
-            mails, _next_cursor(search, page, provider_has_more, asked), await self._warnings(problem, loading)
+            mails,
+            _next_cursor(search, page, provider_has_more, asked),
+            await self._warnings(problem, loading, audience),
         )
 
     def _range(self, wanted: SearchFilter, cursor: str | None, asked: object) -> ResultRange:
@@ -95,8 +97,11 @@ class Finder:
         horizon, tier, key = map(int, cursors.decode(cursor, asked))
         return ResultRange(wanted, instant(horizon), (tier, key))
 
-    async def _warnings(self, problem: Failure | None, loading: bool) -> list[str]:
+    async def _warnings(self, problem: Failure | None, loading: bool, audience: Audience) -> list[str]:
         warnings = []
+        # Whatever was searched for, so that it says nothing of hidden mail.
+        if audience == Audience.MODEL and self._checker.problem:
+            warnings.append(not_checking(self._checker.problem))
         if problem:
             warnings.append(tr("This may be out of date or incomplete. {reason}", reason=problem.message))
         if loading:
@@ -127,16 +132,19 @@ class Finder:
         db = self._db.read
         size = search.size
         rounds = 0
+        if search.audience == Audience.OWNER:
+            return await query.matches(db, search.audience, search.result_range, size + 1)
         while True:
+            # Asked first, or a mail whose check ends between the two queries would be in neither.
+            unsure = await query.unchecked(db, search.result_range, UNSURE, 1)
             page = await query.matches(db, search.audience, search.result_range, size + 1)
-            if search.audience == Audience.OWNER:
-                return page
-            covered = replace(search.result_range, until=page[size - 1] if len(page) >= size else None)
-            search.lacking = bool(await query.unchecked(db, covered, UNSURE, 1))
+            last = page[size - 1] if len(page) >= size else None
+            search.lacking = bool(unsure) and (last is None or _comes_before(unsure[0], last))
             patience = search.checks_until - time.monotonic()
             rounds = rounds + 1
             if not search.lacking or patience <= 0 or rounds > ROUNDS:
                 return page
+            covered = replace(search.result_range, until=last)
             await self._checker.check([key for _, key in await query.unchecked(db, covered, CHECKABLE, size)], patience)
 
     async def _with_older(self, search: _Search, query: Query, page: list[Position]) -> tuple[list[Position], bool]:
@@ -164,6 +172,11 @@ class Finder:
             raise Failure(Code.TIMEOUT, f"{self._mailbox.label} took too long to search older mail.") from None
         search.lacking |= bool(unknown) and not page
         return page, bool(unknown)
+
+
+def _comes_before(one: Position, other: Position) -> bool:
+    """By tier, and then the newer first."""
+    return (one[0], -one[1]) <= (other[0], -other[1])
 
 
 def _next_cursor(search: _Search, page: list[Position], provider_has_more: bool, asked: object) -> str | None:

@@ -70,9 +70,9 @@ def _filters(wanted: SearchFilter, audience: Audience) -> tuple[list[str], list[
             conditions.append(f"m.{column} = ?")
             values.append(value)
     if wanted.kind == MailKind.NEEDS_REPLY:
-        conditions.append("NOT " + unanswered.later(unanswered.BY_OWNER, audience))
+        conditions.append("NOT " + unanswered.later(unanswered.OWNERS_ANSWER, audience))
     elif wanted.kind == MailKind.WAITING:
-        conditions.append("NOT " + unanswered.later(unanswered.BY_OTHERS, audience))
+        conditions.append("NOT " + unanswered.later(unanswered.THEIR_ANSWER, audience))
     return conditions, values
 
 

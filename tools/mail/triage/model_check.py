@@ -5,7 +5,6 @@ import json
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime, timedelta
 from importlib.resources import files
 from typing import Literal
@@ -18,21 +17,26 @@ from tools.core.jobs import scheduler
 from tools.core.jobs.background import Tasks
 from tools.core.jobs.scheduler import Job
 from tools.core.outbox import outages
-from tools.core.small_model import BudgetShare, SmallModel
+from tools.core.small_model import BudgetShare, RequestRefused, ShareSpent, SmallModel
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import clip, one_line, outside
-from tools.core.time.times import parse_iso, show_time
+from tools.core.text.i18n import tr
+from tools.core.time.times import DAY, parse_iso, show_time
 from tools.core.time.zones import OwnerZone
 from tools.core.tool import Json
 from tools.mail import notices, store
 from tools.mail.content.flat import shorten_links
-from tools.mail.store import RECENT, Audience, Mail, Verdict
+from tools.mail.store import RECENT, Audience, Mail
 from tools.mail.triage import senders
 from tools.mail.triage.rules import Judgement, MailKind
 
 log = logging.getLogger(__name__)
 
 JOB = "mail.check"
+
+RETRY_JOB = "mail.check_again"
+BETWEEN_RETRIES = timedelta(hours=1)
+
 TRIAGE = BudgetShare("triage", 0.2)
 ON_DEMAND = BudgetShare("search", 0.1)
 AT_ONCE = 5
@@ -74,6 +78,10 @@ class _Answer(BaseModel, defer_build=True):
     event: bool = False
 
 
+def instructions() -> str:
+    return (files("tools.mail.triage") / "model_check.md").read_text(encoding="utf-8")
+
+
 def is_due(received_at: datetime, now: datetime) -> bool:
     """Older mail waits until a search matches it."""
     return now - received_at <= RECENT
@@ -86,7 +94,7 @@ class Checker:
         self._model = model
         self._zone = zone
         self._tasks = tasks
-        self._instructions = (files("tools.mail.triage") / "model_check.md").read_text(encoding="utf-8")
+        self._instructions = instructions()
         self._running: dict[int, asyncio.Task[Failure | None]] = {}
         self._slots = {share: asyncio.Semaphore(AT_ONCE) for share in (TRIAGE, ON_DEMAND)}
         self.problem: Failure | None = None
@@ -103,18 +111,32 @@ class Checker:
         if not (keys := await self.due(self._db.read, AT_ONCE)):
             self.problem = None
             return
-        self.problem = next(filter(None, await asyncio.gather(*(self._begin(key, TRIAGE) for key in keys))), None)
-        # A spent budget is no broken connection.
-        if self.problem is None or self.problem.code != Code.BLOCKED:
-            await outages.observe(self._db, "Checking new mail", self.problem)
+        failures = dict(zip(keys, await asyncio.gather(*(self._begin(key, TRIAGE) for key in keys)), strict=True))
+        if None in failures.values():
+            # The model works, so a request that it refused was refused for that mail's sake.
+            refused = [key for key, failure in failures.items() if isinstance(failure, RequestRefused)]
+            for key in refused:
+                del failures[key]
+                async with self._db.write() as tx:
+                    await _count_failure(tx, key)
+        self.problem = next(filter(None, failures.values()), None)
+        # Its spent share of our own budget is no broken connection.
+        if not isinstance(self.problem, ShareSpent):
+            await outages.observe(self._db, "Checking new mail", _as_told(self.problem), tr("Checking new mail"))
         if self.problem and self.problem.retryable:
             raise self.problem
         async with self._db.write() as tx:
             await scheduler.put(tx, JOB, "", tx.now + REST if self.problem else tx.now)
 
+    async def on_retry(self, job: Job) -> None:
+        """One more try for the last day's mail on which the model kept failing."""
+        async with self._db.write() as tx:
+            await allow_one_more_try(tx, tx.now - DAY)
+
     async def due(self, db: Reader, limit: int) -> list[int]:
-        """New mail first, and so on back through the last week."""
-        sql = f"SELECT key FROM mail AS m WHERE {CHECKABLE} AND key >= ? ORDER BY key DESC LIMIT ?"
+        """Of the last week, new mail first. No flood of strangers' mail uses up the budget ahead of known people's."""
+        recent = f"SELECT key FROM mail AS m WHERE {CHECKABLE} AND key >= ?"
+        sql = f"{recent} ORDER BY own OR {senders.TRUSTED} DESC, key DESC LIMIT ?"
         return [key for (key,) in await db.all(sql, store.key_at(self._db.clock.now() - RECENT), limit)]
 
     async def check(self, keys: Sequence[int], patience: float) -> None:
@@ -154,7 +176,7 @@ class Checker:
             # However it ends, later mail may have waited for it.
             await store.note_readable(tx)
             if answer is None:
-                await tx.run("UPDATE mail SET failed_checks = failed_checks + 1 WHERE key = ?", key)
+                await _count_failure(tx, key)
             elif answer.sealed:
                 await store.seal(tx, found[0].id)
             else:
@@ -163,11 +185,36 @@ class Checker:
         return None
 
 
+def _as_told(problem: Failure | None) -> Failure | None:
+    """A fault that no retry cures is told at once, with what it means for mail."""
+    if problem is None or problem.retryable:
+        return problem
+    return Failure(Code.DENIED, f"⚠️ {not_checking(problem)}")
+
+
+def not_checking(problem: Failure) -> str:
+    return tr("New mail is not being checked, so the model cannot see it. {reason}", reason=problem.message)
+
+
+async def _count_failure(tx: Tx, key: int) -> None:
+    failed = await tx.value(
+        "UPDATE mail SET failed_checks = failed_checks + 1 WHERE key = ? RETURNING failed_checks", key
+    )
+    if failed == MOST_FAILED_CHECKS:
+        await scheduler.put(tx, RETRY_JOB, "", tx.now + BETWEEN_RETRIES)
+
+
+async def allow_one_more_try(tx: Tx, since: datetime) -> None:
+    sql = "UPDATE mail SET failed_checks = ?1 - 1 WHERE verdict = 'unchecked' AND failed_checks >= ?1 AND key >= ?2"
+    await tx.run(sql, MOST_FAILED_CHECKS, store.key_at(since))
+    await scheduler.put(tx, JOB, "", tx.now)
+
+
 def presented(mail: Mail, zone: ZoneInfo) -> str:
     head = mail.head
     text = shorten_links(mail.letter.text)
     rows = [
-        f"From: {head.sender}",
+        f"From: {head.sender.label}",
         f"To: {clip(', '.join(map(str, head.to)), 300)}",
         f"Cc: {clip(', '.join(map(str, head.cc)), 300)}",
         f"Subject: {head.subject}",
@@ -181,21 +228,25 @@ def presented(mail: Mail, zone: ZoneInfo) -> str:
 
 
 def _judgement(answer: _Answer, mail: Mail) -> Judgement:
-    deadline = mail.deadline
-    with suppress(Failure):
-        deadline = parse_iso(answer.deadline or "", "deadline").isoformat()[:16]
-    judgement = Judgement(MailKind(answer.kind), one_line(answer.reason, 140), deadline, answer.urgent)
+    kind = MailKind(answer.kind)
+    deadline = None
+    if kind in (MailKind.NEEDS_REPLY, MailKind.IMPORTANT):
+        deadline = mail.deadline
+        with suppress(Failure):
+            deadline = parse_iso(answer.deadline or "", "deadline").isoformat()[:16]
     if mail.own:
-        return replace(judgement, kind=MailKind.WAITING if judgement.kind == MailKind.NEEDS_REPLY else MailKind.FYI)
-    is_bulk = mail.head.bulk and judgement.kind != MailKind.IMPORTANT
-    if not is_bulk:
-        return judgement
-    return replace(judgement, kind=MailKind.BULK)
+        kind = MailKind.WAITING if kind == MailKind.NEEDS_REPLY else MailKind.FYI
+    elif mail.head.bulk and kind == MailKind.FYI:
+        kind = MailKind.BULK
+    return Judgement(kind, one_line(answer.reason, 140), deadline, answer.urgent)
 
 
 async def _open(tx: Tx, mail: Mail, judgement: Judgement, zone: ZoneInfo) -> None:
-    sql = "UPDATE mail SET verdict = ?, judged = ?, reason = ?, deadline = ? WHERE key = ? AND verdict = 'unchecked'"
-    await tx.run(sql, Verdict.OPEN, judgement.kind, judgement.reason, judgement.deadline, mail.key)
+    sql = (
+        "UPDATE mail SET verdict = 'open', judged = ?1, reason = ?2, summary = ?2, deadline = ?3"
+        " WHERE key = ?4 AND verdict = 'unchecked'"
+    )
+    await tx.run(sql, judgement.kind, judgement.reason, judgement.deadline, mail.key)
     await senders.rank(tx, [mail.key])
     if judgement.urgent:
         await notices.push(tx, [mail.key], [mail.key], zone)

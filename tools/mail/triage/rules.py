@@ -1,7 +1,7 @@
 """What a mail asks of the owner, as far as rules can tell."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
 
@@ -15,6 +15,24 @@ _READ = 6000
 _NO_REPLY = re.compile(r"no.?reply|do.?not.?reply|mailer-daemon|^(?:postmaster|notifications?|newsletters?|bounces?)\b")
 _ASKS = re.compile(r"[?？؟]|\b(?:let me know|please (?:confirm|reply|respond|send|advise|sign|review)|rsvp)\b", re.I)
 _URGENT = re.compile(r"\b(?:urgent|asap|dringend|urgente)\b|срочно|至急|紧急|緊急|긴급", re.IGNORECASE)
+
+# In the subject of a mail to a list: what changes the reader's plans, unless it is about a sale.
+_DISRUPTION = re.compile(
+    r"\b(?:cancell?ed|postponed|rescheduled|delayed|closed|closes|closing|closure|evacuat\w+|strike"
+    r"|(?:gate|schedule|time|room) change)\b",
+    re.IGNORECASE,
+)
+_SALE = re.compile(r"\b(?:sale|offers?|deals?|discount|off|save|shop|entries|registration|survey)\b|%", re.IGNORECASE)
+_SOON = re.compile(r"\b(?:today|tonight|tomorrow|this (?:morning|afternoon|evening)|flight|train)\b", re.IGNORECASE)
+# A sentence in which the sender speaks of their own work. Its date binds them, and not the reader.
+_SENDERS_OWN = re.compile(
+    r"\b(?:(?:i|we)(?:['’](?:ll|m|re)| (?:will|shall|am|are|have to|must|need to|should|can|plan|hope|aim))"
+    r"|my (?:\w+ ){0,2}(?:deadline|is due))\b"
+    r"(?![^.!?\n]{0,80}\b(?:need|your?|please)\b(?! (?:the|a|an|it)\b))[^.!?\n]*",
+    re.IGNORECASE,
+)
+# Like "+1" or "Thanks, all".
+_LONGEST_NOD = 25
 
 
 class MailKind(StrEnum):
@@ -33,6 +51,8 @@ class Judgement:
     # An ISO date, perhaps with a time.
     deadline: str | None = None
     urgent: bool = False
+    # It is not meant for the owner in particular.
+    aside: bool = False
 
 
 def is_machine(address: str) -> bool:
@@ -43,17 +63,34 @@ def by_rules(letter: Letter, *, own: bool, owner: str, day: date) -> Judgement:
     """`day` is the day of its receipt, from which "tomorrow" counts."""
     head = letter.head
     text = f"{head.subject}\n{letter.text[:_READ]}"
-    deadline = find_deadline(text, day)
-    due = deadline.isoformat() if deadline else None
-    if head.bulk and not own:
-        return Judgement(MailKind.BULK, tr("It went to a mailing list."), due)
-    asks = _by_a_person(head) and _asks(text)
-    if own and asks:
-        return Judgement(MailKind.WAITING, tr("You asked something."), due)
     if own:
-        return Judgement(MailKind.FYI, tr("You sent it."))
+        return _of_own_mail(head, text, day)
+    is_copied = _is_only_copied(owner, head)
+    # On a list where people write, one can be asked by name like anywhere else.
+    is_addressed = head.list_address is not None and any(person.address == owner for person in head.to)
+    if head.bulk and not is_addressed:
+        return _of_list_mail(head)
+
+    deadline = None if is_copied else find_deadline(_SENDERS_OWN.sub("", text), day)
     urgent = deadline == day or _says_it_is_urgent(head)
-    return _of_received_mail(asks and not _is_only_copied(owner, head), due, urgent)
+    asks = _by_a_person(head) and not is_copied and _asks(text)
+    judgement = _of_received_mail(asks, deadline.isoformat() if deadline else None, urgent)
+    is_nod = len(head.to) + len(head.cc) > 1 and len(letter.text) <= _LONGEST_NOD
+    return replace(judgement, aside=is_copied or is_nod)
+
+
+def _of_own_mail(head: Head, text: str, day: date) -> Judgement:
+    if not (_by_a_person(head) and _asks(text)):
+        return Judgement(MailKind.FYI, tr("You sent it."))
+    deadline = find_deadline(text, day)
+    return Judgement(MailKind.WAITING, tr("You asked something."), deadline.isoformat() if deadline else None)
+
+
+def _of_list_mail(head: Head) -> Judgement:
+    if _DISRUPTION.search(head.subject) and not _SALE.search(head.subject):
+        urgent = _SOON.search(head.subject) is not None
+        return Judgement(MailKind.IMPORTANT, tr("It tells of a change of plan."), urgent=urgent, aside=True)
+    return Judgement(MailKind.BULK, tr("It went to a mailing list."), aside=True)
 
 
 def _of_received_mail(asks_the_owner: bool, due: str | None, urgent: bool) -> Judgement:
@@ -80,4 +117,4 @@ def _asks(text: str) -> bool:
 
 
 def _is_only_copied(owner: str, head: Head) -> bool:
-    return any(person.address == owner for person in head.cc)
+    return any(person.address == owner for person in head.cc) and all(person.address != owner for person in head.to)

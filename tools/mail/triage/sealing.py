@@ -1,7 +1,8 @@
 """Which mail is sealed by rule, before any model may read it."""
 
 from tools.core.privacy.sealing.secrets import holds_secret
-from tools.mail.letter import Letter
+from tools.mail.content import documents
+from tools.mail.letter import File, Letter
 
 
 def should_seal(letter: Letter) -> bool:
@@ -11,6 +12,7 @@ def should_seal(letter: Letter) -> bool:
     return any(holds_secret(f"{letter.head.subject}\n\n{part}") for part in parts)
 
 
-def text_should_seal(text: str) -> bool:
-    """For the text that came out of an attachment."""
-    return holds_secret(text)
+def checked_text(attachment: File) -> tuple[str, bool]:
+    """Its text, and whether that seals its mail."""
+    text = documents.text_of(attachment)
+    return text, holds_secret(text)

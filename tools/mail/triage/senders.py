@@ -13,11 +13,15 @@ class SenderRule(StrEnum):
 
 
 _RULE = "(SELECT rule FROM mail_senders WHERE address = sender)"
+# SQL for whether the owner knows a mail's sender, and for whether it surely is from that person.
+KNOWN = f"({_RULE} IS 'vip' OR sender IN (SELECT address FROM mail_people))"
+TRUSTED = f"(authentic AND {KNOWN})"
 _RANKED = f"""UPDATE mail SET kind = CASE
     WHEN own THEN judged
     WHEN {_RULE} = 'mute' THEN 'bulk'
-    WHEN judged = 'fyi' AND authentic AND NOT automatic
-        AND ({_RULE} = 'vip' OR sender IN (SELECT address FROM mail_people)) THEN 'important'
+    WHEN invitation = 'settled' AND judged != 'bulk' THEN 'fyi'
+    WHEN judged IN ('fyi', 'bulk') AND authentic AND NOT automatic AND {_RULE} = 'vip' THEN 'important'
+    WHEN judged = 'fyi' AND NOT automatic AND NOT aside AND {TRUSTED} THEN 'important'
     ELSE judged END"""
 
 

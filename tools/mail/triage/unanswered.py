@@ -1,17 +1,50 @@
-"""Who owes whom an answer. The lists serve the owner alone, so unchecked mail counts, as the rules sorted it."""
+"""Who owes whom an answer. For the owner, unchecked mail counts too, as the rules sorted it."""
 
+import json
 from datetime import datetime
 
 from tools.core.storage.db import Reader, Tx, optional_instant
+from tools.core.time.times import DAY
 from tools.mail import store
-from tools.mail.store import Audience, Mail
+from tools.mail.store import Audience, Mail, Verdict
+from tools.mail.triage import bounces
 
+
+def _of(mail: str, path: str) -> str:
+    """SQL for a member of a mail's head."""
+    return f"(SELECT json_extract(head, '$.{path}') FROM mail_texts WHERE key = {mail}.key)"
+
+
+def _addresses(mail: str, header: str) -> str:
+    return f"SELECT json_extract(value, '$.address') FROM json_each({_of(mail, header)})"
+
+
+_SUBJECT = f"coalesce({_of('later', 'subject')}, '')"
 # Mail apps keep a forward in its thread, but the sender has no answer by it.
-_NO_FORWARD = """(
-    SELECT lower(substr(subject, 1, instr(subject, ':'))) NOT IN ('fwd:', 'fw:', 'wg:', 'tr:', 'rv:', 'enc:')
-    FROM (SELECT coalesce(json_extract(head, '$.subject'), '') AS subject FROM mail_texts WHERE key = later.key))"""
-BY_OWNER = f"later.own AND NOT later.automatic AND {_NO_FORWARD}"
-BY_OTHERS = "NOT later.own AND NOT later.automatic"
+_NO_FORWARD = (
+    f"lower(substr({_SUBJECT}, 1, instr({_SUBJECT}, ':'))) NOT IN ('fwd:', 'fw:', 'wg:', 'tr:', 'rv:', 'enc:')"
+)
+
+_LATER_TO = _addresses("later", "to")
+_WHERE_ANSWERS_GO = f"SELECT m.sender UNION SELECT {_of('m', 'list_address')} UNION {_addresses('m', 'reply_to')}"
+_REPLIES_TO_IT = f"""{_of("later", "references[#-1]")} = {_of("m", "message_id")} AND EXISTS (
+    SELECT * FROM ({_LATER_TO} UNION {_addresses("later", "cc")}) INTERSECT SELECT * FROM ({_WHERE_ANSWERS_GO}))"""
+# Someone who is only in Cc of the answer to another's question has no answer by it.
+_TO_THE_ASKER = f"(m.sender IN ({_LATER_TO}) OR {_REPLIES_TO_IT})"
+OWNERS_ANSWER = f"later.own AND NOT later.automatic AND {_NO_FORWARD} AND {_TO_THE_ASKER}"
+
+# Anyone can name a thread, or forge a From.
+GENUINE = (
+    "NOT later.own AND NOT later.automatic AND +later.folder IS NOT 'spam'"
+    f" AND {_of('later', 'authentication')} IS NOT 'fail'"
+)
+THEIR_ANSWER = f"{GENUINE} AND later.sender IN ({_addresses('m', 'to')})"
+
+# Of one person's questions in a thread, the last stands for all. So does the owner's last to one person.
+_ASKS_AGAIN = f"later.kind = m.kind AND later.sender = m.sender AND {GENUINE}"
+_CHASES = f"later.kind = m.kind AND {_of('m', 'to[0].address')} IN ({_LATER_TO})"
+
+_LIVE = "(key >= ? OR kept) AND verdict IN ('open', 'unchecked') AND NOT dropped"
 
 
 def later(condition: str, audience: Audience = Audience.OWNER) -> str:
@@ -21,32 +54,49 @@ def later(condition: str, audience: Audience = Audience.OWNER) -> str:
     return f"EXISTS (SELECT 1 FROM {audience} AS later WHERE {in_thread} AND {condition})"
 
 
-# Of several mails in a thread that ask, the last stands for all.
-_OPEN = f"key >= ? AND verdict IN ('open', 'unchecked') AND NOT dropped AND NOT {later('later.kind = m.kind')}"
+async def _live(db: Reader, now: datetime, audience: Audience, condition: str) -> list[Mail]:
+    return await store.select_heads(
+        db, audience, f"{_LIVE} AND {condition} ORDER BY key", store.key_at(now - store.WINDOW)
+    )
 
 
-async def owed(db: Reader, now: datetime) -> list[Mail]:
+async def owed(db: Reader, now: datetime, audience: Audience = Audience.OWNER) -> list[Mail]:
     """What the owner has yet to answer, oldest first. Archiving a mail settles it."""
     # +folder: go by the kind.
-    condition = f"kind = 'needs_reply' AND +folder = 'inbox' AND NOT automatic AND {_OPEN} AND NOT {later(BY_OWNER)}"
-    return await store.select(db, Audience.OWNER, f"{condition} ORDER BY key", store.key_at(now - store.WINDOW))
+    asks = "kind = 'needs_reply' AND +folder = 'inbox' AND NOT automatic AND invitation IS NOT 'in_calendar'"
+    unanswered = f"NOT {later(_ASKS_AGAIN, audience)} AND NOT {later(OWNERS_ANSWER, audience)}"
+    return await _live(db, now, audience, f"{asks} AND {unanswered}")
 
 
-async def awaited(db: Reader, now: datetime) -> list[Mail]:
+async def awaited(db: Reader, now: datetime, audience: Audience = Audience.OWNER) -> list[Mail]:
     """The owner's questions that nobody has answered, oldest first."""
-    condition = f"kind = 'waiting' AND NOT automatic AND {_OPEN} AND NOT {later(BY_OTHERS)} ORDER BY key"
-    mails = await store.select(db, Audience.OWNER, condition, store.key_at(now - store.WINDOW))
-    return [mail for mail in mails if any(to.address != mail.head.sender.address for to in mail.head.to)]
+    unanswered = f"NOT {later(_CHASES, audience)} AND NOT {later(THEIR_ANSWER, audience)}"
+    mails = await _live(db, now, audience, f"kind = 'waiting' AND NOT automatic AND {unanswered}")
+    missed = await bounces.missed_by_mail(db, now, audience)
+    return [mail for mail in mails if _reached_anyone(mail, missed.get(mail.id, set()))]
 
 
-async def with_deadline(db: Reader, now: datetime, first: str, beyond: str) -> list[Mail]:
-    """Unanswered mail in the inbox that is due from the ISO date `first` on, and before `beyond`."""
+def _reached_anyone(mail: Mail, missed: set[str]) -> bool:
+    return any(to.address not in (mail.head.sender.address, *missed) for to in mail.head.to)
+
+
+async def with_deadline(db: Reader, now: datetime, audience: Audience = Audience.OWNER) -> list[Mail]:
+    """Unanswered mail in the inbox whose deadline was not before yesterday, in any zone."""
     # +folder: go by the kind.
-    condition = (
-        "kind IN ('needs_reply', 'important') AND +folder = 'inbox' AND verdict IN ('open', 'unchecked') AND key >= ?"
-        f" AND deadline >= ? AND deadline < ? AND NOT dropped AND NOT {later(BY_OWNER)} ORDER BY deadline, key"
-    )
-    return await store.select(db, Audience.OWNER, condition, store.key_at(now - store.WINDOW), first, beyond)
+    dated = f"kind IN ('needs_reply', 'important') AND +folder = 'inbox' AND deadline >= '{now - 2 * DAY:%Y-%m-%d}'"
+    unanswered = f"invitation IS NOT 'in_calendar' AND NOT {later(OWNERS_ANSWER, audience)}"
+    return await _live(db, now, audience, f"{dated} AND {unanswered}")
+
+
+async def keep_open_ones(tx: Tx) -> list[str]:
+    """Let what is open stay so beyond the window, and return its ids. What no check has seen is only a guess."""
+    mails = [*await owed(tx, tx.now), *await awaited(tx, tx.now), *await with_deadline(tx, tx.now)]
+    for undelivered in await bounces.open_ones(tx, tx.now):
+        mails += [undelivered.report, undelivered.sent]
+    ids = [mail.id for mail in mails if mail.verdict == Verdict.OPEN]
+    is_open = "id IN (SELECT value FROM json_each(?1))"
+    await tx.run(f"UPDATE mail SET kept = {is_open} WHERE kept != ({is_open})", json.dumps(ids))
+    return ids
 
 
 async def unnudged(db: Reader) -> dict[str, datetime | None]:

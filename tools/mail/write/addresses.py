@@ -1,18 +1,15 @@
-"""Recipients: reading them as they are given, and noticing one that only looks familiar."""
+"""Reading recipients as they are given."""
 
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 
 from tools.core.errors import bad_call, invalid
-from tools.core.text.clean import clean, fold, is_address, one_line
+from tools.core.text.clean import clean, is_address, one_line
 from tools.core.text.i18n import tr
 from tools.mail.letter import Person
-from tools.mail.people import mixes_scripts
 
 _NAMED = re.compile(r"(?P<name>[^<>]*)<(?P<address>[^<>]+)>")
-_TWINS = str.maketrans("0135iаеорсухіјѕԁοανρ", "oleslaeopcyxljsdoavp", "-")
 
 
 def header_text(text: str, field: str) -> str:
@@ -60,36 +57,3 @@ def distinct(people: Iterable[Person], without: Collection[str] = ()) -> tuple[P
         if person.address not in without:
             kept.setdefault(person.address, person)
     return tuple(kept.values())
-
-
-def imitated(domain: str, known: Collection[str]) -> str | None:
-    """The known domain that an unknown one could be taken for."""
-    if domain in known:
-        return None
-    shape = _shape(domain)
-    return next((each for each in known if _one_slip(shape, _shape(each)) or domain.startswith(f"{each}.")), None)
-
-
-def has_mixed_letters(domain: str) -> bool:
-    return mixes_scripts(_readable(domain))
-
-
-def _readable(domain: str) -> str:
-    with suppress(UnicodeError):
-        return domain.encode().decode("idna")
-    return domain
-
-
-def _shape(domain: str) -> str:
-    return fold(_readable(domain)).translate(_TWINS).replace("rn", "m").replace("vv", "w")
-
-
-def _one_slip(one: str, other: str) -> bool:
-    """Whether they differ by at most one letter added, dropped or changed, or by two that are swapped."""
-    if abs(len(one) - len(other)) > 1:
-        return False
-    at = next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
-    one = one[at:]
-    other = other[at:]
-    swapped = one[:2] == other[:2][::-1] and one[2:] == other[2:]
-    return one[1:] == other[1:] or one[1:] == other or one == other[1:] or swapped

@@ -13,7 +13,7 @@ from tools.core.outbox.message import Action, Text
 from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader, Tx
-from tools.core.text.i18n import deferred
+from tools.core.text.i18n import deferred, tr
 from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Superseded
 from tools.mail import store, uploads
 from tools.mail.accounts import MailAccount
@@ -46,6 +46,7 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
     not_done = deferred("I did not write the mail.")
     again = deferred("Send again")
     takes_files = AttachFile.action
+    must_arrive = True
 
     def __init__(
         self,
@@ -79,6 +80,9 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
             attached = (file for file in Draft.model_validate(corrected.plan[0].change).files if file.upload)
             draft = draft.model_copy(update={"files": (*draft.files, *attached)})
         draft = await self.reviewed(draft)
+        if about and draft.forward:
+            async with self._db.write() as tx:
+                await self._account.places.hold(tx, [about.id])
         if draft.leak:
             async with self._db.write() as tx:
                 await audit.record(tx, context.caller.name, self.name, f"sending blocked: {draft.leak}")
@@ -89,6 +93,9 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
 
     def summary(self, change: Draft, zone: ZoneInfo) -> str:
         return card.summary(change)
+
+    def name_of(self, change: Draft, zone: ZoneInfo) -> str:
+        return tr("To {person}", person=change.to[0].name or change.to[0].address)
 
     def card(self, change: Draft, zone: ZoneInfo) -> Text:
         return card.card(change, zone)

@@ -4,11 +4,11 @@ from datetime import datetime
 
 from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.storage.db import Reader
+from tools.core.text.i18n import tr
 from tools.mail import people, store
 from tools.mail.accounts import MailAccount
-from tools.mail.letter import Person
 from tools.mail.store import Audience
-from tools.mail.write import access, addresses
+from tools.mail.write import access
 from tools.mail.write.access import MailAccess
 from tools.mail.write.draft import Draft
 
@@ -39,21 +39,11 @@ async def _known_to_each(db: Reader, draft: Draft) -> list[str]:
 
 
 async def _warnings(db: Reader, draft: Draft) -> list[str]:
-    familiar = {*await people.known(db, draft.recipients), draft.sender.address}
-    new = [person for person in (*draft.to, *draft.cc) if person.address not in familiar]
-    if not new or draft.unsubscribes:
+    if draft.unsubscribes:
         return []
-    domains = {*await people.domains(db), draft.sender.address.rpartition("@")[2]}
-    doubts = [await _doubt(db, person, domains) for person in new]
-    return [f"First mail to {', '.join(person.address for person in new)}.", *filter(None, doubts)]
-
-
-async def _doubt(db: Reader, person: Person, domains: set[str]) -> str | None:
-    domain = person.address.rpartition("@")[2]
-    if imitated := addresses.imitated(domain, domains):
-        return f"Look-alike: {domain} is not {imitated}, which you know."
-    if addresses.has_mixed_letters(domain):
-        return f"Look-alike: {domain} mixes letters of several alphabets."
-    if other := await people.namesake(db, person):
-        return f"Look-alike: you have written to {other}, and this is {person.address}."
-    return None
+    known = await people.everyone(db)
+    new = [person for person in (*draft.to, *draft.cc) if person.address not in known]
+    if not new:
+        return []
+    first = tr("First mail to {people}.", people=", ".join(person.address for person in new))
+    return [first, *known.warnings([(person.address, person.name) for person in new])]

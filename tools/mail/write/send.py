@@ -3,11 +3,13 @@
 import asyncio
 import json
 from datetime import timedelta
+from functools import partial
 
 from tools.core.errors import Code, Failure
 from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import Job, JobKind
 from tools.core.outbox.message import File
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage import audit
 from tools.core.storage.db import Database
 from tools.core.tool import Attempt, Outcome
@@ -27,7 +29,8 @@ _RECORD_KEPT = timedelta(days=30)
 
 
 class Sender:
-    def __init__(self, db: Database, account: MailAccount, fetcher: Fetcher) -> None:
+    def __init__(self, db: Database, account: MailAccount, fetcher: Fetcher, reader: SafeReader) -> None:
+        self._reader = reader
         self._db = db
         self._account = account
         self._mailbox = account.mailbox
@@ -78,9 +81,10 @@ class Sender:
                 if each.upload:
                     file = File(each.name, each.media_type, await uploads.load(self._db.read, each.upload))
                 elif each.index is None:
-                    file = File(each.name, each.media_type, original)
+                    copy = await self._reader.read(partial(mime.without_bcc, original), original)
+                    file = File(each.name, each.media_type, copy)
                 else:
-                    file = await asyncio.to_thread(mime.file_at, original, each.index)
+                    file = await self._reader.read(partial(mime.file_at, original, each.index), original)
                 files.append(File(each.name, file.media_type, file.content))
         except Failure as failure:
             if failure.code != Code.NOT_FOUND:

@@ -17,6 +17,7 @@ from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWr
 from tools.mail import store
 from tools.mail.accounts import MailAccount
 from tools.mail.letter import Authentication, Person
+from tools.mail.read import views
 from tools.mail.search.finder import Finder
 from tools.mail.store import Audience, Mail
 from tools.mail.write import access, addresses, planner
@@ -60,7 +61,7 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
         mail = await self._finder.readable(arguments.id, context.caller)
         if mail.head.authentication != Authentication.PASS:
             raise _unverified(mail.head.authentication)
-        leaving = Unsubscription(mail=mail.id, sender=one_line(str(mail.head.sender), 200))
+        leaving = Unsubscription(mail=mail.id, sender=views.sender(mail))
         web = [(url, host) for url in mail.head.unsubscribe if (host := _host(url))]
         if secure := [(url, host) for url, host in web if mail.head.one_click and url.lower().startswith("https:")]:
             return leaving.model_copy(update={"url": secure[0][0], "host": secure[0][1], "one_click": True})

@@ -1,5 +1,6 @@
 """Linking a mailbox, and keeping its mirror."""
 
+from hashlib import sha256
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -206,3 +207,17 @@ async def test_mail_that_leaves_the_window_is_erased_but_its_seal_stays(either):
     await world.jump(days=1)
     assert world.sql("SELECT * FROM mail_texts") == []
     assert await world.subjects(query="matter") == ["Ordinary matter"]
+
+
+async def test_mail_that_kills_the_reader_is_set_aside_and_named_and_the_next_is_read(gmail):
+    world = await gmail.start()
+    deadly = letter("Deadly", sender="x@evil.example")
+    world.sql("INSERT INTO reader_attempts VALUES (?, 2, 4e9)", f"Ingest.prepare {sha256(deadly).hexdigest()}")
+    world.arrives(deadly)
+    world.arrives(letter("Harmless"))
+    await world.jump(minutes=1)
+    await world.restart()
+    [notice] = world.saying("I could not read a mail")
+    assert "x@evil.example · Deadly" in notice.text and "set it aside" in notice.text
+    assert await world.subjects() == ["Harmless"]
+    assert "I could not read x@evil.example · Deadly" in (await world.send("/open")).text

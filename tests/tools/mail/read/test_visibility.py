@@ -109,9 +109,12 @@ async def test_unchecked_mail_is_invisible_and_the_owner_is_told_directly(gmail)
     world = await gmail.start()
     outage = world.model.error(529, "overloaded_error", times=float("inf"))
     world.arrives(letter("Lisbon booking"))
-    assert await world.mails(query="lisbon") == [] and "is not checked" in world.last.text
+    await world.jump(minutes=1)
+    found = await world.tool("mail_search", query="lisbon")
+    assert found["items"] == [] and "not being checked" in found["warnings"][0] and "is not checked" in world.last.text
     told = len(world.chat)
-    assert await world.mails(query="porto") == [] and len(world.chat) == told
+    other = await world.tool("mail_search", query="porto")
+    assert (other["items"], other["warnings"]) == ([], found["warnings"]) and len(world.chat) == told
     assert "Lisbon booking" in (await world.send("/inbox")).text
     outage.times = 0
     await world.live(minutes=6)

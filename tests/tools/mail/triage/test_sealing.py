@@ -2,8 +2,8 @@
 
 import pytest
 
-from tools.mail.letter import Attachment, Head, Letter
-from tools.mail.triage.sealing import should_seal, text_should_seal
+from tools.mail.letter import Attachment, File, Head, Letter
+from tools.mail.triage.sealing import checked_text, should_seal
 
 CODE = "Your login code is 482913"
 LINK = "Continue (https://example.com/reset-password?token=Zk3Qp8Lm2Xv9)"
@@ -39,7 +39,6 @@ def test_booking_with_its_invoice_stays_readable():
     assert not should_seal(letter("Your Lisbon booking", "invoice_482913.pdf", text=text, unseen=text))
 
 
-def test_attachment_text_is_judged_by_the_same_rules():
-    assert text_should_seal(CODE)
-    assert text_should_seal(LINK)
-    assert not text_should_seal("Invoice 482913\nTotal 120.00")
+@pytest.mark.parametrize(("text", "seals"), [(CODE, True), (LINK, True), ("Invoice 482913\nTotal 120.00", False)])
+def test_attachment_text_is_judged_by_the_same_rules(text, seals):
+    assert checked_text(File("a.txt", "text/plain", text.encode())) == (text, seals)

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from tests.fakes.anthropic import say
-from tests.letters import CODE, LOGIN, letter, own
+from tests.letters import CODE, LOGIN, OWNER, letter, own
 from tools.mail.triage.deadlines import find_deadline
 
 LIST = {"list_unsubscribe": "<https://news.example.com/leave>"}
@@ -83,12 +83,12 @@ async def test_needs_reply_and_waiting_clear_when_the_answer_comes(gmail):
     assert await world.mails(kind="needs_reply") == await world.mails(kind="waiting") == []
 
 
-async def test_only_new_urgent_mail_is_pushed_and_never_bulk_forged_or_the_backfill(gmail):
+async def test_only_new_urgent_mail_is_pushed_and_never_forged_or_the_backfill(gmail):
     gmail.model.judge = lambda text: {"kind": "important", "urgent": "Now" in text, "deadline": "2027-01-11T17:00"}
     gmail.arrives(letter("Now, from before"), minutes=1)
     world = await gmail.start()
     assert not world.saying("from before")
-    quiet = letter("Later"), letter("Now on sale", **LIST), letter("Now, forged", verified=False), letter("Now", LOGIN)
+    quiet = letter("Later"), letter("Now, forged", verified=False), letter("Now", LOGIN)
     assert await pushed(world, *quiet) == []
     assert await pushed(world, letter("Now: the roof")) == [
         "❗ Ann Lee <ann@example.org>\nNow: the roof\nFor the record.\nDue: Monday 11 Jan 2027 17:00"
@@ -99,7 +99,7 @@ async def test_only_new_urgent_mail_is_pushed_and_never_bulk_forged_or_the_backf
     await world.send("answer her", reply_to=notice)
     assert await world.mail_id("roof") in world.model.heard and "roof" not in world.model.heard
     [burst] = await pushed(world, *(letter(f"Now {n}") for n in range(9)))
-    assert burst.count("Now") == 4
+    assert burst.count("Now") == 1
 
 
 async def test_vip_is_pushed_only_when_verified_and_even_with_the_model_down(gmail):
@@ -122,3 +122,77 @@ async def test_muted_sender_is_bulk_and_silent_until_undone(gmail):
     assert await pushed(world, letter("Urgent")) == [] and await world.subjects(kind="bulk") == ["Urgent", "First"]
     await world.tap(receipt, "Undo")
     assert await world.subjects(kind="needs_reply") == ["First"]
+
+
+@pytest.mark.parametrize("triage", ["model", "rules"])
+async def test_list_mail_is_judged_by_what_it_says(gmail, triage):
+    gmail.model.judge = lambda text: {"kind": "bulk"} if "sale" in text else {"kind": "important", "urgent": True}
+    world = await gmail.start(MAIL_TRIAGE=triage)
+    assert await pushed(world, letter("Our sale closes today", sender="shop@shop.example", **LIST)) == []
+    for subject, sender in (("School closes at noon today", "school"), ("Your flight is cancelled", "air")):
+        await world.jump(minutes=3)
+        [notice] = await pushed(world, letter(subject, sender=f"office@{sender}.example", **LIST))
+        assert subject in notice
+
+
+async def test_list_mail_can_need_a_reply_and_a_vips_is_pushed(gmail):
+    gmail.model.judge = lambda text: {"kind": "needs_reply" if "Trip" in text else "fyi"}
+    gmail.arrives(letter("Trip", "Who can drive?", **LIST), hours=1)
+    world = await gmail.start()
+    assert await world.subjects(kind="needs_reply") == ["Trip"]
+    await world.tap(await world.send("/inbox"), "Read 1")
+    await world.tap(world.last, "VIP")
+    [notice] = await pushed(world, letter("Minutes", **LIST))
+    assert notice.startswith("⭐")
+
+
+@pytest.mark.parametrize("triage", ["model", "rules"])
+async def test_nod_and_a_colleagues_own_deadline_are_not_the_owners_concern(gmail, triage):
+    gmail.model.judge = lambda text: {"deadline": "2027-01-13"}
+    gmail.arrives(own("Earlier"), "sent", days=1)
+    gmail.arrives(letter("Re: Plan", "+1", to="bob@example.org", cc=OWNER), hours=2)
+    gmail.arrives(letter("Re: Date", "+1", to=f"bob@example.org, {OWNER}"), hours=2)
+    gmail.arrives(letter("Update", "I will have the draft done by Wednesday."), hours=1)
+    world = await gmail.start(MAIL_TRIAGE=triage)
+    assert await world.subjects(kind="important") == ["Update"]
+    assert not any("deadline" in each for each in await world.mails())
+    assert "Nothing is waiting" in (await world.send("/open")).text
+
+
+async def test_strangers_urgent_flood_does_not_hide_a_known_persons(gmail):
+    gmail.model.judge = lambda text: {"kind": "important", "urgent": True}
+    gmail.arrives(own("Earlier"), "sent", days=1)
+    world = await gmail.start()
+    [burst] = await pushed(world, *(letter(f"Act {n}", sender=f"x{n}@flood.example") for n in range(13)))
+    assert burst.count("Act") == 2
+    await world.jump(minutes=3)
+    [notice] = await pushed(world, letter("The roof"))
+    assert "The roof" in notice
+
+
+@pytest.mark.parametrize("reason", ["You have reached your specified API usage limits.", "Something new."])
+async def test_refused_checks_are_told_use_up_nothing_and_go_on_by_themselves(gmail, reason):
+    world = await gmail.start()
+    refusal = world.model.error(400, "invalid_request_error", reason, times=float("inf"))
+    world.arrives(letter("Lease"))
+    await world.live(minutes=45)
+    assert len(world.saying("New mail is not being checked")) == 1
+    assert (await world.tool("mail_search", query="lease"))["status"] == "partial"
+    refusal.times = 0
+    await world.live(minutes=11)
+    assert await world.subjects(query="lease") == ["Lease"] and world.saying("works again")
+
+
+async def test_mail_whose_checks_are_used_up_is_tried_again_without_a_restart(gmail):
+    gmail.model.judge = lambda text: {"kind": "nonsense"}
+    world = await gmail.start()
+    world.arrives(letter("Lease"))
+    await world.jump(minutes=1)
+    world.model.judge = lambda text: {}
+    await world.stride(hours=2)
+    assert world.sql("SELECT verdict FROM mail") == [("open",)]
+
+
+async def test_small_model_that_takes_no_effort_is_asked_without(gmail):
+    gmail.arrives(letter("Lease"), hours=1)
+    assert await (await gmail.start(SMALL_MODEL="claude-haiku-4-5")).subjects() == ["Lease"]

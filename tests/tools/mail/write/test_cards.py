@@ -90,8 +90,8 @@ async def test_correction_replaces_the_card_that_the_owner_has_redrawn(one):
     ("to", "flag"),
     [
         ("ann@exаmple.org", "xn--exmple-4nf.org is not example.org"),
-        ("ann@example.net", f"you have written to {ANN}"),
-        ("ann lee <lee@other.test>", f"you have written to {ANN}"),
+        ("ann@example.net", "you know ann@example.org"),
+        ("ann lee <lee@other.test>", "you know ann@example.org"),
     ],
 )
 async def test_look_alikes_are_flagged(one, to, flag):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tools.core.text.clean import clean, one_line
 from tools.mail.content.html import dom
-from tools.mail.content.html.styles import Look, Sheet
+from tools.mail.content.html.styles import Appearance, Sheet
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
@@ -33,7 +33,7 @@ _FILLER = re.compile(
     r"[\u00ad\u034f\u2800\u3164\u200c\u200d](?:(?<![\u200c\u200d])|(?<!\S.)|(?![^\s\u200c\u200d\u034f]))"
 )
 _TARGET = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_GONE = Look(gone=True, hides_text=True)
+_GONE = Appearance(gone=True, hides_text=True)
 
 _Attributes = dict[str, str | None]
 
@@ -42,7 +42,7 @@ class _OpenElement(NamedTuple):
     node: "LexborNode"
     tag: str
     # How the text around it looks.
-    outer: Look
+    outer: Appearance
 
 
 def flatten(html: str) -> tuple[str, str]:
@@ -66,7 +66,7 @@ class _Writer:
 
     def walk(self, node: "LexborNode | None") -> None:
         """With a stack of its own, since a stranger's HTML can be nested deeper than Python recurses."""
-        look = Look()
+        look = Appearance()
         open_elements: list[_OpenElement] = []
         while node is not None or open_elements:
             if node is None:
@@ -87,7 +87,7 @@ class _Writer:
                 look = self._enter(tag, node.attributes, look)
                 node = node.first_child
 
-    def _text(self, text: str, look: Look) -> None:
+    def _text(self, text: str, look: Appearance) -> None:
         if look.preformatted or not text.isspace():
             self._write(text, look)
         elif look.gone:
@@ -95,7 +95,7 @@ class _Writer:
         else:
             self.seen.append(" ")
 
-    def _enter(self, tag: str, attributes: _Attributes, outer: Look) -> Look:
+    def _enter(self, tag: str, attributes: _Attributes, outer: Appearance) -> Appearance:
         """Returns how the element's content looks."""
         look = _GONE if tag in _NEVER_SHOWN else self._sheet.look(outer, tag, attributes)
         opening, _ = _AROUND.get(tag, ("", ""))
@@ -113,7 +113,7 @@ class _Writer:
             self._begin_item()
         return look
 
-    def _leave(self, element: _OpenElement, look: Look) -> None:
+    def _leave(self, element: _OpenElement, look: Appearance) -> None:
         if element.tag == "a":
             self._end_link()
         elif element.tag in ("ol", "ul"):
@@ -134,12 +134,12 @@ class _Writer:
         if _TARGET.match(target):
             self._target = target
 
-    def _picture(self, attributes: _Attributes, look: Look) -> None:
+    def _picture(self, attributes: _Attributes, look: Appearance) -> None:
         """A picture's description is read only where it is the label of a link."""
         alt = one_line(attributes.get("alt") or "")
         is_speck = attributes.get("width") in ("0", "1") or attributes.get("height") in ("0", "1")
         if self._target and not (look.gone or look.invisible or is_speck):
-            self._write(f" {one_line(alt, 100)} ", Look())
+            self._write(f" {one_line(alt, 100)} ", Appearance())
             self._label_end = len(self.seen)
         elif alt:
             self.hidden.append(f"{_LINE}{alt}{_LINE}")
@@ -151,7 +151,7 @@ class _Writer:
         else:
             self._bullet = "- "
 
-    def _write(self, text: str, look: Look) -> None:
+    def _write(self, text: str, look: Appearance) -> None:
         if not look.preformatted:
             text = text.replace("\n", " ").replace("\t", " ")
         if not text.isprintable() or "\u034f" in text or "\u2800" in text or "\u3164" in text:

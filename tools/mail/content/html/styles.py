@@ -44,7 +44,7 @@ _SIMPLE = re.compile(r"([a-z][a-z0-9]*)?([.#][\w-]+)?")
 _COLLAPSED = re.compile(r"scale[xy]?\(0[,)]|inset\((?:50|100)%\)|rect\((?:[01](?:px)?[ ,]*){4}\)")
 
 
-class Look(NamedTuple):
+class Appearance(NamedTuple):
     """What an element hands down to its children. A colour is None where it is not known."""
 
     # Unlike the rest, no child can undo this.
@@ -62,7 +62,7 @@ class Sheet:
 
     def __init__(self, css: str) -> None:
         self._rules: dict[str, dict[str, tuple[bool, int, int, str]]] = {}
-        self._looks: dict[tuple[object, ...], Look] = {}
+        self._looks: dict[tuple[object, ...], Appearance] = {}
         depth = 0
         selectors = ""
         previous = ""
@@ -91,7 +91,7 @@ class Sheet:
             for name, (value, important) in meant.items():
                 rule[name] = max(rule.get(name, (False, 0, 0, "")), (important, weight, order, value))
 
-    def look(self, parent: Look, tag: str, attributes: Mapping[str, str | None]) -> Look:
+    def look(self, parent: Appearance, tag: str, attributes: Mapping[str, str | None]) -> Appearance:
         if parent.gone:
             return parent
         get = attributes.get
@@ -171,11 +171,11 @@ def _longhand(name: str, value: str) -> tuple[str, str]:
     return name, value
 
 
-def _inherit(parent: Look, style: dict[str, str]) -> Look:
+def _inherit(parent: Appearance, style: dict[str, str]) -> Appearance:
     if not style:
         return parent
     if _is_gone(style):
-        return Look(gone=True, hides_text=True)
+        return Appearance(gone=True, hides_text=True)
     _, invisible, size, colour, _, preformatted, _ = parent
     if (value := style.get("visibility")) in ("hidden", "collapse", "visible"):
         invisible = value != "visible"
@@ -187,10 +187,10 @@ def _inherit(parent: Look, style: dict[str, str]) -> Look:
         preformatted = value.startswith("pre")
     background = _background(parent, style)
     hides_text = invisible or _blends(colour, background) or size < SMALLEST_FONT
-    return Look(False, invisible, size, colour, background, preformatted, hides_text)
+    return Appearance(False, invisible, size, colour, background, preformatted, hides_text)
 
 
-def _background(parent: Look, style: dict[str, str]) -> Colour | None:
+def _background(parent: Appearance, style: dict[str, str]) -> Colour | None:
     """None where it is not one known colour."""
     if style.get("background-image", "none") != "none":
         return None

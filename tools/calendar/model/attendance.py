@@ -1,0 +1,55 @@
+"""Which events really take the owner's time. Anyone can put an invitation into a calendar. Pure rules."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date, timedelta
+from zoneinfo import ZoneInfo
+
+from tools.calendar.model.events import Response
+from tools.calendar.model.expansion import Occurrence
+from tools.calendar.model.timing import Timed
+from tools.people import likeness
+from tools.people.known import KnownPeople
+
+# Of one day, this much can be held by the unanswered invitations of someone whom the owner does not know.
+MOST_HELD_BY_A_STRANGER = timedelta(hours=3)
+
+
+def is_unanswered(occurrence: Occurrence) -> bool:
+    return occurrence.event.response == Response.UNANSWERED
+
+
+def inviter(occurrence: Occurrence, known: KnownPeople) -> str:
+    """Whom a cap counts an invitation for."""
+    organizer = occurrence.event.organizer
+    if organizer in known:
+        return organizer
+    return likeness.party(organizer)
+
+
+def holding_time(found: Sequence[Occurrence], known: KnownPeople, zone: ZoneInfo) -> tuple[list[Occurrence], int]:
+    """The busy ones, and how many strangers' invitations are not counted since they would take too much."""
+    busy = [each for each in found if each.busy]
+    doubtful = {each.id for each in busy if is_unanswered(each) and each.event.organizer not in known}
+    held: defaultdict[tuple[str, date], timedelta] = defaultdict(timedelta)
+    for each in busy:
+        if each.id in doubtful:
+            start, end = each.span
+            held[inviter(each, known), start.astimezone(zone).date()] += end - start
+    greedy = {party for (party, _), length in held.items() if length > MOST_HELD_BY_A_STRANGER}
+    counted = [each for each in busy if each.id not in doubtful or inviter(each, known) not in greedy]
+    return counted, len(busy) - len(counted)
+
+
+def clashes(ordered: Sequence[Occurrence]) -> list[tuple[Occurrence, Occurrence]]:
+    """Among those that the owner attends. An event that is in two calendars does not clash with itself."""
+    attended = (each for each in ordered if each.busy and isinstance(each.timing, Timed) and not is_unanswered(each))
+    distinct = {(each.event.key, each.span): each for each in attended if not each.event.quiet}
+    found = []
+    longest = None
+    for each in distinct.values():
+        if longest and each.span[0] < longest.span[1]:
+            found.append((longest, each))
+        if longest is None or each.span[1] > longest.span[1]:
+            longest = each
+    return found

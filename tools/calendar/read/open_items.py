@@ -1,0 +1,161 @@
+"""The calendar's open items: invitations, clashes, and what could not be read."""
+
+from datetime import datetime, timedelta
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from tools.calendar import preferences, views
+from tools.calendar.mirror import directory, store
+from tools.calendar.mirror.agenda import Agenda
+from tools.calendar.model import attendance
+from tools.calendar.model.events import Response, Role
+from tools.calendar.model.expansion import Occurrence
+from tools.calendar.model.timing import Timed
+from tools.calendar.preferences import CalendarAccess
+from tools.core.errors import Code, Failure
+from tools.core.ids import fingerprint
+from tools.core.open_items.item import AskModel, ItemKind, ItemSource, Look, OpenItem, Standing, fault
+from tools.core.outbox import links
+from tools.core.outbox.message import Action
+from tools.core.storage.db import Database
+from tools.core.text.clean import clip, fold, one_line
+from tools.core.text.i18n import deferred, tr
+from tools.core.time.times import DAY, show_near, show_near_day
+from tools.people.known import KnownPeople
+
+INVITATIONS_AHEAD = 366 * DAY
+CLASHES_AHEAD = 7 * DAY
+WIDTH = 50
+
+
+class AnswerInvitation(Action):
+    """Its fields are the arguments of `calendar_rsvp`."""
+
+    action = "brief.answer"
+
+    id: str
+    response: Literal["accepted", "declined"]
+    scope: str | None = None
+
+
+class CalendarItems:
+    def __init__(self, db: Database, agenda: Agenda) -> None:
+        self._db = db
+        self._agenda = agenda
+        self.source = ItemSource("calendar", deferred("the calendar"), self._list, store.leave_clash)
+
+    async def _list(self, look: Look) -> list[OpenItem]:
+        agenda = self._agenda
+        try:
+            view = await agenda.view(sync=look.sync)
+        except Failure as failure:
+            if failure.code == Code.NOT_CONNECTED and not await agenda.is_expected():
+                return []
+            return [fault(tr("The calendar could not be read. {reason}", reason=failure.message), look.now)]
+        is_blind = look.for_model and await preferences.ACCESS.get(self._db.read) == CalendarAccess.BUSY
+
+        known = await agenda.known_people()
+        invitations = await agenda.unanswered(view.calendars, look.now, look.now + INVITATIONS_AHEAD, look.zone)
+        items = [_invitation(each, known, look, is_blind) for each in invitations]
+
+        mine = [each for each in view.calendars if each.role == Role.MINE]
+        week, gaps = await agenda.between(mine, look.now, look.now + CLASHES_AHEAD, look.zone)
+        # Of two series that clash each time, the next time stands for all.
+        passed = await store.left_clashes(self._db.read)
+        for first, second in attendance.clashes(week):
+            item = _clash(first, second, look, is_blind)
+            if item.id not in passed:
+                passed.add(item.id)
+                items.append(item)
+
+        for gap in (*view.gaps, *gaps):
+            detail = "" if is_blind else clip(gap.detail, 120)
+            items.append(fault(f"{gap.sentence} {detail}".strip(), look.now))
+        return items
+
+    async def response_to(self, uid: str, title: str, start: datetime, zone: ZoneInfo) -> Response | None:
+        """How an invitation that came by mail stands in the copy. None if it is not there."""
+        calendars = [each for each in await directory.calendars(self._db.read) if each.role == Role.MINE]
+        found, _ = await self._agenda.between(calendars, start, start + timedelta(minutes=1), zone)
+        for each in found:
+            event = each.event
+            is_same = uid in (event.key, f"{event.key}@google.com") or fold(event.title) == fold(title)
+            if is_same and each.span[0] == start:
+                return event.response or Response.ACCEPTED
+        return None
+
+
+def _title(occurrence: Occurrence, is_blind: bool) -> str:
+    if is_blind:
+        return "Busy"
+    return links.defused(one_line(views.title(occurrence.event), WIDTH))
+
+
+def _when(occurrence: Occurrence, look: Look) -> str:
+    start, _ = occurrence.span
+    if isinstance(occurrence.timing, Timed):
+        return show_near(start, look.now, look.zone)
+    return show_near_day(start.astimezone(look.zone).date(), look.today)
+
+
+def _invitation(occurrence: Occurrence, known: KnownPeople, look: Look, is_blind: bool) -> OpenItem:
+    event = occurrence.event
+    title = _title(occurrence, is_blind)
+    organizer = "" if is_blind else event.organizer
+    standing = Standing.UNVERIFIED if organizer in known else Standing.STRANGER
+    details = [tr("From: {people}", people=organizer)] if organizer else []
+    if suspicion := known.of_sender(organizer, ""):
+        standing = Standing.DOUBTED
+        title = f"⚠️ {title}"
+        details.append(f"⚠️ {suspicion.sentence(organizer)}")
+
+    line = tr("Invitation: {title} · {time}", title=title, time=_when(occurrence, look))
+    scope = None
+    if event.repeat:
+        line = tr("Invitation: {title} · from {time}", title=title, time=_when(occurrence, look))
+        scope = "all"
+    return OpenItem(
+        id=occurrence.event_id,
+        kind=ItemKind.INVITATION,
+        name=clip(title, 20),
+        line=line,
+        # A calendar does not say when it came. The sooner it is, the earlier it stands.
+        since=occurrence.span[0],
+        due=occurrence.span[0],
+        standing=standing,
+        groups=frozenset([f"invited by {organizer}"] if organizer else []),
+        party=f"invited by {attendance.inviter(occurrence, known)}",
+        people=organizer,
+        topic=clip(title, 30),
+        detail="\n".join(details),
+        buttons=[
+            AnswerInvitation(id=occurrence.id, response="accepted", scope=scope).button(tr("Accept")),
+            AnswerInvitation(id=occurrence.id, response="declined", scope=scope).button(tr("Decline")),
+        ],
+        drop=None,
+        is_news=True,
+    )
+
+
+def _clash(first: Occurrence, second: Occurrence, look: Look, is_blind: bool) -> OpenItem:
+    start, _ = second.span
+    title = _title(second, is_blind)
+    # A move makes it another clash, but the next week of the same two series does not.
+    hour = f"{start.astimezone(look.zone):%H:%M}"
+    resolve = AskModel(words=f"The events {first.id} and {second.id} clash. Suggest how to resolve that.")
+    return OpenItem(
+        id=f"clash_{fingerprint([*sorted([first.event_id, second.event_id]), hour])[:16]}",
+        kind=ItemKind.CLASH,
+        name=clip(title, 20),
+        line=tr(
+            "Clash {time}: {first} and {second}", time=_when(second, look), first=_title(first, is_blind), second=title
+        ),
+        since=start,
+        due=start,
+        # All that clashes with one long event is one line.
+        groups=frozenset([f"clashes with {first.id}"]),
+        topic=clip(title, 30),
+        people="" if is_blind else " ".join((*first.event.others, *second.event.others)),
+        buttons=[resolve.button(tr("Find a way"))],
+        drop=deferred("Leave it"),
+    )

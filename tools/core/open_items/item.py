@@ -1,0 +1,131 @@
+"""An open item, and how a feature hands over its own."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import IntEnum, StrEnum
+from zoneinfo import ZoneInfo
+
+from tools.core.ids import fingerprint
+from tools.core.outbox.message import Action, Button
+from tools.core.storage.db import Tx
+from tools.core.text.i18n import deferred
+
+
+class ItemKind(StrEnum):
+    CARD = "card"
+    UNKNOWN_OUTCOME = "unknown_outcome"
+    UNDELIVERED = "undelivered"
+    REMINDER = "reminder"
+    TASK = "task"
+    QUESTION = "question"
+    AWAITED = "awaited_answer"
+    DEADLINE = "deadline"
+    INVITATION = "invitation"
+    CLASH = "clash"
+    UNREADABLE = "unreadable"
+    # Something could not be read, checked or done. It closes by itself when it can be.
+    FAULT = "fault"
+    # Important mail that asks for nothing. Only a digest tells of it.
+    NEWS = "news"
+
+
+class Standing(IntEnum):
+    """How sure it is that an item comes from someone who matters. The owner's own are trusted."""
+
+    TRUSTED = 0
+    # A known address, with no proof that it is theirs.
+    UNVERIFIED = 1
+    STRANGER = 2
+    DOUBTED = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpenItem:
+    id: str
+    kind: ItemKind
+    # Who or what, in a word or two, for its button.
+    name: str
+    # What is wanted, with its time.
+    line: str
+    since: datetime
+    due: datetime | None = None
+    standing: Standing = Standing.TRUSTED
+    # Its sender, its thread and the like. Items that share one are one line.
+    groups: frozenset[str] = frozenset()
+    # An unknown sender's domain. Many items from one are one line too.
+    party: str = ""
+    # The names and addresses by which it is found.
+    people: str = ""
+    # A few words that tell it from the same person's other items.
+    topic: str = ""
+    # Shown when it is opened.
+    detail: str = ""
+    buttons: Sequence[Button] = ()
+    # The label of the button that closes it with nothing done. None if it cannot be dropped.
+    drop: str | None = deferred("Drop")
+    # The mail that it tells of.
+    sources: Sequence[str] = ()
+    # Its line holds nothing but the owner's words and ours.
+    is_own_text: bool = False
+    # It came without a message of its own, so a digest tells of it.
+    is_news: bool = False
+    # The name of its `ItemSource`, which the list fills in.
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class Look:
+    """One look at the list."""
+
+    now: datetime
+    zone: ZoneInfo
+    # Whether to bring the local copies up to date first.
+    sync: bool = True
+    # A model gets no trace of hidden mail, and no more of the calendar than its access level allows.
+    for_model: bool = False
+    with_news: bool = False
+
+    @property
+    def today(self) -> date:
+        return self.now.astimezone(self.zone).date()
+
+
+@dataclass(frozen=True)
+class ItemSource:
+    """A feature's open items, read from its own tables each time."""
+
+    # Stored with buttons.
+    name: str
+    # A deferred message, as in "I could not look at your mail".
+    label: str
+    read: Callable[[Look], Awaitable[Sequence[OpenItem]]]
+    # Drops the item with that id, or with False brings it back.
+    set_dropped: Callable[[Tx, str, bool], Awaitable[None]] | None = None
+
+
+class DropItems(Action):
+    """Any feature may offer it for its own items. The list serves it."""
+
+    action = "open.drop"
+    source: str
+    ids: list[str]
+    undo: bool = False
+
+
+class AskModel(Action):
+    """A request in the owner's name, so its words hold ids and nobody's text. The list serves it."""
+
+    action = "open.ask"
+    words: str
+
+
+def fault(sentence: str, now: datetime) -> OpenItem:
+    return OpenItem(
+        id=f"fault_{fingerprint(sentence)[:12]}",
+        kind=ItemKind.FAULT,
+        name=sentence,
+        line=sentence,
+        since=now,
+        drop=None,
+    )

@@ -1,0 +1,57 @@
+"""The reader process itself. It takes calls on a socket, and the system ends it if one runs too long."""
+
+import pickle
+import resource
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from tools.core.errors import Failure
+
+MOST_MEMORY = 2**30
+
+# An answer is one of these and a value: the result, the parts of a `Failure`, or the name of an error's type.
+RESULT = "result"
+FAILURE = "failure"
+CRASH = "crash"
+NOT_LOADED = "not loaded"
+
+
+def serve(connection: Connection) -> None:
+    with suppress(ValueError, OSError):  # macOS has no such limit.
+        resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, MOST_MEMORY))
+    # A core file would hold mail.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    connection.send_bytes(b"ready")
+    with suppress(EOFError, OSError):
+        while True:
+            connection.send_bytes(_answer(connection.recv_bytes()))
+
+
+def _answer(request: bytes) -> bytes:
+    try:
+        call, seconds = pickle.loads(request)
+    except Exception as error:
+        return pickle.dumps((NOT_LOADED, type(error).__name__))
+    # The signal has no handler, so it ends the process even inside a pattern or a C library.
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        return _outcome(call)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def _outcome(call: Callable[[], object]) -> bytes:
+    try:
+        return pickle.dumps((RESULT, call()))
+    except Failure as failure:
+        return pickle.dumps((FAILURE, (failure.code, failure.message, failure.hint)))
+    except Exception as error:
+        # Without its message, which could quote the input.
+        return pickle.dumps((CRASH, type(error).__name__))
+
+
+if __name__ == "__main__":
+    serve(Connection(int(sys.argv[1])))

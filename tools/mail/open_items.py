@@ -1,0 +1,168 @@
+"""Mail's open items: questions in both directions, deadlines, bounces, and what could not be read."""
+
+from dataclasses import replace
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+from tools.core.open_items.item import AskModel, ItemKind, ItemSource, Look, OpenItem, Standing, fault
+from tools.core.storage.db import Database, Reader
+from tools.core.text.clean import clip
+from tools.core.text.i18n import deferred, tr
+from tools.core.time.times import DAY, parse_until, show_near, show_near_day
+from tools.mail import store
+from tools.mail.freshness import Freshness
+from tools.mail.read import views
+from tools.mail.store import Audience, Mail, Verdict
+from tools.mail.triage import bounces, unanswered
+
+DEADLINES_AHEAD = 7 * DAY
+
+
+class MailItems:
+    def __init__(self, db: Database, freshness: Freshness) -> None:
+        self._db = db
+        self._freshness = freshness
+        self.source = ItemSource(views.ITEM_SOURCE, deferred("mail"), self._list, unanswered.set_dropped)
+
+    async def _list(self, look: Look) -> list[OpenItem]:
+        if not await self._freshness.is_expected():
+            return []
+        gaps = await self._freshness.gaps(sync=look.sync)
+        db = self._db.read
+        audience = Audience.MODEL if look.for_model else Audience.OWNER
+
+        # A mail is one item, of the first kind that fits it.
+        found = [_bounce(each) for each in await bounces.open_ones(db, look.now, audience)]
+        found += [_asking(ItemKind.QUESTION, mail, look) for mail in await unanswered.owed(db, look.now, audience)]
+        dated = await unanswered.with_deadline(db, look.now, audience)
+        found += [_asking(ItemKind.DEADLINE, mail, look) for mail in dated if _is_near(mail, look)]
+        found += [_awaited(mail, look) for mail in await unanswered.awaited(db, look.now, audience)]
+        if not look.for_model:
+            found += [_unreadable(mail) for mail in await _unread(db, look, "verdict = 'skipped'")]
+        if look.with_news:
+            news = await _unread(
+                db, look, "kind = 'important' AND verdict = 'open' AND invitation IS NOT 'in_calendar'"
+            )
+            found += [_asking(ItemKind.NEWS, mail, look) for mail in news if mail.untold]
+
+        by_id: dict[str, OpenItem] = {}
+        for item in found:
+            by_id.setdefault(item.id, item)
+        return [*by_id.values(), *(fault(gap, look.now) for gap in gaps), *await self._unchecked(look)]
+
+    async def _unchecked(self, look: Look) -> list[OpenItem]:
+        """A model does not learn how much mail is hidden from it."""
+        number, newest = await self._freshness.unchecked()
+        if look.for_model or not number:
+            return []
+        item = fault(views.not_checked(number), look.now)
+        # Named for its newest mail, so that a digest tells of it again only when there is more.
+        return [replace(item, id=f"unchecked_{newest}", is_news=True)]
+
+
+async def _unread(db: Reader, look: Look, condition: str) -> list[Mail]:
+    # +folder: go by the range of keys.
+    waiting = "unread AND NOT dropped AND +folder = 'inbox' AND key >= ?"
+    since = store.key_at(look.now - store.WINDOW)
+    return await store.select_heads(db, Audience.OWNER, f"{waiting} AND {condition}", since)
+
+
+def due_at(mail: Mail, zone: ZoneInfo) -> datetime | None:
+    """A deadline without a time lasts all of its day."""
+    if mail.deadline is None:
+        return None
+    return parse_until(mail.deadline, zone)
+
+
+def _is_near(mail: Mail, look: Look) -> bool:
+    """One that has passed stays for a day more, so that a brief says so."""
+    day = date.fromisoformat((mail.deadline or "")[:10])
+    return look.today - DAY <= day <= look.today + DEADLINES_AHEAD
+
+
+def _deadline(mail: Mail, look: Look) -> str | None:
+    due = due_at(mail, look.zone)
+    if due is None:
+        return None
+    when = show_near_day(due.astimezone(look.zone).date(), look.today)
+    if "T" in (mail.deadline or ""):
+        when = show_near(due, look.now, look.zone)
+    if due < look.now:
+        return tr("was due {when}", when=when)
+    return tr("due {when}", when=when)
+
+
+def _since(mail: Mail, look: Look) -> str | None:
+    day = mail.received_at.astimezone(look.zone).date()
+    if day == look.today:
+        return None
+    return tr("since {day}", day=show_near_day(day, look.today))
+
+
+def _about(mail: Mail, kind: ItemKind, line: str) -> OpenItem:
+    sender = mail.head.sender
+    return OpenItem(
+        id=mail.id,
+        kind=kind,
+        name=views.name(mail),
+        line=line,
+        since=mail.received_at,
+        standing=mail.standing,
+        groups=frozenset({sender.address, mail.thread, mail.id}),
+        party=mail.party,
+        people=str(sender),
+        topic=clip(mail.head.subject, 30),
+        detail="\n".join(filter(None, [views.sender(mail), mail.head.subject[:200], views.warning(mail)])),
+        buttons=[views.ReadMail(id=mail.id).button(tr("Read"))],
+        sources=[mail.id],
+        is_news=mail.untold and mail.unread,
+    )
+
+
+def _asking(kind: ItemKind, mail: Mail, look: Look) -> OpenItem:
+    when = _deadline(mail, look) or _since(mail, look)
+    item = _about(mail, kind, " · ".join(filter(None, [views.wanted(mail), when])))
+    item = replace(item, due=due_at(mail, look.zone))
+    if kind != ItemKind.QUESTION or mail.verdict != Verdict.OPEN:
+        return item
+    draft = AskModel(words=f"Draft a reply to the mail {mail.id}.").button(tr("Draft reply"))
+    return replace(item, buttons=[*item.buttons, draft])
+
+
+def _awaited(mail: Mail, look: Look) -> OpenItem:
+    asked = mail.head.to[0]
+    line = tr(
+        "No answer from {who}: {subject}", who=asked.safe_name or asked.label, subject=clip(mail.head.subject, 60)
+    )
+    item = _about(mail, ItemKind.AWAITED, " · ".join(filter(None, [line, _since(mail, look)])))
+    chase = AskModel(words=f"Draft a short, friendly follow-up to my unanswered mail {mail.id}.")
+    return replace(
+        item,
+        # It waits for someone else, so it comes after what known people ask of the owner.
+        standing=Standing.UNVERIFIED,
+        groups=frozenset({f"to {asked.address}", mail.id}),
+        party="",
+        people=", ".join(map(str, mail.head.to)),
+        detail="",
+        buttons=[*item.buttons, chase.button(tr("Draft follow-up"))],
+    )
+
+
+def _bounce(undelivered: bounces.Undelivered) -> OpenItem:
+    item = _about(undelivered.report, ItemKind.UNDELIVERED, undelivered.sentence)
+    return replace(
+        item,
+        name=clip(undelivered.recipients[0], 20),
+        standing=Standing.TRUSTED,
+        groups=frozenset({f"undelivered {undelivered.recipients[0]}"}),
+        party="",
+        people=", ".join(map(str, undelivered.sent.head.to)),
+        detail=views.title(undelivered.sent),
+        buttons=[views.send_again_button(undelivered), *item.buttons],
+        sources=[undelivered.report.id, undelivered.sent.id],
+    )
+
+
+def _unreadable(mail: Mail) -> OpenItem:
+    item = _about(mail, ItemKind.UNREADABLE, tr("I could not read {mail}", mail=views.title(mail)))
+    return replace(item, detail=f"{mail.reason} {tr('Open it in your mail app.')}", buttons=[])

@@ -1,0 +1,123 @@
+"""The owner's mail that did not arrive. Anyone can send a report, so it counts only if it fits a mail that was sent."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from tools.core.storage.db import Reader
+from tools.core.text.clean import clip, fold
+from tools.core.text.i18n import deferred, tr
+from tools.mail import store
+from tools.mail.letter import Authentication
+from tools.mail.store import Audience, Mail
+from tools.mail.triage.rules import is_machine
+
+# Servers give up after about five days.
+LONGEST_DELAY = timedelta(days=7)
+
+_REASONS = {
+    "1.1": deferred("no such mailbox"),
+    "1.10": deferred("no such mailbox"),
+    "1.2": deferred("no such domain"),
+    "4.4": deferred("no such domain"),
+    "2.1": deferred("the mailbox is closed"),
+    "2.2": deferred("the mailbox is full"),
+    "2.3": deferred("it is too large"),
+    "3.4": deferred("it is too large"),
+    "4.7": deferred("their server did not answer"),
+}
+
+
+@dataclass(frozen=True)
+class Undelivered:
+    report: Mail
+    sent: Mail
+    recipients: list[str]
+
+    @property
+    def sentence(self) -> str:
+        assert self.report.head.bounce is not None
+        reason = _REASONS.get(self.report.head.bounce.status[2:], deferred("their server refused it"))
+        people = clip(", ".join(self.recipients), 120)
+        return tr("Your mail to {people} did not arrive: {reason}.", people=people, reason=tr(reason))
+
+
+async def _reports(db: Reader, now: datetime, audience: Audience, condition: str = "true") -> list[Mail]:
+    recent = "bounce AND +folder != 'spam' AND (key >= ? OR kept)"
+    return await store.select_heads(db, audience, f"{recent} AND {condition}", store.key_at(now - store.WINDOW))
+
+
+async def _sent_since(db: Reader, reports: Sequence[Mail], audience: Audience) -> list[Mail]:
+    """All that these could be about, and all later mail, newest first."""
+    if not reports:
+        return []
+    since = store.key_at(min(report.received_at for report in reports) - LONGEST_DELAY)
+    # +key: read the few rows in Sent.
+    return await store.select_heads(db, audience, "folder = 'sent' AND +key >= ? ORDER BY key DESC", since)
+
+
+async def open_ones(db: Reader, now: datetime, audience: Audience = Audience.OWNER) -> list[Undelivered]:
+    """Those that were neither sent again nor dropped."""
+    reports = await _reports(db, now, audience, "NOT dropped")
+    own = await _sent_since(db, reports, audience)
+    return [undelivered for report in reports if (undelivered := _still_undelivered(report, own))]
+
+
+async def missed_by_mail(db: Reader, now: datetime, audience: Audience) -> dict[str, set[str]]:
+    """Who never got a mail, by its id, whatever was done about that."""
+    reports = await _reports(db, now, audience)
+    own = await _sent_since(db, reports, audience)
+    missed = defaultdict(set)
+    for report in reports:
+        if undelivered := _undelivered(report, own):
+            missed[undelivered.sent.id].update(undelivered.recipients)
+    return missed
+
+
+async def told_by(db: Reader, report: Mail) -> Undelivered | None:
+    if report.head.bounce is None:
+        return None
+    return _still_undelivered(report, await _sent_since(db, [report], Audience.OWNER))
+
+
+def _still_undelivered(report: Mail, own: Sequence[Mail]) -> Undelivered | None:
+    undelivered = _undelivered(report, own)
+    if undelivered is None:
+        return None
+    sent = undelivered.sent
+    missed = set(undelivered.recipients)
+    for mail in own:
+        if mail.key > max(report.key, sent.key) and _repeats(mail, sent):
+            has_new_address = _recipients(mail) - _recipients(sent)
+            missed = set() if has_new_address else missed - _recipients(mail)
+    if not missed:
+        return None
+    return Undelivered(report, sent, sorted(missed))
+
+
+def _undelivered(report: Mail, own: Sequence[Mail]) -> Undelivered | None:
+    """None if it fits no mail of the owner's."""
+    bounce = report.head.bounce
+    if bounce is None or report.head.authentication == Authentication.FAIL:
+        return None
+    # The provider may date its copy of the sent mail a little after the report.
+    earlier = [mail for mail in own if -timedelta(minutes=1) <= report.received_at - mail.received_at <= LONGEST_DELAY]
+    candidates = [mail for mail in earlier if _recipients(mail) & set(bounce.recipients)]
+    named = {bounce.returned, *report.head.references[-1:]} - {None}
+    sent = next((mail for mail in candidates if mail.head.message_id in named), None)
+    # Gmail gives a sent mail another Message-ID than our own copy has, so a mail server's word is enough.
+    if sent is None and candidates and is_machine(report.head.sender.address):
+        sent = candidates[0]
+    if sent is None:
+        return None
+    return Undelivered(report, sent, sorted(_recipients(sent) & set(bounce.recipients)))
+
+
+def _recipients(mail: Mail) -> set[str]:
+    return {person.address for person in (*mail.head.to, *mail.head.cc)}
+
+
+def _repeats(mail: Mail, sent: Mail) -> bool:
+    subject = fold(sent.head.subject)
+    return mail.thread == sent.thread or (bool(subject) and fold(mail.head.subject).endswith(subject))

@@ -1,0 +1,1 @@
+"""Who someone is. Mail and the calendar both ask here."""
