@@ -63,13 +63,15 @@ async def chat_meanwhile(bot: Process, twin: Process) -> bool:
     during, without = zip(*times[5:], strict=True)
     busy, calm = (f"{median(each):.1f} ms (p95 {quantiles(each, n=20)[-1]:.1f})" for each in (during, without))
     ratio = median(during) / median(without)
-    return report("reply in a backfill", f"{busy}, without mail {calm}, {ratio:.2f}x", "1.5x", ratio <= 1.5)
+    return report("reply in a backfill", f"{busy}, without mail {calm}, {ratio:.2f}x", "1.3x", ratio <= 1.3)
 
 
 async def rate_and_memory(bot: Process, size: float) -> list[bool]:
     first, last = await once_loaded(bot, WARM_UP), await once_loaded(bot, MESSAGES)
     count, seconds, cpu, growth = (end - start for start, end in zip(first, last, strict=True))
-    speed = f"{count / seconds:.0f} a second, {cpu / count * 1000:.1f} ms of CPU each, mean size {size / 1000:.0f} kB"
+    speed = (
+        f"{count / seconds:.0f} a second of {size / 1000:.0f} kB, {cpu / count * 1000:.1f} ms each outside the reader"
+    )
     memory = f"{first[3]:.0f} MB at {first[0]:,} messages, {last[3]:.0f} MB at {last[0]:,}"
     return [
         report("mail ingest", speed, "200 a second", count / seconds >= 200),

@@ -31,7 +31,7 @@ async def fill(db: Database) -> None:
                 at = START - timedelta(days=29) * (1 - number / MESSAGES)
                 fetched = Fetched(place, at, post.message(number, text_only=True))
                 mail = ingest.Ingest(post.OWNER, "mx.google.com", BERLIN, rules_suffice=True).prepare(fetched)
-                keys.append(await ingest.keep(tx, mail, quietly=True))
+                keys += await ingest.keep(tx, [mail], quiet=[place.ref])
                 await places.Places(accounts.FIRST).put(tx, place, keys[-1])
             await places.sum_up(tx, keys)
             await senders.rank(tx, keys)

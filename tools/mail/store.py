@@ -183,17 +183,33 @@ async def decide(tx: Tx, mail_id: str, verdict: Verdict) -> None:
         await note_readable(tx)
 
 
-async def join_thread(tx: Tx, key: int, names: Sequence[str]) -> None:
-    """Mail that shares any name is one thread, in whichever order it is taken in."""
-    sql = "SELECT DISTINCT thread FROM mail_threads WHERE name IN (SELECT value FROM json_each(?))"
-    threads = [thread for (thread,) in await tx.all(sql, json.dumps(list(names)))]
-    threads.append(await tx.value("SELECT thread FROM mail WHERE key = ?", key))
-    kept, *merged = dict.fromkeys(threads)
-    if merged:
-        for table in ("mail", "mail_threads"):
-            sql = f"UPDATE {table} SET thread = ? WHERE thread IN (SELECT value FROM json_each(?))"
-            await tx.run(sql, kept, json.dumps(merged))
-    await tx.run("INSERT OR IGNORE INTO mail_threads SELECT value, ? FROM json_each(?)", kept, json.dumps(list(names)))
+async def join_threads(tx: Tx, mails: Sequence[tuple[int, Sequence[str]]]) -> None:
+    """Each is a key and its names. Mail that shares any name is one thread, in whichever order it is taken in."""
+    among = "IN (SELECT value FROM json_each(?))"
+    all_names = json.dumps([name for _, names in mails for name in names])
+    rows = await tx.all(f"SELECT * FROM mail_threads WHERE name {among}", all_names)
+    by_name = {row["name"]: row["thread"] for row in rows}
+    rows = await tx.all(f"SELECT key, thread FROM mail WHERE key {among}", json.dumps([key for key, _ in mails]))
+    by_key = {row["key"]: row["thread"] for row in rows}
+
+    merged_into: dict[str, str] = {}
+
+    def current(thread: str) -> str:
+        while thread in merged_into:
+            thread = merged_into[thread]
+        return thread
+
+    for key, names in mails:
+        threads = [*(by_name[name] for name in names if name in by_name), by_key[key]]
+        kept, *merged = dict.fromkeys(map(current, threads))
+        merged_into |= dict.fromkeys(merged, kept)
+        by_name |= dict.fromkeys(names, kept)
+
+    renamed = [(current(thread), thread) for thread in merged_into]
+    for table in ("mail", "mail_threads"):
+        await tx.run_many(f"UPDATE {table} SET thread = ? WHERE thread = ?", renamed)
+    named = [(name, current(thread)) for name, thread in by_name.items()]
+    await tx.run_many("INSERT OR IGNORE INTO mail_threads VALUES (?, ?)", named)
 
 
 async def erase_placeless(tx: Tx, before: datetime) -> None:

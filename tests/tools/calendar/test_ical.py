@@ -178,3 +178,17 @@ def test_changed_occurrence_that_a_later_series_dropped_is_gone(sequence, cancel
     series = "UID:a\nSEQUENCE:2\nDTSTART:20270701\nRRULE:FREQ=DAILY;COUNT=2"
     changed = f"UID:a\nSEQUENCE:{sequence}\nRECURRENCE-ID:20270703\nDTSTART:20270704"
     assert EventReader().read(ics(series, changed).encode(), "a.ics").events[1].cancelled == cancelled
+
+
+def test_broken_zone_definition_costs_only_its_events():
+    zone = "BEGIN:VTIMEZONE\nTZID:Office\nBEGIN:XVTIMEZONE\nTZID:a\nEND:VTIMEZONE\nEND:VTIMEZONE"
+    file = ics("UID:a\nDTSTART;TZID=Office:20270113T090000", "UID:b\nDTSTART:20270113T090000Z", header=zone)
+    found = EventReader().read(file.encode(), "f")
+    assert ([event.key for event in found.events], len(found.skipped)) == (["b"], 1)
+
+
+async def test_date_in_the_third_century_costs_only_its_event(local):
+    ancient = "UID:a\nSUMMARY:Old\nDTSTART;VALUE=DATE:20270113\nRDATE;VALUE=DATE:02270302"
+    local.write_calendar("a.ics", ics(ancient, "UID:b\nSUMMARY:New\nDTSTART;VALUE=DATE:20270113"))
+    found = await local.tool("calendar_list", from_="2027-01-13", to="2027-01-14")
+    assert [each["title"] for each in found["items"]] == ["New"] and "out of range" in found["warnings"][0]

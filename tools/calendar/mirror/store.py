@@ -46,7 +46,7 @@ def prepare(calendar: str, resources: Mapping[str, Resource]) -> Rows:
             try:
                 names = (calendar, resource, event_id(calendar, event.key), event.slot, event.sequence)
                 rows.events.append((*names, *bounds(event), without_secrets(event).model_dump_json()))
-            except (Failure, OverflowError) as error:
+            except (Failure, OverflowError, ValueError) as error:
                 reason = error.message if isinstance(error, Failure) else "Its dates are out of range."
                 rows.skipped.append((calendar, resource, f"“{one_line(event.title, 60)}”: {reason}"))
     return rows

@@ -21,6 +21,9 @@ from tools.core.time.zones import zone_names
 
 _WINDOWS = {name.lower(): zone for name, zone in WINDOWS_TO_OLSON.items()} | {"gmt": "UTC", "z": "UTC"}
 
+# All of a zone's definition that the library gets to see.
+_OF_A_PERIOD = ("DTSTART", "TZOFFSETFROM", "TZOFFSETTO", "RRULE", "RDATE")
+
 
 @dataclass(frozen=True)
 class Zones:
@@ -68,7 +71,8 @@ def resolve(tzid: str, definitions: Sequence[Component], year: int) -> ZoneInfo:
         if definition.text("TZID") != tzid or not _is_plain(definition):
             continue
         # The library keeps every named zone that it reads for the whole process, a stranger's too.
-        nameless = Component("VTIMEZONE", [], definition.children)
+        periods = [Component(each.name, each.named(*_OF_A_PERIOD)) for each in definition.parts("STANDARD", "DAYLIGHT")]
+        nameless = Component("VTIMEZONE", [], periods)
         if like := _like(tzid, serialize([nameless]), year):
             return like
     raise invalid(tr("Its time zone, “{name}”, is unknown.", name=one_line(tzid, 60)))
@@ -88,11 +92,14 @@ def _is_plain(definition: Component) -> bool:
 @lru_cache(maxsize=256)
 def _like(tzid: str, definition: bytes, year: int) -> ZoneInfo | None:
     """For a zone with a made-up name, as Outlook writes them: one whose clock is the same all that year."""
-    component = Timezone.from_ical(definition)
-    component["TZID"] = tzid
-    defined = component.to_tz(lookup_tzid=False)  # type: ignore[attr-defined]
     noons = [datetime(year, 1, 1, 12) + timedelta(days=days) for days in range(0, 365, 3)]
-    offsets = [defined.utcoffset(noon) for noon in noons]
+    try:
+        component = Timezone.from_ical(definition)
+        component["TZID"] = tzid
+        defined = component.to_tz(lookup_tzid=False)  # type: ignore[attr-defined]
+        offsets = [defined.utcoffset(noon) for noon in noons]
+    except (AttributeError, LookupError, AssertionError):
+        return None  # That is how the libraries meet a definition that lacks a line.
     candidates = (ZoneInfo(name) for name in dict.fromkeys([*_WINDOWS.values(), *zone_names().values()]))
     same = [zone for zone in candidates if all(zone.utcoffset(n) == o for n, o in zip(noons, offsets, strict=True))]
     return next((zone for zone in same if re.search(rf"\b{re.escape(place(zone))}\b", tzid)), same[0] if same else None)

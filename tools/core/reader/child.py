@@ -4,6 +4,7 @@ import pickle
 import resource
 import signal
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -11,12 +12,16 @@ from multiprocessing.connection import Connection
 from tools.core.errors import Failure
 
 MOST_MEMORY = 2**30
+# After this many seconds, a run of calls makes way for others.
+SLICE = 1.0
 
 # An answer is one of these and a value: the result, the parts of a `Failure`, or the name of an error's type.
 RESULT = "result"
 FAILURE = "failure"
 CRASH = "crash"
 NOT_LOADED = "not loaded"
+# No more of these calls will be answered.
+END = "end"
 
 
 def serve(connection: Connection) -> None:
@@ -27,7 +32,17 @@ def serve(connection: Connection) -> None:
     connection.send_bytes(b"ready")
     with suppress(EOFError, OSError):
         while True:
-            connection.send_bytes(_answer(connection.recv_bytes()))
+            _serve_some(connection, pickle.loads(connection.recv_bytes()))
+
+
+def _serve_some(connection: Connection, requests: list[bytes]) -> None:
+    """They come together, so that this process need not wait for the bot between them."""
+    until = time.monotonic() + SLICE
+    for request in requests:
+        connection.send_bytes(_answer(request))
+        if time.monotonic() > until:
+            break
+    connection.send_bytes(pickle.dumps((END, None)))
 
 
 def _answer(request: bytes) -> bytes:

@@ -8,15 +8,15 @@ import signal
 import subprocess
 import sys
 import threading
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property, partial
 from hashlib import sha256
 from multiprocessing.connection import Connection, Pipe
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from tools.core.errors import Code, Failure, invalid
 from tools.core.reader import child
@@ -30,8 +30,6 @@ CPU_SECONDS = 10.0
 SLOWDOWN = 10
 IDLE_SECONDS = 20.0
 LARGEST_ANSWER = 100_000_000
-# After this many seconds, a run of readings makes way for others.
-SLICE = 1.0
 
 
 @dataclass(frozen=True)
@@ -101,19 +99,13 @@ class ReaderProcess:
         return process.wait()
 
     def _read(self, readings: Sequence[Reading[T]], is_cancelled: Callable[[], bool]) -> list[T | Failure | Death]:
-        answers: list[T | Failure | Death] = []
         with self._in_use:
             connection = self._started()
-            until = time.monotonic() + SLICE
-            for reading in readings:
+            try:
+                return [] if is_cancelled() else list(self._answers(connection, readings))
+            finally:
                 if is_cancelled():
-                    break
-                answers.append(self._ask(connection, reading))
-                if self._process is None or time.monotonic() > until:
-                    break
-            if is_cancelled():
-                self._discard()
-        return answers
+                    self._discard()
 
     def _started(self) -> Connection:
         if self._process and self._connection and self._process.poll() is None:
@@ -146,18 +138,24 @@ class ReaderProcess:
         ours.recv_bytes()
         return ours
 
-    def _ask(self, connection: Connection, reading: Reading[T]) -> T | Failure | Death:
+    def _answers(self, connection: Connection, readings: Sequence[Reading[T]]) -> Iterator[T | Failure | Death]:
+        unanswered = deque(readings)
         try:
-            connection.send_bytes(pickle.dumps((reading.call, reading.cpu_seconds)))
-            if not connection.poll(SLOWDOWN * reading.cpu_seconds):
-                raise TimeoutError
-            outcome, value = pickle.loads(connection.recv_bytes(LARGEST_ANSWER))
+            connection.send_bytes(pickle.dumps([pickle.dumps((each.call, each.cpu_seconds)) for each in readings]))
+            while self._process:
+                if not connection.poll(SLOWDOWN * (unanswered[0].cpu_seconds if unanswered else CPU_SECONDS)):
+                    raise TimeoutError
+                outcome, value = pickle.loads(connection.recv_bytes(LARGEST_ANSWER))
+                if outcome == child.END:
+                    return
+                yield self._answer(unanswered.popleft(), outcome, value)
         except (OSError, EOFError):
             exit_code = self._discard()
-            log.warning("The reader process ended with code %s in %s", exit_code, reading.call.func.__qualname__)
-            if exit_code == -signal.SIGPROF:
-                return Death.OVER_LIMIT
-            return Death.UNEXPLAINED
+            log.warning("The reader process ended with code %s", exit_code)
+            if unanswered:
+                yield Death.OVER_LIMIT if exit_code == -signal.SIGPROF else Death.UNEXPLAINED
+
+    def _answer(self, reading: Reading[T], outcome: str, value: Any) -> T | Failure | Death:
         if outcome == child.RESULT:
             result: T = value
             return result
@@ -166,6 +164,7 @@ class ReaderProcess:
             return Failure(code, message, hint=hint)
         log.error("%s in the reader process, in %s", value, reading.call.func.__qualname__)
         if outcome == child.NOT_LOADED:
+            self._discard()
             raise _unavailable()
         if value == MemoryError.__name__:
             self._discard()
@@ -178,12 +177,13 @@ def _unavailable() -> Failure:
 
 
 class ReaderProcesses:
-    """Bulk work has a process of its own, so that nothing which the owner waits for queues behind it."""
+    """Bulk work has processes of its own, so that nothing which the owner waits for queues behind it."""
 
     def __init__(self, environment: Mapping[str, str]) -> None:
-        self.prompt = ReaderProcess(environment)
-        self.bulk = ReaderProcess(environment, niceness=10)
+        self.prompt = [ReaderProcess(environment)]
+        # Parsing is most of a mailbox's first load. The second starts only while the first is busy.
+        self.bulk = [ReaderProcess(environment, niceness=10) for _ in range(min(os.cpu_count() or 1, 2))]
 
     def close(self) -> None:
-        self.prompt.close()
-        self.bulk.close()
+        for process in (*self.prompt, *self.bulk):
+            process.close()

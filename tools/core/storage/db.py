@@ -74,7 +74,7 @@ class Database:
     def __init__(self, writer: aiosqlite.Connection, reader: aiosqlite.Connection, clock: Clock) -> None:
         self._writer = writer
         self._lock = asyncio.Lock()
-        self._writers = 0
+
         self._signals: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
         self.faults = FaultLog()
         self.read = Reader(reader, self.faults)
@@ -83,27 +83,9 @@ class Database:
     def signal(self, name: str) -> asyncio.Event:
         return self._signals[name]
 
-    @property
-    def is_busy(self) -> bool:
-        return self._writers > 0
-
-    @property
-    def is_awaited(self) -> bool:
-        """Whether a writer waits for the present one, so that a long one can make way."""
-        return self._writers > 1
-
-    @asynccontextmanager
-    async def _turn(self) -> AsyncIterator[None]:
-        self._writers += 1
-        try:
-            async with self._lock:
-                yield
-        finally:
-            self._writers -= 1
-
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Tx]:
-        async with self._turn():
+        async with self._lock:
             tx = Tx(self._writer, self.faults, self.clock.now())
             try:
                 await tx.run("BEGIN IMMEDIATE")

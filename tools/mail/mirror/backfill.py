@@ -1,5 +1,6 @@
 """The slow work on the mirror: loading the window, indexing whom the owner has written to, and pruning."""
 
+import asyncio
 import re
 from datetime import datetime, timedelta
 from functools import partial
@@ -27,6 +28,9 @@ PEOPLE_JOB = "mail.people"
 PRUNE_JOB = "mail.prune"
 RETRY_JOB = "mail.retry"
 PEOPLE_SINCE = 730 * DAY
+
+BATCHES_AT_ONCE = 4
+
 BETWEEN_PAGES = timedelta(seconds=20)
 BETWEEN_REPORTS = timedelta(seconds=15)
 # An outage and a mail that the provider cannot serve look alike.
@@ -90,9 +94,9 @@ class Backfill:
 
     async def _load(self, job: Job) -> None:
         try:
-            while self._mailbox.connection_id() and await self._fetcher.load(eager=False):
-                if self._db.clock.now() - self._reported_at >= BETWEEN_REPORTS:
-                    await self._report()
+            # One batch alone at first, so that an outage costs one request.
+            if await self._load_batch():
+                await self._load_side_by_side()
         except Failure as failure:
             await self._wait_for_quota(job, failure)
             return
@@ -102,6 +106,31 @@ class Backfill:
                 past_the_grid = (tx.now - instant(0)) % BETWEEN_RETRIES
                 await self._account.schedule(tx, RETRY_JOB, tx.now + BETWEEN_RETRIES - past_the_grid)
         await self._report()
+
+    async def _load_batch(self) -> bool:
+        """False if there is nothing more to load."""
+        if not (self._mailbox.connection_id() and await self._fetcher.load(eager=False)):
+            return False
+        if self._db.clock.now() - self._reported_at >= BETWEEN_REPORTS:
+            await self._report()
+        return True
+
+    async def _load_side_by_side(self) -> None:
+        """While one batch is read, the next is fetched and the last is stored. A failure lets those under way end."""
+        failures: list[Failure] = []
+
+        async def load() -> None:
+            try:
+                while not failures and await self._load_batch():
+                    pass
+            except Failure as failure:
+                failures.append(failure)
+
+        async with asyncio.TaskGroup() as group:
+            for _ in range(BATCHES_AT_ONCE):
+                group.create_task(load())
+        if failures:
+            raise failures[0]
 
     async def _retry(self, job: Job) -> None:
         async with self._db.write() as tx:

@@ -1,5 +1,6 @@
 """Fetching messages and putting them through ingest, a batch at a time."""
 
+import asyncio
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -42,10 +43,27 @@ class Fetcher:
         self._zone = zone
         self._foreground = foreground
         self._rules_suffice = rules_suffice
+        # The refs that the background is at, and that its next batch passes over.
+        self._under_way: set[str] = set()
+        self._choosing = asyncio.Lock()
 
     async def load(self, *, eager: bool) -> bool:
         """Take in the next batch of the queue, and return whether there was one."""
-        if not (refs := await self._places.wanted(self._db.read, BATCH, eager=eager)):
+        if eager:
+            refs = await self._places.wanted(self._db.read, BATCH, eager=True)
+            return await self._load(refs, eager=True)
+        async with self._choosing:
+            under_way = set(self._under_way)
+            wanted = await self._places.wanted(self._db.read, BATCH + len(under_way), eager=False)
+            refs = [ref for ref in wanted if ref not in under_way][:BATCH]
+            self._under_way.update(refs)
+        try:
+            return await self._load(refs, eager=False)
+        finally:
+            self._under_way.difference_update(refs)
+
+    async def _load(self, refs: Sequence[str], *, eager: bool) -> bool:
+        if not refs:
             return False
         address = await self._account.address(self._db.read)
         try:
@@ -57,26 +75,20 @@ class Fetcher:
             raise
         here = {ref: each for ref, each in answers.items() if each and each.place.folder in MIRRORED}
         prepared = await self.prepare(list(here.values()), address, background=not eager)
+        if not eager:
+            await self._foreground.give_way()
         async with self._db.write() as tx:
             await self._places.drop(tx, [ref for ref in answers if ref not in here])
-            await self._keep_some(tx, prepared)
-        while prepared:
-            await self._foreground.give_way()
-            async with self._db.write() as tx:
-                await self._keep_some(tx, prepared)
+            await self._keep(tx, prepared)
         return True
 
-    async def _keep_some(self, tx: Tx, prepared: list[Prepared]) -> None:
-        """Take mail off the list and store it, until someone else needs to write."""
+    async def _keep(self, tx: Tx, prepared: list[Prepared]) -> None:
         # A place that a listing has dropped meanwhile is not brought back.
         backfill = await self._places.is_backfill(tx, [mail.place.ref for mail in prepared])
-        kept: dict[int, Prepared] = {}
-        while prepared and not (kept and self._db.is_awaited):
-            if (mail := prepared.pop(0)).place.ref in backfill:
-                key = await ingest.keep(tx, mail, quietly=backfill[mail.place.ref])
-                await self._places.fill(tx, mail.place.ref, key)
-                kept[key] = mail
-        await self._settle(tx, kept)
+        mails = [mail for mail in prepared if mail.place.ref in backfill]
+        keys = await ingest.keep(tx, mails, quiet={ref for ref, is_quiet in backfill.items() if is_quiet})
+        await self._places.fill(tx, {mail.place.ref: key for mail, key in zip(mails, keys, strict=True)})
+        await self._settle(tx, dict(zip(keys, mails, strict=True)))
 
     async def take(self, refs: Sequence[str], folders: Sequence[Folder] = MIRRORED) -> None:
         """Take in messages that the provider's search found."""
@@ -91,13 +103,13 @@ class Fetcher:
     async def put(self, tx: Tx, prepared: Sequence[Prepared]) -> None:
         """Store mail that did not come through the queue. If it waits there as new mail, it may still be pushed."""
         address = await self._account.address(tx)
-        kept = {}
-        backfill = await self._places.is_backfill(tx, [mail.place.ref for mail in prepared])
-        for mail in (each for each in prepared if each.account == address):
-            key = await ingest.keep(tx, mail, quietly=backfill.get(mail.place.ref, True))
+        mails = [mail for mail in prepared if mail.account == address]
+        refs = [mail.place.ref for mail in mails]
+        backfill = await self._places.is_backfill(tx, refs)
+        keys = await ingest.keep(tx, mails, quiet={ref for ref in refs if backfill.get(ref, True)})
+        for mail, key in zip(mails, keys, strict=True):
             await self._places.put(tx, mail.place, key)
-            kept[key] = mail
-        await self._settle(tx, kept)
+        await self._settle(tx, dict(zip(keys, mails, strict=True)))
 
     async def put_if_new(self, fetched: Fetched, address: str) -> None:
         """For bytes that no provider handed us, so that their Authentication-Results prove nothing."""

@@ -1,8 +1,11 @@
 """From a fetched message to its stored rows: the same steps for every provider, and however the message was found."""
 
 import hashlib
+import json
 import re
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from tools.core.errors import invalid
@@ -95,42 +98,80 @@ class Ingest:
         )
 
 
-async def keep(tx: Tx, mail: Prepared, *, quietly: bool) -> int:
-    """Store it and return its key. One that is known already keeps its verdict, and is not told again."""
+async def keep(tx: Tx, mails: Sequence[Prepared], quiet: Container[str]) -> list[int]:
+    """Store them and return their keys. Of those whose ref is in `quiet`, the owner is not told.
+
+    It takes a few statements for all of them, since each is a trip to the database's thread.
+    """
+    if not mails:
+        return []
+    ids = json.dumps([mail.id for mail in mails])
+    keys_of = "SELECT id, key FROM mail WHERE id IN (SELECT value FROM json_each(?))"
+    seen = {mail_id for mail_id, _ in await tx.all(keys_of, ids)}
+    new = []
+    again = []
+    for mail in mails:
+        if mail.id in seen:
+            again.append(mail)
+        else:
+            new.append(mail)
+        seen.add(mail.id)
+    await _insert(tx, new, quiet)
+    for mail in again:
+        await _meet_again(tx, mail)
+
+    keys = {row["id"]: row["key"] for row in await tx.all(keys_of, ids)}
+    by_key = {keys[mail.id]: mail for mail in mails}
+    texts = [
+        (key, mail.letter.head.model_dump_json(exclude_defaults=True), mail.letter.text, mail.letter.history)
+        for key, mail in by_key.items()
+    ]
+    await tx.run_many("INSERT INTO mail_texts VALUES (?, ?, ?, ?)", texts)
+    sql = "INSERT INTO mail_index (rowid, subject, sender, recipients, body) VALUES (?, ?, ?, ?, ?)"
+    await tx.run_many(sql, [(key, *mail.index) for key, mail in by_key.items()])
+    # Spam stays alone, or it could close a thread by naming it.
+    threaded = [(keys[mail.id], _thread_names(mail)) for mail in mails if mail.place.folder != Folder.SPAM]
+    await store.join_threads(tx, threaded)
+    return [keys[mail.id] for mail in mails]
+
+
+def _thread_names(mail: Prepared) -> list[str]:
     head = mail.letter.head
     thread = mail.fetched.thread
-    key: int | None = await tx.value(
+    names = filter(None, (head.message_id, *head.references, thread and f"provider:{thread}"))
+    return [f"{mail.account} {name}" for name in names]
+
+
+async def _meet_again(tx: Tx, mail: Prepared) -> None:
+    """One that is known already keeps its verdict, and is not told again."""
+    key = await tx.value(
         "UPDATE mail SET own = own OR ?, sender = ?, provider_thread = coalesce(?, provider_thread)"
         " WHERE id = ? RETURNING key",
         mail.own,
-        head.sender.address,
-        thread,
+        mail.letter.head.sender.address,
+        mail.fetched.thread,
         mail.id,
     )
-    if key is None:
-        key = await _insert(tx, mail, quietly)
-    else:
-        await tx.run("DELETE FROM mail_texts WHERE key = ?", key)
-        if mail.verdict == Verdict.SEALED:
-            await store.seal(tx, mail.id)
-    texts = head.model_dump_json(exclude_defaults=True), mail.letter.text, mail.letter.history
-    await tx.run("INSERT INTO mail_texts VALUES (?, ?, ?, ?)", key, *texts)
-    await tx.run(
-        "INSERT INTO mail_index (rowid, subject, sender, recipients, body) VALUES (?, ?, ?, ?, ?)", key, *mail.index
-    )
-    # Spam stays alone, or it could close a thread by naming it.
-    if mail.place.folder != Folder.SPAM:
-        names = filter(None, (head.message_id, *head.references, thread and f"provider:{thread}"))
-        await store.join_thread(tx, key, [f"{mail.account} {name}" for name in names])
-
-    return key
+    await tx.run("DELETE FROM mail_texts WHERE key = ?", key)
+    if mail.verdict == Verdict.SEALED:
+        await store.seal(tx, mail.id)
 
 
-async def _insert(tx: Tx, mail: Prepared, quietly: bool) -> int:
+async def _insert(tx: Tx, mails: Sequence[Prepared], quiet: Container[str]) -> None:
+    if not mails:
+        return
+    rows = [_row(mail, tx.now, quietly=mail.place.ref in quiet) for mail in mails]
+    free = f"(SELECT coalesce(max(key) + 1, ?1) FROM mail WHERE key >= ?1 AND key < ?1 + {store.KEYS_A_SECOND})"
+    sql = f"INSERT INTO mail (key, {', '.join(rows[0])}) VALUES ({free}{', ?' * len(rows[0])})"
+    firsts = [store.key_at(mail.fetched.received_at) for mail in mails]
+    await tx.run_many(sql, [(first, *row.values()) for first, row in zip(firsts, rows, strict=True)])
+
+
+def _row(mail: Prepared, now: datetime, *, quietly: bool) -> dict[str, object]:
     head = mail.letter.head
     received_at = mail.fetched.received_at
     judgement = mail.judgement
-    row = {
+    return {
         "id": mail.id,
         "account": mail.account,
         "thread": f"t{mail.id[1:]}",
@@ -149,11 +190,7 @@ async def _insert(tx: Tx, mail: Prepared, quietly: bool) -> int:
         "may_notify": not (quietly or mail.own),
         "aside": judgement.aside,
         # Until the daily pruning has seen that it is closed. What a search finds of old mail is never open.
-        "kept": tx.now - received_at <= store.WINDOW,
+        "kept": now - received_at <= store.WINDOW,
         "bounce": head.bounce is not None and not mail.own,
         "invitation": InvitationState.OPEN if head.invitation and not mail.own else None,
     }
-    first = store.key_at(received_at)
-    free = "(SELECT coalesce(max(key) + 1, ?) FROM mail WHERE key >= ? AND key < ?)"
-    sql = f"INSERT INTO mail (key, {', '.join(row)}) VALUES ({free}{', ?' * len(row)}) RETURNING key"
-    return int(await tx.value(sql, first, first, first + store.KEYS_A_SECOND, *row.values()))

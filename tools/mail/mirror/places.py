@@ -1,7 +1,7 @@
 """Where each mail is at its provider. A place whose mail is not known yet is also the queue of what to fetch."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -120,8 +120,10 @@ class Places:
         )
         await tx.run(sql, self._account, place.ref, key, place.folder, place.unread, place.starred, tx.now)
 
-    async def fill(self, tx: Tx, ref: str, key: int) -> None:
-        await tx.run("UPDATE mail_places SET mail = ? WHERE account = ? AND ref = ?", key, self._account, ref)
+    async def fill(self, tx: Tx, keys: Mapping[str, int]) -> None:
+        """Give these refs their mail."""
+        sql = "UPDATE mail_places SET mail = ? WHERE account = ? AND ref = ?"
+        await tx.run_many(sql, [(key, self._account, ref) for ref, key in keys.items()])
 
     async def mail_at(self, db: Reader, refs: Sequence[str]) -> list[int]:
         sql = f"SELECT mail FROM mail_places WHERE account = ? AND mail IS NOT NULL AND ref {_LISTED}"
