@@ -63,7 +63,8 @@ def text(content: bytes) -> None:
 
 _ZONE = """BEGIN:VTIMEZONE\nTZID:Office\nBEGIN:STANDARD\nDTSTART:16011028T030000\nTZOFFSETFROM:+0200\nTZOFFSETTO:+0100
 RRULE:FREQ=YEARLY;BYDAY=-1SU;BYMONTH=10\nEND:STANDARD\nEND:VTIMEZONE"""
-_SERIES = """UID:a\nSUMMARY:Staff\nDTSTART;TZID=Office:20270113T090000\nDURATION:PT1H\nRRULE:FREQ=WEEKLY;COUNT=5;BYDAY=WE
+_SERIES = """UID:a\nSUMMARY:Staff
+DTSTART;TZID=Office:20270113T090000\nDURATION:PT1H\nRRULE:FREQ=WEEKLY;COUNT=5;BYDAY=WE
 EXDATE:20270120T080000Z\nRDATE;VALUE=PERIOD:20270301T080000Z/PT2H\nORGANIZER;CN="Lee, Ann":mailto:ann@example.org
 ATTENDEE;PARTSTAT=ACCEPTED:mailto:bo@example.org\nBEGIN:VALARM\nTRIGGER:-PT10M\nEND:VALARM"""
 _CHANGED = "UID:a\nRECURRENCE-ID;RANGE=THISANDFUTURE:20270127T080000Z\nDTSTART;VALUE=DATE:20270128\nSEQUENCE:2"
@@ -74,7 +75,7 @@ TARGETS = {
     "mail": Target(
         mail,
         [
-            letter("Grüße", "By 14 Jan? I will.", html="<ol><li>Hi<img alt=x></ol>", bcc="a@b.example"),
+            letter("Grüße", "By 14 Jan? I will.", html="<ol><li>Hi<img alt=x>", bcc="a@b.example"),
             letter("Visit", files=[("a.ics", "text/calendar", _CALENDAR), ("b.eml", "text/plain", letter("In"))]),
             bounce(own("Keys"), "jon@example.net"),
         ],
