@@ -173,7 +173,7 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
         # Old messages are erased first, since cards and reminders stay for as long as a message shows them.
         chat.delivery.feature,
         chat.inbox.feature,
-        reminders.feature(db, core.dispatcher, core.zone, mail.freshness, agent.run_routine),
+        reminders.feature(db, core.dispatcher, core.zone, mail.freshness, agent.run_routine, core.withheld),
         calendars.feature,
         mail.feature,
         *assist.features(services),

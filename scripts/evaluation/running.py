@@ -138,9 +138,8 @@ async def _ask(world: World, message: str | Forward, patience: int) -> str:
     told = "\n".join(each.text for each in world.telegram.sent[seen:])
     if world.sql("SELECT 1 FROM marks WHERE name = 'budget_told'"):
         raise _Unscored("The spend cap was reached.")
-    health = re.search(r"(?m)^Model: .*?, (.*)", (await world.send("/status")).text)[1]
-    if health != "ready":
-        raise _Unscored(in_our_terms(health))
+    if failed := re.search(r"My last call to the model failed\. (.*)", (await world.send("/status")).text):
+        raise _Unscored(in_our_terms(failed[1]))
     return told
 
 

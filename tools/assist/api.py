@@ -25,7 +25,7 @@ def features(services: Services) -> list[Feature]:
     return [
         quiet,
         screens.feature,
-        Feature(tools=[OpenItems(services.registry)]),
+        Feature(tools=[OpenItems(services)]),
         digest.feature(services),
         *Brief(services, screens).features,
         Invitations(services).feature,

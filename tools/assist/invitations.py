@@ -51,7 +51,7 @@ class Invitations:
         except Failure:
             return InvitationState.SETTLED, None
         until = None if invitation.repeats else parse_until(invitation.start, zone)
-        if until and until <= now:
+        if (until and until <= now) or await invitations.is_outdated(self._db.read, mail):
             return InvitationState.SETTLED, None
         response = await self._services.calendars.response_to(invitation.uid, invitation.title, start, zone)
         if response is None:

@@ -108,7 +108,7 @@ class Calendars:
                 WORKING_DAYS,
                 preferences.BUFFER,
             ],
-            retention=[Retention(365, store.forget_left_clashes)],
+            retention=[Retention(365, store.forget_dropped_items)],
             open_items=items.source,
             prompt=choices.prompt,
             start=self._sync.start,

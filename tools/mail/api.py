@@ -133,6 +133,7 @@ class MailService:
                 JobKind(model_check.JOB, self._checker.on_job, polls=True),
                 JobKind(model_check.RETRY_JOB, self._checker.on_retry),
                 JobKind(doubts.JOB, partial(doubts.on_job, db)),
+                JobKind(doubts.AGAIN_JOB, partial(doubts.on_again_job, db)),
                 *self._backfill.jobs,
                 viewer.job,
                 sender.job,

@@ -77,6 +77,8 @@ class Invitation:
     # As the file has it: a date, or a time that may have no zone.
     start: str
     repeats: bool = False
+    # It calls the whole event off.
+    cancels: bool = False
 
 
 class Head(BaseModel, frozen=True):

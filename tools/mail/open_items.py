@@ -75,9 +75,9 @@ def due_at(mail: Mail, zone: ZoneInfo) -> datetime | None:
 
 
 def _is_near(mail: Mail, look: Look) -> bool:
-    """One that has passed stays for a day more, so that a brief says so."""
+    """One that has passed stays for a day more, so that a brief says so, and for as long as it is unread."""
     day = date.fromisoformat((mail.deadline or "")[:10])
-    return look.today - DAY <= day <= look.today + DEADLINES_AHEAD
+    return (mail.unread or day >= look.today - DAY) and day <= look.today + DEADLINES_AHEAD
 
 
 def _deadline(mail: Mail, look: Look) -> str | None:
@@ -111,8 +111,8 @@ def _about(mail: Mail, kind: ItemKind, line: str) -> OpenItem:
         groups=frozenset({sender.address, mail.thread, mail.id}),
         party=mail.party,
         people=str(sender),
-        topic=clip(mail.head.subject, 30),
-        detail="\n".join(filter(None, [views.sender(mail), mail.head.subject[:200], views.warning(mail)])),
+        topic=views.subject_of(mail, 30),
+        detail="\n".join(filter(None, [views.sender(mail), views.subject_of(mail, 200), views.warning(mail)])),
         buttons=[views.ReadMail(id=mail.id).button(tr("Read"))],
         sources=[mail.id],
         is_news=mail.untold and mail.unread,
@@ -131,9 +131,7 @@ def _asking(kind: ItemKind, mail: Mail, look: Look) -> OpenItem:
 
 def _awaited(mail: Mail, look: Look) -> OpenItem:
     asked = mail.head.to[0]
-    line = tr(
-        "No answer from {who}: {subject}", who=asked.safe_name or asked.label, subject=clip(mail.head.subject, 60)
-    )
+    line = tr("No answer from {who}: {subject}", who=asked.safe_name or asked.label, subject=views.subject_of(mail, 60))
     item = _about(mail, ItemKind.AWAITED, " · ".join(filter(None, [line, _since(mail, look)])))
     chase = AskModel(words=f"Draft a short, friendly follow-up to my unanswered mail {mail.id}.")
     return replace(

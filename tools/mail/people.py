@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
@@ -49,14 +50,15 @@ async def learn(tx: Tx, written_to: Iterable[tuple[Person, datetime]]) -> None:
     new = addresses - await known(tx, addresses)
     doubted = await _doubted_since(tx, new)
     rows = [
-        (person.address, person.name, at, _folded(f"{person.name} {person.address}"), at)
+        (person.address, person.name, at, _folded(f"{person.name} {person.address}"), at, at)
         for person, at in written_to
         if person.address not in doubted or at < doubted[person.address]
     ]
     earlier = "excluded.name != '' AND (name = '' OR excluded.named_at < named_at)"
     kept = ", ".join(f"{each} = iif({earlier}, excluded.{each}, {each})" for each in ("name", "named_at", "folded"))
-    sql = "INSERT INTO mail_people VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
-    await tx.run_many(f"{sql} last_at = max(last_at, excluded.last_at), {kept}", rows)
+    sql = "INSERT INTO mail_people VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+    times = "last_at = max(last_at, excluded.last_at), first_at = min(first_at, excluded.first_at)"
+    await tx.run_many(f"{sql} {times}, {kept}", rows)
     if learnt := new & {row[0] for row in rows}:
         await _clear_doubts(tx, learnt)
         await senders.rank_from(tx, learnt)
@@ -69,6 +71,24 @@ async def trust(tx: Tx, person: Person) -> None:
     # A program's address is not learnt as a person's, and must not be doubted again either.
     await tx.run("INSERT OR IGNORE INTO mail_trusted VALUES (?)", person.address)
     await senders.rank_from(tx, [person.address])
+
+
+async def unlearn_look_alikes(tx: Tx) -> None:
+    """Forget those who are known only by a reply, and who looked like someone else when they first wrote."""
+    first_mails = await tx.all(
+        """SELECT min(received_at), address, name FROM mail_people JOIN mail ON sender = address
+        WHERE NOT own AND received_at < first_at AND address NOT IN mail_trusted GROUP BY address ORDER BY 1"""
+    )
+    coming = deque(await tx.all("SELECT first_at, address, name FROM mail_people ORDER BY first_at"))
+    known_by_then = KnownPeople()
+    doubted = set()
+    for received_at, address, name in first_mails:
+        while coming and coming[0]["first_at"] < received_at:
+            if (person := coming.popleft())["address"] not in doubted:
+                known_by_then.add(person["address"], person["name"])
+        if known_by_then.of_sender(address, name):
+            doubted.add(address)
+    await tx.run_many("DELETE FROM mail_people WHERE address = ?", [(address,) for address in doubted])
 
 
 async def _doubted_since(db: Reader, addresses: Collection[str]) -> dict[str, datetime]:

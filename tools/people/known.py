@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import chain, combinations
 
 from tools.core.text.clean import fold
 from tools.core.text.i18n import tr
@@ -44,6 +45,7 @@ class KnownPeople:
         self._domains: set[str] = set()
         self._by_name: dict[str, str] = {}
         self._by_stem: dict[str, str] = {}
+        self._by_label: dict[str, str] = {}
         for address, name in people:
             self.add(address, name)
 
@@ -55,24 +57,29 @@ class KnownPeople:
 
     def add(self, address: str, name: str) -> None:
         self._addresses.add(address)
-        self._domains.add(domain_of(address))
+        domain = domain_of(address)
+        self._domains.add(domain)
+        if len(_label(domain)) >= _SHORTEST_IMITATED and not is_public(domain):
+            self._by_label[_label(domain)] = domain
         self._by_stem[_stem(address)] = address
         if words := _words(name):
             self._by_name[words] = address
 
-    def of_sender(self, address: str, name: str) -> Suspicion | None:
-        """Stricter than for a recipient, since most mail comes from people whom the owner never wrote to."""
-        if address in self:
-            return None
+    def of_sender(self, address: str, name: str, *, by_program: bool = False) -> Suspicion | None:
+        """Stricter than for a recipient, since most mail comes from people whom the owner never wrote to.
+
+        `by_program` is for verified, automatic mail. A firm sends that from many domains of its own.
+        """
         domain = domain_of(address)
-        for known in self._imitated(domain):
-            is_long = len(organisation(known).partition(".")[0]) >= _SHORTEST_IMITATED
-            is_twin = likeness.shape(known) == likeness.shape(domain) or domain.startswith(known)
-            if not is_public(domain) and (is_long or is_twin):
-                return Suspicion(Doubt.LOOKALIKE, known)
+        if address in self or (by_program and likeness.is_relay(domain)):
+            return None
+        if known := self._imitated_on_purpose(domain):
+            return Suspicion(Doubt.LOOKALIKE, known)
         if likeness.mixes_scripts(likeness.readable(domain)):
             return Suspicion(Doubt.LOOKALIKE)
-        for known in self._posed_as(address, name):
+        if not by_program and (known := self._with_an_addition(domain)):
+            return Suspicion(Doubt.LOOKALIKE, known)
+        for known in chain(self._named_in(name), () if by_program else self._firms_like(address, name)):
             is_colleague = organisation(domain_of(known)) == organisation(domain) and not is_public(domain)
             if not is_colleague:
                 return Suspicion(Doubt.NAMESAKE, known)
@@ -103,22 +110,53 @@ class KnownPeople:
         shape = likeness.shape(theirs)
         for known in self._domains:
             ours = organisation(known)
-            if ours != theirs and (likeness.one_slip(shape, likeness.shape(ours)) or domain.startswith(f"{known}.")):
+            # But amazon.com.au does not pose as amazon.com.
+            begins_alike = domain.startswith(f"{known}.") and len(domain) > len(f"{known}.au")
+            if ours != theirs and (begins_alike or likeness.one_slip(shape, likeness.shape(ours))):
                 yield known
 
-    def _posed_as(self, address: str, name: str) -> Iterator[str]:
-        """The known addresses that the name spells out or belongs to, or that differ only in their ending."""
+    def _imitated_on_purpose(self, domain: str) -> str | None:
+        if is_public(domain):
+            return None
+        for known in self._imitated(domain):
+            is_twin = likeness.shape(known) == likeness.shape(domain) or domain.startswith(known)
+            if is_twin or len(_label(known)) >= _SHORTEST_IMITATED:
+                return known
+        return None
+
+    def _with_an_addition(self, domain: str) -> str | None:
+        """Like supplier-billing.com beside supplier.de."""
+        label = _label(domain)
+        if label in self._by_label:
+            return None
+        parts = (label.partition("-")[0], label.rpartition("-")[0])
+        return next((self._by_label[part] for part in parts if part in self._by_label), None)
+
+    def _named_in(self, name: str) -> Iterator[str]:
+        """The known addresses that the name spells out, or whose full names are in it, as in "Dr. Ann M. Lee"."""
         yield from (each for each in re.findall(r"[\w.+-]{1,64}@[\w.-]+\w", fold(name)) if each in self)
+        words = _words(name).split()[:8]
+        for size in range(len(words), 1, -1):
+            for some in combinations(words, size):
+                if known := self._by_name.get(" ".join(some)):
+                    yield known
+
+    def _firms_like(self, address: str, name: str) -> Iterator[str]:
+        """The known addresses whose firm has that name, or that differ only in their ending."""
         words = _words(name)
-        # One word, such as Ann or Support, is many people's, unless it is that of a firm.
-        if (known := self._by_name.get(words)) and (" " in words or words in likeness.shape(domain_of(known))):
+        if (known := self._by_name.get(words)) and words in likeness.shape(domain_of(known)):
             yield known
-        if known := self._by_stem.get(_stem(address)):
+        if (known := self._by_stem.get(_stem(address))) and not is_public(domain_of(address)):
             yield known
 
 
 def _stem(address: str) -> str:
     return address.rpartition(".")[0]
+
+
+def _label(domain: str) -> str:
+    """The organisation's name, without its ending."""
+    return organisation(domain).partition(".")[0]
 
 
 def _words(name: str) -> str:

@@ -13,6 +13,13 @@ _PUBLIC = re.compile(
     r"|(?:outlook|hotmail|live|yahoo|gmx|yandex|proton|protonmail)(?:\.com?)?\.[a-z]{2,3}"
     r"|(?:web|t-online|posteo|freenet)\.de|mail\.ru|(?:orange|free)\.fr|libero\.it|mailbox\.org|pm\.me"
 )
+
+# These write in their users' names.
+_RELAYS = re.compile(
+    r"(?:github|gitlab|google|linkedin|atlassian|slack|dropbox|figma|facebookmail|calendly|microsoft|sharepointonline"
+    r"|trello|asana|docusign)\.com|(?:atlassian|docusign)\.net|zoom\.us|notion\.so|linear\.app"
+)
+
 # Under a country's two letters, these are part of the ending: co.uk, com.au.
 _ORGANISATION = re.compile(r"[^.]+\.(?:(?:com?|org|net|ac|edu|gov|gouv|ne|or)\.[a-z]{2}|[^.]+)$")
 _TWINS = str.maketrans("0135iаеорсухіјѕԁοανρ", "oleslaeopcyxljsdoavp", "-")
@@ -24,6 +31,10 @@ def domain_of(address: str) -> str:
 
 def is_public(domain: str) -> bool:
     return _PUBLIC.fullmatch(domain) is not None
+
+
+def is_relay(domain: str) -> bool:
+    return _RELAYS.fullmatch(organisation(domain)) is not None
 
 
 @lru_cache(maxsize=4096)

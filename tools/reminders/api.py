@@ -3,6 +3,7 @@
 from tools.core.actions.dispatcher import Dispatcher
 from tools.core.feature import Command, Feature, OnTap, Retention
 from tools.core.jobs.scheduler import JobKind
+from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Database
 from tools.core.time.zones import OwnerZone
 from tools.reminders import commands, delivery, open_items, routines, store, zone_change
@@ -16,13 +17,15 @@ from tools.reminders.zone_change import offer_to_move
 __all__ = ["RoutineRunner", "Source", "feature", "offer_to_move", "tasks"]
 
 
-def feature(db: Database, dispatcher: Dispatcher, zone: OwnerZone, answers: Answers, run: RoutineRunner) -> Feature:
+def feature(
+    db: Database, dispatcher: Dispatcher, zone: OwnerZone, answers: Answers, run: RoutineRunner, withheld: Withheld
+) -> Feature:
     typed = commands.ReminderCommands(db, dispatcher, zone)
     due = delivery.ReminderDelivery(db, zone, answers)
     runs = routines.Routines(db, run)
     update = ReminderUpdate(db)
     return Feature(
-        tools=[ReminderCreate(update, answers), ReminderList(db), update, routines.RoutineCreate(db, update)],
+        tools=[ReminderCreate(update, answers), ReminderList(db, withheld), update, routines.RoutineCreate(db, update)],
         commands=[
             Command("remind", "Set a reminder: /remind 20m tea", typed.remind),
             Command("reminders", "Your reminders and routines", typed.reminders),

@@ -58,7 +58,8 @@ class ReminderDelivery:
             note = f"Late: this was due {show_time(due, await self._zone.get(tx))}."
             late = Late(due if due < self._started else due + ON_TIME, note)
             await outbox.send(tx, _due_message(reminder, late, self._answers, checked=answered is not None))
-            await model_updates.add(tx, f"Reminder {reminder.id} was sent: {quoted(clip(reminder.text, 200))}")
+            text = "it came from a mail" if reminder.sources else quoted(clip(reminder.text, 200))
+            await model_updates.add(tx, f"Reminder {reminder.id} was sent: {text}")
             # Counted from now, so all the repeats that were missed collapse into this one.
             passed = reminder.next_at is not None and reminder.next_at <= tx.now
             next_at = next_due(reminder.schedule, tx.now) if passed else reminder.next_at
@@ -122,7 +123,7 @@ def _due_message(reminder: Reminder, late: Late, answers: Answers, *, checked: b
         rows.append(Span(views.where_from(source), (Style.ITALIC,)))
     if source and source.mail:
         buttons.append([answers.read_button(source.mail)])
-    return Message(lines(*rows), buttons, [reminder.id], urgent=True, topic=reminder.id, late=late)
+    return Message(lines(*rows), buttons, [reminder.id, *reminder.sources], urgent=True, topic=reminder.id, late=late)
 
 
 async def _save(tx: Tx, reminder: Reminder, outcome: str, for_model: str) -> None:
@@ -132,4 +133,4 @@ async def _save(tx: Tx, reminder: Reminder, outcome: str, for_model: str) -> Non
 
 
 def _receipt(heading: str, reminder: Reminder, detail: str | None) -> Message:
-    return Message(lines(bold(heading), reminder.text, detail), items=[reminder.id], receipt=True)
+    return Message(lines(bold(heading), reminder.text, detail), items=[reminder.id, *reminder.sources], receipt=True)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from zoneinfo import ZoneInfo
 
 from tools.core import cursors
+from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Database, Reader
 from tools.core.time.times import midnight
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
@@ -45,8 +46,9 @@ class ReminderList(ReadTool[ListArguments]):
     arguments = ListArguments
     scope = "reminders:read"
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, withheld: Withheld) -> None:
         self._db = db
+        self._withheld = withheld
 
     async def read(self, arguments: ListArguments, context: Context) -> Result:
         listed = await store.listed(self._db.read, include_closed=arguments.include_done)
@@ -57,4 +59,7 @@ class ReminderList(ReadTool[ListArguments]):
             query=[self.name, arguments.include_done],
             cursor=arguments.cursor,
         )
-        return Result([views.item(reminder, context.zone) for reminder in shown], cursor)
+        sources = {source for reminder in shown for source in reminder.sources}
+        withheld = await self._withheld.among(self._db.read, sources) if sources else set()
+        items = [views.item(each, context.zone, hidden=not withheld.isdisjoint(each.sources)) for each in shown]
+        return Result(items, cursor, sources=sorted(sources - withheld))

@@ -37,6 +37,7 @@ def _item(reminder: Reminder, look: Look) -> OpenItem | None:
         since=look.now,
         people=reminder.text,
         detail=views.where_from(reminder.source) if reminder.source else "",
+        sources=reminder.sources,
         is_own_text=reminder.source is None,
     )
     if reminder.status == Status.PAUSED:

@@ -62,6 +62,13 @@ class Reminder:
     rang_at: datetime | None = None
 
     @property
+    def sources(self) -> list[str]:
+        """The mail that it came from. No model gets its text once that is sealed."""
+        if self.source and self.source.mail:
+            return [self.source.mail]
+        return []
+
+    @property
     def is_task(self) -> bool:
         return isinstance(self.schedule, Task)
 

@@ -98,11 +98,12 @@ def when(reminder: Reminder, owner: ZoneInfo) -> str | None:
     return words
 
 
-def item(reminder: Reminder, owner: ZoneInfo) -> Json:
+def item(reminder: Reminder, owner: ZoneInfo, *, hidden: bool = False) -> Json:
+    """`hidden`: its text was made from a mail that no model may learn of any more."""
     next_at = iso(reminder.due, owner) if reminder.due else None
     found: Json = {
         "id": reminder.id,
-        "text": quoted(clip(reminder.text, 1000)),
+        "text": "[made from a sealed mail]" if hidden else quoted(clip(reminder.text, 1000)),
         "status": reminder.status,
         "next_at": next_at,
     }

@@ -51,7 +51,7 @@ async def test_brief_shows_the_day_without_a_model_and_its_buttons_work(busy):
     )
     assert list(brief.buttons) == ["Dentist", "Pay rent", "Bob", "Ann Lee", "Gas", "Party"]
     await busy.tap(brief, "Party")
-    assert list(brief.buttons) == ["Accept", "Decline", "‹ Back"]
+    assert list(brief.buttons) == ["Accept", "Decline", "Ignore", "‹ Back"]
     assert (await busy.tap(brief, "‹ Back")).text == whole
     for name, label, shown in (
         ("Party", "Accept", "Accept this invitation"),
@@ -173,3 +173,12 @@ async def test_brief_in_quiet_hours_is_made_at_their_end_and_travel_brings_no_se
     await local.send("/timezone London")
     await local.stride(hours=3)
     assert briefs(local) == ["☀️ Tuesday 12 Jan 2027"]
+
+
+async def test_important_mail_of_the_evening_is_in_the_brief_once(gmail):
+    gmail.model.judge = lambda text: {"kind": "important", "reason": "says that school stays closed tomorrow"}
+    world = await gmail.start()
+    world.arrives(letter("Snow"))
+    brief = await world.send("/brief")
+    await world.tap(await world.tap(brief, "Ann Lee"), "‹ Back")
+    assert "school stays closed" in brief.text and "✅" in (await world.send("/brief")).text

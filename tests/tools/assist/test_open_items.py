@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.fakes.anthropic import say
+from tests.fakes.anthropic import call, say
 from tests.fakes.google import ME
 from tests.letters import LOGIN, bounce, letter, own
 from tests.world import ics
@@ -137,9 +137,9 @@ async def test_approved_mail_that_did_not_leave_stays_until_it_is_sent(ruled):
     assert (await listed(ruled)).text == ALL_WELL
 
 
-def invitation():
-    file = ics("UID:u1\nSUMMARY:Launch\nDTSTART:20270113T090000Z\nDURATION:PT1H", header="METHOD:REQUEST")
-    return letter("Invitation: Launch", "Going?", verified=None, files=[("invite.ics", "text/calendar", file.encode())])
+def invitation(method="REQUEST", text="Going?"):
+    file = ics("UID:u1\nSUMMARY:Launch\nDTSTART:20270113T090000Z\nDURATION:PT1H", header=f"METHOD:{method}")
+    return letter("Invitation: Launch", text, verified=None, files=[("invite.ics", "text/calendar", file.encode())])
 
 
 async def test_invitation_is_one_item_and_its_mail_is_settled_by_the_answer(gmail):
@@ -235,3 +235,63 @@ async def test_model_gets_no_title_at_the_busy_level(linked):
     await linked.send("/calendar_access busy")
     told = json.dumps(await linked.tool("open_items"))
     assert "Invitation" in told and "Canary" not in told and "ann@" not in told
+
+
+async def test_known_persons_question_stays_though_it_is_sealed_or_followed_by_another(ruled):
+    await arrive(ruled, own("Earlier"), "sent")
+    await arrive(ruled, first := letter("Lease", "Will you sign?"))
+    await arrive(ruled, letter("Portal 482913", f"Did you get in? {LOGIN}", parent=first))
+    await arrive(ruled, letter("Sign in", f"Was this you? {LOGIN}", sender="hello@shop.example"))
+    assert (await listed(ruled)).text == "Waiting for you: 2\n↩️ Ann Lee: Lease (also: Portal •••)"
+    assert (await ruled.tool("open_items"))["items"] == []
+
+
+async def test_automatic_mail_that_needs_an_answer_and_an_unread_missed_deadline_stay(gmail):
+    gmail.model.judge = lambda text: (
+        {"kind": "needs_reply"} if "sign" in text else {"kind": "important", "deadline": "2027-01-12"}
+    )
+    world = await gmail.start()
+    await arrive(world, letter("Please sign", sender="x@forms.example", auto_submitted="auto-generated"))
+    await arrive(world, letter("Tax", sender="x@tax.example", verified=None))
+    await world.jump(days=9)
+    text = (await listed(world)).text
+    assert "Please sign" in text and "was due Tue 12 Jan" in text
+
+
+async def test_firms_desk_is_answered_by_anyone_there(ruled):
+    await arrive(ruled, asked := own("Quote", "How much?", to="info@shop.example"), "sent")
+    await arrive(ruled, letter("Re: Quote", "Ten.", parent=asked, sender="tom@shop.example"))
+    assert (await listed(ruled)).text == ALL_WELL
+
+
+async def test_bounce_of_a_hidden_recipient_counts_and_a_forward_to_another_does_not_mend_it(ruled):
+    await arrive(ruled, sent := own("Keys"), "sent")
+    await arrive(ruled, bounce(sent, "jon@firm.example"))
+    await arrive(ruled, own("Fwd: Keys", to=BOB, parent=sent), "sent")
+    assert "jon@firm.example did not arrive" in (await listed(ruled)).text
+
+
+async def test_invitation_is_closed_by_its_cancellation_or_by_ignoring_it(gmail):
+    gmail.link_google()
+    gmail.google.add("Win", "2027-01-12T10:00", "2027-01-12T11:00", recurrence=["RRULE:FREQ=DAILY"], **INVITED)
+    world = await gmail.start(MAIL_TRIAGE="rules")
+    await arrive(world, invitation())
+    await arrive(world, invitation("CANCEL", "Off."))
+    assert (await act(world, "Win", "Ignore")).text == ALL_WELL
+
+
+async def test_reminder_from_a_mail_is_hidden_from_the_model_with_that_mail(gmail):
+    gmail.model.judge = lambda text: {
+        "kind": "important",
+        "reason": "has a canary to be paid",
+        "deadline": "2027-01-13",
+    }
+    world = await gmail.start()
+    await arrive(world, letter("Bill"))
+    await world.tap(world.last, "Add")
+    await world.tap(await world.send("/inbox"), "Read 1")
+    await world.tap(world.last, "Seal")
+    await world.jump(days=1, hours=2)
+    world.model.will(call("open_items"), call("reminder_list"), say("Nothing."))
+    await world.send("what is this?", reply_to=world.saying("From a mail")[0])
+    assert world.last.text == "Nothing." and "canary" not in json.dumps(world.model.requests)

@@ -31,6 +31,7 @@ def test_look_alike_of_a_known_domain_is_named(domain):
     [
         ("x@evil.test", "Ann Lee", "ann@example.org"),
         ("x@evil.test", "LEE, Ann", "ann@example.org"),
+        ("x@evil.test", "Dr. Ann M. Lee - Accounts", "ann@example.org"),
         ("x@evil.test", "Аnn Lее", "ann@example.org"),
         ("x@evil.test", "ann@example.org", "ann@example.org"),
         ("ann@example.net", "", "ann@example.org"),
@@ -54,6 +55,7 @@ def test_known_name_on_another_address_is_a_namesake(address, name, known):
         ("hi@other.test", "Support"),
         ("billing@telco.example", "Telco"),
         ("", ""),
+        ("jo@example.org.uk", "Jo"),
     ],
 )
 def test_ordinary_sender_raises_no_doubt(address, name):
@@ -79,3 +81,10 @@ def test_any_single_slip_is_one():
         for other in (word[:at] + word[at + 1 :], f"{word[:at]}x{word[at + 1 :]}", swapped):
             assert one_slip(word, other) and one_slip(other, word)
         assert not one_slip(word, f"xy{word[2:]}z")
+
+
+def test_verified_program_of_a_service_or_of_a_known_firm_raises_no_doubt():
+    assert KNOWN.of_sender("notifications@github.com", "Ann Lee", by_program=True) is None
+    assert KNOWN.of_sender("no-reply@telco-mail.test", "Telco", by_program=True) is None
+    assert KNOWN.of_sender("no-reply@evil.test", "Ann Lee", by_program=True).doubt == Doubt.NAMESAKE
+    assert KNOWN.of_sender("jo@telco-billing.test", "Jo") == Suspicion(Doubt.LOOKALIKE, "telco.example")

@@ -11,7 +11,7 @@ from tools.assist.services import Services
 from tools.core.feature import Command, Feature, OnTap, Request, Retention
 from tools.core.ids import fingerprint
 from tools.core.open_items import collector
-from tools.core.open_items.item import AskModel, DropItems, Look, OpenItem
+from tools.core.open_items.item import AskModel, DropItems, ItemKind, Look, OpenItem
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Message, bold, lines
 from tools.core.storage import audit
@@ -43,8 +43,13 @@ class Screens:
             listing = views.listing(screen, await self._items(screen, look), look.now)
             return Message(listing.text, listing.buttons, listing.named, private=True), listing.named
 
-        day, items = await asyncio.gather(self._services.calendars.brief_section(look), self._items(screen, look))
-        listing = views.listing(screen, items, look.now)
+        day, items = await asyncio.gather(self._services.calendars.brief_section(look), self._with_news(look))
+        if sync:
+            told = await collector.told_among(self._db.read, items)
+            screen = Screen(
+                name=screen.name, ids=tuple({item.id for item in items if item.kind == ItemKind.NEWS} - told)
+            )
+        listing = views.listing(screen, _on(screen, items), look.now)
         text = lines(lines(bold(f"☀️ {show_date(look.today)}"), *day.rows), listing.text, between="\n\n")
         return Message(text, listing.buttons, [*day.items, *listing.named], private=True), listing.named
 
@@ -54,11 +59,11 @@ class Screens:
             await collector.note_told(tx, named)
             await request.show(tx, message)
 
+    async def _with_news(self, look: Look) -> list[OpenItem]:
+        return await collector.collect(self._services.registry, replace(look, with_news=True))
+
     async def _items(self, screen: Screen, look: Look) -> list[OpenItem]:
-        if screen.name != ListName.DIGEST:
-            return await collector.collect(self._services.registry, look)
-        found = await collector.collect(self._services.registry, replace(look, with_news=True))
-        return [item for item in found if item.id in screen.ids]
+        return _on(screen, await self._with_news(look))
 
     async def _opened(self, tapped: views.ShowItem, zone: ZoneInfo) -> Message | None:
         look = Look(self._db.clock.now(), zone, sync=False)
@@ -124,6 +129,12 @@ class Screens:
             # Keyed by the minute, so that a double tap asks once.
             await self._services.ask(tx, f"ask:{fingerprint(tapped.words)}:{tx.now:%F %R}", tapped.words)
         return tr("On it.")
+
+
+def _on(screen: Screen, items: list[OpenItem]) -> list[OpenItem]:
+    if screen.name == ListName.DIGEST:
+        return [item for item in items if item.id in screen.ids]
+    return [item for item in items if item.kind != ItemKind.NEWS or item.id in screen.ids]
 
 
 def _and_more(number: int) -> str | None:

@@ -4,10 +4,10 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
+from tools.assist.services import Services
 from tools.core.open_items import collector, ranking
 from tools.core.open_items.item import ItemKind, Look, OpenItem, Standing
 from tools.core.open_items.ranking import Group
-from tools.core.registry import Registry
 from tools.core.text import fts
 from tools.core.text.clean import quoted, retold
 from tools.core.time.times import iso
@@ -30,13 +30,15 @@ class OpenItems(ReadTool[OpenArguments]):
     # No door token can hold it.
     scope = "open:read"
 
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
+    def __init__(self, services: Services) -> None:
+        self._services = services
 
     async def read(self, arguments: OpenArguments, context: Context) -> Result:
-        found = await collector.collect(self._registry, Look(context.now, context.zone, for_model=True))
+        found = await collector.collect(self._services.registry, Look(context.now, context.zone, for_model=True))
+        all_sources = [source for item in found for source in item.sources]
+        withheld = await self._services.withheld.among(self._services.db.read, all_sources)
         faults = [item for item in found if item.kind == ItemKind.FAULT]
-        waiting = [item for item in found if item.kind != ItemKind.FAULT]
+        waiting = [item for item in found if item.kind != ItemKind.FAULT and withheld.isdisjoint(item.sources)]
         if arguments.person:
             groups = [[item] for item in ranking.ranked(waiting, context.now) if _is_about(item, arguments.person)]
         else:

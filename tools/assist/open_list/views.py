@@ -53,7 +53,7 @@ class Screen(BaseModel, frozen=True):
     name: ListName
     # How many lines are passed over.
     start: int = 0
-    # A digest's items.
+    # All of a digest's items, or the news in a brief.
     ids: tuple[str, ...] = ()
 
 

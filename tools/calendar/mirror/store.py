@@ -112,15 +112,15 @@ async def family(db: Reader, id_: str) -> tuple[str | None, dict[str, Event]]:
     return (rows[0]["calendar"] if rows else None), {slot: Event.model_validate_json(body) for _, slot, body in rows}
 
 
-async def left_clashes(db: Reader) -> set[str]:
-    return {clash for (clash,) in await db.all("SELECT id FROM calendar_left_clashes")}
+async def dropped_items(db: Reader) -> set[str]:
+    return {item for (item,) in await db.all("SELECT id FROM calendar_dropped")}
 
 
-async def leave_clash(tx: Tx, clash: str, left: bool) -> None:
-    await tx.run("DELETE FROM calendar_left_clashes WHERE id = ?", clash)
-    if left:
-        await tx.run("INSERT INTO calendar_left_clashes VALUES (?, ?)", clash, tx.now)
+async def set_dropped(tx: Tx, item: str, dropped: bool) -> None:
+    await tx.run("DELETE FROM calendar_dropped WHERE id = ?", item)
+    if dropped:
+        await tx.run("INSERT INTO calendar_dropped VALUES (?, ?)", item, tx.now)
 
 
-async def forget_left_clashes(tx: Tx, before: datetime) -> None:
-    await tx.run("DELETE FROM calendar_left_clashes WHERE at <= ?", before)
+async def forget_dropped_items(tx: Tx, before: datetime) -> None:
+    await tx.run("DELETE FROM calendar_dropped WHERE at <= ?", before)

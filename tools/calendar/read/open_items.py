@@ -42,7 +42,7 @@ class CalendarItems:
     def __init__(self, db: Database, agenda: Agenda) -> None:
         self._db = db
         self._agenda = agenda
-        self.source = ItemSource("calendar", deferred("the calendar"), self._list, store.leave_clash)
+        self.source = ItemSource("calendar", deferred("the calendar"), self._list, store.set_dropped)
 
     async def _list(self, look: Look) -> list[OpenItem]:
         agenda = self._agenda
@@ -56,12 +56,12 @@ class CalendarItems:
 
         known = await agenda.known_people()
         invitations = await agenda.unanswered(view.calendars, look.now, look.now + INVITATIONS_AHEAD, look.zone)
-        items = [_invitation(each, known, look, is_blind) for each in invitations]
+        passed = await store.dropped_items(self._db.read)
+        items = [_invitation(each, known, look, is_blind) for each in invitations if each.event_id not in passed]
 
         mine = [each for each in view.calendars if each.role == Role.MINE]
         week, gaps = await agenda.between(mine, look.now, look.now + CLASHES_AHEAD, look.zone)
         # Of two series that clash each time, the next time stands for all.
-        passed = await store.left_clashes(self._db.read)
         for first, second in attendance.clashes(week):
             item = _clash(first, second, look, is_blind)
             if item.id not in passed:
@@ -132,7 +132,7 @@ def _invitation(occurrence: Occurrence, known: KnownPeople, look: Look, is_blind
             AnswerInvitation(id=occurrence.id, response="accepted", scope=scope).button(tr("Accept")),
             AnswerInvitation(id=occurrence.id, response="declined", scope=scope).button(tr("Decline")),
         ],
-        drop=None,
+        drop=deferred("Ignore"),
         is_news=True,
     )
 

@@ -26,7 +26,7 @@ class ItemKind(StrEnum):
     UNREADABLE = "unreadable"
     # Something could not be read, checked or done. It closes by itself when it can be.
     FAULT = "fault"
-    # Important mail that asks for nothing. Only a digest tells of it.
+    # Important mail that asks for nothing. A digest or a brief tells of it, once.
     NEWS = "news"
 
 

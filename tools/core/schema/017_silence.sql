@@ -10,6 +10,10 @@ CREATE TABLE told_items (id TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
 ALTER TABLE mail ADD COLUMN doubt TEXT;
 ALTER TABLE mail ADD COLUMN resembles TEXT NOT NULL DEFAULT '';
 CREATE INDEX mail_unjudged ON mail (key) WHERE doubt IS NULL;
+-- When the owner first wrote to them, as far as is known.
+ALTER TABLE mail_people ADD COLUMN first_at REAL NOT NULL DEFAULT 0;
+UPDATE mail_people SET first_at = min(named_at, last_at);
+INSERT INTO jobs (kind, key, due_at) SELECT 'mail.judge_again', '', 0 FROM mail_people LIMIT 1;
 -- Look-alikes of which the owner has said that they are genuine.
 CREATE TABLE mail_trusted (address TEXT PRIMARY KEY) WITHOUT ROWID;
 -- It is not meant for the owner in particular, so a known sender does not make it important.
@@ -38,8 +42,8 @@ CREATE TABLE suggestion_cards (proposal TEXT PRIMARY KEY, sender TEXT NOT NULL, 
 -- An event that only looked like a booking is not its sender's to change.
 UPDATE suggestions SET event = NULL WHERE proposal IS NULL;
 
--- The clashes that the owner wants left as they are.
-CREATE TABLE calendar_left_clashes (id TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
+-- The clashes and invitations that the owner wants left as they are.
+CREATE TABLE calendar_dropped (id TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
 -- Events are read again, for their organizers and login secrets.
 UPDATE calendars SET token = NULL;
 

@@ -44,19 +44,23 @@ def describe(source: str) -> str:
 
 
 def request_in(source: bytes) -> Invitation | None:
-    """The event that the file asks its reader to answer."""
+    """The event that the file asks its reader to answer, or calls off."""
     with suppress(Failure, ValueError, OverflowError):
         for calendar in document.parse(source):
             events = calendar.parts("VEVENT")
-            if calendar.text("METHOD").upper() != "REQUEST" or not events:
+            method = calendar.text("METHOD").upper()
+            if method not in ("REQUEST", "CANCEL") or not events:
                 continue
             event = events[0]
+            if method == "CANCEL" and event.named("RECURRENCE-ID"):
+                continue
             if start := event.first("DTSTART"):
                 return Invitation(
                     uid=one_line(event.text("UID"), 300),
                     title=one_line(event.text("SUMMARY"), 300),
                     start=Zones.of(calendar).read(start).isoformat(),
                     repeats=bool(event.named("RRULE", "RDATE")),
+                    cancels=method == "CANCEL",
                 )
     return None
 

@@ -192,5 +192,5 @@ def _row(mail: Prepared, now: datetime, *, quietly: bool) -> dict[str, object]:
         # Until the daily pruning has seen that it is closed. What a search finds of old mail is never open.
         "kept": now - received_at <= store.WINDOW,
         "bounce": head.bounce is not None and not mail.own,
-        "invitation": InvitationState.OPEN if head.invitation and not mail.own else None,
+        "invitation": InvitationState.OPEN if head.invitation and not (mail.own or head.invitation.cancels) else None,
     }

@@ -96,7 +96,7 @@ def not_checked(number: int) -> str:
 
 
 def title(mail: Mail) -> str:
-    return f"{_who(mail)} · {_subject(mail, 70)}"
+    return f"{_who(mail)} · {subject_of(mail, 70)}"
 
 
 def sender(mail: Mail) -> str:
@@ -107,14 +107,16 @@ def sender(mail: Mail) -> str:
 def name(mail: Mail) -> str:
     """For a button."""
     person = mail.head.to[0] if mail.own and mail.head.to else mail.head.sender
-    return _flagged(mail, clip(person.safe_name or person.address or _subject(mail, 20), 20))
+    return _flagged(mail, clip(person.safe_name or person.address or subject_of(mail, 20), 20))
 
 
 def wanted(mail: Mail) -> str:
     """Who wants what, in one line."""
     summary = links.defused(mail.summary) if mail.verdict == Verdict.OPEN else ""
     if len(summary.split()) < _FEWEST_TELLING:
-        summary = " · ".join(filter(None, [_subject(mail, 70), summary]))
+        summary = " · ".join(filter(None, [subject_of(mail, 70), summary]))
+    if mail.verdict == Verdict.SEALED:
+        summary = f"🔒 {summary}"
     return f"{_who(mail)}: {summary}"
 
 
@@ -140,7 +142,7 @@ def row(number: int, mail: Mail, zone: ZoneInfo, now: datetime | None = None) ->
     at = mail.received_at.astimezone(zone)
     when = show_date(at) if now and now - at > _LATELY else show_brief(at, zone)
     heading = join(f"{number}. {symbol}", bold(who) if mail.unread else who, f" · {when}")
-    return lines(heading, _subject(mail, 90) + paperclip)
+    return lines(heading, subject_of(mail, 90) + paperclip)
 
 
 def listing(
@@ -179,7 +181,7 @@ def notice(mail: Mail, rule: SenderRule | None, zone: ZoneInfo, *, is_vip: bool)
         who = join(bold(sender(mail)))
     else:
         who = tr_rich("<b>{sender}</b> (not verified)", sender=sender(mail))
-    rows: list[Piece | None] = [join("⭐ " if is_vip else "❗ ", who), _subject(mail, 200)]
+    rows: list[Piece | None] = [join("⭐ " if is_vip else "❗ ", who), subject_of(mail, 200)]
     if mail.verdict == Verdict.OPEN:
         rows += [mail.reason, _deadline(mail)]
     buttons = [ReadMail(id=mail.id).button(tr("Read")), *_rule_buttons(mail, rule)]
@@ -303,7 +305,7 @@ def short(person: Person) -> str:
     return person.label or tr("(no sender)")
 
 
-def _subject(mail: Mail, limit: int) -> str:
+def subject_of(mail: Mail, limit: int) -> str:
     """Lists stay in the chat, and a sealed mail's subject often is the code."""
     subject = mail.head.subject or "(no subject)"
     return clip(re.sub(r"[\w-]*\d[\w-]*", "•••", subject) if mail.verdict == Verdict.SEALED else subject, limit)

@@ -1,9 +1,11 @@
 """The owner's mail that did not arrive. Anyone can send a report, so it counts only if it fits a mail that was sent."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from difflib import SequenceMatcher
 
 from tools.core.storage.db import Reader
 from tools.core.text.clean import clip, fold
@@ -15,6 +17,9 @@ from tools.mail.triage.rules import is_machine
 
 # Servers give up after about five days.
 LONGEST_DELAY = timedelta(days=7)
+
+_FORWARD = re.compile(r"(?:fwd?|wg|tr|rv|enc):", re.IGNORECASE)
+
 
 _REASONS = {
     "1.1": deferred("no such mailbox"),
@@ -89,8 +94,7 @@ def _still_undelivered(report: Mail, own: Sequence[Mail]) -> Undelivered | None:
     missed = set(undelivered.recipients)
     for mail in own:
         if mail.key > max(report.key, sent.key) and _repeats(mail, sent):
-            has_new_address = _recipients(mail) - _recipients(sent)
-            missed = set() if has_new_address else missed - _recipients(mail)
+            missed = {address for address in missed if not _goes_to(address, mail, sent)}
     if not missed:
         return None
     return Undelivered(report, sent, sorted(missed))
@@ -105,13 +109,14 @@ def _undelivered(report: Mail, own: Sequence[Mail]) -> Undelivered | None:
     earlier = [mail for mail in own if -timedelta(minutes=1) <= report.received_at - mail.received_at <= LONGEST_DELAY]
     candidates = [mail for mail in earlier if _recipients(mail) & set(bounce.recipients)]
     named = {bounce.returned, *report.head.references[-1:]} - {None}
-    sent = next((mail for mail in candidates if mail.head.message_id in named), None)
+    sent = next((mail for mail in earlier if mail.head.message_id in named), None)
     # Gmail gives a sent mail another Message-ID than our own copy has, so a mail server's word is enough.
     if sent is None and candidates and is_machine(report.head.sender.address):
         sent = candidates[0]
     if sent is None:
         return None
-    return Undelivered(report, sent, sorted(_recipients(sent) & set(bounce.recipients)))
+    # Someone in Bcc, or behind an alias, is in no header.
+    return Undelivered(report, sent, sorted(_recipients(sent) & set(bounce.recipients) or bounce.recipients))
 
 
 def _recipients(mail: Mail) -> set[str]:
@@ -121,3 +126,17 @@ def _recipients(mail: Mail) -> set[str]:
 def _repeats(mail: Mail, sent: Mail) -> bool:
     subject = fold(sent.head.subject)
     return mail.thread == sent.thread or (bool(subject) and fold(mail.head.subject).endswith(subject))
+
+
+def _goes_to(missed: str, again: Mail, sent: Mail) -> bool:
+    """To that address or to a new one. A forward is for someone else, unless the new address is much like the old."""
+    new = _recipients(again) - _recipients(sent)
+    if _FORWARD.match(again.head.subject):
+        new = {address for address in new if _is_much_like(address, missed)}
+    return missed in _recipients(again) or bool(new)
+
+
+def _is_much_like(one: str, other: str) -> bool:
+    """On both sides of the @, since all colleagues share a domain."""
+    parts = zip(one.split("@"), other.split("@"), strict=False)
+    return all(SequenceMatcher(a=ours, b=theirs).ratio() >= 0.75 for ours, theirs in parts)

@@ -3,6 +3,8 @@
 import re
 from datetime import date, timedelta
 
+from tools.core.errors import Failure
+from tools.core.time.hours import parse_clock, show_clock
 from tools.core.time.times import DAY, MONTHS, WEEKDAYS
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
@@ -16,19 +18,35 @@ _DEADLINE = re.compile(
     rf"|(?P<month_first>{_MONTH})\.?\s(?P<day_last>\d\d?)(?:st|nd|rd|th)?)(?:,?\s(?P<year>20\d\d))?"
     rf")|(?P<word>today|tonight|end of (?:the )?day|eod|tomorrow|{_WEEKDAY}))\b"
 )
+
+_CLOCK = re.compile(r"\b(\d\d?(?::\d\d)?\s?[ap]m|\d\d?:\d\d|noon)\b")
+_CLOCK_AFTER = re.compile(rf",?\s(?:at\s)?{_CLOCK.pattern}")
+
 # A date without a year that lies further back than this means next year's.
 _PAST = timedelta(days=60)
 
 
-def find_deadline(text: str, today: date) -> date | None:
-    """The first one named that has not passed."""
-    for found in _DEADLINE.finditer(text.lower()):
+def find_deadline(text: str, today: date) -> str | None:
+    """The first one named that has not passed, as an ISO date with any time."""
+    text = text.lower()
+    for found in _DEADLINE.finditer(text):
         try:
             if (day := _date(found, today)) >= today:
-                return day
+                return day.isoformat() + _time(found)
         except ValueError:
             continue
     return None
+
+
+def _time(found: re.Match[str]) -> str:
+    """Before the day, or right after it. Empty if there is none."""
+    clock = _CLOCK.search(found[0]) or _CLOCK_AFTER.match(found.string, found.end())
+    if clock is None:
+        return ""
+    try:
+        return f"T{show_clock(parse_clock(clock[1].replace('noon', '12:00')))}"
+    except Failure:
+        return ""
 
 
 def _date(found: re.Match[str], today: date) -> date:

@@ -9,9 +9,11 @@ from tools.core.storage.db import Database, Tx
 from tools.mail import people, store
 from tools.mail.letter import Authentication, Head
 from tools.mail.triage import senders
+from tools.mail.triage.rules import is_machine
 from tools.people.known import Doubt, Suspicion
 
 JOB = "mail.judge"
+AGAIN_JOB = "mail.judge_again"
 AT_ONCE = 300
 
 
@@ -36,7 +38,7 @@ async def judge(tx: Tx, arrivals: Sequence[Arrival]) -> None:
             for person in people.recipients(arrival.head):
                 if person.address not in doubted:
                     known.add(person.address, person.name)
-        elif suspicion := known.of_sender(sender.address, sender.name):
+        elif suspicion := known.of_sender(sender.address, sender.name, by_program=_is_by_a_program(arrival.head)):
             doubted.add(sender.address)
         elif arrival.head.authentication == Authentication.FAIL:
             suspicion = Suspicion(Doubt.FAILED_CHECK)
@@ -48,8 +50,15 @@ async def judge(tx: Tx, arrivals: Sequence[Arrival]) -> None:
     await tx.run_many("UPDATE mail SET doubt = ?, resembles = ? WHERE key = ? AND doubt IS NULL", rows)
 
 
+def _is_by_a_program(head: Head) -> bool:
+    """Surely, as its domain vouches for it."""
+    is_automatic = head.bulk or head.automatic or is_machine(head.sender.address)
+    return is_automatic and head.authentication == Authentication.PASS
+
+
 async def judge_strangers_again(tx: Tx) -> None:
     """The first load goes back in time, so it meets many a sender before the person whom they imitate."""
+    await people.unlearn_look_alikes(tx)
     await tx.run(
         "UPDATE mail SET doubt = NULL WHERE doubt = '' AND NOT own AND sender NOT IN (SELECT address FROM mail_people)"
     )
@@ -67,3 +76,9 @@ async def on_job(db: Database, job: Job) -> None:
             await store.note_readable(tx)
         if len(rows) == AT_ONCE:
             await scheduler.put(tx, JOB, "", tx.now)
+
+
+async def on_again_job(db: Database, job: Job) -> None:
+    """For the mail and the people that an earlier release has stored."""
+    async with db.write() as tx:
+        await judge_strangers_again(tx)

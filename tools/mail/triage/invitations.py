@@ -23,6 +23,14 @@ async def unsettled(db: Reader) -> list[Mail]:
     return await store.select_heads(db, Audience.OWNER, "invitation != 'settled'")
 
 
+async def is_outdated(db: Reader, mail: Mail) -> bool:
+    """Whether its sender has since sent a newer version, or called it off."""
+    assert mail.head.invitation is not None
+    later = await store.select_heads(db, Audience.OWNER, "sender = ? AND +key > ?", mail.head.sender.address, mail.key)
+    genuine = (each.head.invitation for each in later if each.suspicion == mail.suspicion)
+    return any(invitation and invitation.uid == mail.head.invitation.uid for invitation in genuine)
+
+
 async def note(tx: Tx, mail: Mail, state: InvitationState) -> None:
     await tx.run("UPDATE mail SET invitation = ? WHERE key = ?", state, mail.key)
     await senders.rank(tx, [mail.key])

@@ -26,9 +26,9 @@ _SALE = re.compile(r"\b(?:sale|offers?|deals?|discount|off|save|shop|entries|reg
 _SOON = re.compile(r"\b(?:today|tonight|tomorrow|this (?:morning|afternoon|evening)|flight|train)\b", re.IGNORECASE)
 # A sentence in which the sender speaks of their own work. Its date binds them, and not the reader.
 _SENDERS_OWN = re.compile(
-    r"\b(?:(?:i|we)(?:['’](?:ll|m|re)| (?:will|shall|am|are|have to|must|need to|should|can|plan|hope|aim))"
-    r"|my (?:\w+ ){0,2}(?:deadline|is due))\b"
-    r"(?![^.!?\n]{0,80}\b(?:need|your?|please)\b(?! (?:the|a|an|it)\b))[^.!?\n]*",
+    r"\b(?:(?:i|s?he)(?:['’]ll| will| ha(?:ve|s) to| needs? to| should| plans? to| hopes? to| aims? to)"
+    r"|we(?:['’]ll| will) (?:send|have|get|deliver|ship|reply)|my (?:\w+ ){0,2}(?:deadline|is due))\b"
+    r"(?![^.!?\n]{0,80}\b(?:need|your|please|unless)\b)[^.!?\n]*",
     re.IGNORECASE,
 )
 # Like "+1" or "Thanks, all".
@@ -72,9 +72,9 @@ def by_rules(letter: Letter, *, own: bool, owner: str, day: date) -> Judgement:
         return _of_list_mail(head)
 
     deadline = None if is_copied else find_deadline(_SENDERS_OWN.sub("", text), day)
-    urgent = deadline == day or _says_it_is_urgent(head)
+    urgent = (deadline or "").startswith(day.isoformat()) or _says_it_is_urgent(head)
     asks = _by_a_person(head) and not is_copied and _asks(text)
-    judgement = _of_received_mail(asks, deadline.isoformat() if deadline else None, urgent)
+    judgement = _of_received_mail(asks, deadline, urgent)
     is_nod = len(head.to) + len(head.cc) > 1 and len(letter.text) <= _LONGEST_NOD
     return replace(judgement, aside=is_copied or is_nod)
 
@@ -82,8 +82,7 @@ def by_rules(letter: Letter, *, own: bool, owner: str, day: date) -> Judgement:
 def _of_own_mail(head: Head, text: str, day: date) -> Judgement:
     if not (_by_a_person(head) and _asks(text)):
         return Judgement(MailKind.FYI, tr("You sent it."))
-    deadline = find_deadline(text, day)
-    return Judgement(MailKind.WAITING, tr("You asked something."), deadline.isoformat() if deadline else None)
+    return Judgement(MailKind.WAITING, tr("You asked something."), find_deadline(text, day))
 
 
 def _of_list_mail(head: Head) -> Judgement:

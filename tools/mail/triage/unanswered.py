@@ -7,7 +7,7 @@ from tools.core.storage.db import Reader, Tx, optional_instant
 from tools.core.time.times import DAY
 from tools.mail import store
 from tools.mail.store import Audience, Mail, Verdict
-from tools.mail.triage import bounces
+from tools.mail.triage import bounces, senders
 
 
 def _of(mail: str, path: str) -> str:
@@ -30,7 +30,8 @@ _WHERE_ANSWERS_GO = f"SELECT m.sender UNION SELECT {_of('m', 'list_address')} UN
 _REPLIES_TO_IT = f"""{_of("later", "references[#-1]")} = {_of("m", "message_id")} AND EXISTS (
     SELECT * FROM ({_LATER_TO} UNION {_addresses("later", "cc")}) INTERSECT SELECT * FROM ({_WHERE_ANSWERS_GO}))"""
 # Someone who is only in Cc of the answer to another's question has no answer by it.
-_TO_THE_ASKER = f"(m.sender IN ({_LATER_TO}) OR {_REPLIES_TO_IT})"
+_TO_THE_ASKER = f"""(m.sender IN ({_LATER_TO}) OR {_REPLIES_TO_IT}
+    OR {_of("m", "bulk")} IS NULL AND {_of("m", "reply_to[0].address")} IN ({_LATER_TO}))"""
 OWNERS_ANSWER = f"later.own AND NOT later.automatic AND {_NO_FORWARD} AND {_TO_THE_ASKER}"
 
 # Anyone can name a thread, or forge a From.
@@ -38,13 +39,19 @@ GENUINE = (
     "NOT later.own AND NOT later.automatic AND +later.folder IS NOT 'spam'"
     f" AND {_of('later', 'authentication')} IS NOT 'fail'"
 )
-THEIR_ANSWER = f"{GENUINE} AND later.sender IN ({_addresses('m', 'to')})"
+# What is written to a firm's desk is answered by someone there.
+_DESKS = json.dumps(["info", "support", "help", "service", "sales", "office", "contact", "kontakt", "hello", "team"])
+_FROM_THAT_DESK = f"""later.authentic AND EXISTS (
+    SELECT 1 FROM json_each('{_DESKS}') AS desk
+    WHERE desk.value || substr(later.sender, instr(later.sender, '@')) IN ({_addresses("m", "to")}))"""
+THEIR_ANSWER = f"{GENUINE} AND (later.sender IN ({_addresses('m', 'to')}) OR {_FROM_THAT_DESK})"
 
-# Of one person's questions in a thread, the last stands for all. So does the owner's last to one person.
-_ASKS_AGAIN = f"later.kind = m.kind AND later.sender = m.sender AND {GENUINE}"
+# Of the owner's questions to one person in a thread, the last stands for all.
 _CHASES = f"later.kind = m.kind AND {_of('m', 'to[0].address')} IN ({_LATER_TO})"
 
-_LIVE = "(key >= ? OR kept) AND verdict IN ('open', 'unchecked') AND NOT dropped"
+# A login mail that asks "Was this you?" is no question, but a known person's is one even with a password in it.
+_LISTED = f"(verdict IN ('open', 'unchecked') OR verdict = 'sealed' AND (by_owner OR {senders.KNOWN}))"
+_LIVE = f"(key >= ? OR kept) AND {_LISTED} AND NOT dropped"
 
 
 def later(condition: str, audience: Audience = Audience.OWNER) -> str:
@@ -63,9 +70,8 @@ async def _live(db: Reader, now: datetime, audience: Audience, condition: str) -
 async def owed(db: Reader, now: datetime, audience: Audience = Audience.OWNER) -> list[Mail]:
     """What the owner has yet to answer, oldest first. Archiving a mail settles it."""
     # +folder: go by the kind.
-    asks = "kind = 'needs_reply' AND +folder = 'inbox' AND NOT automatic AND invitation IS NOT 'in_calendar'"
-    unanswered = f"NOT {later(_ASKS_AGAIN, audience)} AND NOT {later(OWNERS_ANSWER, audience)}"
-    return await _live(db, now, audience, f"{asks} AND {unanswered}")
+    asks = "kind = 'needs_reply' AND +folder = 'inbox' AND invitation IS NOT 'in_calendar'"
+    return await _live(db, now, audience, f"{asks} AND NOT {later(OWNERS_ANSWER, audience)}")
 
 
 async def awaited(db: Reader, now: datetime, audience: Audience = Audience.OWNER) -> list[Mail]:
@@ -81,9 +87,10 @@ def _reached_anyone(mail: Mail, missed: set[str]) -> bool:
 
 
 async def with_deadline(db: Reader, now: datetime, audience: Audience = Audience.OWNER) -> list[Mail]:
-    """Unanswered mail in the inbox whose deadline was not before yesterday, in any zone."""
+    """Unanswered mail in the inbox whose deadline was not before yesterday in any zone, or that is still unread."""
+    is_live = f"(deadline >= '{now - 2 * DAY:%Y-%m-%d}' OR deadline IS NOT NULL AND unread AND may_notify)"
     # +folder: go by the kind.
-    dated = f"kind IN ('needs_reply', 'important') AND +folder = 'inbox' AND deadline >= '{now - 2 * DAY:%Y-%m-%d}'"
+    dated = f"kind IN ('needs_reply', 'important') AND +folder = 'inbox' AND {is_live}"
     unanswered = f"invitation IS NOT 'in_calendar' AND NOT {later(OWNERS_ANSWER, audience)}"
     return await _live(db, now, audience, f"{dated} AND {unanswered}")
 
@@ -93,7 +100,7 @@ async def keep_open_ones(tx: Tx) -> list[str]:
     mails = [*await owed(tx, tx.now), *await awaited(tx, tx.now), *await with_deadline(tx, tx.now)]
     for undelivered in await bounces.open_ones(tx, tx.now):
         mails += [undelivered.report, undelivered.sent]
-    ids = [mail.id for mail in mails if mail.verdict == Verdict.OPEN]
+    ids = [mail.id for mail in mails if mail.verdict != Verdict.UNCHECKED]
     is_open = "id IN (SELECT value FROM json_each(?1))"
     await tx.run(f"UPDATE mail SET kept = {is_open} WHERE kept != ({is_open})", json.dumps(ids))
     return ids

@@ -63,7 +63,12 @@ async def test_reply_does_not_make_a_look_alike_known_but_the_owners_word_does(d
     assert not any("sender_check" in each for each in await desk.mails())
 
 
-async def test_first_load_finds_a_look_alike_that_it_met_before_the_real_person(gmail):
+@pytest.mark.parametrize("replied", [False, True])
+async def test_first_load_finds_a_look_alike_that_it_met_before_the_real_person(gmail, replied):
+    if replied:
+        gmail.arrives(own("Who is this?", to=SCAMS["lookalike"]["sender"]), "sent", hours=20)
+    for n in range(30):
+        gmail.arrives(letter(f"Newer {n}", sender="news@shop.example"), hours=22)
     gmail.arrives(own("Earlier"), "sent", days=20)
     for n in range(80):
         gmail.arrives(letter(f"Filler {n}", sender="news@shop.example"), days=10)

@@ -6,7 +6,9 @@ import pytest
 
 from tests.fakes.anthropic import say
 from tests.letters import CODE, LOGIN, OWNER, letter, own
+from tools.mail.letter import Head, Letter
 from tools.mail.triage.deadlines import find_deadline
+from tools.mail.triage.rules import by_rules
 
 LIST = {"list_unsubscribe": "<https://news.example.com/leave>"}
 
@@ -30,7 +32,7 @@ async def pushed(world, *letters):
         ("Payment is due on 15 January 2027.", "2027-01-15"),
         ("Reply by Friday, Jan 22nd", "2027-01-22"),
         ("DEADLINE: 2027-03-01", "2027-03-01"),
-        ("send it by 5pm tomorrow", "2027-01-12"),
+        ("send it by 5pm tomorrow", "2027-01-12T17:00"),
         ("I need it by Friday", "2027-01-15"),
         ("by end of day", "2027-01-11"),
         ("valid until 3 September", "2027-09-03"),
@@ -41,7 +43,7 @@ async def pushed(world, *letters):
     ],
 )
 def test_deadline_is_read_or_left_alone(text, expected):
-    assert find_deadline(text, date(2027, 1, 11)) == (expected and date.fromisoformat(expected))
+    assert find_deadline(text, date(2027, 1, 11)) == expected
 
 
 async def test_rules_sort_mail_and_people_written_to_rank_higher(gmail):
@@ -196,3 +198,19 @@ async def test_mail_whose_checks_are_used_up_is_tried_again_without_a_restart(gm
 async def test_small_model_that_takes_no_effort_is_asked_without(gmail):
     gmail.arrives(letter("Lease"), hours=1)
     assert await (await gmail.start(SMALL_MODEL="claude-haiku-4-5")).subjects() == ["Lease"]
+
+
+@pytest.mark.parametrize(
+    ("text", "deadline"),
+    [
+        ("We must receive the signed form by Friday.", "2027-01-15"),
+        ("I am afraid the form is due by Friday.", "2027-01-15"),
+        ("I will cancel it unless it is paid by Friday.", "2027-01-15"),
+        ("Send it by tomorrow 09:00.", "2027-01-12T09:00"),
+        ("It is due by 5pm on Friday.", "2027-01-15T17:00"),
+        ("I'll send you the plan by Friday.", None),
+        ("She has to file it by Friday.", None),
+    ],
+)
+def test_rules_keep_the_owners_deadlines_with_their_time(text, deadline):
+    assert by_rules(Letter(Head(), text), own=False, owner=OWNER, day=date(2027, 1, 11)).deadline == deadline
