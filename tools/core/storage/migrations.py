@@ -27,6 +27,11 @@ MIGRATIONS = (
     "015_codes.sql",
     "016_accounts.sql",
     "017_silence.sql",
+    "018_sealing.sql",
+    "019_owner.sql",
+    "020_calendar.sql",
+    "021_bookings.sql",
+    "022_waste.sql",
 )
 TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
 
