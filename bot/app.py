@@ -173,7 +173,15 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
         # Old messages are erased first, since cards and reminders stay for as long as a message shows them.
         chat.delivery.feature,
         chat.inbox.feature,
-        reminders.feature(db, core.dispatcher, core.zone, mail.freshness, agent.run_routine, core.withheld),
+        reminders.feature(
+            db,
+            core.dispatcher,
+            core.zone,
+            mail.freshness,
+            core.withheld,
+            run=agent.run_routine,
+            ask=ask if agent.model else None,
+        ),
         calendars.feature,
         mail.feature,
         *assist.features(services),

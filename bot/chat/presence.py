@@ -14,7 +14,7 @@ from tools.core.outbox.message import plain, unmarked
 
 # An answer quicker than this needs neither.
 FIRST_SIGN = 0.1
-DRAFT_EVERY = 0.7
+DRAFT_EVERY = 1.0
 # Telegram shows "typing" for five seconds.
 TYPING_EVERY = 4.0
 

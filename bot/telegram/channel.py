@@ -2,20 +2,23 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, MessageEntity
+from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, InputFile, LinkPreviewOptions, MessageEntity
 
 from bot.chat.inbox import Inbox
 from bot.chat.incoming import Upload
 from bot.telegram import entities, gate
-from bot.telegram.client import BATCH, TokenRejected, TooLarge, Unchanged, call, get_updates
+from bot.telegram.client import BATCH, TokenRejected, TooLarge, Unchanged, call, get_updates, post
 from bot.telegram.downtime import Heartbeat
+from bot.telegram.pace import Pace
 from tools.core.errors import Code, Failure, StartError
 from tools.core.feature import Command
+from tools.core.ids import new_id
 from tools.core.jobs.backoff import backoff
 from tools.core.outbox.message import File, Text, join, plain
 from tools.core.outbox.outbox import Keyboard
@@ -43,6 +46,7 @@ class TelegramChannel:
         self._owner = owner
         self._clock = db.clock
         self._heartbeat = Heartbeat(db)
+        self._pace = Pace()
         # Kept in memory only: after a quiet week Telegram's ids start anywhere, and the inbox drops repeats.
         self._offset: int | None = None
         # When the last poll that worked was sent, and those who wait for the next.
@@ -139,21 +143,24 @@ class TelegramChannel:
         return entities.split(text)
 
     async def send(self, part: Text, keyboard: Keyboard, *, silent: bool) -> str:
-        sending = self._bot.send_message(self._owner, **_content(part, keyboard), disable_notification=silent or None)
-        message = await call(sending)
-        return gate.ref_of(self._bot_id, message.message_id)
+        arguments = {"chat_id": self._owner, "disable_notification": silent or None, **_content(part, keyboard)}
+        return self._ref(await post(self._bot, "sendMessage", arguments))
 
     async def send_file(self, file: File) -> str:
         # Telegram refuses an empty file.
-        sending = self._bot.send_document(
-            self._owner, file.content or b"\n", filename=file.name, read_timeout=UPLOAD, write_timeout=UPLOAD
-        )
-        return gate.ref_of(self._bot_id, (await call(sending)).message_id)
+        arguments = {"chat_id": self._owner, "document": InputFile(file.content or b"\n", file.name)}
+        return self._ref(await post(self._bot, "sendDocument", arguments, timeout=UPLOAD))
+
+    def _ref(self, message_id: int | None) -> str:
+        """A message whose id is unknown cannot be edited, so a change to it comes as a new one."""
+        if message_id is None:
+            return new_id("unknown")
+        return gate.ref_of(self._bot_id, message_id)
 
     async def edit(self, ref: str, part: Text, keyboard: Keyboard) -> None:
         where: dict[str, Any] = {"chat_id": self._owner, "message_id": self._message_id(ref)}
         with suppress(Unchanged):
-            await call(self._bot.edit_message_text(**where, **_content(part, keyboard)))
+            await post(self._bot, "editMessageText", where | _content(part, keyboard))
 
     async def delete(self, ref: str) -> None:
         await call(self._bot.delete_message(self._owner, self._message_id(ref)))
@@ -171,11 +178,13 @@ class TelegramChannel:
         await call(self._bot.answer_callback_query(tap, clip(notice, 200) if notice else None))
 
     async def typing(self) -> None:
-        await call(self._bot.send_chat_action(self._owner, "typing"))
+        if self._pace.allows(time.monotonic()):
+            await call(self._bot.send_chat_action(self._owner, "typing"))
 
     async def draft(self, draft_id: int, text: str) -> None:
         tail = text if entities.units(text) <= entities.LONGEST else text[-entities.LONGEST // 2 :]
-        await call(self._bot.send_message_draft(self._owner, draft_id, tail))
+        if self._pace.allows(time.monotonic()):
+            await call(self._bot.send_message_draft(self._owner, draft_id, tail))
 
     def _message_id(self, ref: str) -> int:
         bot_id, _, message_id = ref.partition(":")
@@ -186,7 +195,7 @@ class TelegramChannel:
 
 async def send_plain(bot: Bot, owner: int, text: str) -> None:
     """For when there is no database to build a channel on."""
-    await call(bot.send_message(owner, **_content(join(text), ())))
+    await post(bot, "sendMessage", {"chat_id": owner, **_content(join(text), ())})
 
 
 def _content(part: Text, keyboard: Keyboard) -> dict[str, Any]:

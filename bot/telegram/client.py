@@ -33,10 +33,14 @@ class Unchanged(Failure):
     """An edit to what the message already shows."""
 
 
+class Garbled(Failure):
+    """Telegram said that all went well, in an answer that cannot be read."""
+
+
 @asynccontextmanager
 async def open_bot(token: str, base_url: str) -> AsyncIterator[Bot]:
-    # The library warns of two things that are meant: raw updates, and reading `retry_after` in either of its types.
-    warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'|.*attribute `retry_after`")
+    # The library warns of two things that are meant: raw answers, and reading `retry_after` in either of its types.
+    warnings.filterwarnings("ignore", "Please use 'Bot\\.|.*attribute `retry_after`")
     request = HTTPXRequest(read_timeout=15, write_timeout=15, connect_timeout=10)
     try:
         yield Bot(token, f"{base_url}/bot", f"{base_url}/file/bot", request=request, get_updates_request=request)
@@ -48,6 +52,19 @@ async def get_updates(bot: Bot, offset: int | None, wait: int) -> list[Json]:
     """As plain JSON: with typed objects, one stranger's update of a newer shape could fail the whole batch."""
     asked = {"offset": offset, "timeout": wait, "limit": BATCH, "allowed_updates": ALLOWED_UPDATES}
     return list(await call(bot.do_api_request("getUpdates", asked, read_timeout=wait + 10)))
+
+
+async def post(bot: Bot, method: str, arguments: Json, *, timeout: float = 15) -> int | None:
+    """Send or edit a message, and return its id if that can be read.
+
+    As plain JSON: if a newer shape failed the library's typed objects, a message that has left would be sent again.
+    """
+    try:
+        sent = await call(bot.do_api_request(method, arguments, read_timeout=timeout, write_timeout=timeout))
+    except Garbled:
+        return None
+    message_id = sent.get("message_id") if isinstance(sent, dict) else None
+    return message_id if isinstance(message_id, int) else None
 
 
 async def call(request: Awaitable[T]) -> T:
@@ -75,6 +92,9 @@ def _translate(raised: error.TelegramError) -> Failure:
             return _bad_request(raised.message.lower())
         case error.TimedOut():
             return Failure(Code.TIMEOUT, tr("Telegram did not answer in time."))
+    # With any other status than 2xx, the library raises a NetworkError.
+    if not isinstance(raised, error.NetworkError) and raised.message == "Invalid server response":
+        return Garbled(Code.UNAVAILABLE, tr("Telegram's answer cannot be read."))
     return Failure(Code.UNAVAILABLE, tr("Telegram cannot be reached."))
 
 

@@ -8,7 +8,7 @@ from tools.core.storage.db import Database
 
 # Telegram keeps undelivered messages this long.
 KEPT = timedelta(hours=24)
-NOTED_EVERY = timedelta(minutes=5)
+NOTED_EVERY = timedelta(minutes=15)
 
 
 class Heartbeat:

@@ -136,16 +136,16 @@ class FollowUps:
         text = lines(*blocks, *(f"⚠️ {gap}" for gap in gaps), between="\n\n")
         await request.reply(Message(text, buttons, [mail.id for mail in shown], private=True))
 
-    async def _on_job(self, job: Job) -> None:
+    async def _on_job(self, job: Job) -> datetime:
         zone = await self._services.zone.get(self._db.read)
         # An answer may have come that the mirror lacks.
-        sure = bool(await self._due(self._db.read, zone)) and await self._freshness.gap() is None
-        async with self._db.write() as tx:
-            if sure and (due := (await self._due(tx, zone))[:NUDGED_TOGETHER]):
-                for mail in due:
-                    await unanswered.note_nudged(tx, mail.id)
-                await outbox.send(tx, _nudge(due, zone))
-            await scheduler.put(tx, _JOB, "", tx.now + EVERY)
+        if await self._due(self._db.read, zone) and await self._freshness.gap() is None:
+            async with self._db.write() as tx:
+                if due := (await self._due(tx, zone))[:NUDGED_TOGETHER]:
+                    for mail in due:
+                        await unanswered.note_nudged(tx, mail.id)
+                    await outbox.send(tx, _nudge(due, zone))
+        return self._db.clock.now() + EVERY
 
     async def _due(self, db: Reader, zone: ZoneInfo) -> list[Mail]:
         now = self._db.clock.now()
@@ -176,7 +176,7 @@ class FollowUps:
             else:
                 words = f"Draft a reply to the mail {mail.id}."
             # Keyed by the button and the minute, so that a double tap drafts once.
-            await self._services.ask(tx, f"draft:{request.message}:{mail.id}:{tx.now:%F %R}", words)
+            await self._services.ask(tx, f"draft:{request.message}:{mail.id}:{tx.now:%F %R}", words, tx.now)
         return tr("Drafting.")
 
     async def _on_snooze(self, request: Request, tapped: SnoozeFollowUp) -> None:

@@ -1,17 +1,17 @@
 """The features and mechanisms that the features which think ahead, and the door, are built on."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from tools.calendar.api import Calendars
 from tools.core.actions.approvals import Approvals
 from tools.core.actions.dispatcher import Dispatcher
 from tools.core.actions.toolbox import Toolbox
+from tools.core.feature import Ask
 from tools.core.privacy.provenance import Withheld
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.registry import Registry
 from tools.core.small_model import SmallModel
-from tools.core.storage.db import Database, Tx
+from tools.core.storage.db import Database
 from tools.core.time.zones import OwnerZone
 from tools.mail.api import MailService
 
@@ -30,5 +30,4 @@ class Services:
     mail: MailService
     # None where no mail may go to a model unasked.
     model: SmallModel | None
-    # Hands the agent a request, under a key, as if the owner had typed it.
-    ask: Callable[[Tx, str, str], Awaitable[None]]
+    ask: Ask

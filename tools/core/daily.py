@@ -15,7 +15,7 @@ from tools.core.storage import app_state
 from tools.core.storage.db import Database, Tx, instant
 from tools.core.storage.preferences import Preference, is_off
 from tools.core.text.i18n import tr
-from tools.core.time.hours import parse_clock, show_clock
+from tools.core.time.hours import parse_clocks, show_clock
 from tools.core.time.times import DAY, to_instant
 from tools.core.time.zones import OwnerZone
 
@@ -32,7 +32,7 @@ Composer = Callable[[Tx, datetime], Awaitable[Message | None]]
 
 def _parse(typed: str) -> Times:
     pieces = re.split(r"\s*(?:[,;]|\band\b)\s*|\s+(?=\d)", typed.strip(", ").lower())
-    times = () if is_off(typed) else tuple(sorted(set(map(parse_clock, pieces))))
+    times = () if is_off(typed) else tuple(sorted(set(parse_clocks(pieces))))
     if len(times) > MOST_TIMES:
         raise invalid(f"Give at most {MOST_TIMES} times a day.")
     return times
@@ -84,20 +84,19 @@ class Daily:
                 await app_state.put(tx, self._chosen_at, str(tx.now.timestamp()))
             await scheduler.put(tx, self._times.name, "", tx.now)
 
-    async def _on_job(self, job: Job) -> None:
+    async def _on_job(self, job: Job) -> datetime | None:
         now = self._db.clock.now()
         zone = await self._zone.get(self._db.read)
         dues = await self._dues(now, zone)
-        slot = await self._slot_to_serve(dues, now)
-        compose = await self._prepare(zone) if slot else None
-        async with self._db.write() as tx:
-            if slot and compose:
+        if slot := await self._slot_to_serve(dues, now):
+            compose = await self._prepare(zone)
+            async with self._db.write() as tx:
                 await app_state.put(tx, self._last_served, slot)
                 if message := await compose(tx, dues[slot] + GRACE):
                     await outbox.send(tx, message)
-            if dues and await job.still_stands(tx):
-                coming = [due for due in dues.values() if due > now]
-                await scheduler.put(tx, job.kind, "", min([now + RECHECK, *coming]))
+        if not dues:
+            return None
+        return min([now + RECHECK, *(due for due in dues.values() if due > now)])
 
     async def _dues(self, now: datetime, zone: ZoneInfo) -> dict[str, datetime]:
         """When each time of yesterday, today and tomorrow falls due, after any quiet hours.

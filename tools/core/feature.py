@@ -56,6 +56,9 @@ class Request:
 A = TypeVar("A", bound=Action)
 Handler = Callable[[Request], Awaitable[None]]
 
+# Hands the agent a request under a key, as if the owner had typed it at that time.
+Ask = Callable[[Tx, str, str, datetime], Awaitable[None]]
+
 
 @dataclass(frozen=True)
 class Command:

@@ -1,7 +1,7 @@
 """Reminders and tasks, as the rest of the program sees them."""
 
 from tools.core.actions.dispatcher import Dispatcher
-from tools.core.feature import Command, Feature, OnTap, Retention
+from tools.core.feature import Ask, Command, Feature, OnTap, Retention
 from tools.core.jobs.scheduler import JobKind
 from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Database
@@ -18,9 +18,16 @@ __all__ = ["RoutineRunner", "Source", "feature", "offer_to_move", "tasks"]
 
 
 def feature(
-    db: Database, dispatcher: Dispatcher, zone: OwnerZone, answers: Answers, run: RoutineRunner, withheld: Withheld
+    db: Database,
+    dispatcher: Dispatcher,
+    zone: OwnerZone,
+    answers: Answers,
+    withheld: Withheld,
+    *,
+    run: RoutineRunner,
+    ask: Ask | None,
 ) -> Feature:
-    typed = commands.ReminderCommands(db, dispatcher, zone)
+    typed = commands.ReminderCommands(db, dispatcher, zone, ask)
     due = delivery.ReminderDelivery(db, zone, answers)
     runs = routines.Routines(db, run)
     update = ReminderUpdate(db)

@@ -11,7 +11,7 @@ from tools.core.text.i18n import tr
 from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import parse_date, parse_time, parse_until, show_date, show_time, to_instant, to_local
 from tools.core.tool import Context, WriteArguments
-from tools.reminders.schedule import Cron, Once, Repeating, Schedule, Series, Task, next_due
+from tools.reminders.schedule import Cron, Once, Repeating, Schedule, Series, Task, as_meant, next_due
 
 TEN_YEARS = 10 * 366 * 24 * 60
 
@@ -66,7 +66,7 @@ def _repeating(timing: TimeArguments, zone: ZoneInfo, written: datetime) -> Repe
         first = (to_local(first, zone) if first.tzinfo else first).replace(microsecond=0)
         schedule = Series(first=first, rrule=str(RepeatRule.parse(timing.rrule)), zone=zone.key, until=until)
     else:
-        schedule = Cron(cron=" ".join((timing.cron or "").split()), zone=zone.key, until=until)
+        schedule = Cron(cron=as_meant(timing.cron or ""), zone=zone.key, until=until)
     if next_due(schedule, written) is None:
         raise invalid("That schedule has no time left to come.")
     return schedule

@@ -2,8 +2,8 @@
 
 from tools.core.actions.dispatcher import Call, Dispatcher
 from tools.core.errors import invalid
-from tools.core.feature import Request
-from tools.core.outbox.message import Action, Button, Message, Text, bold, code, in_rows, lines
+from tools.core.feature import Ask, Request
+from tools.core.outbox.message import Action, Button, Message, Text, bold, code, in_rows, lines, tr_rich
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import tr
@@ -36,30 +36,48 @@ class CloseReminder(Action):
 
 
 class ReminderCommands:
-    def __init__(self, db: Database, dispatcher: Dispatcher, zone: OwnerZone) -> None:
+    def __init__(self, db: Database, dispatcher: Dispatcher, zone: OwnerZone, ask: Ask | None) -> None:
+        """`ask` is None where there is no model."""
+        self._ask = ask
         self._db = db
         self._dispatcher = dispatcher
         self._zone = zone
 
     async def remind(self, request: Request) -> None:
-        if arguments := grammar.parse(request.text, request.sent_at, request.zone):
+        if not request.text:
+            examples = (code(f"/remind {example}") for example in grammar.EXAMPLES)
+            await request.reply(
+                Message(lines(tr("A time, then the text:"), *examples, tr("A day with no time means 09:00.")))
+            )
+        elif arguments := grammar.parse(request.text, request.sent_at, request.zone):
             await self._create(request, arguments)
-            return
-        examples = (code(f"/remind {example}") for example in grammar.EXAMPLES)
-        if request.text:
-            opening = "I could not read that time. Put it first, like this:"
-        else:
-            opening = "A time, then the text:"
-        await request.reply(Message(lines(opening, *examples, "A day with no time means 09:00.")))
+        elif not await self._left_to_the_model(request, f"Set a reminder: {request.text}"):
+            why = grammar.doubt(request.text) or tr("I could not read that time.")
+            example = tr_rich(
+                "No reminder is set. Write it like {example}", example=code("/remind tomorrow 9:00 call Ann")
+            )
+            await request.reply(Message(lines(why, example)))
+
+    async def _left_to_the_model(self, request: Request, words: str) -> bool:
+        if self._ask is None:
+            return False
+        async with request.write() as tx:
+            await self._ask(tx, f"asked:{request.key}", words, request.sent_at)
+        return True
 
     async def reminders(self, request: Request) -> None:
         await request.reply(await _listing(self._db.read, request, ReminderPage(tasks=False)))
 
     async def todo(self, request: Request) -> None:
-        if request.text:
-            await self._create(request, {"text": request.text})
-        else:
+        if not request.text:
             await request.reply(await _listing(self._db.read, request, ReminderPage(tasks=True)))
+        elif arguments := grammar.parse_task(request.text, request.sent_at.astimezone(request.zone).date()):
+            await self._create(request, arguments)
+        elif not await self._left_to_the_model(request, f"Add a task: {request.text}"):
+            await self._create(request, {"text": request.text})
+            await request.reply(
+                tr("I could not read its day for sure, so it has none. I can read “by friday” or “by 15 March”.")
+            )
 
     async def on_page(self, request: Request, tapped: ReminderPage) -> None:
         await request.reply(await _listing(self._db.read, request, tapped))

@@ -4,7 +4,8 @@ import re
 from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
 
-from tools.core.time.times import DAY, WEEKDAYS, to_local
+from tools.core.text.i18n import tr
+from tools.core.time.times import DAY, MONTHS, WEEKDAYS, to_local
 from tools.core.tool import Json
 from tools.reminders.arguments import TEN_YEARS
 
@@ -41,11 +42,44 @@ _MORE_TIME = re.compile(
     _FLAGS,
 )
 _A_NUMBER = re.compile(r"(?:at\s+|@\s*)?\d", _FLAGS)
-_A_CLOCK = re.compile(rf"\d:\d\d|\d\s*[ap]\.?m\b|(?:\bat\s+|@\s*)\d|\b(?:{_DAYTIME})\b", _FLAGS)
+_A_CLOCK = re.compile(
+    rf"\b[012]?\d[:.h][0-5]\d\b|\d\s*(?:[ap]\.?m|h|uhr|o.?clock)\b|(?:\bat\s+|@\s*)\d|\b(?:{_DAYTIME})\b", _FLAGS
+)
+_FULL_WEEKDAY = "|".join(WEEKDAYS)
+_MONTH_NAME = rf"(?:{_MONTH})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+_DAY_NUMBER = r"\d\d?(?:st|nd|rd|th)?"
+_DATE = rf"\d{{4}}-\d\d?-\d\d?|{_MONTH_NAME}\.?\s{_DAY_NUMBER}|{_DAY_NUMBER}\.?\s(?:of\s)?{_MONTH_NAME}"
+# After one of these words, a day is what the reminder is about.
+_ABOUT = r"(?<!\bfor\s)(?<!\babout\s)(?<!\bof\s)(?<!\bfrom\s)"
+_A_DAY = re.compile(
+    rf"{_ABOUT}\b(?:tomorrow|tmrw|(?:{_FULL_WEEKDAY})|(?:on|this)\s(?:{_WEEKDAY}|weekend)|(?:{_WEEKDAY})$"
+    rf"|next\s(?:week|month|year|{_WEEKDAY})|{_DATE}|on\s(?:the\s)?\d\d?(?:st|nd|rd|th|[./]\d\d?)"
+    r"|in\s(?:\d+|an?|two|three)\s(?:day|week|month)s?)\b(?!['’]s)",
+    _FLAGS,
+)
+_A_REPEAT = re.compile(
+    rf"\b(?:(?:every|each)\s\w+|(?:on\s)?(?:{_FULL_WEEKDAY}|weekday|weekend)s"
+    r"|(?:daily|nightly|weekly|monthly|yearly)$)\b",
+    _FLAGS,
+)
+_AN_END = re.compile(r"\b(?:(?:until|till|except)\s\w+|for\s(?:\d+|an?|one|two|three)\s(?:day|week|month)s?)\b", _FLAGS)
+
+_DUE = re.compile(
+    rf"(?P<text>\S.*?),?\s(?:(?:due\sby|due\son|due|by|until|on)\s(?:the\s)?(?P<day>today|tomorrow|{_WEEKDAY}|{_DATE})"
+    rf"|{_ABOUT}(?P<word>today|tomorrow))\.?",
+    _FLAGS,
+)
+_UNCLEAR_DUE = re.compile(
+    rf"\b(?:by|due)\s(?:the\s)?(?:next\s\w+|end\sof\s|this\s\w+|tonight|tomorrow|(?:{_FULL_WEEKDAY})"
+    r"|\d\d?(?:[./:]\d|st\b|nd\b|rd\b|th\b))",
+    _FLAGS,
+)
 
 
 def parse(typed: str, written_at: datetime, zone: ZoneInfo) -> Json | None:
     """The arguments for `reminder_create`, or None on a miss."""
+    if doubt(typed):
+        return None
     if delay := _DELAY.fullmatch(typed):
         return _after_a_delay(delay)
     found = _MOMENT.fullmatch(typed)
@@ -55,6 +89,67 @@ def parse(typed: str, written_at: datetime, zone: ZoneInfo) -> Json | None:
         return _at_a_moment(found, to_local(written_at, zone))
     except ValueError:
         return None
+
+
+def doubt(typed: str) -> str | None:
+    """Why a time that could be read may not be the one that is meant."""
+    if found := _DELAY.fullmatch(typed):
+        patterns = [_A_REPEAT, _A_DAY]
+        if re.search("[dw]", found["delay"].lower()):
+            patterns.append(_A_CLOCK)
+    elif (found := _MOMENT.fullmatch(typed)) and (found["every"] or found["day"] or found["hour"]):
+        if _may_be_a_date(found):
+            written = f"{found['hour']}.{found['minute']}"
+            return tr(
+                "“{words}” could be a date or a time. Write a time like 15:03, and a date like 2027-03-15.",
+                words=written,
+            )
+        patterns = _what_is_left_open(found)
+    else:
+        return None
+    for pattern in patterns:
+        if more := pattern.search(found["text"]):
+            return tr("“{words}” could be part of the time. If it is, put it first.", words=more[0].strip())
+    return None
+
+
+def _may_be_a_date(found: re.Match[str]) -> bool:
+    is_alone = re.match(r"\d\d?\.\d\d[,:]?\s", found.string) and not found["half"]
+    return bool(is_alone) and 1 <= int(found["hour"]) <= 31 and 1 <= int(found["minute"]) <= 12
+
+
+def _what_is_left_open(found: re.Match[str]) -> list[re.Pattern[str]]:
+    """The parts of a time that the text could still hold."""
+    patterns = [_A_REPEAT]
+    if found["every"]:
+        patterns.append(_AN_END)
+    if not (found["day"] or found["every"]):
+        patterns.append(_A_DAY)
+    if not found["hour"]:
+        patterns.append(_A_CLOCK)
+    return patterns
+
+
+def parse_task(typed: str, today: date) -> Json | None:
+    """The arguments for a task, which may end in its due day. None if it seems to have one that is not sure."""
+    found = _DUE.fullmatch(typed)
+    if found is None:
+        return None if _UNCLEAR_DUE.search(typed) else {"text": typed}
+    try:
+        due = _due_day((found["day"] or found["word"]).lower(), today)
+    except ValueError:
+        return None
+    return {"text": found["text"], "due_date": due.isoformat()}
+
+
+def _due_day(words: str, today: date) -> date:
+    """Raises ValueError. A date with no year is the next such."""
+    month = re.search(_MONTH, words)
+    number = re.search(r"\d+", words)
+    if month is None or number is None:
+        return _day(words, time.max, datetime.combine(today, time()))
+    day = date(today.year, MONTHS.index(month[0].title()) + 1, int(number[0]))
+    return day if day >= today else day.replace(year=today.year + 1)
 
 
 def _after_a_delay(found: re.Match[str]) -> Json | None:
@@ -69,9 +164,7 @@ def _after_a_delay(found: re.Match[str]) -> Json | None:
 
 def _text_holds_a_time(found: re.Match[str]) -> bool:
     text = found["text"]
-    if _MORE_TIME.match(text):
-        return True
-    return not found["hour"] and bool(_A_NUMBER.match(text) or _A_CLOCK.search(text))
+    return bool(_MORE_TIME.match(text) or (not found["hour"] and _A_NUMBER.match(text)))
 
 
 def _at_a_moment(found: re.Match[str], now: datetime) -> Json:

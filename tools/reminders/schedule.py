@@ -1,5 +1,7 @@
 """When a reminder is due. Pure rules."""
 
+import re
+from calendar import monthrange
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 from itertools import islice, takewhile
@@ -45,6 +47,11 @@ class Series(BaseModel, frozen=True):
 Repeating = Cron | Series
 Schedule = Annotated[Task | Once | Cron | Series, Field(discriminator="kind")]
 
+# The days on which a month's first, second, third and fourth of any weekday fall.
+_WEEKS = ("1-7", "8-14", "15-21", "22-28")
+
+_ORDINALS = {"1": "1st", "2": "2nd", "3": "3rd"}
+
 
 def upcoming(schedule: Schedule, after: datetime, most: int = 1) -> list[datetime]:
     """The next due times that are later than `after`."""
@@ -80,6 +87,22 @@ def _cron(expression: str, start: datetime) -> CronSim:
         raise bad_call(f"That cron expression is not valid: {error}.") from None
 
 
+def as_meant(expression: str) -> str:
+    """Cron skips a month that has no 31st, and rings on a day of the month or on a weekday, not where both hold."""
+    fields = expression.split()
+    if len(fields) != 5:
+        return " ".join(fields)
+    minute, hour, day, month, weekday = fields
+    if day == "31" and month == "*":
+        day = "L"
+    if not (day.startswith("*") or weekday.startswith("*")):
+        if day not in _WEEKS or not weekday.isalnum():
+            raise bad_call("With both a day of the month and a weekday, cron rings on either. Use at with rrule.")
+        weekday = f"{weekday}#{_WEEKS.index(day) + 1}"
+        day = "*"
+    return " ".join([minute, hour, day, month, weekday])
+
+
 def _rising(times: Iterator[datetime], after: datetime) -> Iterator[datetime]:
     """Around a clock change the libraries can give an instant twice, or one already past."""
     for due in times:
@@ -100,12 +123,29 @@ def describe(schedule: Schedule, owner: ZoneInfo) -> str:
         words += f" ({zone.key})"
     if schedule.until:
         words = tr("{rule}, until {date}", rule=words, date=show_date(to_local(schedule.until, zone)))
+    if day := _day_that_months_lack(schedule):
+        words = tr("{rule}. A month with no day {day} is skipped", rule=words, day=day)
     return words
+
+
+def _day_that_months_lack(schedule: Repeating) -> int | None:
+    if isinstance(schedule, Cron):
+        _, _, days, months, _ = schedule.cron.split()
+    else:
+        parts = RepeatRule.parse(schedule.rrule).parts
+        if parts["FREQ"] not in ("MONTHLY", "YEARLY") or parts.keys() & {"BYDAY", "BYSETPOS", "BYYEARDAY"}:
+            return None
+        days = parts.get("BYMONTHDAY", str(schedule.first.day))
+        months = parts.get("BYMONTH", "*" if parts["FREQ"] == "MONTHLY" else str(schedule.first.month))
+    shortest = monthrange(2001, int(months))[1] if months.isdigit() else 28
+    return next((int(day) for day in days.split(",") if day.isdigit() and int(day) > shortest), None)
 
 
 def _how_it_repeats(schedule: Repeating, zone: ZoneInfo) -> str:
     if isinstance(schedule, Cron):
-        return _cron(schedule.cron, datetime(2000, 1, 1)).explain()
+        words = _cron(schedule.cron, datetime(2000, 1, 1)).explain()
+        # The library writes "21th".
+        return re.sub(r"\b([23])([123])th\b", lambda found: found[1] + _ORDINALS[found[2]], words)
     rule = RepeatRule.parse(schedule.rrule)
     words = rule.describe(zone)
     names_its_times = rule.within_a_day or {"BYHOUR", "BYMINUTE"} & rule.parts.keys()

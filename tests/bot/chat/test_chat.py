@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+from bot.telegram.pace import Pace
 from tests.fakes.anthropic import KEY, call, say
 from tests.fakes.telegram import OWNER, TOKEN
 from tests.world import until
@@ -241,3 +242,19 @@ async def test_edit_that_changes_no_word_costs_no_turn(world):
 async def test_tiny_budget_can_be_read_back(world):
     await world.send("/settings budget 0.0000001")
     assert "of $0.00" in (await world.send("/status")).text
+
+
+@pytest.mark.parametrize("result", [{"message_id": 7, "chat": "of a new shape"}, True])
+async def test_message_whose_answer_cannot_be_read_is_sent_once(world, result):
+    world.telegram.fail("sendMessage", 200, {"ok": True, "result": result}, times=float("inf"))
+    await world.send("/todo")
+    await world.live(minutes=1)
+    assert world.telegram.count("sendMessage") == 1
+
+
+def test_drafts_stay_under_telegrams_limits_however_often_they_are_offered():
+    pace = Pace()
+    sent = [tick / 10 for tick in range(1200) if pace.allows(tick / 10)]
+    for seconds, allowed in ((5, 20), (30, 40)):
+        assert max(len([at for at in sent if start <= at <= start + seconds]) for start in sent) <= allowed
+    assert len(sent) >= 120

@@ -227,9 +227,9 @@ async def test_cursor_gives_each_reminder_once_and_fits_only_its_query(world):
     ] == "cursor_invalid"
 
 
-async def test_remind_shows_its_grammar_on_a_miss(world):
-    assert "/remind tomorrow 9:00 call Ann" in (await world.send("/remind sometime tea")).text
-    assert "already passed" in (await world.send("/remind today 7:00 tea")).text
+async def test_remind_alone_shows_its_grammar(world):
+    assert "/remind tomorrow 9:00 call Ann" in (await world.send("/remind")).text
+    assert await listed(world) == []
 
 
 async def test_timezone_takes_a_city_and_offers_to_move_repeating_reminders(world):
@@ -289,3 +289,18 @@ async def test_undo_back_to_a_time_that_has_passed_sends_the_reminder_late(world
     await world.jump(hours=2)
     await world.tap(world.last, "Undo")
     assert rung(world) == ["⏰ pills\nLate: this was due Monday 11 Jan 2027, 09:00."]
+
+
+async def test_what_remind_cannot_read_for_sure_goes_to_the_model(world):
+    world.model.will(call("reminder_create", text="call Ann", at="2027-01-12T09:00", last=True))
+    assert "Tuesday 12 Jan 2027, 09:00" in (await world.send("/remind 9:00 call Ann tomorrow")).text
+    assert "Set a reminder: 9:00 call Ann tomorrow" in world.model.heard and len(world.chat) == 1
+
+
+async def test_without_a_model_the_doubt_is_named_and_a_task_is_kept(unstarted):
+    unstarted.without("ANTHROPIC_API_KEY")
+    world = await unstarted.start()
+    assert "“15.03” could be a date or a time" in (await world.send("/remind 15.03 tax return")).text
+    assert "Due Friday 15 Jan" in (await world.send("/todo pay by friday")).text
+    assert "could not read its day" in (await world.send("/todo call by next friday")).text
+    assert len(await listed(world)) == 2

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.world import BERLIN, START
+from tools.core.errors import Failure
 from tools.reminders import grammar
-from tools.reminders.schedule import Cron, Series, upcoming
+from tools.reminders.schedule import Cron, Series, as_meant, describe, upcoming
 
 ZONES = ["America/New_York", "Europe/Berlin", "Australia/Lord_Howe", "Asia/Kathmandu", "America/Santiago"]
 
@@ -99,3 +100,77 @@ def test_more_of_the_time_inside_the_text_is_a_miss(typed):
 @pytest.mark.parametrize("text", ["book a table for 7pm", "2 eggs", "order the sundae", "march on"])
 def test_text_after_a_whole_time_is_left_alone(text):
     assert grammar.parse(f"fri 9:00 {text}", START, BERLIN)["text"] == text
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("9:00 call Ann tomorrow", "tomorrow"),
+        ("9:00 call Ann on Fri", "on Fri"),
+        ("9:00 pay the tax 15 March", "15 March"),
+        ("8pm pills every day", "every day"),
+        ("8pm gym mondays", "mondays"),
+        ("20m stretch daily", "daily"),
+        ("2d call Ann 5pm", "5pm"),
+        ("15.03 tax return", "15.03"),
+        ("tomorrow call Ann 17.30", "17.30"),
+        ("every day 8:00 pills for a week", "for a week"),
+    ],
+)
+def test_doubt_is_named(typed, words):
+    assert grammar.parse(typed, START, BERLIN) is None and grammar.doubt(typed).startswith(f"“{words}”")
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("9:00 pack for tomorrow", "9:00 read Friday's minutes", "9:00 buy sun cream", "9:00 write the weekly report"),
+        *("at 9.05 tea", "tomorrow 15.03 tea", "7.15 tea", "9.05pm tea", "20m call about tomorrow at 9:00"),
+    ],
+)
+def test_what_only_looks_like_more_of_the_time_is_read(typed):
+    assert grammar.parse(typed, START, BERLIN)
+
+
+@pytest.mark.parametrize(
+    ("typed", "due"),
+    [
+        ("pay by friday", "2027-01-15"),
+        ("pay by Mon", "2027-01-11"),
+        ("pay, due tomorrow", "2027-01-12"),
+        ("pay tomorrow", "2027-01-12"),
+        ("pay by 3rd of March", "2027-03-03"),
+        ("pay by Jan 5", "2028-01-05"),
+        ("pay due 2027-02-01", "2027-02-01"),
+    ],
+)
+def test_task_gets_its_day(typed, due):
+    assert grammar.parse_task(typed, START.date()) == {"text": "pay", "due_date": due}
+
+
+def test_task_with_no_day_or_an_unclear_one_gets_none():
+    for typed in ("read the book by Sun Tzu", "pack for tomorrow", "stop by the shop"):
+        assert grammar.parse_task(typed, START.date()) == {"text": typed}
+    for typed in ("pay by next friday", "pay by 01/02", "pay by 30 Feb", "pay by friday or else"):
+        assert grammar.parse_task(typed, START.date()) is None
+
+
+@pytest.mark.parametrize(
+    ("cron", "days", "words"),
+    [
+        ("0 9 31 * *", ["01-31", "02-28", "03-31"], "last day"),
+        ("0 9 30 * *", ["01-30", "03-30", "04-30"], "A month with no day 30 is skipped"),
+        ("0 9 1-7 * 1", ["02-01", "03-01", "04-05"], "first Monday"),
+        ("0 9 21 * *", ["01-21", "02-21", "03-21"], "21st"),
+    ],
+)
+def test_cron_rings_as_meant_or_says_how(cron, days, words):
+    schedule = Cron(cron=as_meant(cron), zone=BERLIN.key)
+    assert [f"{each:%m-%d}" for each in upcoming(schedule, START, 3)] == days and words in describe(schedule, BERLIN)
+
+
+def test_monthly_rule_from_the_31st_says_that_it_skips_and_either_or_is_refused():
+    monthly = Series(first=datetime(2027, 1, 31, 9), rrule="FREQ=MONTHLY", zone=BERLIN.key)
+    assert "no day 31 is skipped" in describe(monthly, BERLIN)
+    with pytest.raises(Failure, match="either"):
+        as_meant("0 9 13 * 5")

@@ -127,7 +127,7 @@ class Screens:
     async def _on_ask(self, request: Request, tapped: AskModel) -> str:
         async with request.write() as tx:
             # Keyed by the minute, so that a double tap asks once.
-            await self._services.ask(tx, f"ask:{fingerprint(tapped.words)}:{tx.now:%F %R}", tapped.words)
+            await self._services.ask(tx, f"ask:{fingerprint(tapped.words)}:{tx.now:%F %R}", tapped.words, tx.now)
         return tr("On it.")
 
 

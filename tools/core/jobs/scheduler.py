@@ -10,7 +10,7 @@ from functools import partial
 from tools.core.errors import Failure
 from tools.core.jobs.backoff import backoff
 from tools.core.jobs.worker import Worker
-from tools.core.storage.db import Database, Reader, Tx, instant
+from tools.core.storage.db import Database, Reader, Tx, optional_instant
 
 log = logging.getLogger(__name__)
 
@@ -31,10 +31,13 @@ class Job:
 
 @dataclass(frozen=True)
 class JobKind:
-    """`run` may be called again after a crash, so it decides from stored state. If it raises, it is retried."""
+    """`run` may be called again after a crash, so it decides from stored state. If it raises, it is retried.
+
+    It may return when to run it again. That is kept in memory alone, so that a poll costs no write.
+    """
 
     name: str
-    run: Callable[[Job], Awaitable[None]]
+    run: Callable[[Job], Awaitable[datetime | None]]
     # Held at start and after sleep until waiting updates are in, since one of them may cancel it.
     writes_outward: bool = False
     longest_backoff: float = 300
@@ -72,6 +75,8 @@ class Scheduler(Worker):
         self._kinds = {kind.name: kind for kind in kinds}
         self._catch_up = catch_up
         self._running: set[tuple[str, str]] = set()
+        # By id, the jobs whose rows are due and that have asked to rest until then.
+        self._resting: dict[int, datetime] = {}
         self._last_round = db.clock.now()
 
     async def work(self) -> datetime | None:
@@ -81,16 +86,20 @@ class Scheduler(Worker):
         self._last_round = now
         # Taken before the query: a job that ends while it runs would otherwise start again from its stale row.
         running = set(self._running)
-        for row in await self._db.read.all("SELECT * FROM jobs WHERE due_at <= ? ORDER BY due_at, id", now):
+        rows = await self._db.read.all("SELECT * FROM jobs WHERE due_at <= ? ORDER BY due_at, id", now)
+        due = {row["id"] for row in rows}
+        self._resting = {job_id: until for job_id, until in self._resting.items() if job_id in due and until > now}
+        for row in rows:
             job = Job(row["id"], row["kind"], row["key"], row["failures"])
-            if (job.kind, job.key) not in running and job.kind in self._kinds:
+            if (job.kind, job.key) not in running and job.kind in self._kinds and job.id not in self._resting:
                 self._running.add((job.kind, job.key))
                 self.spawn(self._perform(self._kinds[job.kind], job))
         upcoming = await self._db.read.value("SELECT min(due_at) FROM jobs WHERE due_at > ?", now)
-        return None if upcoming is None else instant(upcoming)
+        return min(filter(None, [optional_instant(upcoming), *self._resting.values()]), default=None)
 
     async def _bring_forward(self, now: datetime) -> None:
         """The clock was set back. Polls and retries were meant for a while later, not for a time of day."""
+        self._resting.clear()
         polls = json.dumps([kind.name for kind in self._kinds.values() if kind.polls])
         sql = "UPDATE jobs SET due_at = ? WHERE failures OR kind IN (SELECT value FROM json_each(?))"
         async with self._db.write() as tx:
@@ -100,8 +109,11 @@ class Scheduler(Worker):
         try:
             if kind.writes_outward:
                 await self._catch_up()
-            retry_at = await self._attempt(kind, job)
-            await self.insist(f"the end of job {job.kind}", partial(self._end, job, retry_at))
+            failed, again_at = await self._attempt(kind, job)
+            if failed or again_at is None:
+                await self.insist(f"the end of job {job.kind}", partial(self._end, job, again_at))
+            else:
+                await self._rest(job, again_at)
         finally:
             self._running.discard((job.kind, job.key))
             self._signal.set()
@@ -113,15 +125,21 @@ class Scheduler(Worker):
             else:
                 await tx.run("UPDATE jobs SET due_at = ?, failures = failures + 1 WHERE id = ?", retry_at, job.id)
 
-    async def _attempt(self, kind: JobKind, job: Job) -> datetime | None:
-        """Run the job, and return when to try again if it failed."""
+    async def _rest(self, job: Job, until: datetime) -> None:
+        self._resting[job.id] = until
+        if job.failures:
+            async with self._db.write() as tx:
+                await tx.run("UPDATE jobs SET failures = 0 WHERE id = ?", job.id)
+
+    async def _attempt(self, kind: JobKind, job: Job) -> tuple[bool, datetime | None]:
+        """Run the job. Returns whether it failed, and when to run it again."""
         retry_after = None
         try:
-            await kind.run(job)
-            return None
+            return False, await kind.run(job)
         except Failure as failure:
             log.warning("Job %s will be tried again: %s", job.kind, failure.code)
             retry_after = failure.retry_after
         except Exception:
             log.exception("Job %s crashed and will be tried again", job.kind)
-        return self._clock.now() + backoff(job.failures + 1, longest=kind.longest_backoff, retry_after=retry_after)
+        wait = backoff(job.failures + 1, longest=kind.longest_backoff, retry_after=retry_after)
+        return True, self._clock.now() + wait

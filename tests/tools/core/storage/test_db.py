@@ -62,3 +62,15 @@ async def test_damaged_database_is_one_line(tmp_path):
     with pytest.raises(StartError, match="not a database"):
         async with open_database(tmp_path / "db", SystemClock()):
             pass
+
+
+async def test_every_reference_has_an_index_so_that_pruning_is_linear(world):
+    """An account is never pruned."""
+    references = (
+        "SELECT name, [from] FROM sqlite_master, pragma_foreign_key_list(name) WHERE sqlite_master.type = 'table'"
+    )
+    plans = {
+        (table, column): world.sql(f"EXPLAIN QUERY PLAN SELECT * FROM {table} WHERE {column} = 1")[0][-1]
+        for table, column in world.sql(references)
+    }
+    assert {reference for reference, plan in plans.items() if plan.startswith("SCAN")} == {("mail_places", "account")}
