@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 # Each is a module beside this one, whose `async def measure(folder)` returns what `report` said of each target.
-PARTS = ("chat", "idle", "agenda", "backfill", "mail_search", "notes", "week")
+PARTS = ("chat", "idle", "agenda", "calendar_changes", "backfill", "mail_search", "notes", "week")
 
 
 def report(name: str, figure: str, target: str, met: bool) -> bool:

@@ -48,6 +48,14 @@ def _merged(old, patch):
     return {name: value for name, value in new.items() if value is not None}
 
 
+def _understood(body, query):
+    """Attachments and labels count only for a client that says it knows them, and labels then replace colours."""
+    ignored = {"colorId" if query.get("eventLabelVersion") == "1" else "eventLabelId"}
+    if query.get("supportsAttachments") != "true":
+        ignored.add("attachments")
+    return {name: value for name, value in body.items() if name not in ignored}
+
+
 def error_body(status, reason):
     return {"error": {"code": status, "message": reason, "errors": [{"reason": reason}]}}
 
@@ -60,12 +68,19 @@ def _oauth_error(status, error):
     return web.json_response({"error": error, "error_description": "Forbidden"}, status=status)
 
 
+def _clock(zone):
+    """Google also names a zone by its offset."""
+    if zone.startswith(("GMT+", "GMT-")):
+        return datetime.strptime(zone, "GMT%z").tzinfo
+    return ZoneInfo(zone)
+
+
 def moment(text, zone="Europe/Berlin"):
     if "T" not in text:
         return {"date": text}
     parsed = datetime.fromisoformat(text)
     return {
-        "dateTime": (parsed if parsed.tzinfo else parsed.replace(tzinfo=ZoneInfo(zone))).isoformat(),
+        "dateTime": (parsed if parsed.tzinfo else parsed.replace(tzinfo=_clock(zone))).isoformat(),
         "timeZone": zone,
     }
 
@@ -222,10 +237,12 @@ class FakeGoogle(Server):
     async def _write(self, request, calendar, event_id):
         assert request.method != "PUT", "a full update drops what it omits"
         assert request.query.get("sendUpdates") in ("all", "none"), "sendUpdates has no stated default"
-        if self.calendars[calendar]["accessRole"] not in ("owner", "writer"):
+        if self.calendars[calendar]["accessRole"] not in ("owner", "writer", "writerWithoutPrivateAccess"):
             return _error(403, "requiredAccessLevel")
         body = await request.json() if request.method != "DELETE" else {"status": "cancelled"}
         _check(body, {"$ref": "Event"})
+        sent = body
+        body = _understood(body, request.query)
         if event_id is None:
             assert re.fullmatch(r"[a-v0-9]{5,1024}", body["id"]), "our own id"
             if body["id"] in self.events[calendar]:
@@ -241,15 +258,18 @@ class FakeGoogle(Server):
                 return _error(412, "conditionNotMet")
             event = self._patched(old, body)
         self._check_event(event)
+        if request.query.get("eventLabelVersion") == "1" and not body.get("eventLabelId"):
+            event.pop("eventLabelId", None)
         if "createRequest" in event.get("conferenceData", {}) and request.query.get("conferenceDataVersion") == "1":
             event["hangoutLink"] = f"https://meet.google.com/aaa-{next(self._revision):04}-ccc"
             event["conferenceData"] = {"entryPoints": [{"entryPointType": "video", "uri": event["hangoutLink"]}]}
-        self.writes.append((request.method, dict(request.query), body))
+        self.writes.append((request.method, dict(request.query), sent))
         event = self.put(event, calendar)
         return web.Response(status=204) if request.method == "DELETE" else web.json_response(event)
 
     def _patched(self, old, body):
         if body.get("attendeesOmitted"):
+            # `self` is the calendar that holds this copy, so on someone else's the answer goes out as theirs.
             [own] = body["attendees"]
             return old | {"attendees": [own if each.get("self") else each for each in old["attendees"]]}
         assert old["organizer"].get("self") and old.get("eventType") != "fromGmail", "forbiddenForNonOrganizer"

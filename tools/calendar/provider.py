@@ -1,15 +1,26 @@
 """What the calendar needs from a provider. Every adapter passes the same contract tests."""
 
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Protocol
 
 from tools.calendar.model.events import CalendarInfo, Event, Patch
+from tools.calendar.model.rough_span import RoughSpan
 from tools.core.errors import Code, Failure
+from tools.core.text.i18n import tr
 
 # The key of the calendar that the workspace's own files make up. It is always there.
 LOCAL = "local"
+
+# A file is kept in parts, each a resource of its own, whose name is the file's, this mark and a digest of the part.
+PART_MARK = "\n"
+# Gives the digests of the parts that the copy holds of each of these files.
+HeldParts = Callable[[Collection[str]], Awaitable[Mapping[str, set[str]]]]
+
+
+async def nothing_held(files: Collection[str]) -> Mapping[str, set[str]]:
+    return {}
 
 
 @dataclass(frozen=True)
@@ -19,6 +30,8 @@ class Resource:
     events: Collection[Event] = ()
     # A sentence for each event that could not be read.
     skipped: list[str] = field(default_factory=list)
+    # When each of those may be, in their order. One with no span here may be at any time.
+    skipped_spans: Sequence[RoughSpan] = ()
 
 
 @dataclass(frozen=True)
@@ -55,7 +68,9 @@ class Source(Protocol):
 
     async def calendars(self) -> list[CalendarInfo]: ...
 
-    async def changes(self, calendar: CalendarInfo, checkpoint: str | None) -> EventChanges: ...
+    async def changes(
+        self, calendar: CalendarInfo, checkpoint: str | None, held: HeldParts = nothing_held
+    ) -> EventChanges: ...
 
 
 class Provider(Source, Protocol):
@@ -83,6 +98,11 @@ def conflict() -> Failure:
 
 def gone() -> Failure:
     return Failure(Code.NOT_FOUND, "That event is not in the calendar.")
+
+
+def not_ours_to_answer() -> Failure:
+    sentence = tr("That is in someone else's calendar, so an answer from there would go out as theirs.")
+    return Failure(Code.DENIED, sentence)
 
 
 def guests_cut() -> Failure:

@@ -6,6 +6,7 @@ from tools.calendar.model.events import UNTITLED, Event, Repeat
 from tools.calendar.model.expansion import parse_rule
 from tools.calendar.model.timing import AllDay, Timed, Timing, zone_of
 from tools.core.text.i18n import all_of, ntr, tr
+from tools.core.time.defined_zones import is_defined
 from tools.core.time.times import DAY, place, show_brief, show_date, show_time, to_local
 
 
@@ -18,8 +19,8 @@ def when(timing: Timing, owner: ZoneInfo) -> str:
     timing = timing.pinned(owner)
     if isinstance(timing, AllDay):
         return _whole_days(timing)
-    zone = ZoneInfo(timing.zone)
-    end_zone = ZoneInfo(timing.end_zone or timing.zone)
+    zone = _named(timing.zone, owner)
+    end_zone = _named(timing.end_zone or timing.zone, owner)
     if end_zone.key != zone.key:
         start = f"{show_time(timing.start, zone)} {place(zone)}"
         there = tr("{start} to {end}", start=start, end=f"{show_time(timing.end, end_zone)} {place(end_zone)}")
@@ -28,6 +29,13 @@ def when(timing: Timing, owner: ZoneInfo) -> str:
     else:
         return _span(show_time(timing.start, owner), timing, owner)
     return f"{there} ({_span(show_brief(timing.start, owner), timing, owner)} {place(owner)})"
+
+
+def _named(key: str, owner: ZoneInfo) -> ZoneInfo:
+    """A zone that a file defines has no place to name, so its times are shown on the owner's clock."""
+    if is_defined(key):
+        return owner
+    return ZoneInfo(key)
 
 
 def _whole_days(timing: AllDay) -> str:
@@ -49,7 +57,7 @@ def _span(start: str, timing: Timed, zone: ZoneInfo) -> str:
 
 
 def repeats(repeat: Repeat, timing: Timing) -> str:
-    parts = [parse_rule(rule).describe(zone_of(timing)) for rule in repeat.rules]
+    parts = [parse_rule(rule).describe(zone_of(timing), timing.local_start.time()) for rule in repeat.rules]
     if repeat.extra:
         parts.append(ntr("on {n} further date", "on {n} further dates", len(repeat.extra)))
     words = all_of(parts)

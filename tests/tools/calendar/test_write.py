@@ -217,7 +217,11 @@ async def test_ics_file_becomes_one_card_that_invites_nobody(linked):
 
 @pytest.mark.parametrize(
     ("content", "said"),
-    [(b"<html>", "not an iCalendar"), ("ä".encode("utf-16"), "UTF-8"), (b"x" * 5_000_001, "more than a card")],
+    [
+        (b"<html>", "not an iCalendar"),
+        ("ä".encode("utf-16"), "not an iCalendar"),
+        (b"x" * 5_000_001, "more than a card"),
+    ],
     ids=["html", "utf-16", "large"],
 )
 async def test_file_that_cannot_be_added_gets_its_cause(local, content, said):

@@ -8,15 +8,20 @@ from urllib.parse import urljoin, urlsplit
 
 from tools.calendar.ical.resources import read_files
 from tools.calendar.model.events import CalendarInfo, Role
-from tools.calendar.provider import EventChanges
+from tools.calendar.provider import EventChanges, HeldParts, nothing_held
 from tools.core.errors import Code, Failure, invalid
 from tools.core.ids import fingerprint
 from tools.core.net.http import Http
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.text.clean import one_line
+from tools.core.text.decoding import decode_unlabelled
 from tools.core.text.i18n import tr
 
 MOST_REDIRECTS = 4
+
+_FILE = "feed"
+# Many servers write the time of the request into every event.
+_STAMP = re.compile(rb"\nDTSTAMP[:;][^\r\n]*")
 
 
 class Feed:
@@ -39,21 +44,25 @@ class Feed:
     async def calendars(self) -> list[CalendarInfo]:
         """The name is in the feed itself, so this fetches it, and `changes` reads what came."""
         self._fetched = await self._fetch()
-        if b"BEGIN:VCALENDAR" not in self._fetched[:1000].upper():
+        # Without the zero bytes, the ASCII of a feed in UTF-16 reads like any other's.
+        beginning = self._fetched[:10_000].replace(b"\0", b"")
+        if b"BEGIN:VCALENDAR" not in beginning[:1000].upper():
             raise invalid(f"{self.label} is not a calendar: check CALENDAR_FEEDS.")
-        named = re.search(rb"(?im)^X-WR-CALNAME[^:\r\n]*:(.+)$", self._fetched[:10_000])
-        name = one_line(named[1].decode(errors="replace").replace("\\", ""), 60) if named else ""
-        name = name or urlsplit(self._url).hostname or "Feed"
+        name = _name_in(beginning) or urlsplit(self._url).hostname or "Feed"
         return [CalendarInfo(remote=self.key, name=name, role=Role.SHOW, writable=False, own=False)]
 
-    async def changes(self, calendar: CalendarInfo, checkpoint: str | None) -> EventChanges:
+    async def changes(
+        self, calendar: CalendarInfo, checkpoint: str | None, held: HeldParts = nothing_held
+    ) -> EventChanges:
         content = self._fetched or await self._fetch()
         self._fetched = b""
-        digest = sha256(content).hexdigest()
+        digest = sha256(_STAMP.sub(b"", content)).hexdigest()
         if digest == checkpoint:
             return EventChanges({}, digest)
-        read = await read_files(self._reader, {"feed": content}, self._addresses, outside=True, label=tr("The feed"))
-        return EventChanges(read, digest)
+        parts = await held([_FILE] if checkpoint else [])
+        label = tr("The feed")
+        read = await read_files(self._reader, {_FILE: content}, parts, self._addresses, outside=True, label=label)
+        return EventChanges(read, digest, from_scratch=checkpoint is None)
 
     async def _fetch(self) -> bytes:
         url = self._url
@@ -69,3 +78,14 @@ class Feed:
                     Code.DENIED, f"{self.label} has moved to another host: put its new address in CALENDAR_FEEDS."
                 )
         raise Failure(Code.UNAVAILABLE, f"{self.label} answered with HTTP {response.status_code}.")
+
+
+def _name_in(beginning: bytes) -> str:
+    named = re.search(rb"(?im)^X-WR-CALNAME[^:\r\n]*:.+$", beginning)
+    if named is None:
+        return ""
+    try:
+        line = named[0].decode()
+    except UnicodeDecodeError:
+        line = decode_unlabelled(beginning[: named.end()]) or ""
+    return one_line(line.rpartition("\n")[2].partition(":")[2].replace("\\", ""), 60)

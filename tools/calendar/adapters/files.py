@@ -7,9 +7,9 @@ from collections.abc import Collection, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-from tools.calendar.ical.resources import read_files, reading_of
+from tools.calendar.ical.resources import read_files, reading_of, without_events
 from tools.calendar.model.events import CalendarInfo, Event, Patch
-from tools.calendar.provider import EventChanges, Resource, Target, gone
+from tools.calendar.provider import EventChanges, HeldParts, Resource, Target, gone, nothing_held
 from tools.core.errors import Code, Failure
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.text.i18n import tr
@@ -39,13 +39,15 @@ class FileProvider(ABC):
 
     @abstractmethod
     async def _get(self, calendar: CalendarInfo, names: list[str]) -> Mapping[str, File | Failure]:
-        """A file that is gone is left out, and one that cannot be read is its Failure."""
+        """A file that is gone is left out or is a `NOT_FOUND`, and one that cannot be read is its Failure."""
 
     @abstractmethod
     async def _put(self, calendar: CalendarInfo, name: str, content: bytes | None, tag: str | None) -> None:
         """Write or, with None, remove a file if it still has `tag` (None: if it is not there). Else a conflict."""
 
-    async def changes(self, calendar: CalendarInfo, checkpoint: str | None) -> EventChanges:
+    async def changes(
+        self, calendar: CalendarInfo, checkpoint: str | None, held: HeldParts = nothing_held
+    ) -> EventChanges:
         """A checkpoint is the owner's addresses, and the tag of each file as it was read."""
         tags = await self._tags(calendar)
         addresses, known = json.loads(checkpoint or "[null, null]")
@@ -54,29 +56,38 @@ class FileProvider(ABC):
         if from_scratch:
             known = {}
         changed = [name for name, tag in tags.items() if known.get(name) != tag]
-        resources = {name: Resource() for name in known.keys() - tags.keys()}
+        asked = changed[:FILES_A_PAGE]
+        removed = known.keys() - tags.keys()
+        parts = await held(known.keys() & {*asked, *removed})
+        resources: dict[str, Resource] = {}
+        for name in removed:
+            resources |= without_events(name, parts)
         seen = {name: tag for name, tag in known.items() if name in tags}
-        if asked := changed[:FILES_A_PAGE]:
+        if asked:
             files = await self._get(calendar, asked)
             for name in asked:
                 seen[name] = tags[name]
                 if name not in files:
                     # A file that was listed and did not come is a gap, and is asked for again next time.
-                    resources[name] = Resource(skipped=[tr("{file}: It could not be fetched.", file=name)])
+                    resources |= without_events(name, parts, tr("{file}: It could not be fetched.", file=name))
                     seen[name] = ""
-            resources |= await self._read(calendar, files)
+            resources |= await self._read(calendar, files, parts)
         checkpoint = json.dumps([sorted(self._addresses), seen])
         return EventChanges(resources, checkpoint, from_scratch, more=len(changed) > FILES_A_PAGE)
 
-    async def _read(self, calendar: CalendarInfo, files: Mapping[str, File | Failure]) -> dict[str, Resource]:
-        unopened = {}
+    async def _read(
+        self, calendar: CalendarInfo, files: Mapping[str, File | Failure], parts: Mapping[str, set[str]]
+    ) -> dict[str, Resource]:
+        unopened: dict[str, Resource] = {}
         contents = {}
         for name, file in files.items():
-            if isinstance(file, Failure):
-                unopened[name] = Resource(skipped=[f"{name}: {file.message}"])
+            if isinstance(file, Failure) and file.code == Code.NOT_FOUND:
+                unopened |= without_events(name, parts)
+            elif isinstance(file, Failure):
+                unopened |= without_events(name, parts, f"{name}: {file.message}")
             else:
                 contents[name], _ = file
-        return unopened | await read_files(self._reader, contents, self._addresses, outside=not calendar.own)
+        return unopened | await read_files(self._reader, contents, parts, self._addresses, outside=not calendar.own)
 
     async def _edit(self, edit: "partial[T]", content: bytes) -> T:
         """An edit parses the whole file, so it gets as much time as reading it did."""
@@ -94,6 +105,8 @@ class FileProvider(ABC):
     async def _file(self, calendar: CalendarInfo, name: str) -> File | None:
         file = (await self._get(calendar, [name])).get(name)
         if isinstance(file, Failure):
+            if file.code == Code.NOT_FOUND:
+                return None
             raise file
         return file
 

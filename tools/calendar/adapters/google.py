@@ -7,7 +7,17 @@ from datetime import timedelta
 
 from tools.calendar.adapters import google_json
 from tools.calendar.model.events import CalendarInfo, Event, Patch
-from tools.calendar.provider import EventChanges, Resource, Target, conflict, gone, guests_cut
+from tools.calendar.provider import (
+    EventChanges,
+    HeldParts,
+    Resource,
+    Target,
+    conflict,
+    gone,
+    guests_cut,
+    not_ours_to_answer,
+    nothing_held,
+)
 from tools.core.errors import Code, Failure
 from tools.core.net.http import Http
 from tools.core.text.clean import one_line
@@ -49,7 +59,7 @@ class GoogleCalendar:
     async def calendars(self) -> list[CalendarInfo]:
         if self.account() is None:
             raise self._account.not_connected()
-        found = []
+        found: list[Json] = []
         page = None
         for _ in range(MOST_LIST_PAGES):
             try:
@@ -59,12 +69,14 @@ class GoogleCalendar:
                 if error.reason != "insufficientPermissions":
                     raise
                 listed = {"items": [{"id": "primary", "summary": "Google", "accessRole": "owner", "primary": True}]}
-            found += [google_json.calendar_info(raw) for raw in listed.get("items", ()) if not raw.get("deleted")]
+            found += [raw for raw in listed.get("items", ()) if not raw.get("deleted")]
             if not (page := listed.get("nextPageToken")):
-                return found
+                return google_json.calendar_infos(found)
         raise Failure(Code.BLOCKED, "The list of calendars does not end.")
 
-    async def changes(self, calendar: CalendarInfo, checkpoint: str | None) -> EventChanges:
+    async def changes(
+        self, calendar: CalendarInfo, checkpoint: str | None, held: HeldParts = nothing_held
+    ) -> EventChanges:
         place = json.loads(checkpoint or "{}")
         try:
             listed = await self._api.read("events.list", calendarId=calendar.remote, maxResults=PAGE_SIZE, **place)
@@ -105,9 +117,16 @@ class GoogleCalendar:
             raise
 
     async def update(self, calendar: CalendarInfo, target: Target, patch: Patch, *, notify: bool) -> None:
+        if patch.response and not calendar.primary:
+            await self._require_own(calendar)
         raw = await self._current(calendar, target)
         body = google_json.changed_fields(patch, raw, target.event.timing, uuid.uuid4().hex)
         await self._write("events.patch", calendar, notify, raw, body=body)
+
+    async def _require_own(self, calendar: CalendarInfo) -> None:
+        """By Google's word now: the card may be older than what we know of whose calendar it is."""
+        if not any(each.own for each in await self.calendars() if each.remote == calendar.remote):
+            raise not_ours_to_answer()
 
     async def delete(self, calendar: CalendarInfo, target: Target, *, notify: bool) -> str:
         raw = await self._current(calendar, target)
@@ -145,7 +164,11 @@ class GoogleCalendar:
         if raw:
             parameters["eventId"] = raw["id"]
         if "body" in rest:
-            parameters["conferenceDataVersion"] = 1
+            # Without these, Google drops what they name.
+            parameters |= {"conferenceDataVersion": 1, "supportsAttachments": True}
+            # Only for an event with a label: this version ignores a colour, and removes a label that is not sent.
+            if label := (raw or rest["body"]).get("eventLabelId"):
+                parameters |= {"eventLabelVersion": 1, "body": rest["body"] | {"eventLabelId": label}}
         headers = {"if-match": raw["etag"]} if raw and "etag" in raw else {}
         await self._api.write(method, headers, **parameters)
 
@@ -153,8 +176,12 @@ class GoogleCalendar:
 def _content(raw: Json, calendar: CalendarInfo) -> Resource:
     if raw.get("status") == "cancelled" and "originalStartTime" not in raw:
         return Resource()
+    # It says where the owner works that day, and is nothing that happens.
+    if raw.get("eventType") == "workingLocation":
+        return Resource()
     try:
         return Resource([google_json.event(raw, calendar)])
     except (Failure, KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         reason = error.message if isinstance(error, Failure) else "Google's record of it is malformed."
-        return Resource(skipped=[f"“{one_line(str(raw.get('summary', '')), 60)}”: {reason}"])
+        sentence = f"“{one_line(str(raw.get('summary', '')), 60)}”: {reason}"
+        return Resource(skipped=[sentence], skipped_spans=[google_json.rough_span_of(raw)])

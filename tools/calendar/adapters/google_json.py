@@ -1,17 +1,21 @@
 """Google's calendar and event JSON in our terms, and our patches in Google's."""
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timezone
 from zoneinfo import ZoneInfo
 
 from tools.calendar.model.event_text import texts
 from tools.calendar.model.events import CalendarInfo, Event, Guest, GuestMail, Lock, Patch, Repeat, Response, Role
+from tools.calendar.model.rough_span import ANY_TIME, RoughSpan
 from tools.calendar.model.timing import AllDay, Timed, Timing
 from tools.calendar.provider import guests_cut
+from tools.core.errors import invalid
 from tools.core.ids import fingerprint
 from tools.core.text.clean import one_line
+from tools.core.text.i18n import tr
+from tools.core.time.defined_zones import fixed_offset, fixed_zone, is_defined, zone_by_key
 from tools.core.time.times import DAY, iso, to_instant
-from tools.core.time.zones import zone_names
+from tools.core.time.zones import by_offset_or_rule, zone_names
 from tools.core.tool import Json
 
 # A private property that marks an event of ours whose text was copied from other people.
@@ -23,28 +27,45 @@ _RESPONSES = {
     "declined": Response.DECLINED,
     "needsAction": Response.UNANSWERED,
 }
+_NO_PERSONS = ("@group.calendar.google.com", "@import.calendar.google.com")
 _LOCKS = {"default": None, "focusTime": None, "outOfOffice": None, "fromGmail": Lock.FROM_MAIL}
 
 
-def calendar_info(raw: Json) -> CalendarInfo:
-    own = raw.get("accessRole") == "owner"
-    primary = bool(raw.get("primary"))
+def calendar_infos(listed: Sequence[Json]) -> list[CalendarInfo]:
+    # The id of a primary calendar is its owner's address.
+    owner = next((raw["id"].lower() for raw in listed if raw.get("primary")), "")
+    return [_calendar_info(raw, _is_own(raw, owner)) for raw in listed]
+
+
+def _is_own(raw: Json, owner: str) -> bool:
+    """The role "owner" only lets one manage a calendar. Whose it is, `dataOwner` says, or a primary one's id."""
+    if raw.get("primary"):
+        return True
+    if raw.get("accessRole") != "owner":
+        return False
+    if "dataOwner" in raw:
+        return bool(raw["dataOwner"].lower() == owner)
+    is_a_persons = "@" in raw["id"] and "#" not in raw["id"] and not raw["id"].endswith(_NO_PERSONS)
+    return not is_a_persons
+
+
+def _calendar_info(raw: Json, own: bool) -> CalendarInfo:
     return CalendarInfo(
         remote=raw["id"],
         name=one_line(raw.get("summaryOverride") or raw.get("summary") or raw["id"], 60),
-        role=_role(raw),
-        writable=raw.get("accessRole") in ("owner", "writer"),
+        role=_role(raw, own),
+        writable=raw.get("accessRole") in ("owner", "writer", "writerWithoutPrivateAccess"),
         own=own,
-        primary=primary,
+        primary=bool(raw.get("primary")),
         guest_mail=GuestMail.ON_REQUEST,
         zone=raw.get("timeZone"),
     )
 
 
-def _role(raw: Json) -> Role:
+def _role(raw: Json, own: bool) -> Role:
     if not (raw.get("selected") or raw.get("primary")):
         return Role.HIDDEN
-    if raw.get("accessRole") == "owner":
+    if own:
         return Role.MINE
     return Role.SHOW
 
@@ -68,7 +89,9 @@ def event(raw: Json, calendar: CalendarInfo) -> Event:
     repeat = None
     if raw.get("recurrence") and "slot" not in names:
         repeat = _repeat(raw["recurrence"], timing)
-    guests = tuple(map(_guest, raw.get("attendees", ())))
+    guests = tuple(_guest(attendee, calendar) for attendee in raw.get("attendees", ()))
+    # In someone else's calendar, an invitation that they have not answered is nothing to go by: anyone can send one.
+    is_doubtful = not calendar.own and _lock(raw) == Lock.ORGANIZER and _holders_answer(raw) == Response.UNANSWERED
     kind = raw.get("eventType", "default")
     return Event(
         **names,
@@ -79,21 +102,22 @@ def event(raw: Json, calendar: CalendarInfo) -> Event:
         guests=guests,
         organizer=_inviter(raw),
         guests_cut=bool(raw.get("attendeesOmitted")),
-        response=_response(raw, guests, calendar),
-        tentative=raw.get("status") == "tentative",
-        free=raw.get("transparency") == "transparent" or kind in ("workingLocation", "birthday"),
-        quiet=kind not in ("default", "fromGmail"),
+        response=_response(raw, calendar),
+        tentative=raw.get("status") == "tentative" or is_doubtful,
+        free=raw.get("transparency") == "transparent" or kind == "birthday",
+        quiet=kind not in ("default", "fromGmail") or is_doubtful,
         lock=_lock(raw),
         outside=_is_outside(raw, calendar),
         **texts(raw.get("summary", ""), raw.get("location", ""), raw.get("description", ""), _conference_links(raw)),
     )
 
 
-def _guest(attendee: Json) -> Guest:
+def _guest(attendee: Json, calendar: CalendarInfo) -> Guest:
+    """`self` marks the calendar that holds this copy, whoever is reading it."""
     return Guest(
         address=one_line(attendee.get("email", "").lower(), 254),
         response=_RESPONSES.get(attendee.get("responseStatus", ""), Response.UNANSWERED),
-        is_owner=bool(attendee.get("self")),
+        is_owner=calendar.own and bool(attendee.get("self")),
     )
 
 
@@ -117,9 +141,19 @@ def _lock(raw: Json) -> Lock | None:
     return Lock.ORGANIZER
 
 
-def _response(raw: Json, guests: Sequence[Guest], calendar: CalendarInfo) -> Response | None:
-    answer = next((guest.response for guest in guests if guest.is_owner), None)
-    if answer is None and _lock(raw) == Lock.ORGANIZER and calendar.own:
+def _holders_answer(raw: Json) -> Response | None:
+    for attendee in raw.get("attendees", ()):
+        if attendee.get("self"):
+            return _RESPONSES.get(attendee.get("responseStatus", ""), Response.UNANSWERED)
+    return None
+
+
+def _response(raw: Json, calendar: CalendarInfo) -> Response | None:
+    answer = _holders_answer(raw)
+    if not calendar.own:
+        # It is not the owner's answer. But what has been declined takes nobody's time.
+        return answer if answer == Response.DECLINED else None
+    if answer is None and _lock(raw) == Lock.ORGANIZER:
         # Invited through a group, the owner is not on the list and has not answered.
         return Response.UNANSWERED
     if _owner_organizes(raw) and answer != Response.DECLINED:
@@ -142,14 +176,36 @@ def _timing(start: Json, end: Json, calendar: CalendarInfo) -> Timing:
     if start.get("date"):
         first = date.fromisoformat(start["date"])
         return AllDay(start_date=first, end_date=max(date.fromisoformat(end["date"]), first + DAY))
-    zone, end_zone = (_zone(each.get("timeZone") or start.get("timeZone") or calendar.zone) for each in (start, end))
+    zone, end_zone = (_zone(each, start.get("timeZone") or calendar.zone) for each in (start, end))
     begins = to_instant(datetime.fromisoformat(start["dateTime"]), zone)
     ends = max(to_instant(datetime.fromisoformat(end["dateTime"]), end_zone), begins)
     return Timed(start=begins, end=ends, zone=zone.key, end_zone=end_zone.key if end_zone.key != zone.key else None)
 
 
-def _zone(name: str | None) -> ZoneInfo:
-    return ZoneInfo(zone_names().get((name or "").lower(), "UTC"))
+def _zone(moment: Json, default: str | None) -> ZoneInfo:
+    name = moment.get("timeZone") or default or "UTC"
+    if known := zone_names().get(name.lower()):
+        return ZoneInfo(known)
+    if zone := by_offset_or_rule(name):
+        return zone
+    # The time's own offset at least keeps a series on its weekdays.
+    offset = datetime.fromisoformat(moment["dateTime"]).utcoffset()
+    return fixed_zone(offset) if offset else ZoneInfo("UTC")
+
+
+def rough_span_of(raw: Json) -> RoughSpan:
+    """For an event that cannot be read."""
+    from tools.calendar.ical import times
+    from tools.core.ical.document import Component
+
+    try:
+        lines = [str(line) for line in raw.get("recurrence", ())]
+        for field, name in (("start", "DTSTART"), ("end", "DTEND"), ("originalStartTime", "RECURRENCE-ID")):
+            if moment := raw.get(field):
+                lines.append(f"{name}:{moment.get('date') or moment['dateTime']}")
+    except (KeyError, TypeError, AttributeError):
+        return ANY_TIME
+    return times.rough_span_of(Component("VEVENT", lines))
 
 
 def _repeat(lines: list[str], timing: Timing) -> Repeat | None:
@@ -179,8 +235,8 @@ def changed_fields(patch: Patch, raw: Json, series: Timing | None, request_id: s
         body["conferenceData"] = {
             "createRequest": {"requestId": request_id, "conferenceSolutionKey": {"type": "hangoutsMeet"}}
         }
-    if patch.free:
-        body["transparency"] = "transparent"
+    if patch.busy_after is not None:
+        body["transparency"] = "opaque" if patch.busy_after else "transparent"
     return body
 
 
@@ -188,14 +244,15 @@ def _time_fields(patch: Patch, raw: Json, series: Timing | None) -> Json:
     from tools.calendar.ical.times import repeat_lines
 
     fields: Json = {}
+    repeats = bool(patch.repeat or raw.get("recurrence"))
     if patch.timing:
-        for name, moment in zip(("start", "end"), _moments(patch.timing), strict=True):
+        for name, moment in zip(("start", "end"), _moments(patch.timing, repeats), strict=True):
             # A patch merges, so the keys of the other kind of time must be cleared.
             fields[name] = dict.fromkeys(raw.get(name, {})) | moment
     if patch.repeat is not None and (timing := patch.timing or series):
         fields["recurrence"] = repeat_lines(patch.repeat, timing)
         if not patch.timing and "dateTime" in raw["start"] and "timeZone" not in raw["start"]:
-            fields["start"], fields["end"] = _moments(timing)  # A series must name its zone.
+            fields["start"], fields["end"] = _moments(timing, repeats)  # A series must name its zone.
     return fields
 
 
@@ -214,9 +271,26 @@ def _attendees(patch: Patch, raw: Json) -> list[Json]:
     return [*kept, *({"email": address} for address in patch.add_guests if address not in there)]
 
 
-def _moments(timing: Timing) -> tuple[Json, Json]:
+def _moments(timing: Timing, repeats: bool) -> tuple[Json, Json]:
     if isinstance(timing, AllDay):
         return {"date": timing.start_date.isoformat()}, {"date": timing.end_date.isoformat()}
     ends = (timing.start, timing.zone), (timing.end, timing.end_zone or timing.zone)
-    start, end = ({"dateTime": iso(moment, ZoneInfo(zone)), "timeZone": zone} for moment, zone in ends)
+    start, end = (
+        {"dateTime": iso(moment, zone_by_key(zone)), "timeZone": _zone_name(zone, repeats)} for moment, zone in ends
+    )
     return start, end
+
+
+def _zone_name(key: str, repeats: bool) -> str:
+    if not is_defined(key):
+        return key
+    if not repeats:
+        return "UTC"
+    if (offset := fixed_offset(key)) is not None:
+        return str(timezone(offset)).replace("UTC", "GMT")
+    raise invalid(
+        tr(
+            "This series repeats in a time zone of its file's own, which Google cannot hold."
+            " Put the file in the workspace's calendar folder instead."
+        )
+    )

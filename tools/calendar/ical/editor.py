@@ -4,11 +4,11 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 
-from tools.calendar.ical.reader import OUTSIDE, RESPONSES, EventReader, Parsed
+from tools.calendar.ical.reader import BUSY_STATUS, OUTSIDE, RESPONSES, EventReader, Parsed
 from tools.calendar.ical.times import REPEAT_NAMES, TIME_NAMES, repeat_lines, start_line, timing_lines
 from tools.calendar.model.events import Event, Patch, Repeat
 from tools.calendar.model.expansion import has_slot
-from tools.calendar.model.timing import Timed, Timing, at_slot, carried
+from tools.calendar.model.timing import AllDay, Timed, Timing, at_slot, carried
 from tools.calendar.provider import Target, conflict, gone
 from tools.core.errors import invalid
 from tools.core.ical import document, zones
@@ -46,6 +46,8 @@ class Editor:
         calendars = _whole(document.parse(content))
         rows = self._find(calendars, target.event)
         found = rows[target.event.slot]
+        if target.slot or patch.repeat is not None:
+            _write_as_days(found)
         if target.slot and not target.event.slot:
             if target.slot in rows:
                 raise conflict()
@@ -70,8 +72,9 @@ class Editor:
         exclusion = None
         if target.slot and (head := rows.get("")):
             exclusion = start_line("EXDATE", at_slot(head.event.timing, target.slot))
+            _write_as_days(head)
             head.component.lines.append(exclusion)
-            self._stamp(calendar, head.component, None)
+            self._stamp(calendar, head.component, head.event.timing)
         kept = Component("VCALENDAR", calendar.lines, [*calendar.parts("VTIMEZONE"), *removed])
         record = {
             "key": target.event.key,
@@ -85,15 +88,11 @@ class Editor:
 
     def _remove(self, calendars: list[Component], target: Target) -> list[Component]:
         removed = []
-        for each in self._family(calendars, target.event.key):
+        for each in self.reader.family(calendars, target.event.key):
             if target.slot in ("", each.event.slot):
                 each.calendar.children.remove(each.component)
                 removed.append(each.component)
         return removed
-
-    def _family(self, calendars: list[Component], key: str) -> list[Parsed]:
-        parsed, _ = self.reader.events(calendars)
-        return [each for each in parsed if each.event.key == key]
 
     def restore(self, content: bytes | None, deleted: str) -> bytes:
         record = json.loads(deleted)
@@ -101,7 +100,7 @@ class Editor:
         if content is None and not record["exclusion"]:
             return document.serialize([removed])
         calendars = _whole(document.parse(content)) if content else []
-        rows = {each.event.slot: each for each in self._family(calendars, record["key"])}
+        rows = {each.event.slot: each for each in self.reader.family(calendars, record["key"])}
         if record["slot"] in rows:
             raise conflict()
         if record["exclusion"]:
@@ -119,7 +118,7 @@ class Editor:
 
     def _find(self, calendars: list[Component], expected: Event) -> dict[str, Parsed]:
         """The event's rows by slot, once the expected one is known to be unchanged."""
-        family = self._family(calendars, expected.key)
+        family = self.reader.family(calendars, expected.key)
         rows = {each.event.slot: each for each in sorted(family, key=lambda each: each.event.sequence)}
         if expected.slot not in rows:
             raise gone()
@@ -144,11 +143,13 @@ class Editor:
 
     def _patch(self, calendar: Component, event: Component, patch: Patch, timing: Timing) -> None:
         _patch_texts(event, patch)
-        if patch.free:
-            event.put(["TRANSP"], ["TRANSP:TRANSPARENT"])
+        if patch.busy_after is not None:
+            _mark_busy(event, patch.busy_after)
         if patch.timing:
             timing = patch.timing
             event.put(TIME_NAMES, timing_lines(timing))
+            if isinstance(timing, Timed):
+                event.put(zones.ALL_DAY_FLAGS, [])
         if patch.repeat is not None:
             event.put(REPEAT_NAMES, repeat_lines(patch.repeat, timing))
         _patch_guests(event, patch, self.reader.owner(calendar))
@@ -165,8 +166,9 @@ class Editor:
         )
         defined = {child.text("TZID") for child in calendar.children if child.name == "VTIMEZONE"}
         if isinstance(timing, Timed) and not timing.floating:
-            for zone in {timing.zone, timing.end_zone or timing.zone} - defined - {"UTC"}:
-                calendar.children.insert(0, zones.definition(zone, timing.start.year))
+            for zone in {timing.zone, timing.end_zone or timing.zone} - {"UTC"}:
+                if zones.tzid_of(zone) not in defined:
+                    calendar.children.insert(0, zones.definition(zone, timing.start.year))
 
 
 def _patch_texts(event: Component, patch: Patch) -> None:
@@ -178,6 +180,21 @@ def _patch_texts(event: Component, patch: Patch) -> None:
         if name == "DESCRIPTION":
             # Outlook would go on showing its HTML copy of the old description.
             event.put(["X-ALT-DESC"], [])
+
+
+def _write_as_days(series: Parsed) -> None:
+    """Outlook's whole days are written as times, and the dates that we add to a series must be of its start's kind."""
+    event = series.event
+    if event.repeat and isinstance(event.timing, AllDay) and "T" in series.component.text("DTSTART").upper():
+        lines = [*timing_lines(event.timing), *repeat_lines(event.repeat, event.timing)]
+        series.component.put([*TIME_NAMES, *REPEAT_NAMES], lines)
+
+
+def _mark_busy(event: Component, busy: bool) -> None:
+    event.put(["TRANSP"], ["TRANSP:OPAQUE" if busy else "TRANSP:TRANSPARENT"])
+    # Outlook's own line would go on making it free.
+    if busy and event.text(BUSY_STATUS).upper() == "FREE":
+        event.put([BUSY_STATUS], [f"{BUSY_STATUS}:BUSY"])
 
 
 def _patch_guests(event: Component, patch: Patch, owner: set[str]) -> None:

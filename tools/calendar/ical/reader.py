@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 from icalendar.prop import vDuration
 
-from tools.calendar.ical.times import REPEAT_NAMES, read_repeat, read_timing
+from tools.calendar.ical.times import REPEAT_NAMES, read_repeat, read_timing, rough_span_of
 from tools.calendar.model.event_text import Texts, texts
 from tools.calendar.model.events import Event, Guest, Lock, Onward, Response
 from tools.calendar.model.expansion import has_slot
-from tools.calendar.model.timing import slot_of
+from tools.calendar.model.rough_span import RoughSpan
+from tools.calendar.model.timing import Timed, slot_of
 from tools.calendar.provider import Resource
 from tools.core.errors import Failure, invalid
 from tools.core.ical import document
@@ -25,12 +26,15 @@ from tools.core.text.i18n import tr
 
 # Marks an event of ours whose text was copied from other people.
 OUTSIDE = "X-SECRETARY-OUTSIDE"
+BUSY_STATUS = "X-MICROSOFT-CDO-BUSYSTATUS"
 RESPONSES = {
     "ACCEPTED": Response.ACCEPTED,
     "TENTATIVE": Response.TENTATIVE,
     "DECLINED": Response.DECLINED,
     "NEEDS-ACTION": Response.UNANSWERED,
 }
+# The only lines of a calendar itself that bear on how its events read.
+CALENDAR_LINES = ("METHOD", "X-WR-CALNAME", "X-WR-TIMEZONE")
 _CONFERENCE = ("CONFERENCE", "X-GOOGLE-CONFERENCE", "X-MICROSOFT-SKYPETEAMSMEETINGURL")
 
 
@@ -41,6 +45,12 @@ class Parsed:
     event: Event
     component: Component
     calendar: Component
+
+
+@dataclass(frozen=True)
+class _Unread:
+    sentence: str
+    span: RoughSpan
 
 
 class _Lines:
@@ -72,7 +82,7 @@ class _Lines:
 
     @property
     def is_free(self) -> bool:
-        return self.text("TRANSP").upper() == "TRANSPARENT" or self.text("X-MICROSOFT-CDO-BUSYSTATUS").upper() == "FREE"
+        return self.text("TRANSP").upper() == "TRANSPARENT" or self.text(BUSY_STATUS).upper() == "FREE"
 
 
 @dataclass(frozen=True)
@@ -89,32 +99,47 @@ class EventReader:
             calendars = document.parse(content)
         except Failure as failure:
             return Resource(skipped=[f"{label}: {failure.message}"])
-        parsed, skipped = self.events(calendars)
+        found = self.resource_of(calendars, label)
         if not all(calendar.closed for calendar in calendars):
-            skipped.append("The end is missing.")
-        return Resource([each.event for each in parsed], [f"{label}: {reason}" for reason in skipped])
+            found.skipped.append(f"{label}: {tr('The end is missing.')}")
+        return found
+
+    def resource_of(self, calendars: list[Component], label: str) -> Resource:
+        parsed, unread = self._read_all(calendars)
+        sentences = [f"{label}: {each.sentence}" for each in unread]
+        return Resource([each.event for each in parsed], sentences, [each.span for each in unread])
 
     def events(self, calendars: list[Component]) -> tuple[list[Parsed], list[str]]:
         """The events that could be read, and a sentence for each other one."""
+        parsed, unread = self._read_all(calendars)
+        return parsed, [each.sentence for each in unread]
+
+    def family(self, calendars: list[Component], key: str) -> list[Parsed]:
+        """The event with that key and its changed occurrences. No other is read."""
+        parsed, _ = self._read_all(calendars, key)
+        return [each for each in parsed if each.event.key == key]
+
+    def _read_all(self, calendars: list[Component], key: str | None = None) -> tuple[list[Parsed], list[_Unread]]:
         parsed: list[Parsed] = []
-        skipped: list[str] = []
+        skipped: list[_Unread] = []
         for calendar in calendars:
-            for each in self._events_of(calendar):
+            for each in self._events_of(calendar, key):
                 if isinstance(each, Parsed):
                     parsed.append(each)
                 else:
                     skipped.append(each)
         return list(_with_handovers(parsed)), skipped
 
-    def _events_of(self, calendar: Component) -> Iterator[Parsed | str]:
+    def _events_of(self, calendar: Component, key: str | None) -> Iterator[Parsed | _Unread]:
         known = Zones.of(calendar, self.floating_zone)
         owner = self.owner(calendar)
         withdrawn = any(line.upper().endswith(":CANCEL") for line in calendar.named("METHOD"))
         heads: dict[str, Event] = {}
+        wanted = [each for each in calendar.parts("VEVENT") if key is None or _may_have_key(each, key)]
         # Series first: a changed occurrence is read in the terms of its series.
-        for component in sorted(calendar.parts("VEVENT"), key=lambda each: bool(each.named("RECURRENCE-ID"))):
+        for component in sorted(wanted, key=lambda each: bool(each.named("RECURRENCE-ID"))):
             try:
-                event = self._event(component, known, owner, heads)
+                event = self._event(component, known.for_event(component), owner, heads)
                 if withdrawn or _is_left_over(event, heads.get(event.key)):
                     event = event.model_copy(update={"cancelled": True})
             except Failure as failure:
@@ -174,10 +199,18 @@ class EventReader:
         return event.with_content_version()
 
 
-def _skipped(component: Component, reason: str) -> str:
+def _may_have_key(component: Component, key: str) -> bool:
+    """One with no UID gets its key when it is read."""
+    try:
+        return component.text("UID") in ("", key)
+    except ValueError:
+        return False
+
+
+def _skipped(component: Component, reason: str) -> _Unread:
     named = component.named("SUMMARY") or component.named("UID") or [""]
     title = named[0].partition(":")[2]
-    return f"“{one_line(title, 60)}”: {reason}"
+    return _Unread(f"“{one_line(title, 60)}”: {reason}", rough_span_of(component))
 
 
 def _place_in_series(found: _Lines, known: Zones, head: Event | None) -> tuple[str, Onward | None]:
@@ -186,6 +219,9 @@ def _place_in_series(found: _Lines, known: Zones, head: Event | None) -> tuple[s
     if not lines:
         return "", None
     original = parse_line(lines[0])
+    if head and isinstance(head.timing, Timed):
+        # The slot is a time, even if this one occurrence takes the whole day.
+        known = replace(known, whole_days=False)
     moment = known.read(original)
     if head is None:
         return _own_slot(moment), None

@@ -1,11 +1,12 @@
-"""Having whole iCalendar files read by the reader process."""
+"""Having iCalendar files read by the reader process, as far as they have changed."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 from tools.calendar.model.events import Event
-from tools.calendar.provider import Resource
+from tools.calendar.provider import PART_MARK, Resource
 from tools.core.errors import Failure
 from tools.core.reader.process import CPU_SECONDS, Reading
 from tools.core.reader.safe_reader import SafeReader
@@ -37,26 +38,49 @@ def reading_of(call: "partial[T]", content: bytes) -> Reading[T]:
 
 
 async def read_files(
-    reader: SafeReader, files: Mapping[str, bytes], addresses: Collection[str], *, outside: bool, label: str = ""
+    reader: SafeReader,
+    files: Mapping[str, bytes],
+    held: Mapping[str, set[str]],
+    addresses: Collection[str],
+    *,
+    outside: bool,
+    label: str = "",
 ) -> dict[str, Resource]:
-    """What each file holds, by its name. A fault is told under `label`, or else under that name."""
+    """The parts that are new, and the `held` ones that are gone. A fault is told under `label`, or the file's name."""
     readings = []
     for name, content in files.items():
-        call = partial(_read, content, name, label or name, addresses, outside=outside)
+        call = partial(_read, content, name, label or name, held.get(name, set()), addresses, outside=outside)
         readings.append(reading_of(call, content))
     is_large = any(len(content) > 10**6 for content in files.values())
 
-    resources = {}
+    resources: dict[str, Resource] = {}
     for name, answer in zip(files, await reader.read_each(readings, bulk=is_large), strict=True):
         if isinstance(answer, Failure):
-            answer = Resource(skipped=[f"{label or name}: {answer.message}"])
-        resources[name] = answer
+            resources |= without_events(name, held, f"{label or name}: {answer.message}")
+        else:
+            resources |= answer
     return resources
 
 
-def _read(content: bytes, name: str, label: str, addresses: Collection[str], *, outside: bool) -> Resource:
+def without_events(name: str, held: Mapping[str, set[str]], fault: str = "") -> dict[str, Resource]:
+    """The changes for a file that is gone, or that cannot be read for this `fault`."""
+    resources = {name + PART_MARK + digest: Resource() for digest in held.get(name, ())}
+    if fault:
+        resources[name + PART_MARK] = Resource(skipped=[fault])
+    return resources
+
+
+def _read(
+    content: bytes, name: str, label: str, held: set[str], addresses: Collection[str], *, outside: bool
+) -> dict[str, Resource]:
     # Imported here, so that only the reader process loads the iCalendar library for this.
+    from tools.calendar.ical.parts import read_parts
     from tools.calendar.ical.reader import EventReader
 
-    found = EventReader(name, addresses, outside=outside).read(content, label)
-    return Resource(_Packed(found.events), found.skipped)
+    resources = {}
+    gone = set(held)
+    for digest, found in read_parts(EventReader(name, addresses, outside=outside), content, label, held):
+        gone.discard(digest)
+        if found:
+            resources[name + PART_MARK + digest] = replace(found, events=_Packed(found.events))
+    return without_events(name, {name: gone}) | resources

@@ -7,11 +7,13 @@ from zoneinfo import ZoneInfo
 from icalendar.prop import vDuration
 
 from tools.calendar.model.events import Repeat
+from tools.calendar.model.rough_span import ANY_TIME, RoughSpan, rough_span
 from tools.calendar.model.timing import UTC_ZONE, AllDay, Timed, Timing, at_slot, slot_of
 from tools.core.errors import invalid
 from tools.core.ical.document import Component, Property, name_of, parse_line
-from tools.core.ical.zones import Zones
+from tools.core.ical.zones import Zones, tzid_of
 from tools.core.text.i18n import tr
+from tools.core.time.defined_zones import zone_by_key
 from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import DAY, midnight, to_instant, to_local
 
@@ -29,7 +31,11 @@ def read_timing(event: Component, known: Zones) -> Timing:
     end = known.read(last) if last else None
     duration = event.text("DURATION").upper()
     if isinstance(start, datetime):
-        return _timed(start, end, duration)
+        timing = _timed(start, end, duration)
+        if last and "TZID" in last.parameters and last.parameters["TZID"] == first.parameters.get("TZID"):
+            # One zone of the file's may be matched with two IANA zones.
+            return timing.model_copy(update={"end_zone": None})
+        return timing
     length = _length(duration)
     if isinstance(end, datetime):
         end = end.date()
@@ -76,7 +82,7 @@ def read_repeat(lines: Iterable[str], series: Timing, known: Zones) -> Repeat | 
                 raise invalid(tr("It leaves out dates by a rule, which is not supported."))
             case "RRULE":
                 if found.value:
-                    rules.append(_event_rule(found.value))
+                    rules.append(_event_rule(found.value, known))
             case "EXDATE":
                 excluded.update(slot for slot, _ in _dates(found, series, known))
             case _:
@@ -104,12 +110,35 @@ def _dates(found: Property, series: Timing, known: Zones) -> Iterator[tuple[str,
         yield slot_of(series, start), seconds
 
 
-def _event_rule(text: str) -> str:
+def _event_rule(text: str, known: Zones) -> str:
     rule = RepeatRule.parse(text)
     # Such a rule is searched minute by minute, however few dates it gives.
     if rule.parts["FREQ"] == "MINUTELY" and any(part.startswith("BY") for part in rule.parts):
         raise invalid("It repeats by the minute with conditions, which is not supported.")
+    until = rule.parts.get("UNTIL", "")
+    if known.whole_days and until.endswith("00Z") and not until.endswith("5900Z"):
+        # Outlook ends whole days with the last one's midnight in UTC, which in the east is on the day before.
+        last_day = f"{known.moment(until, None):%Y%m%d}"
+        if not until.startswith(last_day):
+            rule = rule.ending("UNTIL", last_day)
     return str(rule)
+
+
+def rough_span_of(event: Component) -> RoughSpan:
+    """For an event that cannot be read."""
+    try:
+        start = event.first("DTSTART")
+        if start is None or any("THISANDFUTURE" in line.upper() for line in event.named("RECURRENCE-ID")):
+            return ANY_TIME
+        times = [start.value]
+        for line in event.named("DTEND", "RDATE", "RECURRENCE-ID"):
+            times += [period.partition("/")[0] for period in parse_line(line).value.split(",")]
+        rules = [parse_line(line).value for line in event.named("RRULE")]
+        if len(rules) > MOST_RULES:
+            return ANY_TIME
+        return rough_span(times, rules, _length(event.text("DURATION").upper()))
+    except (ValueError, OverflowError):
+        return ANY_TIME
 
 
 def start_line(name: str, timing: Timing) -> str:
@@ -126,13 +155,13 @@ def timing_lines(timing: Timing) -> list[str]:
 
 
 def _time_line(name: str, moment: datetime, zone: str | None) -> str:
-    local = to_local(moment, ZoneInfo(zone or "UTC"))
+    local = to_local(moment, zone_by_key(zone or "UTC"))
     if zone is None:
         return f"{name}:{local:%Y%m%dT%H%M%S}"
     # A local time cannot name the second pass of a repeated hour.
-    if zone == "UTC" or to_instant(local, ZoneInfo(zone)) != moment:
+    if zone == "UTC" or to_instant(local, zone_by_key(zone)) != moment:
         return f"{name}:{to_local(moment, UTC_ZONE):%Y%m%dT%H%M%SZ}"
-    return f"{name};TZID={zone}:{local:%Y%m%dT%H%M%S}"
+    return f"{name};TZID={tzid_of(zone)}:{local:%Y%m%dT%H%M%S}"
 
 
 def repeat_lines(repeat: Repeat, series: Timing) -> list[str]:

@@ -139,7 +139,7 @@ class Agenda:
 
     async def _add_calendar(self, found: _Found, listed: Listed, problem: Failure | None) -> None:
         """An old copy is better than none, unless its account is gone."""
-        found.gaps += await self._gaps(listed, problem)
+        found.gaps += self._gaps(listed, problem)
         if problem and (listed.synced_at is None or problem.code == Code.NOT_CONNECTED):
             found.unreadable.append(problem)
         else:
@@ -162,30 +162,43 @@ class Agenda:
                 return True
         return False
 
-    async def _gaps(self, listed: Listed, problem: Failure | None) -> list[Gap]:
+    def _gaps(self, listed: Listed, problem: Failure | None) -> list[Gap]:
         name = f"“{listed.calendar.info.name}”"
         gaps = []
         if problem:
             sentences = [tr("{name} could not be read. {reason}", name=name, reason=problem.message)]
-            if listed.synced_at:
-                sentences.append(tr("Its copy is {age} old.", age=show_age(self._db.clock.now() - listed.synced_at)))
+            if synced_at := self._sync.synced_at(listed):
+                sentences.append(tr("Its copy is {age} old.", age=show_age(self._db.clock.now() - synced_at)))
             gaps.append(Gap(" ".join(sentences)))
         elif not listed.complete:
             gaps.append(Gap(tr("Sync of {name} stopped before its end, and goes on later.", name=name)))
-        if skipped := await store.skipped(self._db.read, listed.calendar.id):
+        return gaps
+
+    async def skipped(self, calendars: Sequence[Calendar], start: datetime, end: datetime | None = None) -> list[Gap]:
+        """What could not be read, as far as it may lie in the span."""
+        names = {calendar.id: calendar.info.name for calendar in calendars}
+        gaps = []
+        for calendar, reasons in (await store.skipped(self._db.read, list(names), start, end)).items():
             sentence = ntr(
                 "{n} item in {name} could not be read and was skipped.",
                 "{n} items in {name} could not be read and were skipped.",
-                len(skipped),
-                name=name,
+                len(reasons),
+                name=f"“{names[calendar]}”",
             )
-            gaps.append(Gap(sentence, " ".join(skipped[:3])))
+            gaps.append(Gap(sentence, " ".join(reasons[:3])))
         return gaps
 
     async def between(
         self, calendars: Sequence[Calendar], start: datetime, end: datetime, zone: ZoneInfo
     ) -> tuple[list[Occurrence], list[Gap]]:
-        """From the copy, in order of start, end and id."""
+        """From the copy, in order of start, end and id, and what they may be missing."""
+        found, gaps = await self.expanded(calendars, start, end, zone)
+        return found, [*await self.skipped(calendars, start, end), *gaps]
+
+    async def expanded(
+        self, calendars: Sequence[Calendar], start: datetime, end: datetime, zone: ZoneInfo
+    ) -> tuple[list[Occurrence], list[Gap]]:
+        """As `between`, with no word of what was skipped."""
         stored = await store.overlapping(self._db.read, [calendar.id for calendar in calendars], start, end)
         return await asyncio.to_thread(_expand_all, stored, {each.id: each for each in calendars}, start, end, zone)
 

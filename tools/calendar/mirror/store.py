@@ -1,14 +1,18 @@
 """The local copy of every calendar's events."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain, repeat
 
 from tools.calendar.model.event_text import without_secrets
 from tools.calendar.model.events import Event
 from tools.calendar.model.expansion import bounds, event_id
-from tools.calendar.provider import Resource
+from tools.calendar.model.rough_span import ANY_TIME, RoughSpan, rough_span
+from tools.calendar.model.timing import length
+from tools.calendar.provider import PART_MARK, Resource
 from tools.core.errors import Failure
 from tools.core.storage.db import Reader, Tx
 from tools.core.text.clean import one_line
@@ -22,7 +26,7 @@ class Rows:
 
     resources: list[str]
     events: list[tuple[object, ...]]
-    skipped: list[tuple[str, str, str]]
+    skipped: list[tuple[str, str, str, float, float]]
     # Series that were deleted, and whose changed occurrences go with them.
     emptied: list[str]
 
@@ -41,15 +45,23 @@ def prepare(calendar: str, resources: Mapping[str, Resource]) -> Rows:
         list(resources), [], [], [event_id(calendar, name) for name, held in resources.items() if not held.events]
     )
     for resource, content in resources.items():
-        rows.skipped.extend((calendar, resource, reason) for reason in content.skipped)
+        for reason, span in zip(content.skipped, chain(content.skipped_spans, repeat(ANY_TIME)), strict=False):
+            rows.skipped.append((calendar, resource, reason, *span))
         for event in content.events:
             try:
                 names = (calendar, resource, event_id(calendar, event.key), event.slot, event.sequence)
                 rows.events.append((*names, *bounds(event), without_secrets(event).model_dump_json()))
             except (Failure, OverflowError, ValueError) as error:
                 reason = error.message if isinstance(error, Failure) else "Its dates are out of range."
-                rows.skipped.append((calendar, resource, f"“{one_line(event.title, 60)}”: {reason}"))
+                rows.skipped.append((calendar, resource, f"“{one_line(event.title, 60)}”: {reason}", *_span(event)))
     return rows
+
+
+def _span(event: Event) -> RoughSpan:
+    if event.repeat is None:
+        return ANY_TIME
+    starts = [event.timing.slot, *(slot for slot, _ in event.repeat.extra)]
+    return rough_span(starts, event.repeat.rules, length(event.timing))
 
 
 async def store(tx: Tx, calendar: str, rows: Rows) -> None:
@@ -58,7 +70,7 @@ async def store(tx: Tx, calendar: str, rows: Rows) -> None:
             f"DELETE FROM {table} WHERE calendar = ? AND resource {_AMONG}", calendar, json.dumps(rows.resources)
         )
     await tx.run_many("INSERT INTO calendar_events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows.events)
-    await tx.run_many("INSERT INTO calendar_skipped VALUES (?, ?, ?)", rows.skipped)
+    await tx.run_many("INSERT INTO calendar_skipped VALUES (?, ?, ?, ?, ?)", rows.skipped)
     await tx.run(f"DELETE FROM calendar_events WHERE id {_AMONG}", json.dumps(rows.emptied))
 
 
@@ -75,15 +87,45 @@ async def is_empty(db: Reader, calendar: str) -> bool:
     return await db.one("SELECT 1 FROM calendar_events WHERE calendar = ? LIMIT 1", calendar) is None
 
 
-async def skipped(db: Reader, calendar: str) -> list[str]:
-    return [reason for (reason,) in await db.all("SELECT reason FROM calendar_skipped WHERE calendar = ?", calendar)]
+async def held_parts(db: Reader, calendar: str, files: Collection[str]) -> dict[str, set[str]]:
+    """The digests of each file's parts."""
+    if not files:
+        return {}
+    held = defaultdict(set)
+    for table in ("calendar_events", "calendar_skipped"):
+        # Digests are hexadecimal, so all of them sort before "g".
+        rows = await db.all(
+            f"SELECT resource FROM json_each(?1) AS file CROSS JOIN {table}"
+            " WHERE calendar = ?2 AND resource >= file.value || ?3 AND resource < file.value || ?3 || 'g'",
+            json.dumps(list(files)),
+            calendar,
+            PART_MARK,
+        )
+        for (resource,) in rows:
+            file, _, digest = resource.rpartition(PART_MARK)
+            held[file].add(digest)
+    return dict(held)
+
+
+async def skipped(db: Reader, calendars: Sequence[str], start: datetime, end: datetime | None) -> dict[str, list[str]]:
+    """By calendar, why each item that may lie in the span could not be read."""
+    rows = await db.all(
+        f"SELECT calendar, reason FROM calendar_skipped WHERE calendar {_AMONG}"
+        " AND ends >= ? AND starts < coalesce(?, 9e999) ORDER BY rowid",
+        json.dumps(calendars),
+        start,
+        end,
+    )
+    reasons = defaultdict(list)
+    for calendar, reason in rows:
+        reasons[calendar].append(reason)
+    return dict(reasons)
 
 
 async def is_unreadable(db: Reader, calendar: str, resource: str) -> bool:
-    return (
-        await db.one("SELECT 1 FROM calendar_skipped WHERE calendar = ? AND resource = ?", calendar, resource)
-        is not None
-    )
+    """Whether something in it, or in one of its parts, could not be read."""
+    sql = "SELECT 1 FROM calendar_skipped WHERE calendar = ?1 AND (resource = ?2 OR instr(resource, ?2 || ?3) = 1)"
+    return await db.one(sql, calendar, resource, PART_MARK) is not None
 
 
 async def overlapping(

@@ -2,11 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import partial
 
 from tools.calendar.mirror import directory, store
 from tools.calendar.mirror.directory import Listed
 from tools.calendar.model.events import Calendar, Role
-from tools.calendar.provider import Source
+from tools.calendar.provider import EventChanges, Source
 from tools.core.actions.approvals import Approvals
 from tools.core.errors import Code, Failure
 from tools.core.jobs import scheduler
@@ -28,6 +31,17 @@ MOST_PAGES = 40
 MOST_EVENTS = 200_000
 # A read waits this long for a sync, then makes do with the copy.
 PATIENCE = 10.0
+# Of the syncs that find nothing new, only one in this time is written down.
+NOTED_EVERY = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class _Unnoted:
+    """How far syncs that found nothing new have got. Losing it costs only asking from `stored` again."""
+
+    stored: str | None
+    checkpoint: str
+    at: datetime
 
 
 def _account_key(provider: str) -> str:
@@ -58,6 +72,7 @@ class _SourceCopy:
         self.outage_name = source.label if source.takes_default else source.key
         # Why the last sync failed: under the source's key for its list of calendars, else under a calendar's id.
         self.problems: dict[str, Failure] = {}
+        self._unnoted: dict[str, _Unnoted] = {}
 
     def connection_id(self) -> str | None:
         return self._source.account()
@@ -89,9 +104,15 @@ class _SourceCopy:
     async def pull(self, known: Listed) -> bool:
         """Take in a calendar's changes, and return whether that was all of them."""
         calendar = known.calendar
-        checkpoint = known.checkpoint
-        for _ in range(MOST_PAGES):
-            changes = await self._source.changes(calendar.info, checkpoint)
+        checkpoint = self.progress(known).checkpoint
+        held = partial(store.held_parts, self._db.read, calendar.id)
+        for page in range(MOST_PAGES):
+            changes = await self._source.changes(calendar.info, checkpoint, held)
+            now = self._db.clock.now()
+            if page == 0 and _can_go_unnoted(known, changes, now):
+                self._unnoted[calendar.id] = _Unnoted(known.checkpoint, changes.checkpoint, now)
+                return True
+            self._unnoted.pop(calendar.id, None)
             rows = None
             if changes.resources or changes.from_scratch:
                 rows = await asyncio.to_thread(store.prepare, calendar.id, changes.resources)
@@ -106,6 +127,13 @@ class _SourceCopy:
                 return True
             checkpoint = changes.checkpoint
         return False
+
+    def progress(self, known: Listed) -> Listed:
+        """With the syncs that were not written down."""
+        unnoted = self._unnoted.get(known.calendar.id)
+        if unnoted is None or unnoted.stored != known.checkpoint:
+            return known
+        return replace(known, checkpoint=unnoted.checkpoint, synced_at=unnoted.at)
 
     async def _noting(self, name: str, work: Awaitable[object]) -> Failure | None:
         problem = await attempt(name, work, tr("Its answer could not be read."))
@@ -129,6 +157,12 @@ class _SourceCopy:
             async with self._db.write() as tx:
                 if source.account() == account:
                     await directory.replace_all(tx, source.key, account, infos)
+
+
+def _can_go_unnoted(known: Listed, changes: EventChanges, now: datetime) -> bool:
+    if changes.resources or changes.from_scratch or changes.more or not known.complete:
+        return False
+    return known.synced_at is not None and abs(now - known.synced_at) < NOTED_EVERY
 
 
 async def _store(tx: Tx, calendar: Calendar, rows: store.Rows) -> None:
@@ -156,6 +190,9 @@ class CalendarSync:
     def problems(self) -> dict[str, Failure]:
         """Why the last sync failed, by provider key or calendar id."""
         return {name: problem for copy in self._copies.values() for name, problem in copy.problems.items()}
+
+    def synced_at(self, known: Listed) -> datetime | None:
+        return self._copies[known.calendar.provider].progress(known).synced_at
 
     async def start(self) -> None:
         async with self._db.write() as tx:

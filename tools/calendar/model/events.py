@@ -128,7 +128,7 @@ class Event(BaseModel, frozen=True):
     cancelled: bool = False
     tentative: bool = False
     free: bool = False
-    # Nothing to attend, such as a working location.
+    # Nothing to attend, such as focus time.
     quiet: bool = False
     lock: Lock | None = None
     # Other people may have written its text.
@@ -156,8 +156,17 @@ class Patch(BaseModel, frozen=True):
     add_guests: tuple[str, ...] = ()
     remove_guests: tuple[str, ...] = ()
     meet: bool = False
+    # Only ever makes an event free: stored cards hold False for "as it is".
     free: bool = False
+    busy: bool | None = None
     response: Response | None = None
+
+    @property
+    def busy_after(self) -> bool | None:
+        """Whether the event will block time, by `busy` or else by `free`. None leaves it as it is."""
+        if self.busy is None and self.free:
+            return False
+        return self.busy
 
     def guests_after(self, guests: Iterable[Guest]) -> tuple[Guest, ...]:
         kept = [guest for guest in guests if guest.address not in self.remove_guests]

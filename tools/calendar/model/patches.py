@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 from tools.calendar.model.events import Event, Patch, Repeat
 from tools.calendar.model.expansion import parse_rule
 from tools.calendar.model.timing import Timed, Timing, same_time
+from tools.core.time.defined_zones import is_defined
 
 # What a patch sets to a plain value.
 _FIELDS = ("title", "location", "description", "response")
@@ -15,6 +16,8 @@ def matches(patch: Patch, event: Event, timing: Timing, zone: ZoneInfo) -> bool:
     if any(getattr(patch, name) not in (None, getattr(event, name)) for name in _FIELDS):
         return False
     if patch.meet and not event.join_link:
+        return False
+    if patch.busy_after not in (None, not event.free):
         return False
     return _times_match(patch, event, timing, zone) and _guests_match(patch, event)
 
@@ -34,7 +37,9 @@ def _guests_match(patch: Patch, event: Event) -> bool:
 
 def _in_another_zone(wanted: Timing | None, actual: Timing) -> bool:
     """A series' zone decides whose clock changes it follows. Files may show UTC in a zone of their own."""
-    return isinstance(wanted, Timed) and isinstance(actual, Timed) and wanted.zone not in (actual.zone, "UTC")
+    if not (isinstance(wanted, Timed) and isinstance(actual, Timed)) or is_defined(wanted.zone):
+        return False
+    return wanted.zone not in (actual.zone, "UTC")
 
 
 def _rules(repeat: Repeat) -> object:
@@ -49,6 +54,8 @@ def reverse(patch: Patch, event: Event, timing: Timing) -> Patch | None:
     if event.tidied and changes_text:
         return None
     before = {name: getattr(event, name) for name in _FIELDS if getattr(patch, name) is not None}
+    if patch.busy_after is not None:
+        before["busy"] = not event.free
     if patch.timing:
         before["timing"] = timing
     if patch.repeat:

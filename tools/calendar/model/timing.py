@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, Field
 
+from tools.core.time.defined_zones import zone_by_key
 from tools.core.time.times import midnight, to_instant, to_local
 
 UTC_ZONE = ZoneInfo("UTC")
@@ -15,7 +16,7 @@ class Timed(BaseModel, frozen=True):
     kind: Literal["timed"] = "timed"
     start: datetime
     end: datetime
-    # The zone in which it repeats.
+    # The zone in which it repeats, for `zone_by_key`: a file may define one that has no IANA name.
     zone: str
     end_zone: str | None = None
     # A clock time that holds wherever the owner is. It is kept as if in UTC until `pinned`.
@@ -23,18 +24,18 @@ class Timed(BaseModel, frozen=True):
 
     @property
     def local_start(self) -> datetime:
-        return to_local(self.start, ZoneInfo(self.zone))
+        return to_local(self.start, zone_by_key(self.zone))
 
     @property
     def slot(self) -> str:
         return f"{self.start.astimezone(UTC):%Y%m%dT%H%M%SZ}"
 
     def moved_to(self, local: datetime) -> "Timed":
-        start = to_instant(local, ZoneInfo(self.zone))
+        start = to_instant(local, zone_by_key(self.zone))
         return self.model_copy(update={"start": start, "end": start + (self.end - self.start)})
 
     def local_of(self, slot: str) -> datetime:
-        return to_local(datetime.fromisoformat(slot), ZoneInfo(self.zone))
+        return to_local(datetime.fromisoformat(slot), zone_by_key(self.zone))
 
     def pinned(self, zone: ZoneInfo) -> "Timed":
         if not self.floating:
@@ -81,7 +82,7 @@ Timing = Annotated[Timed | AllDay, Field(discriminator="kind")]
 def zone_of(timing: Timing) -> ZoneInfo:
     if not isinstance(timing, Timed):
         return UTC_ZONE
-    return ZoneInfo(timing.zone)
+    return zone_by_key(timing.zone)
 
 
 def length(timing: Timing) -> timedelta:

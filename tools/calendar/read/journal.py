@@ -13,6 +13,8 @@ from tools.core.ids import fingerprint
 from tools.core.storage.db import Tx
 
 KEPT = timedelta(days=30)
+# So that a client which polls and finds nothing new causes no write.
+USE_NOTED_EVERY = timedelta(hours=1)
 MOST_A_CALLER = 20
 
 
@@ -43,8 +45,10 @@ async def start(tx: Tx, caller: str, query: object) -> int:
 
 async def record(tx: Tx, journal: int, digests: Mapping[str, str]) -> FeedPosition:
     """Take in the listing as it is now, as a digest for each item's id."""
-    if not await tx.one("UPDATE calendar_journals SET used_at = ? WHERE id = ? RETURNING 1", tx.now, journal):
+    if not await tx.one("SELECT 1 FROM calendar_journals WHERE id = ?", journal):
         raise cursors.expired()
+    sql = "UPDATE calendar_journals SET used_at = ? WHERE id = ? AND used_at < ?"
+    await tx.run(sql, tx.now, journal, tx.now - USE_NOTED_EVERY)
     rows = await tx.all("SELECT item, digest, seq FROM calendar_journal_entries WHERE journal = ?", journal)
     was = {item: digest for item, digest, _ in rows}
     last = max((row["seq"] for row in rows), default=0)

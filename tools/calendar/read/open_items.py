@@ -60,7 +60,7 @@ class CalendarItems:
         items = [_invitation(each, known, look, is_blind) for each in invitations if each.event_id not in passed]
 
         mine = [each for each in view.calendars if each.role == Role.MINE]
-        week, gaps = await agenda.between(mine, look.now, look.now + CLASHES_AHEAD, look.zone)
+        week, gaps = await agenda.expanded(mine, look.now, look.now + CLASHES_AHEAD, look.zone)
         # Of two series that clash each time, the next time stands for all.
         for first, second in attendance.clashes(week):
             item = _clash(first, second, look, is_blind)
@@ -68,7 +68,7 @@ class CalendarItems:
                 passed.add(item.id)
                 items.append(item)
 
-        for gap in (*view.gaps, *gaps):
+        for gap in (*view.gaps, *await agenda.skipped(view.calendars, look.now), *gaps):
             detail = "" if is_blind else clip(gap.detail, 120)
             items.append(fault(f"{gap.sentence} {detail}".strip(), look.now))
         return items

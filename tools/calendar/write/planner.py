@@ -9,7 +9,7 @@ from tools.calendar.model.events import Calendar, Event, GuestMail, Lock, Patch,
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.patches import matches
 from tools.calendar.model.timing import at_slot
-from tools.calendar.provider import guests_cut
+from tools.calendar.provider import guests_cut, not_ours_to_answer
 from tools.calendar.write.payloads import Intent, Scope, Write, WriteKind
 from tools.core.errors import Code, Failure, invalid
 from tools.core.text.i18n import tr
@@ -120,6 +120,8 @@ def _with_gaps(repeat: Repeat, family: Family) -> Repeat:
 def _check_event(family: Family, event: Event, asked: Patch | None) -> None:
     invited = event.lock == Lock.ORGANIZER and any(guest.is_owner for guest in event.guests)
     if asked and asked.response:
+        if not invited and not family.calendar.info.own:
+            raise not_ours_to_answer()
         if not invited:
             raise invalid(tr("This event has no invitation to you that could be answered."))
         return

@@ -1,20 +1,24 @@
 """An iCalendar file as components of lines. An edit replaces single lines, so all that we do not model is kept."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 
 from icalendar.parser import Contentline, Contentlines, Parameters
 from icalendar.prop import vText
 
-from tools.core.errors import invalid
+from tools.core.errors import Failure, invalid
 from tools.core.text.clean import one_line
+from tools.core.text.decoding import decode_unlabelled
 from tools.core.text.i18n import tr
 
 DEEPEST = 8
 
 # On the bytes: some programs fold a line in the middle of a character.
 _FOLD = re.compile(rb"(?<![\r\n])[\r\n]++[ \t]")
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
 @dataclass(frozen=True)
@@ -99,13 +103,9 @@ class Component:
 
 def parse(content: bytes) -> list[Component]:
     """The calendars in a file. A broken event stays inside its own component."""
-    try:
-        text = _FOLD.sub(b"", content).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise invalid(tr("It is not saved as UTF-8.")) from None
     root = Component("")
     stack = [root]
-    for line in re.split(r"[\r\n]+", text):
+    for line in _lines(content):
         word, _, name = line.strip().upper().partition(":")
         if word == "BEGIN":
             _begin(stack, name)
@@ -117,6 +117,37 @@ def parse(content: bytes) -> list[Component]:
     if not calendars:
         raise invalid(tr("It is not an iCalendar file."))
     return calendars
+
+
+def _lines(content: bytes) -> list[str]:
+    """Unfolded. Lines in UTF-8 stay as they are, also in a file that another program has added to."""
+    if b"\0" in content[:8]:
+        content = _decoded(content).encode()  # UTF-16, in which even the line ends are other bytes.
+    unfolded = _FOLD.sub(b"", content).removeprefix(codecs.BOM_UTF8)
+    lines = list(filter(None, unfolded.decode(errors="surrogateescape").replace("\r", "\n").split("\n")))
+    others = [number for number, line in enumerate(lines) if not line.isascii() and _NOT_UTF8.search(line)]
+    if not others:
+        return lines
+    # Some plain lines go with them, since a few words alone fit almost any charset.
+    plain = list(islice(filter(str.isascii, lines), 10))
+    sample = "\n".join([*plain, *(lines[number] for number in others)])
+    decoded = _decoded(sample.encode(errors="surrogateescape")).split("\n")[len(plain) :]
+    if len(decoded) != len(others):
+        raise _unknown_charset()
+    for number, line in zip(others, decoded, strict=True):
+        lines[number] = line
+    return lines
+
+
+def _decoded(content: bytes) -> str:
+    text = decode_unlabelled(content)
+    if text is None:
+        raise _unknown_charset()
+    return text
+
+
+def _unknown_charset() -> Failure:
+    return invalid(tr("I cannot tell its character set: save it as UTF-8."))
 
 
 def _begin(stack: list[Component], name: str) -> None:
@@ -137,4 +168,5 @@ def _end(stack: list[Component], name: str) -> None:
 
 
 def serialize(calendars: Iterable[Component]) -> bytes:
+    """Always in UTF-8, as the standard asks."""
     return bytes(Contentlines(Contentline(line) for calendar in calendars for line in calendar.walk()).to_ical())

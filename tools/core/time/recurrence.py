@@ -1,17 +1,19 @@
-"""Repeat rules (RFC 5545 RRULE), expanded in local time at a bounded cost."""
+"""Repeat rules (RFC 5545 RRULE, with the SKIP of RFC 7529), expanded in local time at a bounded cost."""
 
 import math
 import re
+from calendar import monthrange
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
+from itertools import groupby, islice
 from zoneinfo import ZoneInfo
 
 from dateutil.rrule import rrulestr
 
 from tools.core.errors import invalid
 from tools.core.text.i18n import ntr, tr
-from tools.core.time.times import MONTHS, WEEKDAYS, YEARS, show_date, to_instant, to_local
+from tools.core.time.times import DAY, MONTHS, WEEKDAYS, YEARS, show_date, to_instant, to_local
 
 _FREQUENCIES = ("MINUTELY", "HOURLY", "DAILY", "WEEKLY", "MONTHLY", "YEARLY")
 _PERIODS = {
@@ -32,8 +34,12 @@ _FORMS = {
     "BYDAY": f"{_DAY}(,{_DAY})*",
     **dict.fromkeys(("BYMONTH", "BYMONTHDAY", "BYYEARDAY", "BYWEEKNO", "BYSETPOS", "BYHOUR", "BYMINUTE"), _NUMBERS),
     "BYSECOND": r"\d{1,2}",
+    "RSCALE": "GREGORIAN",
+    "SKIP": "OMIT|BACKWARD|FORWARD",
 }
-_WITHIN_A_DAY = {"FREQ", "INTERVAL", "COUNT", "UNTIL", "WKST", "BYDAY", "BYHOUR", "BYMINUTE", "BYSECOND"}
+# Beside the day of the month, these choose a day.
+_OTHER_DAYS = {"BYDAY", "BYYEARDAY", "BYWEEKNO", "BYSETPOS"}
+_WITHIN_A_DAY = {"FREQ", "INTERVAL", "COUNT", "UNTIL", "WKST", "BYDAY", "BYHOUR", "BYMINUTE", "BYSECOND", "RSCALE"}
 _MOST_TIMES_A_DAY = 96
 _LARGEST = {"BYMONTH": 12, "BYMONTHDAY": 31, "BYYEARDAY": 366, "BYWEEKNO": 53, "BYHOUR": 23, "BYMINUTE": 59}
 # dateutil searches until the year 9999 for a date that never comes, such as 30 February. The calendar repeats
@@ -60,6 +66,8 @@ class RepeatRule:
             if name not in _FORMS or not re.fullmatch(_FORMS[name], value):
                 hint = f"The repeat rule's {name[:20]} part is not supported. Write it like FREQ=WEEKLY;BYDAY=TU."
                 raise invalid(tr("The repeat rule's {name} part is not supported.", name=name[:20]), hint=hint)
+        if self.parts.get("SKIP", "OMIT") != "OMIT" and "BYMONTHDAY" in self.parts and self.parts.keys() & _OTHER_DAYS:
+            raise invalid(tr("The repeat rule's {name} part is not supported.", name="SKIP"))
         if "FREQ" not in self.parts:
             hint = "The repeat rule needs a FREQ, like FREQ=WEEKLY;BYDAY=TU."
             raise invalid(tr("The repeat rule does not say how often."), hint=hint)
@@ -109,18 +117,52 @@ class RepeatRule:
     def starts(self, first: datetime, zone: ZoneInfo, since: datetime) -> Iterator[datetime]:
         """The local starts from `since` on, for a series anchored at `first`. All three are naive."""
         until = self.until(zone)
-        pattern = RepeatRule({name: value for name, value in self.parts.items() if name != "UNTIL"})
-        if "COUNT" not in self.parts:
-            pattern, first = pattern._skip_to(first, since)
+        pattern = self.without("UNTIL", "RSCALE", "SKIP")._in_month_of(first)
+        if self._moves_missing_days:
+            found = pattern._with_missing_days_moved(first, since, forward=self.parts["SKIP"] == "FORWARD")
+        else:
+            found = pattern._expand(first, since)
         try:
-            for shifted in rrulestr(str(pattern), dtstart=first.replace(year=first.year + _SHIFT)):
-                start = shifted.replace(year=shifted.year - _SHIFT)
+            for start in found:
                 if start.year > YEARS[-1] or (until and to_instant(start, zone) > until):
                     return
                 if start >= since:
                     yield start
         except (ValueError, IndexError):
             raise invalid("The repeat rule has a value out of range.") from None
+
+    def _in_month_of(self, first: datetime) -> "RepeatRule":
+        """Calendar programs mean a yearly rule with only a day of the month once a year, and dateutil monthly."""
+        parts = self.parts
+        if parts["FREQ"] == "YEARLY" and "BYMONTHDAY" in parts and not parts.keys() & {"BYMONTH", *_OTHER_DAYS}:
+            return RepeatRule(parts | {"BYMONTH": str(first.month)})
+        return self
+
+    def _expand(self, first: datetime, since: datetime) -> Iterator[datetime]:
+        """It may begin earlier than `since`."""
+        pattern = self
+        if "COUNT" not in self.parts:
+            pattern, first = self._skip_to(first, since)
+        for shifted in rrulestr(str(pattern), dtstart=first.replace(year=first.year + _SHIFT)):
+            yield shifted.replace(year=shifted.year - _SHIFT)
+
+    @property
+    def _moves_missing_days(self) -> bool:
+        by_day_of_month = self.parts["FREQ"] in ("MONTHLY", "YEARLY") and not self.parts.keys() & _OTHER_DAYS
+        return by_day_of_month and self.parts.get("SKIP", "OMIT") != "OMIT"
+
+    def _with_missing_days_moved(self, first: datetime, since: datetime, *, forward: bool) -> Iterator[datetime]:
+        """dateutil leaves out a day that a month lacks, so it is asked only for the months."""
+        days = [int(day) for day in self.parts.get("BYMONTHDAY", str(first.day)).split(",")]
+        months = RepeatRule(self.without("COUNT").parts | {"BYMONTHDAY": "1"})._in_month_of(first)
+        count = None
+        if "COUNT" in self.parts:
+            count = int(self.parts["COUNT"])
+            since = first
+        # From the month before, whose missing day may have moved into this one.
+        firsts = months._expand(first.replace(day=1), since - 2 * DAY)
+        starts = (start for start in _days_in(firsts, days, forward) if start >= first)
+        return islice((start for start, _ in groupby(starts)), count)
 
     def _skip_to(self, first: datetime, since: datetime) -> tuple["RepeatRule", datetime]:
         """The same series anchored whole periods later, so that an old one costs no more than a new one."""
@@ -144,13 +186,14 @@ class RepeatRule:
 
     def ending(self, name: str, value: str) -> "RepeatRule":
         """The same rule with another COUNT or UNTIL."""
-        return RepeatRule(
-            {part: old for part, old in self.parts.items() if part not in ("COUNT", "UNTIL")} | {name: value}
-        )
+        return RepeatRule(self.without("COUNT", "UNTIL").parts | {name: value})
 
-    def describe(self, zone: ZoneInfo) -> str:
-        """The rule in words. A part that has no wording is shown as written, so nothing is left out."""
-        parts = dict(self.parts)
+    def without(self, *names: str) -> "RepeatRule":
+        return RepeatRule({name: value for name, value in self.parts.items() if name not in names})
+
+    def describe(self, zone: ZoneInfo, at: time = time()) -> str:
+        """The rule in words, for a series at that time of day. A part that has no wording is shown as written."""
+        parts = self.without("RSCALE", "SKIP").parts
         words = _every(parts.pop("FREQ"), int(parts.pop("INTERVAL", 1)))
         if days := parts.pop("BYDAY", None):
             words = tr("{rule} on {days}", rule=words, days=", ".join(map(_weekday, days.split(","))))
@@ -158,13 +201,33 @@ class RepeatRule:
             words = tr("{rule} on {days}", rule=words, days=", ".join(map(_day_of_month, days.split(","))))
         if re.fullmatch(r"(1[0-2]|[1-9])", parts.get("BYMONTH", "")):
             words = tr("{rule} in {month}", rule=words, month=MONTHS[int(parts.pop("BYMONTH")) - 1])
+        if self._moves_missing_days and self.parts["SKIP"] == "FORWARD":
+            words = tr("{rule}, or just after a month that is too short", rule=words)
+        elif self._moves_missing_days:
+            words = tr("{rule}, or on the last day of a shorter month", rule=words)
         if times := parts.pop("COUNT", None):
             words = ntr("{rule}, {n} time", "{rule}, {n} times", int(times), rule=words)
         if parts.pop("UNTIL", None) and (until := self.until(zone)):
-            words = tr("{rule}, until {date}", rule=words, date=show_date(to_local(until, zone)))
+            last = to_local(until, zone)
+            # A series is cut just before an occurrence, whose day is then no part of it.
+            if last.time() < at and not self.within_a_day and "BYHOUR" not in parts:
+                last -= DAY
+            words = tr("{rule}, until {date}", rule=words, date=show_date(last))
         if parts:
             return f"{words} ({RepeatRule(parts)})"
         return words
+
+
+def _days_in(firsts: Iterator[datetime], days: list[int], forward: bool) -> Iterator[datetime]:
+    """These days of each month, in order. One that it lacks moves to the nearest day in that direction."""
+    for (year, month), times in groupby(firsts, lambda first: (first.year, first.month)):
+        _, length = monthrange(year, month)
+        numbers = [day if day > 0 else length + 1 + day for day in days]
+        if forward:
+            offsets = {min(max(number - 1, 0), length) for number in numbers}
+        else:
+            offsets = {min(max(number - 1, -1), length - 1) for number in numbers}
+        yield from sorted(first + offset * DAY for first in times for offset in offsets)
 
 
 def _every(frequency: str, interval: int) -> str:

@@ -1,8 +1,9 @@
 """Time zones by name, and the one that the owner is in."""
 
 import json
+import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 from importlib.resources import files
 from zoneinfo import ZoneInfo
@@ -12,6 +13,11 @@ from tools.core.storage import app_state
 from tools.core.storage.db import Reader, Tx, instant
 from tools.core.text.i18n import tr
 from tools.core.time.clock import Clock
+from tools.core.time.defined_zones import fixed_zone
+
+_OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])([01]?\d)(?:[:.]?([0-5]\d))?")
+# The old IANA names that have no place in them, and do have summer time.
+_RULE_NAMES = ("CET", "EET", "MET", "WET", "EST5EDT", "CST6CDT", "MST7MDT", "PST8PDT")
 
 
 @cache
@@ -27,6 +33,19 @@ def parse_zone(name: str) -> ZoneInfo:
         hint = "The time zone must be an IANA name, like Europe/Berlin."
         raise invalid(tr("I don't know that time zone."), hint=hint)
     return ZoneInfo(found)
+
+
+def by_offset_or_rule(name: str) -> ZoneInfo | None:
+    """For a zone as programs write it, like GMT+10:00 or CET."""
+    name = name.strip().upper()
+    if name in ("UTC", "GMT"):
+        return ZoneInfo("UTC")
+    if name in _RULE_NAMES:
+        return ZoneInfo(name)
+    if found := _OFFSET.fullmatch(name):
+        offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
+        return fixed_zone(offset if found[1] == "+" else -offset)
+    return None
 
 
 @dataclass(frozen=True)

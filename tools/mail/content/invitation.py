@@ -37,7 +37,7 @@ def describe(source: str) -> str:
         if events := calendar.parts("VEVENT", "VTODO"):
             zones = Zones.of(calendar)
             blocks.append(_METHODS.get(calendar.text("METHOD").upper(), ""))
-            blocks += ["\n".join(_lines(event, zones)) for event in events]
+            blocks += ["\n".join(_lines(event, zones.for_event(event))) for event in events]
     if not blocks:
         raise invalid(tr("This calendar file has no events in it."))
     return "\n\n".join(filter(None, blocks))
@@ -58,7 +58,7 @@ def request_in(source: bytes) -> Invitation | None:
                 return Invitation(
                     uid=one_line(event.text("UID"), 300),
                     title=one_line(event.text("SUMMARY"), 300),
-                    start=Zones.of(calendar).read(start).isoformat(),
+                    start=Zones.of(calendar).for_event(event).read(start).isoformat(),
                     repeats=bool(event.named("RRULE", "RDATE")),
                     cancels=method == "CANCEL",
                 )
