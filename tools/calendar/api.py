@@ -18,8 +18,11 @@ from tools.calendar.read.brief_section import CalendarSection
 from tools.calendar.read.commands import show_days
 from tools.calendar.read.open_items import AnswerInvitation, CalendarItems
 from tools.calendar.read.tools import CalendarFreeSlots, CalendarGet, CalendarList
-from tools.calendar.write.bookings import MOST_IN_A_MAIL, Booker, Booking, in_file
+from tools.calendar.shared_calendars import AnswerShared, SharedCalendars
+from tools.calendar.write.booking_files import in_file
+from tools.calendar.write.bookings import MOST_IN_A_MAIL, Booker, Booking
 from tools.calendar.write.ics_import import IcsImport
+from tools.calendar.write.payloads import Write
 from tools.calendar.write.tools import CalendarCreate, CalendarDelete, CalendarRsvp, CalendarUpdate
 from tools.calendar.write.writer import Writer
 from tools.core.actions.approvals import Approvals
@@ -46,6 +49,7 @@ __all__ = [
     "Response",
     "Source",
     "View",
+    "Write",
     "change_feed",
     "in_file",
 ]
@@ -82,7 +86,8 @@ class Calendars:
         delete = CalendarDelete(*writing)
         self.booker = Booker(db, agenda, create, update, delete)
         alerts = Alerts(db, agenda, self._sync, zone, alert_buttons)
-        days = partial(show_days, db, agenda)
+        days = partial(show_days, db, agenda, zone)
+        shared = SharedCalendars(db, self._sync)
         self.feature = Feature(
             tools=[*reads, create, update, delete, CalendarRsvp(*writing)],
             commands=[
@@ -95,10 +100,11 @@ class Calendars:
             actions=[
                 OnTap(commands.ChooseCalendar, choices.on_calendar),
                 OnTap(commands.SetCalendarAccess, choices.on_access),
+                OnTap(AnswerShared, shared.on_answer),
             ],
             files=[IcsImport(db, agenda, create, approvals, reader).kind],
             jobs=[
-                JobKind(sync.JOB, self._sync.on_job, polls=True),
+                JobKind(sync.JOB, shared.sync_and_ask, polls=True),
                 JobKind(sync.ALERTS_JOB, alerts.on_job, polls=True),
             ],
             preferences=[

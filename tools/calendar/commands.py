@@ -16,10 +16,21 @@ from tools.core.text.clean import clip, quoted
 from tools.core.text.i18n import deferred, tr
 
 MOST_BUTTONS = 90
-_ROLE_NAMES = {Role.MINE: deferred("mine"), Role.SHOW: deferred("show only"), Role.HIDDEN: deferred("hidden")}
-_ROLE_BUTTONS = {Role.MINE: deferred("Mine"), Role.SHOW: deferred("Show only"), Role.HIDDEN: deferred("Hidden")}
+_ROLE_NAMES = {
+    Role.MINE: deferred("mine"),
+    Role.BLOCKS: deferred("blocks time"),
+    Role.SHOW: deferred("show only"),
+    Role.HIDDEN: deferred("hidden"),
+}
+_ROLE_BUTTONS = {
+    Role.MINE: deferred("Mine"),
+    Role.BLOCKS: deferred("Blocks time"),
+    Role.SHOW: deferred("Show only"),
+    Role.HIDDEN: deferred("Hidden"),
+}
 _ROLE_MEANINGS = (
     deferred("Mine: listed, blocks time, alerts"),
+    deferred("Blocks time: listed, blocks time, but no alerts or invitations"),
     deferred("Show only: listed, never blocks time or alerts"),
     deferred("Hidden: not read at all"),
 )

@@ -193,6 +193,10 @@ class WriteTool(Tool[A], Generic[A, C]):
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
         """The ways to approve a card whose first step is this tool's, likeliest first."""
 
+    async def together(self, changes: Sequence[Change], context: Context) -> Sequence[Change]:
+        """Several changes that share a card, in the same order, each as it is in view of the others."""
+        return changes
+
     def tap_for(self, change: C) -> Tap:
         return self.tap
 

@@ -437,3 +437,53 @@ def test_linked_data_of_any_shape_gives_whole_bookings_or_none(value, name, kind
 def test_offset_of_an_unknown_place_is_shown_with_its_usual_sign():
     show = {"@type": "EventReservation", "reservationFor": {"name": "Play", "startDate": "2027-02-01T19:00-08:00"}}
     assert "19:00–20:00 UTC-08:00 (" in linked_data.bookings([show], CONTEXT)[0].describe(BERLIN)
+
+
+def journey(start, end, kind="Flight", stop="Airport"):
+    trip = {"departureTime": "2027-02-01T09:00", "arrivalTime": "2027-02-01T15:20"}
+    return {"@type": f"{kind}Reservation", "reservationFor": trip | {f"departure{stop}": start, f"arrival{stop}": end}}
+
+
+@pytest.mark.parametrize(
+    ("node", "zones"),
+    [
+        (journey({"name": "Lisbon (LIS)"}, "Denver Intl. Airport"), [("Europe/Lisbon", "America/Denver")]),
+        (journey("Los Angeles International Airport", "Nowhere Field"), [("America/Los_Angeles", None)]),
+        (journey("Nowhere Field", {"iataCode": "BER"}), []),
+        (journey({"address": {"addressCountry": "US"}}, {"iataCode": "BER"}), []),
+        (journey("London St Pancras", "Paris Nord", "Train", "Station"), [("Europe/London", "Europe/Paris")]),
+        (journey("Boston South", "New York Penn", "Train", "Station"), [("America/New_York", None)]),
+        (journey("Victoria Station", "Brighton", "Train", "Station"), []),
+        (ticket("2027-02-01T19:00", addressLocality="Smallville"), []),
+        (
+            {"@type": "FoodEstablishmentReservation", "startTime": "2027-02-01T20:00"}
+            | {"reservationFor": {"name": "Umi", "address": "2-1 Ginza, 104-0061 Tokyo"}},
+            [("Asia/Tokyo", None)],
+        ),
+    ],
+)
+def test_time_without_an_offset_is_the_places_own_or_is_not_read(node, zones):
+    timings = [each.patch.timing for each in linked_data.bookings([node], CONTEXT)]
+    assert [(each.zone, each.end_zone) for each in timings] == zones
+
+
+async def test_every_leg_of_one_reservation_is_on_the_card_or_is_counted(desk):
+    legs = flight(), flight("2027-01-20T18:00", "2027-01-21T08:00", ("JFK", "BER")), journey("Nowhere Field", "Else")
+    [card] = await cards(desk, booking(flight() | {"reservationFor": [each["reservationFor"] for each in legs]}))
+    assert "BER → JFK" in card.text and "JFK → BER" in card.text
+    assert "1 more booking in this mail is not on this card" in card.text
+    shows = [ticket(f"2027-03-{day:02}T19:00") for day in range(1, 10)]
+    [card] = await cards(desk, booking(ticket("2027-03-01T19:30", "Talk"), *shows, sender="box@hall.example"))
+    assert "2 more bookings in this mail" in card.text and "Clashes with Talk on this card" in card.text
+
+
+async def test_stay_is_free_until_its_button_says_otherwise_and_still_follows_its_mail(desk):
+    stay = {"@type": "LodgingReservation", "reservationNumber": "H1", "reservationFor": {"name": "Sol"}}
+    stay |= {"checkinDate": "2027-02-11", "checkoutDate": "2027-02-13"}
+    [card] = await cards(desk, booking(stay))
+    assert "Marked free" in card.text
+    await desk.tap(card, "Mark busy")
+    await desk.tap(desk.last, "Add")
+    assert desk.google.live()[0]["transparency"] == "opaque"
+    [card] = await cards(desk, booking(stay | OFF))
+    assert "Delete event\nStay at Sol" in card.text

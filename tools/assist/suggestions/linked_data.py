@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime
-from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from tools.assist.places import find_zone, zones_in
+from tools.assist.suggestions import place_zones
+from tools.assist.suggestions.place_zones import Place
 from tools.calendar.api import MOST_IN_A_MAIL, Booking
 from tools.core.errors import Failure, invalid
 from tools.core.ids import new_id
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import DAY, parse_iso
-from tools.core.time.zones import zone_names
 from tools.core.tool import Context, Json
 
 DEEPEST = 6
@@ -43,22 +43,39 @@ _TITLES = {
 
 
 def bookings(data: Sequence[object], context: Context) -> list[Booking]:
-    found = []
+    return [booking for node in _legs(data) if (booking := _reservation(node, context))]
+
+
+def unread(data: Sequence[object], context: Context) -> int:
+    """How many legs or visits give no booking, most likely because their zone cannot be told."""
+    return len({repr(node.get("reservationFor")) for node in _legs(data) if not _reservation(node, context)})
+
+
+def _legs(data: Sequence[object]) -> Iterator[Json]:
+    """A reservation for each passenger and leg. Some senders list all legs in one."""
     reservations = (node for node in _nodes(list(data), 0) if _type(node).endswith("Reservation"))
-    # There is one for each passenger and leg.
-    for node in islice(reservations, 10 * MOST_IN_A_MAIL):
-        cancelled = _text(node, "reservationStatus").lower().endswith(("cancelled", "canceled"))
-        booking = Booking() if cancelled else None
-        with suppress(Failure, ValueError, OverflowError):
-            booking = _journey(node, context) if _type(node) in _JOURNEYS else _visit(node, context)
-        if booking:
-            reference = _text(node, "reservationNumber") or _text(node, "reservationId") or new_id("b")
-            if _type(node) in _JOURNEYS:
-                leg = " ".join(_ends(node)[1]).strip()
-            else:
-                leg = _text(node, "reservationFor")
-            found.append(booking.model_copy(update={"reference": reference, "leg": leg, "cancelled": cancelled}))
-    return found
+    return islice(chain.from_iterable(map(_each_leg, reservations)), 10 * MOST_IN_A_MAIL)
+
+
+def _each_leg(node: Json) -> Iterator[Json]:
+    legs = node.get("reservationFor")
+    for leg in legs if isinstance(legs, list) and legs else [legs]:
+        yield node | {"reservationFor": leg}
+
+
+def _reservation(node: Json, context: Context) -> Booking | None:
+    cancelled = _text(node, "reservationStatus").lower().endswith(("cancelled", "canceled"))
+    booking = Booking() if cancelled else None
+    with suppress(Failure, ValueError, OverflowError):
+        booking = _journey(node, context) if _type(node) in _JOURNEYS else _visit(node, context)
+    if booking is None:
+        return None
+    reference = _text(node, "reservationNumber") or _text(node, "reservationId") or new_id("b")
+    if _type(node) in _JOURNEYS:
+        leg = " ".join(_ends(node)[1]).strip()
+    else:
+        leg = _text(node, "reservationFor")
+    return booking.model_copy(update={"reference": reference, "leg": leg, "cancelled": cancelled})
 
 
 def payment_due(data: Sequence[object]) -> str | None:
@@ -127,7 +144,12 @@ def _journey(node: Json, context: Context) -> Booking:
     title = " ".join(filter(None, [tr(journey.name), number, route]))
     start = _moment(trip, "departureTime")
     end = _moment(trip, "arrivalTime") if _text(trip, "arrivalTime") else None
-    return _booking(title, _address(ends[0]), (start, end), ends, context)
+    zones: Sequence[ZoneInfo | None] = ()
+    if isinstance(start, datetime):
+        arrival = end if isinstance(end, datetime) else start
+        places = [replace(_place(each), stop=name) for each, name in zip(ends, names, strict=True)]
+        zones = place_zones.of_journey((start, arrival), places, context.zone, by_air=journey.stop == "Airport")
+    return _booking(title, _address(ends[0]), (start, end), zones, context)
 
 
 def _visit(node: Json, context: Context) -> Booking:
@@ -144,62 +166,34 @@ def _visit(node: Json, context: Context) -> Booking:
     end = _moment(source, "endTime", "endDate") if _text(source, "endTime") or _text(source, "endDate") else None
     if _type(node) in _TITLES:
         name = tr(_TITLES[_type(node)], name=name)
-    return _booking(name, _address(place), (start, end), [place, place], context)
+    zone = None
+    if isinstance(start, datetime):
+        visited = replace(_place(place), stop=_text(place, "iataCode").upper())
+        zone = place_zones.of_visit(start, visited, context.zone)
+    return _booking(name, _address(place), (start, end), (zone, zone), context)
+
+
+def _place(place: object) -> Place:
+    address = _at(place, "address")
+    return Place(
+        town=_text(address, "addressLocality"),
+        country=_text(address, "addressCountry"),
+        address=_text(place, "address") if isinstance(address, str) else "",
+    )
 
 
 def _booking(
-    title: str, location: str, times: tuple[date, date | None], places: Sequence[object], context: Context
+    title: str, location: str, times: tuple[date, date | None], zones: Sequence[ZoneInfo | None], context: Context
 ) -> Booking:
+    """An end whose zone is not known is left out."""
     start, end = times
     if not isinstance(start, datetime):
         beyond = date.fromordinal((end or start).toordinal()) + DAY
         return Booking.of(context, title, location, start_date=start.isoformat(), end_date=beyond.isoformat())
-    zone = _zone(start, places[0], context.zone)
-    if isinstance(end, datetime):
-        ending = {"end": end.isoformat(), "end_zone": _zone(end, places[1], zone).key}
-    else:
-        ending = {}
+    zone, end_zone = zones
+    if zone is None:
+        raise invalid("Its zone cannot be told.")
+    ending = {}
+    if isinstance(end, datetime) and end_zone:
+        ending = {"end": end.isoformat(), "end_zone": end_zone.key}
     return Booking.of(context, title, location, start=start.isoformat(), zone=zone.key, **ending)
-
-
-def _zone(moment: datetime, place: object, otherwise: ZoneInfo) -> ZoneInfo:
-    """The place's zone. An offset other than UTC is the local one, so the zone must agree with it."""
-    likely = [*_named_zones(place), otherwise]
-    country = zones_in(_text(place, "address", "addressCountry"))
-    if moment.utcoffset():
-        return _with_offset(moment, [*likely, *country]) or otherwise
-    # There is an Athens in Georgia too, so a city's zone must fit the country.
-    local = moment.replace(tzinfo=None)
-    offsets = {zone.utcoffset(local) for zone in country}
-    for zone in likely:
-        if not country or zone.utcoffset(local) in offsets:
-            return zone
-    if len(offsets) == 1:
-        return country[0]
-    if moment.tzinfo:
-        return otherwise
-    raise invalid("Its zone cannot be told.")
-
-
-def _named_zones(place: object) -> Iterator[ZoneInfo]:
-    """Those of its airport and of its city."""
-    code = _text(place, "iataCode").upper()
-    if code and (name := _airport_zone(code)):
-        yield ZoneInfo(name)
-    with suppress(Failure):
-        yield find_zone(_text(place, "address", "addressLocality"))
-
-
-def _with_offset(moment: datetime, preferred: Sequence[ZoneInfo]) -> ZoneInfo | None:
-    fixed_first = sorted(zone_names().values(), key=lambda name: not name.startswith("Etc/"))
-    zones = chain(preferred, map(ZoneInfo, fixed_first))
-    return next((zone for zone in zones if moment.astimezone(zone).utcoffset() == moment.utcoffset()), None)
-
-
-@lru_cache(maxsize=256)
-def _airport_zone(code: str) -> str | None:
-    """The table is read each time and not kept, since it is large and seldom needed."""
-    import airportsdata
-
-    airport = airportsdata.load("IATA").get(code)
-    return airport["tz"] if airport else None

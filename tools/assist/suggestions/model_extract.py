@@ -74,7 +74,8 @@ def _booking(event: _Event, earlier: Sequence[Booking], guest: str | None, conte
         booking = Booking.of(context, event.title, event.location, **_times(event))
     if guest is not None and not event.changes:
         booking = booking.with_guest(guest)
-    return booking.model_copy(update={"reference": known.reference, "leg": known.leg, "cancelled": event.cancelled})
+    names = {"reference": known.reference, "leg": known.leg, "slot": known.slot}
+    return booking.model_copy(update=names | {"cancelled": event.cancelled})
 
 
 def _squeezed(text: str) -> str:

@@ -10,9 +10,13 @@ from tools.core.actions.proposals import State
 from tools.core.storage.db import Reader, Row, Tx
 from tools.core.time.times import DAY
 
+OPEN = (State.PENDING, State.EXPIRED)
+UNDER_WAY = (State.APPROVED, State.RUNNING)
+
 
 @dataclass(frozen=True)
 class Suggestion:
+    # Of its first mail.
     sender: str
     mail: str
     booking: Booking
@@ -25,6 +29,11 @@ class Suggestion:
     @property
     def dismissed(self) -> bool:
         return self.state == State.CANCELLED and self.event is None
+
+    @property
+    def awaits_event(self) -> bool:
+        """Its card may still add it."""
+        return self.event is None and self.state in (*OPEN, *UNDER_WAY)
 
 
 async def upcoming(db: Reader, now: datetime) -> list[Suggestion]:
@@ -56,6 +65,11 @@ async def save(tx: Tx, one: Suggestion, card: str | None, position: int | None, 
         position,
         one.event,
     )
+
+
+async def renumber(tx: Tx, one: Suggestion) -> None:
+    """Its card and its event stay as they are."""
+    await tx.run("UPDATE suggestions SET booking = ? WHERE id = ?", one.booking.model_dump_json(), one.id)
 
 
 async def claim_deadline(tx: Tx, sender: str, day: str) -> bool:

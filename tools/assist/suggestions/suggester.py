@@ -1,17 +1,18 @@
 """Each promising mail becomes at most one card: for its bookings, else for its deadline."""
 
+import itertools
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import partial
-from zoneinfo import ZoneInfo
 
 from tools.assist.services import Services
 from tools.assist.suggestions import linked_data, model_extract, store
 from tools.assist.suggestions.deadline import reminder_time
-from tools.assist.suggestions.store import Suggestion
-from tools.calendar.api import MOST_IN_A_MAIL, Booking, View, in_file
+from tools.assist.suggestions.matching import Matcher, family_of, not_among, series_in
+from tools.assist.suggestions.store import OPEN, UNDER_WAY, Suggestion
+from tools.calendar.api import Booking, View, Write, in_file
 from tools.core.actions import proposals
 from tools.core.actions.proposals import State
 from tools.core.caller import FROM_MAIL, Caller, Origin
@@ -24,7 +25,7 @@ from tools.core.outbox.message import Message, lines
 from tools.core.reader.safe_reader import SetAside
 from tools.core.storage.db import Tx
 from tools.core.storage.preferences import switch
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, ntr, tr
 from tools.core.time.times import DAY, show_day
 from tools.core.tool import Context, Planned, WriteTool
 from tools.mail.api import READABLE, Mail, MailKind, Structured, views
@@ -40,9 +41,6 @@ AT_ONCE = 50
 REST = timedelta(minutes=10)
 
 
-_OPEN = (State.PENDING, State.EXPIRED)
-_UNDER_WAY = (State.APPROVED, State.RUNNING)
-
 _PASSING = (Code.BLOCKED, Code.DENIED, Code.VERSION_CONFLICT, Code.NOT_CONNECTED)
 
 
@@ -50,7 +48,14 @@ _PASSING = (Code.BLOCKED, Code.DENIED, Code.VERSION_CONFLICT, Code.NOT_CONNECTED
 class _Step:
     suggestion: Suggestion
     # None if the calendar needs no change for it.
-    write: Planned | None
+    write: Write | None
+
+
+@dataclass(frozen=True)
+class _Reading:
+    bookings: Sequence[Booking] = ()
+    # How many more the mail holds, whose time could not be told.
+    unread: int = 0
 
 
 class Suggester:
@@ -105,8 +110,8 @@ class Suggester:
         if is_structured or is_dated:
             view = await self._services.calendars.booker.view()
         data = await self._mail.structured(mail) if is_structured else Structured()
-        if view and (bookings := await self._bookings(mail, data, is_dated, known, context)):
-            await self._suggest(mail, _new_or_changed(mail, bookings, known, context), known, view, context)
+        if view and (reading := await self._bookings(mail, data, is_dated, known, context)).bookings:
+            await self._suggest(mail, reading, known, view, context)
         elif due := linked_data.payment_due(data.linked_data) or _deadline(mail):
             await self._offer_reminder(mail, due, context)
 
@@ -116,19 +121,19 @@ class Suggester:
             raise Failure(Code.BLOCKED, "There have been enough suggestions for today.")
         if await store.unwelcome_cards(db, mail.party, now) >= MOST_FROM_ONE:
             raise Failure(Code.BLOCKED, "There have been enough suggestions from its sender.")
-        if any(each.sender == mail.head.sender.address and each.state in _UNDER_WAY for each in known):
+        if any(each.sender == mail.head.sender.address and each.state in UNDER_WAY for each in known):
             raise Failure(Code.VERSION_CONFLICT, "Its sender's last card is still being carried out.")
 
     async def _bookings(
         self, mail: Mail, data: Structured, is_dated: bool, known: list[Suggestion], context: Context
-    ) -> list[Booking]:
-        bookings = []
+    ) -> _Reading:
+        reading = _Reading()
         if data.calendars or data.linked_data:
-            bookings = await self._services.reader.read(partial(_read, data, context), mail.id.encode())
+            reading = await self._services.reader.read(partial(_read, data, context), mail.id.encode())
         # An .ics part that books nothing, such as a guest's answer, is about an event that exists.
-        if bookings or data.calendars or not is_dated:
-            return bookings
-        return await self._ask_model(mail, known, context)
+        if reading.bookings or data.calendars or not is_dated:
+            return reading
+        return _Reading(await self._ask_model(mail, known, context))
 
     async def _ask_model(self, mail: Mail, known: list[Suggestion], context: Context) -> list[Booking]:
         model = self._services.model
@@ -142,47 +147,70 @@ class Suggester:
         return await model_extract.bookings(model, mail, await self._mail.answered(mail), earlier, context)
 
     async def _suggest(
-        self, mail: Mail, changed: list[Suggestion], known: list[Suggestion], view: View, context: Context
+        self, mail: Mail, reading: _Reading, known: list[Suggestion], view: View, context: Context
     ) -> None:
-        if not changed:
-            return
-        stale = list({each.card for each in changed if each.card and each.state in _OPEN})
+        matches = Matcher(mail.head.sender.address, mail.id, known, context.now, context.zone).match(reading.bookings)
+        changed = matches.changed
+        if any(each.state in UNDER_WAY for each in changed):
+            raise Failure(Code.VERSION_CONFLICT, "The card that it changes is still being carried out.")
+        stale = list({each.card for each in changed if each.card and each.state in OPEN})
+        unchanged = [*matches.renumbered, *not_among(not_among(known, changed), matches.renumbered)]
         # What else was on a card that is replaced goes on the new one.
-        carried = [each for each in _not_among(known, changed) if each.card in stale]
-        steps = [await self._step(each, view, context) for each in (*changed, *carried)]
+        carried = [each for each in unchanged if each.card in stale]
+        steps = [await self._step(each, [*changed, *unchanged], view, context) for each in (*changed, *carried)]
+        plan = await self._services.calendars.booker.card([step.write for step in steps if step.write], view, context)
         async with self._db.write() as tx:
-            await self._show(tx, mail, steps, stale, context.zone)
+            for each in matches.renumbered:
+                await store.renumber(tx, each)
+            card = await self._show(tx, mail, plan, stale, reading.unread + matches.left_out)
+            positions = itertools.count()
+            for step in steps:
+                if step.write:
+                    await store.save(tx, step.suggestion, card, next(positions), context.zone)
+                else:
+                    await store.save(tx, step.suggestion, None, None, context.zone)
             await self._mail.note_considered(tx, mail)
 
-    async def _step(self, suggestion: Suggestion, view: View, context: Context) -> _Step:
+    async def _step(self, suggestion: Suggestion, among: list[Suggestion], view: View, context: Context) -> _Step:
         booker = self._services.calendars.booker
-        if suggestion.event is None and (there := await booker.event_for(suggestion.booking, view, context.zone)):
-            # Anyone can make a booking look like one of the owner's events, so a match only spares a second one.
-            if there.event.organizer != suggestion.sender:
+        booking = suggestion.booking
+        family = family_of(suggestion, among)
+        series = series_in(family)
+        if suggestion.event is None and booking.slot and series and series.event:
+            if not await booker.has(series.event, context.zone):
                 return _Step(suggestion, None)
-            event = there.event_id if suggestion.booking.patch.repeat else there.id
-            return _Step(replace(suggestion, event=event), None)
-        return _Step(
-            suggestion, await booker.plan(suggestion.booking, suggestion.event, suggestion.mail, view, context)
-        )
+            occurrence = f"{series.event}_{booking.slot}"
+            if await booker.has(occurrence, context.zone):
+                suggestion = replace(suggestion, event=occurrence)
+        if suggestion.event is None:
+            booking = booking.without([each.booking for each in family if each.booking.slot])
+            if there := await booker.event_for(booking, view, context.zone):
+                # Anyone can make a booking look like one of the owner's events, so a match only spares a second one.
+                if there.event.organizer != suggestion.sender:
+                    return _Step(suggestion, None)
+                event = there.event_id if booking.patch.repeat else there.id
+                return _Step(replace(suggestion, event=event), None)
+        return _Step(suggestion, await booker.plan(booking, suggestion.event, suggestion.mail, view, context))
 
-    async def _show(self, tx: Tx, mail: Mail, steps: list[_Step], stale: list[str], zone: ZoneInfo) -> None:
-        approvals = self._services.approvals
-        plan = [step.write for step in steps if step.write]
-        card = None
+    async def _show(self, tx: Tx, mail: Mail, plan: list[Planned], stale: list[str], left_out: int) -> str | None:
         if plan:
-            card = await self._propose(tx, mail, plan, stale)
-        else:
-            for old in stale:
-                await approvals.close(tx, old, _OPEN, State.CANCELLED, FROM_MAIL, tr("A later mail outdates it."))
-        for step in steps:
-            if step.write:
-                await store.save(tx, step.suggestion, card, plan.index(step.write), zone)
-            else:
-                await store.save(tx, step.suggestion, None, None, zone)
+            return await self._propose(tx, mail, plan, stale, left_out)
+        for old in stale:
+            await self._services.approvals.close(
+                tx, old, OPEN, State.CANCELLED, FROM_MAIL, tr("A later mail outdates it.")
+            )
+        return None
 
-    async def _propose(self, tx: Tx, mail: Mail, plan: list[Planned], stale: Sequence[str] = ()) -> str:
+    async def _propose(
+        self, tx: Tx, mail: Mail, plan: list[Planned], stale: Sequence[str] = (), left_out: int = 0
+    ) -> str:
         note = views.title(mail)
+        if left_out:
+            note += "\n" + ntr(
+                "⚠️ {n} more booking in this mail is not on this card.",
+                "⚠️ {n} more bookings in this mail are not on this card.",
+                left_out,
+            )
         if not stale and await store.unwelcome_cards(tx, mail.party, tx.now) == MOST_FROM_ONE - 1:
             note += "\n" + tr("Any more from this sender wait until you take one, or for a day.")
         card = await self._services.approvals.propose(tx, FROM_MAIL, plan, stale, note=note, silent=True)
@@ -205,69 +233,16 @@ class Suggester:
                 await self._propose(tx, mail, [tool.planned(change)])
 
 
-def _read(data: Structured, context: Context) -> list[Booking]:
+def _read(data: Structured, context: Context) -> _Reading:
     """Where a mail has both, they tell of the same, and JSON-LD names the airports."""
-    return linked_data.bookings(data.linked_data, context) or [
-        each for file in data.calendars for each in in_file(file, context.zone)
-    ]
+    linked = _Reading(linked_data.bookings(data.linked_data, context), linked_data.unread(data.linked_data, context))
+    if linked.bookings and not linked.unread:
+        return linked
+    in_files = [each for file in data.calendars for each in in_file(file, context.zone)]
+    return _Reading(in_files) if in_files else linked
 
 
 def _deadline(mail: Mail) -> str | None:
     if mail.kind not in (MailKind.IMPORTANT, MailKind.NEEDS_REPLY):
         return None
     return mail.deadline
-
-
-def _not_among(suggestions: Sequence[Suggestion], others: Sequence[Suggestion]) -> list[Suggestion]:
-    taken = {other.id for other in others}
-    return [each for each in suggestions if each.id not in taken]
-
-
-def _new_or_changed(
-    mail: Mail, bookings: Sequence[Booking], known: Sequence[Suggestion], context: Context
-) -> list[Suggestion]:
-    """What the mail adds to the known suggestions, without those that the owner has dismissed."""
-    sender = mail.head.sender.address
-    theirs = [each for each in known if each.sender == sender]
-    found: list[Suggestion] = []
-    for booking in bookings:
-        if earlier := _meant(booking, bookings, theirs, context.zone):
-            found += _updated(_not_among(earlier, found), booking, mail, context.zone)
-        elif _is_new(booking, [*known, *found], context):
-            found.append(Suggestion(sender, mail.id, booking))
-    return found[:MOST_IN_A_MAIL]
-
-
-def _updated(earlier: list[Suggestion], booking: Booking, mail: Mail, zone: ZoneInfo) -> Iterator[Suggestion]:
-    """A cancellation is about all of the earlier suggestions, and a change about the first."""
-    if not booking.cancelled:
-        earlier = earlier[:1]
-    for each in earlier:
-        if each.dismissed:
-            continue
-        now = booking.after(each.booking)
-        if not now.repeats(each.booking, zone):
-            # The event of a booking that was called off may be gone, so it is looked for anew.
-            event = None if each.booking.cancelled else each.event
-            yield replace(each, mail=mail.id, booking=now, event=event)
-
-
-def _is_new(booking: Booking, known: Sequence[Suggestion], context: Context) -> bool:
-    if booking.cancelled or booking.ends(context.now, context.zone) <= context.now:
-        return False
-    standing = (each.booking.patch for each in known if not each.booking.cancelled)
-    return not any(booking.looks_like(other, context.zone) for other in standing)
-
-
-def _meant(new: Booking, beside: Sequence[Booking], known: Sequence[Suggestion], zone: ZoneInfo) -> list[Suggestion]:
-    """One order may hold several days of the same thing, and then their starts tell them apart."""
-    about = [each for each in known if _is_about(new, each.booking, zone)]
-    return [each for each in about if new.looks_like(each.booking.patch, zone)] or [
-        each for each in about if not any(other.looks_like(each.booking.patch, zone) for other in beside)
-    ]
-
-
-def _is_about(new: Booking, old: Booking, zone: ZoneInfo) -> bool:
-    if new.reference == old.reference:
-        return new.leg == old.leg or (new.cancelled and not new.leg)
-    return new.cancelled and new.looks_like(old.patch, zone)

@@ -110,7 +110,7 @@ class Agenda:
         """Sync first. If nothing at all can be read, that is an error and not an empty calendar."""
         problems = await self._sync.refresh() if sync else self._sync.problems
         listed = [each for each in await directory.listed(self._db.read) if among is None or each.calendar.id in among]
-        roles = {Role.MINE} if mine_only else {Role.MINE, Role.SHOW}
+        roles = {Role.MINE, Role.BLOCKS} if mine_only else {Role.MINE, Role.BLOCKS, Role.SHOW}
         found = _Found()
         for key, source in self._sync.sources.items():
             its_own = [each for each in listed if each.calendar.provider == key]
@@ -148,7 +148,7 @@ class Agenda:
     async def leaves_out(self, view: View) -> bool:
         """Whether the owner may be busy in a calendar that the view's caller cannot see. For the owner alone."""
         known = await directory.calendars(self._db.read) if view.among else []
-        return any(each.role == Role.MINE and each.id not in (view.among or ()) for each in known)
+        return any(each.role.blocks_time and each.id not in (view.among or ()) for each in known)
 
     async def _in_use(self, calendars: Sequence[Calendar]) -> bool:
         """The local calendar is always there, so it counts only if it has events or was chosen for new ones."""

@@ -70,6 +70,16 @@ async def set_role(tx: Tx, calendar_id: str, role: Role) -> None:
     await tx.run("UPDATE calendars SET chosen_role = ? WHERE id = ?", role, calendar_id)
 
 
+async def undecided(db: Reader) -> list[Calendar]:
+    """Those that the owner has neither given a role nor been asked about."""
+    ids = {id_ for (id_,) in await db.all("SELECT id FROM calendars WHERE chosen_role IS NULL AND NOT asked")}
+    return [each for each in await calendars(db) if each.id in ids]
+
+
+async def note_asked(tx: Tx, asked: Sequence[Calendar]) -> None:
+    await tx.run_many("UPDATE calendars SET asked = 1 WHERE id = ?", [(each.id,) for each in asked])
+
+
 async def set_default(tx: Tx, calendar_or_provider: str) -> None:
     await app_state.put(tx, _DEFAULT, calendar_or_provider)
 

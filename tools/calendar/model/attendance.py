@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
-from tools.calendar.model.events import Response
+from tools.calendar.model.events import Response, Role
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.timing import Timed
 from tools.people import likeness
@@ -43,7 +43,8 @@ def holding_time(found: Sequence[Occurrence], known: KnownPeople, zone: ZoneInfo
 
 def clashes(ordered: Sequence[Occurrence]) -> list[tuple[Occurrence, Occurrence]]:
     """Among those that the owner attends. An event that is in two calendars does not clash with itself."""
-    attended = (each for each in ordered if each.busy and isinstance(each.timing, Timed) and not is_unanswered(each))
+    mine = (each for each in ordered if each.calendar.role == Role.MINE)
+    attended = (each for each in mine if each.busy and isinstance(each.timing, Timed) and not is_unanswered(each))
     distinct = {(each.event.key, each.span): each for each in attended if not each.event.quiet}
     found = []
     longest = None

@@ -18,8 +18,14 @@ UNTITLED = "(no title)"
 
 class Role(StrEnum):
     MINE = "mine"
+    # Someone else's, and yet its events take the owner's time. Its invitations and alerts are not theirs.
+    BLOCKS = "blocks"
     SHOW = "show"
     HIDDEN = "hidden"
+
+    @property
+    def blocks_time(self) -> bool:
+        return self in (Role.MINE, Role.BLOCKS)
 
 
 class GuestMail(StrEnum):

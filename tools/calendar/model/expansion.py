@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import islice
 from zoneinfo import ZoneInfo
 
-from tools.calendar.model.events import Calendar, Event, Repeat, Response, Role
+from tools.calendar.model.events import Calendar, Event, Repeat, Response
 from tools.calendar.model.timing import UTC_ZONE, Timed, Timing, at_slot, length, overlaps, zone_of
 from tools.core.errors import invalid
 from tools.core.ids import fingerprint
@@ -57,7 +57,7 @@ class Occurrence:
 
     @property
     def busy(self) -> bool:
-        attended = self.calendar.role == Role.MINE and self.event.response != Response.DECLINED
+        attended = self.calendar.role.blocks_time and self.event.response != Response.DECLINED
         return attended and not self.event.free and self.span[0] < self.span[1]
 
 

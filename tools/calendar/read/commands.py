@@ -1,5 +1,6 @@
 """/today, /tomorrow and /week."""
 
+from dataclasses import dataclass
 from datetime import date
 from zoneinfo import ZoneInfo
 
@@ -9,12 +10,14 @@ from tools.calendar.model.events import Response
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.timing import overlaps
 from tools.calendar.preferences import CalendarAccess
+from tools.calendar.read import trips
 from tools.core.feature import Request
 from tools.core.outbox.message import Message, Text, bold, lines
 from tools.core.storage.db import Database
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import deferred, tr
-from tools.core.time.times import DAY, midnight, show_date
+from tools.core.time.times import DAY, midnight, place, show_date
+from tools.core.time.zones import OwnerZone
 
 MOST_A_DAY = 40
 
@@ -25,29 +28,59 @@ _REMARKS = {
 }
 
 
-async def show_days(db: Database, agenda: Agenda, offset: int, days: int, request: Request) -> None:
-    zone = request.zone
-    first = db.clock.now().astimezone(zone).date() + offset * DAY
+@dataclass(frozen=True)
+class _Listing:
+    """The events of one stay, read on its clock."""
+
+    stay: trips.Stay
+    found: list[Occurrence]
+
+
+async def show_days(db: Database, agenda: Agenda, zone: OwnerZone, offset: int, days: int, request: Request) -> None:
+    now = db.clock.now()
+    stays = trips.stays(await zone.whereabouts(db.read), now)
+    first = now.astimezone(stays[0].zone).date() + offset * DAY
     view = await agenda.view()
-    found, gaps = await agenda.between(view.calendars, midnight(first, zone), midnight(first + days * DAY, zone), zone)
-    warnings = [f"⚠️ {gap.sentence} {gap.detail}".strip() for gap in (*view.gaps, *gaps)]
+    listings = []
+    gaps = list(view.gaps)
+    for stay in stays:
+        if span := stay.part_of(midnight(first, stay.zone), midnight(first + days * DAY, stay.zone)):
+            in_stay, its_gaps = await agenda.between(view.calendars, *span, stay.zone)
+            listings.append(_Listing(stay, in_stay))
+            gaps += its_gaps
+    found = [each for listing in listings for each in listing.found]
+    warnings = [f"⚠️ {gap.sentence} {gap.detail}".strip() for gap in dict.fromkeys(gaps)]
     nothing = "Nothing in what I could read." if warnings else "Nothing planned."
-    sections = [_day(first + n * DAY, found, zone, nothing) for n in range(days)]
+    sections = [each for n in range(days) for each in _day(first + n * DAY, listings, stays[0].zone, nothing)]
     message = Message(
         lines(*sections, "\n".join(warnings) or None, view.hint, between="\n\n"),
-        items=[each.id for each in found[:50]],
+        items=list(dict.fromkeys(each.id for each in found))[:50],
         outside=bool(warnings) or any(each.event.outside for each in found),
         private=await preferences.ACCESS.get(db.read) == CalendarAccess.BUSY,
     )
     await request.reply(message)
 
 
-def _day(day: date, found: list[Occurrence], zone: ZoneInfo, nothing: str) -> Text:
-    start = midnight(day, zone)
-    end = midnight(day + DAY, zone)
-    rows = [row(each, day, zone) for each in found if overlaps(each.span, start, end)]
-    more = f"And {len(rows) - MOST_A_DAY} more." if rows[MOST_A_DAY:] else None
-    return lines(bold(show_date(day)), *(rows[:MOST_A_DAY] or [nothing]), more)
+def _day(day: date, listings: list[_Listing], here: ZoneInfo, nothing: str) -> list[Text]:
+    """The day on which a trip ends has a second section if anything is planned after that."""
+    sections: list[Text] = []
+    listed: set[str] = set()
+    for listing in listings:
+        zone = listing.stay.zone
+        span = listing.stay.part_of(midnight(day, zone), midnight(day + DAY, zone))
+        if span is None:
+            continue
+        events = [each for each in listing.found if overlaps(each.span, *span) and each.id not in listed]
+        listed.update(each.id for each in events)
+        if sections and not events:
+            continue
+        heading = show_date(day)
+        if zone.key != here.key:
+            heading = tr("{day} · {place} time", day=heading, place=place(zone))
+        rows = [row(each, day, zone) for each in events[:MOST_A_DAY]]
+        more = tr("And {number} more.", number=len(events) - len(rows)) if events[MOST_A_DAY:] else None
+        sections.append(lines(bold(heading), *(rows or [nothing]), more))
+    return sections
 
 
 def row(occurrence: Occurrence, day: date, zone: ZoneInfo, width: int = 120) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import datetime, timedelta
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
@@ -14,16 +14,18 @@ from tools.calendar.mirror.agenda import Agenda, Family, Gap, View, family
 from tools.calendar.model import attendance, free_slots
 from tools.calendar.model.events import Event, Response
 from tools.calendar.model.expansion import Occurrence
+from tools.calendar.model.free_slots import Span
 from tools.calendar.model.timing import AllDay, Timed, Timing, at_slot
 from tools.calendar.preferences import CalendarAccess
 from tools.calendar.provider import gone
+from tools.calendar.read import trips
 from tools.core import cursors
 from tools.core.caller import Caller
 from tools.core.errors import Code, Failure, bad_call, invalid
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import fold, outside
 from tools.core.time.hours import parse_hours
-from tools.core.time.times import iso, parse_bound
+from tools.core.time.times import DAY, iso, midnight, parse_bound
 from tools.core.time.zones import parse_zone
 from tools.core.tool import A, Arguments, Context, Json, ReadTool, Result
 
@@ -117,11 +119,15 @@ def caveats(view: View, gaps: Sequence[Gap], level: CalendarAccess) -> Json:
 def read_span(since: str, to: str, zone: ZoneInfo) -> tuple[datetime, datetime, ZoneInfo]:
     start = parse_bound(since, zone, "from")
     end = parse_bound(to, zone, "to")
+    _check_span(start, end)
+    return start, end, zone
+
+
+def _check_span(start: datetime, end: datetime) -> None:
     if end <= start:
         raise bad_call("to must be after from. It is exclusive, so for one day give the next day's date.")
     if end - start > LONGEST_SPAN:
         raise invalid(f"Ask for at most {LONGEST_SPAN.days} days at a time.")
-    return start, end, zone
 
 
 class SpanArguments(Arguments):
@@ -131,7 +137,14 @@ class SpanArguments(Arguments):
     cursor: str | None = None
 
     def read(self, context: Context) -> tuple[datetime, datetime, ZoneInfo]:
-        return read_span(self.start, self.to, parse_zone(self.zone) if self.zone else context.zone)
+        """Unless a zone is named, each bound is on the clock that the owner will be on then."""
+        if self.zone:
+            return read_span(self.start, self.to, parse_zone(self.zone))
+        stays = trips.stays(context.where, context.now)
+        start = trips.bound(self.start, stays, "from")
+        end = trips.bound(self.to, stays, "to")
+        _check_span(start, end)
+        return start, end, context.where.at(max(context.now, start))
 
 
 class _Reading(ReadTool[A]):
@@ -227,34 +240,59 @@ class CalendarFreeSlots(_Reading[FreeArguments]):
     arguments = FreeArguments
 
     async def read(self, arguments: FreeArguments, context: Context) -> Result:
-        start, end, zone = arguments.read(context)
+        _, _, zone = arguments.read(context)
         db = self._db.read
-        begins = max(start, context.now.replace(second=0, microsecond=0) + timedelta(minutes=1))
-        if arguments.hours:
-            windows = free_slots.open_hours(begins, end, parse_hours(arguments.hours), range(7), zone)
-        else:
-            hours = await preferences.WORKING_HOURS.get(db)
-            days = await preferences.WORKING_DAYS.get(db)
-            windows = free_slots.open_hours(begins, end, hours, days, context.zone)
+        open_hours = await self._open_hours(arguments, context)
         buffer = await preferences.BUFFER.get(db)
         view = await self._agenda.view(context.caller.calendars, mine_only=True)
-        # In the owner's zone: that is where their all-day events begin and end.
-        found, gaps = await self._agenda.between(view.calendars, start - buffer, end + buffer, context.zone)
-        holding, not_counted = attendance.holding_time(found, await self._agenda.known_people(), context.zone)
-        busy = (each.span for each in holding)
-        slots = free_slots.free_slots(windows, busy, buffer, timedelta(minutes=arguments.minutes))
+        known = await self._agenda.known_people()
+        slots = []
+        gaps = []
+        not_counted = 0
+        for owner, windows in open_hours:
+            if not windows:
+                continue
+            # In the owner's zone: that is where their all-day events begin and end.
+            first = midnight(windows[0][0].astimezone(owner).date(), owner)
+            last = midnight((windows[-1][1] - trips.SECOND).astimezone(owner).date() + DAY, owner)
+            found, its_gaps = await self._agenda.between(view.calendars, first - buffer, last + buffer, owner)
+            holding, ignored = attendance.holding_time(found, known, owner)
+            busy = (each.span for each in holding)
+            slots += free_slots.free_slots(windows, busy, buffer, timedelta(minutes=arguments.minutes))
+            gaps += its_gaps
+            not_counted += ignored
         query = [self.name, arguments.model_dump(exclude={"cursor"}), zone.key]
         shown, cursor = cursors.page(
             slots, lambda slot: (slot[1].timestamp(),), size=PAGE, query=query, cursor=arguments.cursor
         )
-        more = caveats(view, gaps, await preferences.ACCESS.get(db))
+        more = caveats(view, list(dict.fromkeys(gaps)), await preferences.ACCESS.get(db))
         if "status" in more:
             more["message"] = "Not every calendar could be read, so these are not known to be free."
         if not_counted:
             more["left_out"] = f"{not_counted} unanswered invitations from strangers do not count as busy here."
         if view.among is not None:
             more["note"] = "Only the calendars of this token count here."
-        return Result([_slot(start, end, zone, context.zone) for start, end in shown], cursor, more)
+        items = []
+        for since, until in shown:
+            owner = context.where.at(since)
+            items.append(_slot(since, until, zone if arguments.zone else owner, owner))
+        return Result(items, cursor, more)
+
+    async def _open_hours(self, arguments: FreeArguments, context: Context) -> list[tuple[ZoneInfo, list[Span]]]:
+        """For each clock that the owner will be on, the times in which to look."""
+        start, end, zone = arguments.read(context)
+        start = max(start, context.now.replace(second=0, microsecond=0) + timedelta(minutes=1))
+        stays = trips.stays(context.where, context.now)
+        days: Container[int] = range(7)
+        if arguments.hours:
+            hours = parse_hours(arguments.hours)
+        else:
+            hours = await preferences.WORKING_HOURS.get(self._db.read)
+            days = await preferences.WORKING_DAYS.get(self._db.read)
+        if arguments.hours and arguments.zone:
+            parts = [(stay.zone, stay.part_of(start, end)) for stay in stays]
+            return [(owner, list(free_slots.open_hours(*span, hours, days, zone))) for owner, span in parts if span]
+        return [(stay.zone, windows) for stay, windows in trips.open_hours_by_stay(stays, start, end, hours, days)]
 
 
 def _slot(start: datetime, end: datetime, zone: ZoneInfo, owner: ZoneInfo) -> Json:

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from tools.calendar.model.events import LONGEST_DESCRIPTION, LONGEST_TITLE, Patch, Repeat
+from tools.calendar.model.events import LONGEST_DESCRIPTION, LONGEST_TITLE, Event, Patch, Repeat
 from tools.calendar.model.timing import AllDay, Timed, Timing, length
 from tools.core.errors import Failure, bad_call, invalid
 from tools.core.text.clean import clean, is_address, one_line
@@ -32,6 +32,7 @@ class EventFields(WriteArguments):
     rrule: Line | None = None
     guests: list[str] = Field(default_factory=list)
     meet: bool = False
+    busy: bool | None = None
     calendar: str | None = None
 
 
@@ -79,7 +80,19 @@ def patch_of(fields: CreateArguments | UpdateArguments, current: Timing | None, 
         add_guests=_addresses([*fields.guests, *added]),
         remove_guests=_addresses(removed),
         meet=fields.meet,
+        busy=fields.busy,
     )
+
+
+def with_usual_busy(patch: Patch, before: Event | None) -> Patch:
+    """Unless the patch says, a new all-day event is free, and a free one that gets hours blocks them."""
+    if patch.busy_after is not None:
+        return patch
+    if before is None and isinstance(patch.timing, AllDay):
+        return patch.model_copy(update={"busy": False})
+    if before and before.free and isinstance(before.timing, AllDay) and isinstance(patch.timing, Timed):
+        return patch.model_copy(update={"busy": True})
+    return patch
 
 
 def _addresses(given: list[str]) -> tuple[str, ...]:

@@ -1,31 +1,36 @@
 """A booking that a mail tells of, and the write that would bring the calendar in line with it."""
 
-from contextlib import suppress
-from datetime import datetime, timedelta
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
 from tools.calendar import preferences, views
 from tools.calendar.mirror.agenda import Agenda, View
+from tools.calendar.model import series
 from tools.calendar.model.events import LONGEST_TITLE, GuestMail, Patch, Repeat
 from tools.calendar.model.expansion import Occurrence
-from tools.calendar.model.timing import AllDay, Timed, length, same_time
+from tools.calendar.model.timing import AllDay, Timed, Timing, at_slot, length, same_time, slot_of
 from tools.calendar.preferences import CalendarAccess
 from tools.calendar.read.tools import find
-from tools.calendar.write import ics_import
 from tools.calendar.write.arguments import CreateArguments, patch_of
-from tools.calendar.write.payloads import Write
-from tools.calendar.write.tools import CalendarCreate, CalendarDelete, CalendarUpdate
+from tools.calendar.write.clashes import with_clashes
+from tools.calendar.write.payloads import Scope, Write, WriteKind
+from tools.calendar.write.tools import CalendarCreate, CalendarDelete, CalendarUpdate, CalendarWrite
 from tools.core.errors import Failure
 from tools.core.storage.db import Database
 from tools.core.text import fts
 from tools.core.text.clean import one_line
+from tools.core.text.i18n import tr
 from tools.core.time.times import DAY, parse_time
 from tools.core.tool import Context, Json, Planned
 
 MOST_IN_A_MAIL = 8
 USUAL_LENGTH = timedelta(hours=1)
+# Added to midnight in any zone from UTC-10 to UTC+13, it gives a time in UTC on the same date.
+_INTO_THE_DAY = timedelta(hours=13)
 
 
 class Booking(BaseModel, frozen=True):
@@ -36,6 +41,14 @@ class Booking(BaseModel, frozen=True):
     patch: Patch = Patch()
     cancelled: bool = False
     end_guessed: bool = False
+    # For one occurrence of the series with the same reference. An `onward` one cancels all later ones too.
+    slot: str = ""
+    onward: bool = False
+    # An invitation's version, and whose it is.
+    sequence: int | None = None
+    organizer: str = ""
+    # Who sent this version, if not the sender of the first.
+    changed_by: str = ""
 
     @classmethod
     def of(cls, context: Context, title: str, location: str, **times: str | None) -> "Booking":
@@ -49,12 +62,54 @@ class Booking(BaseModel, frozen=True):
         """What stands once this has been said of `old`. A mail that names no end does not shorten a flight."""
         ours = self.patch.timing
         theirs = old.patch.timing
+        sequence = old.sequence
+        if self.sequence is not None and self.reference == old.reference:
+            sequence = self.sequence
         if self.cancelled:
-            return old.model_copy(update={"cancelled": True})
-        if not (self.end_guessed and isinstance(ours, Timed) and isinstance(theirs, Timed)):
+            return old.model_copy(update={"cancelled": True, "onward": self.onward, "sequence": sequence})
+        patch = self.patch
+        if self.end_guessed and isinstance(ours, Timed) and isinstance(theirs, Timed):
+            timing = ours.model_copy(update={"end": ours.start + length(theirs), "end_zone": theirs.end_zone})
+            patch = patch.model_copy(update={"timing": timing})
+        organizer = self.organizer or old.organizer
+        return self.model_copy(update={"patch": patch, "sequence": sequence, "organizer": organizer})
+
+    def predates(self, other: "Booking") -> bool:
+        return self.sequence is not None and other.sequence is not None and self.sequence < other.sequence
+
+    def is_older_than(self, other: "Booking") -> bool:
+        """Whether it is an earlier version of the same event, or of the same occurrence."""
+        return (self.reference, self.slot) == (other.reference, other.slot) and self.predates(other)
+
+    def within(self, whole: "Booking") -> "Booking":
+        """An occurrence, with its slot as its series names it."""
+        assert whole.patch.timing is not None
+        return self.model_copy(update={"slot": _slot_in(whole.patch.timing, self.slot)})
+
+    def without(self, occurrences: Sequence["Booking"]) -> "Booking":
+        """A series, less the dates that have been cancelled or changed one by one."""
+        timing = self.patch.timing
+        repeat = self.patch.repeat
+        if timing is None or repeat is None:
             return self
-        timing = ours.model_copy(update={"end": ours.start + length(theirs), "end_zone": theirs.end_zone})
-        return self.model_copy(update={"patch": self.patch.model_copy(update={"timing": timing})})
+        for each in occurrences:
+            slot = each.within(self).slot
+            if each.onward:
+                repeat, _ = series.divided(timing, repeat, slot)
+            else:
+                repeat = repeat.model_copy(update={"excluded": tuple(sorted({*repeat.excluded, slot}))})
+        return self.model_copy(update={"patch": self.patch.model_copy(update={"repeat": repeat})})
+
+    def gaps_since(self, old: "Booking") -> list["Booking"]:
+        """Some programs cancel an occurrence by sending its series again, with that date left out."""
+        timing = self.patch.timing
+        if self.cancelled or timing is None:
+            return []
+        gaps = []
+        for slot in sorted(_excluded(self.patch) - _excluded(old.patch)):
+            patch = Patch(title=self.patch.title, timing=at_slot(timing, slot))
+            gaps.append(self.model_copy(update={"slot": slot, "cancelled": True, "patch": patch}))
+        return gaps
 
     def with_guest(self, address: str) -> "Booking":
         return self.model_copy(update={"patch": self.patch.model_copy(update={"add_guests": (address,)})})
@@ -63,21 +118,24 @@ class Booking(BaseModel, frozen=True):
         return f"{self.patch.title}, {views.when(self.patch.timing, zone) if self.patch.timing else 'cancelled'}"
 
     def ends(self, now: datetime, zone: ZoneInfo) -> datetime:
-        """A series counts as going on for a year."""
+        """A series counts as going on for a year, and a moved occurrence until both of its times are past."""
+        timing = self.patch.timing
         if self.patch.repeat:
             return now + 365 * DAY
-        if self.patch.timing:
-            return self.patch.timing.span(zone)[1]
-        return now
+        if timing is None:
+            return now
+        if self.slot:
+            return max(timing.span(zone)[1], at_slot(timing, self.slot).span(zone)[1])
+        return timing.span(zone)[1]
 
     def repeats(self, other: "Booking", zone: ZoneInfo) -> bool:
         """Whether it adds nothing to `other`."""
         ours = self.patch
         theirs = other.patch
         if self.cancelled or other.cancelled or ours.timing is None or theirs.timing is None:
-            return self.cancelled == other.cancelled
+            return (self.cancelled, self.onward) == (other.cancelled, other.onward)
         same_times = same_time(ours.timing, theirs.timing, zone) and _rules(ours.repeat) == _rules(theirs.repeat)
-        return same_times and ours.location in (None, theirs.location)
+        return same_times and _excluded(ours) <= _excluded(theirs) and ours.location in (None, theirs.location)
 
     def looks_like(self, other: Patch, zone: ZoneInfo) -> bool:
         """The same start and a word in common. Where one is for whole days, the same day and most of the words."""
@@ -94,28 +152,22 @@ class Booking(BaseModel, frozen=True):
         return starts[0] == starts[1] and bool(ours & theirs)
 
 
+def _slot_in(whole: Timing, slot: str) -> str:
+    """Outlook names an occurrence of whole days by its own midnight, and others name a timed one by its date."""
+    if "T" not in slot:
+        return slot_of(whole, date.fromisoformat(slot))
+    if isinstance(whole, AllDay):
+        return slot_of(whole, (datetime.fromisoformat(slot) + _INTO_THE_DAY).date())
+    return slot
+
+
+def _excluded(patch: Patch) -> set[str]:
+    return set(patch.repeat.excluded) if patch.repeat else set()
+
+
 def _rules(repeat: Repeat | None) -> list[str]:
     """In one order, since a provider may rewrite them."""
     return sorted(part for rule in (repeat.rules if repeat else ()) for part in rule.split(";"))
-
-
-def in_file(content: bytes, zone: ZoneInfo) -> list[Booking]:
-    """Answers to invitations, and changes to single occurrences of a series, are left out."""
-    from tools.calendar.ical import reader
-    from tools.core.ical import document
-
-    found = []
-    with suppress(Failure):
-        parsed, _ = reader.EventReader(outside=True, floating_zone=zone).events(document.parse(content))
-        for each in (each for each in parsed[: 10 * MOST_IN_A_MAIL] if not each.event.slot):
-            event = each.event
-            method = each.calendar.text("METHOD").strip().upper()
-            if method in ("", "PUBLISH", "REQUEST", "CANCEL"):
-                ics_import.check(event)
-                found.append(
-                    Booking(reference=event.key, patch=ics_import.patch_for(event, ()), cancelled=event.cancelled)
-                )
-    return found
 
 
 class Booker:
@@ -145,9 +197,14 @@ class Booker:
         same = (each for each in found if booking.looks_like(Patch(title=each.event.title, timing=each.timing), zone))
         return next(same, None)
 
-    async def plan(
-        self, booking: Booking, event: str | None, mail: str, view: View, context: Context
-    ) -> Planned | None:
+    async def has(self, event: str, zone: ZoneInfo) -> bool:
+        try:
+            await find(self._db.read, event, zone)
+        except Failure:
+            return False
+        return True
+
+    async def plan(self, booking: Booking, event: str | None, mail: str, view: View, context: Context) -> Write | None:
         """None if nothing needs changing, or if that cannot be done: the event may be gone, or not ours to change."""
         try:
             if event:
@@ -160,12 +217,17 @@ class Booker:
             return None
         if write is None:
             return None
-        write = write.model_copy(update={"outside": True, "imported": True, "made_from": mail})
-        if booking.cancelled:
-            return self._delete.planned(write)
-        if event:
-            return self._update.planned(write)
-        return self._create.planned(write)
+        notes = write.notes
+        if booking.changed_by:
+            notes = (tr("Sent by {sender}, who did not send the first invitation.", sender=booking.changed_by), *notes)
+        return write.model_copy(update={"outside": True, "imported": True, "made_from": mail, "notes": notes})
+
+    async def card(self, writes: Sequence[Write], view: View, context: Context) -> list[Planned]:
+        """The steps of one card, in the same order."""
+        tools: dict[WriteKind, CalendarWrite[Any]] = {WriteKind.CREATE: self._create, WriteKind.UPDATE: self._update}
+        if len(writes) > 1:
+            writes = await with_clashes(writes, self._agenda, view, context.now, context.zone)
+        return [tools.get(write.operation, self._delete).planned(write) for write in writes]
 
     async def _add(self, booking: Booking, view: View, context: Context) -> Write | None:
         patch = booking.patch
@@ -179,14 +241,15 @@ class Booker:
     async def _change(self, booking: Booking, event: str, view: View, zone: ZoneInfo) -> Write | None:
         family, occurrence = await find(self._db.read, event, zone)
         if booking.cancelled:
-            return await self._update.plan_change(view, family, occurrence, None, None, zone)
+            scope = Scope.FOLLOWING if booking.onward else None
+            return await self._update.plan_change(view, family, occurrence, scope, None, zone)
         booked = booking.patch
         changes: Json = {}
         if booked.timing and not same_time(booked.timing, occurrence.timing, zone):
             changes["timing"] = booked.timing
         if booked.location != occurrence.event.location:
             changes["location"] = booked.location
-        if _rules(booked.repeat) != _rules(occurrence.event.repeat):
+        if not occurrence.slot and _rules(booked.repeat) != _rules(occurrence.event.repeat):
             changes["repeat"] = booked.repeat
         patch = Patch(**changes)
         if patch == Patch():

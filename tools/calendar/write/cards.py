@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from tools.calendar import views
 from tools.calendar.model.events import UNTITLED, Event, GuestMail, Patch, Response
+from tools.calendar.model.timing import AllDay
 from tools.calendar.write.payloads import Scope, Write, WriteKind
 from tools.core.outbox import links
 from tools.core.outbox.message import Piece, Span, Style, Text, bold, join, lines, link, tr_rich
@@ -15,6 +16,8 @@ from tools.core.tool import Choice
 
 NOTIFY = "notify"
 _QUIETLY = "quietly"
+BUSY = "busy"
+FREE = "free"
 
 
 class _Buttons(NamedTuple):
@@ -89,6 +92,14 @@ def choices(writes: Sequence[Write]) -> list[Choice]:
     return [notify, Choice(_QUIETLY, tr(buttons.quietly))]
 
 
+def variants(write: Write) -> list[Choice]:
+    if write.operation != WriteKind.CREATE or not isinstance(write.timing, AllDay):
+        return []
+    if write.busy:
+        return [Choice(FREE, tr("Mark free"))]
+    return [Choice(BUSY, tr("Mark busy"))]
+
+
 def _mails_guests_anyway(write: Write) -> bool:
     return bool(write.told) and write.calendar.info.guest_mail == GuestMail.ALWAYS
 
@@ -111,7 +122,7 @@ def card(write: Write, zone: ZoneInfo) -> Text:
         _labelled(tr("Place"), place),
         _labelled(tr("Calendar"), write.calendar.info.name),
         *_guests(write, before),
-        *_options(write.patch),
+        *_options(write),
         *_description(write.patch, before),
         *_warnings(write),
     )
@@ -178,10 +189,21 @@ def _guests(write: Write, before: Event) -> list[str | None]:
     ]
 
 
-def _options(patch: Patch) -> Iterator[str]:
-    if patch.free:
-        yield tr("Marked free")
-    if patch.meet:
+def _busy_or_free(write: Write) -> str | None:
+    """Said where it is set, and of whole days, where it is easily taken for granted."""
+    is_all_day = isinstance(write.timing, AllDay)
+    if write.patch.busy_after is None and not (is_all_day and write.patch.timing):
+        return None
+    if not write.busy:
+        return tr("Marked free: it blocks no time")
+    if is_all_day:
+        return tr("Marked busy: it blocks the whole day")
+    return tr("Marked busy")
+
+
+def _options(write: Write) -> Iterator[str | None]:
+    yield _busy_or_free(write)
+    if write.patch.meet:
         yield tr("With a new Google Meet link")
 
 
@@ -205,7 +227,7 @@ def _warnings(write: Write) -> Iterator[str]:
         yield tr("This calendar cannot tell the organizer.")
     if _mails_guests_anyway(write):
         yield tr("⚠️ This server mails the guests itself.")
-    for note in write.notes:
+    for note in (*write.notes, *(write.clashes if write.busy else ())):
         yield f"⚠️ {note}"
 
 
@@ -236,6 +258,7 @@ def receipt(write: Write, now: Event | None, notified: bool, zone: ZoneInfo) -> 
         repeats,
         _scope(write),
         _labelled(tr("Calendar"), write.calendar.info.name),
+        _busy_or_free(write),
         _new_meet(write, now),
         _who_was_told(write, notified),
     )

@@ -3,16 +3,18 @@
 import asyncio
 from bisect import bisect_right
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
 from zoneinfo import ZoneInfo
 
 from tools.calendar import views
 from tools.calendar.mirror.agenda import Agenda, View
-from tools.calendar.model.events import Event, Repeat, Response, Role
-from tools.calendar.model.expansion import Occurrence, event_id, expand
-from tools.calendar.model.free_slots import merged
-from tools.calendar.write.payloads import Scope, Write
+from tools.calendar.model.events import Event, Repeat, Response
+from tools.calendar.model.expansion import Occurrence, expand
+from tools.calendar.model.free_slots import Span, merged
+from tools.calendar.model.timing import Timing
+from tools.calendar.write.payloads import Scope, Write, WriteKind
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import tr
 from tools.people.known import KnownPeople
@@ -22,13 +24,35 @@ MOST_CHECKED = 200
 MOST_NAMED = 5
 
 
+@dataclass(frozen=True)
+class _Claim:
+    """A step of a card, and the new times that it takes up."""
+
+    write: Write
+    timings: Sequence[Timing]
+    # The same times in order, merged.
+    spans: Sequence[Span]
+
+    def overlaps(self, span: Span) -> bool:
+        start, end = span
+        index = bisect_right(self.spans, start, key=lambda each: each[1])
+        return start < end and index < len(self.spans) and self.spans[index][0] < end
+
+
 async def with_warnings(write: Write, agenda: Agenda, view: View, now: datetime, zone: ZoneInfo) -> Write:
-    if _takes_new_time(write):
-        write = await _with_clashes(write, agenda, view, now, zone)
+    """As if it were alone on its card."""
+    [write] = await with_clashes([write], agenda, view, now, zone)
+    return await with_notes(write, agenda, now, zone)
+
+
+async def with_notes(write: Write, agenda: Agenda, now: datetime, zone: ZoneInfo) -> Write:
+    """The warnings that do not depend on other events."""
+    notes = []
     if write.patch.add_guests:
-        notes = _guest_notes(write.patch.add_guests, await agenda.known_people())
-        write = write.model_copy(update={"notes": (*notes, *write.notes)})
-    return write
+        notes += _guest_notes(write.patch.add_guests, await agenda.known_people())
+    if _takes_new_time(write) and write.timing.span(zone)[1] < now and not _repeat(write):
+        notes.append(tr("This time has already passed."))
+    return write.model_copy(update={"notes": (*notes, *write.notes)})
 
 
 def _guest_notes(guests: Sequence[str], known: KnownPeople) -> list[str]:
@@ -40,28 +64,41 @@ def _guest_notes(guests: Sequence[str], known: KnownPeople) -> list[str]:
     return notes
 
 
-async def _with_clashes(write: Write, agenda: Agenda, view: View, now: datetime, zone: ZoneInfo) -> Write:
-    spans = await asyncio.to_thread(_spans, write, now, zone)
-    mine = [calendar for calendar in view.calendars if calendar.role == Role.MINE]
-    found, gaps = await agenda.between(mine, spans[0][0], spans[-1][1], zone)
-    clashes = _clashes(write, spans, found)
-    notes = _clash_notes(clashes, zone)
-    if view.gaps or gaps:
-        notes.append(tr("Not every calendar could be checked for clashes."))
-    if await agenda.leaves_out(view):
-        notes.append(tr("Only this token's calendars were checked for clashes."))
-    _, end = write.timing.span(zone)
-    if end < now and not _repeat(write):
-        notes.append(tr("This time has already passed."))
-    outside = write.outside or any(each.event.outside for each in clashes[:MOST_NAMED])
-    return write.model_copy(update={"notes": tuple(notes), "outside": outside})
+async def with_clashes(card: Sequence[Write], agenda: Agenda, view: View, now: datetime, zone: ZoneInfo) -> list[Write]:
+    """Each step's clashes once the whole card is done. Two steps that clash are told under the later one."""
+    claims = await asyncio.to_thread(lambda: [_claim(write, now, zone) for write in card])
+    blocking = [calendar for calendar in view.calendars if calendar.role.blocks_time]
+    leaving = [write for write in card if _gives_up_time(write)]
+    checked = []
+    for position, claim in enumerate(claims):
+        write = claim.write
+        if claim.spans:
+            found, gaps = await agenda.between(blocking, claim.spans[0][0], claim.spans[-1][1], zone)
+            events = [each for each in found if each.busy and claim.overlaps(each.span)]
+            events = [each for each in events if not any(_reaches(step, each) for step in leaving)]
+            notes = _clash_notes(_clashing_steps(claim, claims[:position], zone), events, zone)
+            if view.gaps or gaps:
+                notes.append(tr("Not every calendar could be checked for clashes."))
+            if await agenda.leaves_out(view):
+                notes.append(tr("Only this token's calendars were checked for clashes."))
+            outside = write.outside or any(each.event.outside for each in events[:MOST_NAMED])
+            write = write.model_copy(update={"clashes": tuple(notes), "outside": outside})
+        checked.append(write)
+    return checked
 
 
 def _takes_new_time(write: Write) -> bool:
-    if write.patch.timing or write.patch.response == Response.ACCEPTED:
+    if write.patch.timing or write.patch.busy or write.patch.response == Response.ACCEPTED:
         return True
     # Ending a series changes its repeat too, but only frees time.
     return bool(write.patch.repeat and write.intent and write.intent.patch)
+
+
+def _gives_up_time(write: Write) -> bool:
+    """Whether what it writes to no longer counts where the calendar has it now."""
+    if write.operation in (WriteKind.DELETE, WriteKind.CUT) or write.patch.response == Response.DECLINED:
+        return True
+    return _takes_new_time(write) or not write.busy
 
 
 def _is_about_one_occurrence(write: Write) -> bool:
@@ -74,43 +111,55 @@ def _repeat(write: Write) -> Repeat | None:
     return write.series_repeat
 
 
-def _spans(write: Write, now: datetime, zone: ZoneInfo) -> list[tuple[datetime, datetime]]:
-    """The times that the write takes up, in order: the occurrence that it names, and a series' next ones."""
-    start, end = write.timing.span(zone)
-    spans = [(start, end)]
+def _claim(write: Write, now: datetime, zone: ZoneInfo) -> _Claim:
+    """The occurrence that the write names, and a series' next ones."""
+    if not _takes_new_time(write):
+        return _Claim(write, [], [])
+    timings = [write.timing]
     if repeat := _repeat(write):
         first = write.event.timing if write.event else write.timing
         series = Event(timing=write.patch.timing or first, repeat=repeat)
-        since = max(start, now)
-        coming = islice(expand(series, (), since, since + LOOKS_AHEAD, zone), MOST_CHECKED)
-        spans += [timing.span(zone) for _, timing in coming]
-    return merged(spans)
+        named = max(write.timing.span(zone)[0], now)
+        since = now if write.intent and write.intent.scope == Scope.ALL else named
+        coming = islice(expand(series, (), since, named + LOOKS_AHEAD, zone), MOST_CHECKED)
+        timings += [timing for _, timing in coming]
+    return _Claim(write, timings, merged(timing.span(zone) for timing in timings))
 
 
-def _is_itself(write: Write, occurrence: Occurrence) -> bool:
-    if write.event is None or occurrence.event_id != event_id(write.calendar.id, write.event.key):
+def _reaches(write: Write, occurrence: Occurrence) -> bool:
+    """By the event's key, since a shared calendar may hold a copy of the same event."""
+    if write.event is None or write.intent is None or occurrence.event.key != write.event.key:
         return False
+    if write.intent.scope == Scope.FOLLOWING:
+        return occurrence.slot >= write.intent.slot
     return occurrence.slot == write.slot or not _is_about_one_occurrence(write)
 
 
-def _clashes(write: Write, spans: list[tuple[datetime, datetime]], found: list[Occurrence]) -> list[Occurrence]:
-    ends = [end for _, end in spans]
-    clashes = []
-    for other in found:
-        if not other.busy or _is_itself(write, other):
+def _are_one_event(one: Write, other: Write) -> bool:
+    if one.event is None or other.event is None or one.event.key != other.event.key:
+        return False
+    return one.slot == other.slot or not (one.slot and other.slot)
+
+
+def _clashing_steps(claim: _Claim, earlier: Sequence[_Claim], zone: ZoneInfo) -> list[tuple[str, Timing]]:
+    """The title of each, and the first time that it clashes."""
+    found = []
+    for other in earlier:
+        if not (other.write.busy and other.write.calendar.role.blocks_time) or _are_one_event(claim.write, other.write):
             continue
-        other_start, other_end = other.span
-        index = bisect_right(ends, other_start)
-        if index < len(spans) and spans[index][0] < other_end:
-            clashes.append(other)
-    return clashes
+        if timing := next((each for each in other.timings if claim.overlaps(each.span(zone))), None):
+            found.append((other.write.title, timing))
+    return found
 
 
-def _clash_notes(clashes: list[Occurrence], zone: ZoneInfo) -> list[str]:
+def _clash_notes(steps: list[tuple[str, Timing]], events: list[Occurrence], zone: ZoneInfo) -> list[str]:
     notes = []
-    for each in clashes[:MOST_NAMED]:
+    for title, timing in steps[:MOST_NAMED]:
+        time = views.when(timing, zone)
+        notes.append(tr("Clashes with {title} on this card, {time}", title=one_line(title, 80), time=time))
+    for each in events[: MOST_NAMED - len(notes)]:
         title = one_line(views.title(each.event), 80)
         notes.append(tr("Clashes with {title}, {time}", title=title, time=views.when(each.timing, zone)))
-    if len(clashes) > MOST_NAMED:
-        notes.append(tr("And with {number} more.", number=len(clashes) - MOST_NAMED))
+    if more := len(steps) + len(events) - len(notes):
+        notes.append(tr("And with {number} more.", number=more))
     return notes

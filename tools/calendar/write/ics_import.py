@@ -1,6 +1,6 @@
 """An .ics file sent to the chat becomes a card that adds its events."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import partial
 from zoneinfo import ZoneInfo
 
@@ -8,9 +8,10 @@ from tools.calendar import preferences
 from tools.calendar.mirror.agenda import Agenda, View
 from tools.calendar.model.events import Event, Patch
 from tools.calendar.model.expansion import bounds, parse_rule
-from tools.calendar.model.timing import length, same_time
+from tools.calendar.model.timing import AllDay, length, same_time
 from tools.calendar.preferences import CalendarAccess
-from tools.calendar.write.clashes import with_warnings
+from tools.calendar.write.arguments import with_usual_busy
+from tools.calendar.write.clashes import with_clashes, with_notes
 from tools.calendar.write.payloads import Write, WriteKind
 from tools.calendar.write.tools import CalendarCreate
 from tools.core.actions.approvals import Approvals
@@ -58,12 +59,13 @@ class IcsImport:
                     len(patches) - len(new),
                 )
             )
-        plan = []
-        for patch in new:
-            write = Write(operation=WriteKind.CREATE, calendar=calendar, patch=patch, outside=True, imported=True)
-            plan.append(
-                self._create.planned(await with_warnings(write, self._agenda, view, self._db.clock.now(), request.zone))
-            )
+        now = self._db.clock.now()
+        writes = [
+            Write(operation=WriteKind.CREATE, calendar=calendar, patch=patch, outside=True, imported=True)
+            for patch in new
+        ]
+        writes = [await with_notes(write, self._agenda, now, request.zone) for write in writes]
+        plan = list(map(self._create.planned, await with_clashes(writes, self._agenda, view, now, request.zone)))
         async with request.write() as tx:
             if plan:
                 await self._approvals.propose(tx, request.caller.name, plan, note="\n".join(remarks) or None)
@@ -90,11 +92,28 @@ def _read(content: bytes, zone: ZoneInfo) -> tuple[list[Patch], list[str]]:
     # Of two copies, the one with the higher sequence counts.
     newest = {(event.key, event.slot): event for event in sorted(found.events, key=lambda event: event.sequence)}
     events = list(newest.values())
-    patches, unfit = _patches(events)
+    patches, unfit = _patches(events, _said_to_be_busy(content, events))
     return list(dict.fromkeys(patches)), [*remarks, *unfit, *_what_is_not_done(events)]
 
 
-def _patches(events: list[Event]) -> tuple[list[Patch], list[str]]:
+def _said_to_be_busy(content: bytes, events: list[Event]) -> set[tuple[str, str]]:
+    """The keys and slots of the all-day events that the file itself marks as blocking time."""
+    from tools.calendar.ical import reader
+    from tools.core.ical import document
+
+    if not any(isinstance(event.timing, AllDay) and not event.free for event in events):
+        return set()
+    parsed, _ = reader.EventReader(outside=True).events(document.parse(content))
+    return {
+        (each.event.key, each.event.slot)
+        for each in parsed
+        if isinstance(each.event.timing, AllDay)
+        and not each.event.free
+        and each.component.named("TRANSP", reader.BUSY_STATUS)
+    }
+
+
+def _patches(events: list[Event], busy: Container[tuple[str, str]]) -> tuple[list[Patch], list[str]]:
     """The patches that add the events, and a sentence for each that cannot be added."""
     patches = []
     unfit = []
@@ -108,7 +127,10 @@ def _patches(events: list[Event]) -> tuple[list[Patch], list[str]]:
             continue
         if not event.cancelled:
             changed_slots = [other.slot for other in events if other.key == event.key and other.slot]
-            patches.append(patch_for(event, changed_slots))
+            patch = patch_for(event, changed_slots)
+            if (event.key, event.slot) in busy:
+                patch = patch.model_copy(update={"busy": True})
+            patches.append(with_usual_busy(patch, None))
     return patches, unfit
 
 

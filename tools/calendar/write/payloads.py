@@ -34,6 +34,11 @@ class Intent(BaseModel, frozen=True):
     # Its timing is that of the one occurrence. None deletes.
     patch: Patch | None
 
+    @property
+    def slot(self) -> str:
+        """Of the occurrence that was named, whose id is "e_", its event's fingerprint, "_" and the slot."""
+        return self.occurrence.removeprefix("e_").partition("_")[2]
+
 
 class Write(Change):
     operation: WriteKind
@@ -55,6 +60,8 @@ class Write(Change):
     resets: int = 0
     further_guests: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    # Warnings that hold only if the event blocks time.
+    clashes: tuple[str, ...] = ()
     # The calendars that its caller is confined to, for when it is planned anew.
     among: tuple[str, ...] | None = None
     # Its text, or that of a note, may be other people's.
@@ -77,6 +84,13 @@ class Write(Change):
             return patch.timing
         assert self.seen is not None
         return self.seen.timing
+
+    @property
+    def busy(self) -> bool:
+        """Whether the event will be marked as blocking time."""
+        if self.patch.busy_after is not None:
+            return self.patch.busy_after
+        return not (self.seen and self.seen.free)
 
     @property
     def told(self) -> set[str]:

@@ -14,15 +14,22 @@ from tools.calendar.preferences import CalendarAccess
 from tools.calendar.provider import gone
 from tools.calendar.read.tools import find, require_details
 from tools.calendar.write import cards, planner
-from tools.calendar.write.arguments import CreateArguments, DeleteArguments, RsvpArguments, UpdateArguments, patch_of
-from tools.calendar.write.clashes import with_warnings
+from tools.calendar.write.arguments import (
+    CreateArguments,
+    DeleteArguments,
+    RsvpArguments,
+    UpdateArguments,
+    patch_of,
+    with_usual_busy,
+)
+from tools.calendar.write.clashes import with_clashes, with_warnings
 from tools.calendar.write.payloads import Scope, Write
 from tools.calendar.write.writer import Writer
 from tools.core.errors import Code, Failure, invalid
 from tools.core.outbox.message import Text
 from tools.core.privacy.leaks import LeakKind
 from tools.core.privacy.secret_guard import SecretGuard
-from tools.core.storage.db import Database, Reader
+from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import fold
 from tools.core.text.i18n import deferred, tr
 from tools.core.tool import A, Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, Superseded
@@ -55,6 +62,20 @@ class CalendarWrite(OutwardWrite[A, Write]):
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
         return cards.choices([change for change in changes if isinstance(change, Write)])
+
+    async def together(self, changes: Sequence[Change], context: Context) -> Sequence[Change]:
+        writes = [change for change in changes if isinstance(change, Write)]
+        # Planning them has just synced.
+        view = await self._agenda.view(context.caller.calendars, sync=False)
+        return await with_clashes(writes, self._agenda, view, context.now, context.zone)
+
+    def variants(self, change: Write) -> Sequence[Choice]:
+        return cards.variants(change)
+
+    async def revise(self, tx: Tx, change: Write, variant: str | None) -> Write:
+        if variant not in (cards.BUSY, cards.FREE):
+            return change
+        return change.model_copy(update={"patch": change.patch.model_copy(update={"busy": variant == cards.BUSY})})
 
     def shows_outside_text(self, change: Write) -> bool:
         return change.outside
@@ -128,6 +149,8 @@ class CalendarWrite(OutwardWrite[A, Write]):
         patch: Patch | None,
         zone: ZoneInfo,
     ) -> Write:
+        if patch:
+            patch = with_usual_busy(patch, occurrence.event)
         write = await asyncio.to_thread(planner.plan_change, family, occurrence, scope, patch, zone)
         if view.among is not None:
             write = write.model_copy(update={"among": tuple(sorted(view.among))})
@@ -163,7 +186,8 @@ class CalendarCreate(CalendarWrite[CreateArguments]):
         "Propose a new event: start and end, or start_date and exclusive end_date for whole days. rrule is RFC 5545,"
         " and start must be its first occurrence. guests are mail addresses; the owner decides whether they are"
         " notified. meet adds a Google Meet link. Leave calendar out for the default one. The card shows any clash."
-        " end_zone is for an end in another zone, as of a flight."
+        " end_zone is for an end in another zone, as of a flight. Whole days are free unless busy is true, as for"
+        " a day off; hours are busy unless it is false."
     )
     arguments = CreateArguments
     not_done = deferred("I did not add the event.")
@@ -175,7 +199,7 @@ class CalendarCreate(CalendarWrite[CreateArguments]):
     async def plan_patch(self, patch: Patch, view: View, name: str | None, context: Context) -> Write:
         await self._keep_secrets_in(patch, None)
         calendar = await self._agenda.destination(view, name or None)
-        write = await asyncio.to_thread(planner.plan_creation, calendar, patch)
+        write = await asyncio.to_thread(planner.plan_creation, calendar, with_usual_busy(patch, None))
         return await with_warnings(write, self._agenda, view, context.now, context.zone)
 
 

@@ -141,7 +141,7 @@ class Dispatcher:
             else:
                 answers[call.key] = written
         for card in cards.values():
-            answer = await self._guarded(caller, card[0].call, self._propose(card, caller))
+            answer = await self._guarded(caller, card[0].call, self._propose(card, context))
             answers |= {write.call.key: answer for write in card}
         results = await asyncio.gather(*(self._guarded(caller, call, self._read(call, context)) for call in reads))
         answers |= {call.key: answer for call, answer in zip(reads, results, strict=True)}
@@ -228,10 +228,14 @@ class Dispatcher:
             await audit.record(tx, caller.name, tool.name, "done", *ids)
             return await _remember(tx, caller, [call], _success(items=[outcome.item], next_cursor=None))
 
-    async def _propose(self, card: list[_Write], caller: Caller) -> Answer:
-        planned = (step for write in card for step in write.tool.steps(write.change))
+    async def _propose(self, card: list[_Write], context: Context) -> Answer:
+        caller = context.caller
         # The same write asked for twice in one step is one write.
-        plan = list({fingerprint([step.tool, step.change]): step for step in planned}.values())
+        writes = list({(write.tool.name, write.change.model_dump_json()): write for write in card}.values())
+        changes: Sequence[Change] = [write.change for write in writes]
+        if len(writes) > 1:
+            changes = await writes[0].tool.together(changes, context)
+        plan = [step for write, change in zip(writes, changes, strict=True) for step in write.tool.steps(change)]
         replaces = [write.replaces for write in card if write.replaces]
         async with self._db.write() as tx:
             if replayed := await self.replay(tx, caller, card[0].call):
