@@ -38,7 +38,6 @@ class RetryFile(Action):
 
 _OURS = "That file came from me and may belong to sealed mail, so ask me about the mail itself."
 _VIDEO = "I cannot watch videos, so send a screenshot or tell me in words."
-_UNREADABLE = "I cannot read this kind of file, so send it as a PDF, a Word (.docx) or text file, or a picture."
 
 
 class _NotFetched(Failure):
@@ -149,7 +148,7 @@ def _converter(attachment: str | None, upload: Upload) -> Callable[[File], Conte
         return content.of_picture
     if documents.format_of(upload.name, upload.media_type):
         return content.of_document
-    raise invalid(_UNREADABLE)
+    raise invalid(tr("I cannot read this kind of file, so send it as a PDF, .docx, .xlsx, text or a picture."))
 
 
 async def _refuse(tx: Tx, message: Input, name: str | None, sentence: str) -> None:

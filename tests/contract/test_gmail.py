@@ -6,10 +6,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.fakes.clock import FakeClock
+from tests.fakes.gmail import lock_out_body
 from tests.fakes.gmail_pair import gmail_pair
 from tests.fakes.google import ME, error_body
 from tools.core.errors import Code, Failure
-from tools.mail.provider import LARGEST_MAIL, Folder, Outgoing, Place, Query, TidyAction, Tidying
+from tools.mail.provider import LARGEST_MAIL, Folder, Identity, Outgoing, Place, Query, TidyAction, Tidying
 
 NOW = datetime(2027, 1, 11, 8, tzinfo=UTC)
 SINCE = NOW - timedelta(days=30)
@@ -73,7 +74,7 @@ async def test_whole_listing_reads_every_page_and_asks_after_no_single_mail(gmai
     fake.page_size, fake.starts_with_an_empty_page = 2, True
     inbox = fill(fake, 5)
     fake.relabel(inbox[4], {"STARRED"}, {"UNREAD"})
-    fake.relabel(inbox[3], {"SENT"})
+    fake.relabel(inbox[3], {"SENT"}, {"INBOX"})
     fake.move(inbox[2], "archive")
     for folder in ("drafts", "chats", "spam", "trash"):
         fake.put(mail(), folder, at=NOW)
@@ -325,3 +326,32 @@ async def test_trashing_whose_answer_was_lost_is_undone_to_where_the_mail_was(gm
     assert found.place.folder == Folder.TRASH
     await gmail.tidy(found.undo)
     assert fake.folder_of(ref) == folder
+
+
+async def test_no_call_is_made_until_the_time_that_a_lock_out_names(gmail, fake, clock):
+    fake.lock_out(900)
+    assert (await failure(gmail.address())).retry_after == 900
+    clock.set(NOW + timedelta(minutes=14))
+    for call in (gmail.changes(None, SINCE, ()), gmail.send(outgoing())):
+        stopped = await failure(call)
+        assert (stopped.code, stopped.message) == (Code.RATE_LIMITED, "Gmail has told me to wait for 1 more minute.")
+    clock.set(NOW + timedelta(minutes=15))
+    assert (await gmail.address(), fake.calls_while_locked) == (ME, 1)
+
+
+async def test_limit_on_sending_stops_only_sending(gmail, fake):
+    fake.fail("/messages/send", 429, lock_out_body(NOW + timedelta(hours=5)))
+    assert [(await failure(gmail.send(outgoing()))).retry_after for _ in range(2)] == [5 * 3600] * 2
+    assert await gmail.address() == ME and fake.count("/messages/send") == 1
+
+
+async def test_only_accepted_addresses_are_identities(gmail, fake):
+    fake.send_as["Shop@example.org"] = {"displayName": "Shop", "isDefault": True}
+    fake.send_as["new@example.org"] = {"verificationStatus": "pending"}
+    assert await gmail.identities() == [Identity(ME), Identity("shop@example.org", "Shop", is_default=True)]
+
+
+async def test_mail_that_came_in_with_the_sent_label_is_in_the_inbox(gmail, fake):
+    ref = fake.put(mail(sender=ME), "sent+inbox", at=NOW)
+    assert [place.folder for place in (await gmail.changes(None, SINCE, ())).present] == [Folder.INBOX]
+    assert [await gmail.search(Query(folder=each), 5) for each in (Folder.INBOX, Folder.SENT)] == [[ref], []]

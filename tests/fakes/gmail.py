@@ -4,7 +4,8 @@ import base64
 import email
 import json
 import re
-from email.utils import getaddresses
+from datetime import UTC, datetime
+from email.utils import getaddresses, parseaddr
 from functools import cache
 from importlib.resources import files
 
@@ -18,6 +19,9 @@ from tests.fakes.server import Server
 SCOPE = "https://www.googleapis.com/auth/gmail.modify"
 _UNITS = {"getProfile": 1, "labels.list": 1, "history.list": 2, "drafts.create": 10, "messages.send": 100}
 _UNITS |= {"labels.create": 5, "messages.list": 5, "messages.modify": 5, "messages.get": 20}
+_UNITS |= {"settings.sendAs.list": 1}
+# A look at the send-as list is no send.
+_MEANT = {"send": "/messages/send"}
 # Google does not say, so this is the least that it is likely to be.
 _LARGEST_JSON = 5 * 2**20
 
@@ -82,6 +86,12 @@ async def _body(request, method):
     return body
 
 
+def lock_out_body(until):
+    body = error_body(429, "rateLimitExceeded")
+    body["error"]["message"] = f"User-rate limit exceeded.  Retry after {until:%Y-%m-%dT%H:%M:%S}.000Z"
+    return body
+
+
 class _Refusal(Exception):
     """A status and a reason that Google would give to a sound client."""
 
@@ -101,6 +111,27 @@ class FakeGmail(Server, Store):
         self.unindexed = set()
         self.page_size = 500
         self.starts_with_an_empty_page = False
+        # Fields of the send-as list's entries, by address.
+        self.send_as = {}
+        self.locked_until = 0
+        self.calls_while_locked = 0
+
+    def put(self, raw, folder="inbox", **options):
+        """Mail gets into Sent only under an address that Gmail lets the owner send as."""
+        handle = super().put(raw, folder, **options)
+        mail = self.mails[handle]
+        if folder == "sent" and not mail.header("Delivered-To"):
+            self.send_as.setdefault(parseaddr(mail.header("From"))[1].lower(), {})
+        return handle
+
+    def count(self, match):
+        return super().count(_MEANT.get(match, match))
+
+    def fail(self, match, *answer, **options):
+        return super().fail(_MEANT.get(match, match), *answer, **options)
+
+    def lock_out(self, seconds):
+        self.locked_until = self._now() + seconds
 
     def drop_next_send(self, *, after):
         self.fail("/messages/send", after=after)
@@ -115,6 +146,9 @@ class FakeGmail(Server, Store):
         try:
             if request.headers.get("authorization", "").removeprefix("Bearer ") not in self.access_tokens:
                 raise _Refusal(401, "authError")
+            if self._now() < self.locked_until:
+                self.calls_while_locked += 1
+                return web.json_response(lock_out_body(datetime.fromtimestamp(self.locked_until, UTC)), status=429)
             name, method, ref = _route(request)
             whole = name == "messages.get" and request.query.get("format", "full") in ("full", "raw")
             self._charge(60 if whole else _UNITS[name])
@@ -148,6 +182,13 @@ class FakeGmail(Server, Store):
 
     def _getprofile(self, _):
         return {"emailAddress": self.address, "historyId": str(self.history_id), "messagesTotal": len(self.mails)}
+
+    def _settings_sendas_list(self, _):
+        others = {address: fields for address, fields in self.send_as.items() if address not in ("", self.address)}
+        is_default = not any(fields.get("isDefault") for fields in others.values())
+        primary = {"sendAsEmail": self.address, "displayName": "", "isPrimary": True, "isDefault": is_default}
+        custom = [{"sendAsEmail": each, "verificationStatus": "accepted"} | fields for each, fields in others.items()]
+        return {"sendAs": [primary | self.send_as.get(self.address, {}), *custom]}
 
     def _history_list(self, query):
         assert query["startHistoryId"].isdecimal(), "startHistoryId"
@@ -224,6 +265,11 @@ class FakeGmail(Server, Store):
 
     def _messages_send(self, body):
         mail = self._written(body, "SENT")
+        written = parseaddr(email.message_from_bytes(mail.raw).get("From", ""))[1]
+        entry = self.send_as.get(written)
+        if entry is None or entry.get("verificationStatus") == "pending":
+            # Gmail puts the main address in place of one that it has not accepted, and says nothing.
+            mail.raw = mail.raw.replace(written.encode(), self.address.encode(), 1) if written else mail.raw
         head, gap, text = mail.raw.partition(b"\r\n\r\n")
         parsed = email.message_from_string(head.decode(errors="replace"))
         fields = [field for name in ("To", "Cc", "Bcc") for field in parsed.get_all(name, ())]

@@ -66,7 +66,8 @@ class Store:
         self._by_message_id = {}
 
     def put(self, raw, folder="inbox", *, at, unread=True):
-        labels = ({_FOLDERS[folder]} if folder != "archive" else set()) | ({"UNREAD"} if unread else set())
+        """A mail that comes in with the owner's address in From is in "sent+inbox"."""
+        labels = {_FOLDERS[each] for each in folder.split("+") if each != "archive"} | ({"UNREAD"} if unread else set())
         mail = self.new(raw, at.timestamp(), labels)
         parent = self._by_message_id.get(mail.header("In-Reply-To"))
         if parent and mail.answers(parent):

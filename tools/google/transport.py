@@ -4,8 +4,10 @@ The library's transport sends a POST again when the connection closes, and is no
 """
 
 import asyncio
+import re
 import secrets
 from collections.abc import AsyncIterator, Mapping
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from tools.core.errors import Code, Failure
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 # The client's timeout covers one write to the socket, however large, so a long body goes in pieces.
 _PIECE = 65_536
+_LOCK_OUT = re.compile(r"Retry after (\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))")
 
 
 class ApiError(Failure):
@@ -26,6 +29,8 @@ class ApiError(Failure):
         super().__init__(code, message, retry_after=retry_after)
         self.status = status
         self.reason = reason
+        # Gmail names the end of a lock-out in its message, and not in a header.
+        self.locked_until: datetime | None = None
 
 
 class Api:
@@ -121,7 +126,18 @@ class Api:
         else:
             code, message = _BY_REASON.get(reason) or _BY_STATUS.get(status) or _REFUSED
             message = message.format(service.label)
-        return ApiError(code, message, status, reason, parse_retry_after(response.headers.get("retry-after")))
+        error = ApiError(code, message, status, reason, parse_retry_after(response.headers.get("retry-after")))
+        if code == Code.RATE_LIMITED:
+            error.locked_until = _end_of_lock_out(response.text)
+        return error
+
+
+def _end_of_lock_out(answer: str) -> datetime | None:
+    named = _LOCK_OUT.search(answer)
+    try:
+        return datetime.fromisoformat(named[1]) if named else None
+    except ValueError:
+        return None
 
 
 async def _in_pieces(body: bytes) -> AsyncIterator[bytes]:

@@ -43,6 +43,7 @@ from tools.mail.write.organize import MailOrganize
 from tools.mail.write.planner import SIGNATURE
 from tools.mail.write.send import Sender
 from tools.mail.write.unsubscribe import MailUnsubscribe
+from tools.people.owner import ADDRESSES, NAME
 
 __all__ = [
     "READABLE",
@@ -139,7 +140,7 @@ class MailService:
                 sender.job,
                 JobKind(uploads.JOB, partial(uploads.erase_unless_needed, db)),
             ],
-            preferences=[SIGNATURE],
+            preferences=[NAME, ADDRESSES, SIGNATURE],
             open_items=MailItems(db, self.freshness).source,
             status=self._status,
             prompt=self._prompt,
@@ -163,6 +164,8 @@ class MailService:
             signed = "Code adds the owner's signature, so write none."
         else:
             signed = ""
+        if name := await NAME.get(self._db.read):
+            signed += f"\n- The owner's name is {name}."
         return f"{_PROMPT} {signed}\n- Access: {access.MEANING[await access.level(self._db.read, self._account)]}."
 
     async def _status(self) -> list[str]:

@@ -97,6 +97,7 @@ class Head(BaseModel, frozen=True):
     # Its headers say that it went to a list: List-Id, List-Unsubscribe, or Precedence bulk or list.
     bulk: bool = False
     # Its headers say that a program sent it by itself: an auto-reply, a bounce, a notification.
+    # An emoji's reaction counts as one, since it neither asks nor answers.
     automatic: bool = False
     # The address in List-Post.
     list_address: str | None = None
@@ -108,6 +109,14 @@ class Head(BaseModel, frozen=True):
     attachments: tuple[Attachment, ...] = ()
     bounce: Bounce | None = None
     invitation: Invitation | None = None
+    # The addresses to which servers say that they delivered it. Only a mail that came in has any.
+    delivered_to: tuple[str, ...] = ()
+    # Who wrote it, where a list has put its own address into From. Nothing verifies that.
+    posted_by: Person | None = None
+
+    @property
+    def author(self) -> Person:
+        return self.posted_by or self.sender
 
 
 @dataclass(frozen=True)

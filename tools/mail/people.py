@@ -14,6 +14,7 @@ from tools.mail.triage import senders
 from tools.mail.triage.rules import is_machine
 from tools.people.known import KnownPeople
 from tools.people.likeness import mixes_scripts
+from tools.people.owner import ADDRESSES
 
 _LIST = re.compile(
     r"unsubscribe|^(?:list|majordomo|listserv)@|-(?:request|owner|leave|bounces|list)[@+]"
@@ -126,11 +127,14 @@ async def everyone(db: Reader) -> KnownPeople:
     """With the VIPs and the owner."""
     sql = (
         "SELECT address, '', 0 FROM mail_accounts WHERE address != ''"
+        " UNION ALL SELECT address, '', 0 FROM mail_identities"
+        " UNION ALL SELECT value, '', 0 FROM json_each(?)"
         " UNION ALL SELECT address, '', 0 FROM mail_senders WHERE rule = 'vip'"
         " UNION ALL SELECT address, '', 0 FROM mail_trusted"
         " UNION ALL SELECT address, name, last_at FROM mail_people ORDER BY 3"
     )
-    return KnownPeople((address, name) for address, name, _ in await db.all(sql))
+    rows = await db.all(sql, json.dumps(await ADDRESSES.get(db)))
+    return KnownPeople((address, name) for address, name, _ in rows)
 
 
 async def find(db: Reader, name: str, limit: int) -> list[Person]:

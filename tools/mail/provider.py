@@ -6,6 +6,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Protocol
 
+from tools.mail.letter import Authentication, Head
+
 # A larger message is fetched as headers alone.
 LARGEST_MAIL = 36_000_000
 # A fetch stops early once it holds this much.
@@ -58,6 +60,28 @@ class Fetched:
     oversized: bool = False
     # The provider's own name for the thread, if it has one.
     thread: str | None = None
+    # It is in the inbox, and the provider files it as sent too.
+    also_sent: bool = False
+
+    def is_own(self, head: Head) -> bool:
+        """Whether the owner sent it. Gmail files as sent whatever comes in with their address in From."""
+        if head.delivered_to:
+            return False
+        if self.also_sent:
+            # A reply, or a mail of ours, with a copy to the owner. A stranger's mail is checked on its way in.
+            return bool(head.marker or head.references) and head.authentication == Authentication.UNKNOWN
+        return self.place.folder == Folder.SENT
+
+
+@dataclass(frozen=True)
+class Identity:
+    """An address from which a mailbox can send."""
+
+    # In lower case.
+    address: str
+    name: str = ""
+    # New mail leaves from it.
+    is_default: bool = False
 
 
 @dataclass(frozen=True)
@@ -138,6 +162,9 @@ class Mailbox(Protocol):
 
     async def address(self) -> str:
         """The owner's address, in lower case."""
+
+    async def identities(self) -> Sequence[Identity]:
+        """All that it can send as, its own address included. Empty if the provider keeps no such list."""
 
     async def changes(self, checkpoint: str | None, since: datetime, older: Sequence[str]) -> MailboxChanges:
         """What happened after `checkpoint`, or a whole listing of the mail received since about `since`.

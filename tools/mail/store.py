@@ -112,12 +112,6 @@ def gone() -> Failure:
     return Failure(Code.NOT_FOUND, "There is no such mail.")
 
 
-async def own_addresses(db: Reader) -> list[str]:
-    """Those that the owner has sent from, aliases included."""
-    # +sender: read the few rows in Sent, and not every row in the order of its sender.
-    return [address for (address,) in await db.all("SELECT DISTINCT +sender FROM mail WHERE folder = 'sent'")]
-
-
 async def withheld_among(db: Reader, ids: Collection[str]) -> set[str]:
     """Those that are sealed, or in a sealed thread."""
     sql = "SELECT item FROM withheld WHERE item IN (SELECT value FROM json_each(?))"

@@ -6,6 +6,7 @@ import pytest
 
 from tests.bot.capture.samples import FORWARD, OURS, docx, pdf, picture
 from tests.fakes.anthropic import KEY, call, media, say
+from tests.tools.core.text.test_documents import saved, workbook
 from tests.world import until
 from tools.core.errors import invalid
 from tools.core.feature import FileReader, FileText, OnTap
@@ -94,13 +95,22 @@ async def test_documents_are_fenced_with_their_names_and_without_credentials(wor
     assert manual in str(world.model.requests[-1]) and not world.sql("SELECT 1 FROM history WHERE length(body) > 9000")
 
 
+async def test_spreadsheet_and_csv_from_windows_reach_the_model(world):
+    world.model.will(say("Read."), say("Read."))
+    world.telegram.document("costs.xlsx", saved(workbook(["Tent", 120])))
+    world.telegram.document("guests.csv", "Name;Ort\r\nBärbel;Köln".encode("cp1252"))
+    await world.settle()
+    await world.jump(seconds=1)
+    assert "Sheet: Costs\nTent | 120" in world.model.heard and "Bärbel;Köln" in world.model.heard
+
+
 async def test_what_cannot_be_read_gets_one_sentence(world):
     telegram = world.telegram
     telegram.document("a.zip", b"PK")
     telegram.document("locked.pdf", pdf("x", password="secret"))
     telegram.document("torn.pdf", b"%PDF-1.7 torn")
     telegram.document("IMG_1.HEIC", b"ftypheic", "image/heic")
-    telegram.document("old.txt", "Grüße".encode("cp1252"))
+    telegram.document("junk.txt", bytes(range(256)) * 4)
     telegram.message(document=telegram.upload(b"", file_name="big.pdf", file_size=21 * 2**20))
     telegram.message(document=telegram.upload(bytes(21 * 2**20), file_name="unsized.pdf", file_size=0))
     telegram.message(sticker=telegram.upload(b"RIFF"))

@@ -11,13 +11,17 @@ from tools.core.errors import Code, Failure
 
 T = TypeVar("T")
 
+# How far a service's own wait is obeyed: in the chat, where the owner waits too, and by jobs and syncs.
 LONGEST_RETRY_AFTER = 300.0
+LONGEST_LOCK_OUT = 3600.0
 
 
-def backoff(failures: int, *, longest: float, retry_after: float | None = None) -> timedelta:
-    """Double from half a second up to `longest`, with jitter, but obey a service's own wait up to a cap."""
+def backoff(
+    failures: int, *, longest: float, retry_after: float | None = None, cap: float = LONGEST_RETRY_AFTER
+) -> timedelta:
+    """Double from half a second up to `longest`, with jitter, but obey a service's own wait up to `cap`."""
     seconds = min(0.25 * 2 ** min(failures, 20), longest) * random.uniform(0.75, 1.0)
-    return timedelta(seconds=max(seconds, min(retry_after or 0.0, LONGEST_RETRY_AFTER)))
+    return timedelta(seconds=max(seconds, min(retry_after or 0.0, cap)))
 
 
 def still_holds(until: datetime, now: datetime) -> bool:

@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import partial
 
 from tools.core.errors import Failure
-from tools.core.jobs.backoff import backoff
+from tools.core.jobs.backoff import LONGEST_LOCK_OUT, backoff
 from tools.core.jobs.worker import Worker
 from tools.core.storage.db import Database, Reader, Tx, optional_instant
 
@@ -141,5 +141,5 @@ class Scheduler(Worker):
             retry_after = failure.retry_after
         except Exception:
             log.exception("Job %s crashed and will be tried again", job.kind)
-        wait = backoff(job.failures + 1, longest=kind.longest_backoff, retry_after=retry_after)
+        wait = backoff(job.failures + 1, longest=kind.longest_backoff, retry_after=retry_after, cap=LONGEST_LOCK_OUT)
         return True, self._clock.now() + wait

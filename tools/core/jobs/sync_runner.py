@@ -1,4 +1,4 @@
-"""When an account's local copy is synced: on a timer, before a read, and seldom once its login is refused."""
+"""When an account's local copy is synced: on a timer, before a read, and not while the provider refuses it."""
 
 import asyncio
 import logging
@@ -11,6 +11,7 @@ from typing import Protocol
 from tools.core.errors import Code, Failure, LoginRefused
 from tools.core.jobs import scheduler
 from tools.core.jobs.background import Tasks
+from tools.core.jobs.backoff import LONGEST_LOCK_OUT
 from tools.core.jobs.scheduler import Job
 from tools.core.outbox import outages
 from tools.core.storage.db import Database
@@ -94,13 +95,17 @@ class SyncRunner:
         self._fresh_for = fresh_for
         self._began: tuple[float, datetime] | None = None
         self._refusal: _Refusal | None = None
+        # The connection of the last sync, and when that ended.
+        self._ended: tuple[str | None, datetime] | None = None
         # Held during a sync.
         self.lock = asyncio.Lock()
         # Why the last sync failed.
         self.problem: Failure | None = None
 
     async def on_job(self, job: Job) -> None:
-        if not self._is_waiting(after_tries=1):
+        if self._is_locked_out():
+            await outages.observe(self._db, self._account.outage_name, self.problem, self._account.label)
+        elif not self._is_waiting(after_tries=1):
             await self._sync(time.monotonic())
         async with self._db.write() as tx:
             # A push that came meanwhile has put the job anew, and must not be put off.
@@ -109,12 +114,22 @@ class SyncRunner:
 
     async def refresh(self, patience: float) -> Failure | None:
         """Sync for a read that can wait `patience` seconds, and return why the copy may be out of date."""
-        if self._is_waiting(after_tries=MOST_QUICK_TRIES):
+        if self._is_locked_out() or self._is_waiting(after_tries=MOST_QUICK_TRIES):
             return self.problem
         done, _ = await asyncio.wait([self._tasks.spawn(self._sync(time.monotonic()))], timeout=patience)
         if not done:
             return StillSyncing(Code.TIMEOUT, tr("{service} is slow, so try again soon.", service=self._account.label))
         return self.problem
+
+    def _is_locked_out(self) -> bool:
+        """Whether the wait that the provider named to the last sync still lasts."""
+        if self.problem is None or self.problem.code != Code.RATE_LIMITED or self._ended is None:
+            return False
+        connection, ended = self._ended
+        wait = min(self.problem.retry_after or 0.0, LONGEST_LOCK_OUT)
+        return (
+            connection == self._account.connection_id() and 0 <= (self._db.clock.now() - ended).total_seconds() < wait
+        )
 
     def _is_waiting(self, *, after_tries: int) -> bool:
         """Whether these same credentials were refused lately, and that often."""
@@ -139,6 +154,7 @@ class SyncRunner:
             connection = account.connection_id()
             unreadable = tr("{service} gave an answer that I cannot read.", service=account.label)
             self.problem = await attempt(account.label, account.sync(), unreadable)
+            self._ended = connection, self._db.clock.now()
             self._note_refusal(connection)
             is_expected = connection is not None or await account.was_connected()
             if is_expected and connection == account.connection_id():

@@ -1,4 +1,4 @@
-"""The text of a PDF, Word or plain-text file that someone else made. It blocks, and fails only with `Failure`."""
+"""The text of a PDF, Word, Excel or text file that someone else made. It blocks, and fails only with `Failure`."""
 
 import logging
 import re
@@ -11,7 +11,10 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from tools.core.errors import Failure, invalid
+from tools.core.text import spreadsheets
 from tools.core.text.clean import clean
+from tools.core.text.decoding import decode_unlabelled
+from tools.core.text.i18n import tr
 
 if TYPE_CHECKING:
     from pypdf import PdfReader
@@ -19,7 +22,7 @@ if TYPE_CHECKING:
 MAX_BYTES = 50_000_000
 MAX_CHARACTERS = 2_000_000
 MAX_PAGES = 200
-# Unpacked: a Word file's XML, one stream of a PDF, and the drawing instructions of all its pages.
+# Unpacked: an Office file's XML, one stream of a PDF, and the drawing instructions of all its pages.
 MAX_XML_BYTES = 20_000_000
 MAX_XML_TAGS = 1_000_000
 MAX_STREAM_BYTES = 4_000_000
@@ -28,6 +31,9 @@ CUT = "[The rest is cut: it is too long to read.]"
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".md", ".log", ".json", ".xml", ".yaml", ".yml", ".toml", ".vcf", ".srt")
 
 _DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+_XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+# How the old Office formats begin, and the new ones when they have a password.
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _WORD_PART = re.compile(r"word/(header|document|footnotes|endnotes|footer)\d{0,3}\.xml")
 _WORD_SIGNS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Settings, deleted and moved-away text, and the second copy of a text box.
@@ -39,6 +45,7 @@ _TOO_LARGE = "This file is too large to read."
 class DocumentFormat(Enum):
     PDF = auto()
     WORD = auto()
+    EXCEL = auto()
     TEXT = auto()
 
 
@@ -49,6 +56,8 @@ def format_of(name: str, media_type: str) -> DocumentFormat | None:
         return DocumentFormat.PDF
     if suffix == ".docx" or media_type == _DOCX:
         return DocumentFormat.WORD
+    if suffix in (".xlsx", ".xlsm") or media_type == _XLSX:
+        return DocumentFormat.EXCEL
     if suffix in TEXT_SUFFIXES or media_type.startswith("text/"):
         return DocumentFormat.TEXT
     return None
@@ -66,10 +75,12 @@ def text_of(name: str, media_type: str, content: bytes, codec: str = "utf-8-sig"
                 text = _pdf(content)
             case DocumentFormat.WORD:
                 text = _docx(content)
+            case DocumentFormat.EXCEL:
+                text = _xlsx(content)
             case DocumentFormat.TEXT:
                 text = _plain(content, codec)
             case None:
-                raise invalid("This kind of file cannot be read. PDF, Word (.docx) and text files can.")
+                raise invalid(tr("This kind of file cannot be read. PDF, Word (.docx), Excel (.xlsx) and text can."))
     return finished(text)
 
 
@@ -104,7 +115,24 @@ def _plain(content: bytes, codec: str) -> str:
     try:
         return content.decode(codec)
     except UnicodeError:
-        raise invalid("This file is not UTF-8 text. Saved as UTF-8, it can be read.") from None
+        text = decode_unlabelled(content)
+    if text is None:
+        raise invalid(tr("I cannot tell this file's charset. Saved as UTF-8 text, it can be read."))
+    return text
+
+
+def _xlsx(content: bytes) -> str:
+    if content.startswith(_COMPOUND_FILE):
+        raise invalid(tr("This Excel file has a password or is in the old .xls format, so it cannot be read."))
+    with zipfile.ZipFile(BytesIO(content)) as archive:
+        # Sheets are read row by row as far as needed, and the rest of the XML whole.
+        whole = [
+            each for each in archive.infolist() if each.filename.endswith(".xml") and "sheets/" not in each.filename
+        ]
+    if sum(each.file_size for each in whole) > MAX_XML_BYTES:
+        raise invalid(_TOO_LARGE)
+    text, is_cut = spreadsheets.read(content)
+    return f"{text}\n\n{CUT}" if is_cut else text
 
 
 @contextmanager
@@ -164,7 +192,7 @@ def _docx(content: bytes) -> str:
     # `docx.Document` unpacks every picture without a limit, and its paragraphs omit tracked insertions and forms.
     from docx.oxml.parser import parse_xml
 
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
+    if content.startswith(_COMPOUND_FILE):
         raise invalid("This Word file has a password or is in the old .doc format, so it cannot be read.")
     texts = []
     room = MAX_XML_BYTES

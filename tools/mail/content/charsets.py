@@ -3,6 +3,8 @@
 import codecs
 import re
 
+from tools.core.text.decoding import decode_unlabelled
+
 # Mail programs name the small charset and write its superset.
 _MEANT = {
     "ascii": "utf-8-sig",
@@ -35,4 +37,12 @@ def codec(label: str) -> str:
 
 
 def decode(content: bytes, label: str) -> str:
-    return content.decode(codec(label), "replace")
+    """Text that is not in the charset of its label is guessed. A few damaged characters do not make a label wrong."""
+    text = content.decode(codec(label), "replace")
+    damaged = text.count("\ufffd")
+    if not damaged:
+        return text
+    intact = len(text) - len(text.encode("ascii", "ignore")) - damaged
+    if intact >= damaged:
+        return text
+    return decode_unlabelled(content) or text

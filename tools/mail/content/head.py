@@ -12,7 +12,11 @@ from tools.mail.letter import MARKER_HEADER, Attachment, Head, Person
 
 MAX_REFERENCES = 40
 MAX_UNSUBSCRIBE_ADDRESSES = 10
+MAX_DELIVERIES = 10
 
+_DELIVERY = ("x-original-to", "x-delivered-to", "envelope-to", "delivered-to")
+# Where lists name the author when they rewrite From, surest first.
+_AUTHOR = ("x-original-from", "author", "reply-to", "x-original-sender", "x-mailfrom")
 _ID = re.compile(r"<[!-;=?-~]{1,500}>")
 _ANGLED = re.compile(r"<([^<>]{1,4000})>")
 
@@ -28,8 +32,16 @@ def read(headers: Headers, authority: str | None, attachments: tuple[Attachment,
 
     precedence = first("precedence").lower()
     unsubscribe = _addresses(first("list-unsubscribe"))
+    sender = next(iter(everyone("from")), Person(""))
+    list_address = _mailbox(_addresses(first("list-post")))
+    posted_by = None
+    if sender.address == list_address:
+        named = (person for name in _AUTHOR for person in everyone(name))
+        posted_by = next((each for each in named if is_address(each.address) and each.address != list_address), None)
+    # A list's server notes a delivery to the list itself.
+    deliveries = (person.address for name in _DELIVERY for person in everyone(name) if person.address != list_address)
     return Head(
-        sender=next(iter(everyone("from")), Person("")),
+        sender=sender,
         to=everyone("to"),
         cc=everyone("cc"),
         reply_to=everyone("reply-to"),
@@ -45,7 +57,7 @@ def read(headers: Headers, authority: str | None, attachments: tuple[Attachment,
             or first("content-type").lower().startswith("multipart/report")
             or not headers.keys().isdisjoint(("x-autoreply", "x-autorespond", "x-failed-recipients"))
         ),
-        list_address=_mailbox(_addresses(first("list-post"))),
+        list_address=list_address,
         unsubscribe=unsubscribe,
         one_click=(
             first("list-unsubscribe-post").lower() == "list-unsubscribe=one-click"
@@ -53,6 +65,8 @@ def read(headers: Headers, authority: str | None, attachments: tuple[Attachment,
         ),
         marker=one_line(first(MARKER_HEADER.lower()), 200) or None,
         attachments=attachments,
+        delivered_to=tuple(dict.fromkeys(filter(is_address, deliveries)))[:MAX_DELIVERIES],
+        posted_by=posted_by,
     )
 
 

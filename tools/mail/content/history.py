@@ -3,8 +3,11 @@
 import re
 from itertools import takewhile
 
+from tools.mail.letter import Person
+
 MAX_LINES = 50_000
 
+_NOBODY = Person("")
 _LONGEST_ATTRIBUTION = 400
 _TAGS = r"(?:\[[^\]]{0,40}\]\s*){0,3}"
 _COLON = r"\s*(?:\[\d+\]|\(\d+\))?\s*[:：]"
@@ -20,6 +23,17 @@ _FORWARD_LINE = re.compile(
     r"|(?:início da )?mensagem (?:encaminhada|reencaminhada)|(?:begin )?doorgestuurd bericht|wiadomość przekazana.*"
     r"|(?:начало )?пере(?:сылаем|адресованн|сланн)\w+ сообщени\w|转发的?邮件|転送されたメッセージ|転送メッセージ"
     r"|전달된 메시지)[\s:：_-]*$",
+    re.I,
+)
+_PREFIXES = re.compile(rf"(?:(?:{_REPLY.pattern}|{_FORWARD.pattern})\s*)*{_TAGS}", re.I)
+# A sender says near the top that their answers stand within the quoted mail.
+_POINTER_WITHIN = 400
+_POINTER = re.compile(
+    r"\b(?:answers?|answered|comments?|responses?|repl(?:y|ies|ied)|notes|remarks|feedback|see|antworten|kommentare"
+    r"|anmerkungen|siehe|respuestas|comentarios|respondo|réponses|commentaires|ответы|комментарии|см)\b\.?"
+    r"(?: (?!link|button|address|signature|number)\w+){0,4}"
+    r" (?:below|in-?line|in (?:red|blue|green|bold|caps)|unten|im text|in (?:rot|blau|grün)|abajo|entre líneas"
+    r"|en (?:rojo|azul|rouge|bleu)|ci-dessous|ниже|по тексту|красным)\b",
     re.I,
 )
 _RULE = re.compile(r"[-_=*]{3,}|-{2,}[^-]{4,40}-{2,}")
@@ -46,18 +60,79 @@ _FIELDS = {
 }
 
 
-def split(text: str, subject: str) -> tuple[str, str]:
+def split(text: str, subject: str, author: Person = _NOBODY) -> tuple[str, str]:
     """The new text and the history. Every line is in one of them."""
     if _FORWARD.match(subject) or text.count("\n") > MAX_LINES:
         return text, ""
     is_reply = not subject or _REPLY.match(subject) is not None
     lines = text.split("\n")
     tail = _unmarked_history(lines, is_reply)
+    if not is_reply and _is_retyped_forward(lines[tail:], subject, author):
+        tail = len(lines)
     start, end = _marked_history(lines[:tail], is_reply)
+    if end and _points_below(lines[:start]):
+        start = end
+    elif not end and tail < len(lines):
+        older = _older_history(lines, tail)
+        if _points_below(lines[:tail]) or _has_signed_answers(lines[tail:older], author.name):
+            tail = older
     new = "\n".join([*lines[:start], *lines[end:tail]]).strip("\n")
     if not new:
         return text, ""
     return new, "\n".join([*lines[start:end], *lines[tail:]]).strip("\n")
+
+
+def above_quotation(text: str, subject: str) -> str:
+    """A reply's text without the quoted mail that was left in it for the answers between its lines."""
+    if not _REPLY.match(subject):
+        return text
+    lines = text.split("\n")
+    return "\n".join(lines[: _unmarked_history(lines, is_reply=True)]) or text
+
+
+def _points_below(new: list[str]) -> bool:
+    """Whether it says something like "My answers are below, in red"."""
+    return _POINTER.search("\n".join(new[:20])[:_POINTER_WITHIN]) is not None
+
+
+def _has_signed_answers(quoted: list[str], author: str) -> bool:
+    """Outlook marks no quoted line, so people begin their answers with [AL], AL> or Ann:."""
+    names = re.findall(r"[^\W\d_]+", author[:100])[:4]
+    if not names:
+        return False
+    initials = [name[0].upper() for name in names]
+    # "Lee, Ann" signs as AL too.
+    signs = "|".join(["".join(initials), "".join(reversed(initials)), *names, " ".join(names)])
+    signed = re.compile(rf"[\[(<](?:{signs})[\])>]|^\W{{0,4}}(?=\w\w)(?:{signs}) ?[:>]")
+    return any(signed.search(line) for line in quoted if not _field(line))
+
+
+def _older_history(lines: list[str], start: int) -> int:
+    """Where the mail that is quoted from `start` on ends, and what that quoted in turn begins."""
+    heading = start + _below_rule(lines[start:])
+    body = next((index for index in range(heading, len(lines)) if not lines[index]), len(lines))
+    return body + _unmarked_history(lines[body:], is_reply=True)
+
+
+def _below_rule(quoted: list[str]) -> int:
+    return next((index for index, line in enumerate(quoted) if line and not _RULE.fullmatch(line.strip())), 0)
+
+
+def _topic(subject: str) -> str:
+    prefixes = _PREFIXES.match(subject)
+    return " ".join(subject[prefixes.end() if prefixes else 0 :].casefold().split())
+
+
+def _is_retyped_forward(quoted: list[str], subject: str, author: Person) -> bool:
+    """Whether the copied mail has another subject, and is set off by a rule or was the author's to pass on."""
+    if not quoted:
+        return False
+    start = _below_rule(quoted)
+    quoted_subject = _header_block(quoted, start, is_reply=False).get("subject")
+    if not quoted_subject or _topic(quoted_subject) == _topic(subject):
+        return False
+    heading = " ".join(takewhile(bool, quoted[start : start + 8])).lower()
+    return start > 0 or any(each and each in heading for each in (author.address, author.name.lower()))
 
 
 def _unmarked_history(lines: list[str], is_reply: bool) -> int:

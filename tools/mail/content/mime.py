@@ -2,9 +2,10 @@
 
 import re
 
-from tools.core.errors import Code, Failure
+from tools.core.errors import Code, Failure, invalid
 from tools.core.text.documents import CUT, TEXT_SUFFIXES
-from tools.mail.content import bounce, charsets, flat, head, history, structured
+from tools.core.text.i18n import tr
+from tools.mail.content import bounce, charsets, envelopes, flat, head, history, structured
 from tools.mail.content.html.dom import Allowance
 from tools.mail.content.html.markup import flatten
 from tools.mail.content.layout import Layout, arrange, name_of
@@ -25,15 +26,18 @@ def parse(raw: bytes, authority: str | None) -> Letter:
     with reading():
         reader = _Reader()
         root = reader.parser.tree(raw)
+        if envelopes.is_encrypted(root):
+            raise invalid(tr("It is encrypted, and I have no key."))
         layout = arrange(root)
         files = tuple(Attachment(name_of(part), part.media_type, len(part.content)) for part in layout.attachments())
         top = head.read(root.headers, authority, files)
         found = {
             "bounce": bounce.read(root.headers, top.sender, layout),
             "invitation": structured.invitation_in(layout),
+            "automatic": top.automatic or layout.is_reaction,
         }
         top = top.model_copy(update=found)
-        text, quoted = history.split(reader.read(layout, 0), top.subject)
+        text, quoted = history.split(reader.read(layout, 0), top.subject, top.author)
         return Letter(top, text, quoted, "\n\n".join(filter(None, reader.unseen)), structured.is_in(layout))
 
 

@@ -32,6 +32,9 @@ _CHUNK = 65_536
 _BLANK_LINE = re.compile(rb"\n\r?\n|\Z")
 _TO_LAST_HEADER = re.compile(rb"(?:.*\n)*[!-9;-~]++[ \t]*+:.*(?:\n[ \t].*)*")
 _LINE_START = re.compile(rb"^(?:([!-9;-~]++)[ \t]*+:|(?![ \t]))", re.MULTILINE)
+_LABEL = re.compile(rb"(?im)^(?:content-type:|[ \t]).{0,200}?charset=\"?([\w-]+)")
+# How much of a mail's text helps to tell the charset of its head.
+_SAMPLE = 20_000
 _PADDED_BREAK = re.compile(r"=[ \t]++(?=\r?\n)")
 _META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
 
@@ -124,6 +127,20 @@ class Part(Message):
             return charsets.decode(value[2].encode("latin-1", "replace"), value[0] or "")
         return value
 
+    def parsed(self, raw: bytes) -> "Part":
+        """The MIME entity that this part wraps."""
+        return self._parser.tree(raw)
+
+    def made(self, media_type: str, content: bytes, filename: str = "") -> "Part":
+        """A part for what this one wraps in a form other than MIME."""
+        self._parser.parts += 1
+        _limit(self._parser.parts, MAX_PARTS, "parts")
+        part = Part(self._parser)
+        part["content-type"] = f"{media_type}; charset=utf-8"
+        part.content = content
+        part.filename = filename
+        return part
+
     @property
     def children(self) -> "list[Part]":
         if not self.is_multipart():
@@ -169,7 +186,26 @@ def _mended(raw: bytes) -> tuple[bytes, bytes]:
     _limit(end, MAX_HEAD_BYTES, "headers")
     if not (head := _TO_LAST_HEADER.match(raw, 0, end)):
         raise invalid("This is not a mail: it has no headers.")
-    return _LINE_START.sub(lambda line: (line[1] or b"Broken") + b":", head[0].replace(b"\r", b"")), raw[head.end() :]
+    lines = _LINE_START.sub(lambda line: (line[1] or b"Broken") + b":", head[0].replace(b"\r", b""))
+    rest = raw[head.end() :]
+    return _in_utf8(lines, rest[:_SAMPLE]), rest
+
+
+def _in_utf8(head: bytes, text: bytes) -> bytes:
+    """Old programs write headers in the charset of the text. A subject alone is too short to guess that from."""
+    if _is_utf8(head):
+        return head
+    lines = head.split(b"\n")
+    foreign = [line for line in lines if not _is_utf8(line)]
+    sample = [line for line in text.splitlines() if not _is_utf8(line)]
+    label = _LABEL.search(head + text)
+    read = charsets.decode(b"\n".join(foreign + sample), label[1].decode() if label else "")
+    mended = dict(zip(foreign, read.encode().split(b"\n"), strict=False))
+    return b"\n".join(mended.get(line, line) for line in lines)
+
+
+def _is_utf8(content: bytes) -> bool:
+    return content.decode(errors="ignore").encode() == content
 
 
 def _limit(count: int, most: int, things: str) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 
 from tools.core.actions import proposals
 from tools.core.errors import Code, Failure
+from tools.core.jobs.backoff import LONGEST_LOCK_OUT
 from tools.core.jobs.scheduler import Job, JobKind
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Message
@@ -20,7 +21,7 @@ from tools.mail.accounts import MailAccount
 from tools.mail.content import mime
 from tools.mail.letter import Head
 from tools.mail.mirror.fetcher import Fetcher
-from tools.mail.provider import Fetched
+from tools.mail.provider import Fetched, Folder
 from tools.mail.triage import doubts, unanswered
 
 JOB = "mail.backfill"
@@ -141,8 +142,9 @@ class Backfill:
         """Waiting for the provider's quota does not count as a failure of the job. Any other failure is raised."""
         if failure.code != Code.RATE_LIMITED or not failure.retry_after:
             raise failure
+        wait = timedelta(seconds=min(failure.retry_after, LONGEST_LOCK_OUT) + 1)
         async with self._db.write() as tx:
-            await self._account.schedule(tx, job.kind, tx.now + timedelta(seconds=min(failure.retry_after, 300) + 1))
+            await self._account.schedule(tx, job.kind, tx.now + wait)
 
     async def _report(self) -> None:
         self._reported_at = self._db.clock.now()
@@ -175,7 +177,7 @@ class Backfill:
             await self._wait_for_quota(job, failure)
             return
         # What is in the window has been through ingest, which knows whether it is sealed.
-        heads = await self._heads([each for each in page if each.received_at < now - store.WINDOW])
+        heads = await self._heads_that_never_came_in([each for each in page if each.received_at < now - store.WINDOW])
         async with self._db.write() as tx:
             if connection == self._mailbox.connection_id():
                 await people.learn(tx, [(person, at) for head, at in heads for person in people.recipients(head)])
@@ -185,10 +187,12 @@ class Backfill:
                 else:
                     await doubts.judge_strangers_again(tx)
 
-    async def _heads(self, page: list[Fetched]) -> list[tuple[Head, datetime]]:
+    async def _heads_that_never_came_in(self, page: list[Fetched]) -> list[tuple[Head, datetime]]:
+        page = [each for each in page if each.place.folder == Folder.SENT]
         readings = [Reading(partial(mime.parse_head, each.raw, None), each.raw) for each in page]
         heads = await self._reader.read_each(readings, bulk=True)
-        return [(head, each.received_at) for head, each in zip(heads, page, strict=True) if isinstance(head, Head)]
+        read = zip(heads, page, strict=True)
+        return [(head, each.received_at) for head, each in read if isinstance(head, Head) and each.is_own(head)]
 
     async def _prune(self, job: Job) -> None:
         async with self._db.write() as tx:

@@ -11,7 +11,7 @@ from tools.core.reader.process import Reading
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database, Tx
 from tools.core.time.zones import OwnerZone
-from tools.mail import notices, people, store, uploads
+from tools.mail import identities, notices, people, store, uploads
 from tools.mail.accounts import MailAccount
 from tools.mail.content import mime
 from tools.mail.letter import Head
@@ -127,7 +127,8 @@ class Fetcher:
     async def _read(
         self, fetched: list[Fetched], address: str, authority: str | None, *, bulk: bool = False
     ) -> list[Prepared]:
-        steps = Ingest(address, authority, await self._zone.get(self._db.read), self._rules_suffice)
+        aliases = await identities.own_addresses(self._db.read)
+        steps = Ingest(address, authority, await self._zone.get(self._db.read), self._rules_suffice, aliases)
         readings = [Reading(partial(steps.prepare, each), each.raw) for each in fetched]
         prepared = []
         for each, answer in zip(fetched, await self._reader.read_each(readings, bulk=bulk), strict=True):
@@ -185,7 +186,7 @@ def _stand_ins(mails: Sequence[Prepared]) -> Iterator[str]:
 
 async def _learn_people(tx: Tx, mails: Sequence[Prepared]) -> None:
     await people.learn_lists(tx, [mail.letter.head for mail in mails if mail.place.folder in MIRRORED])
-    sent = [mail for mail in mails if mail.own and mail.verdict != Verdict.SEALED]
+    sent = [mail for mail in mails if mail.teaches and mail.verdict != Verdict.SEALED]
     await people.learn(
         tx, [(each, mail.fetched.received_at) for mail in sent for each in people.recipients(mail.letter.head)]
     )

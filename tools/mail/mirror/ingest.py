@@ -39,10 +39,12 @@ class Prepared:
     verdict: Verdict
     judgement: Judgement
     index: tuple[str, ...]
+    own: bool
 
     @property
-    def own(self) -> bool:
-        return self.place.folder == Folder.SENT
+    def teaches(self) -> bool:
+        """Whether its recipients become known people. Nothing is learnt from a mail that also came in."""
+        return self.own and self.place.folder == Folder.SENT
 
 
 def id_of(account: str, identity: bytes) -> str:
@@ -60,6 +62,8 @@ class Ingest:
     zone: ZoneInfo
     # No model checks mail.
     rules_suffice: bool
+    # The owner's other addresses.
+    aliases: tuple[str, ...] = ()
 
     def prepare(self, fetched: Fetched) -> Prepared:
         """For the reader process. It raises a `Failure` if the mail cannot be read."""
@@ -71,9 +75,10 @@ class Ingest:
             verdict = Verdict.SEALED
         elif self.rules_suffice:
             verdict = Verdict.OPEN
-        own = fetched.place.folder == Folder.SENT
+        own = fetched.is_own(letter.head)
         day = fetched.received_at.astimezone(self.zone).date()
-        return self._prepared(fetched, letter, verdict, rules.by_rules(letter, own=own, owner=self.account, day=day))
+        judgement = rules.by_rules(letter, own=own, owner=self.account, day=day, aliases=self.aliases)
+        return self._prepared(fetched, letter, verdict, judgement)
 
     def unreadable(self, fetched: Fetched, head: Head, why: str) -> Prepared:
         return self._prepared(fetched, Letter(head), Verdict.SKIPPED, Judgement(MailKind.FYI, why))
@@ -82,7 +87,7 @@ class Ingest:
         head = letter.head
         # By its bytes and not its Message-ID, which anyone can copy from a mail that has passed.
         identity = fetched.raw
-        if fetched.place.folder == Folder.SENT and head.marker:
+        if fetched.is_own(head) and head.marker:
             identity = head.marker.encode()
         body = "\n".join([*(each.name for each in head.attachments), letter.text, letter.history])[:INDEXED]
         columns = head.subject, str(head.sender), " ".join(map(str, (*head.to, *head.cc))), _PATHS.sub(r"\1", body)
@@ -95,6 +100,7 @@ class Ingest:
             verdict=verdict,
             judgement=judgement,
             index=tuple(map(fts.indexed, columns)),
+            own=fetched.is_own(head),
         )
 
 

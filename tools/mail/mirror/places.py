@@ -185,11 +185,13 @@ class Places:
 
 
 async def sum_up(tx: Tx, keys: Collection[int]) -> None:
-    """Set each mail's folder and flags from its places."""
+    """Set each mail's folder and flags from its places. What came in is no sent mail, wherever Gmail files it."""
     its = "FROM mail_places WHERE mail_places.mail = mail.key"
+    folders = f"SELECT iif(folder = 'sent' AND NOT mail.own, 'archive', folder) AS it {its}"
+    first = f"SELECT it FROM ({folders}) ORDER BY instr('sent inbox archive spam', it) LIMIT 1"
     if keys:
         await tx.run(
-            f"UPDATE mail SET folder = (SELECT folder {its} ORDER BY instr('sent inbox archive spam', folder) LIMIT 1),"
+            f"UPDATE mail SET folder = ({first}),"
             f" (unread, starred) = (SELECT total(unread) > 0, total(starred) > 0 {its}) WHERE key {_LISTED}",
             json.dumps(list(keys)),
         )

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from tools.core.errors import Code, Failure
 from tools.core.jobs.background import Tasks
@@ -12,7 +12,7 @@ from tools.core.jobs.scheduler import JobKind
 from tools.core.jobs.sync_runner import WAIT_WHEN_REFUSED, SyncRunner, needs_new_login, sign_in_lost
 from tools.core.storage.db import Database, Tx
 from tools.core.text.i18n import tr
-from tools.mail import people, store
+from tools.mail import identities, people, store
 from tools.mail.accounts import MailAccount
 from tools.mail.mirror import backfill
 from tools.mail.mirror.fetcher import Fetcher
@@ -23,6 +23,7 @@ JOB = "mail.sync"
 POLL = timedelta(minutes=1)
 # A read waits this long for a sync, then makes do with the mirror.
 PATIENCE = 8.0
+BETWEEN_IDENTITY_CHECKS = timedelta(hours=6)
 
 
 def not_connected() -> Failure:
@@ -44,6 +45,7 @@ class MailSync:
         self._mailbox = account.mailbox
         self._fetcher = fetcher
         self._on_mailbox_change = on_mailbox_change
+        self._identities_checked: datetime | None = None
         self._runner = SyncRunner(db, tasks, self, POLL)
         self.label = account.mailbox.label
         self.outage_name = account.mailbox.label
@@ -101,6 +103,7 @@ class MailSync:
         """For the runner alone, which sees to it that there is one at a time."""
         if connection := self.connection_id():
             await self._learn_address(connection)
+            await self._learn_identities()
             await self._follow(connection)
             while await self._fetcher.load(eager=True):
                 pass
@@ -115,6 +118,16 @@ class MailSync:
         async with self._db.write() as tx:
             await self._switch_to(tx, address)
             await self._account.note(tx, connection=connection)
+        self._identities_checked = None
+
+    async def _learn_identities(self) -> None:
+        """Mail is synced even if this fails."""
+        now = self._db.clock.now()
+        if self._identities_checked and abs(now - self._identities_checked) < BETWEEN_IDENTITY_CHECKS:
+            return
+        failure = await identities.refresh(self._db, self._account)
+        if failure is None or not failure.retryable:
+            self._identities_checked = now
 
     async def _follow(self, connection: str) -> None:
         db = self._db
@@ -143,5 +156,6 @@ class MailSync:
         # Until its segments are merged, an index keeps the words of deleted rows.
         await tx.run("INSERT INTO mail_index (mail_index) VALUES ('optimize')")
         await people.forget(tx)
+        await identities.store(tx, self._account, [])
         await self._account.note(tx, address=address, checkpoint=None, connection=None)
         await self._on_mailbox_change(tx)

@@ -107,7 +107,7 @@ class MailRead(ReadTool[ReadArguments]):
     name = "mail_read"
     description = (
         "Read a mail, followed by the rest of its thread, newest first. With attachment (a name or number), read that"
-        " PDF, DOCX, text or .ics file instead."
+        " PDF, DOCX, XLSX, text or .ics file instead."
     )
     arguments = ReadArguments
     scope = "mail:read"

@@ -1,19 +1,28 @@
 """What a mail asks of the owner, as far as rules can tell."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
 
 from tools.core.outbox import links
 from tools.core.text.i18n import tr
+from tools.mail.content.history import above_quotation
 from tools.mail.letter import Head, Letter
 from tools.mail.triage.deadlines import find_deadline
+from tools.people.owner import OwnAddresses
 
 # What a mail wants is said near its top.
 _READ = 6000
 _NO_REPLY = re.compile(r"no.?reply|do.?not.?reply|mailer-daemon|^(?:postmaster|notifications?|newsletters?|bounces?)\b")
 _ASKS = re.compile(r"[?？؟]|\b(?:let me know|please (?:confirm|reply|respond|send|advise|sign|review)|rsvp)\b", re.I)
+# A question to a list that any of its readers may be the one to answer.
+_ASKS_THE_READER = re.compile(
+    r"\b(?:you|(?:any|some)(?:one|body)|who|du|ihr|euch|jemand|wer|alguien|quién|podéis|puedes|кто|вы|вас)\b"
+    r"[^.!?\n]{0,200}\n?[^.!?\n]{0,200}\?",
+    re.IGNORECASE,
+)
 _URGENT = re.compile(r"\b(?:urgent|asap|dringend|urgente)\b|срочно|至急|紧急|緊急|긴급", re.IGNORECASE)
 
 # In the subject of a mail to a list: what changes the reader's plans, unless it is about a sale.
@@ -31,6 +40,7 @@ _SENDERS_OWN = re.compile(
     r"(?![^.!?\n]{0,80}\b(?:need|your|please|unless)\b)[^.!?\n]*",
     re.IGNORECASE,
 )
+_LIST_FOOTER = re.compile(r"\n(?:--|_{5,})\n")
 # Like "+1" or "Thanks, all".
 _LONGEST_NOD = 25
 
@@ -59,18 +69,21 @@ def is_machine(address: str) -> bool:
     return _NO_REPLY.search(address.partition("@")[0]) is not None
 
 
-def by_rules(letter: Letter, *, own: bool, owner: str, day: date) -> Judgement:
-    """`day` is the day of its receipt, from which "tomorrow" counts."""
+def by_rules(letter: Letter, *, own: bool, owner: str, day: date, aliases: Collection[str] = ()) -> Judgement:
+    """`day` is the day of its receipt, from which "tomorrow" counts. `aliases` are the owner's other addresses."""
     head = letter.head
-    text = f"{head.subject}\n{letter.text[:_READ]}"
+    text = f"{head.subject}\n{above_quotation(letter.text[:_READ], head.subject)}"
     if own:
         return _of_own_mail(head, text, day)
-    is_copied = _is_only_copied(owner, head)
+    mine = OwnAddresses([owner, *aliases, *head.delivered_to])
+    is_addressed = any(person.address in mine for person in head.to)
+    if head.author.address in mine and not is_addressed and (head.list_address or not head.reply_to):
+        return Judgement(MailKind.FYI, tr("It is a copy of a mail from your address."), aside=True)
     # On a list where people write, one can be asked by name like anywhere else.
-    is_addressed = head.list_address is not None and any(person.address == owner for person in head.to)
-    if head.bulk and not is_addressed:
-        return _of_list_mail(head)
+    if head.bulk and not (head.list_address and is_addressed):
+        return _of_list_mail(head, text)
 
+    is_copied = not is_addressed and any(person.address in mine for person in head.cc)
     deadline = None if is_copied else find_deadline(_SENDERS_OWN.sub("", text), day)
     urgent = (deadline or "").startswith(day.isoformat()) or _says_it_is_urgent(head)
     asks = _by_a_person(head) and not is_copied and _asks(text)
@@ -85,10 +98,14 @@ def _of_own_mail(head: Head, text: str, day: date) -> Judgement:
     return Judgement(MailKind.WAITING, tr("You asked something."), find_deadline(text, day))
 
 
-def _of_list_mail(head: Head) -> Judgement:
+def _of_list_mail(head: Head, text: str) -> Judgement:
     if _DISRUPTION.search(head.subject) and not _SALE.search(head.subject):
         urgent = _SOON.search(head.subject) is not None
         return Judgement(MailKind.IMPORTANT, tr("It tells of a change of plan."), urgent=urgent, aside=True)
+    # A question further down a thread is mostly for those who write in it.
+    opens_a_thread = head.list_address is not None and not head.references and _by_a_person(head)
+    if opens_a_thread and _ASKS_THE_READER.search(links.without_links(_LIST_FOOTER.split(text)[0])):
+        return Judgement(MailKind.NEEDS_REPLY, tr("It asks the list something."), aside=True)
     return Judgement(MailKind.BULK, tr("It went to a mailing list."), aside=True)
 
 
@@ -113,7 +130,3 @@ def _says_it_is_urgent(head: Head) -> bool:
 def _asks(text: str) -> bool:
     """A question mark in a link asks nothing. Finding the links is slow, so that comes second."""
     return _ASKS.search(text) is not None and _ASKS.search(links.without_links(text)) is not None
-
-
-def _is_only_copied(owner: str, head: Head) -> bool:
-    return any(person.address == owner for person in head.cc) and all(person.address != owner for person in head.to)

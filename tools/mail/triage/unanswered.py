@@ -26,7 +26,8 @@ _NO_FORWARD = (
 )
 
 _LATER_TO = _addresses("later", "to")
-_WHERE_ANSWERS_GO = f"SELECT m.sender UNION SELECT {_of('m', 'list_address')} UNION {_addresses('m', 'reply_to')}"
+_WHERE_ANSWERS_GO = f"""SELECT m.sender UNION SELECT {_of("m", "list_address")}
+    UNION SELECT {_of("m", "posted_by.address")} UNION {_addresses("m", "reply_to")}"""
 _REPLIES_TO_IT = f"""{_of("later", "references[#-1]")} = {_of("m", "message_id")} AND EXISTS (
     SELECT * FROM ({_LATER_TO} UNION {_addresses("later", "cc")}) INTERSECT SELECT * FROM ({_WHERE_ANSWERS_GO}))"""
 # Someone who is only in Cc of the answer to another's question has no answer by it.

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Container, Iterable
 
 from tools.core.errors import bad_call, invalid
 from tools.core.text.clean import clean, is_address, one_line
@@ -51,7 +51,7 @@ def sendable(person: Person) -> Person | None:
     return Person(f"{local}@{encoded.decode()}", name)
 
 
-def distinct(people: Iterable[Person], without: Collection[str] = ()) -> tuple[Person, ...]:
+def distinct(people: Iterable[Person], without: Container[str] = ()) -> tuple[Person, ...]:
     kept: dict[str, Person] = {}
     for person in filter(None, map(sendable, people)):
         if person.address not in without:

@@ -10,10 +10,12 @@ from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import show_time
 from tools.core.tool import Choice
 from tools.mail.letter import Person
-from tools.mail.write.draft import MOST_RECIPIENTS, SAVE, SEND, Draft, Enclosed
+from tools.mail.write.draft import MOST_RECIPIENTS, SAVE, SEND, Draft, Enclosed, Parent
 
 REPLY_ALL = "reply_all"
 REPLY_TO = "reply_to"
+TO_LIST = "to_list"
+FROM_MAIN = "from_main"
 NO_FILES = "no_files"
 _NOT_SENT = {
     LeakKind.OWN: deferred("This holds one of your configured secrets, so I will not send it."),
@@ -67,6 +69,8 @@ def _notes(draft: Draft) -> list[str]:
     notes = [f"⚠️ {warning}" for warning in draft.warnings]
     if draft.answered and draft.answered.forged:
         notes.append("⚠️ The mail that this answers failed the sender check, so it may be forged.")
+    if draft.answered:
+        notes += _notes_on_addresses(draft, draft.answered)
     if draft.unused_reply_to:
         notes.append(f"⚠️ Its Reply-To differs from its From, and is not used: {_some(draft.unused_reply_to)}")
     if draft.left_out:
@@ -77,6 +81,23 @@ def _notes(draft: Draft) -> list[str]:
         notes.append(tr("A draft does not leave at that time. To send from here: /mail_access send"))
     elif not draft.may_send:
         notes.append(tr("To send from here: /mail_access send"))
+    return notes
+
+
+def _notes_on_addresses(draft: Draft, parent: Parent) -> list[str]:
+    notes = []
+    if parent.relayed_by and parent.sender.address in draft.recipients:
+        notes.append(
+            tr(
+                "It came from {address}, and names {author} as its author.",
+                address=parent.relayed_by,
+                author=parent.sender.address,
+            )
+        )
+    if parent.unusable_address:
+        notes.append(
+            tr("It was written to {address}, from which this mailbox cannot send.", address=parent.unusable_address)
+        )
     return notes
 
 
@@ -96,6 +117,10 @@ def variants(draft: Draft) -> list[Choice]:
         offered.append(Choice(REPLY_ALL, tr("Reply all")))
     if 0 < len(draft.unused_reply_to) <= room:
         offered.append(Choice(REPLY_TO, tr("Use Reply-To")))
+    if draft.unused_list and room:
+        offered.append(Choice(TO_LIST, tr("Reply to list")))
+    if draft.mailbox:
+        offered.append(Choice(FROM_MAIN, tr("From main address")))
     if any(file.upload for file in draft.files):
         offered.append(Choice(NO_FILES, tr("Remove my files")))
     return offered

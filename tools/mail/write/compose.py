@@ -15,11 +15,11 @@ from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.i18n import deferred, tr
 from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Superseded
-from tools.mail import store, uploads
+from tools.mail import identities, store, uploads
 from tools.mail.accounts import MailAccount
 from tools.mail.mirror.sync import MailSync
 from tools.mail.search.finder import Finder
-from tools.mail.write import access, card, planner
+from tools.mail.write import access, card, from_line, planner
 from tools.mail.write.access import MailAccess
 from tools.mail.write.draft import SEND, Draft, Enclosed
 from tools.mail.write.planner import ComposeArguments
@@ -72,7 +72,8 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
         if arguments.reply_to and arguments.forward:
             raise bad_call("Give reply_to or forward, not both.")
         await access.require(db, self._account, MailAccess.DRAFTS)
-        await self._sync.refresh()
+        if await self._sync.refresh() is None:
+            await identities.refresh(self._db, self._account)
         about = await self._finder.readable(about_id, context.caller) if about_id else None
         draft = await planner.compose(db, self._account, arguments, about, context)
         corrected = await proposals.latest(db, arguments.replaces) if arguments.replaces else None
@@ -120,6 +121,10 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
                 change = planner.to_all(change)
             case card.REPLY_TO:
                 change = planner.to_reply_to(change)
+            case card.TO_LIST:
+                change = planner.to_list(change)
+            case card.FROM_MAIN:
+                change = change.leaving_from(await from_line.main(tx, self._account), change.account)
             case card.NO_FILES:
                 change = change.model_copy(update={"files": tuple(file for file in change.files if not file.upload)})
         return await review(tx, self._account, self._guard, change.within_limits(), tx.now)
@@ -133,10 +138,20 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
             raise Failure(Code.BLOCKED, card.why_not_sent(change.leak))
         if attempt.scheduled:
             await self._ask_if_overtaken(change)
+        if change.mailbox:
+            await self._require_identity(change.sender.address)
         return await self._sender.apply(change, attempt)
 
     async def look_up(self, change: Draft, attempt: Attempt) -> Outcome | None:
         return await self._sender.look_up(change, attempt)
+
+    async def _require_identity(self, address: str) -> None:
+        """Gmail would send from the main address in its place, which is not what the card showed."""
+        if failure := await identities.refresh(self._db, self._account):
+            raise failure
+        listed = await identities.listed(self._db.read, self._account)
+        if listed and all(each.address != address for each in listed):
+            raise invalid(tr("This mailbox can no longer send from {address}.", address=address))
 
     async def _ask_if_overtaken(self, draft: Draft) -> None:
         if (parent := draft.answered) is None:
@@ -144,7 +159,7 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
         if problem := await self._sync.refresh():
             raise Failure(Code.UNAVAILABLE, f"I am first checking for a reply. {problem.message}")
         # The parent may have left the mirror by now, but a reply still names it.
-        named = f"{draft.sender.address} {''.join(parent.references[-1:])}"
+        named = f"{draft.account} {''.join(parent.references[-1:])}"
         # +key: go by the thread.
         sql = f"SELECT 1 FROM mail WHERE thread IN ({store.THREAD_OF}) AND +key > ? AND NOT automatic"
         if await self._db.read.one(sql, parent.id, named, parent.newest):

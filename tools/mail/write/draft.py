@@ -40,12 +40,21 @@ class Parent(BaseModel, frozen=True):
     people: tuple[Person, ...] = ()
     # Its Reply-To, where that is not its From.
     reply_to: tuple[Person, ...] = ()
+    # Who wrote it. Behind a list or a form that writes from another address, that is whom it names.
     sender: Person = Person("")
+    # Its From, where that is not `sender`.
+    relayed_by: str = ""
+    # The list that it came through.
+    list_address: str | None = None
+    # The owner's address that it was written to, where this mailbox cannot send from that.
+    unusable_address: str = ""
     forged: bool = False
 
 
 class Draft(Change):
     sender: Person
+    # The mailbox's own address, where the mail leaves from another.
+    mailbox: str = ""
     to: tuple[Person, ...]
     cc: tuple[Person, ...] = ()
     subject: str
@@ -62,6 +71,14 @@ class Draft(Change):
     may_send: bool = False
     leak: LeakKind | None = None
     warnings: tuple[str, ...] = ()
+
+    @property
+    def account(self) -> str:
+        """The address of the mailbox that sends it."""
+        return self.mailbox or self.sender.address
+
+    def leaving_from(self, sender: Person, account: str) -> "Draft":
+        return self.model_copy(update={"sender": sender, "mailbox": "" if sender.address == account else account})
 
     @property
     def recipients(self) -> list[str]:
@@ -89,6 +106,12 @@ class Draft(Change):
         if not self.answered:
             return ()
         return self.lacking(self.answered.reply_to)
+
+    @property
+    def unused_list(self) -> str | None:
+        if self.answered and self.answered.list_address not in self.recipients:
+            return self.answered.list_address
+        return None
 
     def within_limits(self) -> "Draft":
         if len(self.recipients) > MOST_RECIPIENTS:

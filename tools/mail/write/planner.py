@@ -1,6 +1,7 @@
 """From what a model asks for to a whole mail. Code sets the recipients, the subject of a reply and the threading."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -15,12 +16,13 @@ from tools.core.text.clean import clip, one_line
 from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import parse_time, show_time, to_instant
 from tools.core.tool import Context, WriteArguments
-from tools.mail import people, store
+from tools.mail import identities, people
 from tools.mail.accounts import MailAccount
-from tools.mail.letter import Authentication, Person
-from tools.mail.store import Audience, Mail
-from tools.mail.write import addresses
+from tools.mail.letter import Authentication, Head, Person
+from tools.mail.store import Mail
+from tools.mail.write import addresses, from_line
 from tools.mail.write.draft import Draft, Enclosed, Parent
+from tools.people.owner import OwnAddresses
 
 LONGEST_BODY = 50_000
 LONGEST_SIGNATURE = 1000
@@ -67,26 +69,16 @@ SIGNATURE = Preference(
 )
 
 
-async def owner(db: Reader, account: MailAccount) -> Person:
-    """Under the name that the owner's own mail app last used."""
-    address = await account.address(db)
-    latest = await store.select(db, Audience.OWNER, "own AND sender = ? ORDER BY key DESC LIMIT 1", address)
-    name = latest[0].head.sender.name if latest else ""
-    return addresses.sendable(Person(address, name)) or Person(address)
-
-
 async def compose(
     db: Reader, account: MailAccount, arguments: ComposeArguments, about: Mail | None, context: Context
 ) -> Draft:
     """`about` is the mail that is answered or forwarded."""
     text = _text(arguments.body)
     stated = addresses.header_text(arguments.subject, "subject")
-    sender = await owner(db, account)
+    sender = await from_line.choose(db, account, about)
     signature = await SIGNATURE.get(db)
     is_reply = bool(arguments.reply_to)
-    parent = None
-    if about:
-        parent = await _parent(db, about, {sender.address, *await store.own_addresses(db)})
+    parent = await _parent(db, about, sender) if about else None
     to, cc = await _recipients(db, arguments, about, parent)
     draft = Draft(
         sender=sender,
@@ -97,7 +89,7 @@ async def compose(
         written="\n\n".join([*arguments.to, *arguments.cc, "" if is_reply else stated, text]),
         parent=parent,
         send_at=_send_time(arguments.send_at, context),
-    )
+    ).leaving_from(sender, await account.address(db))
     if about and not is_reply:
         return _forwarding(draft, about, context.zone)
     if arguments.reply_all:
@@ -123,11 +115,11 @@ def _spelled_out(link: re.Match[str]) -> str:
 async def _recipients(
     db: Reader, arguments: ComposeArguments, about: Mail | None, parent: Parent | None
 ) -> tuple[tuple[Person, ...], tuple[Person, ...]]:
-    """To and Cc, each person once. A reply to the owner's own mail goes where that went."""
+    """To and Cc, each person once."""
     to = [await _named(db, addresses.parse(each, "to"), parent) for each in arguments.to]
     cc = [await _named(db, addresses.parse(each, "cc"), parent) for each in arguments.cc]
-    if about and arguments.reply_to and not to:
-        to = list(about.head.to) if about.own else [about.head.sender]
+    if about and parent and arguments.reply_to and not to:
+        to = list(await _answer_goes_to(db, about, parent))
     chosen = addresses.distinct(to)
     if not chosen:
         hint = "Give to: there is no address to send this to."
@@ -141,24 +133,61 @@ def to_all(draft: Draft) -> Draft:
 
 def to_reply_to(draft: Draft) -> Draft:
     assert draft.parent is not None
-    kept = (person for person in draft.to if person.address != draft.parent.sender.address)
-    to = addresses.distinct([*draft.parent.reply_to, *kept])
+    return _in_place_of_the_sender(draft, draft.parent, draft.parent.reply_to)
+
+
+def to_list(draft: Draft) -> Draft:
+    """In place of the author, who reads the list."""
+    assert draft.parent is not None and draft.parent.list_address is not None
+    return _in_place_of_the_sender(draft, draft.parent, [Person(draft.parent.list_address)])
+
+
+def _in_place_of_the_sender(draft: Draft, parent: Parent, others: Sequence[Person]) -> Draft:
+    kept = (person for person in draft.to if person.address != parent.sender.address)
+    to = addresses.distinct([*others, *kept])
     return draft.model_copy(update={"to": to, "cc": addresses.distinct(draft.cc, [each.address for each in to])})
 
 
-async def _parent(db: Reader, mail: Mail, mine: set[str]) -> Parent:
+async def _parent(db: Reader, mail: Mail, sender: Person) -> Parent:
     head = mail.head
     ids = [each for each in (*head.references, head.message_id) if each and re.fullmatch(r"<[!-;=?-~]{1,900}>", each)]
+    known = await identities.own_addresses(db)
+    own = OwnAddresses(known)
+    forged = not mail.own and head.authentication == Authentication.FAIL
+    author = head.sender if mail.own or forged else _author(head, own)
+    not_for_replies = [head.sender.address, author.address, head.list_address or ""]
+    written_to = [person.address for person in (*head.to, *head.cc) if person.address in own]
+    is_usable = mail.own or not written_to or sender.address in OwnAddresses(written_to)
     return Parent(
         id=mail.id,
         references=(*ids[:1], *ids[1:][1 - _MOST_REFERENCES :]),
         provider_thread=mail.provider_thread,
         newest=await db.value("SELECT max(key) FROM mail WHERE thread = ?", mail.thread),
-        people=addresses.distinct((head.sender, *head.to, *head.cc), mine),
-        reply_to=() if mail.own else addresses.distinct(head.reply_to, [head.sender.address]),
-        sender=addresses.sendable(head.sender) or Person(""),
-        forged=not mail.own and head.authentication == Authentication.FAIL,
+        people=addresses.distinct((author, *head.to, *head.cc), OwnAddresses([*known, *head.delivered_to])),
+        reply_to=() if mail.own else addresses.distinct(head.reply_to, not_for_replies),
+        sender=addresses.sendable(author) or Person(""),
+        relayed_by="" if author == head.sender else head.sender.address,
+        list_address=head.list_address if addresses.sendable(Person(head.list_address or "")) else None,
+        unusable_address="" if is_usable else written_to[0],
+        forged=forged,
     )
+
+
+def _author(head: Head, own: OwnAddresses) -> Person:
+    """A contact form writes from the owner's own address, and names its visitor in Reply-To."""
+    if head.sender.address in own and not head.list_address:
+        return next((person for person in head.reply_to if person.address not in own), head.sender)
+    return head.author
+
+
+async def _answer_goes_to(db: Reader, mail: Mail, parent: Parent) -> Sequence[Person]:
+    """Where the owner's own mail went, which also holds for a copy of it that came in."""
+    if mail.own:
+        return mail.head.to
+    own = OwnAddresses(await identities.own_addresses(db))
+    if parent.sender.address in own:
+        return addresses.distinct(mail.head.to, own) or [parent.sender]
+    return [parent.sender]
 
 
 async def _named(db: Reader, person: Person, parent: Parent | None) -> Person:

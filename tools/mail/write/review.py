@@ -5,12 +5,13 @@ from datetime import datetime
 from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.storage.db import Reader
 from tools.core.text.i18n import tr
-from tools.mail import people, store
+from tools.mail import identities, people, store
 from tools.mail.accounts import MailAccount
 from tools.mail.store import Audience
 from tools.mail.write import access
 from tools.mail.write.access import MailAccess
 from tools.mail.write.draft import Draft
+from tools.people.owner import OwnAddresses
 
 # How much of a thread is searched for what its people have already.
 _NEWEST = 50
@@ -42,7 +43,8 @@ async def _warnings(db: Reader, draft: Draft) -> list[str]:
     if draft.unsubscribes:
         return []
     known = await people.everyone(db)
-    new = [person for person in (*draft.to, *draft.cc) if person.address not in known]
+    own = OwnAddresses(await identities.own_addresses(db))
+    new = [each for each in (*draft.to, *draft.cc) if each.address not in known and each.address not in own]
     if not new:
         return []
     first = tr("First mail to {people}.", people=", ".join(person.address for person in new))

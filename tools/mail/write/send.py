@@ -42,7 +42,7 @@ class Sender:
         now = self._db.clock.now()
         mail = await asyncio.to_thread(mime_out.outgoing, draft, files, attempt.key, now.astimezone(attempt.zone))
         needed = MailAccess.SEND if attempt.choice == SEND else MailAccess.DRAFTS
-        await access.require_for(self._db.read, self._account, needed, draft.sender.address)
+        await access.require_for(self._db.read, self._account, needed, draft.account)
         if attempt.choice != SEND:
             await self._mailbox.save_draft(mail)
             return _saved(draft)
@@ -50,17 +50,17 @@ class Sender:
         async with self._db.write() as tx:
             await tx.run("DELETE FROM mail_sent WHERE raw IS NULL AND at < ?", tx.now - _RECORD_KEPT)
             await tx.run("INSERT INTO mail_sent VALUES (?, ?, ?, ?)", mail.marker, now, json.dumps(refused), mail.raw)
-            await scheduler.put(tx, _FILING_JOB, f"{mail.marker} {mail.sender}", tx.now)
+            await scheduler.put(tx, _FILING_JOB, f"{mail.marker} {draft.account}", tx.now)
             counts = f"to {len(mail.recipients)}, refused {len(refused)}, files {len(files)}"
             await audit.record(tx, "secretary", "mail_compose", f"accepted: {counts}", _id(draft, attempt))
-        await self._show_in_thread(mail)
+        await self._show_in_thread(mail, draft.account)
         return _sent(draft, attempt, refused)
 
     async def look_up(self, draft: Draft, attempt: Attempt) -> Outcome | None:
         db = self._db.read
         if refused := await db.value("SELECT refused FROM mail_sent WHERE marker = ?", attempt.key):
             return _sent(draft, attempt, json.loads(refused))
-        await access.require_for(db, self._account, MailAccess.NONE, draft.sender.address)
+        await access.require_for(db, self._account, MailAccess.NONE, draft.account)
         folder = Folder.SENT if attempt.choice == SEND else Folder.DRAFTS
         if not await self._mailbox.find(attempt.key, folder, attempt.since):
             return None
@@ -92,11 +92,11 @@ class Sender:
             raise Failure(failure.code, "An attachment or the forwarded mail is no longer available.") from None
         return files
 
-    async def _show_in_thread(self, mail: Outgoing) -> None:
+    async def _show_in_thread(self, mail: Outgoing, account: str) -> None:
         """Our own copy stands in until the provider's is seen."""
         place = Place(places.PROVISIONAL + mail.marker, Folder.SENT)
         fetched = Fetched(place, self._db.clock.now(), mail.raw, thread=mail.thread)
-        await self._fetcher.put_if_new(fetched, mail.sender)
+        await self._fetcher.put_if_new(fetched, account)
 
     async def _file(self, job: Job) -> None:
         marker, address = job.key.split(" ", 1)
@@ -110,7 +110,7 @@ class Sender:
 
 
 def _id(draft: Draft, attempt: Attempt) -> str:
-    return ingest.id_of(draft.sender.address, attempt.key.encode())
+    return ingest.id_of(draft.account, attempt.key.encode())
 
 
 def _sent(draft: Draft, attempt: Attempt, refused: list[str]) -> Outcome:

@@ -20,7 +20,7 @@ from tools.mail.letter import Authentication, Person
 from tools.mail.read import views
 from tools.mail.search.finder import Finder
 from tools.mail.store import Audience, Mail
-from tools.mail.write import access, addresses, planner
+from tools.mail.write import access, addresses, from_line, planner
 from tools.mail.write.access import MailAccess
 from tools.mail.write.compose import MailCompose
 from tools.mail.write.draft import Draft, Parent
@@ -65,8 +65,11 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
         web = [(url, host) for url in mail.head.unsubscribe if (host := _host(url))]
         if secure := [(url, host) for url, host in web if mail.head.one_click and url.lower().startswith("https:")]:
             return leaving.model_copy(update={"url": secure[0][0], "host": secure[0][1], "one_click": True})
+        # A list knows the owner only by the address that it writes to.
+        sender = await from_line.choose(self._db.read, self._account, mail)
         for url in mail.head.unsubscribe:
-            if draft := _as_mail(url, await planner.owner(self._db.read, self._account), mail):
+            if draft := _as_mail(url, sender, mail):
+                draft = draft.leaving_from(sender, await self._account.address(self._db.read))
                 return leaving.model_copy(update={"by_mail": await self._compose.reviewed(draft)})
         if web:
             return leaving.model_copy(update={"url": web[0][0], "host": web[0][1]})

@@ -1,4 +1,4 @@
-"""How often an account is tried once its password is refused."""
+"""How often an account is tried once its password is refused, or its provider has named a wait."""
 
 from datetime import timedelta
 
@@ -8,6 +8,7 @@ from tests.fakes.clock import FakeClock
 from tests.world import START
 from tools.core.errors import Code, Failure, LoginRefused
 from tools.core.jobs.background import Tasks
+from tools.core.jobs.backoff import LONGEST_LOCK_OUT
 from tools.core.jobs.sync_runner import MOST_QUICK_TRIES, WAIT_WHEN_REFUSED, SyncRunner
 from tools.core.storage.db import open_database
 
@@ -75,3 +76,14 @@ async def test_crash_is_a_failure_that_quotes_nothing(runner, account, caplog):
     failure = await runner.refresh(30)
     assert failure.message == "The server gave an answer that I cannot read."
     assert "KeyError" in caplog.text and "private" not in caplog.text
+
+
+@pytest.mark.parametrize(("named", "obeyed"), [(900, 900), (86_400, LONGEST_LOCK_OUT)])
+async def test_providers_own_wait_holds_reads_back(runner, account, clock, named, obeyed):
+    account.failure = Failure(Code.RATE_LIMITED, "Wait.", retry_after=named)
+    await read_often(runner)
+    clock.set(START + timedelta(seconds=obeyed - 1))
+    assert await read_often(runner) == [account.failure] * 10 and account.tries == 1
+    clock.set(START + timedelta(seconds=obeyed))
+    account.failure = None
+    assert await runner.refresh(30) is None

@@ -103,7 +103,7 @@ def test_invitation_reads_as_events():
 @pytest.mark.parametrize(
     ("name", "make", "reason"),
     [
-        ("a.xlsx", lambda: b"canary", "kind of file"),
+        ("a.pptx", lambda: b"canary", "kind of file"),
         ("a.pdf", lambda: pdf("canary", password="x"), "password"),
         ("a.pdf", lambda: pdf(""), "scan"),
         ("a.pdf", lambda: b"canary", "broken"),
@@ -113,7 +113,7 @@ def test_invitation_reads_as_events():
         ("a.docx", lambda: packed(" " * (documents.MAX_XML_BYTES + 1)), "too large"),
         ("a.docx", lambda: packed(f"<d>{'<r/>' * documents.MAX_XML_TAGS}</d>"), "too large"),
         ("a.txt", lambda: b"", "is empty"),
-        ("a.txt", lambda: "canary".encode("utf-16"), "not UTF-8"),
+        ("a.txt", lambda: bytes(range(256)) * 4, "charset"),
         ("a.ics", lambda: b"canary", "broken"),
         ("a.ics", lambda: b"BEGIN:VCALENDAR\nEND:VCALENDAR", "no events"),
     ],

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from tools.mail.content.history import split
 from tools.mail.content.mime import parse
+from tools.mail.letter import Person
 
 WROTE = "On Mon, 4 May 2026 at 10:00, Ann <ann@example.com> wrote:"
 BLOCK = "From: Ann\nSent: Monday, 4 May 2026\nTo: Bo\nSubject: Lunch\n\nLunch?"
@@ -83,3 +84,33 @@ def test_html_replies_are_folded_too(quote):
 def test_no_line_is_lost_or_doubled(lines):
     text = "\n".join(lines)
     assert sorted("\n".join(split(text, "Re: x")).split()) == sorted(text.split())
+
+
+@pytest.mark.parametrize(
+    ("new", "answer"),
+    [
+        ("My answers are below.", "At noon."),
+        ("See my comments in red", "At noon."),
+        ("Antworten siehe unten", "Um zwölf."),
+        ("Hi Ann", "[BK] At noon."),
+        ("Hi Ann", "BK> At noon."),
+        ("Hi Ann", "Bo: At noon."),
+    ],
+)
+def test_answers_within_outlooks_quotation_are_read_and_older_mail_is_folded(new, answer):
+    text = f"{new}\n\n________\n\n{BLOCK}\n{answer}"
+    assert split(f"{text}\n\n{BLOCK}", "RE: Lunch", Person("", "Kim, Bo")) == (text, BLOCK)
+
+
+@pytest.mark.parametrize("new", ["Yes. See the link below", "Yes, it is below zero"])
+def test_others_marks_and_a_mere_below_unfold_nothing(new):
+    history = f"{BLOCK}\n[XY] At noon.\nNote: cash only"
+    assert split(f"{new}\n\n{history}", "RE: Lunch", Person("", "Bo Kim")) == (new, history)
+
+
+def test_forward_under_a_new_subject_is_read_and_a_reply_under_a_tag_is_not():
+    text = f"For you.\n\n{BLOCK}"
+    ruled = f"For you.\n\n________\n{BLOCK}"
+    assert split(text, "Our Monday", Person("bo@example.com", "Bo")) == (text, "")
+    assert split(ruled, "Our Monday") == (ruled, "")
+    assert split(ruled.replace("Subject:", "Subject: AW: RE:"), "[EXT] lunch")[0] == "For you."

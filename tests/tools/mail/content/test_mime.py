@@ -332,3 +332,26 @@ def test_damaged_mail_gives_clean_text_or_a_failure(changes):
         letter = read(bytes(raw))
         whole = letter.text + letter.history + letter.unseen + letter.head.subject
         assert clean(whole) == whole and letter.head.model_dump_json()
+
+
+@pytest.mark.parametrize("label", ["", "; charset=us-ascii", "; charset=utf-8", "; charset=unknown-8bit"])
+@pytest.mark.parametrize(
+    ("codec", "name", "subject", "text"),
+    [
+        ("cp1252", "Björn Weiß", "Grüße", "Die Miete für März beträgt 900 €."),
+        ("koi8-r", "Иван", "Счёт", "Привет, встреча завтра в десять часов"),
+    ],
+)
+def test_8_bit_mail_with_no_or_a_wrong_label_is_read(label, codec, name, subject, text):
+    source = f"From: {name} <b@example.org>\nSubject: {subject}\nContent-Type: text/plain{label}\n\n{text}"
+    letter = read(source.encode(codec))
+    assert (letter.head.sender.name, letter.head.subject, letter.text) == (name, subject, text)
+
+
+def test_8_bit_head_is_in_the_charset_of_the_text():
+    source = "Subject: Usługa\nContent-Type: text/plain;\n charset=windows-1250\n\nTak"
+    assert parse_head(source.encode("cp1250"), None).subject == "Usługa"
+
+
+def test_one_damaged_byte_does_not_garble_the_rest():
+    assert read("Subject: x\n\nGrüße ".encode() + b"\xff").text == "Grüße \ufffd"

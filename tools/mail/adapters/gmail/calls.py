@@ -1,7 +1,8 @@
 """Calls to Gmail, each sent once and counted against the quota."""
 
 import asyncio
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Awaitable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ from tools.core.errors import Code, Failure
 from tools.core.tool import Json
 from tools.google.transport import Api, ApiError
 from tools.mail.adapters.gmail.messages import GmailJson, GmailMessage, MessagePage
-from tools.mail.adapters.gmail.quota import RAW_UNITS, UNITS, Quota
+from tools.mail.adapters.gmail.quota import RAW_UNITS, UNITS, LockOuts, Quota
 
 T = TypeVar("T")
 A = TypeVar("A", bound=GmailJson)
@@ -41,21 +42,35 @@ async def together(calls: Iterable[Awaitable[T]]) -> list[T]:
 class Calls:
     api: Api
     quota: Quota
+    lock_outs: LockOuts
     background: bool = False
 
+    @contextmanager
+    def _allowed(self, method: str, units: int) -> Iterator[None]:
+        self.lock_outs.require_none(method)
+        self.quota.spend(units, background=self.background)
+        try:
+            yield
+        except ApiError as error:
+            if error.locked_until:
+                self.lock_outs.begin(method, error.locked_until)
+                self.lock_outs.require_none(method)
+            raise
+
     async def read(self, shape: type[A], method: str, **parameters: Any) -> A:
-        self.quota.spend(RAW_UNITS if parameters.get("format") == "raw" else UNITS[method], background=self.background)
-        answer = await self.api.read_once(f"users.{method}", userId="me", **parameters)
+        with self._allowed(method, RAW_UNITS if parameters.get("format") == "raw" else UNITS[method]):
+            answer = await self.api.read_once(f"users.{method}", userId="me", **parameters)
         try:
             return shape.model_validate(answer)
         except ValidationError:
             raise Failure(Code.UNAVAILABLE, "Gmail is not answering properly, so try again in a while.") from None
 
     async def write(self, method: str, body: Json, mail: bytes | None = None, **parameters: Any) -> Json:
-        self.quota.spend(UNITS[method], background=self.background)
-        if mail is None:
-            return await self.api.write(f"users.{method}", userId="me", body=body, **parameters)
-        return await self.api.upload(f"users.{method}", mail, "message/rfc822", userId="me", body=body, **parameters)
+        parameters |= {"userId": "me", "body": body}
+        with self._allowed(method, UNITS[method]):
+            if mail is None:
+                return await self.api.write(f"users.{method}", **parameters)
+            return await self.api.upload(f"users.{method}", mail, "message/rfc822", **parameters)
 
     async def message(self, ref: str, form: str, **parameters: Any) -> GmailMessage | None:
         try:

@@ -13,14 +13,15 @@ from tools.google.account import GoogleAccount
 from tools.google.transport import Api, ApiError
 from tools.mail.adapters.gmail import changes, search, send
 from tools.mail.adapters.gmail.calls import AT_ONCE, PAGE_SIZE, Calls, epoch
-from tools.mail.adapters.gmail.messages import MessagePage, Profile
-from tools.mail.adapters.gmail.quota import UNITS, Quota
+from tools.mail.adapters.gmail.messages import MessagePage, Profile, SendAsList
+from tools.mail.adapters.gmail.quota import UNITS, LockOuts, Quota
 from tools.mail.adapters.gmail.tidy import Tidier
 from tools.mail.provider import (
     BATCH_BYTES,
     LARGEST_MAIL,
     Fetched,
     Folder,
+    Identity,
     MailboxChanges,
     Outgoing,
     Query,
@@ -38,7 +39,8 @@ class Gmail:
     def __init__(self, account: GoogleAccount, http: Http, base_url: str, clock: Clock) -> None:
         self.label = account.service.label
         self._account = account
-        self._calls = Calls(Api(account, http, "gmail", "v1", f"{base_url.rstrip('/')}/"), Quota(clock))
+        api = Api(account, http, "gmail", "v1", f"{base_url.rstrip('/')}/")
+        self._calls = Calls(api, Quota(clock), LockOuts(clock, account.connection_id))
         self._background = replace(self._calls, background=True)
         self._tidier = Tidier(self._calls)
         self._address: tuple[str | None, str] | None = None
@@ -51,6 +53,9 @@ class Gmail:
         if self._address is None or self._address[0] != connection:
             self._address = connection, (await self._calls.read(Profile, "getProfile")).email_address.lower()
         return self._address[1]
+
+    async def identities(self) -> Sequence[Identity]:
+        return (await self._calls.read(SendAsList, "settings.sendAs.list")).usable
 
     async def changes(self, checkpoint: str | None, since: datetime, older: Sequence[str]) -> MailboxChanges:
         return await changes.changes(self._calls, checkpoint, since, older)

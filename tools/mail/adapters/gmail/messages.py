@@ -7,16 +7,17 @@ from datetime import UTC, datetime
 from pydantic import BaseModel, Field, field_validator
 from pydantic.alias_generators import to_camel
 
-from tools.mail.provider import Fetched, Folder, Place
+from tools.mail.provider import Fetched, Folder, Identity, Place
 
-# The first that a message has decides, so mail to oneself is sent mail. An old chat is no more mail than a draft is.
+# The first that a message has decides. SENT is also on what scanners, forms and forgers send in the owner's name, so
+# INBOX comes before it. An old chat is no more mail than a draft is.
 FOLDERS = {
     "SPAM": Folder.SPAM,
     "TRASH": Folder.TRASH,
     "DRAFT": Folder.DRAFTS,
     "CHAT": Folder.DRAFTS,
-    "SENT": Folder.SENT,
     "INBOX": Folder.INBOX,
+    "SENT": Folder.SENT,
 }
 
 
@@ -32,6 +33,24 @@ class GmailJson(BaseModel, alias_generator=to_camel, coerce_numbers_to_str=True,
 class Profile(GmailJson):
     email_address: str
     history_id: str
+
+
+class SendAs(GmailJson):
+    send_as_email: str
+    display_name: str = ""
+    is_default: bool = False
+    # The account's own address and a Workspace alias may have none.
+    verification_status: str = "accepted"
+
+
+class SendAsList(GmailJson):
+    send_as: tuple[SendAs, ...] = ()
+
+    @property
+    def usable(self) -> list[Identity]:
+        """Gmail would put the main address in place of any other, and not say so."""
+        accepted = (each for each in self.send_as if each.verification_status == "accepted")
+        return [Identity(each.send_as_email.lower(), each.display_name, each.is_default) for each in accepted]
 
 
 class Header(GmailJson):
@@ -69,13 +88,17 @@ class GmailMessage(GmailJson):
         return next((each.value.strip() for each in self.payload.headers if each.name.lower() == name.lower()), None)
 
     def whole(self) -> Fetched:
-        return Fetched(self.place, self.received_at, self.raw, thread=self.thread_id)
+        return self._fetched(self.raw, oversized=False)
 
     def headers_alone(self) -> Fetched:
         # Gmail decodes each value, so a line break in one would start a header of the sender's choosing.
         lines = (" ".join(f"{each.name}: {each.value}".split()) + "\r\n" for each in self.payload.headers)
         raw = "".join(lines).encode(errors="replace") + b"\r\n"
-        return Fetched(self.place, self.received_at, raw, oversized=True, thread=self.thread_id)
+        return self._fetched(raw, oversized=True)
+
+    def _fetched(self, raw: bytes, *, oversized: bool) -> Fetched:
+        also_sent = self.place.folder == Folder.INBOX and "SENT" in self.label_ids
+        return Fetched(self.place, self.received_at, raw, oversized, self.thread_id, also_sent)
 
 
 class Named(GmailJson):

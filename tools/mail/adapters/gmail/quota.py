@@ -1,6 +1,11 @@
-"""Gmail's quota: what each call costs, and what was spent in the last minute."""
+"""Gmail's quota: what each call costs, what was spent in the last minute, and its lock-outs."""
+
+import math
+from collections.abc import Callable
+from datetime import datetime, timedelta
 
 from tools.core.errors import Code, Failure
+from tools.core.text.i18n import ntr
 from tools.core.time.clock import Clock
 
 # For one user of a project made after April 2026. Older projects have more.
@@ -10,6 +15,7 @@ BACKGROUND_SHARE = 4000
 UNITS = {
     "getProfile": 1,
     "labels.list": 1,
+    "settings.sendAs.list": 1,
     "history.list": 2,
     "labels.create": 5,
     "messages.list": 5,
@@ -19,6 +25,11 @@ UNITS = {
     "messages.send": 100,
 }
 RAW_UNITS = 60
+
+# The first is for a clock that is ahead of Google's. Its limits are by the day at most.
+_SHORTEST_LOCK_OUT = timedelta(minutes=1)
+_LONGEST_LOCK_OUT = timedelta(days=1)
+_SEND = "messages.send"
 
 
 class Quota:
@@ -43,3 +54,32 @@ class Quota:
     def spend(self, units: int, *, background: bool) -> None:
         self.require(units, background=background)
         self._spent.append((self._clock.now().timestamp(), units))
+
+
+class LockOuts:
+    """A call before the time that Gmail has named may prolong the wait. The limit on sending stops nothing else."""
+
+    def __init__(self, clock: Clock, connection_id: Callable[[], str | None]) -> None:
+        self._clock = clock
+        self._connection_id = connection_id
+        # By the connection, and by whether it stops only sending.
+        self._until: dict[tuple[str | None, bool], datetime] = {}
+
+    def begin(self, method: str, until: datetime) -> None:
+        now = self._clock.now()
+        bounded = min(max(until, now + _SHORTEST_LOCK_OUT), now + _LONGEST_LOCK_OUT)
+        self._until[self._connection_id(), method == _SEND] = bounded
+
+    def require_none(self, method: str) -> None:
+        if not self._until:
+            return
+        now = self._clock.now()
+        connection = self._connection_id()
+        wait = max(self._until.get((connection, sending), now) for sending in (False, method == _SEND)) - now
+        if timedelta() < wait <= _LONGEST_LOCK_OUT:
+            message = ntr(
+                "Gmail has told me to wait for {n} more minute.",
+                "Gmail has told me to wait for {n} more minutes.",
+                math.ceil(wait.total_seconds() / 60),
+            )
+            raise Failure(Code.RATE_LIMITED, message, retry_after=wait.total_seconds())

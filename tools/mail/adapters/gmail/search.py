@@ -10,8 +10,8 @@ from tools.mail.provider import Folder, Query
 _LABELS: dict[Folder | None, tuple[str | None, tuple[str, ...]]] = {
     None: (None, ("DRAFT", "CHAT")),
     Folder.ARCHIVE: (None, ("DRAFT", "CHAT")),
-    Folder.INBOX: ("INBOX", ("SENT",)),
-    Folder.SENT: ("SENT", ()),
+    Folder.INBOX: ("INBOX", ()),
+    Folder.SENT: ("SENT", ("INBOX",)),
     Folder.DRAFTS: ("DRAFT", ()),
     Folder.TRASH: ("TRASH", ("SPAM",)),
     Folder.SPAM: ("SPAM", ()),

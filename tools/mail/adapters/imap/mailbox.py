@@ -11,7 +11,18 @@ from tools.mail.adapters.imap.folders import Folders
 from tools.mail.adapters.imap.login import ImapLogin, MailServer
 from tools.mail.adapters.imap.session import Session
 from tools.mail.adapters.imap.smtp import Smtp
-from tools.mail.provider import MIRRORED, Fetched, Folder, MailboxChanges, Outgoing, Place, Query, Tidied, Tidying
+from tools.mail.provider import (
+    MIRRORED,
+    Fetched,
+    Folder,
+    Identity,
+    MailboxChanges,
+    Outgoing,
+    Place,
+    Query,
+    Tidied,
+    Tidying,
+)
 
 __all__ = ["Imap", "ImapLogin"]
 
@@ -48,6 +59,10 @@ class Imap:
 
     async def address(self) -> str:
         return self._login.address.lower()
+
+    async def identities(self) -> Sequence[Identity]:
+        """IMAP has no such list."""
+        return ()
 
     async def check(self) -> None:
         """Log in to each server, and raise what stands in the way."""
