@@ -40,12 +40,20 @@ _GMAIL = ("imaps://imap.gmail.com:993", "smtps://smtp.gmail.com:465")
 _ICLOUD = ("imaps://imap.mail.me.com:993", "smtp://smtp.mail.me.com:587")
 _FASTMAIL = ("imaps://imap.fastmail.com:993", "smtps://smtp.fastmail.com:465")
 _YAHOO = ("imaps://imap.mail.yahoo.com:993", "smtps://smtp.mail.yahoo.com:465")
+_AOL = ("imaps://imap.aol.com:993", "smtps://smtp.aol.com:465")
+_POSTEO = ("imaps://posteo.de:993", "smtps://posteo.de:465")
+_GMX = ("imaps://imap.gmx.net:993", "smtps://mail.gmx.net:465")
+_PROTON_BRIDGE = ("imap://127.0.0.1:1143", "smtp://127.0.0.1:1025")
 # Each provider's IMAP and SMTP servers, and the domains of its own addresses.
 MAIL_PRESETS = {
     "Gmail": (_GMAIL, r"gmail\.com|googlemail\.com"),
     "iCloud": (_ICLOUD, r"icloud\.com|me\.com|mac\.com"),
     "Fastmail": (_FASTMAIL, r"fastmail\.(?:com|fm)"),
     "Yahoo": (_YAHOO, r"yahoo\.(?:com|co\.uk|ca|de|fr|es|it)|ymail\.com"),
+    "AOL": (_AOL, r"aol\.com"),
+    "Posteo": (_POSTEO, r"posteo\.(?:de|net)"),
+    "GMX": (_GMX, r"gmx\.(?:de|net|at|ch)"),
+    "Proton": (_PROTON_BRIDGE, r"proton\.me|protonmail\.(?:com|ch)|pm\.me"),
 }
 
 

@@ -84,6 +84,9 @@ async def imap(settings: Settings) -> str:
     assert mailbox is not None
     try:
         await mailbox.check()
+        warning = await mailbox.warning()
     finally:
         await mailbox.close()
+    if warning:
+        return tr("The mailbox lets me in. {warning}", warning=warning)
     return "The mailbox lets me in."

@@ -5,7 +5,7 @@ import difflib
 import shutil
 import sqlite3
 from collections.abc import Awaitable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,10 +25,10 @@ from tools.core.storage.db import open_database
 from tools.core.storage.faults import StorageFault, fault_of, is_emptied
 from tools.core.storage.migrations import MIGRATIONS, TOO_NEW
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import ntr
+from tools.core.text.i18n import ntr, tr
 from tools.core.time.clock import Clock
 from tools.google.token_file import RefreshTokenFile
-from tools.mail.api import Mailbox
+from tools.mail.api import Mailbox, suggest_authority
 
 PATIENCE = 45
 LEAST_FREE = 200 * 10**6
@@ -49,8 +49,9 @@ async def examine(settings: Settings, clock: Clock) -> bool:
             try:
                 account = gmail_account(settings, workspace, db, http)
                 mailbox = mailbox_of(settings, account, http, clock)
-                sources = calendar_sources(settings, workspace, db, http, SafeReader(db, readers))
-                subjects = [*_subjects(settings, workspace, mailbox), *_calendar_subjects(sources, workspace)]
+                reader = SafeReader(db, readers)
+                sources = calendar_sources(settings, workspace, db, http, reader)
+                subjects = [*_subjects(settings, workspace, mailbox, reader), *_calendar_subjects(sources, workspace)]
                 verdicts = await asyncio.gather(*(_verdict(*subject) for subject in subjects))
             finally:
                 await http.close()
@@ -59,7 +60,7 @@ async def examine(settings: Settings, clock: Clock) -> bool:
     return all(well for well, _ in verdicts)
 
 
-def _subjects(settings: Settings, workspace: Workspace, mailbox: Mailbox) -> Iterator[Check]:
+def _subjects(settings: Settings, workspace: Workspace, mailbox: Mailbox, reader: SafeReader) -> Iterator[Check]:
     yield "Settings", asyncio.to_thread(_settings, settings)
     yield "Workspace", asyncio.to_thread(_workspace, workspace)
     yield "Telegram", _telegram(settings, workspace)
@@ -68,7 +69,7 @@ def _subjects(settings: Settings, workspace: Workspace, mailbox: Mailbox) -> Ite
         yield "Small model", checks.model(settings, small=True)
     if settings.google_client_id:
         yield "Google client", checks.google(settings)
-    yield "Mail", _mail(settings, mailbox)
+    yield "Mail", _mail(settings, mailbox, reader)
 
 
 def _calendar_subjects(sources: CalendarSources, workspace: Workspace) -> Iterator[Check]:
@@ -165,7 +166,7 @@ async def _model(settings: Settings) -> str:
     return "No key, so only commands work."
 
 
-async def _mail(settings: Settings, mailbox: Mailbox) -> str:
+async def _mail(settings: Settings, mailbox: Mailbox, reader: SafeReader) -> str:
     try:
         if mailbox.connection_id() is None:
             return "Not connected. Run /connect_mail for Gmail, or “secretary setup” for any other mailbox."
@@ -173,11 +174,27 @@ async def _mail(settings: Settings, mailbox: Mailbox) -> str:
             said = await checks.imap(settings)
         else:
             said = f"Gmail answers for {await mailbox.address()}."
-        if mailbox.authority is None:
-            return f"{said} Without MAIL_AUTH_SERVER no sender is verified."
+        if mailbox.authority is None and (advice := await _unverified(mailbox, reader)):
+            return f"{said} {advice}"
         return said
     finally:
         await mailbox.close()
+
+
+async def _unverified(mailbox: Mailbox, reader: SafeReader) -> str | None:
+    suggested = None
+    with suppress(Failure, TimeoutError):
+        suggested = await asyncio.wait_for(suggest_authority(mailbox, reader), PATIENCE / 2)
+    # Proton Mail Bridge is known by its greeting, which has come by now.
+    if mailbox.authority:
+        return None
+    if suggested:
+        return tr(
+            "No sender is verified. Nearly all recent mail was checked by {server}: "
+            "if that is your provider's, set MAIL_AUTH_SERVER to it.",
+            server=one_line(suggested, 100),
+        )
+    return tr("Without MAIL_AUTH_SERVER no sender is verified.")
 
 
 async def _calendar(source: Source) -> str:

@@ -73,13 +73,19 @@ def _ask_mailbox(known: str | None) -> None:
     if not address:
         return
     named = mail_provider(address) or _ask(f"Its provider ({', '.join(MAIL_PRESETS)} or other)", "IMAP_URL")
+    provider = next((name for name in MAIL_PRESETS if name.lower() == named.lower()), None)
     given = {"MAIL_ADDRESS": address}
     questions = {}
-    if preset := next((servers for name, (servers, _) in MAIL_PRESETS.items() if name.lower() == named.lower()), None):
-        print(f"Make an app password in your {named} account's security settings.")
-        given |= dict(zip(("IMAP_URL", "SMTP_URL"), preset, strict=True))
+    if provider:
+        given |= dict(zip(("IMAP_URL", "SMTP_URL"), MAIL_PRESETS[provider][0], strict=True))
     else:
         questions = {"IMAP_URL": "IMAP server, like imaps://host:993", "SMTP_URL": "SMTP server, like smtps://host:465"}
+    if provider == "iCloud" and not mail_provider(address):
+        questions = {"MAIL_USERNAME": "Your iCloud address, with which a custom domain logs in, like you@icloud.com"}
+    if provider == "Proton":
+        print("Start Proton Mail Bridge on this machine, and give the password that it shows.")
+    elif provider:
+        print(f"Make an app password in your {provider} account's security settings.")
     _ask_checked(questions | {"MAIL_PASSWORD": "App password"}, checks.imap, given)
 
 
@@ -92,7 +98,9 @@ def _ask_checked(questions: dict[str, str], check: Check, given: dict[str, str] 
                 return
         try:
             print(asyncio.run(check(load_settings(**{name.lower(): value for name, value in answers.items()}))))
-        except (Failure, StartError) as error:
+        except Failure as failure:
+            print(f"That did not work. {failure.with_advice}")
+        except StartError as error:
             print(f"That did not work. {error}")
         else:
             _save(answers)

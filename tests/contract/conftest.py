@@ -1,37 +1,74 @@
 """Each provider behind the same two handles: the running secretary, and the owner's other calendar app."""
 
-import socket
-import subprocess
 import sys
-import time
 import uuid
 
 import aiohttp
 import pytest
 
+from tests.contract.mailboxes import NOW
+from tests.fakes.dovecot import PASSWORD
+from tests.fakes.gmail_imap import gmail_over_imap
 from tests.fakes.google import ME, moment
+from tests.fakes.other_servers import CYRUS, XANDIKOS, CyrusAccount, free_port, running_cyrus, running_xandikos, serving
+from tests.fakes.relay import Relay
+from tests.fakes.smtp import running_smtp
 from tests.world import ics
 
 WITHOUT_GOOGLE = ("GOOGLE_CLIENT_ID", "GOOGLE_CLIENT_SECRET")
+CALDAV_SERVERS = ["caldav", *(["cyrus"] if CYRUS else []), *(["xandikos"] if XANDIKOS else [])]
+EVERY_EVENT = """<calendar-query xmlns="urn:ietf:params:xml:ns:caldav"><prop xmlns="DAV:">
+<calendar-data xmlns="urn:ietf:params:xml:ns:caldav"/></prop><filter><comp-filter name="VCALENDAR"/></filter>
+</calendar-query>"""
 
 
 @pytest.fixture(scope="session")
 def radicale(tmp_path_factory):
     """A real CalDAV server, on which any name is an account."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     options = ["--config", "", "--server-hosts", f"127.0.0.1:{port}", "--auth-type", "none", "--logging-level", "error"]
     storage = ["--storage-filesystem-folder", tmp_path_factory.mktemp("radicale")]
-    with subprocess.Popen([sys.executable, "-m", "radicale", *options, *storage]) as server:
-        try:
-            for _ in range(300):
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.kill()
+    with serving([sys.executable, "-m", "radicale", *options, *storage], port):
+        yield f"http://127.0.0.1:{port}"
+
+
+@pytest.fixture(scope="session")
+def cyrus():
+    with running_cyrus() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def xandikos(tmp_path_factory):
+    with running_xandikos(tmp_path_factory.mktemp("xandikos")) as url:
+        yield url
+
+
+@pytest.fixture
+def cyrus_account(cyrus):
+    name = cyrus.new_account()
+    with running_smtp(name, PASSWORD) as smtp:
+        account = CyrusAccount(cyrus, smtp, name)
+        yield account
+        account.close()
+
+
+@pytest.fixture
+def app(request):
+    """The owner's other mail app, on the account that a test names."""
+    return request.getfixturevalue(getattr(request, "param", "imap_account"))
+
+
+@pytest.fixture
+async def network(app):
+    async with Relay(app.dovecot.port) as relay:
+        yield relay
+
+
+@pytest.fixture
+def gmail_imap():
+    with gmail_over_imap(NOW) as gmail:
+        yield gmail
 
 
 class GoogleApp:
@@ -93,38 +130,53 @@ class LocalApp(FileApp):
 
 
 class CalDavApp(FileApp):
-    def __init__(self, world, server):
-        self._user = uuid.uuid4().hex
-        self.url = f"{server}/{self._user}/work/"
+    def __init__(self, world, entry, calendar, user):
+        self.user, self.url = user, calendar
         world.without(*WITHOUT_GOOGLE)
-        world.settings |= {"CALDAV_URL": server, "CALDAV_USERNAME": self._user, "CALDAV_PASSWORD": "dummy"}
+        world.settings |= {"CALDAV_URL": entry, "CALDAV_USERNAME": user, "CALDAV_PASSWORD": PASSWORD}
 
-    async def request(self, method, name="", text=None):
-        url = self.url.replace("://", f"://{self._user}:dummy@") + name
-        async with aiohttp.request(method, url, data=text, raise_for_status=True) as response:
+    async def request(self, method, name="", text=None, headers=None):
+        url = self.url.replace("://", f"://{self.user}:{PASSWORD}@") + name
+        async with aiohttp.request(method, url, data=text, headers=headers, raise_for_status=True) as response:
             return await response.text()
 
     async def write(self, name, text):
-        await self.request("PUT" if text else "DELETE", name, text)
+        await self.request("PUT" if text else "DELETE", name, text, {"content-type": "text/calendar"} if text else None)
 
     async def read(self):
-        return await self.request("GET")
+        return await self.request("REPORT", "", EVERY_EVENT, {"content-type": "application/xml", "depth": "1"})
+
+
+async def app_on(server, world, request):
+    if server == "cyrus":
+        cyrus = request.getfixturevalue("cyrus")
+        user = cyrus.new_account()
+        app = CalDavApp(world, cyrus.url, f"{cyrus.url}/dav/calendars/user/{user}/Default/", user)
+        # The first request makes the calendar.
+        await app.read()
+        return app
+    user = uuid.uuid4().hex
+    if server == "xandikos":
+        calendar = f"{request.getfixturevalue('xandikos')}/user/calendars/{user}/"
+        app = CalDavApp(world, calendar, calendar, user)
+    else:
+        radicale = request.getfixturevalue("radicale")
+        app = CalDavApp(world, radicale, f"{radicale}/{user}/work/", user)
+    await app.request("MKCALENDAR")
+    return app
 
 
 @pytest.fixture
-async def caldav_app(unstarted, radicale):
-    app = CalDavApp(unstarted, radicale)
-    await app.request("MKCALENDAR")
-    return app
+async def caldav_app(request, unstarted):
+    """On Radicale, unless a test asks for another of `CALDAV_SERVERS`."""
+    return await app_on(getattr(request, "param", "caldav"), unstarted, request)
 
 
-@pytest.fixture(params=["google", "local", "caldav"])
-async def elsewhere(request, unstarted, radicale):
-    if request.param != "caldav":
-        return {"google": GoogleApp, "local": LocalApp}[request.param](unstarted)
-    app = CalDavApp(unstarted, radicale)
-    await app.request("MKCALENDAR")
-    return app
+@pytest.fixture(params=["google", "local", *CALDAV_SERVERS])
+async def elsewhere(request, unstarted):
+    if request.param in CALDAV_SERVERS:
+        return await app_on(request.param, unstarted, request)
+    return {"google": GoogleApp, "local": LocalApp}[request.param](unstarted)
 
 
 @pytest.fixture

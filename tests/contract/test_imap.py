@@ -20,24 +20,11 @@ from tests.contract.mailboxes import (
 )
 from tests.fakes.dovecot import PASSWORD, running_dovecot
 from tests.fakes.mail_servers import account_on, need_dovecot
-from tests.fakes.relay import Relay
 from tools.core.errors import Code
 from tools.mail.adapters.imap.mailbox import Imap, ImapLogin
 from tools.mail.provider import Folder, Query, TidyAction, Tidying
 
-
-@pytest.fixture
-def app(request):
-    return request.getfixturevalue(getattr(request, "param", "imap_account"))
-
-
 on_bare_server = pytest.mark.parametrize("app", ["bare_account"], indirect=True)
-
-
-@pytest.fixture
-async def network(app):
-    async with Relay(app.dovecot.port) as relay:
-        yield relay
 
 
 @pytest.fixture
@@ -78,8 +65,9 @@ def test_a_malformed_address_names_its_setting(url):
         Imap(ImapLogin("owner@example.com", PASSWORD, url, None))
 
 
+@on_bare_server
 async def test_own_folders_are_mirrored_but_not_those_under_trash_or_with_a_name_for_junk(app, mailbox):
-    for folder in ("Reisen/東京 2027", "2026", "Trash/Old project", "Spam", "Deleted Items", "Sent Messages"):
+    for folder in ("Reisen/東京 2027", "2026", "Trash", "Trash/Old project", "Spam", "Deleted Items", "Sent Messages"):
         app.put(mail(folder), folder, at=NOW, unread=False)
     assert await Mirror(mailbox).sync() == {"Reisen/東京 2027": "archive", "2026": "archive", "Sent Messages": "sent"}
 

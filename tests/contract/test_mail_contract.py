@@ -1,4 +1,4 @@
-"""Every mailbox behaves alike: Gmail, an IMAP server of today, and one with hardly any extension."""
+"""Every mailbox behaves alike: Gmail by its API and by IMAP, a server of today, and one with hardly any extension."""
 
 import asyncio
 import sys
@@ -25,12 +25,13 @@ from tests.contract.mailboxes import (
 )
 from tests.fakes.clock import FakeClock
 from tests.fakes.gmail_pair import gmail_pair
+from tests.fakes.other_servers import CYRUS, CyrusAccount
 from tools.core.errors import Code
 from tools.mail.adapters.imap.mailbox import Imap
 from tools.mail.provider import Folder, Query, TidyAction, Tidying
 
 
-@pytest.fixture(params=["gmail", "imap_account", "bare_account"])
+@pytest.fixture(params=["gmail", "gmail_imap", "imap_account", "bare_account", *(["cyrus_account"] if CYRUS else [])])
 def server(request):
     return None if request.param == "gmail" else request.getfixturevalue(request.param)
 
@@ -339,6 +340,10 @@ async def test_a_label_is_made_once_and_can_be_taken_off(mailbox, app, mirror):
     first, _ = (app.put(mail(name), at=NOW) for name in "ab")
     await mirror.sync()
     label = 'Büro & "Reisen"'
+    if isinstance(app, CyrusAccount):
+        with fails(Code.INVALID, "without punctuation"):
+            await mailbox.tidy(Tidying(mirror.ref("a"), TidyAction.LABEL, label))
+        label = label.replace('"', "")
     one = await mailbox.tidy(Tidying(mirror.ref("a"), TidyAction.LABEL, label))
     two = await mailbox.tidy(Tidying(mirror.ref("b"), TidyAction.LABEL, label.lower()))
     assert sorted(app.labelled(label)) == [mail("a"), mail("b")]

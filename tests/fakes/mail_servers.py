@@ -114,9 +114,12 @@ class ImapAccount:
         """Select the message's folder, and return its name and the UID."""
         for name in sorted(self.folders(), key=lambda name: name != "INBOX"):
             self.app.select_folder(name)
-            if uids := self.app.search(["X-GUID", handle]):
+            if uids := self.app.search(self.search_terms(handle)):
                 return name, uids[0]
         raise LookupError("The message is in no folder")
+
+    def search_terms(self, handle):
+        return ["X-GUID", handle]
 
     def close(self):
         with suppress(OSError):

@@ -1,6 +1,7 @@
 """The network between a client and an IMAP server on loopback, and the ways in which it fails."""
 
 import asyncio
+import re
 from contextlib import suppress
 
 
@@ -12,6 +13,9 @@ class Relay:
         self.connections = 0
         self.struck = asyncio.Event()
         self.is_silent = False
+        # A provider's quirks: what is replaced in the server's lines, and the answer to every command that matches.
+        self.rewrites = {}
+        self.refusals = {}
         self._faults = {}
         self._open = {}
         self._forgotten = set()
@@ -71,6 +75,7 @@ class Relay:
             self.heard += said
             command = next((command for command in self._faults if command in said), None)
             fault, tag = self._faults.pop(command, None), said.partition(b" ")[0]
+            fault = fault or next((no for pattern, no in self.refusals.items() if re.search(pattern, said)), None)
             if fault:
                 self.struck.set()
             if fault == "before":
@@ -89,6 +94,10 @@ class Relay:
             while said := await from_server.read(2**16):
                 if lost and lost[0] + b" OK" in said:
                     break
+                while self.rewrites and not said.endswith(b"\n") and not from_server.at_eof():
+                    said += await from_server.readline()
+                for pattern, replacement in self.rewrites.items():
+                    said = re.sub(pattern, replacement, said)
                 if client not in self._forgotten:
                     client.write(said)
         client.close()

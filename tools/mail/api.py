@@ -17,6 +17,7 @@ from tools.core.text.i18n import ntr, tr
 from tools.core.time.zones import OwnerZone
 from tools.mail import accounts, bookings, uploads
 from tools.mail.accounts import MailAccount
+from tools.mail.authority import suggest_authority
 from tools.mail.content.structured import Structured
 from tools.mail.freshness import Freshness
 from tools.mail.mirror import sync
@@ -60,6 +61,7 @@ __all__ = [
     "not_connected",
     "presented",
     "secret_among",
+    "suggest_authority",
     "unanswered",
     "views",
     "withheld_among",

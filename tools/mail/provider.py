@@ -2,10 +2,11 @@
 
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Protocol
 
+from tools.core.errors import Failure
 from tools.mail.letter import Authentication, Head
 
 # A larger message is fetched as headers alone.
@@ -144,6 +145,10 @@ class Tidied:
     undo: Tidying | None
 
 
+class MailRefused(Failure):
+    """The provider will not hand over this one message, though it serves others."""
+
+
 class Mailbox(Protocol):
     """Methods raise `Failure`, in words that are ours and quote no mail. Reading never marks anything as read.
 
@@ -152,10 +157,18 @@ class Mailbox(Protocol):
     """
 
     label: str
-    # The id in this provider's own Authentication-Results headers.
-    authority: str | None
-    # A label is a folder here, so labelling moves the message.
-    labels_are_folders: bool
+
+    @property
+    def authority(self) -> str | None:
+        """The id in this provider's own Authentication-Results headers."""
+
+    @property
+    def labels_are_folders(self) -> bool:
+        """A label is a folder here, so labelling moves the message."""
+
+    @property
+    def filing_delay(self) -> timedelta:
+        """How long after a send `file_sent` is due, since the provider may file the mail by itself."""
 
     def connection_id(self) -> str | None:
         """Changes when the credentials do, and reveals nothing of them. None means not connected."""
@@ -179,6 +192,7 @@ class Mailbox(Protocol):
     async def fetch(self, refs: Sequence[str], *, background: bool = False) -> dict[str, Fetched | None]:
         """The first of `refs`, and as many of the next as fit a batch. None is a message that is gone.
 
+        One that the provider refuses is left out. If that leaves nothing, it raises `MailRefused`.
         Background work leaves part of the provider's quota to the owner: with no room it raises `RATE_LIMITED`.
         """
 

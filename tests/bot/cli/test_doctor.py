@@ -86,6 +86,15 @@ async def test_wrong_app_password_is_named(patient, capsys, imap_account):
     assert "app password" in fault
 
 
+async def test_doctor_suggests_the_server_that_checks_all_mail(patient, capsys, imap_account):
+    patient.mail_token_file.unlink()
+    patient.use_imap(imap_account)
+    patient.without("MAIL_AUTH_SERVER")
+    for number in range(5):
+        patient.arrives(f"Authentication-Results: mx.example.net; none\r\nFrom: a@{number}.example\r\n\r\nHi".encode())
+    assert await faults(patient, capsys) == [] and "checked by mx.example.net" in patient.said
+
+
 async def test_doctor_sends_the_real_requests_and_shows_why_one_is_refused(real):
     real.link_gmail()
     real.model.otherwise = say("Hi.")

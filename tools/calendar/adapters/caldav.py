@@ -2,24 +2,41 @@
 
 from collections.abc import Collection, Mapping
 from datetime import timedelta
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin, urlsplit
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
 
-from tools.calendar.adapters.dav import CALDAV, DAV, NAMESPACES, Dav, DavLogin
+from tools.calendar.adapters.dav import (
+    APPLE,
+    CALDAV,
+    DAV,
+    NAMESPACES,
+    Dav,
+    DavLogin,
+    Unreadable,
+    fit_for_xml,
+    is_missing,
+)
 from tools.calendar.adapters.files import File, FileProvider
-from tools.calendar.model.events import CalendarInfo, GuestMail, Role
+from tools.calendar.model.delivery import Deliveries
+from tools.calendar.model.events import CalendarInfo, Event, GuestMail, Role
+from tools.calendar.provider import gone
 from tools.core.errors import Code, Failure, LoginRefused
 from tools.core.ids import fingerprint
 from tools.core.net.http import Http
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.text.clean import one_line
+from tools.core.text.i18n import tr
 from tools.core.time.clock import Clock
 
 _ABOUT = (
     "<d:resourcetype/><d:displayname/><d:owner/><d:current-user-privilege-set/><c:supported-calendar-component-set/>"
+    "<d:share-access/>"
 )
+# What marks a calendar as shared with the owner. On sabre/dav, its DAV:owner names whoever asks.
+_SHARED = (f"{DAV}share-access/{DAV}read", f"{DAV}share-access/{DAV}read-write", f"{DAV}resourcetype/{APPLE}shared")
 
 
 class _Home(NamedTuple):
@@ -28,6 +45,12 @@ class _Home(NamedTuple):
     # The owner's own address on the server.
     principal: str
     guest_mail: GuestMail
+
+
+class _Listing(NamedTuple):
+    # Changes with anything in the calendar.
+    calendar_tag: str
+    tags: dict[str, str]
 
 
 class CalDav(FileProvider):
@@ -45,6 +68,7 @@ class CalDav(FileProvider):
         super().__init__(reader, clock, addresses)
         self._dav = Dav(login, http)
         self._home: _Home | None = None
+        self._listings: dict[str, _Listing] = {}
 
     def account(self) -> str:
         return fingerprint([self._dav.login.url, self._dav.login.username])[:16]
@@ -88,6 +112,15 @@ class CalDav(FileProvider):
 
     async def _tags(self, calendar: CalendarInfo) -> dict[str, str]:
         await self._known_home()  # It learns the owner's addresses.
+        # Asked for first, so that whatever happens during the listing shows in the next one.
+        found = await self._dav.properties(calendar.remote, "<a:getctag/>", 0)
+        calendar_tag = "".join(about.findtext(f"{APPLE}getctag", "") for about in found.values())
+        listing = self._listings.get(calendar.remote)
+        if not (listing and calendar_tag and listing.calendar_tag == calendar_tag):
+            listing = self._listings[calendar.remote] = _Listing(calendar_tag, await self._list(calendar))
+        return dict(listing.tags)
+
+    async def _list(self, calendar: CalendarInfo) -> dict[str, str]:
         found = await self._dav.properties(calendar.remote, "<d:getetag/>", 1)
         files = {url: each for url, each in found.items() if _path(url) != _path(calendar.remote)}
         return {_name(url): tag for url, each in files.items() if (tag := each.findtext(f"{DAV}getetag"))}
@@ -96,20 +129,49 @@ class CalDav(FileProvider):
         hrefs = "".join(f"<d:href>{escape(urlsplit(_url(calendar, name)).path)}</d:href>" for name in names)
         asked = "<d:prop><d:getetag/><c:calendar-data/></d:prop>"
         body = f"<c:calendar-multiget {NAMESPACES}>{asked}{hrefs}</c:calendar-multiget>"
-        found = await self._dav.query("REPORT", calendar.remote, body, 1)
-        return {
-            _name(url): (content.encode(), each.findtext(f"{DAV}getetag", ""))
-            for url, each in found.items()
-            if (content := each.findtext(f"{CALDAV}calendar-data"))
-        }
+        try:
+            found = await self._dav.query("REPORT", calendar.remote, body, 1)
+        except Unreadable:
+            # One event's bytes may have spoilt the XML for all.
+            return {name: await self._get_plainly(calendar, name) for name in names}
+        files: dict[str, File | Failure] = {}
+        for url, each in found.items():
+            if content := each.findtext(f"{CALDAV}calendar-data"):
+                files[_name(url)] = content.encode(), each.findtext(f"{DAV}getetag", "")
+            elif is_missing(each):
+                # iCloud goes on listing some events that it no longer has.
+                files[_name(url)] = gone()
+        return files
+
+    async def _get_plainly(self, calendar: CalendarInfo, name: str) -> File | Failure:
+        try:
+            # A compressed answer may have another tag than the event.
+            response = await self._dav.send("GET", _url(calendar, name), {"accept-encoding": "identity"})
+        except Failure as failure:
+            if failure.retryable or isinstance(failure, LoginRefused):
+                raise
+            return failure
+        if b"BEGIN:VCALENDAR" not in response.content[:1000].upper():
+            # Such as a hotel's page for signing in, which says nothing of the event.
+            raise Failure(Code.UNAVAILABLE, tr("The CalDAV server's answer cannot be read."))
+        return response.content, response.headers.get("etag", "")
 
     async def _put(self, calendar: CalendarInfo, name: str, content: bytes | None, tag: str | None) -> None:
         if tag == "":
             raise Failure(Code.DENIED, "The CalDAV server gave no version for the event, so I will not overwrite it.")
         headers = {"if-match": tag} if tag else {"if-none-match": "*"}
+        # A server may be slow to change the calendar's tag.
+        self._listings.pop(calendar.remote, None)
         if content:
+            content = fit_for_xml(content)
             headers["content-type"] = "text/calendar; charset=utf-8"
         await self._dav.send("PUT" if content else "DELETE", _url(calendar, name), headers, content, writes=True)
+
+    async def deliveries(self, calendar: CalendarInfo, event: Event, slot: str) -> Deliveries:
+        from tools.calendar.adapters import scheduling
+
+        editor, content, _ = await self._existing(calendar, event)
+        return await self._edit(partial(scheduling.read, content, editor.reader, event.key, slot), content)
 
 
 def _is_calendar(found: Element) -> bool:
@@ -125,7 +187,8 @@ def _info(url: str, about: Element, home: _Home) -> CalendarInfo:
     rights = {right.tag for right in about.findall(f"{DAV}current-user-privilege-set/{DAV}privilege/*")}
     writable = not rights or bool(rights & {f"{DAV}all", f"{DAV}write", f"{DAV}write-content"})
     owner = _href(about, f"{DAV}owner", url)
-    own = writable and (owner is None or not home.principal or _path(owner) == _path(home.principal))
+    is_shared = any(about.find(mark) is not None for mark in _SHARED)
+    own = writable and not is_shared and (owner is None or not home.principal or _path(owner) == _path(home.principal))
     return CalendarInfo(
         remote=url.rstrip("/") + "/",
         name=one_line(about.findtext(f"{DAV}displayname") or _name(url), 60),

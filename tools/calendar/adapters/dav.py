@@ -1,7 +1,9 @@
 """WebDAV over our own HTTP client, which sends the password to the configured server only."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
 from xml.etree import ElementTree
@@ -19,8 +21,27 @@ if TYPE_CHECKING:
 LABEL = "The CalDAV server"
 DAV = "{DAV:}"
 CALDAV = "{urn:ietf:params:xml:ns:caldav}"
-NAMESPACES = 'xmlns:d="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav"'
+APPLE = "{http://calendarserver.org/ns/}"
+NAMESPACES = 'xmlns:d="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav" xmlns:a="http://calendarserver.org/ns/"'
 MOST_REDIRECTS = 4
+
+_ICLOUD = (".icloud.com", ".icloud.com.cn")
+# In UTF-8: control characters, and U+FFFE and U+FFFF.
+_NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")
+
+
+class Unreadable(Failure):
+    """An answer that is not WebDAV's XML."""
+
+
+def fit_for_xml(content: bytes) -> bytes:
+    """Servers put events into their XML as they are, where one such character spoils the answer for every client."""
+    return _NOT_XML.sub(b" ", content)
+
+
+def is_missing(found: Element) -> bool:
+    """Whether the server said outright that there is nothing at this address."""
+    return found.get("status", "").split()[1:2] in (["404"], ["410"])
 
 
 @dataclass(frozen=True)
@@ -34,6 +55,7 @@ class Dav:
     def __init__(self, login: DavLogin, http: Http) -> None:
         self.login = login
         self._http = http
+        self._digest: httpx.DigestAuth | None = None
 
     async def properties(self, url: str, names: str, depth: int) -> dict[str, Element]:
         return await self.query(
@@ -45,14 +67,14 @@ class Dav:
         headers = {"depth": str(depth), "content-type": "application/xml; charset=utf-8"}
         response = await patiently(lambda: self.send(method, url, headers, body.encode()))
         try:
-            root = ElementTree.fromstring(response.content)
+            root = ElementTree.fromstring(fit_for_xml(response.content))
         except ElementTree.ParseError:
             root = None
         if root is None or root.tag != f"{DAV}multistatus":
-            raise Failure(Code.INVALID, "That address does not answer as a CalDAV server: check CALDAV_URL.")
+            raise Unreadable(Code.INVALID, "That address does not answer as a CalDAV server: check CALDAV_URL.")
         found = {}
         for each in root.iter(f"{DAV}response"):
-            merged = Element("found")
+            merged = Element("found", status=each.findtext(f"{DAV}status", ""))
             for part in each.iter(f"{DAV}propstat"):
                 if " 200" in part.findtext(f"{DAV}status", ""):
                     merged.extend(part.findall(f"{DAV}prop/*"))
@@ -65,10 +87,7 @@ class Dav:
         for _ in range(MOST_REDIRECTS):
             if not self._trusts(url):
                 raise Failure(Code.DENIED, f"{LABEL} points to another host: put that address in CALDAV_URL.")
-            auth = self.login.username, self.login.password
-            response = await self._http.send(
-                LABEL, method, url, writes=writes, headers=headers, content=content, auth=auth
-            )
+            response = await self._logged_in(method, url, headers, content, writes=writes)
             if writes or not response.has_redirect_location:
                 break
             url = urljoin(url, response.headers["location"])
@@ -76,15 +95,33 @@ class Dav:
             raise _failure(response, writes)
         return response
 
+    async def _logged_in(
+        self, method: str, url: str, headers: Mapping[str, str], content: bytes | None, *, writes: bool
+    ) -> "httpx.Response":
+        import httpx
+
+        send = partial(self._http.send, LABEL, method, url, writes=writes, headers=headers, content=content)
+        if self._digest is None:
+            response = await send(auth=(self.login.username, self.login.password))
+            if not _wants_digest(response):
+                return response
+            self._digest = httpx.DigestAuth(self.login.username, self.login.password)
+        return await send(auth=self._digest)
+
     def _trusts(self, url: str) -> bool:
         ours = urlsplit(self.login.url)
         theirs = urlsplit(url)
         # iCloud keeps each account on a numbered host beside the one that it signs in at.
-        icloud = all(
-            part.scheme == "https" and (part.hostname or "").endswith(".icloud.com") for part in (ours, theirs)
-        )
+        icloud = all(part.scheme == "https" and (part.hostname or "").endswith(_ICLOUD) for part in (ours, theirs))
         origins = {(p.scheme, p.hostname, p.port or {"https": 443}.get(p.scheme, 80)) for p in (ours, theirs)}
         return icloud or len(origins) == 1
+
+
+def _wants_digest(response: "httpx.Response") -> bool:
+    """As Baïkal does. A server that also takes Basic has refused the password, and may count a second try."""
+    offered = response.headers.get("www-authenticate", "").lower()
+    schemes = re.findall(r"(?:^|,) *(basic|digest)\b(?!=)", offered)
+    return response.status_code == 401 and set(schemes) == {"digest"}
 
 
 def _failure(response: "httpx.Response", writes: bool) -> Failure:

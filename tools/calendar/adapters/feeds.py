@@ -36,6 +36,8 @@ class Feed:
         self._http = http
         self._reader = reader
         self._addresses = addresses
+        # The last answer with its ETag, if it had one.
+        self._tagged: tuple[str, bytes] | None = None
         self._fetched = b""
 
     def account(self) -> str:
@@ -66,10 +68,24 @@ class Feed:
 
     async def _fetch(self) -> bytes:
         url = self._url
+        # Some Microsoft 365 tenants refuse a User-Agent that does not look like a browser's.
+        headers = {"user-agent": "Mozilla/5.0 (X11; Linux x86_64) Chrome/130.0 (compatible; secretary)"}
+        if self._tagged:
+            headers["if-none-match"] = self._tagged[0]
         for _ in range(MOST_REDIRECTS):
-            response = await self._http.send(self.label, "GET", url)
+            response = await self._http.send(self.label, "GET", url, headers=headers)
+            if response.status_code == 304 and self._tagged:
+                return self._tagged[1]
             if response.is_success:
+                tag = response.headers.get("etag", "")
+                self._tagged = (tag, response.content) if tag and tag.isascii() else None
                 return response.content
+            if response.status_code in (401, 403, 417):
+                sentence = tr(
+                    "{feed} turns me away: its address may be withdrawn, or its server may let only browsers in.",
+                    feed=self.label,
+                )
+                raise Failure(Code.UNAVAILABLE, sentence)
             if not response.has_redirect_location:
                 break
             url = urljoin(url, response.headers["location"])

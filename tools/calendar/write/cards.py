@@ -242,8 +242,8 @@ def _quote(label: str, text: str) -> Text:
     return lines(f"{label}:", Span(text, (Style.QUOTE,)))
 
 
-def receipt(write: Write, now: Event | None, notified: bool, zone: ZoneInfo) -> Text:
-    """`now` is the event as the provider has it after the write, if that could be read."""
+def receipt(write: Write, now: Event | None, notified: bool, zone: ZoneInfo, told: str | None = None) -> Text:
+    """`now` is the event as the provider has it after the write, if that could be read. `told` is its own report."""
     when = views.when(write.timing, zone)
     repeat = write.patch.repeat
     repeats = None
@@ -260,7 +260,7 @@ def receipt(write: Write, now: Event | None, notified: bool, zone: ZoneInfo) -> 
         _labelled(tr("Calendar"), write.calendar.info.name),
         _busy_or_free(write),
         _new_meet(write, now),
-        _who_was_told(write, notified),
+        told or _who_was_told(write, notified),
     )
 
 

@@ -10,11 +10,13 @@ from tools.calendar.mirror import directory, store
 from tools.calendar.mirror.agenda import Family, family
 from tools.calendar.mirror.sync import CalendarSync
 from tools.calendar.model import patches
+from tools.calendar.model.delivery import Deliveries, ReportsDelivery
 from tools.calendar.model.events import Event, GuestMail
 from tools.calendar.model.expansion import Occurrence, event_id
 from tools.calendar.preferences import CalendarAccess
 from tools.calendar.provider import Provider, Target, conflict, gone
 from tools.calendar.write import cards
+from tools.calendar.write.notified import report
 from tools.calendar.write.payloads import Write, WriteKind
 from tools.core.errors import Code, Failure
 from tools.core.outbox.message import lines
@@ -40,6 +42,9 @@ class Writer:
             return await self._outcome(write, attempt, planned, wrote=False)
         if write.event and write.operation != WriteKind.RESTORE:
             await self._check_unchanged(write, write.event, attempt.zone)
+        before = None
+        if write.operation == WriteKind.DELETE and _notifies(write, attempt):
+            before = await self._deliveries(write, write.event)
         try:
             deleted = await self._send(write, attempt)
         except Failure as failure:
@@ -57,7 +62,7 @@ class Writer:
         with suppress(Failure, TimeoutError):
             async with asyncio.timeout(READ_BACK):
                 await self._sync.refresh_one(write.calendar)
-        return await self._outcome(write, attempt, planned, wrote=True, deleted=deleted)
+        return await self._outcome(write, attempt, planned, wrote=True, deleted=deleted, before=before)
 
     async def look_up(self, write: Write, attempt: Attempt, planned: Callable[[Write], Planned]) -> Outcome | None:
         await self._sync.refresh_one(write.calendar)
@@ -118,14 +123,42 @@ class Writer:
             return now is not None
         return patches.matches(write.patch, now.event, now.timing, attempt.zone)
 
+    async def _deliveries(self, write: Write, event: Event | None) -> Deliveries | None:
+        """None for a provider that tells whom it is asked to."""
+        provider = self._providers[write.calendar.provider]
+        if not isinstance(provider, ReportsDelivery):
+            return None
+        if event:
+            with suppress(Failure, TimeoutError):
+                async with asyncio.timeout(READ_BACK):
+                    return await provider.deliveries(write.calendar.info, event, write.slot)
+        return Deliveries()
+
+    async def _told(self, write: Write, now: Event | None, before: Deliveries | None) -> str | None:
+        if before:
+            return report(write, before.not_tried())
+        if write.operation == WriteKind.DELETE:
+            now = None
+        deliveries = await self._deliveries(write, now)
+        return report(write, deliveries) if deliveries else None
+
     async def _outcome(
-        self, write: Write, attempt: Attempt, planned: Callable[[Write], Planned], *, wrote: bool, deleted: str = ""
+        self,
+        write: Write,
+        attempt: Attempt,
+        planned: Callable[[Write], Planned],
+        *,
+        wrote: bool,
+        deleted: str = "",
+        before: Deliveries | None = None,
     ) -> Outcome:
+        """`before` is what the server had noted in an event that is now deleted."""
         holds = await self._holds(write, attempt)
         now = await self._result(write, attempt)
         event = now.event if now else None
         notified = wrote and _notifies(write, attempt)
-        receipt = cards.receipt(write, event, notified, attempt.zone)
+        told = await self._told(write, event, before) if notified else None
+        receipt = cards.receipt(write, event, notified, attempt.zone, told)
         item = {}
         if now and holds:
             item = {"id": now.id, "version": now.event.version}

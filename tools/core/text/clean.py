@@ -3,10 +3,10 @@
 import re
 import unicodedata
 
-# Controls, bidi overrides, invisible separators, lone surrogates and tag characters.
+# Controls, bidi overrides, invisible separators, lone surrogates, the two that XML forbids, and tag characters.
 _CONTROLS = (
     "\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
-    "\U000e0000-\U000e007f"
+    "\ufffe\uffff\U000e0000-\U000e007f"
 )
 # The rest of what Unicode lets a font draw as nothing: hyphens, fillers, joiners and variation selectors.
 _UNDRAWN = (

@@ -1,6 +1,7 @@
 """Whether the owner's own mail server vouched for the domain in From."""
 
 import re
+from typing import NamedTuple
 
 from tools.core.text.clean import is_address
 from tools.mail.content.parts import Headers
@@ -12,22 +13,53 @@ MAX_CHARACTERS = 16_000
 # Under a country's two letters, a short or generic label is most likely a public suffix: co.uk, com.au, gouv.fr.
 _SUFFIX = re.compile(r"[^.]+|(?:[^.]{1,3}|gouv|govt|info|name|firm|asso|nome|school|police)\.[a-z]{2}")
 _PAIR = re.compile(r"(?:^| )([\w./-]+) ?= ?(\S*)")
+_DMARC = re.compile(r"dmarc(?:/\d+)? ?=")
+# These spread their results over several headers, and write a DMARC result whatever it is. With any other provider,
+# the header below its own may be the sender's.
+_SEVERAL_HEADERS = ("*.icloud.com", "*.messagingengine.com", "mail.protonmail.ch")
+
+
+class Stamp(NamedTuple):
+    """The id in a mail's topmost Authentication-Results, and the domain in its From."""
+
+    server: str | None
+    sender_domain: str | None
+
+
+def top_stamp(headers: Headers) -> Stamp:
+    top = headers.get("authentication-results", [""])[0]
+    return Stamp(_server(_clauses(top)[0]), _from_domain(headers.get("from", [])))
 
 
 def verdict(headers: Headers, authority: str | None) -> Authentication:
-    """Only the topmost header counts: the server adds its own above any that the sender forged."""
+    """Only what is topmost counts: the server adds its own results above any that the sender forged."""
     domain = _from_domain(headers.get("from", []))
-    if not authority or not domain or "authentication-results" not in headers:
+    if not authority or not domain:
         return Authentication.UNKNOWN
-    server, *clauses = _clauses(headers["authentication-results"][0])
-    if not _is_authority(server, authority.lower()):
-        return Authentication.UNKNOWN
+    clauses = _own_results(headers.get("authentication-results", []), authority.lower())
     verdicts = {_clause_verdict(clause, domain) for clause in clauses}
     if Authentication.FAIL in verdicts:
         return Authentication.FAIL
     if Authentication.PASS in verdicts:
         return Authentication.PASS
     return Authentication.UNKNOWN
+
+
+def _own_results(values: list[str], authority: str) -> list[str]:
+    """Those of the topmost header or, where the provider writes several, of all down to its DMARC result."""
+    # An owner may have named one of the provider's many hosts.
+    provider = next((each for each in _SEVERAL_HEADERS if _is_authority(authority, each)), None)
+    if provider is None:
+        values = values[:1]
+    leading = []
+    for value in values:
+        server, *clauses = _clauses(value)
+        if not _is_authority(_server(server), provider or authority):
+            break
+        leading.append(clauses)
+        if any(map(_DMARC.match, clauses)):
+            return [clause for header in leading for clause in header]
+    return leading[0] if leading else []
 
 
 def _clause_verdict(clause: str, domain: str) -> Authentication:
@@ -74,13 +106,15 @@ def _clauses(value: str) -> list[str]:
     return [" ".join(clause.split()) for clause in "".join(kept).split(";")]
 
 
-def _is_authority(clause: str, authority: str) -> bool:
-    server = re.fullmatch(r"([\w.-]+)(?: \d+)?", clause)
-    if server is None:
-        return False
-    if authority.startswith("*."):
-        return server[1].endswith(authority[1:])
-    return server[1] == authority
+def _server(clause: str) -> str | None:
+    named = re.fullmatch(r"([\w.-]+)(?: \d+)?", clause)
+    return named[1] if named else None
+
+
+def _is_authority(server: str | None, authority: str) -> bool:
+    if server and authority.startswith("*."):
+        return server.endswith(authority[1:])
+    return server == authority
 
 
 def _aligned(signer: str, domain: str) -> bool:

@@ -87,6 +87,9 @@ class Part(Message):
         name = name.lower()
         value = written.decode(errors="replace").strip()
         self.headers.setdefault(name, []).append(value)
+        if name == "received" and "authentication-results" in self.headers:
+            # What lies below is from an earlier hop, so a gap parts it from the results of the owner's server.
+            self.headers["authentication-results"].append("")
         if name.startswith("content-"):
             super().set_raw(name, ";".join(value[:MAX_PARAMETER_CHARACTERS].split(";")[:MAX_PARAMETERS]))
 

@@ -17,7 +17,7 @@ from tools.mail.content import mime
 from tools.mail.letter import Head
 from tools.mail.mirror import ingest, places
 from tools.mail.mirror.ingest import Ingest, Prepared
-from tools.mail.provider import MIRRORED, Fetched, Folder
+from tools.mail.provider import MIRRORED, Fetched, Folder, MailRefused
 from tools.mail.store import Mail, Verdict
 from tools.mail.triage import doubts, invitations, model_check, senders
 
@@ -72,6 +72,9 @@ class Fetcher:
             if failure.code not in (Code.RATE_LIMITED, Code.NOT_CONNECTED):
                 async with self._db.write() as tx:
                     await self._places.note_failure(tx, refs[0])
+            if eager and isinstance(failure, MailRefused):
+                # The sync is sound, and the background goes on trying this one.
+                return True
             raise
         here = {ref: each for ref, each in answers.items() if each and each.place.folder in MIRRORED}
         prepared = await self.prepare(list(here.values()), address, background=not eager)

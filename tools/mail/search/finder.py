@@ -17,7 +17,7 @@ from tools.mail import store
 from tools.mail.accounts import MailAccount
 from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.mirror.sync import MailSync
-from tools.mail.provider import Query
+from tools.mail.provider import MailRefused, Query
 from tools.mail.search import query
 from tools.mail.search.query import Position, ResultRange, SearchFilter
 from tools.mail.store import Audience, Mail
@@ -50,6 +50,8 @@ class _Search:
     checks_until: float
     # Something may be missing that the model must not learn of.
     lacking: bool = False
+    # The provider found a mail that it would not hand over.
+    refused: Failure | None = None
 
 
 class Finder:
@@ -77,6 +79,7 @@ class Finder:
         if not problem and (older := _older(search, page, loading)):
             try:
                 page, provider_has_more = await self._with_older(search, older, page)
+                problem = search.refused
             except Failure as failure:
                 problem = failure
         if search.lacking and audience == Audience.MODEL:
@@ -158,7 +161,10 @@ class Finder:
                         return page, len(refs) == OLDER_LISTED
                     batch = unknown[:OLDER_AT_ONCE]
                     unknown = unknown[OLDER_AT_ONCE:]
-                    await self._fetcher.take(batch)
+                    try:
+                        await self._fetcher.take(batch)
+                    except MailRefused as refused:
+                        search.refused = refused
                     search.checks_until = max(search.checks_until, time.monotonic() + CHECKING_PATIENCE / 2)
                     page = await self._page(search)
                     fetched = await self._places.mail_at(self._db.read, batch)

@@ -50,7 +50,7 @@ class Sender:
         async with self._db.write() as tx:
             await tx.run("DELETE FROM mail_sent WHERE raw IS NULL AND at < ?", tx.now - _RECORD_KEPT)
             await tx.run("INSERT INTO mail_sent VALUES (?, ?, ?, ?)", mail.marker, now, json.dumps(refused), mail.raw)
-            await scheduler.put(tx, _FILING_JOB, f"{mail.marker} {draft.account}", tx.now)
+            await scheduler.put(tx, _FILING_JOB, f"{mail.marker} {draft.account}", tx.now + self._mailbox.filing_delay)
             counts = f"to {len(mail.recipients)}, refused {len(refused)}, files {len(files)}"
             await audit.record(tx, "secretary", "mail_compose", f"accepted: {counts}", _id(draft, attempt))
         await self._show_in_thread(mail, draft.account)

@@ -162,6 +162,6 @@ def _as_mail(url: str, owner: Person, mail: Mail) -> Draft | None:
 def _unverified(authentication: Authentication) -> Failure:
     sentences = [tr("Its sender is not verified, and unsubscribing would only show that your address is in use.")]
     if authentication == Authentication.UNKNOWN:
-        sentences.append(tr("Outside Gmail, no sender is verified until MAIL_AUTH_SERVER is set."))
+        sentences.append(tr("At a provider that I do not know, no sender is verified until MAIL_AUTH_SERVER is set."))
     sentences.append(tr("Mute the sender instead: open the mail in /inbox."))
     return Failure(Code.BLOCKED, " ".join(sentences))

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import takewhile
 
 from tools.core.errors import Code, Failure
@@ -35,6 +35,7 @@ _BATCH = 20
 class Gmail:
     authority: str | None = "mx.google.com"
     labels_are_folders = False
+    filing_delay = timedelta()
 
     def __init__(self, account: GoogleAccount, http: Http, base_url: str, clock: Clock) -> None:
         self.label = account.service.label

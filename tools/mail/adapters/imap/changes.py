@@ -1,21 +1,26 @@
 """What changed in an IMAP account, found by comparing it with the last listing."""
 
 import imaplib
+import math
 import secrets
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from tools.mail.adapters.imap.connection import Connection, is_refusal
 from tools.mail.adapters.imap.folders import Box, Folders
 from tools.mail.adapters.imap.messages import Entry, Opened, Ref, between
-from tools.mail.provider import MailboxChanges, Place
+from tools.mail.provider import Folder, MailboxChanges, Place
 
 Status = Mapping[bytes, int]
 
 # Mail that has grown old is followed this much longer, and then only if the caller asks about it.
 _GRACE = timedelta(days=7)
+# Where it takes commands to see whether a folder has changed, those beside the inbox and Sent take turns: this many
+# in a listing at least, and each once in this many listings.
+_FOLDERS_A_TURN = 3
+_TURNS = 10
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,7 @@ class Listing:
     checkpoint: str
     since: datetime
     folders: Mapping[Box, _Contents]
+    turn: int
 
 
 def compare(
@@ -38,7 +44,14 @@ def compare(
     earlier = last.folders if last else {}
     before = _by_ref(earlier)
     known = {*before, *older, *told}
-    folders = _list(connection, earlier, since, known)
+    turn = last.turn + 1 if last else 0
+    boxes = Folders(connection).mirrored()
+    news = [ref for ref, place in told.items() if ref not in before or before[ref].place != place]
+    due = _due(boxes, turn, news)
+    folders = _list(connection, boxes, due, earlier, since, known)
+    if len(due) < len(boxes) and not before.keys() <= _by_ref(folders).keys():
+        # What has left one folder may be in any other.
+        folders = _list(connection, boxes, set(boxes) - due, folders, since, known & _by_ref(folders).keys())
     now = _by_ref(folders)
     newest_first = sorted(now.values(), key=lambda entry: entry.received_at, reverse=True)
     if last is None:
@@ -48,7 +61,7 @@ def compare(
         gone = sorted(known - now.keys())
         checkpoint = secrets.token_hex(8) if present or changed or gone else last.checkpoint
         changes = MailboxChanges(present, checkpoint, changed, gone)
-    return changes, Listing(changes.checkpoint, since, _still_followed(folders, since, set(older)))
+    return changes, Listing(changes.checkpoint, since, _still_followed(folders, since, set(older)), turn)
 
 
 def _by_ref(folders: Mapping[Box, _Contents]) -> dict[str, Entry]:
@@ -81,20 +94,37 @@ def _still_followed(folders: Mapping[Box, _Contents], since: datetime, older: se
     return followed
 
 
+def _due(boxes: Sequence[Box], turn: int, news: Iterable[str]) -> set[Box]:
+    """The folders to look at even if nothing shows that they have changed. `news` are refs that we know have."""
+    touched = {Ref.parse(ref).folder for ref in news}
+    due = {box for box in boxes if box.kind is not Folder.ARCHIVE or box.name in touched}
+    others = [box for box in boxes if box.kind is Folder.ARCHIVE]
+    if others:
+        share = max(_FOLDERS_A_TURN, math.ceil(len(others) / _TURNS))
+        due.update(others[(turn * share + step) % len(others)] for step in range(share))
+    return due
+
+
 def _list(
-    connection: Connection, earlier: Mapping[Box, _Contents], since: datetime, known: set[str]
+    connection: Connection,
+    boxes: Sequence[Box],
+    due: set[Box],
+    earlier: Mapping[Box, _Contents],
+    since: datetime,
+    known: set[str],
 ) -> dict[Box, _Contents]:
     wanted = defaultdict(set)
     for ref in known:
         wanted[Ref.parse(ref).folder].add(ref)
-    boxes = Folders(connection).mirrored()
+    resting = {box for box in earlier.keys() - due if wanted[box.name] <= earlier[box].entries.keys()}
     # Statuses come first, so that whatever happens during the listing shows in the next ones.
-    statuses = _statuses(connection, boxes)
+    statuses = _statuses(connection, [box for box in boxes if box not in resting])
     folders = {}
     for box in boxes:
         status = statuses.get(box.name, {})
         contents = earlier.get(box)
-        if contents and _is_current(contents, status, wanted[box.name]):
+        is_left = box in resting and (not status or status == earlier[box].status)
+        if contents and (is_left or _is_current(contents, status, wanted[box.name])):
             folders[box] = contents
         elif opened := Opened.if_readable(connection, box):
             folders[box] = _Contents(status, _entries(opened, since, wanted[box.name]))
@@ -111,7 +141,9 @@ def _is_current(contents: _Contents, status: Status, wanted: set[str]) -> bool:
 def _entries(opened: Opened, since: datetime, wanted: set[str]) -> dict[str, Entry]:
     uids = opened.search(between(since))
     uids += opened.remaining(set(opened.uids(map(Ref.parse, wanted))).difference(uids))
-    entries = opened.entries(uids).values()
+    entries = list(opened.entries(uids).values())
+    # Listed all the same, so that a known mail is not taken for gone, and the owner hears of one that never comes.
+    entries += [Entry(place, since, 0) for place in opened.refused_places()]
     return {entry.place.ref: entry for entry in entries if entry.received_at >= since or entry.place.ref in wanted}
 
 

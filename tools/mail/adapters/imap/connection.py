@@ -32,13 +32,18 @@ def is_passing(error: BaseException) -> bool:
 
 
 class Connection:
-    """Only `cut` and `wrote` are for a thread other than the one that uses it."""
+    """Only `cut`, `wrote` and what was learnt at login are for a thread other than the one that uses it."""
 
     def __init__(self, login: ImapLogin) -> None:
         self.server = MailServer.at("IMAP", login.imap_url)
         self.client: Any = None
         # The work in hand may have changed the mailbox.
         self.wrote = False
+        # Learnt at login.
+        self.greeting = b""
+        self.is_gmail = False
+        # The refs of mail that the server has refused to hand over.
+        self.refused: set[str] = set()
         self._login = login
         self._guard = threading.Lock()
         self._is_cut = False
@@ -58,6 +63,8 @@ class Connection:
             self.release()
             self._connect()
             self._log_in()
+            self.greeting = self.client.welcome
+            self.is_gmail = self.offers("X-GM-EXT-1")
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -162,6 +169,8 @@ class Connection:
             # IMAPClient wraps a lost connection in the same error as a wrong password.
             if not is_refusal(error.__context__):
                 raise self.server.unreachable(error) from None
+            if switched_off := self.server.switched_off(str(error)):
+                raise switched_off from None
             if "[AUTHENTICATIONFAILED]" not in str(error) and is_passing(error):
                 raise self.server.busy() from None
             raise self.server.refused_password() from None

@@ -1,12 +1,14 @@
 """Putting mail into IMAP folders, flagging it and moving it, without ever deleting any for good."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tools.core.errors import Code, Failure, invalid
+from tools.mail.adapters.imap import labels
 from tools.mail.adapters.imap.connection import Connection
 from tools.mail.adapters.imap.fetch import has_marker
 from tools.mail.adapters.imap.folders import Box, Folders
-from tools.mail.adapters.imap.messages import Opened, Ref
+from tools.mail.adapters.imap.messages import Opened, Ref, refused_mail
 from tools.mail.provider import MIRRORED, Folder, Outgoing, Place, Tidied, TidyAction, Tidying
 
 _SEEN = "\\Seen"
@@ -18,6 +20,11 @@ _MARKS = {
     TidyAction.STAR: (_FLAGGED, True, TidyAction.UNSTAR),
     TidyAction.UNSTAR: (_FLAGGED, False, TidyAction.STAR),
 }
+_LABELLING = {TidyAction.LABEL: TidyAction.UNLABEL, TidyAction.UNLABEL: TidyAction.LABEL}
+
+# On Gmail, the labels of each mail that is on its way to Trash or Spam, by its ref. They may be dropped there, so an
+# entry stays for as long as the answer to its move is missing.
+KeptLabels = dict[str, list[str]]
 
 
 def file_sent(connection: Connection, mail: Outgoing) -> None:
@@ -31,7 +38,7 @@ def save_draft(connection: Connection, mail: Outgoing) -> None:
     _append(connection, folders.make(folders.special(Folder.DRAFTS)), mail, _SEEN, "\\Draft")
 
 
-def tidy(connection: Connection, tidying: Tidying) -> Tidied:
+def tidy(connection: Connection, tidying: Tidying, kept: KeptLabels) -> Tidied:
     folders = Folders(connection)
     ref = Ref.parse(tidying.ref)
     source = folders.named(ref.folder)
@@ -48,19 +55,35 @@ def tidy(connection: Connection, tidying: Tidying) -> Tidied:
             (connection.client.add_flags if on else connection.client.remove_flags)([ref.uid], [flag], silent=True)
         return _after_marking(marked, tidying)
 
+    if label := _gmail_label(connection, folders, source, tidying):
+        if _is_labelled_so(connection, ref, label, tidying):
+            return Tidied(place, None)
+        if tidying.action == TidyAction.LABEL:
+            labels.add(connection, ref.uid, [label])
+        else:
+            labels.remove(connection, ref.uid, label)
+        return _after_labelling(place, tidying)
+
     target = _target(folders, source, tidying)
     if target == source:
+        _put_labels_back(connection, target, place, tidying)
         return Tidied(place, None)
     if not (connection.offers("MOVE") or connection.offers("UIDPLUS")):
         raise Failure(Code.BLOCKED, "This IMAP server cannot move mail safely: it offers neither MOVE nor UIDPLUS.")
-    if moved := _move(connection, ref, source, folders.make(target)):
-        return _after_moving(replace(place, ref=str(moved), folder=target.kind), source, tidying)
-    if arrived := _arrived(connection, target, tidying):
-        return _after_moving(arrived, source, tidying)
-    raise Failure(Code.UNCERTAIN, "The IMAP server did not say where the mail went.")
+    if connection.is_gmail and target.kind not in MIRRORED:
+        kept[tidying.ref] = labels.of(connection, ref.uid)
+    target = folders.make(target)
+    if moved := _move(connection, ref, source, target):
+        arrived: Place | None = replace(place, ref=str(moved), folder=target.kind)
+    else:
+        arrived = _arrived(connection, target, tidying)
+    if not arrived:
+        raise Failure(Code.UNCERTAIN, "The IMAP server did not say where the mail went.")
+    _put_labels_back(connection, target, arrived, tidying)
+    return _after_moving(arrived, source, tidying, kept.pop(tidying.ref, []))
 
 
-def find_tidied(connection: Connection, tidying: Tidying) -> Tidied | None:
+def find_tidied(connection: Connection, tidying: Tidying, kept: KeptLabels) -> Tidied | None:
     folders = Folders(connection)
     ref = Ref.parse(tidying.ref)
     source = folders.named(ref.folder)
@@ -71,16 +94,21 @@ def find_tidied(connection: Connection, tidying: Tidying) -> Tidied | None:
         if place and place == _marked(place, tidying.action):
             return _after_marking(place, tidying)
         return None
+    if label := _gmail_label(connection, folders, source, tidying):
+        if place and _is_labelled_so(connection, ref, label, tidying):
+            return _after_labelling(place, tidying)
+        return None
     target = _target(folders, source, tidying)
     if target == source:
-        return Tidied(place, None) if place else None
-    # All Mail keeps what was moved out of it.
-    if (place and not source.all_mail) or not folders.named(target.name):
+        if place and not _labels_to_put_back(connection, place, tidying):
+            return Tidied(place, None)
+        return None
+    if (place and not _stays(connection, source, target)) or not folders.named(target.name):
         return None
     arrived = _arrived(connection, target, tidying)
-    if not arrived:
+    if not arrived or _labels_to_put_back(connection, arrived, tidying):
         return None
-    return _after_moving(arrived, source, tidying)
+    return _after_moving(arrived, source, tidying, kept.get(tidying.ref, []))
 
 
 def _append(connection: Connection, box: Box, mail: Outgoing, *flags: str) -> None:
@@ -90,6 +118,8 @@ def _append(connection: Connection, box: Box, mail: Outgoing, *flags: str) -> No
 
 def _look(opened: Opened, ref: Ref) -> Place | None:
     entry = opened.entries(opened.uids([ref])).get(ref.uid)
+    if ref.uid in opened.refused:
+        raise refused_mail()
     return entry.place if entry else None
 
 
@@ -104,8 +134,46 @@ def _after_marking(place: Place, tidying: Tidying) -> Tidied:
     return Tidied(place, Tidying(place.ref, _MARKS[tidying.action][2], message_id=tidying.message_id))
 
 
-def _after_moving(place: Place, source: Box, tidying: Tidying) -> Tidied:
-    return Tidied(place, Tidying(place.ref, TidyAction.RESTORE, source.name, tidying.message_id))
+def _after_labelling(place: Place, tidying: Tidying) -> Tidied:
+    return Tidied(place, replace(tidying, action=_LABELLING[tidying.action]))
+
+
+def _after_moving(place: Place, source: Box, tidying: Tidying, had_labels: Sequence[str]) -> Tidied:
+    way_back = "\n".join([source.name, *had_labels])
+    return Tidied(place, Tidying(place.ref, TidyAction.RESTORE, way_back, tidying.message_id))
+
+
+def _way_back(restore: Tidying) -> tuple[str, list[str]]:
+    """The folder that the mail came from, and the labels that it had on Gmail."""
+    folder, *had_labels = (restore.label or "").split("\n")
+    return folder, had_labels
+
+
+def _gmail_label(connection: Connection, folders: Folders, source: Box, tidying: Tidying) -> str | None:
+    """The label to put on or take off, if that is done without a move. The open folder's own label is not."""
+    if not connection.is_gmail or tidying.action not in _LABELLING:
+        return None
+    box = folders.label(tidying.label or "")
+    return None if box == source else box.name
+
+
+def _is_labelled_so(connection: Connection, ref: Ref, label: str, tidying: Tidying) -> bool:
+    has_it = not labels.missing(connection, ref.uid, [label])
+    return has_it == (tidying.action == TidyAction.LABEL)
+
+
+def _labels_to_put_back(connection: Connection, place: Place, tidying: Tidying) -> list[str]:
+    """The mail's folder must be open."""
+    if tidying.action != TidyAction.RESTORE or not (had_labels := _way_back(tidying)[1]):
+        return []
+    return labels.missing(connection, Ref.parse(place.ref).uid, had_labels)
+
+
+def _put_labels_back(connection: Connection, box: Box, place: Place, tidying: Tidying) -> None:
+    if tidying.action == TidyAction.RESTORE and _way_back(tidying)[1]:
+        Opened(connection, box, writable=True)
+        if dropped := _labels_to_put_back(connection, place, tidying):
+            labels.add(connection, Ref.parse(place.ref).uid, dropped)
 
 
 def _target(folders: Folders, source: Box, tidying: Tidying) -> Box:
@@ -122,18 +190,22 @@ def _target(folders: Folders, source: Box, tidying: Tidying) -> Box:
                 return source
             return folders.special(Folder.ARCHIVE)
         case TidyAction.RESTORE:
-            if box := folders.named(label):
+            if box := folders.named(_way_back(tidying)[0]):
                 return box
             raise invalid("The folder that this mail came from is gone.")
         case _:
             return folders.special(Folder(tidying.action.value))
 
 
+def _stays(connection: Connection, source: Box, target: Box) -> bool:
+    """On Gmail a copy adds a label, whereas taking mail out of All Mail or Sent may delete it."""
+    return connection.is_gmail and (source.all_mail or source.kind is Folder.SENT) and target.kind in MIRRORED
+
+
 def _move(connection: Connection, ref: Ref, source: Box, target: Box) -> Ref | None:
     """Out of the open folder. Return the new ref, if the server tells it."""
     client = connection.client
-    # On Gmail a copy adds a label, whereas taking mail out of All Mail may delete it.
-    stays = source.all_mail and target.kind in MIRRORED
+    stays = _stays(connection, source, target)
     at_once = connection.offers("MOVE") and not stays
     with connection.writing():
         (client.move if at_once else client.copy)([ref.uid], target.name)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from tools.mail.adapters.imap.connection import Connection
 from tools.mail.adapters.imap.folders import Folders
-from tools.mail.adapters.imap.messages import Entry, Opened, Ref, between, text
+from tools.mail.adapters.imap.messages import Entry, Opened, Ref, between, refused_mail, text
 from tools.mail.letter import MARKER_HEADER
 from tools.mail.provider import BATCH_BYTES, LARGEST_MAIL, Fetched, Folder, Query
 
@@ -19,15 +19,20 @@ _SPARE = 200
 def fetch(connection: Connection, refs: Sequence[str]) -> dict[str, Fetched | None]:
     folders = Folders(connection)
     entries: dict[str, Entry] = {}
+    refused: set[str] = set()
     for opened, uids in _visit(connection, folders, refs[:BATCH]):
         entries |= {entry.place.ref: entry for entry in opened.entries(uids).values()}
+        refused |= {str(opened.ref(uid)) for uid in opened.refused}
     batch: dict[str, Fetched | None] = dict.fromkeys(_one_batch(refs[:BATCH], entries))
     for opened, uids in _visit(connection, folders, [ref for ref in batch if ref in entries]):
         wanted = {uid: entries[str(opened.ref(uid))] for uid in uids}
         for oversized in (False, True):
             some = {uid: entry for uid, entry in wanted.items() if (entry.size > LARGEST_MAIL) == oversized}
             batch |= {fetched.place.ref: fetched for fetched in opened.read(some, headers_only=oversized)}
-    return batch
+        refused |= {str(opened.ref(uid)) for uid in opened.refused}
+    if refused >= batch.keys() and batch:
+        raise refused_mail()
+    return {ref: fetched for ref, fetched in batch.items() if ref not in refused}
 
 
 def _one_batch(refs: Sequence[str], entries: Mapping[str, Entry]) -> Sequence[str]:
@@ -55,10 +60,13 @@ def search(connection: Connection, query: Query, limit: int) -> list[str]:
     folders = Folders(connection)
     boxes = folders.holding(query.folder) if query.folder else folders.mirrored()
     matches: list[Entry] = []
+    # Their dates are not known. They come last, and fetching them tells the caller that something is missing.
+    refused: list[str] = []
     for box in boxes:
         if opened := Opened.if_readable(connection, box):
             matches += opened.entries(opened.newest(terms)[: limit + _SPARE]).values()
-    return _newest_within(matches, query)[:limit]
+            refused += [str(opened.ref(uid)) for uid in opened.refused]
+    return [*_newest_within(matches, query), *refused][:limit]
 
 
 def _newest_within(matches: list[Entry], query: Query) -> list[str]:

@@ -1,7 +1,8 @@
 """What each folder of an IMAP account is for, and making the ones that are missing."""
 
 import imaplib
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -30,6 +31,13 @@ _NAMES = {
     Folder.ARCHIVE: "Archive|Archives|Archiv",
 }
 _USUAL = {name.casefold(): kind for kind, names in _NAMES.items() for name in names.split("|")}
+# Owners give these to folders of their own too, so they count only where no other folder is of that kind.
+_DOUBTFUL = {"bulk", "bin", "draft", "deleted"}
+# Proton Mail Bridge keeps the owner's folders and labels under these, and makes none elsewhere.
+_BRIDGE_FOLDERS = "Folders"
+_BRIDGE_LABELS = "Labels"
+# To Gmail, such a label is one of its own.
+_GMAILS_OWN = re.compile(r"[\\^].*|\[(gmail|google mail)\].*|all mail|starred|important|unread|chats", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -59,13 +67,29 @@ class Folders:
                 self._separator = separator.decode()
             listed.append((name, {flag.lower() for flag in flags}))
         self._flagged = {name: kind for name, flags in listed for flag, kind in _FLAGS.items() if flag in flags}
+        self._named = self._by_name([name for name, _ in listed])
+        self._is_bridge = any(name == _BRIDGE_FOLDERS and flags & _UNSELECTABLE for name, flags in listed)
         # Flagged folders first, so that they are the ones written to.
         for name, flags in sorted(listed, key=lambda row: row[0] not in self._flagged):
             self._add(name, flags)
-        self._all_mail = next((box for box in self._boxes.values() if box.all_mail), None)
+        self.all_mail = next((box for box in self._boxes.values() if box.all_mail), None)
+
+    def _by_name(self, names: Collection[str]) -> dict[str, Folder]:
+        """The special folders of those kinds for which the server flags none."""
+        usual = {name: _USUAL[self._short(name)] for name in names if self._short(name) in _USUAL}
+        flagged = set(self._flagged.values())
+        sure = {kind for name, kind in usual.items() if self._short(name) not in _DOUBTFUL}
+        return {
+            name: kind
+            for name, kind in usual.items()
+            if kind not in flagged and not (self._short(name) in _DOUBTFUL and kind in sure)
+        }
+
+    def _short(self, name: str) -> str:
+        return name.removeprefix(self._prefix).removeprefix(INBOX + self._separator).casefold()
 
     def _add(self, name: str, flags: set[bytes]) -> None:
-        if b"\\all" in flags and self._connection.offers("X-GM-EXT-1"):
+        if b"\\all" in flags and self._connection.is_gmail:
             self._boxes[name] = Box(name, Folder.ARCHIVE, all_mail=True)
         elif flags & _VIRTUAL or name.startswith(self._foreign):
             self._left_out.add(name.casefold())
@@ -78,7 +102,7 @@ class Folders:
     def holding(self, *kinds: Folder) -> Iterator[Box]:
         for box in self._boxes.values():
             # Gmail shows each label as a folder, and All Mail has their mail already.
-            if box.kind in kinds and not (self._all_mail and box.kind is Folder.ARCHIVE and not box.all_mail):
+            if box.kind in kinds and not (self.all_mail and box.kind is Folder.ARCHIVE and not box.all_mail):
                 yield box
 
     def mirrored(self) -> list[Box]:
@@ -95,10 +119,37 @@ class Folders:
         self._check_name(label)
         name = self._prefix + label.removeprefix(self._prefix)
         alike = (box for box in self._boxes.values() if box.name.casefold() == name.casefold())
-        box = self.named(name) or next(alike, None) or self._classify(name)
-        if not box.own or label.upper() == INBOX or name.casefold() in self._left_out or name.startswith(self._foreign):
+        box = self.named(name) or next(alike, None)
+        if box is None and not self._is_reserved(label, name):
+            box = self._ending_in(label) or self._classify(self._place_for(name))
+        if box is None or not box.own or label.upper() == INBOX:
             raise invalid(tr("That is one of the mailbox's special folders, so it cannot be a label."))
         return box
+
+    def _is_reserved(self, label: str, name: str) -> bool:
+        """Whether a new folder of that name would be, or pass for, a special one or someone else's."""
+        if self._connection.is_gmail and _GMAILS_OWN.fullmatch(label):
+            return True
+        top = self._short(name).partition(self._separator)[0]
+        is_usual = self._short(name) in _USUAL or _USUAL.get(top, Folder.ARCHIVE) not in MIRRORED
+        return is_usual or name.casefold() in self._left_out or name.startswith(self._foreign)
+
+    def _ending_in(self, label: str) -> Box | None:
+        """Owners call a folder by its last part. On Gmail that is another label."""
+        if self._connection.is_gmail:
+            return None
+        ending = (self._separator + label).casefold()
+        boxes = [box for box in self._boxes.values() if box.own and box.name.casefold().endswith(ending)]
+        if self._is_bridge:
+            boxes = [box for box in boxes if box.name.startswith(_BRIDGE_FOLDERS)] or boxes
+        if len(boxes) > 1:
+            raise invalid(tr("Several folders have that name, so name the folder that it lies in too."))
+        return boxes[0] if boxes else None
+
+    def _place_for(self, name: str) -> str:
+        if self._is_bridge and not name.startswith((f"{_BRIDGE_FOLDERS}/", f"{_BRIDGE_LABELS}/")):
+            return f"{_BRIDGE_FOLDERS}/{name}"
+        return name
 
     def _check_name(self, label: str) -> None:
         has_empty_step = any(not step.strip(". ") for step in label.split(self._separator))
@@ -112,7 +163,10 @@ class Folders:
             except imaplib.IMAP4.error as error:
                 if not is_refusal(error):
                     raise
-                raise invalid("The IMAP server would not make that folder.") from None
+                # Cyrus, for one, allows no quotation mark in a name.
+                raise invalid(
+                    tr("The IMAP server would not make that folder. Try a name without punctuation.")
+                ) from None
             # Many mail apps show only the folders that are subscribed.
             with suppress(imaplib.IMAP4.error):
                 self._connection.client.subscribe_folder(box.name)
@@ -130,8 +184,7 @@ class Folders:
         return Box(name, Folder.ARCHIVE, own=True)
 
     def _special_kind(self, name: str) -> Folder | None:
-        short = name.removeprefix(self._prefix).removeprefix(INBOX + self._separator)
-        return self._flagged.get(name) or _USUAL.get(short.casefold())
+        return self._flagged.get(name) or self._named.get(name)
 
 
 def _namespaces(connection: Connection) -> tuple[str, tuple[str, ...]]:

@@ -1,6 +1,7 @@
 """Whose mailbox it is and on which servers, and the words for a server that cannot be used."""
 
 import ipaddress
+import re
 import ssl
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -8,8 +9,14 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from tools.core.errors import Code, Failure
+from tools.core.text.i18n import tr
 
 _PORTS = {"imaps": 993, "imap": 143, "smtps": 465, "smtp": 587}
+# As in "You are yet to enable IMAP for your account" and "IMAP access is disabled for your domain".
+_SWITCHED_OFF = re.compile(
+    r"\b(enabled? (for )?|disabled for )(imap|smtp)|\b(imap|smtp)[^.]{0,40}(disabled|not enabled|deactivated| off\b)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -58,11 +65,27 @@ class MailServer:
             security = Security.PLAIN if _is_loopback(parts.hostname) else Security.STARTTLS
         return cls(kind, parts.hostname, port or _PORTS[parts.scheme], security)
 
+    @property
+    def is_local(self) -> bool:
+        return _is_loopback(self.host)
+
+    def switched_off(self, answer: str) -> Failure | None:
+        """If that is what the server's answer to a login says."""
+        if not _SWITCHED_OFF.search(answer):
+            return None
+        sentence = tr(
+            "{protocol} is switched off for this mailbox. Switch it on in your provider's mail settings, "
+            "or ask your administrator to.",
+            protocol=self.kind,
+        )
+        return Failure(Code.NOT_CONNECTED, sentence)
+
     def refused_password(self) -> Failure:
         return Failure(
             Code.NOT_CONNECTED,
             f"The {self.kind} server refused the password. Check MAIL_PASSWORD: "
             "most providers want an app password there, not the usual one.",
+            advice=tr("If you log in with another name than the address, put that in MAIL_USERNAME."),
         )
 
     def lacks_tls(self) -> Failure:
@@ -77,10 +100,14 @@ class MailServer:
     def unreachable(self, error: BaseException) -> Failure:
         # Passing, like the rest: a hotel's network shows a false certificate until its guest has signed in.
         if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in (error, error.__cause__)):
+            advice = None
+            if self.is_local:
+                advice = tr("For Proton Mail Bridge, choose STARTTLS in it, and begin with imap:// and smtp://.")
             return Failure(
                 Code.UNAVAILABLE,
                 f"The {self.kind} server's certificate cannot be trusted, so the password was not sent. "
                 f"Check {self.kind}_URL.",
+                advice=advice,
             )
         code = Code.TIMEOUT if isinstance(error, TimeoutError) else Code.UNAVAILABLE
         return Failure(code, f"The {self.kind} server cannot be reached, so try again in a while.")

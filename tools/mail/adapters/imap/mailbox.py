@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import AsyncIterator, Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 
-from tools.mail.adapters.imap import edit, fetch, idle
+from tools.core.text.i18n import tr
+from tools.mail.adapters.imap import edit, fetch, idle, providers
 from tools.mail.adapters.imap.changes import Listing, compare
 from tools.mail.adapters.imap.folders import Folders
 from tools.mail.adapters.imap.login import ImapLogin, MailServer
@@ -26,19 +27,18 @@ from tools.mail.provider import (
 
 __all__ = ["Imap", "ImapLogin"]
 
-_GMAIL_IMAP = ("imap.gmail.com", "imap.googlemail.com")
 # These put what they send into Sent, but not at once.
 _FILE_BY_THEMSELVES = ("smtp.gmail.com", "smtp.googlemail.com")
+# Others may too, as Zoho does. Their copy is waited for this long.
+_FILING_DELAY = timedelta(minutes=1)
 
 
 class Imap:
     label = "IMAP"
-    labels_are_folders = True
 
     def __init__(self, login: ImapLogin) -> None:
         """Raises `Failure` if IMAP_URL is malformed."""
-        is_gmail = MailServer.at("IMAP", login.imap_url).host in _GMAIL_IMAP
-        self.authority = login.authority or ("mx.google.com" if is_gmail else None)
+        self._server = MailServer.at("IMAP", login.imap_url)
         self._login = login
         self._session = Session(login)
         self._watching: set[Session] = set()
@@ -46,6 +46,25 @@ class Imap:
         self._smtp = Smtp(login)
         self._listing: Listing | None = None
         self._told: dict[str, Place] = {}
+        self._kept_labels: edit.KeptLabels = {}
+
+    @property
+    def authority(self) -> str | None:
+        return self._login.authority or self._known_authority
+
+    @property
+    def _known_authority(self) -> str | None:
+        return providers.authority_of(self._login, self._session.greeting)
+
+    @property
+    def labels_are_folders(self) -> bool:
+        return not (self._session.is_gmail or self._known_authority == providers.GMAIL)
+
+    @property
+    def filing_delay(self) -> timedelta:
+        if self._server.is_local and self._known_authority != providers.PROTON:
+            return timedelta()
+        return _FILING_DELAY
 
     def connection_id(self) -> str | None:
         return self._fingerprint
@@ -69,6 +88,15 @@ class Imap:
         await self._session.run(lambda _: None)
         if self._login.smtp_url:
             await self._smtp.check()
+
+    async def warning(self) -> str | None:
+        """What the owner should change at the provider, though the mailbox works."""
+        if await self._session.run(lambda connection: connection.is_gmail and not Folders(connection).all_mail):
+            return tr(
+                "Gmail hides All Mail from IMAP, so I cannot see archived mail: "
+                "tick “Show in IMAP” beside it in Gmail's settings, under Labels."
+            )
+        return None
 
     async def changes(self, checkpoint: str | None, since: datetime, older: Sequence[str]) -> MailboxChanges:
         listing = self._listing
@@ -120,12 +148,12 @@ class Imap:
         )
 
     async def tidy(self, tidying: Tidying) -> Tidied:
-        tidied = await self._session.run(lambda connection: edit.tidy(connection, tidying))
+        tidied = await self._session.run(lambda connection: edit.tidy(connection, tidying, self._kept_labels))
         self._tell([tidied.place])
         return tidied
 
     async def find_tidied(self, tidying: Tidying) -> Tidied | None:
-        tidied = await self._session.run(lambda connection: edit.find_tidied(connection, tidying))
+        tidied = await self._session.run(lambda connection: edit.find_tidied(connection, tidying, self._kept_labels))
         self._tell([tidied.place] if tidied else [])
         return tidied
 

@@ -1,20 +1,27 @@
 """The messages of one open IMAP folder: naming them, finding them and reading them."""
 
 import imaplib
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.parser import BytesHeaderParser
 from typing import Any, NamedTuple
 
+from tools.core.errors import Code
+from tools.core.text.i18n import tr
 from tools.mail.adapters.imap.connection import Connection, is_passing, is_refusal
 from tools.mail.adapters.imap.folders import Box
-from tools.mail.provider import Fetched, Place
+from tools.mail.provider import Fetched, MailRefused, Place
 
 # Servers limit the length of a command, some to 8 kB.
 _UIDS_A_COMMAND = 500
 _LATEST = 30
 _DAY = timedelta(days=1)
+# A refusal that is about the account. Yahoo's for one broken mail says UNAVAILABLE or SERVERBUG, and to try later.
+_THROTTLED = re.compile(r"\[(LIMIT|THROTTLED|INUSE|OVERQUOTA)\]", re.IGNORECASE)
+# Beyond this many mails in a row, it is the server that is broken.
+_MOST_REFUSED = 20
 
 
 class Ref(NamedTuple):
@@ -40,6 +47,10 @@ class Entry:
     place: Place
     received_at: datetime
     size: int
+
+
+def refused_mail() -> MailRefused:
+    return MailRefused(Code.UNAVAILABLE, tr("The IMAP server will not hand over one of the mails."))
 
 
 def text(value: str) -> bytes:
@@ -71,6 +82,9 @@ class Opened:
         answer = self._client.select_folder(box.name, readonly=not writable)
         self.validity: int = answer[b"UIDVALIDITY"]
         self._count: int = answer[b"EXISTS"]
+        # The UIDs that the server would not answer for. They are left out of results, but are not gone.
+        self.refused: set[int] = set()
+        self._refused_in_a_row = 0
 
     @classmethod
     def if_readable(cls, connection: Connection, box: Box) -> "Opened | None":
@@ -90,19 +104,31 @@ class Opened:
 
     def search(self, terms: Sequence[object]) -> list[int]:
         """The last to be put into the folder come first."""
+        return self._search(self._within(terms))
+
+    def _search(self, terms: Sequence[object]) -> list[int]:
         if not self._count:
             return []
         charset = None if all(term.isascii() for term in terms if isinstance(term, bytes)) else "UTF-8"
-        return sorted(self._client.search(self._within(terms), charset), reverse=True)
+        return sorted(self._client.search(terms, charset), reverse=True)
 
     def newest(self, terms: Sequence[object]) -> list[int]:
         """By the time of arrival, where the server can sort."""
-        if self._count and self._connection.offers("SORT"):
+        uids = self.search(terms)
+        # iCloud sends no line for an empty result, which IMAPClient can take from SEARCH but not from SORT.
+        if len(uids) > 1 and self._connection.offers("SORT"):
             return list(self._client.sort(["REVERSE", "ARRIVAL"], self._within(terms)))
-        return self.search(terms)
+        return uids
 
-    def remaining(self, uids: Iterable[int]) -> list[int]:
-        return [uid for some in _pieces(uids) for uid in self.search(["UID", ",".join(map(str, some))])]
+    def remaining(self, uids: Iterable[int], *terms: object) -> list[int]:
+        return [uid for some in _pieces(uids) for uid in self.search(["UID", ",".join(map(str, some)), *terms])]
+
+    def refused_places(self) -> list[Place]:
+        """A search still tells their flags."""
+        unread = self.remaining(self.refused, "UNSEEN")
+        starred = self.remaining(self.refused, "FLAGGED")
+        uids = self.remaining(self.refused)
+        return [Place(str(self.ref(uid)), self.box.kind, uid in unread, uid in starred) for uid in uids]
 
     def bearing(self, header: str, value: str) -> int | None:
         """The last message with exactly this header.
@@ -111,10 +137,12 @@ class Opened:
         """
         latest: list[object] = [f"{max(1, self._count - _LATEST)}:*"]
         for terms in (latest, ["HEADER", header, text(value)]):
-            uids = self.search(terms)[: _LATEST + 1]
+            uids = self._search(["UNDELETED", *terms])[: _LATEST + 1]
             for uid, fields in self._fetch(uids, f"BODY.PEEK[HEADER.FIELDS ({header})]"):
                 if str(BytesHeaderParser().parsebytes(_content(fields) or b"").get(header, "")).strip() == value:
                     return uid
+        if self.refused.intersection(uids):
+            raise refused_mail()
         return None
 
     def entries(self, uids: Iterable[int]) -> dict[int, Entry]:
@@ -142,8 +170,34 @@ class Opened:
         return ["UNDELETED", *archived, *terms]
 
     def _fetch(self, uids: Iterable[int], *items: str) -> Iterator[tuple[int, dict[bytes, Any]]]:
+        """Gmail and Yahoo hold single mails for which they refuse any FETCH that names them, even of flags."""
         for some in _pieces(uids):
-            yield from self._client.fetch(some, items).items()
+            suspects = [uid for uid in some if str(self.ref(uid)) in self._connection.refused]
+            if others := [uid for uid in some if uid not in suspects]:
+                yield from self._fetch_in_halves(others, items)
+            for uid in suspects:
+                self._refused_in_a_row = 0
+                yield from self._fetch_in_halves([uid], items)
+        self._connection.refused.update(str(self.ref(uid)) for uid in self.refused)
+
+    def _fetch_in_halves(self, uids: list[int], items: Sequence[str]) -> Iterator[tuple[int, dict[bytes, Any]]]:
+        try:
+            answers = self._client.fetch(uids, items)
+        except imaplib.IMAP4.error as error:
+            if not is_refusal(error) or _THROTTLED.search(str(error)) or self._refused_in_a_row >= _MOST_REFUSED:
+                raise
+            # What came before the refusal would be taken for part of the next answer.
+            self._connection.wire.response("FETCH")
+            if len(uids) == 1:
+                self.refused.update(uids)
+                self._refused_in_a_row += 1
+            else:
+                yield from self._fetch_in_halves(uids[: len(uids) // 2], items)
+                yield from self._fetch_in_halves(uids[len(uids) // 2 :], items)
+        else:
+            self._refused_in_a_row = 0
+            self._connection.refused.difference_update(str(self.ref(uid)) for uid in uids)
+            yield from answers.items()
 
 
 def _pieces(uids: Iterable[int]) -> Iterator[list[int]]:

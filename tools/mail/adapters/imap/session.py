@@ -21,6 +21,9 @@ class Session:
         self._turn = asyncio.Lock()
         self._resting: Connection | None = None
         self._closed = asyncio.Event()
+        # As of the last work that was done.
+        self.greeting = b""
+        self.is_gmail = False
 
     async def run(self, work: Callable[[Connection], T], *, resume: bool = False) -> T:
         """With `resume`, the connection is taken as the last work left it."""
@@ -45,6 +48,8 @@ class Session:
             result = outcome.result() if outcome.done() else connection.failure(ConnectionAbortedError())
             if isinstance(result, Failure):
                 raise result
+            self.greeting = connection.greeting
+            self.is_gmail = connection.is_gmail
             return result
 
     def close(self) -> None:

@@ -92,7 +92,9 @@ class Smtp:
                 await self._log_in(client)
                 yield client
         except aiosmtplib.SMTPAuthenticationError as error:
-            raise (server.refused_password() if error.code >= 500 else server.busy()) from None
+            if error.code < 500:
+                raise server.busy() from None
+            raise (server.switched_off(error.message) or server.refused_password()) from None
         except aiosmtplib.SMTPResponseException as error:
             raise self._refusal(error.code) from None
         except (aiosmtplib.SMTPException, OSError) as error:
