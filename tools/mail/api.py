@@ -32,6 +32,7 @@ from tools.mail.read.commands import MailCommands
 from tools.mail.read.eml_import import EmlImport
 from tools.mail.read.tools import MailRead, MailSearch, MailShow, PeopleFind
 from tools.mail.read.viewer import MailViewer
+from tools.mail.search.attachments import Attachments
 from tools.mail.search.finder import Finder
 from tools.mail.store import READABLE, Mail, secret_among, withheld_among
 from tools.mail.triage import doubts, invitations, model_check, unanswered
@@ -70,6 +71,7 @@ __all__ = [
 _PROMPT = """## Mail
 
 - Login codes, sign-in links and spam are kept from you. If the owner wants one, point them to /codes or /spam.
+- [hidden] in a mail or a forward stands for what may be one. The owner sees it by mail_show, and can tap Unseal there.
 - To answer what needs a reply, search by `kind`; snippets are often enough. Say who wrote and what they want.
 - A mail with a `sender_check` may not be from whom it names. Unless that is `unknown`, always warn the owner.
 - Read a mail before you answer it. Write in its language, as the owner would, and promise only what they said.
@@ -100,11 +102,12 @@ class MailService:
         self._sync = sync.MailSync(db, account, fetcher, self._tasks, levels.on_mailbox_change)
         self._checker = Checker(db, model, zone, self._tasks)
         self._backfill = Backfill(db, account, fetcher, reader)
-        finder = Finder(db, account, self._sync, fetcher, self._checker)
+        self._attachments = Attachments(db, account, fetcher, self._checker, reader, self._tasks)
+        finder = Finder(db, account, self._sync, fetcher, self._checker, self._attachments)
         viewer = MailViewer(db, mailbox, fetcher, reader)
         commands = MailCommands(db, account, self._sync, fetcher, finder, reader)
         sender = Sender(db, account, fetcher, reader)
-        read = MailRead(db, finder, viewer, reader)
+        read = MailRead(db, finder, viewer, self._attachments)
         compose = MailCompose(db, account, self._sync, finder, sender, guard, approvals)
         organize = MailOrganize(db, account, fetcher, finder, approvals)
         self.bookings = bookings.Bookings(db, fetcher, reader)
@@ -138,6 +141,7 @@ class MailService:
                 JobKind(doubts.JOB, partial(doubts.on_job, db)),
                 JobKind(doubts.AGAIN_JOB, partial(doubts.on_again_job, db)),
                 *self._backfill.jobs,
+                self._attachments.job,
                 viewer.job,
                 sender.job,
                 JobKind(uploads.JOB, partial(uploads.erase_unless_needed, db)),
@@ -158,6 +162,7 @@ class MailService:
         async with self._db.write() as tx:
             await self._checker.start(tx)
             await self._backfill.start(tx)
+            await self._attachments.start(tx)
             await scheduler.put(tx, doubts.JOB, "", tx.now)
             await self._account.schedule(tx, sync.JOB)
 

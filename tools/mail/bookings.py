@@ -7,10 +7,10 @@ from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database, Tx
 from tools.core.text import fts
 from tools.mail import store
-from tools.mail.content import structured
 from tools.mail.content.structured import Structured
 from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.store import Audience, Mail
+from tools.mail.triage.blank_files import blanked_data
 from tools.mail.triage.model_check import MOST_FAILED_CHECKS
 
 # The check takes the newest mail first, but a change must not overtake its booking, nor an answer its question.
@@ -48,7 +48,7 @@ class Bookings:
 
     async def structured(self, mail: Mail) -> Structured:
         raw = await self._fetcher.raw(mail)
-        return await self._reader.read(partial(structured.read, raw), raw)
+        return await self._reader.read(partial(blanked_data, raw, mail.blanks), raw)
 
     async def answered(self, mail: Mail) -> Mail | None:
         """The owner's last mail to its sender in that thread."""

@@ -5,8 +5,8 @@ match most rows, so a query is far quicker by its key, id or thread. Each hint s
 """
 
 import json
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 
@@ -16,7 +16,7 @@ from tools.core.open_items.item import Standing
 from tools.core.storage.db import Reader, Row, Tx, instant
 from tools.mail.letter import Authentication, Head, Letter
 from tools.mail.provider import Folder
-from tools.mail.triage import senders
+from tools.mail.triage import sealing, senders
 from tools.mail.triage.rules import MailKind
 from tools.people import likeness
 from tools.people.known import Doubt, Suspicion
@@ -29,6 +29,14 @@ PUSHED_WITHIN = timedelta(days=1)
 KEYS_A_SECOND = 2**20
 # The job that falls due whenever mail may have become readable.
 READABLE = "mail.readable"
+# The job that reads the attachments of readable mail for the search index.
+INDEX_JOB = "mail.index"
+# What is blanked in the mail `m`, as a JSON list: the suspect values of its whole thread, unless the owner unsealed it.
+BLANKS = """(
+    SELECT json_group_array(DISTINCT value) FROM mail AS other INDEXED BY mail_blanked JOIN mail_blanks USING (key)
+    WHERE other.thread = m.thread AND other.blanked AND NOT (m.by_owner AND m.verdict = 'open')
+        AND NOT (other.by_owner AND other.verdict = 'open')
+)"""
 # The thread of a mail, by its id or else by its name in `mail_threads`, which outlasts the mail.
 THREAD_OF = "SELECT thread FROM mail WHERE id = ? UNION SELECT thread FROM mail_threads WHERE name = ?"
 
@@ -73,6 +81,13 @@ class Mail:
     suspicion: Suspicion | None = None
     # It is new mail that neither a notice nor a digest of an earlier release has told of.
     untold: bool = False
+    # The values that no model gets and no forward carries. In mail that was loaded for a model, they are gone already.
+    blanks: tuple[str, ...] = ()
+
+    def blanked(self) -> "Mail":
+        if not self.blanks:
+            return self
+        return replace(self, letter=sealing.blanked_letter(self.letter, self.blanks))
 
     @property
     def trusted(self) -> bool:
@@ -134,15 +149,24 @@ async def is_withheld(db: Reader, mail_id: str) -> bool:
 async def select(db: Reader, audience: Audience, condition: str, *values: object) -> list[Mail]:
     # +folder: the caller's condition picks the index.
     source = f"{audience} AS m JOIN mail_texts USING (key) WHERE +folder IS NOT NULL"
-    rows = await db.all(f"SELECT *, {senders.KNOWN} AS known FROM {source} AND {condition}", *values)
-    return [_mail(row) for row in rows]
+    rows = await db.all(
+        f"SELECT *, {senders.KNOWN} AS known, {BLANKS} AS blanks FROM {source} AND {condition}", *values
+    )
+    return _for(audience, rows)
 
 
 async def select_heads(db: Reader, audience: Audience, condition: str, *values: object) -> list[Mail]:
     """As `select`, without the texts, for lists that have no limit."""
     source = f"{audience} AS m JOIN mail_texts USING (key) WHERE +folder IS NOT NULL"
-    columns = f"m.*, head, '' AS text, '' AS history, {senders.KNOWN} AS known"
-    return [_mail(row) for row in await db.all(f"SELECT {columns} FROM {source} AND {condition}", *values)]
+    columns = f"m.*, head, '' AS text, '' AS history, {senders.KNOWN} AS known, {BLANKS} AS blanks"
+    return _for(audience, await db.all(f"SELECT {columns} FROM {source} AND {condition}", *values))
+
+
+def _for(audience: Audience, rows: Iterable[Row]) -> list[Mail]:
+    """The one place where a model's mail loses its suspect values."""
+    if audience == Audience.OWNER:
+        return [_mail(row) for row in rows]
+    return [_mail(row).blanked() for row in rows]
 
 
 async def load(db: Reader, audience: Audience, mail_id: str) -> Mail:
@@ -164,6 +188,16 @@ async def thread_keys(db: Reader, audience: Audience, thread: str) -> list[int]:
 
 async def note_readable(tx: Tx) -> None:
     await scheduler.put(tx, READABLE, "", tx.now)
+    if await tx.one("SELECT 1 FROM readable_mail WHERE files_due"):
+        await scheduler.put(tx, INDEX_JOB, "", tx.now)
+
+
+async def add_blanks(tx: Tx, suspects: Mapping[int, Sequence[str]]) -> None:
+    """By key. The caller has the threads of these mails indexed anew."""
+    rows = [(key, value) for key, values in suspects.items() for value in values]
+    if rows:
+        await tx.run_many("INSERT OR IGNORE INTO mail_blanks VALUES (?, ?)", rows)
+        await tx.run_many("UPDATE mail SET blanked = 1 WHERE key = ?", {(key,) for key, _ in rows})
 
 
 async def seal(tx: Tx, mail_id: str) -> None:
@@ -209,8 +243,12 @@ async def join_threads(tx: Tx, mails: Sequence[tuple[int, Sequence[str]]]) -> No
 async def erase_placeless(tx: Tx, before: datetime) -> None:
     """Erase mail that is nowhere any more. Of one that is withheld or that the owner ruled on, the verdict stays."""
     placeless = "FROM mail WHERE folder IS NULL AND key < ?"
-    await tx.run(f"DELETE FROM mail_texts WHERE key IN (SELECT key {placeless})", key_at(before))
-    kept = "by_owner OR EXISTS (SELECT 1 FROM withheld WHERE item = mail.id)"
+    for table in ("mail_texts", "mail_file_texts"):
+        await tx.run(f"DELETE FROM {table} WHERE key IN (SELECT key {placeless})", key_at(before))
+    # Its blanks stay for as long as a mail that may quote it does.
+    quoted = "EXISTS (SELECT 1 FROM mail AS other JOIN mail_texts USING (key) WHERE other.thread = mail.thread)"
+    await tx.run(f"DELETE FROM mail_blanks WHERE key IN (SELECT key {placeless} AND NOT {quoted})", key_at(before))
+    kept = f"by_owner OR (blanked AND {quoted}) OR EXISTS (SELECT 1 FROM withheld WHERE item = mail.id)"
     await tx.run(f"DELETE {placeless} AND NOT ({kept})", key_at(before))
     await tx.run(
         "UPDATE mail SET sender = '', reason = '', summary = '', resembles = '' WHERE folder IS NULL AND key < ?",
@@ -239,4 +277,5 @@ def _mail(row: Row) -> Mail:
         known=bool(row["known"]),
         suspicion=Suspicion(Doubt(row["doubt"]), row["resembles"]) if row["doubt"] else None,
         untold=row["may_notify"] and row["notified_at"] is None and not row["digested"],
+        blanks=tuple(json.loads(row["blanks"])),
     )

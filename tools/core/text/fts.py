@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from tools.core.errors import invalid
 from tools.core.text.clean import fold
@@ -15,6 +16,14 @@ _UNSPACED = re.compile("[\u0e01-\u0eff\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u3
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _FILLERS = {"and", "the", "for", "with", "about", "call", "meeting", "appointment", "lunch", "dinner", "weekly"}
 _WORD = re.compile(r"[^\W_]+")
+
+# The shortest word that can be two in one, like "Radtour".
+_LONG_WORD = re.compile(r"[A-Za-zÄÖÜäöüß]{7,}")
+_LONGEST_COMPOUND = 50
+_GERMAN = re.compile(r" (?:der|das|und|ist|für|mit|nicht|ihre?|Ihre?n?|Sie|wir|eine?|dein|anbei|zum|vom|bitte) ")
+_NOT_GERMAN = re.compile(r"(?:tions?|ments?|ings?|ed|ly|ity|ies|[ae]nces?|[ai]ble|ive|ous|al)\Z")
+# No German word begins so.
+_NO_BEGINNING = re.compile(r"ungen|[bdfgkpt][bcdgkmpqtvxz]|c[^aehilor]|[hlmnr][^aeiouy]|ss|ch[^aeiorl]")
 
 
 def words(text: str) -> list[str]:
@@ -37,6 +46,29 @@ def folded(text: str) -> str:
 def indexed(text: str) -> str:
     """An unspaced run becomes its overlapping pairs and its last character, so each character starts a token."""
     return _UNSPACED.sub(lambda run: f" {' '.join(run[0][n : n + 2] for n in range(len(run[0])))} ", folded(text))
+
+
+def inner_words(text: str) -> str:
+    """For the index, the ends of its German compounds, so that "kosten" finds "Nebenkostenabrechnung".
+
+    With no dictionary, every end that could begin a word is taken. A query's word finds those that it begins.
+    """
+    found = set(_LONG_WORD.findall(text))
+    if not _GERMAN.search(text):
+        found = set(filter(_may_be_german, found))
+    return " ".join(sorted({end for word in found if len(word) <= _LONGEST_COMPOUND for end in _ends(word)}))
+
+
+def _may_be_german(word: str) -> bool:
+    """Among other words, or alone in a subject or a file's name."""
+    return (word[0].isupper() or len(word) >= 12) and not _NOT_GERMAN.search(word.lower())
+
+
+@lru_cache(4096)
+def _ends(word: str) -> tuple[str, ...]:
+    word = folded(word)
+    starts = range(3, len(word) - _PREFIX + 1)
+    return tuple(word[start:] for start in starts if not _NO_BEGINNING.match(word, start))
 
 
 def match(query: str) -> str | None:

@@ -148,12 +148,12 @@ class Fetcher:
             return Head()
         return head
 
-    async def raw(self, mail: Mail) -> bytes:
+    async def raw(self, mail: Mail, *, background: bool = False) -> bytes:
         """Its bytes, from the provider: they are not stored, unless they came through the chat."""
         if uploaded := await uploads.find(self._db.read, mail.id):
             return uploaded
         ref = await self._places.ref_of(self._db.read, mail.key)
-        fetched = (await self._mailbox.fetch([ref]))[ref] if ref else None
+        fetched = (await self._mailbox.fetch([ref], background=background))[ref] if ref else None
         if fetched is None or fetched.oversized:
             raise Failure(
                 Code.NOT_FOUND, "That mail cannot be fetched from the mailbox: it has moved, or is too large."

@@ -2,28 +2,27 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from tools.core.errors import invalid
+from tools.core.privacy.sealing.assessment import Assessment
 from tools.core.storage.db import Tx
-from tools.core.text import fts
 from tools.core.text.i18n import tr
 from tools.mail import store
 from tools.mail.content import mime
 from tools.mail.letter import Authentication, Head, Letter
 from tools.mail.provider import LARGEST_MAIL, Fetched, Folder, Place
+from tools.mail.search import index
 from tools.mail.store import Verdict
-from tools.mail.triage import rules, sealing
+from tools.mail.triage import files, rules, sealing
 from tools.mail.triage.invitations import InvitationState
 from tools.mail.triage.rules import Judgement, MailKind
 
-INDEXED = 200_000
-# Of a link only the host is indexed: the rest is mostly tracking.
-_PATHS = re.compile(r"https?://([^/\s]+)\S*")
+# How often fetching a mail again for its attachments may fail. With the waits between them, most of a day.
+FILE_TRIES = 20
 
 
 @dataclass(frozen=True)
@@ -38,8 +37,10 @@ class Prepared:
     letter: Letter
     verdict: Verdict
     judgement: Judgement
-    index: tuple[str, ...]
+    index: index.Columns
     own: bool
+    # What the sealing rules made of it.
+    found: Assessment
 
     @property
     def teaches(self) -> bool:
@@ -71,26 +72,27 @@ class Ingest:
             raise invalid(tr("It is over {size} MB, too large for me to read.", size=LARGEST_MAIL // 10**6))
         letter = mime.parse(fetched.raw, self.authority)
         verdict = Verdict.UNCHECKED
-        if sealing.should_seal(letter):
+        found = sealing.assess_letter(letter)
+        if found.seals(has_checker=not self.rules_suffice):
             verdict = Verdict.SEALED
         elif self.rules_suffice:
             verdict = Verdict.OPEN
         own = fetched.is_own(letter.head)
         day = fetched.received_at.astimezone(self.zone).date()
         judgement = rules.by_rules(letter, own=own, owner=self.account, day=day, aliases=self.aliases)
-        return self._prepared(fetched, letter, verdict, judgement)
+        return self._prepared(fetched, letter, verdict, judgement, found)
 
     def unreadable(self, fetched: Fetched, head: Head, why: str) -> Prepared:
-        return self._prepared(fetched, Letter(head), Verdict.SKIPPED, Judgement(MailKind.FYI, why))
+        return self._prepared(fetched, Letter(head), Verdict.SKIPPED, Judgement(MailKind.FYI, why), Assessment())
 
-    def _prepared(self, fetched: Fetched, letter: Letter, verdict: Verdict, judgement: Judgement) -> Prepared:
+    def _prepared(
+        self, fetched: Fetched, letter: Letter, verdict: Verdict, judgement: Judgement, found: Assessment
+    ) -> Prepared:
         head = letter.head
         # By its bytes and not its Message-ID, which anyone can copy from a mail that has passed.
         identity = fetched.raw
         if fetched.is_own(head) and head.marker:
             identity = head.marker.encode()
-        body = "\n".join([*(each.name for each in head.attachments), letter.text, letter.history])[:INDEXED]
-        columns = head.subject, str(head.sender), " ".join(map(str, (*head.to, *head.cc))), _PATHS.sub(r"\1", body)
         return Prepared(
             id=id_of(self.account, identity),
             account=self.account,
@@ -99,8 +101,9 @@ class Ingest:
             letter=Letter(head, letter.text, letter.history, structured=letter.structured),
             verdict=verdict,
             judgement=judgement,
-            index=tuple(map(fts.indexed, columns)),
+            index=index.columns(sealing.blanked_letter(letter, found.suspects)),
             own=fetched.is_own(head),
+            found=found,
         )
 
 
@@ -133,11 +136,13 @@ async def keep(tx: Tx, mails: Sequence[Prepared], quiet: Container[str]) -> list
         for key, mail in by_key.items()
     ]
     await tx.run_many("INSERT INTO mail_texts VALUES (?, ?, ?, ?)", texts)
-    sql = "INSERT INTO mail_index (rowid, subject, sender, recipients, body) VALUES (?, ?, ?, ?, ?)"
-    await tx.run_many(sql, [(key, *mail.index) for key, mail in by_key.items()])
+    await store.add_blanks(tx, {key: mail.found.suspects for key, mail in by_key.items()})
+    await index.add(tx, {key: mail.index for key, mail in by_key.items()})
     # Spam stays alone, or it could close a thread by naming it.
     threaded = [(keys[mail.id], _thread_names(mail)) for mail in mails if mail.place.folder != Folder.SPAM]
     await store.join_threads(tx, threaded)
+    await index.renew(tx, {keys[mail.id] for mail in again})
+    await index.renew_around(tx, by_key)
     return [keys[mail.id] for mail in mails]
 
 
@@ -151,16 +156,22 @@ def _thread_names(mail: Prepared) -> list[str]:
 async def _meet_again(tx: Tx, mail: Prepared) -> None:
     """One that is known already keeps its verdict, and is not told again."""
     key = await tx.value(
-        "UPDATE mail SET own = own OR ?, sender = ?, provider_thread = coalesce(?, provider_thread)"
+        "UPDATE mail SET own = own OR ?, sender = ?, provider_thread = coalesce(?, provider_thread),"
+        " files_due = iif(EXISTS (SELECT 1 FROM mail_file_texts WHERE key = mail.key), 0, ?)"
         " WHERE id = ? RETURNING key",
         mail.own,
         mail.letter.head.sender.address,
         mail.fetched.thread,
+        _file_tries(mail),
         mail.id,
     )
     await tx.run("DELETE FROM mail_texts WHERE key = ?", key)
-    if mail.verdict == Verdict.SEALED:
+    if mail.found.sure:
         await store.seal(tx, mail.id)
+
+
+def _file_tries(mail: Prepared) -> int:
+    return FILE_TRIES if files.searchable(mail.letter.head) else 0
 
 
 async def _insert(tx: Tx, mails: Sequence[Prepared], quiet: Container[str]) -> None:
@@ -192,6 +203,7 @@ def _row(mail: Prepared, now: datetime, *, quietly: bool) -> dict[str, object]:
         "reason": judgement.reason,
         "deadline": judgement.deadline,
         "structured": mail.letter.structured,
+        "files_due": _file_tries(mail),
         "considered": quietly,
         "may_notify": not (quietly or mail.own),
         "aside": judgement.aside,

@@ -1,5 +1,6 @@
 """/inbox, /codes and /spam: the owner reads everything, with no model."""
 
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -18,10 +19,11 @@ from tools.mail.provider import Folder, Query
 from tools.mail.read import viewer, views
 from tools.mail.search.finder import Finder
 from tools.mail.search.query import SearchFilter
-from tools.mail.store import Audience
+from tools.mail.store import Audience, Mail
 
 PAGE = 8
 CODES = 3
+BLANKED = 2
 CODES_SINCE = 7 * DAY
 
 
@@ -92,11 +94,7 @@ class MailCommands:
 
     async def _codes(self, request: Request) -> None:
         problem = await self._sync.refresh()
-        # +folder: use the small index of sealed mail.
-        recent = "verdict = 'sealed' AND +folder != 'spam' AND key >= ? ORDER BY key DESC LIMIT ?"
-        mails = await store.select(
-            self._db.read, Audience.OWNER, recent, store.key_at(request.sent_at - CODES_SINCE), CODES
-        )
+        mails = await self._with_codes(request.sent_at - CODES_SINCE)
         if not mails:
             if problem:
                 raise problem
@@ -111,6 +109,18 @@ class MailCommands:
         async with request.write() as tx:
             await viewer.send(tx, Message(text, views.read_buttons(mails), private=True), vanishes=True)
         return None
+
+    async def _with_codes(self, since: datetime) -> list[Mail]:
+        """The newest sealed mail, and apart from it the newest with a blank, which is often harmless."""
+        # +folder: use the small index of sealed mail.
+        recent = "+folder != 'spam' AND key >= ? ORDER BY key DESC LIMIT ?"
+        blanked = "key IN (SELECT key FROM mail_blanks) AND +verdict != 'sealed' AND NOT by_owner"
+        mails = []
+        for which, most in (("verdict = 'sealed'", CODES), (blanked, BLANKED)):
+            mails += await store.select(
+                self._db.read, Audience.OWNER, f"{which} AND {recent}", store.key_at(since), most
+            )
+        return sorted(mails, key=lambda mail: mail.key, reverse=True)
 
 
 def _inbox_title(page: InboxPage, *, is_empty: bool) -> str:

@@ -57,14 +57,26 @@ def recipients(mail: Mail) -> Json:
     }
 
 
-def snippet(mail: Mail, query: str) -> str:
-    """From a little before the first of the query's words."""
+def snippet(mail: Mail, query: str, file_text: str = "") -> str:
+    """From a little before the first of the query's words, in the mail or else in its attachments."""
     text = one_line(shorten_links(mail.letter.text[:20_000]), 20_000)
+    first = _first_word(text, query)
+    if first is None and file_text:
+        attached = " ".join(shorten_links(file_text).split())
+        if (found := _first_word(attached, query)) is not None:
+            return f"In an attachment: {_around(attached, found)}"
+    return _around(text, first or 0)
+
+
+def _first_word(text: str, query: str) -> int | None:
     folded = fts.folded(text)
-    first = min((at for word in fts.words(query) if (at := folded.find(word)) >= 0), default=0)
-    if first < SNIPPET // 2:
+    return min((at for word in fts.words(query) if (at := folded.find(word)) >= 0), default=None)
+
+
+def _around(text: str, place: int) -> str:
+    if place < SNIPPET // 2:
         return outside(clip(text, SNIPPET))
-    return outside("…" + clip(text[first - SNIPPET // 4 :], SNIPPET))
+    return outside("…" + clip(text[place - SNIPPET // 4 :], SNIPPET))
 
 
 async def written_to(db: Reader, address: str, skipped_thread: str = "") -> list[Mail]:

@@ -1,7 +1,6 @@
 """The tools that read mail. Each gets its mail through `Audience.MODEL`, and from nowhere else."""
 
 import re
-from functools import partial
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -9,7 +8,6 @@ from pydantic import ConfigDict, Field
 
 from tools.core import cursors
 from tools.core.errors import Code, Failure, bad_call
-from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database
 from tools.core.text import fts
 from tools.core.text.clean import outside, retold
@@ -21,10 +19,10 @@ from tools.mail.mirror.sync import MailSync
 from tools.mail.provider import Folder
 from tools.mail.read import items
 from tools.mail.read.viewer import MailViewer
+from tools.mail.search.attachments import Attachments
 from tools.mail.search.finder import Finder
 from tools.mail.search.query import SearchFilter
 from tools.mail.store import Audience, Mail
-from tools.mail.triage import sealing
 from tools.mail.triage.rules import MailKind
 
 LISTED = 15
@@ -77,9 +75,9 @@ class PeopleArguments(Arguments):
 class MailSearch(ReadTool[SearchArguments]):
     name = "mail_search"
     description = (
-        "Search mail, or list the newest. query is plain words that must all occur, so use few. folder is inbox, sent"
-        " or archive. kind needs_reply is what the owner has yet to answer; waiting is what they asked of others."
-        " after is inclusive, and before exclusive."
+        "Search mail and its documents, or list the newest. query is plain words that must all occur, so use few."
+        " folder is inbox, sent or archive. kind needs_reply is what the owner has yet to answer; waiting is what"
+        " they asked of others. after is inclusive, and before exclusive."
     )
     arguments = SearchArguments
     scope = "mail:read"
@@ -97,7 +95,7 @@ class MailSearch(ReadTool[SearchArguments]):
                 item |= items.recipients(mail)
             if mail.kind in (MailKind.NEEDS_REPLY, MailKind.IMPORTANT):
                 item["reason"] = retold(mail.reason)
-            item["snippet"] = items.snippet(mail, arguments.query)
+            item["snippet"] = items.snippet(mail, arguments.query, found.file_texts.get(mail.key, ""))
             listed.append(item)
         partial = {"status": "partial", "warnings": found.warnings} if found.warnings else {}
         return Result(listed, found.cursor, partial, sources=[mail.id for mail in found.mails])
@@ -112,11 +110,11 @@ class MailRead(ReadTool[ReadArguments]):
     arguments = ReadArguments
     scope = "mail:read"
 
-    def __init__(self, db: Database, finder: Finder, viewer: MailViewer, reader: SafeReader) -> None:
+    def __init__(self, db: Database, finder: Finder, viewer: MailViewer, attachments: Attachments) -> None:
         self._db = db
         self._finder = finder
         self._viewer = viewer
-        self._reader = reader
+        self._attachments = attachments
 
     async def read(self, arguments: ReadArguments, context: Context) -> Result:
         mail = await self._finder.readable(arguments.id, context.caller)
@@ -174,12 +172,7 @@ class MailRead(ReadTool[ReadArguments]):
         if named.lower() == QUOTED and mail.letter.history:
             return mail.letter.history
         file = await self._viewer.file(mail, _index(mail, named))
-        text, holds_secret = await self._reader.read(partial(sealing.checked_text, file), file.content)
-        if holds_secret:
-            async with self._db.write() as tx:
-                await store.seal(tx, mail.id)
-        await store.load(self._db.read, Audience.MODEL, mail.id)
-        return text
+        return await self._attachments.text_for_a_model(mail, file)
 
 
 def _with_text(mail: Mail, text: str, context: Context) -> Json:
@@ -210,7 +203,7 @@ class MailShow(ReadTool[ShowArguments]):
             if file:
                 await self._viewer.hand_over(tx, mail, file)
             else:
-                await self._viewer.show(tx, mail, context.zone)
+                await self._viewer.show(tx, await store.load(tx, Audience.OWNER, mail.id), context.zone)
         return Result([{"id": mail.id, "status": "shown"}], shown=True)
 
 

@@ -1,5 +1,6 @@
 """What the buttons under a mail do: showing it or its files, sealing it, and ruling on its sender."""
 
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -20,6 +21,7 @@ from tools.mail.content.html.original import original
 from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.provider import Folder, Mailbox
 from tools.mail.read import views
+from tools.mail.search import index as search_index
 from tools.mail.store import Audience, Mail, Verdict
 from tools.mail.triage import model_check, senders
 from tools.mail.triage.senders import SenderRule
@@ -59,6 +61,9 @@ class MailViewer:
         withheld = await store.is_withheld(tx, mail.id)
         rule = await senders.rule_for(tx, mail.head.sender.address)
         view = views.opened(mail, page, _state(mail, withheld), rule, zone, withheld=withheld)
+        if not withheld and _has_blanks(mail):
+            unseal = views.seal_button(mail.id, is_sealed=True)
+            view = replace(view, buttons=[*view.buttons, [unseal]])
         await send(tx, view, vanishes=withheld)
 
     async def file(self, mail: Mail, index: int | None) -> File:
@@ -93,8 +98,9 @@ class MailViewer:
     async def _on_verdict(self, request: Request, tapped: views.SetVerdict) -> None:
         seals = tapped.verdict == Verdict.SEALED
         async with request.write() as tx:
-            await store.load(tx, Audience.OWNER, tapped.id)
+            mail = await store.load(tx, Audience.OWNER, tapped.id)
             await store.decide(tx, tapped.id, tapped.verdict)
+            await search_index.renew_thread(tx, mail.thread)
             await audit.record(tx, "owner", "mail", "sealed" if seals else "unsealed", tapped.id)
             await scheduler.put(tx, model_check.JOB, "", tx.now)
             if seals:
@@ -138,4 +144,15 @@ def _state(mail: Mail, withheld: bool) -> str | None:
         return "🚫 In spam, so its links are off."
     if mail.verdict == Verdict.SKIPPED:
         return f"⚠️ {mail.reason} Open it in your mail app."
+    if _has_blanks(mail):
+        return tr(
+            "🔒 A code or link here may be a login, so models and forwards get a blank for it. Unseal lifts that."
+        )
     return None
+
+
+def _has_blanks(mail: Mail) -> bool:
+    """Its thread's blanks may touch nothing in it but an attachment."""
+    if not mail.blanks or mail.folder == Folder.SPAM:
+        return False
+    return bool(mail.head.attachments) or mail.blanked().letter != mail.letter

@@ -23,6 +23,7 @@ from tools.core.outbox.message import (
     link,
     tr_rich,
 )
+from tools.core.privacy.sealing.blanks import blanked
 from tools.core.privacy.sealing.secrets import find_codes
 from tools.core.text.clean import clip, clip_start
 from tools.core.text.i18n import ntr, tr
@@ -163,7 +164,9 @@ def sealed(number: int, mail: Mail, zone: ZoneInfo) -> Text:
     """Its codes come first, where a tap copies them, since they can be far down the mail."""
     head = mail.head
     text = mail.letter.text
-    codes = list(dict.fromkeys(find_codes(f"{head.subject}\n\n{text}")))[:_MOST_CODES]
+    whole = f"{head.subject}\n\n{text}"
+    prose = links.without_links(whole)
+    codes = list(dict.fromkeys([*find_codes(whole), *(each for each in mail.blanks if each in prose)]))[:_MOST_CODES]
     return lines(
         join(f"{number}. 🔒 ", bold(sender(mail)), f" · {show_brief(mail.received_at, zone)}"),
         clip(head.subject, 200),
@@ -307,7 +310,7 @@ def short(person: Person) -> str:
 
 def subject_of(mail: Mail, limit: int) -> str:
     """Lists stay in the chat, and a sealed mail's subject often is the code."""
-    subject = mail.head.subject or "(no subject)"
+    subject = blanked(mail.head.subject, mail.blanks) or "(no subject)"
     return clip(re.sub(r"[\w-]*\d[\w-]*", "•••", subject) if mail.verdict == Verdict.SEALED else subject, limit)
 
 

@@ -18,7 +18,8 @@ from tools.mail.accounts import MailAccount
 from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.mirror.sync import MailSync
 from tools.mail.provider import MailRefused, Query
-from tools.mail.search import query
+from tools.mail.search import index, query
+from tools.mail.search.attachments import Attachments
 from tools.mail.search.query import Position, ResultRange, SearchFilter
 from tools.mail.store import Audience, Mail
 from tools.mail.triage.model_check import CHECKABLE, UNSURE, Checker, not_checking
@@ -40,6 +41,8 @@ class Found:
     mails: list[Mail]
     cursor: str | None
     warnings: list[str]
+    # By key, the text of their attachments, where words were searched for.
+    file_texts: dict[int, str]
 
 
 @dataclass
@@ -55,13 +58,22 @@ class _Search:
 
 
 class Finder:
-    def __init__(self, db: Database, account: MailAccount, sync: MailSync, fetcher: Fetcher, checker: Checker) -> None:
+    def __init__(
+        self,
+        db: Database,
+        account: MailAccount,
+        sync: MailSync,
+        fetcher: Fetcher,
+        checker: Checker,
+        attachments: Attachments,
+    ) -> None:
         self._db = db
         self._mailbox = account.mailbox
         self._places = account.places
         self._sync = sync
         self._fetcher = fetcher
         self._checker = checker
+        self._attachments = attachments
 
     async def find(
         self, audience: Audience, wanted: SearchFilter, size: int, cursor: str | None, caller: Caller
@@ -72,6 +84,8 @@ class Finder:
         if wanted.kind and audience == Audience.MODEL:
             # An answer that has just come or gone settles a mail only once it is checked.
             await self._checker.finish(CHECKING_PATIENCE / 2)
+        if wanted.words and not (problem or cursor):
+            await self._attachments.catch_up(CHECKING_PATIENCE / 2)
         search = _Search(audience, result_range, size, time.monotonic() + CHECKING_PATIENCE)
         loading = await self._places.is_loading(self._db.read)
         page = await self._page(search)
@@ -91,6 +105,7 @@ class Finder:
             mails,
             _next_cursor(search, page, provider_has_more, asked),
             await self._warnings(problem, loading, audience),
+            await index.file_texts(self._db.read, mails if wanted.words else []),
         )
 
     def _range(self, wanted: SearchFilter, cursor: str | None, asked: object) -> ResultRange:

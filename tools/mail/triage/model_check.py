@@ -1,4 +1,4 @@
-"""The small model's check of each mail that the rules let through. It can seal more, and never unseal."""
+"""The small model's check of each mail that the rules let through or blanked. It can seal more, and never unseal."""
 
 import asyncio
 import json
@@ -98,13 +98,14 @@ class Checker:
         self._running: dict[int, asyncio.Task[Failure | None]] = {}
         self._slots = {share: asyncio.Semaphore(AT_ONCE) for share in (TRIAGE, ON_DEMAND)}
         self.problem: Failure | None = None
+        self.has_model = model is not None
 
     async def start(self, tx: Tx) -> None:
         if self._model:
             await tx.run("UPDATE mail SET failed_checks = 0 WHERE verdict = 'unchecked' AND failed_checks")
             await scheduler.put(tx, JOB, "", tx.now)
         else:
-            await tx.run("UPDATE mail SET verdict = 'open' WHERE verdict = 'unchecked'")
+            await tx.run("UPDATE mail SET verdict = iif(blanked, 'sealed', 'open') WHERE verdict = 'unchecked'")
             await store.note_readable(tx)
 
     async def on_job(self, job: Job) -> None:
@@ -173,8 +174,6 @@ class Checker:
             except ValidationError:
                 log.warning("The small model's answer about %s does not fit its schema", found[0].id)
         async with self._db.write() as tx:
-            # However it ends, later mail may have waited for it.
-            await store.note_readable(tx)
             if answer is None:
                 await _count_failure(tx, key)
             elif answer.sealed:
@@ -182,6 +181,8 @@ class Checker:
             else:
                 await tx.run("UPDATE mail SET dated = ? WHERE key = ?", answer.event, key)
                 await _open(tx, found[0], _judgement(answer, found[0]), zone)
+            # However it ends, later mail may have waited for it.
+            await store.note_readable(tx)
         return None
 
 
@@ -211,6 +212,7 @@ async def allow_one_more_try(tx: Tx, since: datetime) -> None:
 
 
 def presented(mail: Mail, zone: ZoneInfo) -> str:
+    mail = mail.blanked()
     head = mail.head
     text = shorten_links(mail.letter.text)
     rows = [

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 
@@ -20,6 +21,7 @@ from tools.mail.mirror import ingest, places, sync
 from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.provider import Fetched, Folder, Outgoing, Place
 from tools.mail.store import Audience
+from tools.mail.triage import blank_files
 from tools.mail.write import access, card, mime_out
 from tools.mail.write.access import MailAccess
 from tools.mail.write.draft import SEND, Draft
@@ -71,20 +73,22 @@ class Sender:
     async def _files(self, draft: Draft) -> list[File]:
         """All that the card lists, or the mail does not go."""
         original = b""
+        blanks: tuple[str, ...] = ()
         files = []
         try:
             if draft.forward and draft.parent:
                 # Also with no attachments: it may have been sealed since the card was made.
                 mail = await store.load(self._db.read, Audience.MODEL, draft.parent.id)
+                blanks = mail.blanks
                 original = await self._fetcher.raw(mail) if any(not each.upload for each in draft.files) else b""
             for each in draft.files:
                 if each.upload:
                     file = File(each.name, each.media_type, await uploads.load(self._db.read, each.upload))
                 elif each.index is None:
-                    copy = await self._reader.read(partial(mime.without_bcc, original), original)
+                    copy = await self._reader.read(partial(_whole_mail, original, blanks), original)
                     file = File(each.name, each.media_type, copy)
                 else:
-                    file = await self._reader.read(partial(mime.file_at, original, each.index), original)
+                    file = await self._reader.read(partial(_attachment, original, each.index, blanks), original)
                 files.append(File(each.name, file.media_type, file.content))
         except Failure as failure:
             if failure.code != Code.NOT_FOUND:
@@ -107,6 +111,16 @@ class Sender:
         async with self._db.write() as tx:
             await tx.run("UPDATE mail_sent SET raw = NULL WHERE marker = ?", marker)
             await self._account.schedule(tx, sync.JOB)
+
+
+def _whole_mail(raw: bytes, blanks: Sequence[str]) -> bytes:
+    if blanks:
+        return blank_files.blanked_mail(raw, blanks)
+    return mime.without_bcc(raw)
+
+
+def _attachment(raw: bytes, index: int, blanks: Sequence[str]) -> File:
+    return blank_files.blanked_file(mime.file_at(raw, index), blanks)
 
 
 def _id(draft: Draft, attempt: Attempt) -> str:

@@ -22,7 +22,7 @@ _IS = (
     r"|है|คือ|是|为|為|は|[\u1102\u110b]\u1173\u11ab)"
 )
 _INTRODUCTION = rf"(?:[:=]|\s[-–—]|{_IS})[-\s*\"'`“「【\[(]*\Z"
-_VALUE = r"""(?x)
+VALUE = r"""(?x)
     (?<![A-Za-z\d_@/$€£₹¥+&%]) (?<!\d[.,:-]) (?<![A-Za-z]\.(?=[A-Za-z]))
     (?> (?P<cells> [\dA-Z] (?: [\s|-]{1,4} [\dA-Z] (?![A-Za-z\d]) ){3,11} )
       | (?P<digits> \d{6,8} (?=[ ]\d) | (?:[A-Z]{1,2}-)? \d+ (?: [ \-\u2010-\u2013] \d+ ){0,40} )
@@ -57,7 +57,15 @@ class _Tie(NamedTuple):
     given: bool
 
 
-def codes(scan: Scan) -> Iterator[str]:
+class Code(NamedTuple):
+    value: str
+    # Where it stands in the prose.
+    start: int
+    # The text calls it a login's code and hands it over. Otherwise it may be some other thing's.
+    sure: bool
+
+
+def codes(scan: Scan) -> Iterator[Code]:
     nouns = []
     for noun in scan.all(WordRole.CODE, WordRole.OTP, WordRole.PASSWORD):
         points = _noun_points(scan, noun)
@@ -65,14 +73,14 @@ def codes(scan: Scan) -> Iterator[str]:
             continue
         is_password = noun.role is WordRole.PASSWORD
         if is_password and (password := _password(scan, noun, points)):
-            yield password
+            yield Code(password, noun.end, sure=points is _Points.STRONG)
         # A password is mentioned in passing too often to claim the numbers around it.
         if not is_password or points is _Points.STRONG:
             nouns.append((noun, points))
     yield from _tied_values(scan, nouns)
 
 
-def _tied_values(scan: Scan, nouns: list[tuple[Word, _Points]]) -> Iterator[str]:
+def _tied_values(scan: Scan, nouns: list[tuple[Word, _Points]]) -> Iterator[Code]:
     starts = [noun.start for noun, _ in nouns]
     for value in _values(scan, sorted(starts + [word.start for word in scan.all(*_ACTIONS)])):
         shape = _shape_points(value)
@@ -80,10 +88,18 @@ def _tied_values(scan: Scan, nouns: list[tuple[Word, _Points]]) -> Iterator[str]
             continue
         place = bisect_left(starts, value.start())
         nearest = nouns[max(place - 3, 0) : place + 2]
-        if _is_entered(scan, value, shape) or any(
-            _is_tied(scan, noun, value, points, shape) for noun, points in nearest
-        ):
-            yield value[0]
+        tied = [(noun, points) for noun, points in nearest if _is_tied(scan, noun, value, points, shape)]
+        if tied or _is_entered(scan, value, shape):
+            yield Code(value[0], value.start(), any(_is_sure(scan, noun, value, points) for noun, points in tied))
+
+
+def _is_sure(scan: Scan, noun: Word, value: re.Match[str], points: _Points) -> bool:
+    tie = _tie(scan, noun, value)
+    if tie is None or not (tie.given or tie.alone):
+        return False
+    if _is_pressing(scan, noun):
+        return points is _Points.STRONG or not scan.near(noun, _REACH, WordRole.OTHER)
+    return points is _Points.STRONG and not scan.near(noun, 100, WordRole.OTHER)
 
 
 def _values(scan: Scan, places: list[int]) -> Iterator[re.Match[str]]:
@@ -94,7 +110,7 @@ def _values(scan: Scan, places: list[int]) -> Iterator[re.Match[str]]:
         else:
             stretches.append([max(place - _REACH, 0), place + 2 * _REACH + 100])
     for start, end in stretches:
-        yield from pattern(_VALUE).finditer(scan.prose, start, end)
+        yield from pattern(VALUE).finditer(scan.prose, start, end)
 
 
 def _noun_points(scan: Scan, noun: Word) -> _Points | None:
@@ -180,7 +196,7 @@ def _is_tied(scan: Scan, noun: Word, value: re.Match[str], points: _Points, shap
     tie = _tie(scan, noun, value)
     if tie is None:
         return False
-    if _is_labelled(scan, value) and not _outweighs_a_label(tie, shape):
+    if is_labelled(scan, value) and not _outweighs_a_label(tie, shape):
         return False
     if shape is _Points.WEAK:
         return points is _Points.STRONG and _is_handed_over(scan, value, tie)
@@ -194,13 +210,13 @@ def _tie(scan: Scan, noun: Word, value: re.Match[str]) -> _Tie | None:
         return None
     gap = scan.prose[start:end]
     follows = noun.start < value.start()
-    introduced = _is_introduced(scan, value)
+    introduced = is_introduced(scan, value)
     close = len(gap) <= 140 and scan.one_sentence(start, end - 1)
     if follows:
         linked = introduced or not pattern(r"\w\w").search(gap)
     else:
         linked = len(gap) <= 50 and pattern(rf"\W*(?:{_IS}|as\b|als\b|[-–—]|آ)").match(gap) is not None
-    return _Tie(gap, follows, close, introduced, alone=_is_alone(scan, value), given=close and linked)
+    return _Tie(gap, follows, close, introduced, alone=is_alone(scan, value), given=close and linked)
 
 
 def _outweighs_a_label(tie: _Tie, shape: _Points) -> bool:
@@ -234,7 +250,7 @@ def _is_entered(scan: Scan, value: re.Match[str], shape: _Points) -> bool:
     word = Word(*value.span(), WordRole.CODE)
     if shape is not _Points.STRONG or scan.between(word.start - 100, word.start, WordRole.OTHER):
         return False
-    if _is_alone(scan, value):
+    if is_alone(scan, value):
         actions = scan.between(word.start - 2 * _REACH, word.end + 150, *_ACTIONS)
         asked = any(
             action.role is not WordRole.CONFIRM or scan.beside(action, 25, WordRole.ACCOUNT) for action in actions
@@ -242,20 +258,20 @@ def _is_entered(scan: Scan, value: re.Match[str], shape: _Points) -> bool:
     elif scan.beside(word, 12, WordRole.ENTER):
         asked = scan.beside(word, 70, *_ACTIONS)
     else:
-        asked = _is_introduced(scan, value) and scan.beside(word, 70, WordRole.LOGIN, WordRole.VERIFY)
-    return asked and not _is_labelled(scan, value)
+        asked = is_introduced(scan, value) and scan.beside(word, 70, WordRole.LOGIN, WordRole.VERIFY)
+    return asked and not is_labelled(scan, value)
 
 
-def _is_alone(scan: Scan, value: re.Match[str]) -> bool:
+def is_alone(scan: Scan, value: re.Match[str]) -> bool:
     before = pattern(r"\n(?:\d\d?[.)] )?[^\w\n]*\Z").search(scan.prose, max(value.start() - 8, 0), value.start())
     return bool(before and pattern(r"[^\w\n]{0,8}(?:\n|\Z)").match(scan.prose, value.end()))
 
 
-def _is_introduced(scan: Scan, value: re.Match[str]) -> bool:
+def is_introduced(scan: Scan, value: re.Match[str]) -> bool:
     return pattern(_INTRODUCTION).search(scan.prose, max(value.start() - 16, 0), value.start()) is not None
 
 
-def _is_labelled(scan: Scan, value: re.Match[str]) -> bool:
+def is_labelled(scan: Scan, value: re.Match[str]) -> bool:
     for label in scan.between(value.start() - 24, value.start(), WordRole.LABEL, WordRole.OTHER):
         gap = scan.prose[label.end : value.start()]
         # On the line above, only a heading is a label: "Order number", but not "Verify your phone number".

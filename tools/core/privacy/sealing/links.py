@@ -3,6 +3,7 @@
 import re
 from base64 import urlsafe_b64decode
 from bisect import bisect_left
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 from tools.core.privacy.sealing.scan import LINK, Scan, Word, pattern
@@ -32,17 +33,18 @@ _NAMED_TOKEN = r"(?i)[?&#][\w-]{0,30}(?:token|code|key|ticket|otp|nonce|secret)=
 
 
 def has_link(scan: Scan) -> bool:
-    return bool(scan.links) and (_one_says_so(scan.links) or _words_say_so(scan))
+    return any(self_declared(scan.links)) or any(asked_for(scan))
 
 
-def _one_says_so(links: list[str]) -> bool:
+def self_declared(links: list[str]) -> Iterator[str]:
+    """Those whose own address says that they sign in, verify or reset."""
     everything = " ".join(links).lower()
     hints = [hint for hint in _HINTS.split() if hint in everything]
     suspects = {link for link in links if any(map(link.lower().__contains__, hints))} if hints else ()
-    return any(_says_so(address) for link in suspects for address in _addresses(link))
+    return (link for link in suspects if any(map(_says_so, addresses(link))))
 
 
-def _addresses(link: str, depth: int = 3) -> list[str]:
+def addresses(link: str, depth: int = 3) -> list[str]:
     """The link and each target wrapped in it, apart: a tracker's token must not pass for its target's."""
     if depth == 0:
         return [link]
@@ -56,7 +58,7 @@ def _addresses(link: str, depth: int = 3) -> list[str]:
             targets.append(target)
     address = pattern(_MEASURING).sub("", "".join(own))
     kept = [] if pattern(_UNRELATED).search(address.lower().partition("?")[0]) else [address]
-    return kept + [inner for target in targets[:3] for inner in _addresses(target, depth - 1)]
+    return kept + [inner for target in targets[:3] for inner in addresses(target, depth - 1)]
 
 
 def _decoded(match: re.Match[str]) -> str:
@@ -68,14 +70,14 @@ def _says_so(address: str) -> bool:
     # An app's own link has no host: `app://login?token=…`.
     path = pattern(r"\A[\w-]+\.[\w.:-]+").sub("", address)
     if purpose := pattern(_PURPOSE).search(path.lower()):
-        return _has_token(path[purpose.start() :], 12) or bool(pattern(_NAMED_TOKEN).search(path))
+        return has_token(path[purpose.start() :], 12) or bool(pattern(_NAMED_TOKEN).search(path))
     if weak := pattern(_WEAK_PURPOSE).search(path.lower().partition("?")[0]):
         rest = path[weak.end() :]
-        return _has_token(rest.partition("?")[0], 16) or bool(pattern(_NAMED_TOKEN).search(rest))
+        return has_token(rest.partition("?")[0], 16) or bool(pattern(_NAMED_TOKEN).search(rest))
     return False
 
 
-def _has_token(path: str, shortest: int) -> bool:
+def has_token(path: str, shortest: int) -> bool:
     """Whether a part of it is more than words and short numbers."""
     return any(
         not pattern(_SLUG).fullmatch(part) or pattern("[b-df-hj-np-tv-xz]{7}").search(part)
@@ -85,13 +87,14 @@ def _has_token(path: str, shortest: int) -> bool:
 
 def _is_personal(link: str) -> bool:
     return any(
-        _has_token(address.partition("/")[2], 5) or pattern(_NAMED_TOKEN).search(address)
-        for address in _addresses(link)
+        has_token(address.partition("/")[2], 5) or pattern(_NAMED_TOKEN).search(address) for address in addresses(link)
     )
 
 
-def _words_say_so(scan: Scan) -> bool:
-    """Whether the text asks its reader to log in, verify or reset by a personal link nearby."""
+def asked_for(scan: Scan) -> Iterator[str]:
+    """The personal links by which the text asks its reader to log in, verify or reset."""
+    if not scan.links:
+        return
     places = [mark.start() for mark in pattern(LINK).finditer(scan.prose)]
     judged = set()
     for word in _action_words(scan):
@@ -102,8 +105,7 @@ def _words_say_so(scan: Scan) -> bool:
                 continue
             judged.add(index)
             if not _is_remedy(scan, places[index]) and _is_personal(scan.links[index]):
-                return True
-    return False
+                yield scan.links[index]
 
 
 def _action_words(scan: Scan) -> list[Word]:

@@ -14,7 +14,7 @@ from tools.core.privacy.sealing.words import WORDS, WordRole
 LINK = "\x01"
 INVISIBLE = "\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\U000e0000-\U000e007f"
 # Accents, and the marks that Hebrew, Arabic and Hindi may write or leave out.
-_MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f\u093c"
+MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f\u093c"
 _SPACED = bytes(c if chr(c).isalnum() and c < 128 else 32 for c in range(256))
 
 # The rules keep their patterns as strings, so that importing them compiles nothing.
@@ -32,7 +32,7 @@ class Scan:
         pieces = pattern(r"://([!#-'*-;=?-~]+)").split(text.replace(LINK, " "))
         # Without their scheme, in the order of their marks in the prose.
         self.links: list[str] = pieces[1::2]
-        self.prose = pattern(r"\n[> \t]+").sub("\n", _plain("\n" + LINK.join(pieces[::2])))
+        self.prose = pattern(r"\n[> \t]+").sub("\n", plain("\n" + LINK.join(pieces[::2])))
         self._words: dict[WordRole, list[Word]] = defaultdict(list)
         end = 0
         for word in sorted(_words(_lower(self.prose)), key=lambda word: (word.start, -word.end)):
@@ -65,13 +65,14 @@ class Scan:
         return not pattern(r"[.!?]\s|[。।]|(?<![:\n])\n(?![a-zа-я])").search(self.prose, start, end + 1)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
+    """As the prose is spelled: taken apart by NFKD, without accents and invisible characters."""
     text = text.replace("\r", "")
     if text.isascii():
         return text
     # In slices, because normalising a run of combining marks takes quadratic time.
     text = "".join(unicodedata.normalize("NFKD", text[at : at + 256]) for at in range(0, len(text), 256))
-    return pattern(f"[{INVISIBLE}{_MARKS}]").sub("", text)
+    return pattern(f"[{INVISIBLE}{MARKS}]").sub("", text)
 
 
 def _lower(text: str) -> str:
@@ -109,7 +110,7 @@ def _lexicon() -> tuple[dict[str, WordRole], re.Pattern[str], list[str], list[re
     insides = []
     scripts: dict[int, list[str]] = defaultdict(list)
     for role, entries in WORDS.items():
-        for entry in (_lower(_plain(entry.strip())) for entry in entries.split("|")):
+        for entry in (_lower(plain(entry.strip())) for entry in entries.split("|")):
             stem = entry.strip("*$")
             if not stem.isascii():
                 scripts[bisect_left("\u0500\u1000\u3000", stem[0])].append(stem)

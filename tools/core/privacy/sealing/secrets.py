@@ -13,4 +13,4 @@ def holds_secret(text: str) -> bool:
 
 def find_codes(text: str) -> list[str]:
     """The codes themselves, without invisible characters and with full-width ones made plain."""
-    return list(codes(Scan(text)))
+    return [code.value for code in codes(Scan(text))]

@@ -1,0 +1,135 @@
+"""Reading attachments through the sealing rules: one for a model that asks, and all documents for the search index."""
+
+import asyncio
+from functools import partial
+
+from tools.core.errors import Code, Failure
+from tools.core.jobs import scheduler
+from tools.core.jobs.background import Tasks
+from tools.core.jobs.scheduler import Job, JobKind
+from tools.core.privacy.sealing.assessment import Assessment
+from tools.core.privacy.sealing.blanks import blanked
+from tools.core.reader.process import Reading
+from tools.core.reader.safe_reader import SafeReader
+from tools.core.storage.db import Database, Tx
+from tools.core.time.times import DAY
+from tools.mail import store
+from tools.mail.accounts import MailAccount
+from tools.mail.letter import File
+from tools.mail.mirror.fetcher import Fetcher
+from tools.mail.search import index
+from tools.mail.store import INDEX_JOB, Audience, Mail
+from tools.mail.triage import files
+from tools.mail.triage.files import CheckedText
+from tools.mail.triage.model_check import CHECKABLE, Checker
+
+AT_ONCE = 5
+REINDEXED_AT_ONCE = 50
+# `files_due` counts down, so that a mail which the provider cannot serve goes to the back and is given up in the end.
+_DUE = "files_due AND key >= ? ORDER BY files_due DESC, key DESC LIMIT ?"
+
+
+class Attachments:
+    def __init__(
+        self, db: Database, account: MailAccount, fetcher: Fetcher, checker: Checker, reader: SafeReader, tasks: Tasks
+    ) -> None:
+        self._db = db
+        self._account = account
+        self._fetcher = fetcher
+        self._checker = checker
+        self._reader = reader
+        self._tasks = tasks
+        self._running: dict[int, asyncio.Task[Failure | None]] = {}
+        self.job = JobKind(INDEX_JOB, self._on_job, longest_backoff=3600)
+
+    async def start(self, tx: Tx) -> None:
+        if await tx.one("SELECT 1 FROM mail_to_reindex UNION ALL SELECT 1 FROM readable_mail WHERE files_due"):
+            await scheduler.put(tx, INDEX_JOB, "", tx.now)
+
+    async def text_for_a_model(self, mail: Mail, file: File) -> str:
+        """If the file seals its mail, the mail is gone like any other that is hidden."""
+        checked = await self._reader.read(partial(files.checked_text, file), file.content)
+        if checked.found != Assessment():
+            async with self._db.write() as tx:
+                await self._act_on(tx, mail, checked.found)
+                await index.renew_thread(tx, mail.thread)
+        mail = await store.load(self._db.read, Audience.MODEL, mail.id)
+        return blanked(checked.text, mail.blanks)
+
+    async def catch_up(self, patience: float) -> None:
+        """Before a search, read the documents that have only just come. What outlasts `patience` goes on."""
+        db = self._db.read
+        since = store.key_at(self._db.clock.now() - DAY)
+        if not await db.one("SELECT 1 FROM mail INDEXED BY mail_files_due WHERE files_due AND key >= ?", since):
+            return
+        if self._checker.problem is None:
+            unchecked = await db.all(f"SELECT key FROM mail AS m WHERE {CHECKABLE} AND {_DUE}", since, AT_ONCE)
+            await self._checker.check([key for (key,) in unchecked], patience / 2)
+        if mails := await store.select_heads(db, Audience.MODEL, _DUE, since, AT_ONCE):
+            await asyncio.wait([self._begin(mail, background=False) for mail in mails], timeout=patience / 2)
+
+    async def _on_job(self, job: Job) -> None:
+        while await self._db.read.one("SELECT 1 FROM mail_to_reindex"):
+            async with self._db.write() as tx:
+                some = "SELECT key FROM mail_to_reindex ORDER BY key DESC LIMIT ?"
+                rows = await tx.all(
+                    f"DELETE FROM mail_to_reindex WHERE key IN ({some}) RETURNING key", REINDEXED_AT_ONCE
+                )
+                await index.renew(tx, [key for (key,) in rows])
+        # The mail itself comes first. Each batch of it puts this job again.
+        while self._account.mailbox.connection_id() and not await self._account.places.is_loading(self._db.read):
+            mails = await store.select_heads(self._db.read, Audience.MODEL, _DUE, 0, 1)
+            if not mails:
+                return
+            if failure := await asyncio.shield(self._begin(mails[0], background=True)):
+                raise failure
+
+    def _begin(self, mail: Mail, *, background: bool) -> asyncio.Task[Failure | None]:
+        if mail.key not in self._running:
+            self._running[mail.key] = self._tasks.spawn(self._index(mail, background))
+            self._running[mail.key].add_done_callback(lambda _: self._running.pop(mail.key))
+        return self._running[mail.key]
+
+    async def _index(self, mail: Mail, background: bool) -> Failure | None:
+        """Returns why the mail could not be fetched."""
+        try:
+            checked = await self._read(mail, background)
+        except Failure as failure:
+            if failure.code not in (Code.RATE_LIMITED, Code.NOT_CONNECTED):
+                async with self._db.write() as tx:
+                    await tx.run("UPDATE mail SET files_due = max(files_due - 1, 0) WHERE key = ?", mail.key)
+            return failure
+        async with self._db.write() as tx:
+            # It may have been sealed or erased meanwhile.
+            if not await store.select_heads(tx, Audience.MODEL, "key = ?", mail.key):
+                return None
+            await self._act_on(tx, mail, checked.found)
+            if await store.is_withheld(tx, mail.id):
+                return None
+            await tx.run("UPDATE mail SET files_due = 0 WHERE key = ?", mail.key)
+            if checked.text:
+                await tx.run("INSERT OR REPLACE INTO mail_file_texts VALUES (?, ?)", mail.key, checked.text)
+                await index.renew(tx, [mail.key])
+                await index.renew_around(tx, [mail.key])
+        return None
+
+    async def _read(self, mail: Mail, background: bool) -> CheckedText:
+        nothing = CheckedText("", Assessment())
+        if not (indexes := files.searchable(mail.head)):
+            return nothing
+        try:
+            raw = await self._fetcher.raw(mail, background=background)
+        except Failure as failure:
+            if failure.code != Code.NOT_FOUND:
+                raise
+            # It has moved, or is our own copy of a sent mail. Its files fall due again when it is taken in anew.
+            return nothing
+        # Under a key of its own, so that a file which is too much for the reader does not get its mail set aside.
+        reading = Reading(partial(files.searchable_text, raw, indexes), f"files of {mail.id}".encode())
+        [checked] = await self._reader.read_each([reading], bulk=True)
+        return nothing if isinstance(checked, Failure) else checked
+
+    async def _act_on(self, tx: Tx, mail: Mail, found: Assessment) -> None:
+        await store.add_blanks(tx, {mail.key: found.suspects})
+        if found.seals(has_checker=self._checker.has_model):
+            await store.seal(tx, mail.id)
