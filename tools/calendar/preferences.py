@@ -9,7 +9,7 @@ from tools.core.actions.access import AccessScale
 from tools.core.errors import invalid
 from tools.core.storage.preferences import Preference
 from tools.core.text.i18n import deferred, tr
-from tools.core.time.hours import Hours, parse_hours, show_hours
+from tools.core.time.hours import Hours, parse_daytime_hours, parse_hours, show_hours
 from tools.core.time.times import WEEKDAYS
 
 
@@ -79,7 +79,7 @@ WORKING_HOURS = Preference(
     label=deferred("Working hours"),
     default=parse_hours("09:00-17:00"),
     stored_as=Hours,
-    parse=parse_hours,
+    parse=parse_daytime_hours,
     show=show_hours,
     suggestions=["08:00-16:00", "09:00-17:00", "09:00-18:00"],
 )

@@ -202,9 +202,10 @@ class CalendarSync:
                 await copy.follow_account(tx)
                 await scheduler.put(tx, JOB, key, tx.now)
 
-    async def on_job(self, job: Job) -> None:
+    async def on_job(self, job: Job) -> datetime | None:
         if runner := self._runners.get(job.key):
-            await runner.on_job(job)
+            return await runner.on_job(job)
+        return None
 
     async def on_connection_change(self, tx: Tx, key: str) -> None:
         """The owner has just connected or disconnected this provider."""

@@ -9,7 +9,6 @@ from datetime import datetime, timedelta
 from typing import Protocol
 
 from tools.core.errors import Code, Failure, LoginRefused
-from tools.core.jobs import scheduler
 from tools.core.jobs.background import Tasks
 from tools.core.jobs.backoff import LONGEST_LOCK_OUT
 from tools.core.jobs.scheduler import Job
@@ -102,15 +101,12 @@ class SyncRunner:
         # Why the last sync failed.
         self.problem: Failure | None = None
 
-    async def on_job(self, job: Job) -> None:
+    async def on_job(self, job: Job) -> datetime:
         if self._is_locked_out():
             await outages.observe(self._db, self._account.outage_name, self.problem, self._account.label)
         elif not self._is_waiting(after_tries=1):
             await self._sync(time.monotonic())
-        async with self._db.write() as tx:
-            # A push that came meanwhile has put the job anew, and must not be put off.
-            if await job.still_stands(tx):
-                await scheduler.put(tx, job.kind, job.key, tx.now + self._poll)
+        return self._db.clock.now() + self._poll
 
     async def refresh(self, patience: float) -> Failure | None:
         """Sync for a read that can wait `patience` seconds, and return why the copy may be out of date."""
