@@ -1,6 +1,7 @@
 """The one question about calendars that are not the owner's own: whether they block time."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from tools.calendar.mirror import directory
 from tools.calendar.mirror.sync import CalendarSync
@@ -36,11 +37,14 @@ class SharedCalendars:
         self._db = db
         self._sync = sync
 
-    async def sync_and_ask(self, job: Job) -> None:
+    async def sync_and_ask(self, job: Job) -> datetime | None:
         """Only the background sync asks, so the question never comes in the middle of an answer."""
-        await self._sync.on_job(job)
-        if not await _to_ask_about(self._db.read):
-            return
+        again_at = await self._sync.on_job(job)
+        if await _to_ask_about(self._db.read):
+            await self._ask()
+        return again_at
+
+    async def _ask(self) -> None:
         # The other accounts and feeds may be about to bring more, and one question should cover all.
         await self._sync.refresh()
         async with self._db.write() as tx:

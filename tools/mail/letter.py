@@ -79,6 +79,8 @@ class Invitation:
     repeats: bool = False
     # It calls the whole event off.
     cancels: bool = False
+    sequence: int = 0
+    organizer: str = ""
 
 
 class Head(BaseModel, frozen=True):

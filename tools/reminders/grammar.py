@@ -43,7 +43,9 @@ _MORE_TIME = re.compile(
 )
 _A_NUMBER = re.compile(r"(?:at\s+|@\s*)?\d", _FLAGS)
 _A_CLOCK = re.compile(
-    rf"\b[012]?\d[:.h][0-5]\d\b|\d\s*(?:[ap]\.?m|h|uhr|o.?clock)\b|(?:\bat\s+|@\s*)\d|\b(?:{_DAYTIME})\b", _FLAGS
+    rf"\b[012]?\d[:.h][0-5]\d\b|\d\s*(?:[ap]\.?m|h|uhr|o.?clock)\b|(?:\bat\s+|@\s*)\d|\b(?:{_DAYTIME})\b"
+    r"|\bat\s(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|half|quarter)\b",
+    _FLAGS,
 )
 _FULL_WEEKDAY = "|".join(WEEKDAYS)
 _MONTH_NAME = rf"(?:{_MONTH})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
@@ -54,11 +56,12 @@ _ABOUT = r"(?<!\bfor\s)(?<!\babout\s)(?<!\bof\s)(?<!\bfrom\s)"
 _A_DAY = re.compile(
     rf"{_ABOUT}\b(?:tomorrow|tmrw|(?:{_FULL_WEEKDAY})|(?:on|this)\s(?:{_WEEKDAY}|weekend)|(?:{_WEEKDAY})$"
     rf"|next\s(?:week|month|year|{_WEEKDAY})|{_DATE}|on\s(?:the\s)?\d\d?(?:st|nd|rd|th|[./]\d\d?)"
+    r"|(?:[0-2]?\d|3[01])[./](?:[0-2]?\d|3[01])(?:[./]\d{2,4})?(?=\.?$)"
     r"|in\s(?:\d+|an?|two|three)\s(?:day|week|month)s?)\b(?!['’]s)",
     _FLAGS,
 )
 _A_REPEAT = re.compile(
-    rf"\b(?:(?:every|each)\s\w+|(?:on\s)?(?:{_FULL_WEEKDAY}|weekday|weekend)s"
+    rf"\b(?:(?:every|each)\s\w+|everyday|(?:on\s)?(?:{_FULL_WEEKDAY}|weekday|weekend)s"
     r"|(?:daily|nightly|weekly|monthly|yearly)$)\b",
     _FLAGS,
 )
@@ -70,7 +73,8 @@ _DUE = re.compile(
     _FLAGS,
 )
 _UNCLEAR_DUE = re.compile(
-    rf"\b(?:by|due)\s(?:the\s)?(?:next\s\w+|end\sof\s|this\s\w+|tonight|tomorrow|(?:{_FULL_WEEKDAY})"
+    rf"\b(?:by|due|before)\s(?:the\s)?(?:next\s\w+|end\sof\s|this\s\w+|tonight|tomorrow|(?:{_FULL_WEEKDAY})|{_DATE}"
+    rf"|(?:{_WEEKDAY})(?:$|,?\s(?:at\s)?\d|\s(?:{_DAYTIME}))|\d\d?\s?[ap]m\b"
     r"|\d\d?(?:[./:]\d|st\b|nd\b|rd\b|th\b))",
     _FLAGS,
 )

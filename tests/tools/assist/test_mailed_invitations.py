@@ -191,3 +191,17 @@ def test_occurrence_is_found_however_its_sender_names_it(start, original, slot):
     series = known(ANN, event(None, 0, f"{start}\n{WEEKLY}"))
     [off] = changes([series], ANN, event(None, 1, f"RECURRENCE-ID{original}"), method="CANCEL")
     assert off.booking.slot == slot
+
+
+@pytest.mark.parametrize(
+    ("second", "sender", "still_open"),
+    [(0, ANN, [1]), (2, "pat@example.org", [2]), (2, "eve@elsewhere.example", [1, 2])],
+)
+async def test_only_the_newest_version_from_someone_with_a_say_waits_for_an_answer(gmail, second, sender, still_open):
+    world = await gmail.start(MAIL_TRIAGE="rules")
+    for raw in (mailed(event(sequence=1)), mailed(event("0112T100000", second), sender=sender)):
+        world.arrives(raw)
+        await world.jump(minutes=1)
+    sequence = "json_extract(head, '$.invitation.sequence')"
+    rows = world.sql(f"SELECT {sequence} FROM mail JOIN mail_texts USING (key) WHERE invitation = 'open' ORDER BY key")
+    assert [each for (each,) in rows] == still_open

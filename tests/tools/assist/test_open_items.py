@@ -6,7 +6,7 @@ import pytest
 
 from tests.fakes.anthropic import call, say
 from tests.fakes.google import ME
-from tests.letters import LOGIN, bounce, letter, own
+from tests.letters import LOGIN, OWNER, bounce, letter, own
 from tests.world import ics
 
 ALL_WELL = "✅ Nothing is waiting for you, and I could read everything."
@@ -295,3 +295,17 @@ async def test_reminder_from_a_mail_is_hidden_from_the_model_with_that_mail(gmai
     world.model.will(call("open_items"), call("reminder_list"), say("Nothing."))
     await world.send("what is this?", reply_to=world.saying("From a mail")[0])
     assert world.last.text == "Nothing." and "canary" not in json.dumps(world.model.requests)
+
+
+async def test_mail_with_a_copy_to_the_owner_is_no_question_to_them_and_its_bounce_counts(ruled):
+    sent = own("Notice", "Could you confirm?", to="jon@firm.example", cc=OWNER)
+    await arrive(ruled, sent, "sent+inbox")
+    assert (await listed(ruled)).text == ALL_WELL
+    await arrive(ruled, bounce(sent, "jon@firm.example"))
+    assert "jon@firm.example did not arrive" in (await listed(ruled)).text
+
+
+async def test_note_to_the_owners_other_address_awaits_no_answer(ruled):
+    await ruled.send("/settings addresses me@work.example")
+    await arrive(ruled, own("Note", "Did I lock the door?", to="me@work.example"), "sent")
+    assert (await listed(ruled)).text == ALL_WELL

@@ -99,6 +99,7 @@ async def test_free_slots_respect_every_own_calendar_and_nothing_else(linked):
     linked.write_calendar("a.ics", ics("DTSTART:20270112T092000\nDURATION:PT40M"))
     assert await free(linked) == ["10:00-14:00", "15:00-17:00"]
     await linked.send("/settings buffer 15")
+    assert "morning or evening" in (await linked.send("/settings working_hours 9:00-5:00")).text
     await linked.send("/settings working_hours 8am to 6pm")
     assert await free(linked) == ["08:00-09:05", "10:15-13:45", "15:15-18:00"]
     await linked.send("/settings working_days wed - sun")

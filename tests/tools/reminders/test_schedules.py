@@ -110,6 +110,10 @@ def test_text_after_a_whole_time_is_left_alone(text):
         ("9:00 pay the tax 15 March", "15 March"),
         ("8pm pills every day", "every day"),
         ("8pm gym mondays", "mondays"),
+        ("8pm pills everyday", "everyday"),
+        ("9:00 call Ann 15.03", "15.03"),
+        ("9:00 dentist 15/3", "15/3"),
+        ("tomorrow call Ann at five", "at five"),
         ("20m stretch daily", "daily"),
         ("2d call Ann 5pm", "5pm"),
         ("15.03 tax return", "15.03"),
@@ -152,6 +156,8 @@ def test_task_with_no_day_or_an_unclear_one_gets_none():
     for typed in ("read the book by Sun Tzu", "pack for tomorrow", "stop by the shop"):
         assert grammar.parse_task(typed, START.date()) == {"text": typed}
     for typed in ("pay by next friday", "pay by 01/02", "pay by 30 Feb", "pay by friday or else"):
+        assert grammar.parse_task(typed, START.date()) is None
+    for typed in ("pay by fri 5pm", "pay before friday", "pay before 3 March", "pay by 5pm"):
         assert grammar.parse_task(typed, START.date()) is None
 
 

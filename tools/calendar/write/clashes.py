@@ -18,6 +18,7 @@ from tools.calendar.write.payloads import Scope, Write, WriteKind
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import tr
 from tools.people.known import KnownPeople
+from tools.people.owner import mailbox_of
 
 LOOKS_AHEAD = timedelta(days=90)
 MOST_CHECKED = 200
@@ -57,7 +58,7 @@ async def with_notes(write: Write, agenda: Agenda, now: datetime, zone: ZoneInfo
 
 def _guest_notes(guests: Sequence[str], known: KnownPeople) -> list[str]:
     """Without a mailbox nobody is known, and then being unknown says nothing."""
-    new = [guest for guest in guests if guest not in known]
+    new = [guest for guest in guests if guest not in known and mailbox_of(guest) not in known]
     notes = known.warnings([(guest, "") for guest in new])
     if new and len(known) > 0:
         notes.insert(0, tr("You have not written to {people} before.", people=", ".join(new)))

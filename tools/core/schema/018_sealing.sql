@@ -15,8 +15,8 @@ CREATE TABLE mail_file_texts (
 ALTER TABLE mail ADD COLUMN files_due INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX mail_files_due ON mail (key) WHERE files_due;
 
--- Mail that was indexed without the parts of its compound words.
-CREATE TABLE mail_to_reindex (key INTEGER PRIMARY KEY REFERENCES mail ON DELETE CASCADE);
+-- Mail that was not judged by its shape, and was indexed without the parts of its compound words.
+CREATE TABLE mail_to_reindex (key INTEGER PRIMARY KEY REFERENCES mail_texts ON DELETE CASCADE);
 
 INSERT INTO mail_to_reindex SELECT key FROM mail_texts;
 UPDATE mail SET files_due = 20 WHERE key IN (SELECT key FROM mail_texts WHERE json_array_length(head, '$.attachments'));

@@ -54,6 +54,7 @@ def request_in(source: bytes) -> Invitation | None:
             event = events[0]
             if method == "CANCEL" and event.named("RECURRENCE-ID"):
                 continue
+            sequence = event.text("SEQUENCE")[:9]
             if start := event.first("DTSTART"):
                 return Invitation(
                     uid=one_line(event.text("UID"), 300),
@@ -61,6 +62,8 @@ def request_in(source: bytes) -> Invitation | None:
                     start=Zones.of(calendar).for_event(event).read(start).isoformat(),
                     repeats=bool(event.named("RRULE", "RDATE")),
                     cancels=method == "CANCEL",
+                    sequence=int(sequence) if sequence.isdecimal() else 0,
+                    organizer=one_line("".join(map(address_in, event.named("ORGANIZER")[:1])), 300),
                 )
     return None
 

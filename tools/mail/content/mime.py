@@ -87,7 +87,7 @@ class _Reader:
             if name.endswith(".eml"):
                 self._attached_mail(part, depth + 1)
             elif part.media_type.startswith("text/") or name.endswith(_TEXT_SUFFIXES):
-                self.unseen.append(self._text(part))
+                self.unseen.append(self._text(part, is_file=True))
         return text
 
     def _attached_mail(self, part: Part, depth: int) -> None:
@@ -101,13 +101,15 @@ class _Reader:
             self.unseen.append(flat.tidy(decoded(self._allowance.text(root.headers.get("subject", [""])[0])[0])))
             self.unseen.append(self.read(arrange(root), depth))
 
-    def _text(self, part: Part) -> str:
+    def _text(self, part: Part, *, is_file: bool = False) -> str:
         if part.media_type.endswith("html") or part.filename.lower().endswith((".html", ".htm")):
             html, cut = self._allowance.html(part.text)
             text, hidden = flatten(html)
             self.unseen.append(hidden)
         else:
             text, cut = self._allowance.text(part.text)
+            if is_file:
+                text = structured.prose_of(text)
             if part.parameter("format").lower() == "flowed":
                 text = flat.unflow(text, delete_space=part.parameter("delsp").lower() == "yes")
         return flat.tidy(f"{text}\n\n{CUT}" if cut else text)

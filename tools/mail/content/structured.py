@@ -1,6 +1,7 @@
 """What a mail says for programs: iCalendar files and JSON-LD."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,14 @@ from tools.mail.letter import Invitation
 
 MOST_PARTS = 10
 LARGEST_FILE = 1_000_000
+
+
+_IS_CALENDAR_OR_CARD = re.compile(r"(?i)\ufeff?\s*BEGIN:V(?:CALENDAR|EVENT|CARD)\b")
+# A line of such a file, unfolded, that holds free text or a link.
+PROSE_LINE = re.compile(
+    r"(?im)^(?:\w+\.)?(?:SUMMARY|DESCRIPTION|X-ALT-DESC|LOCATION|COMMENT|URL|NOTE)"
+    r'(?:;(?:"[^"\n]*"|[^":\n])*+)?:(?P<value>[^\r\n]*)'
+)
 
 
 @dataclass(frozen=True)
@@ -54,3 +63,19 @@ def read(raw: bytes) -> Structured:
                     data.append(json.loads(script.text(), strict=False))
         files = [part.text.encode() for part in _calendars(layout) if len(part.content) <= LARGEST_FILE]
         return Structured(files, data)
+
+
+def prose_of(text: str) -> str:
+    """Of a calendar or a contact card, only what a person wrote: its times and ids have the shape of secrets."""
+    if not _IS_CALENDAR_OR_CARD.match(text):
+        return text
+    written = (line["value"] for line in PROSE_LINE.finditer(unfolded(text)))
+    return re.sub(r"\\(.)", _unescaped, "\n\n".join(written))
+
+
+def unfolded(text: str) -> str:
+    return re.sub(r"\r?\n[ \t]", "", text)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return "\n" if escape[1] in "nN" else escape[1]

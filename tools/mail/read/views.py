@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
@@ -102,12 +103,12 @@ def title(mail: Mail) -> str:
 
 def sender(mail: Mail) -> str:
     """With the whole address."""
-    return _flagged(mail, mail.head.sender.label or tr("(no sender)"))
+    return _flagged(mail, _blanked_sender(mail).label or tr("(no sender)"))
 
 
 def name(mail: Mail) -> str:
     """For a button."""
-    person = mail.head.to[0] if mail.own and mail.head.to else mail.head.sender
+    person = mail.head.to[0] if mail.own and mail.head.to else _blanked_sender(mail)
     return _flagged(mail, clip(person.safe_name or person.address or subject_of(mail, 20), 20))
 
 
@@ -295,9 +296,14 @@ def _pages(text: str) -> list[str]:
 def _who(mail: Mail) -> str:
     if mail.own and mail.head.to:
         return tr("To {person}", person=short(mail.head.to[0]))
-    if mail.trusted and mail.head.sender.safe_name:
-        return mail.head.sender.safe_name
-    return _flagged(mail, short(mail.head.sender))
+    person = _blanked_sender(mail)
+    if mail.trusted and person.safe_name:
+        return person.safe_name
+    return _flagged(mail, short(person))
+
+
+def _blanked_sender(mail: Mail) -> Person:
+    return replace(mail.head.sender, name=blanked(mail.head.sender.name, mail.blanks))
 
 
 def short(person: Person) -> str:

@@ -17,14 +17,14 @@ from tools.mail import store
 from tools.mail.accounts import MailAccount
 from tools.mail.letter import File
 from tools.mail.mirror.fetcher import Fetcher
-from tools.mail.search import index
+from tools.mail.search import index, older_mail
 from tools.mail.store import INDEX_JOB, Audience, Mail
 from tools.mail.triage import files
 from tools.mail.triage.files import CheckedText
 from tools.mail.triage.model_check import CHECKABLE, Checker
 
 AT_ONCE = 5
-REINDEXED_AT_ONCE = 50
+
 # `files_due` counts down, so that a mail which the provider cannot serve goes to the back and is given up in the end.
 _DUE = "files_due AND key >= ? ORDER BY files_due DESC, key DESC LIMIT ?"
 
@@ -69,13 +69,7 @@ class Attachments:
             await asyncio.wait([self._begin(mail, background=False) for mail in mails], timeout=patience / 2)
 
     async def _on_job(self, job: Job) -> None:
-        while await self._db.read.one("SELECT 1 FROM mail_to_reindex"):
-            async with self._db.write() as tx:
-                some = "SELECT key FROM mail_to_reindex ORDER BY key DESC LIMIT ?"
-                rows = await tx.all(
-                    f"DELETE FROM mail_to_reindex WHERE key IN ({some}) RETURNING key", REINDEXED_AT_ONCE
-                )
-                await index.renew(tx, [key for (key,) in rows])
+        await older_mail.catch_up(self._db, self._reader)
         # The mail itself comes first. Each batch of it puts this job again.
         while self._account.mailbox.connection_id() and not await self._account.places.is_loading(self._db.read):
             mails = await store.select_heads(self._db.read, Audience.MODEL, _DUE, 0, 1)

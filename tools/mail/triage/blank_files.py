@@ -1,7 +1,6 @@
 """A blanked mail's files and data without its suspect values. This blocks, and is for the reader process."""
 
 import json
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -20,7 +19,8 @@ from tools.mail.letter import File
 from tools.mail.triage.files import is_mail
 from tools.mail.triage.sealing import blanked_letter
 
-_FOLD = re.compile(r"\r?\n[ \t]")
+# These only tell one booking from another, and are shown to nobody.
+_IDENTIFIERS = ("reservationNumber", "reservationId")
 _COPIED = ("From", "To", "Cc", "Date", "Message-ID")
 
 
@@ -36,7 +36,7 @@ def blanked_file(file: File, values: Sequence[str], depth: int = 0) -> File:
         # Byte for character, so that all else stays as it is in any charset but UTF-16.
         text = file.content.decode("latin-1")
         if file.name.lower().endswith(".ics"):
-            text = _FOLD.sub("", text)
+            text = structured.unfolded(text)
         rewritten = replace(file, content=blanked(text, values).encode("latin-1"))
         if not _holds_any(rewritten, values):
             return rewritten
@@ -69,14 +69,19 @@ def blanked_data(raw: bytes, values: Sequence[str]) -> Structured:
     data = structured.read(raw)
     if not values:
         return data
-    calendars = [blanked(_FOLD.sub("", each.decode()), values).encode() for each in data.calendars]
+    calendars = [_blanked_calendar(each.decode(), values).encode() for each in data.calendars]
     # Through JSON's own walk, which visits every object. A number in one may be a value too.
     linked = json.loads(json.dumps(data.linked_data), object_hook=lambda found: _blanked_object(found, values))
     return replace(data, calendars=calendars, linked_data=linked)
 
 
+def _blanked_calendar(text: str, values: Sequence[str]) -> str:
+    """Its times and ids stay whole."""
+    return structured.PROSE_LINE.sub(lambda line: blanked(line[0], values), structured.unfolded(text))
+
+
 def _blanked_object(found: dict[str, object], values: Sequence[str]) -> dict[str, object]:
-    return {name: _blanked_value(value, values) for name, value in found.items()}
+    return {name: value if name in _IDENTIFIERS else _blanked_value(value, values) for name, value in found.items()}
 
 
 def _blanked_value(value: object, values: Sequence[str]) -> object:
@@ -90,7 +95,7 @@ def _blanked_value(value: object, values: Sequence[str]) -> object:
 def _holds_any(file: File, values: Sequence[str]) -> bool:
     """Nothing is found in a file that cannot be read, such as a picture."""
     is_text = format_of(file.name, file.media_type) is DocumentFormat.TEXT
-    if is_text and holds_any(_FOLD.sub("", file.content.decode("latin-1")), values):
+    if is_text and holds_any(structured.unfolded(file.content.decode("latin-1")), values):
         return True
     with suppress(Failure):
         return holds_any(documents.text_of(file), values)

@@ -58,8 +58,9 @@ async def _sent_since(db: Reader, reports: Sequence[Mail], audience: Audience) -
     if not reports:
         return []
     since = store.key_at(min(report.received_at for report in reports) - LONGEST_DELAY)
-    # +key: read the few rows in Sent.
-    return await store.select_heads(db, audience, "folder = 'sent' AND +key >= ? ORDER BY key DESC", since)
+    mails = await store.select_heads(db, audience, "key >= ? AND (own OR +sender = account) ORDER BY key DESC", since)
+    # Gmail shows a mail with a copy to the owner in the inbox alone. What came from outside has a Delivered-To.
+    return [mail for mail in mails if mail.own or not mail.head.delivered_to]
 
 
 async def open_ones(db: Reader, now: datetime, audience: Audience = Audience.OWNER) -> list[Undelivered]:

@@ -9,6 +9,7 @@ from tools.core.privacy.sealing.assessment import Assessment, assess
 from tools.core.privacy.sealing.setting import Source
 from tools.core.text.documents import DocumentFormat, format_of
 from tools.mail.content import documents, mime
+from tools.mail.content.structured import prose_of
 from tools.mail.letter import File, Head
 from tools.mail.triage.sealing import assess_letter
 
@@ -32,7 +33,7 @@ def is_mail(file: File) -> bool:
 
 def checked_text(file: File) -> CheckedText:
     text = documents.text_of(file)
-    found = assess(text, Source.FILE)
+    found = assess(prose_of(text), Source.FILE)
     if is_mail(file):
         found = found.joined(assess_letter(mime.parse(file.content, None)))
     return CheckedText(text, found)

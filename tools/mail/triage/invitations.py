@@ -4,8 +4,10 @@ from enum import StrEnum
 
 from tools.core.storage.db import Reader, Tx
 from tools.mail import store
+from tools.mail.letter import Authentication
 from tools.mail.store import Audience, Mail
 from tools.mail.triage import senders
+from tools.people.likeness import domain_of, is_public
 
 # The job that falls due when such a mail has come.
 ARRIVED = "mail.invitation"
@@ -24,11 +26,27 @@ async def unsettled(db: Reader) -> list[Mail]:
 
 
 async def is_outdated(db: Reader, mail: Mail) -> bool:
-    """Whether its sender has since sent a newer version, or called it off."""
-    assert mail.head.invitation is not None
-    later = await store.select_heads(db, Audience.OWNER, "sender = ? AND +key > ?", mail.head.sender.address, mail.key)
-    genuine = (each.head.invitation for each in later if each.suspicion == mail.suspicion)
-    return any(invitation and invitation.uid == mail.head.invitation.uid for invitation in genuine)
+    """Whether a newer version has come, or a cancellation, from someone with a say."""
+    ours = mail.head.invitation
+    assert ours is not None
+    from_either = "structured AND (sender = ? OR substr(sender, instr(sender, '@') + 1) = ?)"
+    sender = mail.head.sender.address
+    for other in await store.select_heads(db, Audience.OWNER, from_either, sender, domain_of(ours.organizer)):
+        theirs = other.head.invitation
+        if theirs is None or theirs.uid != ours.uid or (theirs.sequence, other.key) <= (ours.sequence, mail.key):
+            continue
+        if other.head.sender.address == sender and other.suspicion == mail.suspicion:
+            return True
+        if _speaks_for(other, ours.organizer):
+            return True
+    return False
+
+
+def _speaks_for(mail: Mail, organizer: str) -> bool:
+    sender = mail.head.sender.address
+    if mail.head.authentication != Authentication.PASS or domain_of(sender) != domain_of(organizer):
+        return False
+    return sender == organizer or not is_public(domain_of(sender))
 
 
 async def note(tx: Tx, mail: Mail, state: InvitationState) -> None:

@@ -5,9 +5,10 @@ from datetime import datetime
 
 from tools.core.storage.db import Reader, Tx, optional_instant
 from tools.core.time.times import DAY
-from tools.mail import store
+from tools.mail import identities, store
 from tools.mail.store import Audience, Mail, Verdict
 from tools.mail.triage import bounces, senders
+from tools.people.owner import OwnAddresses
 
 
 def _of(mail: str, path: str) -> str:
@@ -72,7 +73,9 @@ async def owed(db: Reader, now: datetime, audience: Audience = Audience.OWNER) -
     """What the owner has yet to answer, oldest first. Archiving a mail settles it."""
     # +folder: go by the kind.
     asks = "kind = 'needs_reply' AND +folder = 'inbox' AND invitation IS NOT 'in_calendar'"
-    return await _live(db, now, audience, f"{asks} AND NOT {later(OWNERS_ANSWER, audience)}")
+    # A contact form writes from the owner's address too, but names its visitor.
+    from_another = f"(+sender != account OR {_of('m', 'reply_to')} IS NOT NULL)"
+    return await _live(db, now, audience, f"{asks} AND {from_another} AND NOT {later(OWNERS_ANSWER, audience)}")
 
 
 async def awaited(db: Reader, now: datetime, audience: Audience = Audience.OWNER) -> list[Mail]:
@@ -80,11 +83,12 @@ async def awaited(db: Reader, now: datetime, audience: Audience = Audience.OWNER
     unanswered = f"NOT {later(_CHASES, audience)} AND NOT {later(THEIR_ANSWER, audience)}"
     mails = await _live(db, now, audience, f"kind = 'waiting' AND NOT automatic AND {unanswered}")
     missed = await bounces.missed_by_mail(db, now, audience)
-    return [mail for mail in mails if _reached_anyone(mail, missed.get(mail.id, set()))]
+    own = OwnAddresses(await identities.own_addresses(db) if mails else ())
+    return [mail for mail in mails if _reached_another(mail, missed.get(mail.id, set()), own)]
 
 
-def _reached_anyone(mail: Mail, missed: set[str]) -> bool:
-    return any(to.address not in (mail.head.sender.address, *missed) for to in mail.head.to)
+def _reached_another(mail: Mail, missed: set[str], own: OwnAddresses) -> bool:
+    return any(to.address not in own and to.address not in (mail.head.sender.address, *missed) for to in mail.head.to)
 
 
 async def with_deadline(db: Reader, now: datetime, audience: Audience = Audience.OWNER) -> list[Mail]:

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from tools.core.privacy.sealing.blanks import BLANK
 from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.storage.db import Reader
 from tools.core.text.i18n import tr
@@ -21,7 +22,7 @@ async def review(db: Reader, account: MailAccount, guard: SecretGuard, draft: Dr
     found = {
         "may_send": await access.level(db, account) == MailAccess.SEND,
         "leak": await guard.find(draft.written, await _known_to_each(db, draft)),
-        "warnings": tuple(await _warnings(db, draft)),
+        "warnings": (*await _warnings(db, draft), *_blanks_warning(draft)),
         "send_at": draft.send_at if draft.send_at and draft.send_at > now else None,
     }
     return draft.model_copy(update=found)
@@ -49,3 +50,15 @@ async def _warnings(db: Reader, draft: Draft) -> list[str]:
         return []
     first = tr("First mail to {people}.", people=", ".join(person.address for person in new))
     return [first, *known.warnings([(person.address, person.name) for person in new])]
+
+
+def _blanks_warning(draft: Draft) -> list[str]:
+    if BLANK not in f"{draft.subject}\n{draft.body}":
+        return []
+    return [
+        tr(
+            "{blank} stands for what may be a login code. To send the value, open that mail in /inbox, tap Unseal,"
+            " and ask me again.",
+            blank=BLANK,
+        )
+    ]

@@ -5,10 +5,14 @@ import json
 import pytest
 
 from tests.bot.capture.samples import pdf
-from tests.letters import letter, read
+from tests.letters import LOGIN, letter, read
+from tests.world import ics
 from tools.core.errors import Failure
+from tools.core.privacy.sealing.assessment import Assessment
+from tools.mail.content import mime
 from tools.mail.letter import File
 from tools.mail.triage.blank_files import blanked_data, blanked_file
+from tools.mail.triage.sealing import assess_letter
 
 VALUE = "730164"
 LUMO = "Lumo <posti@lumo.example>"
@@ -131,3 +135,48 @@ def test_text_file_keeps_its_charset_or_is_refused():
     assert blanked_file(western, [VALUE]).content == "Grüße;[hidden]".encode("cp1252")
     with pytest.raises(Failure, match="Unseal"):
         blanked_file(File("a.csv", "text/csv", f"Grüße;{VALUE}".encode("utf-16")), [VALUE])
+
+
+async def test_reply_warns_of_its_blank_and_lists_blank_the_senders_name(gmail):
+    gmail.arrives(letter(f"Tunnus {VALUE}", TEXT, sender=f"Lumo {VALUE} <posti@lumo.example>"), hours=1)
+    world = await gmail.start()
+    card = await world.card("mail_compose", reply_to=await world.mail_id("tunnuksesi"), body="Kiitos")
+    assert "[hidden] stands for what may be a login code" in card.text
+    listed = await world.send("/inbox")
+    assert "Lumo" in listed.text and VALUE not in f"{listed.text} {listed.buttons}"
+
+
+async def test_mail_of_an_earlier_release_is_blanked_or_sealed_by_todays_rules(gmail):
+    gmail.arrives(unsure(), days=2)
+    gmail.arrives(letter("Sign in", LOGIN), days=3)
+    world = await gmail.start()
+    world.sql("DELETE FROM mail_blanks")
+    world.sql("UPDATE mail SET blanked = 0, verdict = 'open'")
+    world.sql("INSERT INTO mail_to_reindex SELECT key FROM mail")
+    await world.restart()
+    assert await world.subjects() == ["Tunnus [hidden]"]
+
+
+VISIT = "UID:4f9a71c2\nDTSTAMP:20270101T000000Z\nSUMMARY:Check-up\nDTSTART:20270114T090000Z\nDTEND:20270114T100000Z"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "suspects"),
+    [
+        ("visit.ics", ics(VISIT), ()),
+        ("visit.ics", ics(f"{VISIT}\nDESCRIPTION;LANGUAGE=fi:Tässä tunnuksesi:\\n\\n730\n 164\\n\\nLumo"), (VALUE,)),
+        ("lumo.vcf", "BEGIN:VCARD\r\nVERSION:3.0\r\nFN:Lumo\r\nREV:20270101T000000Z\r\nEND:VCARD\r\n", ()),
+    ],
+)
+def test_only_the_prose_of_a_calendar_or_a_card_is_judged(name, content, suspects):
+    raw = letter("Aikasi", "Hei, aikasi on varattu.", sender=LUMO, files=[(name, "text/calendar", content.encode())])
+    assert assess_letter(mime.parse(raw, None)) == Assessment(suspects=suspects)
+
+
+def test_blanks_spare_what_tells_bookings_apart():
+    data = {"@type": "LodgingReservation", "reservationNumber": "4f9a71c2", "name": "Room 4f9a71c2"}
+    html = f'<script type="application/ld+json">{json.dumps(data)}</script>'
+    calendar = ics(f"{VISIT}\nLOCATION:Room 4f9a71c2").encode()
+    found = blanked_data(unsure(html=html, files=[("visit.ics", "text/calendar", calendar)]), ["4f9a71c2"])
+    assert found.linked_data == [data | {"name": "Room [hidden]"}]
+    assert b"UID:4f9a71c2" in found.calendars[0] and b"LOCATION:Room [hidden]" in found.calendars[0]
