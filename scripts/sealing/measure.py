@@ -1,6 +1,6 @@
 """Counts what the sealing rules let through and what they hide: `python -m scripts.sealing.measure`.
 
-The sets are model-labelled. The rules were tuned on the one in this folder, and never on the one in `fresh/`.
+The sets are model-labelled. The rules were tuned on those in `tuning/`, and never on the one in `fresh/`.
 """
 
 import tomllib
@@ -18,7 +18,11 @@ from tools.mail.letter import Letter
 from tools.mail.triage.sealing import assess_letter, blanked_letter
 
 HERE = Path(__file__).parent
-SETS = {"Tuning set": HERE, "Fresh set": HERE / "fresh"}
+SETS = {
+    "First tuning set": HERE / "tuning" / "first",
+    "Second tuning set": HERE / "tuning" / "second",
+    "Fresh set": HERE / "fresh",
+}
 
 
 @dataclass(frozen=True)

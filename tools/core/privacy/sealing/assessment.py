@@ -6,7 +6,9 @@ from tools.core.privacy.sealing.blanks import holds_any
 from tools.core.privacy.sealing.codes import Code, codes
 from tools.core.privacy.sealing.links import asked_for, self_declared
 from tools.core.privacy.sealing.lone_tokens import lone_tokens
-from tools.core.privacy.sealing.scan import Scan
+from tools.core.privacy.sealing.passwords import passwords
+from tools.core.privacy.sealing.scan import Scan, pattern
+from tools.core.privacy.sealing.sentences import codes_in_sentences, others_like
 from tools.core.privacy.sealing.setting import Setting, Source
 from tools.core.privacy.sealing.token_links import is_about_code, is_harmless, links_in, token_links, tokens_of
 from tools.core.privacy.sealing.words import WordRole
@@ -44,7 +46,8 @@ def assess(text: str, source: Source) -> Assessment:
         return Assessment(sure=True)
 
     suspects = [code.value for code in named if not _is_for_something_else(setting, code)]
-    suspects += lone_tokens(setting)
+    suspects += [*lone_tokens(setting), *codes_in_sentences(setting), *passwords(setting)]
+    suspects += list(others_like(setting, suspects))
     links = [*declared, *(link for link in asked if _may_be_meant(setting, link))]
     links += token_links(setting, text)
     if links and setting.is_short:
@@ -64,11 +67,17 @@ def _can_be_blanked(value: str, text: str) -> bool:
 
 def _is_sure(setting: Setting, code: Code) -> bool:
     """Offers and bookings have one-time and security codes too."""
-    if not code.sure:
+    if not code.sure or _is_a_count(setting, code):
         return False
     if setting.is_pressing or setting.is_headed_as_a_login:
         return True
     return not (setting.is_headed_as_ordinary or setting.is_ordinary_at(code.start - 150, code.start + 100))
+
+
+def _is_a_count(setting: Setting, code: Code) -> bool:
+    """As in a report, where row after row ends in a number."""
+    rows = pattern(r"(?m): \d+$").findall(setting.opening)
+    return len(rows) > 2 and f": {code.value}" in rows and not setting.is_pressing
 
 
 def _has_sure_link(setting: Setting, declared: list[str], asked: list[str]) -> bool:
@@ -84,7 +93,7 @@ def _has_sure_link(setting: Setting, declared: list[str], asked: list[str]) -> b
 
 def _may_be_meant(setting: Setting, link: str) -> bool:
     """Whether the words of a login that stand near this link may be about it."""
-    if is_about_code(link):
+    if is_about_code(link) or (setting.is_a_meeting and is_harmless(link)):
         return False
     return not is_harmless(link) or setting.is_pressing or (setting.is_automatic and setting.is_headed_as_a_login)
 

@@ -17,11 +17,11 @@ _ENOUGH = 5
 _ACTIONS = (WordRole.LOGIN, WordRole.VERIFY, WordRole.CONFIRM)
 _PURPOSES = (WordRole.LOGIN, WordRole.VERIFY, WordRole.RESET, WordRole.ONE_TIME, WordRole.SECURITY)
 # Korean is matched in its decomposed form.
-_IS = (
+IS = (
     r"(?:\b(?:is|ist|lautet|est|es|e|je|to|ar|er|on|adalah|la|это|هو|הוא)\b"
     r"|है|คือ|是|为|為|は|[\u1102\u110b]\u1173\u11ab)"
 )
-_INTRODUCTION = rf"(?:[:=]|\s[-–—]|{_IS})[-\s*\"'`“「【\[(]*\Z"
+_INTRODUCTION = rf"(?:[:=]|\s[-–—]|{IS})[-\s*\"'`“「【\[(]*\Z"
 VALUE = r"""(?x)
     (?<![A-Za-z\d_@/$€£₹¥+&%]) (?<!\d[.,:-]) (?<![A-Za-z]\.(?=[A-Za-z]))
     (?> (?P<cells> [\dA-Z] (?: [\s|-]{1,4} [\dA-Z] (?![A-Za-z\d]) ){3,11} )
@@ -215,7 +215,7 @@ def _tie(scan: Scan, noun: Word, value: re.Match[str]) -> _Tie | None:
     if follows:
         linked = introduced or not pattern(r"\w\w").search(gap)
     else:
-        linked = len(gap) <= 50 and pattern(rf"\W*(?:{_IS}|as\b|als\b|[-–—]|آ)").match(gap) is not None
+        linked = len(gap) <= 50 and pattern(rf"\W*(?:{IS}|as\b|als\b|[-–—]|آ)").match(gap) is not None
     return _Tie(gap, follows, close, introduced, alone=is_alone(scan, value), given=close and linked)
 
 
@@ -275,7 +275,7 @@ def is_labelled(scan: Scan, value: re.Match[str]) -> bool:
     for label in scan.between(value.start() - 24, value.start(), WordRole.LABEL, WordRole.OTHER):
         gap = scan.prose[label.end : value.start()]
         # On the line above, only a heading is a label: "Order number", but not "Verify your phone number".
-        heading = "\n" in scan.prose[max(label.start - 14, 0) : label.start]
+        heading = pattern(r"\n\D*\Z").search(scan.prose, max(label.start - 14, 0), label.start)
         if pattern(r"[^\W\d]{0,4}\.?[ :]*|\w{0,4} is ").fullmatch(gap) or (heading and not gap.strip(" :\n")):
             return True
     return scan.prose[value.start() - 1] == "#"
@@ -283,7 +283,7 @@ def is_labelled(scan: Scan, value: re.Match[str]) -> bool:
 
 def _password(scan: Scan, noun: Word, points: _Points) -> str | None:
     filler = 60 if points is _Points.STRONG else 4
-    lead = rf"\s?:|\s?{_IS}(?![a-z]) ?:?|(?=\n\n?\S{{6,64}}(?:\n|\Z))"
+    lead = rf"\s?:|\s?{IS}(?![a-z]) ?:?|(?=\n\n?\S{{6,64}}(?:\n|\Z))"
     match = pattern(rf"[^\n:.]{{0,{filler}}}?(?:{lead})\s{{0,4}}([!-~]{{6,64}})(?![!-~])").match(scan.prose, noun.end)
     if not match or scan.prose.startswith(LINK, match.end()):
         return None

@@ -29,7 +29,7 @@ _MEASURING = r"(?i)[?&](?:utm_\w+|mc_[ce]id|[fg]b?clid|ref|source|campaign|trk|_
 _ADVICE = "(?i)forgot|change|vergess|andern|oubli|olvid|cambi|esquec|alter|dimentic|verget"
 _BASE64_ADDRESS = r"aHR0c[A-Za-z\d_-]{16,}"
 _SLUG = r"[-_]*+(?:(?:(?:[A-Z]?[a-z]{2,18}+){1,3}+|[a-z]|\d{1,4}|[A-Z]{1,3})(?:[-_]++|\Z))*+"
-_NAMED_TOKEN = r"(?i)[?&#][\w-]{0,30}(?:token|code|key|ticket|otp|nonce|secret)=[^&]{4}"
+_NAMED_TOKEN = r"(?i)[?&#][\w-]{0,30}(?:token|code|key|ticket|otp|nonce|secret)=(?![{$]|%7B)[^&]{4}"
 
 
 def has_link(scan: Scan) -> bool:

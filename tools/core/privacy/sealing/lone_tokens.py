@@ -27,7 +27,7 @@ _NO_CODE = r"""(?x)
   | (?:19|20)\d\d(?:\D(?:19|20)\d\d)? | \d+000 | \d{1,4}(?:[./:,-]\d{1,2}){1,2}(?:[./-]\d{4})?
   | \d+(?:[.,:/]\d+)+\w{0,3} | \d+(?:-[a-z]+|[a-z]{1,4}) | [$]\d.* | \d+%
 """
-_UNSAYABLE = r"(?i:[b-df-hj-np-tv-xz]{5}|q[^u]|\A[^aeiouy]{4}|[jvxzw][b-df-hj-np-tv-xz]{2})"
+UNSAYABLE = r"(?i:[b-df-hj-np-tv-xz]{5}|q[^u]|\A[^aeiouy]{4}|[jvxzw][b-df-hj-np-tv-xz]{2})"
 
 
 def lone_tokens(setting: Setting) -> Iterator[str]:
@@ -90,7 +90,7 @@ def _row_points(groups: list[str]) -> int | None:
     has_a_label = any(map(str.isdigit, groups)) and any(map(str.isalpha, groups))
     if has_a_label or any(pattern("[A-Z][a-z]+").fullmatch(group) for group in groups):
         return None
-    if len(set(map(len, groups))) == 1 and pattern(rf"\d|{_UNSAYABLE}").search(joined):
+    if len(set(map(len, groups))) == 1 and pattern(rf"\d|{UNSAYABLE}").search(joined):
         return 1
     if len(groups) > 2 and joined.isalpha() and joined.islower():
         return 0
@@ -100,14 +100,14 @@ def _row_points(groups: list[str]) -> int | None:
 def _word_points(text: str) -> int | None:
     if len(text) < 5 or not text.isascii() or (" " in text and not text.isupper()):
         return None
-    if pattern(r"[A-Z\d]{3,5}(?:-[A-Z\d]{3,5})+").fullmatch(text) and pattern(_UNSAYABLE).search(text):
+    if pattern(r"[A-Z\d]{3,5}(?:-[A-Z\d]{3,5})+").fullmatch(text) and pattern(UNSAYABLE).search(text):
         return 2
     is_mixed = pattern(r"\d|[a-z][A-Z]{2}|[a-z][A-Z].*[a-z][A-Z]|\w[!#$%&*+@^]\w").search(text)
     if is_mixed or pattern(r"[a-z]{3,9}(?:-[a-z]{3,9}){2,}").fullmatch(text):
         return 1
     if pattern(r"[A-Z][a-z]+(?:\W\w+)*\W*").fullmatch(text):
         return None
-    if pattern(_UNSAYABLE).search(text):
+    if pattern(UNSAYABLE).search(text):
         return 1
     return 0
 

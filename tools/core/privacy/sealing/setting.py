@@ -7,7 +7,7 @@ import re
 from enum import Enum, auto
 from functools import cache, cached_property
 
-from tools.core.privacy.sealing.scan import Scan, Word, pattern, plain
+from tools.core.privacy.sealing.scan import LINK, Scan, Word, pattern, plain
 from tools.core.privacy.sealing.words import WordRole
 
 # A login mail comes to its point within so many characters, not counting its links.
@@ -33,6 +33,13 @@ _TRADE = (
     r"|مرسوله|طلبك|فاتورة|آرڈر|অর্ডার|বুকিং|ஆர்டர்|შეკვეთ|պատվեր|משלוח|חשבונית|商品|运单|快递|发票|請求|配送|伝票"
 )
 _PRICE = r"[$€£₹¥₽₺₩] ?\d|\d ?(?:[€₽₺円元]|(?:eur|usd|gbp|chf|pln|zl|kr|kc|ft|lei)\b)|\d[.,]\d\d(?![\d.,/])"
+_SIGNS_YOU_IN = (
+    r"\b(?:(?:log|sign)s you|(?:logged|signed) in (?:auto|straight|right|at once)|gets? you (?:\w+ )?in\b|back into"
+    r"|an account for you|you an account|link (?:that )?you (?:asked|requested))"
+)
+_MEETING = r"meeting|webinar|konferenz|reunio|会议|会議"
+_TIME_OF_DAY = r"\b\d\d?(?:[:h]\d\d|\.\d\d ?[ap]m| ?(?:[ap]m|uhr))\b"
+_MEETING_LINK = r"/j/|[?&]pwd=|\A(?:[\w-]+\.)?(?:meet|zoom|teams|webex)\."
 # The commonest words of the languages whose login words are known well enough for their absence to mean something.
 _WELL_KNOWN = (
     r"\b(?:the|your?|and|with|this|that|from|have|will|are|our|thanks|please|und|ihre?|sie|deine?|mit|fur|ist|wir"
@@ -123,9 +130,57 @@ class Setting:
         return any(self.scan.beside(word, 40, WordRole.EXPIRY) for word in minutes)
 
     @cached_property
+    def asks_for_approval(self) -> bool:
+        """Its heading tells the reader to confirm or verify something, or it warns them to keep something secret."""
+        if self.scan.between(0, len(self.heading) + 1, WordRole.CONFIRM, WordRole.VERIFY):
+            return True
+        return self.has(WordRole.SECRECY) or self.is_pressing
+
+    @cached_property
+    def offers_a_way_in(self) -> bool:
+        """It is headed as a login, says that a link signs in or is secret, or leads to a password."""
+        scan = self.scan
+        if self.is_headed_as_a_login or pattern(_SIGNS_YOU_IN).search(self.opening):
+            return True
+        links = scan.between(0, OPENING, WordRole.LINK)
+        if any(scan.beside(word, 40, WordRole.LOGIN, WordRole.SECRECY) for word in links):
+            return True
+        nouns = scan.between(0, OPENING, WordRole.PASSWORD)
+        if any(pattern(rf"[^?\n]{{0,60}}\n?\S{{0,8}}{LINK}").match(scan.prose, noun.end) for noun in nouns):
+            return True
+        chosen = [noun for noun in nouns if scan.near(noun, 40, WordRole.CHOOSE, WordRole.RESET)]
+        # The footer of any bill may ask "Forgot your password?"
+        return any(not self.is_ordinary or scan.near(noun, 80, WordRole.LINK) for noun in chosen)
+
+    @cached_property
+    def sets_up_an_account(self) -> bool:
+        scan = self.scan
+        accounts = scan.between(0, OPENING, WordRole.ACCOUNT, WordRole.LOGIN)
+        return any(scan.beside(word, 20, WordRole.CHOOSE, WordRole.VERIFY, WordRole.RESET) for word in accounts)
+
+    @cached_property
+    def is_a_meeting(self) -> bool:
+        """Its link and its password let nobody into an account, and the owner needs them."""
+        if self.is_headed_as_a_login or self.is_pressing or self.has(WordRole.ONE_TIME, WordRole.RESET):
+            return False
+        if pattern(rf"{_MEETING}|\bcall\b|interview").search(self.heading.lower()):
+            return True
+        if self.names_a_time and pattern(_MEETING).search(self.opening):
+            return True
+        return any(pattern(_MEETING_LINK).search(link) for link in self.scan.links[:_MOST_LINKS])
+
+    @cached_property
+    def names_a_time(self) -> bool:
+        return pattern(_TIME_OF_DAY).search(self.opening) is not None
+
+    @cached_property
+    def names_a_price(self) -> bool:
+        return _stems(_PRICE).search(self.opening) is not None
+
+    @cached_property
     def is_ordinary(self) -> bool:
         """It speaks of an order, a booking, a price or the like."""
-        return self.has(WordRole.OTHER) or bool(_stems(f"{_TRADE}|{_PRICE}").search(self.opening))
+        return self.has(WordRole.OTHER) or bool(_stems(_TRADE).search(self.opening)) or self.names_a_price
 
     def is_ordinary_at(self, start: int, end: int) -> bool:
         start = max(start, 0)

@@ -27,8 +27,16 @@ _HARMLESS = r"""(?xi) (?<![a-z])
       | docs? | documents? | drive | files? | folders? | share[ds]? | sharing | downloads? | photos? | albums?
       | envelope | watch | maps | blog | articles? | posts? | news | wiki | help
     ) (?![a-z])
-    | /[dsjp]/ | \.(?:png|jpe?g|gif|pdf)\b
+    | /j/ | \.(?:png|jpe?g|gif|pdf)\b
 """
+# A shared document's address looks like this, and so does any other short one.
+_MAYBE_SHARED = r"/[dsp]/"
+# What the address of a link says where it makes its reader a member, or lets them approve something.
+_ADMITS = (
+    r"(?i)(?<![a-z])(?:invit|join|accept|onboard|claim|enrol|regist|sign-?up|set-?up|activat|approv|welcome|passw"
+    r"|revert|undo)"
+)
+_PICTURE = r"\.(?:png|jpe?g|gif)\b"
 # A page about code, which may well be code for logins.
 _FORGE = r"/(?:commits?|pull|issues?|merge_requests|compare|blob|tree|runs?|builds?|pipelines?|jobs?|browse)/"
 _HARMLESS_HOST = r"(?i)(?:\A|\.)(?:meet|zoom|teams|webex|docs|drive|calendar|photos|maps|forms|youtu(?:be)?)\."
@@ -39,7 +47,13 @@ _UNSUBSCRIBE = (
 _WAY_IN = (
     r"welcome|joining|sign(?:ed|ing) up|invit|get (?:back|in)|(?:are|be|re) in\b|willkommen|bienven|einlad|eingelad"
 )
-_NEWS_OF_OTHERS = r"\b(?:liked|commented|mentioned|replied|posted|shared|follow(?:ed|er)|survey|feedback)"
+_INVITATION = r"invit(?:e|ation)|added you|einlad|eingelad|\bjoin\b"
+_A_GROUP = r"(?:your|her|his|their|join the) (?:team|family)|workspace|organi[sz]ation"
+_IT_WAS_ME = r"\b(?:was|is) (?:you|me)\b(?!, (?:you|there|no))"
+_NEWS_OF_OTHERS = (
+    r"\b(?:liked|commented|mentioned|replied|posted|shared|follow(?:ed|er)|survey|feedback)"
+    r"|\b(?:geteilt|a partage|comparti(?:do|o|lhou)|condiviso|gedeeld)\b|\w\.(?:pdf|docx?|xlsx?|pptx?|zip)\b"
+)
 _FOOTER = rf"{_UNSUBSCRIBE}|opt.out|preferences|view .{{0,20}}browser|privacy|impressum"
 
 
@@ -47,12 +61,16 @@ def links_in(text: str) -> list[tuple[str, str]]:
     """Each link without its scheme, and the words before it on its line."""
     if "/" not in text:
         return []
-    found = list(pattern(_LINK).finditer(text)) or list(pattern(_BARE_LINK).finditer(text, 0, 3000))
+    found = [*pattern(_LINK).finditer(text), *pattern(_BARE_LINK).finditer(text, 0, 3000)]
     return [(link[1], text[max(link.start() - 60, 0) : link.start()].rpartition("\n")[2]) for link in found]
 
 
 def is_harmless(link: str) -> bool:
-    """Its address says that it leads to an order, a document, a commit or the like."""
+    """Its address says, or hints, that it leads to an order, a document, a commit or the like."""
+    return _says_it_is_harmless(link) or pattern(_MAYBE_SHARED).search(link.partition("?")[0]) is not None
+
+
+def _says_it_is_harmless(link: str) -> bool:
     targets = addresses(link)
     if not targets:
         return True
@@ -71,16 +89,64 @@ def is_about_code(link: str) -> bool:
 def token_links(setting: Setting, text: str) -> Iterator[str]:
     links = setting.scan.links
     yield from (link for link in links if "secret=" in link and not is_harmless(link))
-    if not setting.is_short and len(links) > 2 * _FIRST:
+    if not setting.is_short and len(links) > 2 * _FIRST and not _is_a_long_login_mail(setting):
         return
-    for link, label in list(dict.fromkeys(links_in(text)))[:_FIRST]:
-        if _is_suspect(setting, link, label):
-            yield link
+    # A logo and a menu may come before the button.
+    first = list(dict.fromkeys(links_in(text)))[: 4 * _FIRST]
+    opaque = [(link, label) for link, label in first if _is_opaque(link) and not pattern(_FOOTER).search(label)]
+    suspects = [link for link, _ in opaque[:_FIRST] if _is_suspect(setting, link)]
+    yield from suspects
+    if opaque and not suspects and _needs_a_button(setting):
+        # One of its links is the way in, whatever their addresses look like.
+        buttons = [link for link, _ in opaque[:_FIRST] if not _is_never_a_way_in(link)]
+        yield from (link for link in buttons if setting.source is not Source.PERSON or not is_harmless(link))
+
+
+def _is_a_long_login_mail(setting: Setting) -> bool:
+    return setting.source is Source.PROGRAM and setting.is_headed_as_a_login
+
+
+def _is_opaque(link: str) -> bool:
+    """Taken whole, since what looks like a campaign's parameter may be the token."""
+    whole = pattern(r"[?&]utm_[^&]*").sub("", link)
+    return any(has_token(_tail(each), 5) or pattern(_NAMED).search(each) for each in [whole, *addresses(link)])
+
+
+def _needs_a_button(setting: Setting) -> bool:
+    if setting.source is Source.FILE or not (setting.is_short or _is_a_long_login_mail(setting)):
+        return False
+    if setting.has(WordRole.NOTICE) or setting.is_a_meeting:
+        return False
+    if setting.source is Source.BULK:
+        is_about_one_thing = len(set(setting.scan.links)) <= _FIRST
+        return is_about_one_thing and (setting.offers_a_way_in or _is_a_plain_welcome(setting))
+    return setting.offers_a_way_in or (setting.is_automatic and _asks_to_confirm(setting))
+
+
+def _is_a_plain_welcome(setting: Setting) -> bool:
+    return not setting.is_ordinary and bool(pattern(_WAY_IN).search(setting.heading.lower()))
+
+
+def _asks_to_confirm(setting: Setting) -> bool:
+    """An appointment is confirmed too, but has a time and no price."""
+    if setting.is_headed_as_ordinary or not setting.scan.between(0, len(setting.heading), WordRole.CONFIRM):
+        return False
+    return setting.names_a_price or not setting.names_a_time
+
+
+def _is_never_a_way_in(link: str) -> bool:
+    address = link.partition("?")[0]
+    return bool(pattern(f"{_UNSUBSCRIBE}|resubscri|{_PICTURE}").search(address)) or is_about_code(link)
+
+
+def _tail(address: str) -> str:
+    """What follows the host. An app's own link may have no path."""
+    return pattern(r"\A[^/?#]*").sub("", address)
 
 
 def tokens_of(link: str) -> Iterator[str]:
     """The parts of a link that are no plain words. Without them it opens nothing."""
-    tail = pattern(r"\A[^/?#]*").sub("", link.rstrip(".,;:!?'*]"))
+    tail = _tail(link.rstrip(".,;:!?'*]"))
     values = pattern(r"[?&][A-Za-z_-]{1,24}=(?=[^&=])").sub("=", tail)
     for before, part in pattern(r"([/?&=#;])([^/?&=#;]{4,})").findall(values):
         is_wordy = pattern(r"(?:[A-Z]?[^\W\d_A-Z]{1,15}(?:[-_.:]|\Z))+").fullmatch(part) and not (
@@ -93,19 +159,33 @@ def tokens_of(link: str) -> Iterator[str]:
     yield from pattern(r"(?i)(?:token|code|key|otp|secret)=([^/?&=#;]{4,})").findall(tail)
 
 
-def _is_suspect(setting: Setting, link: str, label: str) -> bool:
+def _is_suspect(setting: Setting, link: str) -> bool:
     targets = addresses(link)
     is_named = any(pattern(_NAMED).search(target) for target in targets)
-    if not (is_named or any(has_token(target.partition("/")[2], 8) for target in targets)):
+    if not (is_named or any(has_token(_tail(target), 8) for target in targets)):
         return False
-    if pattern(_FOOTER).search(label):
-        return False
-    if is_harmless(link):
+    if _admits(setting, link, targets):
+        return True
+    if _says_it_is_harmless(link):
         return setting.is_automatic and setting.is_pressing and not is_about_code(link)
     if any(pattern(_CREDENTIAL).search(target) for target in targets):
         return True
+    if pattern(_MAYBE_SHARED).search(link) and pattern(_NEWS_OF_OTHERS).search(setting.opening):
+        return setting.is_automatic and setting.is_pressing
     is_forwarded = setting.source is Source.PERSON and setting.is_short and (is_named or pattern(_TRACKER).search(link))
     return bool(setting.is_automatic or is_forwarded) and _may_let_in(setting, is_named)
+
+
+def _admits(setting: Setting, link: str, targets: list[str]) -> bool:
+    """A meeting is joined too, but at a time of day."""
+    if setting.source is Source.FILE or not setting.is_short or setting.is_a_meeting or _is_never_a_way_in(link):
+        return False
+    paths = [target.partition("/")[2].partition("?")[0] for target in targets]
+    if not any(pattern(_ADMITS).search(path) for path in paths):
+        return False
+    if setting.speaks_of_a_login or setting.has(WordRole.ACCOUNT):
+        return not is_harmless(link) or setting.offers_a_way_in
+    return not (is_harmless(link) or setting.names_a_time)
 
 
 def _may_let_in(setting: Setting, is_named: bool) -> bool:
@@ -116,13 +196,30 @@ def _may_let_in(setting: Setting, is_named: bool) -> bool:
     if setting.speaks_of_a_login and any(setting.scan.beside(word, 60, WordRole.LINK) for word in limits):
         return True
     if setting.has(WordRole.NOTICE):
-        return is_named or setting.has(WordRole.CONFIRM)
+        return is_named or setting.has(WordRole.CONFIRM) or bool(pattern(_IT_WAS_ME).search(setting.opening))
     if setting.is_headed_as_a_login:
         return True
-    if setting.is_ordinary or pattern(f"{_UNSUBSCRIBE}|{_NEWS_OF_OTHERS}").search(setting.opening):
+    if setting.is_a_meeting:
         return False
+    if _opens_an_account(setting):
+        return True
+    if setting.is_headed_as_ordinary or pattern(f"{_UNSUBSCRIBE}|{_NEWS_OF_OTHERS}").search(setting.opening):
+        return False
+    if setting.is_ordinary:
+        # One word of trade does not say what the link is for.
+        may_approve = setting.asks_for_approval or (is_named and setting.speaks_of_a_login)
+        return may_approve and not setting.names_a_time
     if is_named or setting.is_foreign or setting.speaks_of_a_login:
         return True
-    return setting.has(WordRole.ACCOUNT, WordRole.ONE_TIME, WordRole.SECRECY) or bool(
-        pattern(_WAY_IN).search(setting.opening)
-    )
+    return setting.has(WordRole.ACCOUNT, WordRole.ONE_TIME, WordRole.SECRECY) or not setting.names_a_time
+
+
+def _opens_an_account(setting: Setting) -> bool:
+    """It has its reader set up an account, welcomes them to one, or invites them to what is no appointment."""
+    if setting.sets_up_an_account:
+        return True
+    accounts = setting.has(WordRole.ACCOUNT, WordRole.LOGIN)
+    if accounts and pattern(_WAY_IN).search(setting.opening):
+        return True
+    is_an_appointment = setting.names_a_time and not pattern(_A_GROUP).search(setting.opening)
+    return bool(pattern(_INVITATION).search(setting.opening)) and not is_an_appointment

@@ -55,7 +55,8 @@ WORDS = {
         |승인코드""",
     WordRole.PASSWORD: """*password|*passwort|passphrase|*kennwort|mot de passe|contraseña|clave|senha|palavra-passe
         |*wachtwoord|hasło|hasła|heslo|hesla|*lösenord|*adgangskode|*passord|salasan|şifre|parola|kata sandi|sandi$
-        |mật khẩu|парол|كلمة المرور|كلمة مرور|كلمة السر|סיסמ|पासवर्ड|รหัสผ่าน|密码|密碼|口令|パスワード|비밀번호""",
+        |mật khẩu|парол|كلمة المرور|كلمة مرور|كلمة السر|סיסמ|पासवर्ड|รหัสผ่าน|密码|密碼|口令|パスワード|비밀번호
+        |recovery phrase|seed phrase|secret phrase""",
     WordRole.LINK: """*link|url$|button|lien$|bouton|enlace|vínculo|botón|ligação|botão|pulsante|knop|odkaz|*länk
         |*lenke|bağlantı|tautan|liên kết|ссылк|посиланн|رابط|קישור|लिंक|ลิงก์|链接|連結|鏈接|リンク|링크""",
     WordRole.ACCOUNT: """account|e-mail|email|identit|identidad|sign-up|signup|registration|it's you|it is you|device
