@@ -32,8 +32,8 @@ async def start_with(unstarted, monkeypatch, **parts):
     """With a feature that has these parts."""
     usual = reminders.feature
 
-    def extended(*arguments):
-        return replace(usual(*arguments), **parts)
+    def extended(*arguments, **options):
+        return replace(usual(*arguments, **options), **parts)
 
     monkeypatch.setattr(reminders, "feature", extended)
     unstarted.model.otherwise = say("Seen.")

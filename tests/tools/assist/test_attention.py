@@ -197,10 +197,10 @@ async def test_mail_that_came_during_days_of_downtime_is_in_the_next_digest(mail
 
 
 async def test_mail_that_a_digest_only_counted_comes_in_the_next(mail):
-    await heard(mail, *(letter(f"Topic{n}.", sender=f"x@firm{n}.example") for n in range(11)))
+    await heard(mail, *(letter(f"Topic {n}", sender=f"x@firm{n}.example") for n in range(11)))
     await mail.stride(hours=10)
     first, second = mail.saying("Mail digest")
     assert "And 3 more." in first.text and len(first.buttons) == 6
-    assert sorted(re.findall(r"Topic\d+", first.text + second.text)) == sorted(f"Topic{n}" for n in range(11))
+    assert sorted(re.findall(r"Topic \d+", first.text + second.text)) == sorted(f"Topic {n}" for n in range(11))
     await mail.tap(first, next(iter(first.buttons)))
     assert list(first.buttons) == ["Read", "Drop", "‹ Back"]

@@ -17,7 +17,7 @@ LARGEST_FILE = 1_000_000
 
 _IS_CALENDAR_OR_CARD = re.compile(r"(?i)\ufeff?\s*BEGIN:V(?:CALENDAR|EVENT|CARD)\b")
 # A line of such a file, unfolded, that holds free text or a link.
-PROSE_LINE = re.compile(
+_PROSE_LINE = re.compile(
     r"(?im)^(?:\w+\.)?(?:SUMMARY|DESCRIPTION|X-ALT-DESC|LOCATION|COMMENT|URL|NOTE)"
     r'(?:;(?:"[^"\n]*"|[^":\n])*+)?:(?P<value>[^\r\n]*)'
 )
@@ -69,7 +69,7 @@ def prose_of(text: str) -> str:
     """Of a calendar or a contact card, only what a person wrote: its times and ids have the shape of secrets."""
     if not _IS_CALENDAR_OR_CARD.match(text):
         return text
-    written = (line["value"] for line in PROSE_LINE.finditer(unfolded(text)))
+    written = (line["value"] for line in _PROSE_LINE.finditer(unfolded(text)))
     return re.sub(r"\\(.)", _unescaped, "\n\n".join(written))
 
 

@@ -1,6 +1,7 @@
 """A blanked mail's files and data without its suspect values. This blocks, and is for the reader process."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -21,6 +22,8 @@ from tools.mail.triage.sealing import blanked_letter
 
 # These only tell one booking from another, and are shown to nobody.
 _IDENTIFIERS = ("reservationNumber", "reservationId")
+# The lines of a calendar that hold its times and ids.
+_STRUCTURE = re.compile(r"(?i)(?:BEGIN|END|UID|SEQUENCE|DT\w+|TZ\w+|DURATION|RECURRENCE-ID|RRULE|RDATE|EXDATE)[;:]")
 _COPIED = ("From", "To", "Cc", "Date", "Message-ID")
 
 
@@ -76,8 +79,8 @@ def blanked_data(raw: bytes, values: Sequence[str]) -> Structured:
 
 
 def _blanked_calendar(text: str, values: Sequence[str]) -> str:
-    """Its times and ids stay whole."""
-    return structured.PROSE_LINE.sub(lambda line: blanked(line[0], values), structured.unfolded(text))
+    lines = structured.unfolded(text).split("\n")
+    return "\n".join(line if _STRUCTURE.match(line) else blanked(line, values) for line in lines)
 
 
 def _blanked_object(found: dict[str, object], values: Sequence[str]) -> dict[str, object]:

@@ -11,7 +11,7 @@ from tools.core.errors import Failure
 from tools.mail.content.documents import text_of
 from tools.mail.content.html.original import original
 from tools.mail.content.mime import file_at, parse
-from tools.mail.triage.sealing import should_seal
+from tools.mail.triage.sealing import assess_letter
 
 SMIME = "application/pkcs7-mime; smime-type=signed-data; name=smime.p7m"
 
@@ -109,7 +109,7 @@ def test_text_in_winmail_is_read_where_the_mail_has_no_other():
     ids=["signed", "winmail text", "winmail file"],
 )
 def test_code_inside_an_envelope_seals(raw):
-    assert should_seal(parse(raw, None))
+    assert assess_letter(parse(raw, None)).sure
 
 
 @pytest.mark.parametrize(

@@ -164,7 +164,7 @@ VISIT = "UID:4f9a71c2\nDTSTAMP:20270101T000000Z\nSUMMARY:Check-up\nDTSTART:20270
     ("name", "content", "suspects"),
     [
         ("visit.ics", ics(VISIT), ()),
-        ("visit.ics", ics(f"{VISIT}\nDESCRIPTION;LANGUAGE=fi:Tässä tunnuksesi:\\n\\n730\n 164\\n\\nLumo"), (VALUE,)),
+        ("visit.ics", "BEGIN:VEVENT\r\nDESCRIPTION;LANGUAGE=fi:Tunnuksesi:\\n\\n730\r\n 164\\n\\nLumo\r\n", (VALUE,)),
         ("lumo.vcf", "BEGIN:VCARD\r\nVERSION:3.0\r\nFN:Lumo\r\nREV:20270101T000000Z\r\nEND:VCARD\r\n", ()),
     ],
 )
