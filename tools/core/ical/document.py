@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
-from icalendar.parser import Contentline, Contentlines, Parameters
+from icalendar.parser import Contentline, Parameters
 from icalendar.prop import vText
 
 from tools.core.errors import Failure, invalid
@@ -169,4 +169,11 @@ def _end(stack: list[Component], name: str) -> None:
 
 def serialize(calendars: Iterable[Component]) -> bytes:
     """Always in UTF-8, as the standard asks."""
-    return bytes(Contentlines(Contentline(line) for calendar in calendars for line in calendar.walk()).to_ical())
+    return b"".join(_folded(line) + b"\r\n" for calendar in calendars for line in calendar.walk())
+
+
+def _folded(line: str) -> bytes:
+    """Most lines need no folding, and the library takes its time to find that out."""
+    if len(line) < 75 and line.isascii():
+        return line.encode()
+    return bytes(Contentline(line).to_ical())
