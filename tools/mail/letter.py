@@ -13,6 +13,9 @@ from tools.core.text.clean import clip, clip_start, one_line
 # On every mail that we write. Gmail's API replaces the Message-ID, so this is how a lost send is found.
 MARKER_HEADER = "X-Secretary-Id"
 
+# What mail apps put before a colon in the subject of a forward.
+FORWARD_PREFIXES = ("fwd", "fw", "wg", "tr", "rv", "enc")
+
 LONGEST_NAME = 40
 _POSING = re.compile(r"[@<>‹›〈〉⟨⟩⚠⭐🔒✅✔✓☑]")
 

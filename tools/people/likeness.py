@@ -29,6 +29,12 @@ def domain_of(address: str) -> str:
     return address.rpartition("@")[2]
 
 
+def speaks_for(sender: str, organizer: str) -> bool:
+    """The organizer does, and so does a colleague, who may send invitations for them."""
+    domain = domain_of(organizer)
+    return sender == organizer or (domain_of(sender) == domain and not is_public(domain))
+
+
 def is_public(domain: str) -> bool:
     return _PUBLIC.fullmatch(domain) is not None
 

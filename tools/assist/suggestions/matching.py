@@ -20,20 +20,14 @@ class Matches:
     left_out: int = 0
 
 
-def _speaks_for(sender: str, organizer: str) -> bool:
-    """The organizer does, and so does a colleague, who may send invitations for them."""
-    domain = likeness.domain_of(organizer)
-    return sender == organizer or (likeness.domain_of(sender) == domain and not likeness.is_public(domain))
-
-
 def _theirs(sender: str, booking: Booking, known: Sequence[Suggestion]) -> list[Suggestion]:
     """What a sender may change with this booking: their own, and the same invitation if they speak for it."""
     own = [each for each in known if each.sender == sender]
-    if not booking.organizer or not _speaks_for(sender, booking.organizer):
+    if not booking.organizer or not likeness.speaks_for(sender, booking.organizer):
         return own
     name = booking.reference, booking.organizer
     same = [each for each in known if (each.booking.reference, each.booking.organizer) == name]
-    if vouched := [each for each in same if _speaks_for(each.sender, booking.organizer)]:
+    if vouched := [each for each in same if likeness.speaks_for(each.sender, booking.organizer)]:
         return [*own, *(each for each in vouched if each not in own)]
     # Any guest can name the organizer, so a copy from elsewhere counts only for the event or card that it brought.
     return [*own, *(each for each in same if each.event or each.awaits_event)]
@@ -79,7 +73,7 @@ class Matcher:
     def _is_outdated(self, booking: Booking, known: Suggestion) -> bool:
         """A sequence that someone else made up must not silence the organizer."""
         last_sender = known.booking.changed_by or known.sender
-        binds = last_sender == self._sender or _speaks_for(last_sender, known.booking.organizer)
+        binds = last_sender == self._sender or likeness.speaks_for(last_sender, known.booking.organizer)
         return binds and booking.reference == known.booking.reference and booking.predates(known.booking)
 
     def _whole(self, booking: Booking, beside: Sequence[Booking]) -> None:

@@ -36,6 +36,7 @@ from tools.mail.triage.bounces import Undelivered
 from tools.mail.triage.rules import MailKind
 from tools.mail.triage.senders import SenderRule
 from tools.people.known import Doubt, Suspicion
+from tools.people.likeness import domain_of
 
 PAGE = 3000
 
@@ -309,7 +310,7 @@ def _blanked_sender(mail: Mail) -> Person:
 def short(person: Person) -> str:
     """The name with the address's domain, since a name alone can be anyone's."""
     if person.safe_name and person.address:
-        domain = clip_start(person.address.rpartition("@")[2], 40)
+        domain = clip_start(domain_of(person.address), 40)
         return f"{clip(person.safe_name, 30)} (@{links.defused(domain)})"
     return person.label or tr("(no sender)")
 

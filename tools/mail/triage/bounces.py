@@ -11,14 +11,14 @@ from tools.core.storage.db import Reader
 from tools.core.text.clean import clip, fold
 from tools.core.text.i18n import deferred, tr
 from tools.mail import store
-from tools.mail.letter import Authentication
+from tools.mail.letter import FORWARD_PREFIXES, Authentication
 from tools.mail.store import Audience, Mail
 from tools.mail.triage.rules import is_machine
 
 # Servers give up after about five days.
 LONGEST_DELAY = timedelta(days=7)
 
-_FORWARD = re.compile(r"(?:fwd?|wg|tr|rv|enc):", re.IGNORECASE)
+_FORWARD = re.compile(f"(?:{'|'.join(FORWARD_PREFIXES)}):", re.IGNORECASE)
 
 
 _REASONS = {

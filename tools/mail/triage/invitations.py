@@ -7,7 +7,7 @@ from tools.mail import store
 from tools.mail.letter import Authentication
 from tools.mail.store import Audience, Mail
 from tools.mail.triage import senders
-from tools.people.likeness import domain_of, is_public
+from tools.people.likeness import domain_of, speaks_for
 
 # The job that falls due when such a mail has come.
 ARRIVED = "mail.invitation"
@@ -37,16 +37,9 @@ async def is_outdated(db: Reader, mail: Mail) -> bool:
             continue
         if other.head.sender.address == sender and other.suspicion == mail.suspicion:
             return True
-        if _speaks_for(other, ours.organizer):
+        if other.head.authentication == Authentication.PASS and speaks_for(other.head.sender.address, ours.organizer):
             return True
     return False
-
-
-def _speaks_for(mail: Mail, organizer: str) -> bool:
-    sender = mail.head.sender.address
-    if mail.head.authentication != Authentication.PASS or domain_of(sender) != domain_of(organizer):
-        return False
-    return sender == organizer or not is_public(domain_of(sender))
 
 
 async def note(tx: Tx, mail: Mail, state: InvitationState) -> None:

@@ -8,7 +8,7 @@ from tools.core.privacy.sealing.assessment import Assessment, assess
 from tools.core.privacy.sealing.blanks import blanked
 from tools.core.privacy.sealing.setting import Source
 from tools.core.text import fts
-from tools.mail.letter import Head, Letter
+from tools.mail.letter import FORWARD_PREFIXES, Head, Letter
 from tools.mail.triage.rules import is_machine
 from tools.people import likeness
 
@@ -17,7 +17,7 @@ _ROLE = re.compile(
     r"|alerts?|notify|welcome|portal|webmaster)(?![a-z])"
 )
 # The heading of a forwarded or quoted mail that a program sent.
-_PROGRAMS_MAIL = re.compile(r"(?i)no.?reply[^\s@]{0,30}@|(?:^|\n)(?:fwd?|wg|tr|rv|enc):")
+_PROGRAMS_MAIL = re.compile(rf"(?i)no.?reply[^\s@]{{0,30}}@|(?:^|\n)(?:{'|'.join(FORWARD_PREFIXES)}):")
 # The fields of a delivery report, such as Diagnostic-Code.
 _SERVERS_WORDS = re.compile(r"(?im)^[a-z]{1,20}-[a-z-]{1,30}:.*(?:\n[ \t].*)*")
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from tools.core.storage.db import Reader, Tx, optional_instant
 from tools.core.time.times import DAY
 from tools.mail import identities, store
+from tools.mail.letter import FORWARD_PREFIXES
 from tools.mail.store import Audience, Mail, Verdict
 from tools.mail.triage import bounces, senders
 from tools.people.owner import OwnAddresses
@@ -21,10 +22,9 @@ def _addresses(mail: str, header: str) -> str:
 
 
 _SUBJECT = f"coalesce({_of('later', 'subject')}, '')"
+_FORWARD_MARKS = ", ".join(f"'{prefix}:'" for prefix in FORWARD_PREFIXES)
 # Mail apps keep a forward in its thread, but the sender has no answer by it.
-_NO_FORWARD = (
-    f"lower(substr({_SUBJECT}, 1, instr({_SUBJECT}, ':'))) NOT IN ('fwd:', 'fw:', 'wg:', 'tr:', 'rv:', 'enc:')"
-)
+_NO_FORWARD = f"lower(substr({_SUBJECT}, 1, instr({_SUBJECT}, ':'))) NOT IN ({_FORWARD_MARKS})"
 
 _LATER_TO = _addresses("later", "to")
 _WHERE_ANSWERS_GO = f"""SELECT m.sender UNION SELECT {_of("m", "list_address")}
