@@ -12,7 +12,6 @@ from bot.agent import retention
 from bot.agent.budget import Budget
 from bot.agent.history_search import HistorySearch
 from bot.agent.loop import Loop, LoopParts
-from bot.agent.models.anthropic import AnthropicModel
 from bot.agent.models.protocol import Model
 from bot.agent.prompt import PromptBuilder
 from bot.agent.routines import RoutineLoop, without_a_model
@@ -25,6 +24,7 @@ from bot.chat.commands import GeneralCommands
 from bot.chat.delivery import Delivery
 from bot.chat.inbox import Handover, Inbox, ask, owner_typed
 from bot.chat.router import Router
+from bot.connections import calendar_sources, mail_sources, model_of
 from bot.door import api as door
 from bot.redaction import Redactor
 from bot.runtime import App
@@ -37,12 +37,7 @@ from bot.workspace import Workspace, claim
 from tools.assist import api as assist
 from tools.assist.services import Services
 from tools.assist.timezone import TimezoneSet
-from tools.calendar.adapters.caldav import CalDav
-from tools.calendar.adapters.dav import DavLogin
-from tools.calendar.adapters.feeds import Feed
-from tools.calendar.adapters.google import GoogleCalendar
-from tools.calendar.adapters.local import LocalCalendar
-from tools.calendar.api import Calendars, Provider
+from tools.calendar.api import Calendars
 from tools.core.actions.approvals import Approvals
 from tools.core.actions.card_buttons import CardButtons
 from tools.core.actions.card_upkeep import CardUpkeep
@@ -66,15 +61,10 @@ from tools.core.storage.db import Database, open_database
 from tools.core.storage.faults import StorageFault, StorageUnusable, unusable
 from tools.core.time.clock import Clock
 from tools.core.time.zones import OwnerZone
-from tools.google.account import CALENDAR, GMAIL, GoogleAccount
+from tools.google import owners
 from tools.google.commands import ConnectCommands
-from tools.google.oauth import Client
 from tools.google.sign_in import SignIn
-from tools.google.token_file import RefreshTokenFile
-from tools.mail.adapters.gmail.mailbox import Gmail
-from tools.mail.adapters.imap.login import ImapLogin as MailLogin
-from tools.mail.adapters.imap.mailbox import Imap
-from tools.mail.api import Mailbox, MailService, known_people, secret_among, withheld_among
+from tools.mail.api import MailService, MailSources, known_people, secret_among, withheld_among
 from tools.notes import api as notes
 from tools.reminders import api as reminders
 
@@ -152,9 +142,11 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
     db = core.db
     toolbox = core.registry.toolbox
     mail_model = agent.small_model if core.settings.mail_triage == "model" else None
-    mail, mail_sign_in = _mail(core, mail_model, foreground)
+    mailboxes = mail_sources(core.settings, core.workspace, db, core.http)
+    mail, mail_sign_in = _mail(core, mailboxes, mail_model, foreground)
     alert_context = assist.AlertContext(db, mail)
     calendars, calendar_sign_in = await _calendars(core, alert_context)
+    connecting = ConnectCommands(calendar_sign_in, mail_sign_in)
     services = Services(
         db=db,
         zone=core.zone,
@@ -189,7 +181,8 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
         door.feature(core.settings, services, core.stack),
         notes.feature(db, core.dispatcher),
         Feature(tools=[HistorySearch(db, core.withheld)]),
-        ConnectCommands(calendar_sign_in, mail_sign_in).feature(),
+        assist.AccountCommands(core.registry, connecting.forget_pending).feature,
+        connecting.feature,
         TimezoneSet(db, core.dispatcher, core.zone).feature(),
         Pending(db, toolbox, core.approvals, core.withheld, core.zone).feature(),
         core.approvals.feature(),
@@ -272,31 +265,6 @@ def _agent(core: _Core, chat: _Chat) -> _Agent:
     )
 
 
-def model_of(settings: Settings) -> Model | None:
-    if settings.anthropic_api_key is None:
-        return None
-    return AnthropicModel(
-        settings.anthropic_api_key.get_secret_value(), settings.anthropic_base_url, settings.anthropic_workspace_id
-    )
-
-
-def google_client(settings: Settings) -> Client | None:
-    if settings.google_client_id is None or settings.google_client_secret is None:
-        return None
-    return Client(
-        settings.google_client_id, settings.google_client_secret.get_secret_value(), settings.google_oauth_url
-    )
-
-
-def imap_of(settings: Settings) -> Imap | None:
-    imap_url, smtp_url = settings.mail_servers
-    if not (settings.mail_address and settings.mail_password and imap_url):
-        return None
-    password = settings.mail_password.get_secret_value()
-    authority = settings.mail_auth_server
-    return Imap(MailLogin(settings.mail_address, password, imap_url, smtp_url, authority, settings.mail_username))
-
-
 async def _telegram(stack: AsyncExitStack, settings: Settings, db: Database) -> Channel:
     if settings.telegram_bot_token is None or settings.telegram_owner_id is None:
         missing = "TELEGRAM_OWNER_ID" if settings.telegram_bot_token else "TELEGRAM_BOT_TOKEN"
@@ -308,35 +276,17 @@ async def _telegram(stack: AsyncExitStack, settings: Settings, db: Database) -> 
     return TelegramChannel(await stack.enter_async_context(opening), settings.telegram_owner_id, db)
 
 
-@dataclass(frozen=True)
-class CalendarSources:
-    google: GoogleAccount
-    providers: list[Provider]
-    feeds: list[Feed]
-
-
-def calendar_sources(
-    settings: Settings, workspace: Workspace, db: Database, http: Http, reader: SafeReader
-) -> CalendarSources:
-    addresses = [settings.mail_address] if settings.mail_address else []
-    google = GoogleAccount(CALENDAR, google_client(settings), RefreshTokenFile(workspace.calendar_token), http, db)
-    providers: list[Provider] = [LocalCalendar(workspace.calendar, reader, db.clock, addresses)]
-    if settings.caldav_url and settings.caldav_username and settings.caldav_password:
-        login = DavLogin(settings.caldav_url, settings.caldav_username, settings.caldav_password.get_secret_value())
-        providers.append(CalDav(login, http, reader, db.clock, addresses))
-    if google.client:
-        providers.append(GoogleCalendar(google, http, settings.google_calendar_url))
-    return CalendarSources(google, providers, [Feed(url, http, reader, addresses) for url in settings.feeds])
-
-
 async def _calendars(core: _Core, alert_context: assist.AlertContext) -> tuple[Calendars, SignIn]:
-    sources = calendar_sources(core.settings, core.workspace, core.db, core.http, core.reader)
-    if core.settings.google_refresh_token:
-        await sources.google.seed(core.settings.google_refresh_token.get_secret_value())
+    settings = core.settings
+    sources = calendar_sources(settings, core.workspace, core.db, core.http, core.reader)
+    if settings.google_refresh_token:
+        await sources.google.get(1).seed(settings.google_refresh_token.get_secret_value())
     calendars = Calendars(
         core.db,
         sources.providers,
         sources.feeds,
+        sources.google,
+        sources.open_google,
         core.approvals,
         core.zone,
         core.guard,
@@ -345,38 +295,20 @@ async def _calendars(core: _Core, alert_context: assist.AlertContext) -> tuple[C
         alert_context.buttons,
     )
     core.stack.push_async_callback(calendars.close)
-    on_change = partial(calendars.on_connection_change, key=GoogleCalendar.key)
-    has_copy = partial(calendars.was_connected, GoogleCalendar.key)
-    return calendars, SignIn(sources.google, core.http, core.db.clock, on_change, has_copy)
+    owner_of = partial(owners.of_calendars, core.http, settings.google_calendar_url)
+    return calendars, SignIn(sources.google, core.http, core.db.clock, owner_of, calendars.google_numbers)
 
 
-def gmail_account(settings: Settings, workspace: Workspace, db: Database, http: Http) -> GoogleAccount:
-    client = google_client(settings)
-    if settings.gmail_client_id and settings.gmail_client_secret:
-        client = Client(
-            settings.gmail_client_id, settings.gmail_client_secret.get_secret_value(), settings.google_oauth_url
-        )
-    return GoogleAccount(GMAIL, client, RefreshTokenFile(workspace.mail_token), http, db)
-
-
-def mailbox_of(settings: Settings, account: GoogleAccount, http: Http, clock: Clock) -> Mailbox:
-    if (imap := imap_of(settings)) and account.connection_id():
-        raise StartError(f"IMAP_URL and {account.store.path} name two mailboxes, and there can be one: remove either.")
-    return imap or Gmail(account, http, settings.google_gmail_url, clock)
-
-
-def _mail(core: _Core, model: SmallModel | None, foreground: Foreground) -> tuple[MailService, SignIn | None]:
-    """An IMAP mailbox has no sign-in: its password is a setting."""
+def _mail(
+    core: _Core, sources: MailSources, model: SmallModel | None, foreground: Foreground
+) -> tuple[MailService, SignIn]:
     db = core.db
-    google = gmail_account(core.settings, core.workspace, db, core.http)
-    mailbox = mailbox_of(core.settings, google, core.http, db.clock)
     mail = MailService(
-        db, mailbox, model, core.zone, foreground, core.approvals, core.guard, core.reader, GuardedFetcher()
+        db, sources, model, core.zone, foreground, core.approvals, core.guard, core.reader, GuardedFetcher()
     )
     core.stack.push_async_callback(mail.close)
-    if isinstance(mailbox, Imap):
-        return mail, None
-    return mail, SignIn(google, core.http, db.clock, mail.on_connection_change, mail.was_connected)
+    owner_of = partial(owners.of_mailbox, core.http, core.settings.google_gmail_url)
+    return mail, SignIn(sources.google, core.http, db.clock, owner_of, mail.google_numbers)
 
 
 async def serve(settings: Settings, clock: Clock, *, in_terminal: bool) -> None:

@@ -17,7 +17,7 @@ from tools.core.errors import StartError
 
 DATABASE = ".secretary/secretary.db"
 _NAMES = re.compile(
-    r"\.secretary/(?:secretary\.db|(?:google|gmail)-token\.json)|INSTRUCTIONS\.md|calendar/[^/\0]+\.(?i:ics)"
+    r"\.secretary/(?:secretary\.db|(?:google|gmail)-token(?:-[0-9]+)?\.json)|INSTRUCTIONS\.md|calendar/[^/\0]+\.(?i:ics)"
 )
 
 
@@ -69,7 +69,9 @@ def _require_replaceable(file: Path, identity: bytes) -> None:
 
 
 def _own_files(workspace: Workspace, *, tokens: bool) -> Iterator[tuple[Path, str]]:
-    secrets = (workspace.calendar_token, workspace.mail_token) if tokens else ()
+    secrets = []
+    if tokens:
+        secrets = [*workspace.token_files(workspace.calendar_token), *workspace.token_files(workspace.mail_token)]
     for path in (workspace.instructions, *sorted(workspace.calendar.glob("*")), *secrets):
         if path.is_file() and _NAMES.fullmatch(name := path.relative_to(workspace.root).as_posix()):
             yield path, name

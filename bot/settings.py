@@ -3,6 +3,8 @@
 import ipaddress
 import os
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import urlsplit
@@ -20,8 +22,9 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from bot.mail_settings import NUMBERED, Address, ImapUrl, MailboxSettings, Password, SmtpUrl, require_whole, uncurled
 from tools.core.errors import Failure, StartError
-from tools.core.text.clean import is_address
+from tools.core.mailbox_settings import setting_name
 from tools.core.time.zones import parse_zone
 
 S = TypeVar("S", bound=BaseSettings)
@@ -36,25 +39,6 @@ _FOR_CHILDREN = re.compile(
     r"PATH|HOME|TMPDIR|LANG|LC_\w+|PYTHONPATH|LD_LIBRARY_PATH|OMP_NUM_THREADS|XDG_CACHE_HOME"
     r"|HF_(?:HOME|ENDPOINT|HUB_\w+)|SSL_CERT_(?:FILE|DIR)|(?:REQUESTS|CURL)_CA_BUNDLE|(?i:(?:https?|all|no)_proxy)"
 )
-_GMAIL = ("imaps://imap.gmail.com:993", "smtps://smtp.gmail.com:465")
-_ICLOUD = ("imaps://imap.mail.me.com:993", "smtp://smtp.mail.me.com:587")
-_FASTMAIL = ("imaps://imap.fastmail.com:993", "smtps://smtp.fastmail.com:465")
-_YAHOO = ("imaps://imap.mail.yahoo.com:993", "smtps://smtp.mail.yahoo.com:465")
-_AOL = ("imaps://imap.aol.com:993", "smtps://smtp.aol.com:465")
-_POSTEO = ("imaps://posteo.de:993", "smtps://posteo.de:465")
-_GMX = ("imaps://imap.gmx.net:993", "smtps://mail.gmx.net:465")
-_PROTON_BRIDGE = ("imap://127.0.0.1:1143", "smtp://127.0.0.1:1025")
-# Each provider's IMAP and SMTP servers, and the domains of its own addresses.
-MAIL_PRESETS = {
-    "Gmail": (_GMAIL, r"gmail\.com|googlemail\.com"),
-    "iCloud": (_ICLOUD, r"icloud\.com|me\.com|mac\.com"),
-    "Fastmail": (_FASTMAIL, r"fastmail\.(?:com|fm)"),
-    "Yahoo": (_YAHOO, r"yahoo\.(?:com|co\.uk|ca|de|fr|es|it)|ymail\.com"),
-    "AOL": (_AOL, r"aol\.com"),
-    "Posteo": (_POSTEO, r"posteo\.(?:de|net)"),
-    "GMX": (_GMX, r"gmx\.(?:de|net|at|ch)"),
-    "Proton": (_PROTON_BRIDGE, r"proton\.me|protonmail\.(?:com|ch)|pm\.me"),
-}
 
 
 def is_loopback(host: str) -> bool:
@@ -116,40 +100,11 @@ def _zone_name(name: str) -> str:
         raise ValueError("must be an IANA name, like Europe/Berlin") from None
 
 
-def _address(address: str) -> str:
-    if not is_address(address):
-        raise ValueError("must be one mail address, like you@example.com")
-    return address.lower()
-
-
-def _app_password(password: SecretStr) -> SecretStr:
-    """Google and Yahoo show theirs in four groups, and the spaces are no part of it."""
-    typed = password.get_secret_value()
-    if not re.fullmatch(r"(?:[a-z]{4}\s+){3}[a-z]{4}", typed):
-        return password
-    return SecretStr("".join(typed.split()))
-
-
 def expanded(typed: str | Path) -> Path:
     try:
         return Path(os.path.expandvars(typed)).expanduser()
     except RuntimeError:
         raise ValueError("names no user's home; yours is ~/") from None
-
-
-def _server(kind: str, port: int) -> AfterValidator:
-    def checked(url: str) -> str:
-        found = re.fullmatch(rf"{kind}s?://(?:[\w.-]+|\[[\da-f:]+\])(?::(\d{{1,5}}))?/?", url.lower())
-        if not found or not 0 < int(found[1] or port) < 2**16:
-            raise ValueError(f"must look like {kind}s://host:{port}")
-        return url.lower().rstrip("/")
-
-    return AfterValidator(checked)
-
-
-def mail_provider(address: str) -> str | None:
-    domain = address.rpartition("@")[2].lower()
-    return next((name for name, (_, domains) in MAIL_PRESETS.items() if re.fullmatch(domains, domain)), None)
 
 
 Url = Annotated[str, AfterValidator(lambda url: _secure(url).rstrip("/"))]
@@ -170,12 +125,7 @@ class DoorClientSettings(BaseSettings):
         trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
         return {name: value for name, value in trimmed.items() if value != ""}
 
-    @field_validator("*", mode="before")
-    @classmethod
-    def _uncurled(cls, value: object) -> object:
-        if isinstance(value, str) and re.fullmatch("[“„‘].*[”“’]", value):
-            raise ValueError("is in curly quotes: use straight ones")
-        return value
+    _uncurled = field_validator("*", mode="before")(uncurled)
 
 
 class Settings(DoorClientSettings):
@@ -193,12 +143,14 @@ class Settings(DoorClientSettings):
     google_refresh_token: SecretStr | None = None
     gmail_client_id: str | None = None
     gmail_client_secret: SecretStr | None = None
-    mail_address: Annotated[str, AfterValidator(_address)] | None = None
+    mail_address: Address | None = None
     mail_username: str | None = None
-    mail_password: Annotated[SecretStr, AfterValidator(_app_password)] | None = None
-    imap_url: Annotated[str, _server("imap", 993)] | None = None
-    smtp_url: Annotated[str, _server("smtp", 465)] | None = None
+    mail_password: Password | None = None
+    imap_url: ImapUrl | None = None
+    smtp_url: SmtpUrl | None = None
     mail_auth_server: str | None = None
+    # No setting itself: MAIL_2_ADDRESS and the like, by their number.
+    further_mailboxes: dict[int, MailboxSettings] = {}
     mail_triage: Annotated[Literal["model", "rules"], BeforeValidator(lambda name: name.strip().lower())] = "model"
     caldav_url: Annotated[str, AfterValidator(_secure)] | None = None
     caldav_username: str | None = None
@@ -221,23 +173,43 @@ class Settings(DoorClientSettings):
                 raise ValueError(f"{missing[0]} is missing: set all of {', '.join(group)}, or none")
         return self
 
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_mailboxes(cls, given: dict[str, Any]) -> dict[str, Any]:
+        further: dict[int, dict[str, str]] = defaultdict(dict)
+        for name, value in given.items():
+            found = NUMBERED.fullmatch(name)
+            if found is None or not value.strip():
+                continue
+            if int(found["number"]) < 2:
+                first = setting_name(1, found["field"])
+                raise ValueError(
+                    f"{name.upper()} is no setting: the first mailbox's is {first}, and numbers start at 2"
+                )
+            further[int(found["number"])][found["field"]] = value.strip()
+        if not further:
+            return given
+        return given | {"further_mailboxes": dict(sorted(further.items()))}
+
     @model_validator(mode="after")
-    def _one_whole_mailbox(self) -> Self:
-        if self.imap_url or self.smtp_url or self.mail_password:
-            needed = {"MAIL_ADDRESS": self.mail_address, "MAIL_PASSWORD": self.mail_password}
-            needed["IMAP_URL"] = self.mail_servers[0]
-            if missing := [name for name, value in needed.items() if value is None]:
-                raise ValueError(f"{missing[0]} is missing: a mailbox needs {', '.join(needed)}")
-            if self.gmail_client_id:
-                raise ValueError("IMAP_URL and GMAIL_CLIENT_ID name two mailboxes, and there can be one: remove either")
+    def _mailboxes_are_whole(self) -> Self:
+        require_whole(self.mailboxes)
         return self
 
     @property
-    def mail_servers(self) -> tuple[str | None, str | None]:
-        """For IMAP and SMTP. With a password, a well-known provider's address is enough."""
-        provider = mail_provider(self.mail_address) if self.mail_address and self.mail_password else None
-        imap, smtp = MAIL_PRESETS[provider][0] if provider and not self.imap_url else (None, None)
-        return self.imap_url or imap, self.smtp_url or smtp
+    def mailboxes(self) -> dict[int, MailboxSettings]:
+        """Those that are reached over IMAP, by number. MAIL_ADDRESS alone only says who the owner is."""
+        if not (self.imap_url or self.smtp_url or self.mail_password):
+            return self.further_mailboxes
+        first = MailboxSettings(
+            address=self.mail_address,
+            username=self.mail_username,
+            password=self.mail_password,
+            imap_url=self.imap_url,
+            smtp_url=self.smtp_url,
+            auth_server=self.mail_auth_server,
+        )
+        return {1: first, **self.further_mailboxes}
 
     @property
     def feeds(self) -> list[str]:
@@ -247,13 +219,20 @@ class Settings(DoorClientSettings):
 
     @property
     def secrets(self) -> list[str]:
-        return [*self.feeds, *(value.get_secret_value() for _, value in self if isinstance(value, SecretStr))]
+        values = [*(value for _, value in self), *(each.password for each in self.further_mailboxes.values())]
+        return [*self.feeds, *(value.get_secret_value() for value in values if isinstance(value, SecretStr))]
 
     @property
     def zone(self) -> ZoneInfo:
         if not self.timezone:
             return host_zone()
         return ZoneInfo(self.timezone)
+
+
+def setting_names(*numbers: int) -> list[str]:
+    """With those of the further mailboxes that have these numbers."""
+    names = [name.upper() for name in Settings.model_fields if name != "further_mailboxes"]
+    return [*names, *(setting_name(number, field) for number in numbers for field in MailboxSettings.model_fields)]
 
 
 def child_environment() -> dict[str, str]:
@@ -310,10 +289,21 @@ def load_door_client() -> tuple[str, str]:
 def _load(kind: type[S], saved: dict[str, str], **overrides: Any) -> S:
     """Raises one line that names the faulty setting, and never shows its value."""
     typed = {name.lower(): value for name, value in (*saved.items(), *os.environ.items()) if value.strip()}
-    given: dict[str, Any] = {name: value for name, value in typed.items() if name in kind.model_fields}
+    given: dict[str, Any] = {
+        name: value for name, value in typed.items() if name in kind.model_fields or NUMBERED.fullmatch(name)
+    }
     try:
         return kind(**given | overrides)
     except ValidationError as error:
         fault = error.errors()[0]
         reason = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        raise StartError(" ".join([*(str(name).upper() for name in fault["loc"][:1]), f"{reason}."])) from None
+        raise StartError(f"{_setting_at(fault['loc'])} {reason}.".strip()) from None
+
+
+def _setting_at(place: Sequence[int | str]) -> str:
+    match place:
+        case ["further_mailboxes", int(number), str(field), *_]:
+            return setting_name(number, field)
+        case [str(name), *_]:
+            return name.upper()
+    return ""

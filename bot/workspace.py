@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tools.core.errors import StartError
+from tools.google import token_file
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class Workspace:
     @property
     def mail_token(self) -> Path:
         return self.private / "gmail-token.json"
+
+    def token_files(self, first: Path) -> list[Path]:
+        """Of all accounts of the service whose first is one of those two. That one need not exist."""
+        return [token_file.numbered(first, number) for number in token_file.numbers_beside(first)]
 
     @property
     def downloads(self) -> Path:

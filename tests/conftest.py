@@ -19,7 +19,11 @@ settings.load_profile("seeded")
 def isolated(monkeypatch):
     """No setting of this machine's reaches a test, and no test reaches past loopback."""
     for name in list(os.environ):
-        if name.lower() in Settings.model_fields or name.startswith("ANTHROPIC_") or name.lower().endswith("_proxy"):
+        if (
+            name.lower() in Settings.model_fields
+            or name.startswith(("ANTHROPIC_", "MAIL_"))
+            or name.lower().endswith("_proxy")
+        ):
             monkeypatch.delenv(name)
     # No public authority is trusted, which also spares each client from loading them all.
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from bot.settings import Settings
+from bot.settings import setting_names
 from tests.fakes.anthropic import say
 
 ROOT = Path(__file__).parents[1]
@@ -14,9 +14,9 @@ def read(name):
 
 
 def test_every_setting_is_in_the_example_and_the_reference():
-    names = {name.upper() for name in Settings.model_fields}
+    names = set(setting_names(2))
     assert set(re.findall(r"(\w+)=", read(".env.example"))) == names
-    assert set(re.findall(r"`([A-Z_]+)`", read("docs/settings.md"))) == names
+    assert set(re.findall(r"`([A-Z][A-Z0-9_]+)`", read("docs/settings.md"))) == names
 
 
 async def test_every_command_and_tool_is_documented(world):

@@ -10,6 +10,7 @@ import sys
 import time
 from contextlib import AsyncExitStack, closing
 from datetime import UTC, datetime, timedelta
+from urllib.parse import parse_qs, urlsplit
 from zoneinfo import ZoneInfo
 
 from bot.app import open_app
@@ -91,14 +92,32 @@ class Surroundings:
         self.mail_token_file.write_text(json.dumps({"refresh_token": MAIL_TOKEN}))
         self.mailbox = self.gmail
 
+    def add_gmail(self, address, *, linked=True):
+        """One more account at Gmail. Unless it is `linked` already, `sign_in` can link it."""
+        token = f"dummy-refresh-token-for-mail-of-{address}"
+        self.google.refresh_tokens.add(token)
+        other = self.gmail.add_account(address, token)
+        if linked:
+            path = self.mail_token_file.with_name(f"gmail-token-{len(self.gmail.others) + 1}.json")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps({"refresh_token": token}))
+        return other
+
     def use_imap(self, account):
         self.settings |= account.settings
         self.mailbox = account
 
-    def arrives(self, raw, folder="inbox", *, unread=True, **ago):
-        """Put a mail into the mailbox, and return its handle there."""
+    def add_imap(self, account, address, number=2):
+        account.settings["MAIL_ADDRESS"] = address
+        self.settings |= {
+            f"MAIL_{number}_{name.removeprefix('MAIL_')}": value for name, value in account.settings.items()
+        }
+        return account
+
+    def arrives(self, raw, folder="inbox", *, unread=True, into=None, **ago):
+        """Put a mail into the mailbox, or `into` a further one, and return its handle there."""
         at = datetime.fromtimestamp(self._now(), UTC) - timedelta(**ago)
-        return self.mailbox.put(raw, folder, at=at, unread=unread and folder != "sent")
+        return (into or self.mailbox).put(raw, folder, at=at, unread=unread and folder != "sent")
 
     def write_calendar(self, name, text):
         (self.workspace / "calendar").mkdir(parents=True, exist_ok=True)
@@ -180,6 +199,18 @@ class World(Surroundings):
         self.telegram.tap(message, message.buttons[label])
         await self.settle()
         return message
+
+    async def sign_in(self, command, refresh_token, scope=None):
+        """Run that command, approve at Google as that token's account, and paste the answer."""
+        self.google.client_type = "desktop"
+        [url] = (await self.send(command)).styled("text_link")
+        query = {name: value for name, [value] in parse_qs(urlsplit(url).query).items()}
+        self.google.challenge = query["code_challenge"], "4/0AdummyCode", query["redirect_uri"]
+        self.google.grant = {"refresh_token": refresh_token, "scope": scope or query["scope"].split()[0]}
+        self.google.refresh_tokens.add(refresh_token)
+        said = len(self.chat)
+        await self.send(f"{query['redirect_uri']}/?state={query['state']}&code=4/0AdummyCode")
+        return self.chat[said]
 
     async def jump(self, **span):
         """Move the clock in one leap."""

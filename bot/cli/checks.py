@@ -5,7 +5,8 @@ from tempfile import TemporaryDirectory
 
 from bot.agent.models.messages import user_text
 from bot.agent.models.protocol import KeyRefused, ModelNotFound, Prompt, Usage
-from bot.app import google_client, imap_of, model_of, open_app
+from bot.app import open_app
+from bot.connections import google_client, imap_of, model_of
 from bot.settings import Settings
 from bot.telegram import pairing
 from bot.telegram.client import get_updates, open_bot
@@ -79,9 +80,8 @@ async def google(settings: Settings) -> str:
     return "Google knows that client."
 
 
-async def imap(settings: Settings) -> str:
-    mailbox = imap_of(settings)
-    assert mailbox is not None
+async def imap(settings: Settings, number: int = 1) -> str:
+    mailbox = imap_of(settings, number)
     try:
         await mailbox.check()
         warning = await mailbox.warning()

@@ -4,20 +4,21 @@ import asyncio
 import difflib
 import shutil
 import sqlite3
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot.app import CalendarSources, calendar_sources, gmail_account, mailbox_of
 from bot.backup import damage_in, read_only
 from bot.cli import checks
+from bot.connections import CalendarSources, calendar_sources, mail_sources
 from bot.redaction import Redactor
-from bot.settings import ENV_FILE, Settings, env_file, reader_environment
+from bot.settings import ENV_FILE, Settings, env_file, reader_environment, setting_names
 from bot.weekly_backups import found_in, restore_advice
 from bot.workspace import Workspace, is_claimed
 from tools.calendar.api import LOCAL, Source
 from tools.core.errors import Failure, invalid
+from tools.core.mailbox_settings import setting_name
 from tools.core.net.http import Http
 from tools.core.reader.process import ReaderProcesses
 from tools.core.reader.safe_reader import SafeReader
@@ -28,7 +29,7 @@ from tools.core.text.clean import one_line
 from tools.core.text.i18n import ntr, tr
 from tools.core.time.clock import Clock
 from tools.google.token_file import RefreshTokenFile
-from tools.mail.api import Mailbox, suggest_authority
+from tools.mail.api import Mailbox, MailSource, suggest_authority
 
 PATIENCE = 45
 LEAST_FREE = 200 * 10**6
@@ -47,11 +48,10 @@ async def examine(settings: Settings, clock: Clock) -> bool:
         # An account notes a dead token in the database that it is given.
         async with open_database(Path(scratch) / "scratch.db", clock) as db:
             try:
-                account = gmail_account(settings, workspace, db, http)
-                mailbox = mailbox_of(settings, account, http, clock)
+                mailboxes = _in_use(mail_sources(settings, workspace, db, http).all())
                 reader = SafeReader(db, readers)
                 sources = calendar_sources(settings, workspace, db, http, reader)
-                subjects = [*_subjects(settings, workspace, mailbox, reader), *_calendar_subjects(sources, workspace)]
+                subjects = [*_subjects(settings, workspace, mailboxes, reader), *_calendar_subjects(sources, workspace)]
                 verdicts = await asyncio.gather(*(_verdict(*subject) for subject in subjects))
             finally:
                 await http.close()
@@ -60,16 +60,25 @@ async def examine(settings: Settings, clock: Clock) -> bool:
     return all(well for well, _ in verdicts)
 
 
-def _subjects(settings: Settings, workspace: Workspace, mailbox: Mailbox, reader: SafeReader) -> Iterator[Check]:
+def _in_use(sources: Sequence[MailSource]) -> Sequence[MailSource]:
+    """With none, one is left to say how to connect."""
+    return [each for each in sources if each.google is None or each.google.connection_id()] or sources[:1]
+
+
+def _subjects(
+    settings: Settings, workspace: Workspace, mailboxes: Sequence[MailSource], reader: SafeReader
+) -> Iterator[Check]:
     yield "Settings", asyncio.to_thread(_settings, settings)
     yield "Workspace", asyncio.to_thread(_workspace, workspace)
     yield "Telegram", _telegram(settings, workspace)
     yield "Model", _model(settings)
-    if mailbox.connection_id() and settings.anthropic_api_key and settings.mail_triage == "model":
+    has_mail = any(each.google is None or each.google.connection_id() for each in mailboxes)
+    if has_mail and settings.anthropic_api_key and settings.mail_triage == "model":
         yield "Small model", checks.model(settings, small=True)
     if settings.google_client_id:
         yield "Google client", checks.google(settings)
-    yield "Mail", _mail(settings, mailbox, reader)
+    for source in mailboxes:
+        yield "Mail" if len(mailboxes) == 1 else f"Mail ({source.outage_name})", _mail(settings, source, reader)
 
 
 def _calendar_subjects(sources: CalendarSources, workspace: Workspace) -> Iterator[Check]:
@@ -78,6 +87,9 @@ def _calendar_subjects(sources: CalendarSources, workspace: Workspace) -> Iterat
         # The first start makes the local calendar's folder.
         if source.key != LOCAL or workspace.calendar.exists():
             yield source.label, _calendar(source)
+    if sources.google.client:
+        for account in sources.google.connected() or sources.google.all()[:1]:
+            yield account.outage_name, _calendar(sources.open_google(account))
 
 
 async def _verdict(subject: str, check: Awaitable[str]) -> tuple[bool, str]:
@@ -98,7 +110,7 @@ def _require_private(*paths: Path) -> list[str]:
 
 def _settings(settings: Settings) -> str:
     faults = _require_private(ENV_FILE)
-    known = [name.upper() for name in Settings.model_fields]
+    known = setting_names(*range(2, 10), *settings.further_mailboxes)
     for name in env_file():
         if name.upper() not in known and (meant := difflib.get_close_matches(name.upper(), known, 1, 0.85)):
             faults.append(f"{name} in {ENV_FILE} is no setting: write {meant[0]}.")
@@ -112,12 +124,14 @@ def _workspace(workspace: Workspace) -> str:
         raise invalid(f"{workspace.root} is a file, and WORKSPACE_DIR must name a folder.")
     if not workspace.private.exists():
         return f"The first start makes {workspace.root}."
-    faults = _require_private(workspace.private, workspace.database, workspace.calendar_token, workspace.mail_token)
+    tokens = dict.fromkeys(workspace.token_files(workspace.calendar_token), "/connect_calendar")
+    tokens |= dict.fromkeys(workspace.token_files(workspace.mail_token), "/connect_mail")
+    faults = _require_private(workspace.private, workspace.database, *tokens)
     if (free := shutil.disk_usage(workspace.private).free) < LEAST_FREE:
         faults.append(f"Only {free // 10**6} MB are free on its disk: make room.")
     if problem := _database_problem(workspace):
         faults.append(problem)
-    for path, command in ((workspace.calendar_token, "/connect_calendar"), (workspace.mail_token, "/connect_mail")):
+    for path, command in tokens.items():
         if RefreshTokenFile(path).is_damaged():
             faults.append(f"{path} is damaged: run {command}.")
     if faults:
@@ -166,22 +180,24 @@ async def _model(settings: Settings) -> str:
     return "No key, so only commands work."
 
 
-async def _mail(settings: Settings, mailbox: Mailbox, reader: SafeReader) -> str:
+async def _mail(settings: Settings, source: MailSource, reader: SafeReader) -> str:
+    mailbox = source.open()
     try:
         if mailbox.connection_id() is None:
             return "Not connected. Run /connect_mail for Gmail, or “secretary setup” for any other mailbox."
-        if settings.mail_password:
-            said = await checks.imap(settings)
+        if source.google is None:
+            said = await checks.imap(settings, source.number)
         else:
             said = f"Gmail answers for {await mailbox.address()}."
-        if mailbox.authority is None and (advice := await _unverified(mailbox, reader)):
+        if mailbox.authority is None and (advice := await _unverified(mailbox, source.number, reader)):
             return f"{said} {advice}"
         return said
     finally:
         await mailbox.close()
 
 
-async def _unverified(mailbox: Mailbox, reader: SafeReader) -> str | None:
+async def _unverified(mailbox: Mailbox, number: int, reader: SafeReader) -> str | None:
+    setting = setting_name(number, "auth_server")
     suggested = None
     with suppress(Failure, TimeoutError):
         suggested = await asyncio.wait_for(suggest_authority(mailbox, reader), PATIENCE / 2)
@@ -191,10 +207,11 @@ async def _unverified(mailbox: Mailbox, reader: SafeReader) -> str | None:
     if suggested:
         return tr(
             "No sender is verified. Nearly all recent mail was checked by {server}: "
-            "if that is your provider's, set MAIL_AUTH_SERVER to it.",
+            "if that is your provider's, set {setting} to it.",
+            setting=setting,
             server=one_line(suggested, 100),
         )
-    return tr("Without MAIL_AUTH_SERVER no sender is verified.")
+    return tr("Without {setting} no sender is verified.", setting=setting)
 
 
 async def _calendar(source: Source) -> str:

@@ -25,7 +25,7 @@ def main() -> int:
     commands = parser.add_subparsers(dest="command")
     for name, does, run, add_arguments in (
         ("run", "run the Telegram bot until SIGTERM or Ctrl-C", _serve, None),
-        ("setup", "ask for what is missing, check it, and write .env", _serve, None),
+        ("setup", "ask for what is missing, check it, and write .env", _setup, _add_setup),
         ("chat", "talk to the secretary in this terminal", _serve, None),
         ("doctor", "check the settings, the workspace and every connection", _doctor, None),
         ("backup", "write a verified backup, also beside a running bot", _backup, _add_backup),
@@ -113,6 +113,9 @@ def _add_token(parser: argparse.ArgumentParser) -> None:
     scopes = "documents, calendar, reminders or mail, with :read or :write; repeatable"
     create.add_argument("--scope", action="append", required=True, help=scopes)
     create.add_argument("--calendar", action="append", default=[], help="only this one; repeatable (default: today's)")
+    create.add_argument(
+        "--mailbox", action="append", default=[], help="only this address; repeatable (default: today's)"
+    )
     create.add_argument("--event-details", action="store_true", help="also places, descriptions, guests and links")
     create.add_argument("--prefix", metavar="FOLDER", help="only the notes in this folder")
     create.add_argument("--days", type=int, default=90, help="until it expires (default: 90)")
@@ -136,17 +139,30 @@ def _mcp(_: argparse.Namespace) -> None:
     asyncio.run(serve(url, token))
 
 
+def _add_setup(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--mailbox", action="store_true", help="add one more mailbox, by its app password")
+
+
+def _setup(arguments: argparse.Namespace) -> None:
+    from bot.cli.setup import add_mailbox, run_setup
+
+    log_to_stderr(Redactor(load_settings().secrets), logging.ERROR)
+    if arguments.mailbox:
+        add_mailbox()
+    else:
+        run_setup()
+
+
 def _serve(arguments: argparse.Namespace) -> None:
     command = arguments.command
     settings = load_settings()
     guided = command is None and sys.stdin is not None and sys.stdin.isatty()
-    if command == "setup" or (guided and _is_first_start(settings)):
+    if guided and _is_first_start(settings):
         from bot.cli.setup import run_setup
 
         log_to_stderr(Redactor(settings.secrets), logging.ERROR)
         run_setup()
-        if command == "setup":
-            return
+
         settings = load_settings()
     from bot.app import serve
 

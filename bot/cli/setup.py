@@ -8,17 +8,21 @@ import subprocess
 import sys
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import partial
+from itertools import count
 from typing import Any
 
 from dotenv import set_key
 
 from bot.capture import speech
 from bot.cli import checks
-from bot.settings import ENV_FILE, MAIL_PRESETS, Settings, child_environment, host_zone, load_settings, mail_provider
+from bot.mail_settings import MAIL_PRESETS, mail_provider
+from bot.settings import ENV_FILE, Settings, child_environment, host_zone, load_settings
 from bot.telegram import pairing
 from bot.workspace import Workspace
 from tools.assist.places import find_zone
 from tools.core.errors import Failure, StartError
+from tools.core.mailbox_settings import setting_name
 from tools.core.text.clean import is_address, one_line
 
 PAIRING_MINUTES = 10
@@ -43,9 +47,10 @@ def run_setup() -> None:
         _ask_checked(
             {"GOOGLE_CLIENT_ID": "Google client id", "GOOGLE_CLIENT_SECRET": "Google client secret"}, checks.google
         )
-    if settings.mail_password is None and not Workspace(settings.workspace_dir).mail_token.exists():
+    workspace = Workspace(settings.workspace_dir)
+    if not settings.mailboxes and not any(path.exists() for path in workspace.token_files(workspace.mail_token)):
         print("\nAny mailbox works with an app password. For Gmail with your own Google client, skip this.")
-        _ask_mailbox(settings.mail_address)
+        _ask_mailbox(1, settings.mail_address)
     if settings.timezone is None:
         _ask_zone()
     settings = load_settings()
@@ -56,6 +61,16 @@ def run_setup() -> None:
     print(f"\nAll set. Your answers are in {ENV_FILE.resolve()}.\n")
 
 
+def add_mailbox() -> None:
+    settings = load_settings()
+    # MAIL_ADDRESS alone says who the owner is, and stays.
+    taken = {*settings.mailboxes, 1} if settings.mail_address else set(settings.mailboxes)
+    print("Adding a mailbox by its app password. Press Enter to stop.")
+    _ask_mailbox(next(number for number in count(1) if number not in taken), None)
+    if load_settings().mailboxes != settings.mailboxes:
+        print(f"\nIt is in {ENV_FILE.resolve()}. Restart the secretary, and /accounts shows it.\n")
+
+
 def _ask(question: str, name: str) -> str:
     try:
         hidden = sys.stdin.isatty() and name.endswith(("TOKEN", "KEY", "SECRET", "PASSWORD"))
@@ -64,29 +79,31 @@ def _ask(question: str, name: str) -> str:
         raise StartError(f"{name} was not answered: run “secretary setup” in a terminal, or put it in .env.") from None
 
 
-def _ask_mailbox(known: str | None) -> None:
+def _ask_mailbox(number: int, known: str | None) -> None:
+    name = partial(setting_name, number)
     while True:
-        address = _ask(f"Mail address{f' (in .env: {known})' if known else ''}", "MAIL_ADDRESS")
+        address = _ask(f"Mail address{f' (in .env: {known})' if known else ''}", name("address"))
         if not address or is_address(address):
             break
         print("That is not a mail address.")
     if not address:
         return
-    named = mail_provider(address) or _ask(f"Its provider ({', '.join(MAIL_PRESETS)} or other)", "IMAP_URL")
-    provider = next((name for name in MAIL_PRESETS if name.lower() == named.lower()), None)
-    given = {"MAIL_ADDRESS": address}
+    named = mail_provider(address) or _ask(f"Its provider ({', '.join(MAIL_PRESETS)} or other)", name("imap_url"))
+    provider = next((each for each in MAIL_PRESETS if each.lower() == named.lower()), None)
+    given = {name("address"): address}
     questions = {}
     if provider:
-        given |= dict(zip(("IMAP_URL", "SMTP_URL"), MAIL_PRESETS[provider][0], strict=True))
+        given[name("imap_url")], given[name("smtp_url")] = MAIL_PRESETS[provider][0]
     else:
-        questions = {"IMAP_URL": "IMAP server, like imaps://host:993", "SMTP_URL": "SMTP server, like smtps://host:465"}
+        questions[name("imap_url")] = "IMAP server, like imaps://host:993"
+        questions[name("smtp_url")] = "SMTP server, like smtps://host:465"
     if provider == "iCloud" and not mail_provider(address):
-        questions = {"MAIL_USERNAME": "Your iCloud address, with which a custom domain logs in, like you@icloud.com"}
+        questions[name("username")] = "Your iCloud address, with which a custom domain logs in, like you@icloud.com"
     if provider == "Proton":
         print("Start Proton Mail Bridge on this machine, and give the password that it shows.")
     elif provider:
         print(f"Make an app password in your {provider} account's security settings.")
-    _ask_checked(questions | {"MAIL_PASSWORD": "App password"}, checks.imap, given)
+    _ask_checked(questions | {name("password"): "App password"}, partial(checks.imap, number=number), given)
 
 
 def _ask_checked(questions: dict[str, str], check: Check, given: dict[str, str] | None = None) -> None:

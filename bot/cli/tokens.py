@@ -19,6 +19,7 @@ from tools.core.storage.db import Tx, open_database
 from tools.core.text.clean import fold, one_line
 from tools.core.text.i18n import tr
 from tools.core.time.clock import Clock
+from tools.mail.api import mailbox_addresses
 from tools.notes.api import folder
 
 MOST_DAYS = 3650
@@ -61,6 +62,7 @@ async def _create(tx: Tx, asked: argparse.Namespace, names: Mapping[str, str]) -
     areas = {scope.partition(":")[0] for scope in scopes}
     for option, area, given in (
         ("--calendar", "calendar", asked.calendar),
+        ("--mailbox", "mail", asked.mailbox),
         ("--event-details", "calendar", asked.event_details),
         ("--prefix", "documents", asked.prefix is not None),
     ):
@@ -73,7 +75,8 @@ async def _create(tx: Tx, asked: argparse.Namespace, names: Mapping[str, str]) -
     named = frozenset(_calendar(each, names) for each in asked.calendar)
     calendars = (named or frozenset(names) or None) if "calendar" in areas else frozenset()
     prefix = folder(asked.prefix) if asked.prefix else None
-    grant = Grant(scopes, calendars, prefix, asked.event_details, tx.now + timedelta(days=asked.days))
+    mailboxes = await _mailboxes(tx, asked.mailbox, has_run=bool(names)) if "mail" in areas else frozenset()
+    grant = Grant(scopes, calendars, prefix, asked.event_details, tx.now + timedelta(days=asked.days), mailboxes)
     secret = await tokens.create(tx, asked.name, grant)
     return secret, f"{asked.name}: {_described(grant, names, tx)}\nThis is the only time that it is shown."
 
@@ -108,12 +111,26 @@ def _calendar(typed: str, names: Mapping[str, str]) -> str:
     return fitting[0]
 
 
+async def _mailboxes(tx: Tx, typed: Sequence[str], *, has_run: bool) -> frozenset[str] | None:
+    known = await mailbox_addresses(tx)
+    named = frozenset(each.strip().lower() for each in typed)
+    if named and not known:
+        raise invalid(tr("No mailbox is known yet: start the secretary once, then make the token."))
+    if not named <= set(known):
+        raise invalid(tr("--mailbox must be one of these: {known}.", known=", ".join(known)))
+    if not (known or has_run):
+        return None
+    return named or frozenset(known)
+
+
 def _described(grant: Grant, names: Mapping[str, str], tx: Tx) -> str:
     parts = [" ".join(sorted(grant.scopes))]
     if grant.calendars is None:
         parts.append("the calendars found at the first start")
     elif grant.calendars:
         parts.append(f"calendars {', '.join(sorted(names.get(id_, id_) for id_ in grant.calendars))}")
+    if any(scope.startswith("mail:") for scope in grant.scopes):
+        parts.append(_mailboxes_described(grant.mailboxes))
     if grant.event_details:
         parts.append("event details")
     if grant.note_prefix:
@@ -121,3 +138,11 @@ def _described(grant: Grant, names: Mapping[str, str], tx: Tx) -> str:
     end = f"{grant.expires_at:%Y-%m-%d %H:%M} UTC"
     parts.append(f"expires {end}" if grant.expires_at > tx.now else f"expired {end}")
     return "; ".join(parts)
+
+
+def _mailboxes_described(mailboxes: frozenset[str] | None) -> str:
+    if mailboxes is None:
+        return tr("the mailboxes found at the first start")
+    if not mailboxes:
+        return tr("no mailbox, since none was linked: make a new token once one is")
+    return tr("mailboxes {addresses}", addresses=", ".join(sorted(mailboxes)))

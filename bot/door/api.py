@@ -1,5 +1,6 @@
 """The door, as the rest of the program sees it. Its server is only imported once a port is set."""
 
+import asyncio
 from contextlib import AsyncExitStack
 from functools import partial
 
@@ -9,6 +10,7 @@ from bot.settings import Settings
 from tools.assist.services import Services
 from tools.calendar.api import change_feed
 from tools.core.feature import Feature
+from tools.mail.api import mailbox_addresses
 
 __all__ = ["feature", "is_revoked"]
 
@@ -25,8 +27,8 @@ def feature(settings: Settings, services: Services, stack: AsyncExitStack) -> Fe
 
 
 async def _bind_early_tokens(services: Services) -> None:
-    """No calendar is known before the first start, so a token made by then gets those that it finds."""
+    """No calendar or mailbox is known before the first start, so a token made by then gets those that it finds."""
     if await tokens.any_unbound(services.db.read):
-        await services.calendars.change_feed.refresh()
+        await asyncio.gather(services.calendars.change_feed.refresh(), services.mail.freshness.gaps())
         async with services.db.write() as tx:
-            await tokens.bind(tx, [each.id for each in await change_feed.calendars(tx)])
+            await tokens.bind(tx, [each.id for each in await change_feed.calendars(tx)], await mailbox_addresses(tx))

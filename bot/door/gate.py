@@ -34,7 +34,7 @@ class Gate:
         token = await tokens.find(self._db.read, secret.strip(), self._db.clock.now())
         if token is None or scheme.lower() != "bearer":
             raise Unknown
-        if token.grant.calendars is None:
+        if token.grant.is_unbound:
             await self._bind()
             return await self.admit(headers)
         self._count(token.caller_name, self._db.clock.now())

@@ -27,6 +27,12 @@ class Grant:
     note_prefix: str | None
     event_details: bool
     expires_at: datetime
+    # Their addresses. None is as for calendars.
+    mailboxes: frozenset[str] | None = frozenset()
+
+    @property
+    def is_unbound(self) -> bool:
+        return self.calendars is None or self.mailboxes is None
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ class DoorToken:
             scopes=self.grant.scopes,
             note_prefix=self.grant.note_prefix,
             calendars=self.grant.calendars or frozenset(),
+            mailboxes=self.grant.mailboxes or frozenset(),
             event_details=self.grant.event_details,
         )
 
@@ -56,13 +63,15 @@ async def create(tx: Tx, name: str, grant: Grant) -> str:
         raise invalid(f"There is a token named {name} already. Revoke it first, or choose another name.")
     secret = _PREFIX + secrets.token_urlsafe(32)
     await tx.run(
-        "INSERT INTO door_tokens (name, digest, cursor_key, scopes, calendars, note_prefix, event_details, expires_at)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO door_tokens"
+        " (name, digest, cursor_key, scopes, calendars, mailboxes, note_prefix, event_details, expires_at)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         name,
         _digest(secret),
         secrets.token_bytes(32),
         json.dumps(sorted(grant.scopes)),
-        None if grant.calendars is None else json.dumps(sorted(grant.calendars)),
+        _stored(grant.calendars),
+        _stored(grant.mailboxes),
         grant.note_prefix,
         grant.event_details,
         grant.expires_at,
@@ -112,11 +121,20 @@ def revoke_all_in(copy: sqlite3.Connection) -> None:
 
 
 async def any_unbound(db: Reader) -> bool:
-    return await db.one("SELECT 1 FROM door_tokens WHERE calendars IS NULL") is not None
+    return await db.one("SELECT 1 FROM door_tokens WHERE calendars IS NULL OR mailboxes IS NULL") is not None
 
 
-async def bind(tx: Tx, calendars: Collection[str]) -> None:
-    await tx.run("UPDATE door_tokens SET calendars = ? WHERE calendars IS NULL", json.dumps(sorted(calendars)))
+async def bind(tx: Tx, calendars: Collection[str], mailboxes: Collection[str]) -> None:
+    await tx.run("UPDATE door_tokens SET calendars = ? WHERE calendars IS NULL", _stored(calendars))
+    await tx.run("UPDATE door_tokens SET mailboxes = ? WHERE mailboxes IS NULL", _stored(mailboxes))
+
+
+def _stored(names: Collection[str] | None) -> str | None:
+    return None if names is None else json.dumps(sorted(names))
+
+
+def _loaded(stored: str | None) -> frozenset[str] | None:
+    return None if stored is None else frozenset(json.loads(stored))
 
 
 def _digest(secret: str) -> str:
@@ -125,8 +143,12 @@ def _digest(secret: str) -> str:
 
 
 def _token(row: Row) -> DoorToken:
-    calendars = None if row["calendars"] is None else frozenset(json.loads(row["calendars"]))
-    scopes = frozenset(json.loads(row["scopes"]))
-    details = bool(row["event_details"])
-    grant = Grant(scopes, calendars, row["note_prefix"], details, instant(row["expires_at"]))
+    grant = Grant(
+        scopes=frozenset(json.loads(row["scopes"])),
+        calendars=_loaded(row["calendars"]),
+        note_prefix=row["note_prefix"],
+        event_details=bool(row["event_details"]),
+        expires_at=instant(row["expires_at"]),
+        mailboxes=_loaded(row["mailboxes"]),
+    )
     return DoorToken(row["name"], row["caller"], grant, row["cursor_key"])

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 
@@ -52,6 +53,8 @@ def connect_everything(bot: Process) -> None:
     bot.link_google()
     bot.link_gmail()
     bot.gmail.quota = None
+    for address in ("me@work.example", "me@club.example"):
+        bot.add_gmail(address)
     bot.google.add("Board", "2027-01-11T15:00", "2027-01-11T16:00", recurrence=["RRULE:FREQ=WEEKLY"])
     bot.write_calendar("home.ics", ics("UID:1\nSUMMARY:Bins\nDTSTART;VALUE=DATE:20270112\nRRULE:FREQ=WEEKLY"))
 
@@ -65,8 +68,9 @@ async def measure(folder: Path) -> list[bool]:
         for bot in bots:
             bot.model.otherwise, bot.model.checks = say("Noted, thank you."), False
         polls = [[await time_to_first_poll(bot) for bot in bots] for _ in range(STARTS)]
-        for number in range(MAILS):
-            ours.arrives(letter(f"News {number}", "Hello. " * 300, html="<p>Hello.</p>" * 300), hours=1)
+        for number, mailbox in zip(range(MAILS), cycle([ours.gmail, *ours.gmail.others.values()])):
+            news = letter(f"News {number}", "Hello. " * 300, html="<p>Hello.</p>" * 300)
+            ours.arrives(news, into=mailbox, hours=1)
         for text in ("/start", "/inbox", "/week"):
             await time_to_reply(ours, text)
             await asyncio.sleep(3)

@@ -1,8 +1,12 @@
 """Whole `mail_search` calls on a large mirror."""
 
+import asyncio
 import random
 import time
+from concurrent.futures import ProcessPoolExecutor
 from datetime import timedelta
+from itertools import islice
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -12,32 +16,39 @@ from tests.world import BERLIN, START, World
 from tools.core.actions.dispatcher import Call
 from tools.core.caller import Caller, Origin
 from tools.core.storage.db import Database
-from tools.mail import accounts
 from tools.mail.mirror import ingest, places
 from tools.mail.provider import Fetched, Folder, Place
 from tools.mail.triage import senders
 
 MESSAGES, BATCH, ROUNDS = 100_000, 500, 30
+# Each has an account of this number, counted from 1.
+MAILBOXES = (post.OWNER, "me@work.example", "me@club.example")
+
+
+def prepared(number: int) -> ingest.Prepared:
+    """Without the HTML and the files, which are not stored. All lie in the mirror's window."""
+    folder = Folder.SENT if number % 25 == 22 else Folder.ARCHIVE if number % 3 else Folder.INBOX
+    place = Place(f"{number:x}", folder, number % 7 == 0, False)
+    at = START - timedelta(days=29) * (1 - number / MESSAGES)
+    # Each run of 50 has its threads to itself, and goes to one mailbox.
+    steps = ingest.Ingest(MAILBOXES[number // 50 % len(MAILBOXES)], "mx.google.com", BERLIN, rules_suffice=True)
+    return steps.prepare(Fetched(place, at, post.message(number, text_only=True)))
 
 
 async def fill(db: Database) -> None:
-    """Through the real ingest, without the HTML and the files, which are not stored. All lie in the mirror's window."""
-    for start in range(0, MESSAGES, BATCH):
-        async with db.write() as tx:
-            keys = []
-            for number in range(start, start + BATCH):
-                folder = Folder.SENT if number % 25 == 22 else Folder.ARCHIVE if number % 3 else Folder.INBOX
-                place = Place(f"{number:x}", folder, number % 7 == 0, False)
-                at = START - timedelta(days=29) * (1 - number / MESSAGES)
-                fetched = Fetched(place, at, post.message(number, text_only=True))
-                mail = ingest.Ingest(post.OWNER, "mx.google.com", BERLIN, rules_suffice=True).prepare(fetched)
-                keys += await ingest.keep(tx, [mail], quiet=[place.ref])
-                await places.Places(accounts.FIRST).put(tx, place, keys[-1])
-            await places.sum_up(tx, keys)
-            await senders.rank(tx, keys)
-            # As if a listing had given them. Each sync names those that a search found.
-            await tx.run("UPDATE mail_places SET found_at = NULL WHERE found_at IS NOT NULL")
-            await tx.run("UPDATE mail SET doubt = '' WHERE doubt IS NULL")
+    """Through the real ingest."""
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        everything = pool.map(prepared, range(MESSAGES), chunksize=BATCH)
+        while mails := await asyncio.to_thread(list, islice(everything, BATCH)):
+            async with db.write() as tx:
+                keys = await ingest.keep(tx, mails, quiet={mail.place.ref for mail in mails})
+                for mail, key in zip(mails, keys, strict=True):
+                    await places.Places(MAILBOXES.index(mail.account) + 1).put(tx, mail.place, key)
+                await places.sum_up(tx, keys)
+                await senders.rank(tx, keys)
+                # As if a listing had given them. Each sync names those that a search found.
+                await tx.run("UPDATE mail_places SET found_at = NULL WHERE found_at IS NOT NULL")
+                await tx.run("UPDATE mail SET doubt = '' WHERE doubt IS NULL")
 
 
 def searches(chance: random.Random) -> dict[str, dict[str, object]]:
@@ -52,6 +63,7 @@ def searches(chance: random.Random) -> dict[str, dict[str, object]]:
         "Japanese": {"query": "東京"},
         "sender": {"from": post.address(chance.randrange(500))},
         "word, unread": {"query": usual, "unread": True, "folder": "inbox"},
+        "one mailbox": {"query": usual, "account": chance.choice(MAILBOXES)},
         "needs reply": {"kind": "needs_reply"},
     }
 
@@ -70,12 +82,15 @@ async def time_searches(world: World) -> list[bool]:
     everything = [one for each in times.values() for one in each]
     p95 = quantiles(everything, n=20)[-1]
     figure = f"p95 {p95:.1f} ms, median {median(everything):.1f} ms"
-    return [report(f"search in {MESSAGES:,} messages", figure, "p95 50 ms", p95 < 50)]
+    return [report(f"search in {MESSAGES:,} messages of {len(MAILBOXES)} mailboxes", figure, "p95 50 ms", p95 < 50)]
 
 
 async def measure(folder: Path) -> list[bool]:
     async with World(folder) as world:
         world.link_gmail()
+        world.gmail.quota = None
+        for address in MAILBOXES[1:]:
+            world.add_gmail(address)
         await world.start(MAIL_TRIAGE="rules")
         await fill(world.app.db)
         return await time_searches(world)

@@ -92,13 +92,13 @@ def test_feeds_are_split_on_commas_between_addresses_only(env_file):
 )
 def test_known_provider_needs_only_an_address_and_a_password(env_file, address, imap, smtp):
     env_file.write_text(f"MAIL_ADDRESS={address}")
-    assert load_settings().mail_servers == (None, None)
-    assert load_settings(mail_password="dummy").mail_servers == (imap, smtp)
+    assert load_settings().mailboxes == {}
+    assert load_settings(mail_password="dummy").mailboxes[1].servers == (imap, smtp)
 
 
 def test_password_for_a_named_server_goes_to_no_preset(env_file):
     env_file.write_text("MAIL_ADDRESS=ann@gmail.com\nMAIL_PASSWORD=dummy\nIMAP_URL=IMAPS://Mail.example/")
-    assert load_settings().mail_servers == ("imaps://mail.example", None)
+    assert load_settings().mailboxes[1].servers == ("imaps://mail.example", None)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,26 @@ def test_only_an_app_password_in_four_groups_loses_its_spaces(env_file, typed, m
     assert load_settings().secrets == [meant]
 
 
-def test_two_mailboxes_are_refused(env_file):
-    env_file.write_text("MAIL_ADDRESS=ann@me.com\nMAIL_PASSWORD=dummy\nGMAIL_CLIENT_ID=a\nGMAIL_CLIENT_SECRET=b")
-    with pytest.raises(StartError, match="two mailboxes"):
+def test_further_mailbox_is_read_like_the_first(env_file):
+    env_file.write_text("mail_7_address= Ann@ME.com\r\nMAIL_7_PASSWORD=abcd efgh ijkl mnop\r\nMAIL_7_SMTP_URL=\r\n")
+    settings = load_settings()
+    assert settings.mailboxes[7].address == "ann@me.com" and settings.secrets == ["abcdefghijklmnop"]
+    assert settings.mailboxes[7].servers == ("imaps://imap.mail.me.com:993", "smtp://smtp.mail.me.com:587")
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("MAIL_2_ADDRESS=ann@me.com", "MAIL_2_PASSWORD is missing"),
+        ("MAIL_2_ADDRESS=ann@example.org\nMAIL_2_PASSWORD=canary", "MAIL_2_IMAP_URL is missing"),
+        ("MAIL_3_IMAP_URL=mail.example", "MAIL_3_IMAP_URL must look like"),
+        ("MAIL_2_PASSWORD=“canary”", "MAIL_2_PASSWORD is in curly quotes"),
+        ("MAIL_1_PASSWORD=canary", "the first mailbox's is MAIL_PASSWORD"),
+        ("MAIL_ADDRESS=a@me.com\nMAIL_PASSWORD=b\nMAIL_2_ADDRESS=A@me.com\nMAIL_2_PASSWORD=c", "is the same as"),
+    ],
+)
+def test_faulty_further_mailbox_is_named(env_file, typed, said):
+    env_file.write_text(typed, encoding="utf-8")
+    with pytest.raises(StartError, match=said) as refused:
         load_settings()
+    assert "canary" not in str(refused.value)

@@ -102,6 +102,8 @@ class FakeGmail(Server, Store):
         Store.__init__(self)
         self.access_tokens, self._now = access_tokens, now
         self.address = ME
+        # Further accounts behind this server, by their refresh token. Each has its own faults and log.
+        self.others = {}
         self.delivered = []
         # None switches the quota off.
         self.quota = 6000
@@ -139,7 +141,14 @@ class FakeGmail(Server, Store):
     def refuse(self, message):
         return web.json_response(error_body(400, "invalidArgument"), status=400)
 
+    def add_account(self, address, refresh_token):
+        other = self.others[refresh_token] = FakeGmail(self.access_tokens, self._now)
+        other.address, other.violations, other.quota = address, self.violations, self.quota
+        return other
+
     async def _serve(self, request):
+        if other := self.others.get(self.access_tokens.refresh_token_of(request)):
+            return await other._serve(request)
         return await super()._serve(request.clone(client_max_size=64 * 2**20))
 
     async def handle(self, request):

@@ -85,16 +85,28 @@ def moment(text, zone="Europe/Berlin"):
     }
 
 
-class FakeGoogle(Server):
+class AccessTokens(set):
     def __init__(self):
         super().__init__()
+        self.made_from = {}
+
+    def refresh_token_of(self, request):
+        return self.made_from.get(request.headers.get("authorization", "").removeprefix("Bearer "))
+
+
+class FakeGoogle(Server):
+    def __init__(self, address=ME):
+        super().__init__()
+        self.address = address
+        # Further accounts behind this server, by their refresh token.
+        self.others = {}
         self.client_type = "tv"
         self.device = "authorization_pending"
         self.device_codes = []
         self.challenge = None
         self.grant = {"refresh_token": REFRESH_TOKEN, "scope": SCOPE}
         self.refresh_tokens = {REFRESH_TOKEN}
-        self.access_tokens = set()
+        self.access_tokens = AccessTokens()
         self.calendars, self.events = {}, {}
         # (method, query, body) of each write that took effect.
         self.writes = []
@@ -103,26 +115,38 @@ class FakeGoogle(Server):
         self.oldest_sync_token = 0
         self._revision = itertools.count(1)
         self._changed = {}
-        self.add_calendar(ME, primary=True)
+        self.add_calendar(address, primary=True)
+
+    def add_account(self, address, refresh_token):
+        other = self.others[refresh_token] = FakeGoogle(address)
+        other.access_tokens, other.violations = self.access_tokens, self.violations
+        self.refresh_tokens.add(refresh_token)
+        return other
+
+    async def _serve(self, request):
+        if other := self.others.get(self.access_tokens.refresh_token_of(request)):
+            return await other._serve(request)
+        return await super()._serve(request)
 
     def add_calendar(self, calendar_id, **fields):
         entry = {"id": calendar_id, "summary": calendar_id, "accessRole": "owner", "selected": True}
         self.calendars[calendar_id] = entry | {"timeZone": "Europe/Berlin"} | fields
         self.events[calendar_id] = {}
 
-    def add(self, summary, start, end, *, calendar=ME, zone="Europe/Berlin", **fields):
+    def add(self, summary, start, end, *, calendar=None, zone="Europe/Berlin", **fields):
         event = {"id": f"event{next(self._revision)}", "summary": summary, "start": moment(start, zone)}
-        event |= {"end": moment(end, zone), "status": "confirmed", "organizer": {"email": ME, "self": True}}
+        event |= {"end": moment(end, zone), "status": "confirmed", "organizer": {"email": self.address, "self": True}}
         return self.put(_merged(event, fields) if "organizer" not in fields else event | fields, calendar)
 
-    def put(self, event, calendar=ME):
+    def put(self, event, calendar=None):
+        calendar = calendar or self.address
         revision = next(self._revision)
         self.events[calendar][event["id"]] = event = {**event, "etag": f'"{revision}"'}
         self._changed[calendar, event["id"]] = revision
         return event
 
-    def live(self, calendar=ME):
-        return [event for event in self.events[calendar].values() if event["status"] != "cancelled"]
+    def live(self, calendar=None):
+        return [event for event in self.events[calendar or self.address].values() if event["status"] != "cancelled"]
 
     def refuse(self, message):
         return _error(400, "invalid")
@@ -141,7 +165,7 @@ class FakeGoogle(Server):
             r"/calendar/v3/calendars/([^/]+)/events(?:/([^/]+))?(/instances)?", request.rel_url.raw_path
         )
         assert found, "no such method"
-        calendar = unquote(found[1]).replace("primary", ME)
+        calendar = unquote(found[1]).replace("primary", self.address)
         if calendar not in self.calendars:
             return _error(404, "notFound")
         if request.method == "GET" and not found[2]:
@@ -183,6 +207,7 @@ class FakeGoogle(Server):
                 return _oauth_error(statuses.get(self.device, 400), self.device)
             self.device = "invalid_grant"
         self.access_tokens.add(token := f"dummy-access-token-{next(self._revision)}")
+        self.access_tokens.made_from[token] = form.get("refresh_token") or granted.get("refresh_token")
         return web.json_response({"access_token": token, "expires_in": 3599, "token_type": "Bearer", **granted})
 
     def _list(self, calendar, query):
@@ -247,7 +272,7 @@ class FakeGoogle(Server):
             assert re.fullmatch(r"[a-v0-9]{5,1024}", body["id"]), "our own id"
             if body["id"] in self.events[calendar]:
                 return _error(409, "duplicate")
-            event = {"status": "confirmed", "organizer": {"email": ME, "self": True}, **body}
+            event = {"status": "confirmed", "organizer": {"email": self.address, "self": True}, **body}
         else:
             if (old := self._event(calendar, event_id)) is None:
                 return _error(404, "notFound")

@@ -17,12 +17,18 @@ TAG = re.compile(r"\b(?:chat|remind|alarm|todo|event|mail|letter)-\d+\b")
 # `alarm` and `todo` are commands, and a `letter` arrives. The others go to the model.
 _ERRANDS = ("chat", "event", "mail", "remind", "alarm", "event", "mail", "todo", "letter")
 _FATES = ("approve", "cancel", "approve twice", "leave", "approve", "cancel, then approve")
+WORK = "me@work.example"
 _MOST_UNANSWERED = 3
 _MOST_LEFT = 10
 
 
 def tags_in(text):
     return set(TAG.findall(text))
+
+
+def mailbox_for(real, tag):
+    """Where a letter arrives, and which a mail must leave from."""
+    return real.work if int(tag.partition("-")[2]) % 2 else real.gmail
 
 
 def _dealt(cards, random):
@@ -55,7 +61,7 @@ class Owner:
         tag, telegram = f"{kind}-{number}", self._real.telegram
         self.asked[kind].append(tag)
         if kind == "letter":
-            self._real.arrives(letter(tag))
+            self._real.arrives(letter(tag), into=mailbox_for(self._real, tag))
             return
         self.unanswered.add(tag)
         telegram.message({"alarm": f"/remind 0.05m {tag}", "todo": f"/todo {tag}"}.get(kind, f"please {tag}"))
@@ -93,7 +99,7 @@ class Owner:
         tags = _requests(messages[opening])
         results = [block for each in messages[opening:] for block in each["content"] if block["type"] == "tool_result"]
         chats, deeds = ([tag for tag in tags if tag.startswith("chat") == wanted] for wanted in (True, False))
-        calls = [_call_for(tag) for tag in deeds[len(results) :]]
+        calls = [_call_for(self._real, tag) for tag in deeds[len(results) :]]
         # A card cannot be made while its provider is out, and saying so is an answer.
         refused = [tag for tag, result in zip(deeds, results, strict=False) if _met_an_outage(result)]
         self.refused.update(refused)
@@ -113,10 +119,10 @@ def _met_an_outage(result):
     return json.loads(result["content"]).get("retryable")
 
 
-def _call_for(tag):
+def _call_for(real, tag):
     kind, _, number = tag.partition("-")
     if kind == "mail":
-        return call("mail_compose", to=[ANN], subject=tag, body="Hello.")
+        return call("mail_compose", to=[ANN], subject=tag, body="Hello.", **{"from": mailbox_for(real, tag).address})
     if kind == "remind":
         return call("reminder_create", text=tag, in_minutes=0.05)
     start = datetime.now(UTC).replace(minute=0, second=0, microsecond=0) + timedelta(days=2, hours=int(number))

@@ -13,9 +13,9 @@ from pathlib import Path
 from random import Random
 
 from tests.faults import verdict
-from tests.faults.owner import Owner
+from tests.faults.owner import WORK, Owner
 from tests.faults.storm import KINDS, SERVICES, Storm
-from tests.world import Process
+from tests.world import Process, until
 
 # With no new fault for this long, the program is stuck. It also has this long to catch up at the end.
 PATIENCE = 180
@@ -26,10 +26,13 @@ async def weather(real, count, seed, *, endless_hangs=True):
     real.link_google()
     real.link_gmail()
     real.gmail.quota = None
+    real.work = real.add_gmail(WORK)
     real.settings |= {"TIMEZONE": "UTC", "DAILY_BUDGET_USD": "1000"}
     await real.start()
-    real.telegram.message("/mail_access send")
-    await real.hear("Mail access is “send”")
+    await until(lambda: len(real.saying("Mail is ready")) == 2)
+    for address in (real.gmail.address, WORK):
+        real.telegram.message(f"/mail_access send {address}")
+        await real.hear(f"{address}\nMail access is “send”")
     owner = Owner(real, Random(f"{seed} errands"))
     storm = Storm(real, owner, seed, endless_hangs=endless_hangs)
     tasks = [asyncio.create_task(owner.work()), asyncio.create_task(storm.rage())]
@@ -79,6 +82,8 @@ def _report(real, owner, storm):
     print(f"Cards: {len(owner.approved)} approved, {len(owner.cancelled)} cancelled, {len(owner.left)} left open")
     print(f"  {ends['done', 1]} done once and reported done")
     print(f"  {ends['unknown', 0] + ends['unknown', 1]} reported unknown, of which {ends['unknown', 1]} were done")
+    by_mailbox = Counter(mailbox.address for mailbox, _ in verdict.sent(real))
+    print("Mail sent: " + ", ".join(f"{number} from {address}" for address, number in sorted(by_mailbox.items())))
     print(f"Chat messages: {len(real.telegram.originals)}, of which {verdict.repeats(real)} repeats")
 
 

@@ -14,6 +14,7 @@ _TARGETS = {
     "Google token": ("google", ("POST /token",)),
     "Google Calendar": ("google", ("GET /calendar", "POST /calendar")),
     "Gmail": ("gmail", ("GET /gmail", "/messages/send")),
+    "second Gmail": ("work", ("GET /gmail", "/messages/send")),
 }
 SERVICES = tuple(_TARGETS)
 KINDS = ("429", "500", "hang", "lost request", "lost answer", "kill -9")

@@ -2,14 +2,19 @@
 
 from collections import Counter, defaultdict
 
-from tests.faults.owner import tags_in
+from tests.faults.owner import mailbox_for, tags_in
 from tests.letters import read
 
 
 def effects(real):
     """How often each event was made and each mail sent."""
     events = [event["summary"] for calendar in real.google.events.values() for event in calendar.values()]
-    return Counter([*events, *(read(raw)["Subject"] for _, raw in real.gmail.delivered)])
+    return Counter([*events, *(mail["Subject"] for _, mail in sent(real))])
+
+
+def sent(real):
+    """Each mail that left, with the mailbox that it left through."""
+    return [(mailbox, read(raw)) for mailbox in (real.gmail, real.work) for _, raw in mailbox.delivered]
 
 
 def receipts(real):
@@ -47,6 +52,9 @@ def wrong(real, owner, storm):
     found += [f"{tag} was reported done and was not" for tag in told if told[tag] == "done" and not done[tag]]
     found += [f"{tag} was approved and given up" for tag in told if told[tag] == "not done"]
     found += [f"{tag} has {len(each)} of “{what}”" for (what, tag), each in _said(real).items() if len(each) > 1]
+    for mailbox, mail in sent(real):
+        if mailbox is not mailbox_for(real, mail["Subject"]) or mail["From"] != mailbox.address:
+            found.append(f"{mail['Subject']} left from the wrong mailbox")
     if repeats(real) > storm.excuses:
         found.append(f"{repeats(real)} chat messages were repeated, and only {storm.excuses} faults explain one")
     found += [f"the program ended by itself with code {code}" for code in storm.exits]

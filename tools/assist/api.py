@@ -1,5 +1,6 @@
 """The features that think ahead."""
 
+from tools.assist.accounts import AccountCommands
 from tools.assist.alert_context import AlertContext
 from tools.assist.brief import Brief
 from tools.assist.follow_ups import FollowUps
@@ -12,7 +13,7 @@ from tools.assist.suggestions.suggester import Suggester
 from tools.core.feature import Feature
 from tools.core.outbox import quiet_hours
 
-__all__ = ["AlertContext", "features"]
+__all__ = ["AccountCommands", "AlertContext", "features"]
 
 
 def features(services: Services) -> list[Feature]:

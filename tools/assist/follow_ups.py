@@ -138,10 +138,11 @@ class FollowUps:
 
     async def _on_job(self, job: Job) -> datetime:
         zone = await self._services.zone.get(self._db.read)
-        # An answer may have come that the mirror lacks.
-        if await self._due(self._db.read, zone) and await self._freshness.gap() is None:
+        mailboxes = {mail.account for mail in await self._due(self._db.read, zone)}
+        # An answer may have come that a mirror lacks.
+        if mailboxes and (complete := await self._freshness.complete(mailboxes)):
             async with self._db.write() as tx:
-                if due := (await self._due(tx, zone))[:NUDGED_TOGETHER]:
+                if due := [mail for mail in await self._due(tx, zone) if mail.account in complete][:NUDGED_TOGETHER]:
                     for mail in due:
                         await unanswered.note_nudged(tx, mail.id)
                     await outbox.send(tx, _nudge(due, zone))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from tools.calendar import commands, preferences
+from tools.calendar.accounts import CalendarAccounts
 from tools.calendar.alerts import AlertButtons, Alerts
 from tools.calendar.mirror import store, sync
 from tools.calendar.mirror.agenda import Agenda, View
@@ -33,6 +34,8 @@ from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database, Tx
 from tools.core.time.zones import OwnerZone
+from tools.google.account import GoogleAccount
+from tools.google.account_pool import AccountPool
 from tools.people.known import KnownPeople
 
 __all__ = [
@@ -61,6 +64,8 @@ class Calendars:
         db: Database,
         providers: Sequence[Provider],
         feeds: Sequence[Source],
+        google: AccountPool,
+        open_google: Callable[[GoogleAccount], Provider],
         approvals: Approvals,
         zone: OwnerZone,
         guard: SecretGuard,
@@ -68,17 +73,21 @@ class Calendars:
         known_people: Callable[[], Awaitable[KnownPeople]],
         alert_buttons: AlertButtons,
     ) -> None:
-        """Of accounts that are connected at the same start, the last in `providers` takes new events."""
-        self._sync = sync.CalendarSync(db, [*providers, *feeds], approvals)
-        self.on_connection_change = self._sync.on_connection_change
+        """Of accounts that are connected at the same start, Google takes new events, else the last of `providers`."""
+        self._sync = sync.CalendarSync(db, approvals)
+        accounts = CalendarAccounts(db, self._sync, google, open_google)
+        for provider in providers:
+            accounts.add(provider)
+        for feed in feeds:
+            self._sync.add(feed)
         self.close = self._sync.close
-        self.was_connected = self._sync.was_connected
+        self.google_numbers = accounts.numbers
         agenda = Agenda(db, self._sync, known_people)
         items = CalendarItems(db, agenda)
         self.response_to = items.response_to
         self.brief_section = partial(brief_section.calendar_section, agenda)
         self.change_feed = change_feed.ChangeFeed(db, agenda, self._sync)
-        writing = db, agenda, Writer(db, self._sync, {provider.key: provider for provider in providers}), guard
+        writing = db, agenda, Writer(db, self._sync, accounts.providers), guard
         create = CalendarCreate(*writing)
         choices = commands.CalendarCommands(db, self._sync)
         reads = CalendarList(db, agenda), CalendarGet(db, agenda), CalendarFreeSlots(db, agenda)
@@ -117,7 +126,9 @@ class Calendars:
             retention=[Retention(365, store.forget_dropped_items)],
             open_items=items.source,
             prompt=choices.prompt,
-            start=self._sync.start,
+            accounts=accounts.linked,
+            status=accounts.status,
+            start=accounts.start,
         )
 
 

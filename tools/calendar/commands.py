@@ -67,7 +67,8 @@ class CalendarCommands:
 
     async def calendars(self, request: Request) -> None:
         problems = await self._sync.refresh()
-        await request.reply(await self._overview(self._db.read, [problem.message for problem in problems.values()]))
+        sentences = [problem.message for key, problem in problems.items() if not await self._sync.is_spare(key)]
+        await request.reply(await self._overview(self._db.read, sentences))
 
     async def on_calendar(self, request: Request, tapped: ChooseCalendar) -> None:
         async with request.write() as tx:
@@ -96,7 +97,7 @@ class CalendarCommands:
             role = tr(_ROLE_NAMES[each.role])
             if each == default:
                 role = tr("{role}, new events go here", role=role)
-            rows.append(f"• {each.info.name} ({self._sync.sources[each.provider].label}): {role}")
+            rows.append(f"• {each.info.name} ({self._sync.label(each.provider)}): {role}")
         rows += [f"⚠️ {each}" for each in dict.fromkeys(problems)]
         buttons = (ChooseCalendar(id=each.id).button(clip(each.info.name, 30)) for each in known[:MOST_BUTTONS])
         text = lines(bold(tr("Calendars")), *rows, "", tr("Tap one to change it."))

@@ -12,6 +12,7 @@ from tools.core.text.i18n import tr
 
 # The key of the calendar that the workspace's own files make up. It is always there.
 LOCAL = "local"
+GOOGLE = "google"
 
 # A file is kept in parts, each a resource of its own, whose name is the file's, this mark and a digest of the part.
 PART_MARK = "\n"
@@ -21,6 +22,20 @@ HeldParts = Callable[[Collection[str]], Awaitable[Mapping[str, set[str]]]]
 
 async def nothing_held(files: Collection[str]) -> Mapping[str, set[str]]:
     return {}
+
+
+def google_key(number: int) -> str:
+    """The key of the Google account with that number."""
+    if number == 1:
+        return GOOGLE
+    return f"{GOOGLE}:{number}"
+
+
+def google_number(key: str) -> int | None:
+    kind, _, number = key.partition(":")
+    if kind != GOOGLE:
+        return None
+    return int(number or 1)
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,8 @@ class Caller:
     note_prefix: str | None = None
     # The ids of the calendars that it is confined to.
     calendars: frozenset[str] | None = None
+    # The addresses of the mailboxes that it is confined to.
+    mailboxes: frozenset[str] | None = None
     # Whether it may learn more of an event than a listing shows.
     event_details: bool = True
     # An earlier turn's outside text is still before the model. `read_outside` is about this turn alone.
@@ -83,6 +85,9 @@ class Caller:
         if scope is None:
             return True
         return all(allowed is None or scope in allowed for allowed in (self.rights.scopes, self.scopes))
+
+    def may_use(self, mailbox: str) -> bool:
+        return self.mailboxes is None or mailbox in self.mailboxes
 
     def require(self, scope: str | None) -> None:
         if not self.holds(scope):

@@ -1,6 +1,7 @@
 """The one error that crosses layers: a code for programs, a sentence for the owner, and a hint for the model."""
 
 from enum import StrEnum
+from typing import Self
 
 from tools.core.text.i18n import tr
 
@@ -54,6 +55,14 @@ class Failure(Exception):
         if self.advice is None:
             return self.message
         return f"{self.message} {self.advice}"
+
+    def about(self, name: str) -> Self:
+        """The same, saying which of several accounts it is about. With no name, itself."""
+        if not name:
+            return self
+        named = type(self).__new__(type(self), f"{name}: {self.hint}")
+        named.__dict__.update(self.__dict__, message=f"{name}: {self.message}", hint=f"{name}: {self.hint}")
+        return named
 
 
 class LoginRefused(Failure):

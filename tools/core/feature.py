@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any, Generic, TypeVar
 from zoneinfo import ZoneInfo
 
+from tools.core.accounts import LinkedAccount
 from tools.core.caller import Caller, Origin
 from tools.core.jobs.scheduler import JobKind
 from tools.core.open_items.item import ItemSource
@@ -137,6 +138,8 @@ class Feature:
     after_restore: Callable[[Tx], Awaitable[None]] | None = None
     # What of it waits for the owner.
     open_items: ItemSource | None = None
+    # What it has linked, for /accounts. Given True, it syncs first, to know how each is doing.
+    accounts: Callable[[bool], Awaitable[Sequence[LinkedAccount]]] | None = None
     # Lines for /status.
     status: Callable[[], Awaitable[Sequence[str]]] | None = None
     # A section of the system prompt. When it changes, a new conversation starts.

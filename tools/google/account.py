@@ -30,6 +30,8 @@ class Service:
     key: str
     label: str
     scope: str
+    # Asked for beside it. The owner may untick it.
+    optional_scope: str = ""
 
     @property
     def connect(self) -> str:
@@ -37,7 +39,8 @@ class Service:
 
 
 CALENDAR = Service("calendar", "Google Calendar", "https://www.googleapis.com/auth/calendar")
-GMAIL = Service("mail", "Gmail", "https://www.googleapis.com/auth/gmail.modify")
+CONTACTS_SCOPE = "https://www.googleapis.com/auth/contacts.readonly"
+GMAIL = Service("mail", "Gmail", "https://www.googleapis.com/auth/gmail.modify", CONTACTS_SCOPE)
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,21 @@ class _Answer:
 
 class GoogleAccount:
     def __init__(
-        self, service: Service, client: Client | None, store: RefreshTokenFile, http: Http, db: Database
+        self,
+        service: Service,
+        client: Client | None,
+        store: RefreshTokenFile,
+        http: Http,
+        db: Database,
+        number: int = 1,
     ) -> None:
         self.service = service
         self.client = client
         self.store = store
+        self.number = number
+        suffix = "" if number == 1 else f" {number}"
+        self.outage_name = service.label + suffix
+        self._dead_key = f"dead_link:{service.key}{suffix}"
         self._http = http
         self._db = db
         self._refreshing = asyncio.Lock()
@@ -67,7 +80,7 @@ class GoogleAccount:
         return fingerprint(token)[:16] if token else None
 
     async def is_dead(self) -> bool:
-        return await app_state.get(self._db.read, f"dead_link:{self.service.key}") == (self.connection_id() or "")
+        return await app_state.get(self._db.read, self._dead_key) == (self.connection_id() or "")
 
     def not_connected(self) -> Failure:
         if self.store.is_damaged():
@@ -112,15 +125,15 @@ class GoogleAccount:
         except Failure as failure:
             if failure.code == Code.NOT_CONNECTED:
                 async with self._db.write() as tx:
-                    if await app_state.put(tx, f"dead_link:{self.service.key}", connection):
-                        await outages.forget(tx, self.service.label)
-                        await outages.tell(tx, self.service.label, failure.with_advice)
+                    if await app_state.put(tx, self._dead_key, connection):
+                        # So that its sync tells of this, whatever it has told of before.
+                        await outages.forget(tx, self.outage_name)
             raise
         if await self.is_dead():
             async with self._db.write() as tx:
-                await app_state.put(tx, f"dead_link:{self.service.key}", "alive")
+                await app_state.put(tx, self._dead_key, "alive")
         if credentials.refresh_token != refresh_token and self.store.load() == refresh_token:
-            self.store.save(credentials.refresh_token)
+            self.store.save(credentials.refresh_token, " ".join(self.store.scopes()))
         return credentials
 
     def _refresh_blocking(self, client: Client, refresh_token: str, loop: asyncio.AbstractEventLoop) -> "Credentials":

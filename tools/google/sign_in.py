@@ -1,26 +1,25 @@
-"""Connecting and disconnecting one Google service from the chat. Nothing polls, and a pending code is never stored."""
+"""Connecting an account of one Google service from the chat. Nothing polls, and a pending code is never stored."""
 
 import asyncio
 import math
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from itertools import count
 
 from tools.core.actions import model_updates
-from tools.core.errors import Code, Failure
+from tools.core.errors import Code, Failure, invalid
 from tools.core.feature import Request
-from tools.core.jobs import scheduler
 from tools.core.net.http import Http
-from tools.core.outbox import outages
-from tools.core.outbox.message import Button, Message, code, join, lines, link
-from tools.core.privacy import provenance
-from tools.core.privacy.provenance import EraseConversations
+from tools.core.outbox.message import Message, code, join, lines, link
 from tools.core.storage import audit
-from tools.core.storage.db import Tx
 from tools.core.text.i18n import deferred, tr
 from tools.core.time.clock import Clock
 from tools.core.tool import Json
-from tools.google.account import CALENDAR, GMAIL, GoogleAccount
+from tools.google.account import CALENDAR, GMAIL, GoogleAccount, Service
+from tools.google.account_pool import AccountPool
 from tools.google.oauth import DeviceCode, OAuth, PasteLink, Refused
+from tools.google.transport import Authorised
 
 _NOT_CONFIGURED = "Google is not configured: set GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, then restart me."
 _NOTHING_PENDING = deferred("Nothing is pending. Run {command} to start.")
@@ -30,6 +29,7 @@ _DESKTOP_ONLY = (
     "If Google says that the client is of the wrong type, make one of the type “Desktop app”, and put it in"
     " GMAIL_CLIENT_ID and GMAIL_CLIENT_SECRET."
 )
+_CONTACTS_TOO = deferred("Contacts are optional: with that box ticked, I also know phone numbers and birthdays.")
 # Answers after which the code is no use any more.
 _FINAL = {"access_denied": _DENIED, "expired_token": _EXPIRED, "invalid_grant": _EXPIRED}
 _UNTICKED = {
@@ -49,22 +49,33 @@ _START_REFUSED = {
 }
 
 
+@dataclass(frozen=True)
+class _Grant:
+    """What Google has just granted, before it is known where to keep it."""
+
+    service: Service
+    answer: Json = field(repr=False)
+
+    async def access_token(self, rejected: str | None = None) -> str:
+        return str(self.answer.get("access_token"))
+
+
 class SignIn:
     def __init__(
         self,
-        account: GoogleAccount,
+        pool: AccountPool,
         http: Http,
         clock: Clock,
-        changed: Callable[[Tx], Awaitable[None]],
-        has_copy: Callable[[], Awaitable[bool]],
+        owner_of: Callable[[Authorised], Awaitable[str]],
+        linked: Callable[[], Awaitable[Mapping[str, int | None]]],
     ) -> None:
-        """`changed` runs in the transaction that reports a new or removed connection."""
-        self._account = account
-        self.service = account.service
-        self._oauth = OAuth(account.client, http) if account.client else None
+        """`linked` gives the addresses of which there is a copy, each with its number if it is Google's."""
+        self._pool = pool
+        self.service = pool.service
+        self._oauth = OAuth(pool.client, http) if pool.client else None
         self._clock = clock
-        self._changed = changed
-        self._has_copy = has_copy
+        self._owner_of = owner_of
+        self._linked = linked
         self._pending: DeviceCode | PasteLink | None = None
         self._one_at_a_time = asyncio.Lock()
 
@@ -73,9 +84,8 @@ class SignIn:
             raise Failure(Code.NOT_CONNECTED, _NOT_CONFIGURED)
         return self._oauth
 
-    async def is_connected(self) -> bool:
-        """Also if its token is damaged or gone, while the copy of the account is still here."""
-        return self._account.store.path.exists() or await self._has_copy()
+    def forget_pending(self) -> None:
+        self._pending = None
 
     @property
     def awaits_paste(self) -> bool:
@@ -90,7 +100,8 @@ class SignIn:
         oauth = self._configured()
         async with self._one_at_a_time:
             self._pending = None
-            self._pending = await self._start_device(oauth) or oauth.start_paste(self.service.scope, self._clock.now())
+            scopes = f"{self.service.scope} {self.service.optional_scope}".strip()
+            self._pending = await self._start_device(oauth) or oauth.start_paste(scopes, self._clock.now())
             await request.reply(self._instructions(self._pending))
 
     async def _start_device(self, oauth: OAuth) -> DeviceCode | None:
@@ -119,6 +130,7 @@ class SignIn:
                 "2. The browser then fails to load a page, as it should. Copy that page's whole address.",
                 "3. Paste it here. I delete it at once, and no model sees it.",
                 f"The link lasts {minutes} minutes.",
+                None if self.service == CALENDAR else tr(_CONTACTS_TOO),
                 None if self.service == CALENDAR else _DESKTOP_ONLY,
             )
         return Message(steps, private=True)
@@ -160,13 +172,54 @@ class SignIn:
                 self._pending = None
             raise self._failure(Code.DENIED, (_FINAL | _WAITING).get(refused.error) or _other(refused)) from None
         self._pending = None
-        self._save(granted)
-        sentences = [tr("{service} is connected.", service=self.service.label)]
+        self._require_usable(granted)
+        account, address = await self._account_for(_Grant(self.service, granted))
+        self._save(account, granted)
+        name = f"{self.service.label} ({address})" if address else self.service.label
+        sentences = [tr("{service} is connected.", service=name)]
         if self.service == CALENDAR:
             sentences.append(tr("Try /today, or ask me what is on tomorrow."))
-        await self._report(request, "connected", " ".join(sentences))
+        async with request.write() as tx:
+            await audit.record(tx, "owner", f"google_{self.service.key}", "connected")
+            await model_updates.add(tx, f"{name} was connected.")
+            await request.show(tx, Message(" ".join(sentences), receipt=True))
+            await self._pool.note_change(tx, account)
 
-    def _save(self, granted: Json) -> None:
+    async def _account_for(self, grant: _Grant) -> tuple[GoogleAccount, str]:
+        """The account with the grant's address, or else a free one, and that address. The very first needs none."""
+        linked = dict(await self._linked())
+        if not linked and not self._pool.connected():
+            return self._pool.get(1), ""
+        try:
+            address = await self._owner_of(grant)
+            linked |= await self._not_yet_synced(linked.values())
+        except Failure as failure:
+            sentence = tr(
+                "I could not find out which account that is, so nothing is linked. {reason} Then run {command} again.",
+                reason=failure.message,
+                command=self.service.connect,
+            )
+            raise Failure(failure.code, sentence) from None
+        free = next(number for number in count(1) if number not in linked.values())
+        number = linked.get(address, free)
+        if number is None:
+            raise invalid(tr("{address} is linked over IMAP already. See /accounts.", address=address))
+        return self._pool.get(number), address
+
+    async def _not_yet_synced(self, known: Collection[int | None]) -> dict[str, int]:
+        """By address. A token that has never worked, and never will, gives up its place."""
+        found = {}
+        for account in self._pool.connected():
+            if account.number in known:
+                continue
+            try:
+                found[await self._owner_of(account)] = account.number
+            except Failure as failure:
+                if failure.retryable:
+                    raise
+        return found
+
+    def _require_usable(self, granted: Json) -> None:
         if not granted.get("refresh_token"):
             tokenless = deferred(
                 "Google sent no refresh token. Remove this app in your Google account's security page. Run {command}."
@@ -174,51 +227,16 @@ class SignIn:
             raise self._failure(Code.DENIED, tokenless)
         if "scope" in granted and self.service.scope not in granted["scope"].split():
             raise self._failure(Code.DENIED, _UNTICKED[self.service])
+
+    def _save(self, account: GoogleAccount, granted: Json) -> None:
         try:
             # The old token is not revoked: that would cancel the new one too.
-            self._account.store.save(granted["refresh_token"], granted.get("scope"))
+            account.store.save(granted["refresh_token"], granted.get("scope"))
         except OSError:
             unsaved = deferred(
                 "The token could not be saved: check the workspace's disk and rights. Run {command} then."
             )
             raise self._failure(Code.UNAVAILABLE, unsaved) from None
-
-    async def disconnect(self, request: Request) -> None:
-        async with self._one_at_a_time:
-            self._pending = None
-            was_connected = await self.is_connected()
-            try:
-                self._account.store.remove()
-            except OSError:
-                raise Failure(
-                    Code.UNAVAILABLE, "The token could not be removed: check the workspace's rights."
-                ) from None
-            if not was_connected:
-                raise self._account.not_connected()
-            # Not revoked from here: that would cancel every client of the owner's Google project.
-            advice = "To withdraw access at Google too, remove the app in your account's security settings."
-            said = f"{self.service.label} is disconnected, and its token and local copy are removed. {advice}"
-            erase = EraseConversations().button(tr("Erase past conversations"), once=True)
-            await self._report(request, "disconnected", f"{said}\n\nPast conversations may still quote it.", erase)
-
-    async def _report(self, request: Request, outcome: str, sentence: str, *buttons: Button) -> None:
-        async with request.write() as tx:
-            await audit.record(tx, "owner", f"google_{self.service.key}", outcome)
-            await model_updates.add(tx, f"{self.service.label} was {outcome}.")
-            await request.show(tx, Message(sentence, [buttons], receipt=True))
-            await outages.forget(tx, self._account.service.label)
-            await self._changed(tx)
-            if outcome == "disconnected":
-                await scheduler.put(tx, provenance.ERASED, "", tx.now)
-
-    async def status(self) -> list[str]:
-        label = self.service.label
-        connect = self.service.connect
-        if self._oauth is None:
-            return [f"{label}: not configured"]
-        if self._account.connection_id() is None:
-            return [f"{label}: not connected, see {connect}"]
-        return [f"{label}: link expired, run {connect}" if await self._account.is_dead() else f"{label}: connected"]
 
 
 def _other(refused: Refused) -> str:

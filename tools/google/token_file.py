@@ -1,6 +1,7 @@
 """The file that holds one Google connection's refresh token."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,13 +14,18 @@ class RefreshTokenFile:
 
     def load(self) -> str | None:
         """The refresh token. Read on every use, so a file that is put in place works without a restart."""
+        return self._read("refresh_token").strip() or None
+
+    def scopes(self) -> list[str]:
+        """Those that the owner granted. A file from elsewhere may name none."""
+        return self._read("scope").split()
+
+    def _read(self, name: str) -> str:
         try:
-            token = json.loads(self.path.read_bytes())["refresh_token"]
+            value = json.loads(self.path.read_bytes())[name]
         except (OSError, ValueError, KeyError, TypeError):
-            return None
-        if not isinstance(token, str):
-            return None
-        return token.strip() or None
+            return ""
+        return value if isinstance(value, str) else ""
 
     def is_damaged(self) -> bool:
         return self.path.exists() and self.load() is None
@@ -30,3 +36,16 @@ class RefreshTokenFile:
 
     def remove(self) -> None:
         self.path.unlink(missing_ok=True)
+
+
+def numbered(first: Path, number: int) -> Path:
+    """The token file of a service's account with that number, beside that of its first."""
+    if number == 1:
+        return first
+    return first.with_stem(f"{first.stem}-{number}")
+
+
+def numbers_beside(first: Path) -> list[int]:
+    """Of the token files that are there, and always 1."""
+    names = (path.stem.removeprefix(f"{first.stem}-") for path in first.parent.glob(f"{first.stem}-*{first.suffix}"))
+    return sorted({1, *(int(name) for name in names if re.fullmatch(r"[1-9][0-9]{0,3}", name))})

@@ -8,13 +8,13 @@ import re
 import secrets
 from collections.abc import AsyncIterator, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from tools.core.errors import Code, Failure
 from tools.core.jobs.backoff import parse_retry_after, patiently
 from tools.core.net.http import Http, json_object
 from tools.core.tool import Json
-from tools.google.account import GoogleAccount
+from tools.google.account import Service
 
 if TYPE_CHECKING:
     import httpx
@@ -33,8 +33,17 @@ class ApiError(Failure):
         self.locked_until: datetime | None = None
 
 
+class Authorised(Protocol):
+    """What a call needs of an account."""
+
+    @property
+    def service(self) -> Service: ...
+
+    async def access_token(self, rejected: str | None = None) -> str: ...
+
+
 class Api:
-    def __init__(self, account: GoogleAccount, http: Http, name: str, version: str, endpoint: str) -> None:
+    def __init__(self, account: Authorised, http: Http, name: str, version: str, endpoint: str) -> None:
         self.account = account
         self._http = http
         self._description = (name, version, endpoint)

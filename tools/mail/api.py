@@ -13,27 +13,28 @@ from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.small_model import SmallModel
 from tools.core.storage.db import Database
-from tools.core.text.i18n import ntr, tr
 from tools.core.time.zones import OwnerZone
-from tools.mail import accounts, bookings, uploads
-from tools.mail.accounts import MailAccount
+from tools.mail import bookings, uploads
+from tools.mail.accounts import addresses as mailbox_addresses
 from tools.mail.authority import suggest_authority
 from tools.mail.content.structured import Structured
 from tools.mail.freshness import Freshness
-from tools.mail.mirror import sync
-from tools.mail.mirror.backfill import Backfill
 from tools.mail.mirror.fetcher import Fetcher
+from tools.mail.mirror.linking import Linking
+from tools.mail.mirror.mirrors import Mirrors
 from tools.mail.mirror.sync import not_connected
 from tools.mail.open_items import MailItems, due_at
 from tools.mail.people import everyone as known_people
 from tools.mail.provider import Mailbox
 from tools.mail.read import views
+from tools.mail.read.account_list import AccountList
 from tools.mail.read.commands import MailCommands
 from tools.mail.read.eml_import import EmlImport
 from tools.mail.read.tools import MailRead, MailSearch, MailShow, PeopleFind
 from tools.mail.read.viewer import MailViewer
 from tools.mail.search.attachments import Attachments
 from tools.mail.search.finder import Finder
+from tools.mail.sources import MailSource, MailSources
 from tools.mail.store import READABLE, Mail, secret_among, withheld_among
 from tools.mail.triage import doubts, invitations, model_check, unanswered
 from tools.mail.triage.invitations import InvitationState
@@ -53,11 +54,14 @@ __all__ = [
     "Mail",
     "MailKind",
     "MailService",
+    "MailSource",
+    "MailSources",
     "Mailbox",
     "Structured",
     "due_at",
     "invitations",
     "known_people",
+    "mailbox_addresses",
     "model_check",
     "not_connected",
     "presented",
@@ -83,7 +87,7 @@ class MailService:
     def __init__(
         self,
         db: Database,
-        mailbox: Mailbox,
+        sources: MailSources,
         model: SmallModel | None,
         zone: OwnerZone,
         foreground: Foreground,
@@ -93,54 +97,53 @@ class MailService:
         web: GuardedFetcher,
     ) -> None:
         """With no `model`, the rules alone check and sort mail."""
-        account = MailAccount(accounts.FIRST, mailbox)
         self._db = db
-        self._account = account
         self._tasks = Tasks()
-        fetcher = Fetcher(db, account, zone, foreground, reader, rules_suffice=model is None)
-        levels = access.AccessCommand(account, approvals)
-        self._sync = sync.MailSync(db, account, fetcher, self._tasks, levels.on_mailbox_change)
+        self._mirrors = mirrors = Mirrors(db)
+        levels = access.AccessCommand(mirrors, approvals)
+        fetcher_for = partial(Fetcher, db, zone=zone, foreground=foreground, reader=reader, rules_suffice=model is None)
+        self._linking = Linking(
+            db, sources, mirrors, fetcher_for, reader, self._tasks, levels.on_linked, levels.on_unlinked
+        )
+        account_list = AccountList(db, mirrors, self._linking)
         self._checker = Checker(db, model, zone, self._tasks)
-        self._backfill = Backfill(db, account, fetcher, reader)
-        self._attachments = Attachments(db, account, fetcher, self._checker, reader, self._tasks)
-        finder = Finder(db, account, self._sync, fetcher, self._checker, self._attachments)
-        viewer = MailViewer(db, mailbox, fetcher, reader)
-        commands = MailCommands(db, account, self._sync, fetcher, finder, reader)
-        sender = Sender(db, account, fetcher, reader)
+        self._attachments = Attachments(db, mirrors, self._checker, reader, self._tasks)
+        finder = Finder(db, mirrors, self._checker, self._attachments)
+        viewer = MailViewer(db, mirrors, reader)
+        commands = MailCommands(db, mirrors, finder, reader)
+        sender = Sender(db, mirrors, reader)
         read = MailRead(db, finder, viewer, self._attachments)
-        compose = MailCompose(db, account, self._sync, finder, sender, guard, approvals)
-        organize = MailOrganize(db, account, fetcher, finder, approvals)
-        self.bookings = bookings.Bookings(db, fetcher, reader)
-        self.freshness = Freshness(db, account, self._sync, finder, self._checker)
-
-        self.was_connected = self._sync.was_connected
-        self.on_connection_change = self._sync.on_connection_change
+        compose = MailCompose(db, mirrors, finder, sender, guard, approvals)
+        organize = MailOrganize(db, mirrors, finder, approvals)
+        self.bookings = bookings.Bookings(db, mirrors, reader)
+        self.freshness = Freshness(db, mirrors, finder, self._checker)
+        self.google_numbers = self._linking.numbers
         self.feature = Feature(
             tools=[
-                MailSearch(finder),
+                MailSearch(db, finder),
                 read,
                 MailShow(db, finder, viewer),
-                PeopleFind(db, self._sync),
+                PeopleFind(db, mirrors),
                 compose,
                 organize,
-                MailUnsubscribe(db, account, finder, compose, web),
+                MailUnsubscribe(db, mirrors, finder, compose, web),
             ],
             commands=[*commands.commands, levels.command],
             actions=[
                 *viewer.actions,
                 *commands.actions,
-                levels.action,
+                *levels.actions,
+                *account_list.actions,
                 OnTap(AttachFile, compose.on_file),
                 OnTap(views.NotSpam, organize.on_not_spam),
             ],
-            readers=[EmlImport(db, account, fetcher, read, zone, reader).reader],
+            readers=[EmlImport(db, mirrors, read, zone, reader).reader],
             jobs=[
-                self._sync.job,
+                *mirrors.jobs,
                 JobKind(model_check.JOB, self._checker.on_job, polls=True),
                 JobKind(model_check.RETRY_JOB, self._checker.on_retry),
                 JobKind(doubts.JOB, partial(doubts.on_job, db)),
                 JobKind(doubts.AGAIN_JOB, partial(doubts.on_again_job, db)),
-                *self._backfill.jobs,
                 self._attachments.job,
                 viewer.job,
                 sender.job,
@@ -148,23 +151,23 @@ class MailService:
             ],
             preferences=[NAME, ADDRESSES, SIGNATURE],
             open_items=MailItems(db, self.freshness).source,
-            status=self._status,
+            accounts=account_list.linked,
+            status=account_list.status,
             prompt=self._prompt,
             start=self._start,
-            listen=self._sync.listen,
+            listen=self._linking.listen,
         )
 
     async def close(self) -> None:
         await self._tasks.close()
-        await self._account.mailbox.close()
+        await self._linking.close()
 
     async def _start(self) -> None:
         async with self._db.write() as tx:
             await self._checker.start(tx)
-            await self._backfill.start(tx)
+            await self._linking.start(tx)
             await self._attachments.start(tx)
             await scheduler.put(tx, doubts.JOB, "", tx.now)
-            await self._account.schedule(tx, sync.JOB)
 
     async def _prompt(self) -> str:
         if await SIGNATURE.get(self._db.read):
@@ -173,23 +176,16 @@ class MailService:
             signed = ""
         if name := await NAME.get(self._db.read):
             signed += f"\n- The owner's name is {name}."
-        return f"{_PROMPT} {signed}\n- Access: {access.MEANING[await access.level(self._db.read, self._account)]}."
+        return f"{_PROMPT} {signed}\n{await self._access_lines()}"
 
-    async def _status(self) -> list[str]:
-        mailbox = self._account.mailbox
-        if mailbox.connection_id() is None:
-            return [tr("Mail: not connected, see /connect_mail")]
-        return [tr("Mail: {facts}", facts=", ".join(await self._facts()))]
-
-    async def _facts(self) -> list[str]:
+    async def _access_lines(self) -> str:
         db = self._db.read
-        progress = await self._account.places.progress(db)
-        # +folder: use the small index of unchecked and skipped mail.
-        skipped = await db.value("SELECT count(*) FROM mail WHERE verdict = 'skipped' AND +folder != 'spam'")
-        name = await self._account.address(db) or self._account.mailbox.label
-        facts = [name, ntr("{n} message", "{n} messages", progress.loaded)]
-        if progress.waiting:
-            facts.append(tr("{number:,} still to load", number=progress.waiting))
-        if unreadable := progress.set_aside + skipped:
-            facts.append(tr("{number:,} unreadable", number=unreadable))
-        return facts
+        addresses = await mailbox_addresses(db)
+        if len(addresses) < 2:
+            mirror = await self._mirrors.default(db)
+            return f"- Access: {access.MEANING[await access.level(db, mirror.account)]}."
+        rows = ["- The owner has several mailboxes. Code picks From, so give `from` only if they name one."]
+        for address in addresses:
+            mirror = await self._mirrors.at(db, address)
+            rows.append(f"- {address}: {access.MEANING[await access.level(db, mirror.account)]}.")
+        return "\n".join(rows)

@@ -8,7 +8,7 @@ from tools.core.storage.db import Database, Tx
 from tools.core.text import fts
 from tools.mail import store
 from tools.mail.content.structured import Structured
-from tools.mail.mirror.fetcher import Fetcher
+from tools.mail.mirror.mirrors import Mirrors
 from tools.mail.store import Audience, Mail
 from tools.mail.triage.blank_files import blanked_data
 from tools.mail.triage.model_check import MOST_FAILED_CHECKS
@@ -16,7 +16,7 @@ from tools.mail.triage.model_check import MOST_FAILED_CHECKS
 # The check takes the newest mail first, but a change must not overtake its booking, nor an answer its question.
 # Each +earlier: find the earlier mail by its sender or thread.
 _PROMISING = f"""NOT considered AND (structured OR dated OR deadline IS NOT NULL) AND key >= ?1
-    AND key > ?3 AND authentic AND NOT own AND doubt = ''
+    AND key > ?3 AND authentic AND NOT own AND doubt = '' AND copy_of IS NULL
     AND sender NOT IN (SELECT address FROM mail_senders WHERE rule = 'mute')
     AND NOT EXISTS (
         SELECT 1 FROM mail AS earlier
@@ -28,10 +28,10 @@ _PROMISING = f"""NOT considered AND (structured OR dated OR deadline IS NOT NULL
 
 
 class Bookings:
-    def __init__(self, db: Database, fetcher: Fetcher, reader: SafeReader) -> None:
+    def __init__(self, db: Database, mirrors: Mirrors, reader: SafeReader) -> None:
         self._reader = reader
         self._db = db
-        self._fetcher = fetcher
+        self._mirrors = mirrors
 
     async def promising(self, after: int, limit: int) -> list[Mail]:
         """Oldest first, from above the key `after`. The first load is left out."""
@@ -47,7 +47,7 @@ class Bookings:
         return has_data, is_dated
 
     async def structured(self, mail: Mail) -> Structured:
-        raw = await self._fetcher.raw(mail)
+        raw = await self._mirrors.raw(mail)
         return await self._reader.read(partial(blanked_data, raw, mail.blanks), raw)
 
     async def answered(self, mail: Mail) -> Mail | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
 
@@ -10,14 +11,13 @@ from pydantic import BaseModel
 from tools.core.caller import Caller
 from tools.core.errors import Failure
 from tools.core.outbox.message import Button
-from tools.core.storage.db import Database
+from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import one_of, tr
 from tools.mail import store
-from tools.mail.accounts import MailAccount
-from tools.mail.mirror.sync import MailSync
+from tools.mail.mirror.mirrors import Mirror, Mirrors
 from tools.mail.read import views
-from tools.mail.search.finder import LOADING, NOT_FETCHED, Finder
+from tools.mail.search.finder import Finder
 from tools.mail.triage import unanswered
 from tools.mail.triage.model_check import UNSURE, Checker, not_checking
 
@@ -28,50 +28,42 @@ LAST_CHECK = 3.0
 class _Watch(BaseModel, frozen=True, defer_build=True):
     # A mail leaves the mirror after a month, but its Message-ID is still named by a reply.
     mail: str
+    # Its mailbox's address, a space, and that id.
     thread_name: str
     people: list[str]
     since: datetime
 
 
 class Freshness:
-    def __init__(self, db: Database, account: MailAccount, sync: MailSync, finder: Finder, checker: Checker) -> None:
+    def __init__(self, db: Database, mirrors: Mirrors, finder: Finder, checker: Checker) -> None:
         self._checker = checker
         self._db = db
-        self._account = account
-        self._sync = sync
+        self._mirrors = mirrors
         self._finder = finder
-
-    @property
-    def connected(self) -> bool:
-        return self._account.mailbox.connection_id() is not None
 
     async def is_expected(self) -> bool:
         """Whether there is a mailbox, or was one that the owner has not disconnected."""
-        return self.connected or await self._sync.was_connected()
+        return bool(await self._mirrors.expected(self._db.read))
 
-    async def gap(self, *, sync: bool = True) -> str | None:
-        """Say why mail may be missing, by default even after a sync."""
-        problem = self._sync.problem
-        try:
-            if sync:
-                problem = await self._sync.refresh()
-        except Failure as failure:
-            problem = failure
-        if problem:
-            return tr("Mail could not be read. {reason}", reason=problem.message)
-        if await self._account.places.any_set_aside(self._db.read):
-            return tr(NOT_FETCHED)
-        if await self._account.places.is_loading(self._db.read):
-            return tr(LOADING)
-        return None
+    async def complete(self, among: Collection[str]) -> set[str]:
+        """Those of these mailboxes that lack no mail, after a sync."""
+        db = self._db.read
+        problems = await self._mirrors.try_refresh(among)
+        return {
+            await mirror.account.address(db)
+            for mirror, problem in problems.items()
+            if not await _gap(db, mirror, problem)
+        }
 
     async def gaps(self, *, sync: bool = True) -> list[str]:
-        """As `gap`, and also what keeps new mail from being checked."""
-        gaps = []
-        if gap := await self.gap(sync=sync):
-            gaps.append(gap)
+        """Why mail may be missing, by default even after a sync, and what keeps new mail from being checked."""
+        db = self._db.read
         if sync:
+            problems = await self._mirrors.try_refresh()
             await self._checker.finish(LAST_CHECK)
+        else:
+            problems = {mirror: mirror.sync.problem for mirror in await self._mirrors.expected(db)}
+        gaps = [gap for mirror, problem in problems.items() if (gap := await _gap(db, mirror, problem))]
         if problem := self._checker.problem:
             gaps.append(not_checking(problem))
         return gaps
@@ -79,7 +71,8 @@ class Freshness:
     async def unchecked(self) -> tuple[int, int | None]:
         """How much recent mail is not checked, and the key of the newest."""
         # +verdict: use the small index that `UNSURE` is written for.
-        sql = f"SELECT count(*), max(key) FROM mail AS m WHERE {UNSURE} AND +verdict = 'unchecked' AND key >= ?"
+        unchecked = f"{UNSURE} AND +verdict = 'unchecked' AND copy_of IS NULL"
+        sql = f"SELECT count(*), max(key) FROM mail AS m WHERE {unchecked} AND key >= ?"
         [(number, newest)] = await self._db.read.all(sql, store.key_at(self._db.clock.now() - store.RECENT))
         return number, newest
 
@@ -98,17 +91,24 @@ class Freshness:
     async def has_come(self, watched: str) -> bool | None:
         """Whether someone has answered in that thread since. None if the mailbox cannot say."""
         watch = _Watch.model_validate_json(watched)
+        mailbox, _, message_id = watch.thread_name.partition(" ")
         is_complete = False
         with suppress(TimeoutError):
-            is_complete = await asyncio.wait_for(self.gap(), LAST_CHECK) is None
+            is_complete = bool(await asyncio.wait_for(self.complete([mailbox]), LAST_CHECK))
         # +key, +sender: go by the thread.
         sql = (
             f"SELECT 1 FROM mail AS later WHERE thread IN ({store.THREAD_OF}) AND {unanswered.GENUINE} AND +key >= ?"
             " AND +sender IN (SELECT value FROM json_each(?))"
         )
         since = store.key_at(watch.since)
-        if await self._db.read.one(sql, watch.mail, watch.thread_name, since, json.dumps(watch.people)):
+        if await self._db.read.one(sql, watch.mail, message_id, since, json.dumps(watch.people)):
             return True
         if is_complete:
             return False
         return None
+
+
+async def _gap(db: Reader, mirror: Mirror, problem: Failure | None) -> str | None:
+    if problem:
+        return tr("Mail could not be read. {reason}", reason=problem.message)
+    return next(reversed(await mirror.account.shortfalls(db)), None)

@@ -1,13 +1,17 @@
 """The owner's addresses, and those from which an account can send."""
 
 from collections.abc import Sequence
+from email.utils import parseaddr
+from typing import NamedTuple
 
 from tools.core.errors import Failure
 from tools.core.storage.db import Database, Reader, Tx
+from tools.core.text.clean import is_address
+from tools.mail import accounts
 from tools.mail.accounts import MailAccount
 from tools.mail.provider import Identity
 from tools.people.likeness import domain_of, is_public
-from tools.people.owner import ADDRESSES
+from tools.people.owner import ADDRESSES, mailbox_of
 
 # +sender: read the few rows in Sent, and not every row in the order of its sender.
 _SENT_FROM = "SELECT DISTINCT +sender FROM mail WHERE folder = 'sent' AND own AND +sender != ''"
@@ -20,7 +24,7 @@ async def refresh(db: Database, account: MailAccount) -> Failure | None:
         current = await account.mailbox.identities()
     except Failure as failure:
         return failure
-    if list(current) != await listed(db.read, account):
+    if list(current) != await listed(db.read, account.id):
         async with db.write() as tx:
             if connection == account.mailbox.connection_id():
                 await store(tx, account, current)
@@ -33,20 +37,52 @@ async def store(tx: Tx, account: MailAccount, current: Sequence[Identity]) -> No
     await tx.run_many("INSERT OR IGNORE INTO mail_identities VALUES (?, ?, ?, ?)", rows)
 
 
-async def listed(db: Reader, account: MailAccount) -> list[Identity]:
+async def listed(db: Reader, account: int) -> list[Identity]:
     """As the provider last listed them."""
     sql = "SELECT address, name, is_default FROM mail_identities WHERE account = ? ORDER BY rowid"
-    return [Identity(address, name, bool(is_default)) for address, name, is_default in await db.all(sql, account.id)]
+    return [Identity(address, name, bool(is_default)) for address, name, is_default in await db.all(sql, account)]
 
 
-async def of(db: Reader, account: MailAccount) -> list[Identity]:
+class SendingAddress(NamedTuple):
+    """An address of the owner's, and the mailbox that can send from it."""
+
+    identity: Identity
+    account: str
+
+    @property
+    def address(self) -> str:
+        return self.identity.address
+
+
+async def senders(db: Reader) -> list[SendingAddress]:
+    """Each address once, those of the default mailbox first. A mailbox's own address is never another's alias."""
+    ids = {row.address: row.id for row in await accounts.rows(db)}
+    found: dict[str, SendingAddress] = {}
+    for main in await accounts.addresses(db):
+        for identity in await _of(db, ids[main], main):
+            if identity.address == main or identity.address not in ids:
+                found.setdefault(identity.address, SendingAddress(identity, main))
+    return list(found.values())
+
+
+def fitting(among: Sequence[SendingAddress], named: str) -> list[SendingAddress]:
+    """The one with that address, in any of its spellings, or else those in whose address `named` occurs."""
+    named = named.strip().lower()
+    named = parseaddr(named)[1] if "<" in named else named
+    exact = [each for each in among if each.address == named]
+    spelt = [each for each in among if mailbox_of(each.address) == mailbox_of(named)]
+    if is_address(named):
+        return exact or spelt[:1]
+    return [each for each in among if named in each.address]
+
+
+async def _of(db: Reader, account: int, main: str) -> list[Identity]:
     """Those that it can send as.
 
     Where the provider has no list, they are those that mail has left from, and the owner's others at such a domain.
     """
     if by_provider := await listed(db, account):
         return by_provider
-    main = await account.address(db)
     used = [main, *(address for (address,) in await db.all(f"{_SENT_FROM} AND account = ?", main))]
     domains = {domain for domain in map(domain_of, used) if not is_public(domain)}
     named = [address for address in await ADDRESSES.get(db) if domain_of(address) in domains]

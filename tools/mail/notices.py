@@ -31,7 +31,8 @@ LISTED = 8
 
 
 # +folder: go by the range of keys.
-_UNTOLD = "may_notify AND notified_at IS NULL AND NOT digested AND unread AND +folder = 'inbox' AND key >= ?"
+_UNTOLD = """may_notify AND notified_at IS NULL AND NOT digested AND unread AND copy_of IS NULL
+    AND +folder = 'inbox' AND key >= ?"""
 _AMONG = "key IN (SELECT value FROM json_each(?))"
 
 
@@ -102,7 +103,9 @@ async def _goes_on(tx: Tx, burst: _Burst, *, held: bool) -> bool:
 
 async def _has_room(tx: Tx, mail: Mail) -> bool:
     """Each sender has a cap, and strangers share another, so none of them can crowd out a known person."""
-    told = await store.select_heads(tx, Audience.OWNER, "notified_at > ?", tx.now - timedelta(hours=1))
+    told = await store.select_heads(
+        tx, Audience.OWNER, "notified_at > ? AND copy_of IS NULL", tx.now - timedelta(hours=1)
+    )
     theirs = [each for each in told if each.party == mail.party]
     if mail.known and not mail.suspicion:
         return len(theirs) < ONE_KNOWN_AN_HOUR

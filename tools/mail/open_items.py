@@ -62,7 +62,7 @@ class MailItems:
 
 async def _unread(db: Reader, look: Look, condition: str) -> list[Mail]:
     # +folder: go by the range of keys.
-    waiting = "unread AND NOT dropped AND +folder = 'inbox' AND key >= ?"
+    waiting = "unread AND NOT dropped AND copy_of IS NULL AND +folder = 'inbox' AND key >= ?"
     since = store.key_at(look.now - store.WINDOW)
     return await store.select_heads(db, Audience.OWNER, f"{waiting} AND {condition}", since)
 
@@ -112,7 +112,11 @@ def _about(mail: Mail, kind: ItemKind, line: str) -> OpenItem:
         party=mail.party,
         people=str(sender),
         topic=views.subject_of(mail, 30),
-        detail="\n".join(filter(None, [views.sender(mail), views.subject_of(mail, 200), views.warning(mail)])),
+        detail="\n".join(
+            filter(
+                None, [views.sender(mail), views.subject_of(mail, 200), views.mailbox_line(mail), views.warning(mail)]
+            )
+        ),
         buttons=[views.ReadMail(id=mail.id).button(tr("Read"))],
         sources=[mail.id],
         is_news=mail.untold and mail.unread,

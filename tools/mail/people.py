@@ -3,8 +3,9 @@
 import json
 import re
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from tools.core.storage.db import Reader, Tx, instant
 from tools.core.text import fts
@@ -39,36 +40,52 @@ def recipients(head: Head) -> list[Person]:
     return found
 
 
-async def learn(tx: Tx, written_to: Iterable[tuple[Person, datetime]]) -> None:
+class WrittenTo(NamedTuple):
+    person: Person
+    at: datetime
+    # The address of the mailbox, and that which the mail left from, if there was a mail.
+    account: str
+    sent_from: str = ""
+
+
+def written_to(head: Head, account: str, at: datetime) -> list[WrittenTo]:
+    return [WrittenTo(person, at, account, head.sender.address) for person in recipients(head)]
+
+
+async def learn(tx: Tx, mails: Sequence[WrittenTo]) -> None:
     """A reply copies the name that the other side chose, so the earliest name stays: nobody can become "Ann" later.
 
     Nor does a reply make a look-alike known. Only a mail to them from before they were doubted does.
     """
-    written_to = list(written_to)
-    if not written_to:
+    if not mails:
         return
-    addresses = {person.address for person, _ in written_to}
+    addresses = {mail.person.address for mail in mails}
     new = addresses - await known(tx, addresses)
     doubted = await _doubted_since(tx, new)
+    mails = [mail for mail in mails if mail.person.address not in doubted or mail.at < doubted[mail.person.address]]
     rows = [
         (person.address, person.name, at, _folded(f"{person.name} {person.address}"), at, at)
-        for person, at in written_to
-        if person.address not in doubted or at < doubted[person.address]
+        for person, at, _, _ in mails
     ]
     earlier = "excluded.name != '' AND (name = '' OR excluded.named_at < named_at)"
     kept = ", ".join(f"{each} = iif({earlier}, excluded.{each}, {each})" for each in ("name", "named_at", "folded"))
     sql = "INSERT INTO mail_people VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
     times = "last_at = max(last_at, excluded.last_at), first_at = min(first_at, excluded.first_at)"
     await tx.run_many(f"{sql} {times}, {kept}", rows)
+    await tx.run_many(
+        "INSERT INTO mail_contacted VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
+        " SET sent_from = excluded.sent_from, at = excluded.at WHERE excluded.at >= at AND excluded.sent_from != ''",
+        [(mail.person.address, mail.account, mail.sent_from, mail.at) for mail in mails],
+    )
     if learnt := new & {row[0] for row in rows}:
         await _clear_doubts(tx, learnt)
         await senders.rank_from(tx, learnt)
 
 
-async def trust(tx: Tx, person: Person) -> None:
+async def trust(tx: Tx, person: Person, account: str) -> None:
     """The owner says that a look-alike is who they claim to be."""
     await _clear_doubts(tx, [person.address])
-    await learn(tx, [(each, tx.now) for each in recipients(Head(to=(person,)))])
+    await learn(tx, [WrittenTo(each, tx.now, account) for each in recipients(Head(to=(person,)))])
     # A program's address is not learnt as a person's, and must not be doubted again either.
     await tx.run("INSERT OR IGNORE INTO mail_trusted VALUES (?)", person.address)
     await senders.rank_from(tx, [person.address])
@@ -108,10 +125,19 @@ async def learn_lists(tx: Tx, heads: Iterable[Head]) -> None:
         await tx.run_many("INSERT OR IGNORE INTO mail_lists VALUES (?)", rows)
 
 
-async def forget(tx: Tx) -> None:
-    await tx.run("DELETE FROM mail_people")
-    await tx.run("DELETE FROM mail_lists")
-    await tx.run("DELETE FROM mail_trusted")
+async def forget(tx: Tx, account: str) -> None:
+    """All who are known from that mailbox alone. Its row has lost that address by now."""
+    await tx.run("DELETE FROM mail_contacted WHERE account = ?", account)
+    await tx.run("DELETE FROM mail_people WHERE address NOT IN (SELECT address FROM mail_contacted)")
+    if not await tx.one("SELECT 1 FROM mail_accounts WHERE address != ''"):
+        await tx.run("DELETE FROM mail_lists")
+        await tx.run("DELETE FROM mail_trusted")
+
+
+async def last_written_to(db: Reader, address: str) -> list[tuple[str, str]]:
+    """Each mailbox that has written to them, the latest first, with the address that it used if that is known."""
+    sql = "SELECT account, sent_from FROM mail_contacted WHERE address = ? ORDER BY at DESC"
+    return [(account, sent_from) for account, sent_from in await db.all(sql, address)]
 
 
 async def known(db: Reader, addresses: Collection[str]) -> set[str]:

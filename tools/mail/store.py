@@ -41,6 +41,11 @@ BLANKS = """(
 THREAD_OF = "SELECT thread FROM mail WHERE id = ? UNION SELECT thread FROM mail_threads WHERE name = ?"
 
 
+# SQL for whether more than one mailbox is mirrored.
+SEVERAL = "(SELECT count(*) > 1 FROM mail_accounts WHERE address != '')"
+_DERIVED = f"{senders.KNOWN} AS known, {BLANKS} AS blanks, {SEVERAL} AS among_several"
+
+
 class Verdict(StrEnum):
     UNCHECKED = "unchecked"
     OPEN = "open"
@@ -83,6 +88,8 @@ class Mail:
     untold: bool = False
     # The values that no model gets and no forward carries. In mail that was loaded for a model, they are gone already.
     blanks: tuple[str, ...] = ()
+    # Other mailboxes are linked too, so the owner needs to be told which one holds it.
+    among_several: bool = False
 
     def blanked(self) -> "Mail":
         if not self.blanks:
@@ -149,16 +156,13 @@ async def is_withheld(db: Reader, mail_id: str) -> bool:
 async def select(db: Reader, audience: Audience, condition: str, *values: object) -> list[Mail]:
     # +folder: the caller's condition picks the index.
     source = f"{audience} AS m JOIN mail_texts USING (key) WHERE +folder IS NOT NULL"
-    rows = await db.all(
-        f"SELECT *, {senders.KNOWN} AS known, {BLANKS} AS blanks FROM {source} AND {condition}", *values
-    )
-    return _for(audience, rows)
+    return _for(audience, await db.all(f"SELECT *, {_DERIVED} FROM {source} AND {condition}", *values))
 
 
 async def select_heads(db: Reader, audience: Audience, condition: str, *values: object) -> list[Mail]:
     """As `select`, without the texts, for lists that have no limit."""
     source = f"{audience} AS m JOIN mail_texts USING (key) WHERE +folder IS NOT NULL"
-    columns = f"m.*, head, '' AS text, '' AS history, {senders.KNOWN} AS known, {BLANKS} AS blanks"
+    columns = f"m.*, head, '' AS text, '' AS history, {_DERIVED}"
     return _for(audience, await db.all(f"SELECT {columns} FROM {source} AND {condition}", *values))
 
 
@@ -180,10 +184,34 @@ async def load_all(db: Reader, audience: Audience, keys: Sequence[int]) -> list[
     return sorted(found, key=lambda mail: keys.index(mail.key))
 
 
-async def thread_keys(db: Reader, audience: Audience, thread: str) -> list[int]:
+def once_among(mailboxes: Collection[str] | None) -> tuple[str, list[object]]:
+    """SQL and its values for the mail `m` being in one of these mailboxes, and no copy of other mail that is."""
+    if mailboxes is None:
+        return "m.copy_of IS NULL", []
+    among = "IN (SELECT value FROM json_each(?))"
+    # Of those, the copy that stands for all, or else the first.
+    first = f"""SELECT key FROM mail AS copy WHERE copy.copies = m.copies AND copy.account {among}
+        AND +copy.folder != 'spam' ORDER BY copy.copy_of IS NOT NULL, copy.key LIMIT 1"""
+    listed = json.dumps(list(mailboxes))
+    return f"m.account {among} AND (m.copies IS NULL OR m.key = ({first}))", [listed, listed]
+
+
+async def with_copies(db: Reader, mail: Mail) -> list[Mail]:
+    """It, and then the same mail in the other mailboxes."""
+    copies = "copies = (SELECT copies FROM mail WHERE key = ?1) AND key != ?1 AND +folder != 'spam'"
+    return [mail, *await select_heads(db, Audience.OWNER, copies, mail.key)]
+
+
+async def thread_keys(db: Reader, audience: Audience, mail: Mail, mailboxes: Collection[str] | None) -> list[int]:
+    """Of the rest of its thread, newest first."""
+    once, values = once_among(mailboxes)
+    itself = "SELECT key FROM mail WHERE key = ? OR copies = (SELECT copies FROM mail WHERE key = ?)"
     # +folder: go by the thread.
-    sql = f"SELECT key FROM {audience} WHERE thread = ? AND +folder != 'spam' ORDER BY key DESC"
-    return [key for (key,) in await db.all(sql, thread)]
+    rest = f"thread = ? AND +folder != 'spam' AND key NOT IN ({itself}) AND {once}"
+    rows = await db.all(
+        f"SELECT key FROM {audience} AS m WHERE {rest} ORDER BY key DESC", mail.thread, mail.key, mail.key, *values
+    )
+    return [key for (key,) in rows]
 
 
 async def note_readable(tx: Tx) -> None:
@@ -206,7 +234,11 @@ async def seal(tx: Tx, mail_id: str) -> None:
 
 
 async def decide(tx: Tx, mail_id: str, verdict: Verdict) -> None:
-    await tx.run("UPDATE mail SET verdict = ?, by_owner = 1 WHERE id = ? AND verdict != 'skipped'", verdict, mail_id)
+    """The owner's word, for each copy of the mail."""
+    copies = "id = ?2 OR copies = (SELECT copies FROM mail WHERE id = ?2)"
+    await tx.run(
+        f"UPDATE mail SET verdict = ?1, by_owner = 1 WHERE ({copies}) AND verdict != 'skipped'", verdict, mail_id
+    )
     if verdict == Verdict.OPEN:
         await note_readable(tx)
 
@@ -240,20 +272,23 @@ async def join_threads(tx: Tx, mails: Sequence[tuple[int, Sequence[str]]]) -> No
     await tx.run_many("INSERT OR IGNORE INTO mail_threads VALUES (?, ?)", named)
 
 
-async def erase_placeless(tx: Tx, before: datetime) -> None:
-    """Erase mail that is nowhere any more. Of one that is withheld or that the owner ruled on, the verdict stays."""
-    placeless = "FROM mail WHERE folder IS NULL AND key < ?"
+async def erase_placeless(tx: Tx, account: int, before: datetime) -> None:
+    """Erase mail that is nowhere any more. Of one that is withheld or that the owner ruled on, the verdict stays.
+
+    The mail of other accounts is left alone, since they may be fetching theirs anew.
+    """
+    others = "SELECT address FROM mail_accounts WHERE id != ? AND address != ''"
+    placeless = f"folder IS NULL AND key < ? AND account NOT IN ({others})"
+    values = key_at(before), account
+    keys = f"SELECT key FROM mail WHERE {placeless}"
     for table in ("mail_texts", "mail_file_texts"):
-        await tx.run(f"DELETE FROM {table} WHERE key IN (SELECT key {placeless})", key_at(before))
+        await tx.run(f"DELETE FROM {table} WHERE key IN ({keys})", *values)
     # Its blanks stay for as long as a mail that may quote it does.
     quoted = "EXISTS (SELECT 1 FROM mail AS other JOIN mail_texts USING (key) WHERE other.thread = mail.thread)"
-    await tx.run(f"DELETE FROM mail_blanks WHERE key IN (SELECT key {placeless} AND NOT {quoted})", key_at(before))
+    await tx.run(f"DELETE FROM mail_blanks WHERE key IN ({keys} AND NOT {quoted})", *values)
     kept = f"by_owner OR (blanked AND {quoted}) OR EXISTS (SELECT 1 FROM withheld WHERE item = mail.id)"
-    await tx.run(f"DELETE {placeless} AND NOT ({kept})", key_at(before))
-    await tx.run(
-        "UPDATE mail SET sender = '', reason = '', summary = '', resembles = '' WHERE folder IS NULL AND key < ?",
-        key_at(before),
-    )
+    await tx.run(f"DELETE FROM mail WHERE {placeless} AND NOT ({kept})", *values)
+    await tx.run(f"UPDATE mail SET sender = '', reason = '', summary = '', resembles = '' WHERE {placeless}", *values)
     await tx.run("DELETE FROM mail_threads WHERE NOT EXISTS (SELECT 1 FROM mail WHERE thread = mail_threads.thread)")
 
 
@@ -278,4 +313,5 @@ def _mail(row: Row) -> Mail:
         suspicion=Suspicion(Doubt(row["doubt"]), row["resembles"]) if row["doubt"] else None,
         untold=row["may_notify"] and row["notified_at"] is None and not row["digested"],
         blanks=tuple(json.loads(row["blanks"])),
+        among_several=bool(row["among_several"]),
     )

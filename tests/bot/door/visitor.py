@@ -10,6 +10,7 @@ from bot.door import tokens
 from bot.door.route import BASE
 from tools.calendar.api import change_feed
 from tools.core.caller import DOOR_SCOPES, Caller, Origin
+from tools.mail.api import mailbox_addresses
 
 JANUARY = {"from": "2027-01-01", "to": "2027-02-01"}
 
@@ -60,7 +61,9 @@ class Door:
         async with self.world.app.db.write() as tx:
             known = await change_feed.calendars(tx)
             ids = frozenset(each.id for each in known if calendars is None or each.info.name in calendars)
-            grant = tokens.Grant(frozenset(scopes or DOOR_SCOPES), ids, prefix, details, tx.now + timedelta(days))
+            mailboxes = frozenset(await mailbox_addresses(tx))
+            scopes = frozenset(scopes or DOOR_SCOPES)
+            grant = tokens.Grant(scopes, ids, prefix, details, tx.now + timedelta(days), mailboxes)
             return Visitor(self.world, self.client, await tokens.create(tx, name or uuid.uuid4().hex, grant))
 
     async def revoke(self, name, *, noticed=True):

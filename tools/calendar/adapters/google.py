@@ -14,6 +14,7 @@ from tools.calendar.provider import (
     Target,
     conflict,
     gone,
+    google_key,
     guests_cut,
     not_ours_to_answer,
     nothing_held,
@@ -43,13 +44,13 @@ _NOT_COPIED = (
 
 
 class GoogleCalendar:
-    key = "google"
     label = "Google Calendar"
     poll = timedelta(minutes=5)
     fresh_for = timedelta()
     takes_default = True
 
     def __init__(self, account: GoogleAccount, http: Http, base_url: str) -> None:
+        self.key = google_key(account.number)
         self._account = account
         self._api = Api(account, http, "calendar", "v3", f"{base_url}/calendar/v3/")
 

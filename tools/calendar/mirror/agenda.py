@@ -13,6 +13,7 @@ from tools.calendar.mirror import directory, store
 from tools.calendar.mirror.directory import Listed
 from tools.calendar.mirror.store import Stored
 from tools.calendar.mirror.sync import CalendarSync
+from tools.calendar.model import attendance
 from tools.calendar.model.events import Calendar, Event, Role
 from tools.calendar.model.expansion import Occurrence, expand
 from tools.calendar.model.timing import at_slot
@@ -114,7 +115,7 @@ class Agenda:
         found = _Found()
         for key, source in self._sync.sources.items():
             its_own = [each for each in listed if each.calendar.provider == key]
-            if among is None or its_own:
+            if (among is None or its_own) and not await self._sync.is_spare(key):
                 await self._add_source(found, source, its_own, roles, problems)
         if found.unreadable and not await self._in_use(found.calendars):
             raise found.unreadable[0]
@@ -128,7 +129,13 @@ class Agenda:
             found.unreadable.append(problem)
             if await self._sync.was_connected(source.key):
                 found.gaps.append(
-                    Gap(tr("{name} could not be read. {reason}", name=source.label, reason=problem.message))
+                    Gap(
+                        tr(
+                            "{name} could not be read. {reason}",
+                            name=self._sync.label(source.key),
+                            reason=problem.message,
+                        )
+                    )
                 )
             else:
                 found.hint = problem.message
@@ -283,7 +290,7 @@ def _expand_all(
         if len(own) > MOST_OF_A_SERIES:
             gaps.append(Gap(f"A series was stopped after {MOST_OF_A_SERIES:,} occurrences.", f"“{event.title}”"))
         found += own[:MOST_OF_A_SERIES]
-    return sorted(found, key=lambda occurrence: occurrence.position), gaps
+    return sorted(attendance.once(found), key=lambda occurrence: occurrence.position), gaps
 
 
 def _next_of_each(
@@ -300,6 +307,6 @@ def _next_of_each(
                 found.append(Occurrence.of(calendars[row.calendar], row.id, event, slot, timing, zone))
 
     by_event: dict[str, Occurrence] = {}
-    for occurrence in sorted(found, key=lambda each: each.position):
+    for occurrence in sorted(attendance.once(found), key=lambda each: each.position):
         by_event.setdefault(occurrence.event_id, occurrence)
     return list(by_event.values())

@@ -1,7 +1,7 @@
 """Keeping the local copy of each source's calendars current."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -9,13 +9,13 @@ from functools import partial
 from tools.calendar.mirror import directory, store
 from tools.calendar.mirror.directory import Listed
 from tools.calendar.model.events import Calendar, Role
-from tools.calendar.provider import EventChanges, Source
+from tools.calendar.provider import GOOGLE, LOCAL, EventChanges, Source, google_number
 from tools.core.actions.approvals import Approvals
 from tools.core.errors import Code, Failure
 from tools.core.jobs import scheduler
 from tools.core.jobs.background import Tasks
 from tools.core.jobs.scheduler import Job
-from tools.core.jobs.sync_runner import StillSyncing, SyncRunner, attempt
+from tools.core.jobs.sync_runner import PATIENCE_WHILE_AILING, StillSyncing, SyncRunner, attempt
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.i18n import tr
@@ -57,7 +57,12 @@ async def _forget(tx: Tx, approvals: Approvals, provider: str) -> None:
 
     await directory.replace_all(tx, provider, None, [])
     await app_state.put(tx, _account_key(provider), "")
-    await approvals.cancel_where(tx, writes_there, tr("The calendar's account changed."))
+    await approvals.cancel_where(tx, writes_there, tr("The calendar's account changed, or was linked anew."))
+
+
+async def _any_at_google(db: Reader) -> bool:
+    sql = "SELECT 1 FROM marks WHERE name GLOB ? AND value != ''"
+    return await db.one(sql, f"{_account_key(GOOGLE)}*") is not None
 
 
 class _SourceCopy:
@@ -67,12 +72,26 @@ class _SourceCopy:
         self._db = db
         self._source = source
         self._approvals = approvals
-        self.label = source.label
-        # A Google account reports under its label too. Two feeds can share a label.
+        # Its address, once it is one of several Google accounts.
+        self._name = ""
+        # A Google account knows this name too. Two feeds can share a label.
         self.outage_name = source.label if source.takes_default else source.key
+        if (number := google_number(source.key) or 1) > 1:
+            self.outage_name = f"{source.label} {number}"
         # Why the last sync failed: under the source's key for its list of calendars, else under a calendar's id.
         self.problems: dict[str, Failure] = {}
         self._unnoted: dict[str, _Unnoted] = {}
+
+    @property
+    def label(self) -> str:
+        if self._name:
+            return f"{self._source.label} ({self._name})"
+        return self._source.label
+
+    async def learn_name(self, db: Reader) -> None:
+        addresses = await directory.addresses(db)
+        others = addresses.keys() - {self._source.key}
+        self._name = addresses.get(self._source.key, "") if others else ""
 
     def connection_id(self) -> str | None:
         return self._source.account()
@@ -83,22 +102,28 @@ class _SourceCopy:
     async def sync(self) -> None:
         """It fails only if no calendar at all could be synced."""
         key = self._source.key
-        if problem := await self._noting(key, self._list()):
-            raise problem
+        problem = await self._noting(key, self._list())
+        if google_number(key):
+            await self.learn_name(self._db.read)
+        if problem:
+            raise problem.about(self._name)
         shown = [each for each in await self._listed(self._db.read) if each.calendar.role != Role.HIDDEN]
         results = await asyncio.gather(*(self._noting(each.calendar.id, self.pull(each)) for each in shown))
         failures = list(filter(None, results))
         if failures and len(failures) == len(shown):
-            raise failures[0]
+            raise failures[0].about(self._name)
 
     async def follow_account(self, tx: Tx) -> None:
         """Start afresh if another account has been connected."""
         source = self._source
         account = source.account()
-        if account and account != await app_state.get(tx, _account_key(source.key)):
+        before = await app_state.get(tx, _account_key(source.key))
+        if account and account != before:
             await _forget(tx, self._approvals, source.key)
+            is_further = google_number(source.key) and (before or await _any_at_google(tx))
             await app_state.put(tx, _account_key(source.key), account)
-            if source.takes_default:
+            # Neither a renewal nor a second Google account changes where new events go.
+            if source.takes_default and not is_further:
                 await directory.set_default(tx, source.key)
 
     async def pull(self, known: Listed) -> bool:
@@ -174,17 +199,28 @@ async def _store(tx: Tx, calendar: Calendar, rows: store.Rows) -> None:
 
 
 class CalendarSync:
-    def __init__(self, db: Database, sources: Sequence[Source], approvals: Approvals) -> None:
+    def __init__(self, db: Database, approvals: Approvals) -> None:
         self._db = db
         self._approvals = approvals
         self._tasks = Tasks()
         self.close = self._tasks.close
-        self.sources = {source.key: source for source in sources}
-        self._copies = {source.key: _SourceCopy(db, source, approvals) for source in sources}
-        self._runners = {
-            source.key: SyncRunner(db, self._tasks, self._copies[source.key], source.poll, source.fresh_for)
-            for source in sources
-        }
+        self.sources: dict[str, Source] = {}
+        self._copies: dict[str, _SourceCopy] = {}
+        self._runners: dict[str, SyncRunner] = {}
+
+    def add(self, source: Source) -> None:
+        copy = _SourceCopy(self._db, source, self._approvals)
+        # A new dict, since a read may be going through the old one.
+        self.sources = self.sources | {source.key: source}
+        self._copies[source.key] = copy
+        self._runners[source.key] = SyncRunner(self._db, self._tasks, copy, source.poll, source.fresh_for)
+
+    def label(self, key: str) -> str:
+        return self._copies[key].label
+
+    def problem(self, key: str) -> Failure | None:
+        """Why nothing of that source could be synced the last time."""
+        return self._runners[key].problem
 
     @property
     def problems(self) -> dict[str, Failure]:
@@ -218,12 +254,23 @@ class CalendarSync:
 
     async def refresh(self, patience: float = PATIENCE) -> dict[str, Failure]:
         """Bring every copy up to date as far as time allows, and return what is wrong."""
-        results = await asyncio.gather(*(runner.refresh(patience) for runner in self._runners.values()))
+        runners = {key: self._runners[key] for key in self.sources if not await self.is_spare(key)}
+        accounts = [key for key in runners if key != LOCAL and self.sources[key].account()]
+        ailing = [key for key in accounts if runners[key].is_ailing]
+        # One that is known to be in trouble does not hold up the others.
+        waits = dict.fromkeys(ailing if len(ailing) < len(accounts) else (), min(patience, PATIENCE_WHILE_AILING))
+        results = await asyncio.gather(*(runner.refresh(waits.get(key, patience)) for key, runner in runners.items()))
         problems = self.problems
-        for key, result in zip(self._runners, results, strict=True):
+        for key, result in zip(runners, results, strict=True):
             if isinstance(result, StillSyncing):
                 problems[key] = result
         return problems
+
+    async def is_spare(self, key: str) -> bool:
+        """Whether it is a free place for a Google account. While there is none, the first says how to connect one."""
+        if google_number(key) is None or self.sources[key].account() or await self.was_connected(key):
+            return False
+        return key != GOOGLE or await _any_at_google(self._db.read)
 
     async def refresh_one(self, calendar: Calendar) -> None:
         """Bring one copy wholly up to date, or raise."""

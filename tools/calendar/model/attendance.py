@@ -8,11 +8,14 @@ from zoneinfo import ZoneInfo
 from tools.calendar.model.events import Response, Role
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.timing import Timed
+from tools.calendar.provider import google_number
 from tools.people import likeness
 from tools.people.known import KnownPeople
 
 # Of one day, this much can be held by the unanswered invitations of someone whom the owner does not know.
 MOST_HELD_BY_A_STRANGER = timedelta(hours=3)
+# With no response, it is the owner's own event.
+_BY_KEENNESS = (None, Response.ACCEPTED, Response.TENTATIVE, Response.UNANSWERED, Response.DECLINED)
 
 
 def is_unanswered(occurrence: Occurrence) -> bool:
@@ -25,6 +28,19 @@ def inviter(occurrence: Occurrence, known: KnownPeople) -> str:
     if organizer in known:
         return organizer
     return likeness.party(organizer)
+
+
+def once(found: Sequence[Occurrence]) -> list[Occurrence]:
+    """A meeting to which two of the owner's Google accounts are invited is one. The copy that they go to stands."""
+    own = [each for each in found if each.calendar.role == Role.MINE and google_number(each.calendar.provider)]
+    if len({each.calendar.provider for each in own}) < 2:
+        return list(found)
+    standing: dict[object, str] = {}
+    repeats = set()
+    for each in sorted(own, key=lambda each: _BY_KEENNESS.index(each.event.response)):
+        if standing.setdefault((each.event.key, each.span), each.calendar.provider) != each.calendar.provider:
+            repeats.add(each.id)
+    return [each for each in found if each.id not in repeats]
 
 
 def holding_time(found: Sequence[Occurrence], known: KnownPeople, zone: ZoneInfo) -> tuple[list[Occurrence], int]:

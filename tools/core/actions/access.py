@@ -45,15 +45,22 @@ class AccessScale(Generic[L]):
             return self.levels[0]
         return level
 
-    async def set(self, tx: Tx, typed: str, account: str = "") -> None:
+    def read(self, typed: str) -> L:
         """`typed` may lack a plural's s, as in "draft"."""
         level = self._named(typed)
         if level is None:
             level = self._named(f"{typed}s")
         if level is None:
             raise invalid(tr(self.usage))
-        await tx.run("INSERT OR REPLACE INTO access_levels VALUES (?, ?, ?)", self.area, account, level_name(level))
-        await audit.record(tx, "owner", f"{self.area}_access", level_name(level))
+        return level
+
+    async def set(self, tx: Tx, typed: str, account: str = "") -> None:
+        name = level_name(self.read(typed))
+        await tx.run("INSERT OR REPLACE INTO access_levels VALUES (?, ?, ?)", self.area, account, name)
+        await audit.record(tx, "owner", f"{self.area}_access", name, account)
+
+    async def reset(self, tx: Tx, account: str) -> None:
+        await tx.run("DELETE FROM access_levels WHERE area = ? AND account = ?", self.area, account)
 
     async def require(self, db: Reader, needed: L, account: str = "") -> None:
         level = await self.get(db, account)

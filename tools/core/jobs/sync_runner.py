@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 WAIT_WHEN_REFUSED = timedelta(minutes=30)
 # A refusal may be the provider's slip. Up to this many in a row, a read that someone waits for still tries at once.
 MOST_QUICK_TRIES = 3
+# How long a read waits for an account that is in trouble, if it has others to read.
+PATIENCE_WHILE_AILING = 0.5
 
 
 class Synced(Protocol):
@@ -96,6 +98,7 @@ class SyncRunner:
         self._refusal: _Refusal | None = None
         # The connection of the last sync, and when that ended.
         self._ended: tuple[str | None, datetime] | None = None
+        self._is_overdue = False
         # Held during a sync.
         self.lock = asyncio.Lock()
         # Why the last sync failed.
@@ -108,12 +111,18 @@ class SyncRunner:
             await self._sync(time.monotonic())
         return self._db.clock.now() + self._poll
 
+    @property
+    def is_ailing(self) -> bool:
+        """Whether the last sync failed, or the one under way has already outlasted a read's patience."""
+        return self.problem is not None or self._is_overdue
+
     async def refresh(self, patience: float) -> Failure | None:
         """Sync for a read that can wait `patience` seconds, and return why the copy may be out of date."""
         if self._is_locked_out() or self._is_waiting(after_tries=MOST_QUICK_TRIES):
             return self.problem
         done, _ = await asyncio.wait([self._tasks.spawn(self._sync(time.monotonic()))], timeout=patience)
         if not done:
+            self._is_overdue = True
             return StillSyncing(Code.TIMEOUT, tr("{service} is slow, so try again soon.", service=self._account.label))
         return self.problem
 
@@ -151,6 +160,7 @@ class SyncRunner:
             unreadable = tr("{service} gave an answer that I cannot read.", service=account.label)
             self.problem = await attempt(account.label, account.sync(), unreadable)
             self._ended = connection, self._db.clock.now()
+            self._is_overdue = False
             self._note_refusal(connection)
             is_expected = connection is not None or await account.was_connected()
             if is_expected and connection == account.connection_id():

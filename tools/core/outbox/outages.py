@@ -53,7 +53,7 @@ async def observe(db: Database, name: str, problem: Failure | None, label: str =
             if outage and outage.notice and not await outbox.withdraw(tx, outage.notice):
                 await outbox.send(tx, tr("✅ {service} works again.", service=label))
         elif problem.code in (Code.NOT_CONNECTED, Code.DENIED):
-            await tell(tx, name, problem.message)
+            await tell(tx, name, problem.with_advice)
         elif outage is None:
             await app_state.put(tx, f"outage:{name}", _Outage(since=tx.now).model_dump_json())
         elif outage.notice is None and tx.now - outage.since >= PATIENCE:

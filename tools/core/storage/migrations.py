@@ -32,6 +32,7 @@ MIGRATIONS = (
     "020_calendar.sql",
     "021_bookings.sql",
     "022_waste.sql",
+    "023_mailboxes.sql",
 )
 TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
 

@@ -8,7 +8,7 @@ from functools import partial
 from tools.core.actions import proposals
 from tools.core.errors import Code, Failure
 from tools.core.jobs.backoff import LONGEST_LOCK_OUT
-from tools.core.jobs.scheduler import Job, JobKind
+from tools.core.jobs.scheduler import Job
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Message
 from tools.core.reader.process import Reading
@@ -28,6 +28,7 @@ JOB = "mail.backfill"
 PEOPLE_JOB = "mail.people"
 PRUNE_JOB = "mail.prune"
 RETRY_JOB = "mail.retry"
+JOBS = (JOB, PEOPLE_JOB, PRUNE_JOB, RETRY_JOB)
 PEOPLE_SINCE = 730 * DAY
 
 BATCHES_AT_ONCE = 4
@@ -76,12 +77,7 @@ class Backfill:
         self._places = account.places
         self._fetcher = fetcher
         self._reported_at = db.clock.now()
-        self.jobs = [
-            JobKind(JOB, self._load),
-            JobKind(RETRY_JOB, self._retry),
-            JobKind(PEOPLE_JOB, self._index_people),
-            JobKind(PRUNE_JOB, self._prune),
-        ]
+        self.jobs = {JOB: self._load, RETRY_JOB: self._retry, PEOPLE_JOB: self._index_people, PRUNE_JOB: self._prune}
 
     async def start(self, tx: Tx) -> None:
         await self._hold_what_is_needed(tx)
@@ -180,7 +176,8 @@ class Backfill:
         heads = await self._heads_that_never_came_in([each for each in page if each.received_at < now - store.WINDOW])
         async with self._db.write() as tx:
             if connection == self._mailbox.connection_id():
-                await people.learn(tx, [(person, at) for head, at in heads for person in people.recipients(head)])
+                written_to = [each for head, at in heads for each in people.written_to(head, state.address, at)]
+                await people.learn(tx, written_to)
                 await self._account.note(tx, people_cursor=cursor)
                 if cursor:
                     await self._account.schedule(tx, PEOPLE_JOB, tx.now + BETWEEN_PAGES)
@@ -200,6 +197,6 @@ class Backfill:
             await self._places.drop_old(tx)
             # Not while refs are being fetched anew, when mail that is still there has no place.
             if not await self._places.is_loading(tx):
-                await store.erase_placeless(tx, tx.now - store.WINDOW)
+                await store.erase_placeless(tx, self._account.id, tx.now - store.WINDOW)
             await self._account.schedule(tx, JOB)
             await self._account.schedule(tx, PRUNE_JOB, tx.now + DAY)

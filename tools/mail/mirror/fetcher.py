@@ -11,11 +11,11 @@ from tools.core.reader.process import Reading
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database, Tx
 from tools.core.time.zones import OwnerZone
-from tools.mail import identities, notices, people, store, uploads
+from tools.mail import identities, notices, people, store
 from tools.mail.accounts import MailAccount
 from tools.mail.content import mime
 from tools.mail.letter import Head
-from tools.mail.mirror import ingest, places
+from tools.mail.mirror import copies, ingest, places
 from tools.mail.mirror.ingest import Ingest, Prepared
 from tools.mail.provider import MIRRORED, Fetched, Folder, MailRefused
 from tools.mail.store import Mail, Verdict
@@ -149,9 +149,7 @@ class Fetcher:
         return head
 
     async def raw(self, mail: Mail, *, background: bool = False) -> bytes:
-        """Its bytes, from the provider: they are not stored, unless they came through the chat."""
-        if uploaded := await uploads.find(self._db.read, mail.id):
-            return uploaded
+
         ref = await self._places.ref_of(self._db.read, mail.key)
         fetched = (await self._mailbox.fetch([ref], background=background))[ref] if ref else None
         if fetched is None or fetched.oversized:
@@ -166,6 +164,7 @@ class Fetcher:
         await self._places.drop(tx, list(_stand_ins(mails)))
         await places.sum_up(tx, kept)
         await doubts.judge(tx, [doubts.Arrival(key, mail.letter.head, mail.own) for key, mail in kept.items()])
+        await copies.find(tx, kept)
         await _learn_people(tx, mails)
         await senders.rank(tx, kept)
         urgent = [key for key, mail in kept.items() if mail.verdict == Verdict.OPEN and mail.judgement.urgent]
@@ -191,5 +190,6 @@ async def _learn_people(tx: Tx, mails: Sequence[Prepared]) -> None:
     await people.learn_lists(tx, [mail.letter.head for mail in mails if mail.place.folder in MIRRORED])
     sent = [mail for mail in mails if mail.teaches and mail.verdict != Verdict.SEALED]
     await people.learn(
-        tx, [(each, mail.fetched.received_at) for mail in sent for each in people.recipients(mail.letter.head)]
+        tx,
+        [each for mail in sent for each in people.written_to(mail.letter.head, mail.account, mail.fetched.received_at)],
     )

@@ -147,10 +147,10 @@ async def keep(tx: Tx, mails: Sequence[Prepared], quiet: Container[str]) -> list
 
 
 def _thread_names(mail: Prepared) -> list[str]:
+    """A Message-ID is the same in every mailbox, so a thread and its seal reach across them."""
     head = mail.letter.head
     thread = mail.fetched.thread
-    names = filter(None, (head.message_id, *head.references, thread and f"provider:{thread}"))
-    return [f"{mail.account} {name}" for name in names]
+    return list(filter(None, (head.message_id, *head.references, thread and f"{mail.account} provider:{thread}")))
 
 
 async def _meet_again(tx: Tx, mail: Prepared) -> None:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from tools.core.storage.db import Reader, Tx
+from tools.mail.mirror import copies
 from tools.mail.provider import MIRRORED, MailboxChanges, Place
 from tools.mail.store import WINDOW, key_at
 
@@ -195,3 +196,4 @@ async def sum_up(tx: Tx, keys: Collection[int]) -> None:
             f" (unread, starred) = (SELECT total(unread) > 0, total(starred) > 0 {its}) WHERE key {_LISTED}",
             json.dumps(list(keys)),
         )
+        await copies.choose(tx, keys)

@@ -8,11 +8,10 @@ from datetime import datetime, timedelta
 from tools.core.errors import Code, Failure
 from tools.core.jobs.background import Tasks
 from tools.core.jobs.backoff import backoff
-from tools.core.jobs.scheduler import JobKind
-from tools.core.jobs.sync_runner import WAIT_WHEN_REFUSED, SyncRunner, needs_new_login, sign_in_lost
+from tools.core.jobs.sync_runner import WAIT_WHEN_REFUSED, StillSyncing, SyncRunner, needs_new_login, sign_in_lost
 from tools.core.storage.db import Database, Tx
 from tools.core.text.i18n import tr
-from tools.mail import identities, people, store
+from tools.mail import accounts, identities, store
 from tools.mail.accounts import MailAccount
 from tools.mail.mirror import backfill
 from tools.mail.mirror.fetcher import Fetcher
@@ -38,23 +37,28 @@ class MailSync:
         account: MailAccount,
         fetcher: Fetcher,
         tasks: Tasks,
-        on_mailbox_change: Callable[[Tx], Awaitable[None]],
+        switch: Callable[[Tx, MailAccount, str], Awaitable[None]],
     ) -> None:
+        """`switch` makes the account that of the mailbox at another address."""
         self._db = db
         self._account = account
         self._mailbox = account.mailbox
         self._fetcher = fetcher
-        self._on_mailbox_change = on_mailbox_change
+        self._switch = switch
         self._identities_checked: datetime | None = None
         self._runner = SyncRunner(db, tasks, self, POLL)
         self.label = account.mailbox.label
-        self.outage_name = account.mailbox.label
-        self.job = JobKind(JOB, self._runner.on_job, polls=True)
+        self.outage_name = account.source.outage_name
+        self.on_job = self._runner.on_job
 
     @property
     def problem(self) -> Failure | None:
         """Why the last sync failed."""
         return self._runner.problem
+
+    @property
+    def is_ailing(self) -> bool:
+        return self._runner.is_ailing
 
     def connection_id(self) -> str | None:
         return self._mailbox.connection_id()
@@ -64,13 +68,8 @@ class MailSync:
 
     async def _no_connection(self) -> Failure:
         if await self.was_connected():
-            return sign_in_lost(self.label, "/connect_mail")
+            return sign_in_lost(self._mailbox.label, "/connect_mail")
         return not_connected()
-
-    async def on_connection_change(self, tx: Tx) -> None:
-        if self.connection_id() is None:
-            await self._switch_to(tx, "")
-        await self._account.schedule(tx, JOB)
 
     async def listen(self) -> None:
         failures = 0
@@ -90,17 +89,30 @@ class MailSync:
             wait = WAIT_WHEN_REFUSED if refused else backoff(failures, longest=300)
             await self._db.clock.wait(asyncio.Event(), self._db.clock.now() + wait)
 
-    async def refresh(self) -> Failure | None:
-        """Bring the mirror up to date as time allows, and return why it is not. With no mirror, that is raised."""
+    async def refresh(self, patience: float) -> Failure | None:
+        """Bring the mirror up to date as time allows, and return why it is not."""
+        name = await self._note_name()
         if self.connection_id() is None:
-            raise await self._no_connection()
-        problem = await self._runner.refresh(PATIENCE)
-        if problem and not await self._account.address(self._db.read):
-            raise problem
+            return (await self._no_connection()).about(name)
+        problem = await self._runner.refresh(patience)
+        if isinstance(problem, StillSyncing):
+            return self.problem or problem
         return problem
+
+    async def _note_name(self) -> str:
+        name = await self._account.name(self._db.read)
+        self.label = name or self._mailbox.label
+        return name
 
     async def sync(self) -> None:
         """For the runner alone, which sees to it that there is one at a time."""
+        name = await self._note_name()
+        try:
+            await self._sync()
+        except Failure as failure:
+            raise failure.about(name) from None
+
+    async def _sync(self) -> None:
         if connection := self.connection_id():
             await self._learn_address(connection)
             await self._learn_identities()
@@ -116,7 +128,14 @@ class MailSync:
             return
         address = await self._mailbox.address()
         async with self._db.write() as tx:
-            await self._switch_to(tx, address)
+            if connection != self.connection_id():
+                return
+            # A new connection to the same mailbox keeps the mirror.
+            if address != await self._account.address(tx):
+                if address in await accounts.addresses(tx):
+                    sentence = tr("{address} is linked twice. Disconnect one of the two in /accounts.", address=address)
+                    raise Failure(Code.DENIED, sentence)
+                await self._switch(tx, self._account, address)
             await self._account.note(tx, connection=connection)
         self._identities_checked = None
 
@@ -146,16 +165,3 @@ class MailSync:
                 await backfill.begin(tx, self._account, len(changes.present))
             if changes.present:
                 await self._account.schedule(tx, backfill.JOB)
-
-    async def _switch_to(self, tx: Tx, address: str) -> None:
-        """A new connection to the same mailbox keeps the mirror. Any other erases it."""
-        if address == await self._account.address(tx):
-            return
-        await self._account.places.drop_all(tx)
-        await store.erase_placeless(tx, tx.now + 100 * store.WINDOW)
-        # Until its segments are merged, an index keeps the words of deleted rows.
-        await tx.run("INSERT INTO mail_index (mail_index) VALUES ('optimize')")
-        await people.forget(tx)
-        await identities.store(tx, self._account, [])
-        await self._account.note(tx, address=address, checkpoint=None, connection=None)
-        await self._on_mailbox_change(tx)

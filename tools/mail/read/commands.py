@@ -1,9 +1,11 @@
 """/inbox, /codes and /spam: the owner reads everything, with no model."""
 
+import asyncio
 from datetime import datetime
 from functools import partial
 from typing import Any
 
+from tools.core.errors import Failure
 from tools.core.feature import Command, OnTap, Request
 from tools.core.outbox.message import Action, Message, lines
 from tools.core.reader.safe_reader import SafeReader
@@ -12,9 +14,7 @@ from tools.core.text.clean import clip
 from tools.core.text.i18n import tr
 from tools.core.time.times import DAY
 from tools.mail import store
-from tools.mail.accounts import MailAccount
-from tools.mail.mirror.fetcher import Fetcher
-from tools.mail.mirror.sync import MailSync
+from tools.mail.mirror.mirrors import Mirror, Mirrors, as_one
 from tools.mail.provider import Folder, Query
 from tools.mail.read import viewer, views
 from tools.mail.search.finder import Finder
@@ -40,14 +40,10 @@ class SpamPage(Action):
 
 
 class MailCommands:
-    def __init__(
-        self, db: Database, account: MailAccount, sync: MailSync, fetcher: Fetcher, finder: Finder, reader: SafeReader
-    ) -> None:
+    def __init__(self, db: Database, mirrors: Mirrors, finder: Finder, reader: SafeReader) -> None:
         self._reader = reader
         self._db = db
-        self._account = account
-        self._sync = sync
-        self._fetcher = fetcher
+        self._mirrors = mirrors
         self._finder = finder
         self.commands = [
             Command("inbox", "Read your mail, or search it: /inbox lisbon", self._inbox),
@@ -75,25 +71,38 @@ class MailCommands:
         await self._spam_page(request, SpamPage())
 
     async def _spam_page(self, request: Request, page: SpamPage) -> None:
-        await self._sync.refresh()
-        places = self._account.places
+        mirrors = list(await self._mirrors.refresh())
         end = page.start + PAGE
-        refs = await self._account.mailbox.search(Query(folder=Folder.SPAM), end + 1)
-        shown = refs[page.start : end]
-        await self._fetcher.take(await places.unknown(self._db.read, shown), [Folder.SPAM])
+        results = await asyncio.gather(*(self._spam_in(mirror, end + 1) for mirror in mirrors))
+        problems = [each for each in results if isinstance(each, Failure)]
+        if len(problems) == len(mirrors):
+            raise as_one(problems)
+        keys = sorted((key for each in results if not isinstance(each, Failure) for key in each), reverse=True)
         buttons = []
         if page.start:
             buttons.append(SpamPage(start=page.start - PAGE).button(tr("‹ Back")))
-        if len(refs) > end:
+        if len(keys) > end:
             buttons.append(SpamPage(start=end).button(tr("More ›")))
-        async with request.write() as tx:
-            await places.drop_spam(tx, refs)
-            mails = await store.load_all(tx, Audience.OWNER, sorted(await places.mail_at(tx, shown), reverse=True))
-            title = tr("Spam") if mails else tr("No spam.")
-            await request.show(tx, views.listing(title, mails, request.zone, [], buttons, tx.now))
+        mails = await store.load_all(self._db.read, Audience.OWNER, keys[page.start : end])
+        title = tr("Spam") if mails or problems else tr("No spam.")
+        notes = [problem.message for problem in problems]
+        await request.reply(views.listing(title, mails, request.zone, notes, buttons, request.sent_at))
+
+    async def _spam_in(self, mirror: Mirror, most: int) -> list[int] | Failure:
+        """The keys of its newest."""
+        account = mirror.account
+        try:
+            refs = await account.mailbox.search(Query(folder=Folder.SPAM), most)
+            await mirror.fetcher.take(await account.places.unknown(self._db.read, refs), [Folder.SPAM])
+        except Failure as failure:
+            return failure.about(await account.name(self._db.read))
+        async with self._db.write() as tx:
+            await account.places.drop_spam(tx, refs)
+            return await account.places.mail_at(tx, refs)
 
     async def _codes(self, request: Request) -> None:
-        problem = await self._sync.refresh()
+        problems = (await self._mirrors.refresh()).values()
+        problem = as_one(problems) if any(problems) else None
         mails = await self._with_codes(request.sent_at - CODES_SINCE)
         if not mails:
             if problem:
@@ -113,7 +122,7 @@ class MailCommands:
     async def _with_codes(self, since: datetime) -> list[Mail]:
         """The newest sealed mail, and apart from it the newest with a blank, which is often harmless."""
         # +folder: use the small index of sealed mail.
-        recent = "+folder != 'spam' AND key >= ? ORDER BY key DESC LIMIT ?"
+        recent = "+folder != 'spam' AND copy_of IS NULL AND key >= ? ORDER BY key DESC LIMIT ?"
         blanked = "key IN (SELECT key FROM mail_blanks) AND +verdict != 'sealed' AND NOT by_owner"
         mails = []
         for which, most in (("verdict = 'sealed'", CODES), (blanked, BLANKED)):

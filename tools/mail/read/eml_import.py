@@ -13,10 +13,9 @@ from tools.core.storage.db import Database
 from tools.core.time.zones import OwnerZone
 from tools.core.tool import Context
 from tools.mail import store, uploads
-from tools.mail.accounts import MailAccount
 from tools.mail.content import mime
 from tools.mail.mirror import ingest, places
-from tools.mail.mirror.fetcher import Fetcher
+from tools.mail.mirror.mirrors import Mirrors
 from tools.mail.provider import Fetched, Folder, Place
 from tools.mail.read.tools import MailRead, ReadArguments
 from tools.mail.store import Audience, Verdict
@@ -29,13 +28,10 @@ _HIDDEN = {
 
 
 class EmlImport:
-    def __init__(
-        self, db: Database, account: MailAccount, fetcher: Fetcher, read: MailRead, zone: OwnerZone, reader: SafeReader
-    ) -> None:
+    def __init__(self, db: Database, mirrors: Mirrors, read: MailRead, zone: OwnerZone, reader: SafeReader) -> None:
         self._reader = reader
         self._db = db
-        self._account = account
-        self._fetcher = fetcher
+        self._mirrors = mirrors
         self._read = read
         self._zone = zone
         self.reader = FileReader(".eml", "message/rfc822", self._on_file)
@@ -44,12 +40,13 @@ class EmlImport:
         db = self._db
         now = self._db.clock.now()
         await self._reader.read(partial(mime.parse_head, file.content, None), file.content)
-        address = await self._account.address(db.read)
+        mirror = await self._mirrors.default(db.read)
+        address = await mirror.account.address(db.read)
         mail_id = ingest.id_of(address, file.content)
         async with db.write() as tx:
             await uploads.keep(tx, file.content, mail_id)
         place = Place(places.PROVISIONAL + hashlib.sha256(file.content).hexdigest(), Folder.ARCHIVE)
-        await self._fetcher.put_if_new(Fetched(place, now, file.content), address)
+        await mirror.fetcher.put_if_new(Fetched(place, now, file.content), address)
         context = Context(Caller(Origin.CHAT, "agent", now), now, await self._zone.whereabouts(db.read))
         try:
             result = await self._read.read(ReadArguments(id=mail_id), context)

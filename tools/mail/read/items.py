@@ -1,12 +1,10 @@
 """A mail as a model gets it: flat, fenced and bounded."""
 
-from zoneinfo import ZoneInfo
-
 from tools.core.storage.db import Reader
 from tools.core.text import fts
 from tools.core.text.clean import clip, one_line, outside
 from tools.core.time.times import iso
-from tools.core.tool import Json
+from tools.core.tool import Context, Json
 from tools.mail import store
 from tools.mail.content.flat import shorten_links
 from tools.mail.letter import Authentication
@@ -18,12 +16,15 @@ SAMPLES = 3
 SAMPLE = 300
 
 
-def item(mail: Mail, zone: ZoneInfo) -> Json:
+def item(mail: Mail, context: Context) -> Json:
     head = mail.head
     files = [outside(clip(each.name, 100)) for each in head.attachments[:MOST_LISTED]]
     if len(head.attachments) > MOST_LISTED:
         files.append(outside(f"and {len(head.attachments) - MOST_LISTED} more, by number"))
+    # A door token does not learn that there are mailboxes beside its one.
+    has_several = mail.among_several and (context.caller.mailboxes is None or len(context.caller.mailboxes) > 1)
     optional = {
+        "account": mail.account if has_several else None,
         "deadline": mail.deadline,
         "attachments": files,
         "unread": mail.unread,
@@ -35,7 +36,7 @@ def item(mail: Mail, zone: ZoneInfo) -> Json:
         "thread_id": mail.thread,
         "from": outside(head.sender.label),
         "subject": outside(clip(head.subject, 300)),
-        "date": iso(mail.received_at, zone),
+        "date": iso(mail.received_at, context.zone),
         "kind": mail.kind,
     } | {name: value for name, value in optional.items() if value}
 
@@ -83,7 +84,9 @@ async def written_to(db: Reader, address: str, skipped_thread: str = "") -> list
     """The owner's last mails to one person, as a guide to their tone."""
     if (expression := fts.match(address)) is None:
         return []
-    condition = "key IN (SELECT rowid FROM mail_index WHERE mail_index MATCH ?) AND own AND thread != ?"
+    condition = (
+        "key IN (SELECT rowid FROM mail_index WHERE mail_index MATCH ?) AND own AND copy_of IS NULL AND thread != ?"
+    )
     found = await store.select(
         db, Audience.MODEL, f"{condition} ORDER BY key DESC LIMIT 10", f"recipients : {expression}", skipped_thread
     )

@@ -1,21 +1,24 @@
 """The tools that read mail. Each gets its mail through `Audience.MODEL`, and from nowhere else."""
 
 import re
+from dataclasses import replace
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from pydantic import ConfigDict, Field
 
 from tools.core import cursors
+from tools.core.caller import Caller
 from tools.core.errors import Code, Failure, bad_call
 from tools.core.storage.db import Database
 from tools.core.text import fts
 from tools.core.text.clean import outside, retold
 from tools.core.time.times import parse_bound
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
-from tools.mail import people, store
+from tools.mail import accounts, identities, people, store
 from tools.mail.content.flat import shorten_links
-from tools.mail.mirror.sync import MailSync
+from tools.mail.mirror.mirrors import Mirrors, as_one
+from tools.mail.mirror.sync import not_connected
 from tools.mail.provider import Folder
 from tools.mail.read import items
 from tools.mail.read.viewer import MailViewer
@@ -54,6 +57,7 @@ class SearchArguments(Arguments):
     unread: bool | None = None
     folder: str | None = None
     kind: Literal["needs_reply", "important", "fyi", "bulk", "waiting"] | None = None
+    account: str = Field("", max_length=300)
     cursor: str | None = None
 
 
@@ -82,15 +86,18 @@ class MailSearch(ReadTool[SearchArguments]):
     arguments = SearchArguments
     scope = "mail:read"
 
-    def __init__(self, finder: Finder) -> None:
+    def __init__(self, db: Database, finder: Finder) -> None:
+        self._db = db
         self._finder = finder
 
     async def read(self, arguments: SearchArguments, context: Context) -> Result:
         wanted = _filter(arguments, context.zone)
+        if arguments.account:
+            wanted = replace(wanted, mailboxes=(await self._mailbox(arguments.account, context.caller),))
         found = await self._finder.find(Audience.MODEL, wanted, LISTED, arguments.cursor, context.caller)
         listed = []
         for mail in found.mails:
-            item = items.item(mail, context.zone)
+            item = items.item(mail, context)
             if mail.own and context.caller.rights.sees_recipients:
                 item |= items.recipients(mail)
             if mail.kind in (MailKind.NEEDS_REPLY, MailKind.IMPORTANT):
@@ -99,6 +106,17 @@ class MailSearch(ReadTool[SearchArguments]):
             listed.append(item)
         partial = {"status": "partial", "warnings": found.warnings} if found.warnings else {}
         return Result(listed, found.cursor, partial, sources=[mail.id for mail in found.mails])
+
+    async def _mailbox(self, named: str, caller: Caller) -> str:
+        """By its address, another that it sends from, or a part of one."""
+        senders = [each for each in await identities.senders(self._db.read) if caller.may_use(each.account)]
+        found = {each.account for each in identities.fitting(senders, named)}
+        if len(found) == 1:
+            return found.pop()
+        known = ", ".join(filter(caller.may_use, await accounts.addresses(self._db.read)))
+        if not known:
+            raise not_connected()
+        raise bad_call(f"account must be one of {known}.")
 
 
 class MailRead(ReadTool[ReadArguments]):
@@ -141,11 +159,11 @@ class MailRead(ReadTool[ReadArguments]):
         if len(text) > end:
             page += _CUT
             onward = _Position(start.key, end)
-        return [items.item(mail, context.zone) | {"text": outside(page)}], onward
+        return [items.item(mail, context) | {"text": outside(page)}], onward
 
-    async def _thread_from(self, mail: Mail, start: _Position) -> list[Mail]:
+    async def _thread_from(self, mail: Mail, start: _Position, caller: Caller) -> list[Mail]:
         """The mail itself and then the rest of its thread, newest first, from `start` on."""
-        keys = [key for key in await store.thread_keys(self._db.read, Audience.MODEL, mail.thread) if key != mail.key]
+        keys = await store.thread_keys(self._db.read, Audience.MODEL, mail, caller.mailboxes)
         if start.key == mail.key:
             keys.insert(0, mail.key)
         else:
@@ -155,7 +173,7 @@ class MailRead(ReadTool[ReadArguments]):
     async def _thread_page(self, first: Mail, start: _Position, context: Context) -> _Page:
         listed: list[Json] = []
         room = PAGE
-        for mail in await self._thread_from(first, start):
+        for mail in await self._thread_from(first, start, context.caller):
             offset = start.offset if mail.key == start.key else 0
             text = shorten_links(mail.letter.text)[offset:]
             if listed and (len(text) > room or len(listed) == MOST_IN_A_PAGE):
@@ -176,7 +194,7 @@ class MailRead(ReadTool[ReadArguments]):
 
 
 def _with_text(mail: Mail, text: str, context: Context) -> Json:
-    item = items.item(mail, context.zone)
+    item = items.item(mail, context)
     if context.caller.rights.sees_recipients:
         item |= items.recipients(mail)
     return item | {"text": outside(text)}
@@ -214,17 +232,17 @@ class PeopleFind(ReadTool[PeopleArguments]):
     # No door token can hold it: these people are the recipients of the owner's mail.
     scope = "people:read"
 
-    def __init__(self, db: Database, sync: MailSync) -> None:
+    def __init__(self, db: Database, mirrors: Mirrors) -> None:
         self._db = db
-        self._sync = sync
+        self._mirrors = mirrors
 
     async def read(self, arguments: PeopleArguments, context: Context) -> Result:
         if not fts.words(arguments.name):
             raise bad_call("name needs at least one letter or digit.")
-        problem = await self._sync.refresh()
+        problems = await self._mirrors.refresh()
         found = await people.find(self._db.read, arguments.name, PEOPLE + 1)
-        if problem and not found:
-            raise problem
+        if any(problems.values()) and not found:
+            raise as_one(problems.values())
         listed = [{"name": outside(each.name), "address": each.address} for each in found[:PEOPLE]]
         samples = await items.written_to(self._db.read, found[0].address) if len(found) == 1 else []
         cut = {"truncated": "More people fit, so give more of the name."} if len(found) > PEOPLE else {}

@@ -9,17 +9,18 @@ from zoneinfo import ZoneInfo
 from tools.core.feature import OnTap, Request
 from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import Job, JobKind
+from tools.core.mailbox_settings import setting_name
 from tools.core.outbox import outbox
 from tools.core.outbox.message import File, Message
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage import audit
-from tools.core.storage.db import Database, Tx
-from tools.core.text.i18n import deferred, tr
+from tools.core.storage.db import Database, Reader, Tx
+from tools.core.text.i18n import all_of, deferred, tr
 from tools.mail import people, store
 from tools.mail.content import mime
 from tools.mail.content.html.original import original
-from tools.mail.mirror.fetcher import Fetcher
-from tools.mail.provider import Folder, Mailbox
+from tools.mail.mirror.mirrors import Mirrors
+from tools.mail.provider import Folder
 from tools.mail.read import views
 from tools.mail.search import index as search_index
 from tools.mail.store import Audience, Mail, Verdict
@@ -42,11 +43,10 @@ async def send(tx: Tx, message: Message, *, vanishes: bool) -> None:
 
 
 class MailViewer:
-    def __init__(self, db: Database, mailbox: Mailbox, fetcher: Fetcher, reader: SafeReader) -> None:
+    def __init__(self, db: Database, mirrors: Mirrors, reader: SafeReader) -> None:
         self._reader = reader
         self._db = db
-        self._mailbox = mailbox
-        self._fetcher = fetcher
+        self._mirrors = mirrors
         self.job = JobKind(_VANISH_JOB, self._vanish)
         self.actions: list[OnTap[Any]] = [
             OnTap(views.ReadMail, self._on_read),
@@ -68,7 +68,7 @@ class MailViewer:
 
     async def file(self, mail: Mail, index: int | None) -> File:
         """An attachment, or with no index the mail itself as a page."""
-        raw = await self._fetcher.raw(mail)
+        raw = await self._mirrors.raw(mail)
         if index is None:
             page = await self._reader.read(partial(original, raw), raw)
             return File(f"mail-{mail.received_at:%Y-%m-%d}.html", "text/html", page)
@@ -116,14 +116,26 @@ class MailViewer:
             await senders.set_rule(tx, tapped.sender, tapped.rule)
             await audit.record(tx, "owner", "mail_sender", tapped.rule or "cleared")
             sentences = [tr(_RULES[tapped.rule], sender=tapped.sender)]
-            if tapped.rule == SenderRule.VIP and self._mailbox.authority is None:
-                sentences.append(tr("That needs a verified sender, so it takes effect once MAIL_AUTH_SERVER is set."))
+            if tapped.rule == SenderRule.VIP and (unset := await self._unset_authorities(tx, tapped.sender)):
+                sentence = tr(
+                    "That needs a verified sender, so it takes effect once {setting} is set.", setting=all_of(unset)
+                )
+                sentences.append(sentence)
             await outbox.send(tx, Message(" ".join(sentences), [[undo]], receipt=True, private=True))
+
+    async def _unset_authorities(self, db: Reader, sender: str) -> list[str]:
+        """The settings for want of which their mail is not verified."""
+        mailboxes = [
+            address for (address,) in await db.all("SELECT DISTINCT account FROM mail WHERE sender = ?", sender)
+        ]
+        accounts = [mirror.account for mirror in await self._mirrors.expected(db, mailboxes or None)]
+        return [setting_name(each.source.number, "auth_server") for each in accounts if each.mailbox.authority is None]
 
     async def _on_trust(self, request: Request, tapped: views.TrustSender) -> None:
         async with request.write() as tx:
-            sender = (await store.load(tx, Audience.OWNER, tapped.id)).head.sender
-            await people.trust(tx, sender)
+            mail = await store.load(tx, Audience.OWNER, tapped.id)
+            sender = mail.head.sender
+            await people.trust(tx, sender, mail.account)
             await audit.record(tx, "owner", "mail_sender", "trusted", tapped.id)
             said = tr("I will not warn about {address} again.", address=sender.address)
             await outbox.send(tx, Message(said, receipt=True, private=True))

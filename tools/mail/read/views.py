@@ -132,6 +132,12 @@ def warning(mail: Mail) -> str | None:
     return f"⚠️ {' '.join(sentences)}"
 
 
+def mailbox_line(mail: Mail) -> str | None:
+    if mail.among_several and mail.account:
+        return tr("In {mailbox}", mailbox=mail.account)
+    return None
+
+
 def _flagged(mail: Mail, text: str) -> str:
     if mail.suspicion:
         return f"⚠️ {text}"
@@ -144,6 +150,8 @@ def row(number: int, mail: Mail, zone: ZoneInfo, now: datetime | None = None) ->
     paperclip = " 📎" if mail.head.attachments else ""
     at = mail.received_at.astimezone(zone)
     when = show_date(at) if now and now - at > _LATELY else show_brief(at, zone)
+    if mail.among_several and mail.account:
+        when += f" · {mail.account}"
     heading = join(f"{number}. {symbol}", bold(who) if mail.unread else who, f" · {when}")
     return lines(heading, subject_of(mail, 90) + paperclip)
 
@@ -172,6 +180,7 @@ def sealed(number: int, mail: Mail, zone: ZoneInfo) -> Text:
     return lines(
         join(f"{number}. 🔒 ", bold(sender(mail)), f" · {show_brief(mail.received_at, zone)}"),
         clip(head.subject, 200),
+        mailbox_line(mail),
         lines(*map(code, codes), between="  ") or None,
         body(_opening(text, 600, _PAGE_AS_SENT // 3).strip()) or None,
     )
@@ -189,6 +198,7 @@ def notice(mail: Mail, rule: SenderRule | None, zone: ZoneInfo, *, is_vip: bool)
     rows: list[Piece | None] = [join("⭐ " if is_vip else "❗ ", who), subject_of(mail, 200)]
     if mail.verdict == Verdict.OPEN:
         rows += [mail.reason, _deadline(mail)]
+    rows.append(mailbox_line(mail))
     buttons = [ReadMail(id=mail.id).button(tr("Read")), *_rule_buttons(mail, rule)]
     return Message(lines(*rows), [buttons], [mail.id], private=True)
 
@@ -225,7 +235,7 @@ def _heading(mail: Mail, state: str | None, zone: ZoneInfo) -> Text:
     if head.cc:
         rows.append(tr("Cc: {people}", people=clip(", ".join(each.label for each in head.cc), 300)))
     rows.append(show_time(mail.received_at, zone))
-    return lines(bold(head.subject or tr("(no subject)")), *rows, warning(mail), state)
+    return lines(bold(head.subject or tr("(no subject)")), *rows, mailbox_line(mail), warning(mail), state)
 
 
 def _file_buttons(mail: Mail) -> Iterator[Button]:

@@ -1,6 +1,8 @@
 """Reading attachments through the sealing rules: one for a model that asks, and all documents for the search index."""
 
 import asyncio
+import json
+from collections.abc import Collection
 from functools import partial
 
 from tools.core.errors import Code, Failure
@@ -14,9 +16,8 @@ from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database, Tx
 from tools.core.time.times import DAY
 from tools.mail import store
-from tools.mail.accounts import MailAccount
 from tools.mail.letter import File
-from tools.mail.mirror.fetcher import Fetcher
+from tools.mail.mirror.mirrors import Mirror, Mirrors
 from tools.mail.search import index, older_mail
 from tools.mail.store import INDEX_JOB, Audience, Mail
 from tools.mail.triage import files
@@ -30,12 +31,9 @@ _DUE = "files_due AND key >= ? ORDER BY files_due DESC, key DESC LIMIT ?"
 
 
 class Attachments:
-    def __init__(
-        self, db: Database, account: MailAccount, fetcher: Fetcher, checker: Checker, reader: SafeReader, tasks: Tasks
-    ) -> None:
+    def __init__(self, db: Database, mirrors: Mirrors, checker: Checker, reader: SafeReader, tasks: Tasks) -> None:
         self._db = db
-        self._account = account
-        self._fetcher = fetcher
+        self._mirrors = mirrors
         self._checker = checker
         self._reader = reader
         self._tasks = tasks
@@ -56,8 +54,8 @@ class Attachments:
         mail = await store.load(self._db.read, Audience.MODEL, mail.id)
         return blanked(checked.text, mail.blanks)
 
-    async def catch_up(self, patience: float) -> None:
-        """Before a search, read the documents that have only just come. What outlasts `patience` goes on."""
+    async def catch_up(self, mailboxes: Collection[str], patience: float) -> None:
+        """Before a search, read the documents that have only just come there. What outlasts `patience` goes on."""
         db = self._db.read
         since = store.key_at(self._db.clock.now() - DAY)
         if not await db.one("SELECT 1 FROM mail INDEXED BY mail_files_due WHERE files_due AND key >= ?", since):
@@ -65,18 +63,29 @@ class Attachments:
         if self._checker.problem is None:
             unchecked = await db.all(f"SELECT key FROM mail AS m WHERE {CHECKABLE} AND {_DUE}", since, AT_ONCE)
             await self._checker.check([key for (key,) in unchecked], patience / 2)
-        if mails := await store.select_heads(db, Audience.MODEL, _DUE, since, AT_ONCE):
+        due = f"account IN (SELECT value FROM json_each(?)) AND {_DUE}"
+        if mails := await store.select_heads(db, Audience.MODEL, due, json.dumps(list(mailboxes)), since, AT_ONCE):
             await asyncio.wait([self._begin(mail, background=False) for mail in mails], timeout=patience / 2)
 
     async def _on_job(self, job: Job) -> None:
         await older_mail.catch_up(self._db, self._reader)
-        # The mail itself comes first. Each batch of it puts this job again.
-        while self._account.mailbox.connection_id() and not await self._account.places.is_loading(self._db.read):
-            mails = await store.select_heads(self._db.read, Audience.MODEL, _DUE, 0, 1)
-            if not mails:
-                return
-            if failure := await asyncio.shield(self._begin(mails[0], background=True)):
+        for failure in await asyncio.gather(*map(self._index_all, self._mirrors)):
+            if failure:
                 raise failure
+
+    async def _index_all(self, mirror: Mirror) -> Failure | None:
+        db = self._db.read
+        account = mirror.account
+        # Mail that came as a file while there was no mailbox is in none.
+        due = f"account IN (?, '') AND {_DUE}"
+        # The mail itself comes first. Each batch of it puts this job again.
+        while account.mailbox.connection_id() and not await account.places.is_loading(db):
+            mails = await store.select_heads(db, Audience.MODEL, due, await account.address(db), 0, 1)
+            if not mails:
+                break
+            if failure := await asyncio.shield(self._begin(mails[0], background=True)):
+                return failure
+        return None
 
     def _begin(self, mail: Mail, *, background: bool) -> asyncio.Task[Failure | None]:
         if mail.key not in self._running:
@@ -112,7 +121,7 @@ class Attachments:
         if not (indexes := files.searchable(mail.head)):
             return nothing
         try:
-            raw = await self._fetcher.raw(mail, background=background)
+            raw = await self._mirrors.raw(mail, background=background)
         except Failure as failure:
             if failure.code != Code.NOT_FOUND:
                 raise

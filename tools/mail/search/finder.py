@@ -2,37 +2,32 @@
 
 import asyncio
 import time
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 
 from tools.core import cursors
 from tools.core.caller import Caller
-from tools.core.errors import Code, Failure
+from tools.core.errors import Failure
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Message
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, instant
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import tr
 from tools.mail import store
-from tools.mail.accounts import MailAccount
-from tools.mail.mirror.fetcher import Fetcher
-from tools.mail.mirror.sync import MailSync
-from tools.mail.provider import MailRefused, Query
+from tools.mail.mirror.mirrors import Mirrors, as_one
+from tools.mail.provider import Query
 from tools.mail.search import index, query
 from tools.mail.search.attachments import Attachments
+from tools.mail.search.provider_search import ProviderSearch
 from tools.mail.search.query import Position, ResultRange, SearchFilter
 from tools.mail.store import Audience, Mail
 from tools.mail.triage.model_check import CHECKABLE, UNSURE, Checker, not_checking
 
-# How long a search waits for checks, and for the provider's own search.
+# How long a search waits for checks.
 CHECKING_PATIENCE = 8.0
-PROVIDER_PATIENCE = 20.0
-OLDER_AT_ONCE = 8
-OLDER_LISTED = 100
 ROUNDS = 3
 
-LOADING = deferred("Mail is still being loaded, so some may be missing.")
-NOT_FETCHED = deferred("Some mail could not be fetched, so it is missing. I keep trying.")
 _MAY_LACK = "Some mail that may fit is not checked, so my answer leaves it out. /inbox shows you all of it."
 
 
@@ -53,59 +48,51 @@ class _Search:
     checks_until: float
     # Something may be missing that the model must not learn of.
     lacking: bool = False
-    # The provider found a mail that it would not hand over.
-    refused: Failure | None = None
 
 
 class Finder:
-    def __init__(
-        self,
-        db: Database,
-        account: MailAccount,
-        sync: MailSync,
-        fetcher: Fetcher,
-        checker: Checker,
-        attachments: Attachments,
-    ) -> None:
+    def __init__(self, db: Database, mirrors: Mirrors, checker: Checker, attachments: Attachments) -> None:
         self._db = db
-        self._mailbox = account.mailbox
-        self._places = account.places
-        self._sync = sync
-        self._fetcher = fetcher
+        self._mirrors = mirrors
         self._checker = checker
         self._attachments = attachments
 
     async def find(
         self, audience: Audience, wanted: SearchFilter, size: int, cursor: str | None, caller: Caller
     ) -> Found:
-        asked = [audience, {name: str(value) for name, value in asdict(wanted).items()}]
+        db = self._db.read
+        asked = _asked(audience, wanted)
+        if caller.mailboxes is not None:
+            wanted = replace(wanted, mailboxes=tuple(filter(caller.may_use, wanted.mailboxes or caller.mailboxes)))
         result_range = self._range(wanted, cursor, asked)
-        problem = await self._sync.refresh()
+        problems = await self._mirrors.refresh(wanted.mailboxes)
+        sound = [mirror for mirror, problem in problems.items() if problem is None]
         if wanted.kind and audience == Audience.MODEL:
             # An answer that has just come or gone settles a mail only once it is checked.
             await self._checker.finish(CHECKING_PATIENCE / 2)
-        if wanted.words and not (problem or cursor):
-            await self._attachments.catch_up(CHECKING_PATIENCE / 2)
+        if wanted.words and sound and not cursor:
+            await self._attachments.catch_up([await each.account.address(db) for each in sound], CHECKING_PATIENCE / 2)
         search = _Search(audience, result_range, size, time.monotonic() + CHECKING_PATIENCE)
-        loading = await self._places.is_loading(self._db.read)
+        shortfalls = [sentence for mirror in problems for sentence in await mirror.account.shortfalls(db)]
+        loading = [mirror for mirror in sound if await mirror.account.places.is_loading(db)]
         page = await self._page(search)
-        provider_has_more = False
-        if not problem and (older := _older(search, page, loading)):
-            try:
-                page, provider_has_more = await self._with_older(search, older, page)
-                problem = search.refused
-            except Failure as failure:
-                problem = failure
+        older = {
+            mirror: ProviderSearch(self._db, mirror, query)
+            for mirror in sound
+            if (query := _older(search, page, mirror in loading))
+        }
+        page = await self._with_older(search, list(older.values()), page)
+        problems |= {mirror: each.problem for mirror, each in older.items()}
         if search.lacking and audience == Audience.MODEL:
             await self.tell_owner(caller)
-        if problem and not page:
-            raise problem
-        mails = await store.load_all(self._db.read, audience, [key for _, key in page[:size]])
+        if all(problems.values()) and not page:
+            raise as_one(problems.values())
+        mails = await store.load_all(db, audience, [key for _, key in page[:size]])
         return Found(
             mails,
-            _next_cursor(search, page, provider_has_more, asked),
-            await self._warnings(problem, loading, audience),
-            await index.file_texts(self._db.read, mails if wanted.words else []),
+            _next_cursor(search, page, any(each.has_more for each in older.values()), asked),
+            [*self._warnings(problems.values(), audience), *shortfalls],
+            await index.file_texts(db, mails if wanted.words else []),
         )
 
     def _range(self, wanted: SearchFilter, cursor: str | None, asked: object) -> ResultRange:
@@ -115,27 +102,25 @@ class Finder:
         horizon, tier, key = map(int, cursors.decode(cursor, asked))
         return ResultRange(wanted, instant(horizon), (tier, key))
 
-    async def _warnings(self, problem: Failure | None, loading: bool, audience: Audience) -> list[str]:
+    def _warnings(self, problems: Iterable[Failure | None], audience: Audience) -> list[str]:
         warnings = []
         # Whatever was searched for, so that it says nothing of hidden mail.
         if audience == Audience.MODEL and self._checker.problem:
             warnings.append(not_checking(self._checker.problem))
-        if problem:
+        for problem in filter(None, problems):
             warnings.append(tr("This may be out of date or incomplete. {reason}", reason=problem.message))
-        if loading:
-            warnings.append(tr(LOADING))
-        if await self._places.any_set_aside(self._db.read):
-            warnings.append(tr(NOT_FETCHED))
         return warnings
 
     async def readable(self, mail_id: str, caller: Caller) -> Mail:
         """The mail, once it and its thread have been checked. Absent and hidden are the same."""
         db = self._db.read
-        if thread := await db.value("SELECT thread FROM mail WHERE id = ?", mail_id):
-            sql = f"SELECT key FROM mail AS m WHERE thread = ? AND {CHECKABLE} ORDER BY id != ?, key DESC LIMIT 20"
-            await self._checker.check([key for (key,) in await db.all(sql, thread, mail_id)], CHECKING_PATIENCE)
-            if await db.one(f"SELECT 1 FROM mail AS m WHERE thread = ? AND {UNSURE}", thread):
-                await self.tell_owner(caller)
+        row = await db.one("SELECT thread, account FROM mail WHERE id = ?", mail_id)
+        if row is None or not caller.may_use(row["account"]):
+            raise store.gone()
+        sql = f"SELECT key FROM mail AS m WHERE thread = ? AND {CHECKABLE} ORDER BY id != ?, key DESC LIMIT 20"
+        await self._checker.check([key for (key,) in await db.all(sql, row["thread"], mail_id)], CHECKING_PATIENCE)
+        if await db.one(f"SELECT 1 FROM mail AS m WHERE thread = ? AND {UNSURE}", row["thread"]):
+            await self.tell_owner(caller)
         return await store.load(db, Audience.MODEL, mail_id)
 
     async def tell_owner(self, caller: Caller) -> None:
@@ -165,34 +150,33 @@ class Finder:
             covered = replace(search.result_range, until=last)
             await self._checker.check([key for _, key in await query.unchecked(db, covered, CHECKABLE, size)], patience)
 
-    async def _with_older(self, search: _Search, query: Query, page: list[Position]) -> tuple[list[Position], bool]:
-        """The page with the provider's next few finds in it, and whether it has more."""
-        try:
-            async with asyncio.timeout(PROVIDER_PATIENCE):
-                refs = await self._mailbox.search(query, OLDER_LISTED)
-                unknown = await self._places.unknown(self._db.read, refs)
-                for _ in range(ROUNDS):
-                    if not unknown:
-                        return page, len(refs) == OLDER_LISTED
-                    batch = unknown[:OLDER_AT_ONCE]
-                    unknown = unknown[OLDER_AT_ONCE:]
-                    try:
-                        await self._fetcher.take(batch)
-                    except MailRefused as refused:
-                        search.refused = refused
-                    search.checks_until = max(search.checks_until, time.monotonic() + CHECKING_PATIENCE / 2)
-                    page = await self._page(search)
-                    fetched = await self._places.mail_at(self._db.read, batch)
-                    if unknown and fetched:
-                        # What an earlier search left here may lie beyond mail that is not fetched yet.
-                        edge = min(*fetched, store.key_at(search.result_range.horizon))
-                        page = [position for position in page if position[1] >= edge]
-                    if any(key in fetched for _, key in page):
-                        break
-        except TimeoutError:
-            raise Failure(Code.TIMEOUT, f"{self._mailbox.label} took too long to search older mail.") from None
-        search.lacking |= bool(unknown) and not page
-        return page, bool(unknown)
+    async def _with_older(self, search: _Search, older: list[ProviderSearch], page: list[Position]) -> list[Position]:
+        """The page with the providers' next few finds in it."""
+        await asyncio.gather(*(each.begin() for each in older))
+        for _ in range(ROUNDS):
+            taking = [each for each in older if each.waiting]
+            if not taking:
+                break
+            await asyncio.gather(*(each.take_batch() for each in taking))
+            search.checks_until = max(search.checks_until, time.monotonic() + CHECKING_PATIENCE / 2)
+            page = await self._page(search)
+            # What is here already may lie beyond mail that is not fetched yet.
+            if edges := [min(each.fetched) for each in taking if each.waiting and each.fetched]:
+                edge = min(max(edges), store.key_at(search.result_range.horizon))
+                page = [position for position in page if position[1] >= edge]
+            if any(key in each.fetched for each in taking for _, key in page):
+                break
+        search.lacking |= any(each.waiting for each in older) and not page
+        return page
+
+
+def _asked(audience: Audience, wanted: SearchFilter) -> object:
+    """What a cursor belongs to."""
+    filters = {name: str(value) for name, value in asdict(wanted).items()}
+    if wanted.mailboxes is None:
+        # As in the cursors that earlier releases gave out.
+        del filters["mailboxes"]
+    return [audience, filters]
 
 
 def _comes_before(one: Position, other: Position) -> bool:

@@ -29,6 +29,8 @@ class SearchFilter:
     unread: bool | None = None
     folder: Folder | None = None
     kind: MailKind | None = None
+    # The addresses of the mailboxes to search, in order. None is all.
+    mailboxes: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,8 @@ async def unchecked(db: Reader, result_range: ResultRange, which: str, limit: in
 
 def _filters(wanted: SearchFilter, audience: Audience) -> tuple[list[str], list[object]]:
     # +m.folder: go by the keys, newest first, so that the search ends at a full page.
-    conditions: list[str] = ["+m.folder != 'spam'"]
-    values: list[object] = []
+    once, values = store.once_among(wanted.mailboxes)
+    conditions = ["+m.folder != 'spam'", once]
     exact = wanted.sender.lower() if is_address(wanted.sender) else None
     for column, value in (("sender", exact), ("unread", wanted.unread), ("folder", wanted.folder)):
         if value is not None:

@@ -49,7 +49,7 @@ class Undelivered:
 
 
 async def _reports(db: Reader, now: datetime, audience: Audience, condition: str = "true") -> list[Mail]:
-    recent = "bounce AND +folder != 'spam' AND (key >= ? OR kept)"
+    recent = "bounce AND copy_of IS NULL AND +folder != 'spam' AND (key >= ? OR kept)"
     return await store.select_heads(db, audience, f"{recent} AND {condition}", store.key_at(now - store.WINDOW))
 
 

@@ -22,7 +22,7 @@ class InvitationState(StrEnum):
 
 
 async def unsettled(db: Reader) -> list[Mail]:
-    return await store.select_heads(db, Audience.OWNER, "invitation != 'settled'")
+    return await store.select_heads(db, Audience.OWNER, "invitation != 'settled' AND copy_of IS NULL")
 
 
 async def is_outdated(db: Reader, mail: Mail) -> bool:

@@ -53,7 +53,7 @@ _CHASES = f"later.kind = m.kind AND {_of('m', 'to[0].address')} IN ({_LATER_TO})
 
 # A login mail that asks "Was this you?" is no question, but a known person's is one even with a password in it.
 _LISTED = f"(verdict IN ('open', 'unchecked') OR verdict = 'sealed' AND (by_owner OR {senders.KNOWN}))"
-_LIVE = f"(key >= ? OR kept) AND {_LISTED} AND NOT dropped"
+_LIVE = f"(key >= ? OR kept) AND {_LISTED} AND NOT dropped AND copy_of IS NULL"
 
 
 def later(condition: str, audience: Audience = Audience.OWNER) -> str:
@@ -73,8 +73,8 @@ async def owed(db: Reader, now: datetime, audience: Audience = Audience.OWNER) -
     """What the owner has yet to answer, oldest first. Archiving a mail settles it."""
     # +folder: go by the kind.
     asks = "kind = 'needs_reply' AND +folder = 'inbox' AND invitation IS NOT 'in_calendar'"
-    # A contact form writes from the owner's address too, but names its visitor.
-    from_another = f"(+sender != account OR {_of('m', 'reply_to')} IS NOT NULL)"
+    # A contact form writes from an address of the owner's too, but names its visitor.
+    from_another = f"(+sender NOT IN (SELECT address FROM mail_accounts) OR {_of('m', 'reply_to')} IS NOT NULL)"
     return await _live(db, now, audience, f"{asks} AND {from_another} AND NOT {later(OWNERS_ANSWER, audience)}")
 
 

@@ -1,18 +1,26 @@
 """How far the secretary may write to a mail account, and /mail_access, which sets that."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from enum import IntEnum
+from typing import Any
 
 from tools.core.actions import proposals
 from tools.core.actions.access import AccessScale, level_name
 from tools.core.actions.approvals import Approvals
 from tools.core.actions.proposals import State
-from tools.core.errors import Code, Failure
+from tools.core.caller import Caller
+from tools.core.errors import Failure, invalid
 from tools.core.feature import Command, OnTap, Request
 from tools.core.outbox import outbox
-from tools.core.outbox.message import Action, Button, Message
+from tools.core.outbox.message import Action, Message, in_rows, lines
 from tools.core.storage.db import Reader, Tx
 from tools.core.text.i18n import deferred, tr
+from tools.core.tool import Planned
+from tools.mail import accounts
 from tools.mail.accounts import MailAccount
+from tools.mail.mirror.mirrors import Mirror, Mirrors, no_longer_connected
+from tools.mail.write.draft import Draft
 
 
 class MailAccess(IntEnum):
@@ -38,6 +46,14 @@ class SetMailAccess(Action):
     action = "mail.access"
     account: int
     level: str
+    # An account's id is used again for the next mailbox.
+    address: str = ""
+
+
+class ShowMailAccess(Action):
+    """As the command, in a message of its own."""
+
+    action = "mail.access_menu"
 
 
 async def level(db: Reader, account: MailAccount) -> MailAccess:
@@ -45,57 +61,120 @@ async def level(db: Reader, account: MailAccount) -> MailAccess:
 
 
 async def require(db: Reader, account: MailAccount, needed: MailAccess) -> None:
-    await _SCALE.require(db, needed, account.key)
+    try:
+        await _SCALE.require(db, needed, account.key)
+    except Failure as failure:
+        raise failure.about(await account.name(db)) from None
 
 
-async def require_for(db: Reader, account: MailAccount, needed: MailAccess, address: str) -> None:
-    """Just before a write, which must go to the mailbox at the address that its card named."""
-    mailbox = account.mailbox
-    if mailbox.connection_id() is None or await mailbox.address() != address:
-        raise Failure(Code.NOT_CONNECTED, tr("That mailbox is no longer connected."))
-    await require(db, account, needed)
+async def require_any(db: Reader, mirrors: Mirrors, caller: Caller) -> None:
+    """Before any work is done for a write: that some mailbox of the caller's allows one."""
+    among = [mirror.account for mirror in await mirrors.expected(db, caller.mailboxes)]
+    if among and not any([await level(db, account) for account in among]):
+        await _SCALE.require(db, MailAccess.DRAFTS, among[0].key)
+
+
+async def require_at(db: Reader, mirrors: Mirrors, address: str, needed: MailAccess) -> Mirror:
+    mirror = await mirrors.at(db, address)
+    await require(db, mirror.account, needed)
+    return mirror
+
+
+async def require_for_write(db: Reader, mirrors: Mirrors, address: str, needed: MailAccess) -> Mirror:
+    """Just before a write, which must go to the mailbox at the address that its card named, by that mailbox's word."""
+    mirror = await mirrors.at(db, address)
+    if not await mirror.account.is_at(address):
+        raise no_longer_connected()
+    await require(db, mirror.account, needed)
+    return mirror
 
 
 class AccessCommand:
-    def __init__(self, account: MailAccount, approvals: Approvals) -> None:
-        self._account = account
+    def __init__(self, mirrors: Mirrors, approvals: Approvals) -> None:
+        self._mirrors = mirrors
         self._approvals = approvals
         self.command = Command("mail_access", "What a tap may do with mail: none, drafts or send", self._on_command)
-        self.action = OnTap(SetMailAccess, self._on_set)
+        self.actions: list[OnTap[Any]] = [OnTap(SetMailAccess, self._on_set), OnTap(ShowMailAccess, self._on_show)]
 
-    async def on_mailbox_change(self, tx: Tx) -> None:
-        reason = tr("The mailbox was disconnected.")
-        await self._approvals.cancel_where(tx, lambda step: step.tool.startswith("mail_"), reason)
-        address = await self._account.address(tx)
-        if address and await level(tx, self._account) == MailAccess.DRAFTS:
+    async def on_linked(self, tx: Tx, account: MailAccount) -> None:
+        address = await account.address(tx)
+        if await level(tx, account) == MailAccess.DRAFTS:
             text = tr(
                 "I can save drafts in {address}. Shall my cards also have a Send button? Only your tap ever sends.",
                 address=address,
             )
-            await outbox.send(tx, Message(text, [[self._button(MailAccess.SEND, tr("Allow sending"))]]))
+            allow = SetMailAccess(account=account.id, level=level_name(MailAccess.SEND), address=address)
+            await outbox.send(tx, Message(text, [[allow.button(tr("Allow sending"))]]))
 
-    def _button(self, to: MailAccess, label: str) -> Button:
-        return SetMailAccess(account=self._account.id, level=level_name(to)).button(label)
+    async def on_unlinked(self, tx: Tx, account: int, address: str) -> None:
+        """The next mailbox in its place starts at the default, and gets none of its cards."""
+        await _SCALE.reset(tx, str(account))
+        its_mail = {mail_id for (mail_id,) in await tx.all("SELECT id FROM mail WHERE account = ?", address)}
+
+        def goes_there(step: Planned) -> bool:
+            if step.tool == "mail_compose":
+                return Draft.model_validate(step.change).account == address
+            return step.tool.startswith("mail_") and step.change.get("mail") in its_mail
+
+        await self._approvals.cancel_where(tx, goes_there, tr("The mailbox was disconnected."))
+
+    async def _on_show(self, request: Request, tapped: ShowMailAccess) -> None:
+        await self._on_command(replace(request, message=None))
 
     async def _on_command(self, request: Request) -> None:
-        await self._on_set(request, SetMailAccess(account=self._account.id, level=request.text))
+        """A level and an address may follow, in either order."""
+        words = request.text.lower().split()
+        named = [word for word in words if "@" in word]
+        typed = " ".join(word for word in words if word not in named)
+        async with request.write() as tx:
+            addresses = await accounts.addresses(tx)
+            if unknown := set(named) - set(addresses):
+                raise invalid(tr("{address} is not connected. /accounts shows what is.", address=unknown.pop()))
+            meant = [(await self._mirrors.at(tx, address)).account for address in named or addresses]
+            if len(meant) > 1:
+                await request.show(tx, await _which(tx, meant, typed))
+            else:
+                await self._set(tx, request, meant[0] if meant else (await self._mirrors.default(tx)).account, typed)
 
     async def _on_set(self, request: Request, tapped: SetMailAccess) -> None:
-        account = str(tapped.account)
         async with request.write() as tx:
-            before = await _SCALE.get(tx, account)
-            if tapped.level:
-                await _SCALE.set(tx, tapped.level, account)
-            now = await _SCALE.get(tx, account)
-            others = [
-                self._button(each, tr("Set to {level}", level=level_name(each))) for each in MailAccess if each != now
-            ]
-            text = tr("Mail access is “{level}”: {meaning}.", level=level_name(now), meaning=tr(MEANING[now]))
-            await request.show(tx, Message(text, [others], receipt=bool(tapped.level)))
-            if now == MailAccess.SEND and before != MailAccess.SEND:
-                await self._give_cards_their_send_button(tx)
+            mirror = self._mirrors.by_id(tapped.account)
+            if mirror is None or tapped.address not in ("", await mirror.account.address(tx)):
+                raise no_longer_connected()
+            await self._set(tx, request, mirror.account, tapped.level)
 
-    async def _give_cards_their_send_button(self, tx: Tx) -> None:
+    async def _set(self, tx: Tx, request: Request, account: MailAccount, typed: str) -> None:
+        """With nothing typed, it only shows the level."""
+        before = await level(tx, account)
+        if typed:
+            await _SCALE.set(tx, typed, account.key)
+        now = await level(tx, account)
+        address = await account.address(tx)
+        others = []
+        for name in (level_name(each) for each in MailAccess if each != now):
+            choice = SetMailAccess(account=account.id, level=name, address=address)
+            others.append(choice.button(tr("Set to {level}", level=name)))
+        sentence = tr("Mail access is “{level}”: {meaning}.", level=level_name(now), meaning=tr(MEANING[now]))
+        text = lines(await account.name(tx) or None, sentence)
+        await request.show(tx, Message(text, [others], receipt=bool(typed)))
+        if now == MailAccess.SEND and before != MailAccess.SEND:
+            await self._give_cards_their_send_button(tx, address)
+
+    async def _give_cards_their_send_button(self, tx: Tx, address: str) -> None:
         for card in await proposals.in_states(tx, State.PENDING):
-            if card.plan[0].tool == "mail_compose":
+            first = card.plan[0]
+            if first.tool == "mail_compose" and Draft.model_validate(first.change).account == address:
                 await self._approvals.revise(tx, card)
+
+
+async def _which(db: Reader, among: Sequence[MailAccount], typed: str) -> Message:
+    question = tr("Mail access: for which mailbox?")
+    if typed:
+        question = tr("Set mail access to “{level}” for which mailbox?", level=level_name(_SCALE.read(typed)))
+    rows = []
+    buttons = []
+    for account in among:
+        address = await account.address(db)
+        rows.append(f"{address}: {level_name(await level(db, account))}")
+        buttons.append(SetMailAccess(account=account.id, level=typed, address=address).button(address))
+    return Message(lines(question, *rows), in_rows(buttons, 1))

@@ -15,8 +15,13 @@ from tools.mail.write.draft import MOST_RECIPIENTS, SAVE, SEND, Draft, Enclosed,
 REPLY_ALL = "reply_all"
 REPLY_TO = "reply_to"
 TO_LIST = "to_list"
-FROM_MAIN = "from_main"
+LIST_SENDERS = "list_senders"
+# An address follows.
+FROM = "from:"
 NO_FILES = "no_files"
+# More than these wait behind one button.
+_FEW_SENDERS = 2
+_MOST_SENDERS = 20
 _NOT_SENT = {
     LeakKind.OWN: deferred("This holds one of your configured secrets, so I will not send it."),
     LeakKind.PRIVATE_KEY: deferred("This holds a private key, so I will not send it."),
@@ -119,8 +124,11 @@ def variants(draft: Draft) -> list[Choice]:
         offered.append(Choice(REPLY_TO, tr("Use Reply-To")))
     if draft.unused_list and room:
         offered.append(Choice(TO_LIST, tr("Reply to list")))
-    if draft.mailbox:
-        offered.append(Choice(FROM_MAIN, tr("From main address")))
+    if len(draft.other_senders) <= _FEW_SENDERS or draft.lists_senders:
+        for address in draft.other_senders[:_MOST_SENDERS]:
+            offered.append(Choice(FROM + address, tr("From {address}", address=address)))
+    else:
+        offered.append(Choice(LIST_SENDERS, tr("Change From")))
     if any(file.upload for file in draft.files):
         offered.append(Choice(NO_FILES, tr("Remove my files")))
     return offered

@@ -1,5 +1,6 @@
 """The tool that proposes a mail, and the files that the owner adds to its card."""
 
+import asyncio
 from collections.abc import Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -17,9 +18,9 @@ from tools.core.text.i18n import deferred, tr
 from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Superseded
 from tools.mail import identities, store, uploads
 from tools.mail.accounts import MailAccount
-from tools.mail.mirror.sync import MailSync
+from tools.mail.mirror.mirrors import Mirror, Mirrors
 from tools.mail.search.finder import Finder
-from tools.mail.write import access, card, from_line, planner
+from tools.mail.write import access, addresses, card, from_line, planner
 from tools.mail.write.access import MailAccess
 from tools.mail.write.draft import SEND, Draft, Enclosed
 from tools.mail.write.planner import ComposeArguments
@@ -51,16 +52,14 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
     def __init__(
         self,
         db: Database,
-        account: MailAccount,
-        sync: MailSync,
+        mirrors: Mirrors,
         finder: Finder,
         sender: Sender,
         guard: SecretGuard,
         approvals: Approvals,
     ) -> None:
         self._db = db
-        self._account = account
-        self._sync = sync
+        self._mirrors = mirrors
         self._finder = finder
         self._sender = sender
         self._guard = guard
@@ -71,26 +70,30 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
         about_id = arguments.reply_to or arguments.forward
         if arguments.reply_to and arguments.forward:
             raise bad_call("Give reply_to or forward, not both.")
-        await access.require(db, self._account, MailAccess.DRAFTS)
-        if await self._sync.refresh() is None:
-            await identities.refresh(self._db, self._account)
+        await access.require_any(db, self._mirrors, context.caller)
+        problems = await self._mirrors.refresh(context.caller.mailboxes)
+        sound = [mirror.account for mirror, problem in problems.items() if problem is None]
+        await asyncio.gather(*(identities.refresh(self._db, account) for account in sound))
         about = await self._finder.readable(about_id, context.caller) if about_id else None
-        draft = await planner.compose(db, self._account, arguments, about, context)
+        to = [addresses.parse(each, "to").address for each in arguments.to]
+        sender = await from_line.choose(db, context.caller, arguments.sender, about, to)
+        await access.require_at(db, self._mirrors, sender.account, MailAccess.DRAFTS)
+        draft = await planner.compose(db, sender, arguments, about, context)
         corrected = await proposals.latest(db, arguments.replaces) if arguments.replaces else None
         if corrected and corrected.caller == context.caller.name and corrected.plan[0].tool == self.name:
             attached = (file for file in Draft.model_validate(corrected.plan[0].change).files if file.upload)
             draft = draft.model_copy(update={"files": (*draft.files, *attached)})
         draft = await self.reviewed(draft)
-        if about and draft.forward:
+        if about and draft.forward and (holder := await self._mirrors.find(db, about.account)):
             async with self._db.write() as tx:
-                await self._account.places.hold(tx, [about.id])
+                await holder.account.places.hold(tx, [about.id])
         if draft.leak:
             async with self._db.write() as tx:
                 await audit.record(tx, context.caller.name, self.name, f"sending blocked: {draft.leak}")
         return draft
 
     async def reviewed(self, draft: Draft) -> Draft:
-        return await review(self._db.read, self._account, self._guard, draft.within_limits(), self._db.clock.now())
+        return await review(self._db.read, self._mirrors, self._guard, draft.within_limits(), self._db.clock.now())
 
     def summary(self, change: Draft, zone: ZoneInfo) -> str:
         return card.summary(change)
@@ -123,45 +126,54 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
                 change = planner.to_reply_to(change)
             case card.TO_LIST:
                 change = planner.to_list(change)
-            case card.FROM_MAIN:
-                change = change.leaving_from(await from_line.main(tx, self._account), change.account)
+            case str() if variant.startswith(card.FROM):
+                sender = from_line.the_one(await identities.senders(tx), variant.removeprefix(card.FROM))
+                change = await from_line.leaving_from(tx, change, sender)
             case card.NO_FILES:
                 change = change.model_copy(update={"files": tuple(file for file in change.files if not file.upload)})
-        return await review(tx, self._account, self._guard, change.within_limits(), tx.now)
+        change = change.model_copy(update={"lists_senders": variant == card.LIST_SENDERS})
+        return await review(tx, self._mirrors, self._guard, change.within_limits(), tx.now)
 
     async def accept(self, db: Reader, change: Draft, choice: str) -> datetime | None:
-        await access.require(db, self._account, MailAccess.SEND if choice == SEND else MailAccess.DRAFTS)
+        needed = MailAccess.SEND if choice == SEND else MailAccess.DRAFTS
+        await access.require_at(db, self._mirrors, change.account, needed)
         return change.send_at if choice == SEND else None
 
     async def apply(self, change: Draft, attempt: Attempt) -> Outcome:
         if change.leak and attempt.choice == SEND:
             raise Failure(Code.BLOCKED, card.why_not_sent(change.leak))
+        mirror = await self._mirrors.at(self._db.read, change.account)
         if attempt.scheduled:
-            await self._ask_if_overtaken(change)
+            await self._ask_if_overtaken(mirror, change)
         if change.mailbox:
-            await self._require_identity(change.sender.address)
+            await self._require_identity(mirror.account, change.sender.address)
         return await self._sender.apply(change, attempt)
 
     async def look_up(self, change: Draft, attempt: Attempt) -> Outcome | None:
         return await self._sender.look_up(change, attempt)
 
-    async def _require_identity(self, address: str) -> None:
+    async def _require_identity(self, account: MailAccount, address: str) -> None:
         """Gmail would send from the main address in its place, which is not what the card showed."""
-        if failure := await identities.refresh(self._db, self._account):
+        if failure := await identities.refresh(self._db, account):
             raise failure
-        listed = await identities.listed(self._db.read, self._account)
+        listed = await identities.listed(self._db.read, account.id)
         if listed and all(each.address != address for each in listed):
             raise invalid(tr("This mailbox can no longer send from {address}.", address=address))
 
-    async def _ask_if_overtaken(self, draft: Draft) -> None:
+    async def _ask_if_overtaken(self, mirror: Mirror, draft: Draft) -> None:
         if (parent := draft.answered) is None:
             return
-        if problem := await self._sync.refresh():
+        # Another mailbox's outage does not hold it up.
+        if problem := (await self._mirrors.try_refresh()).get(mirror):
+            if mirror.sync.connection_id() is None:
+                raise problem
             raise Failure(Code.UNAVAILABLE, f"I am first checking for a reply. {problem.message}")
         # The parent may have left the mirror by now, but a reply still names it.
-        named = f"{draft.account} {''.join(parent.references[-1:])}"
+        named = "".join(parent.references[-1:])
         # +key: go by the thread.
-        sql = f"SELECT 1 FROM mail WHERE thread IN ({store.THREAD_OF}) AND +key > ? AND NOT automatic"
+        sql = (
+            f"SELECT 1 FROM mail WHERE thread IN ({store.THREAD_OF}) AND +key > ? AND NOT automatic AND copy_of IS NULL"
+        )
         if await self._db.read.one(sql, parent.id, named, parent.newest):
             fresh = await self.reviewed(draft.model_copy(update={"send_at": None}))
             question = "A reply came in this thread since you scheduled this. Do you still want to send it?"

@@ -46,7 +46,7 @@ class Parent(BaseModel, frozen=True):
     relayed_by: str = ""
     # The list that it came through.
     list_address: str | None = None
-    # The owner's address that it was written to, where this mailbox cannot send from that.
+    # The owner's address that it was written to, where no mailbox can send from that.
     unusable_address: str = ""
     forged: bool = False
 
@@ -71,6 +71,9 @@ class Draft(Change):
     may_send: bool = False
     leak: LeakKind | None = None
     warnings: tuple[str, ...] = ()
+    # The owner's other addresses that it could leave from, and whether the card lists them all.
+    other_senders: tuple[str, ...] = ()
+    lists_senders: bool = False
 
     @property
     def account(self) -> str:

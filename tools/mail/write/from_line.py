@@ -2,61 +2,103 @@
 
 from collections.abc import Sequence
 
+from tools.core.caller import Caller
+from tools.core.errors import invalid
 from tools.core.storage.db import Reader
-from tools.mail import identities, store
-from tools.mail.accounts import MailAccount
+from tools.core.text.clean import is_address
+from tools.core.text.i18n import tr
+from tools.mail import identities, people, store
+from tools.mail.identities import SendingAddress
 from tools.mail.letter import Person
-from tools.mail.provider import Identity
+from tools.mail.mirror.sync import not_connected
 from tools.mail.store import Audience, Mail
 from tools.mail.write import addresses
-from tools.people.owner import NAME, OwnAddresses, mailbox_of
+from tools.mail.write.draft import Draft
+from tools.people.owner import NAME, OwnAddresses
 
 # How many of the owner's last mails are searched for a name.
 _NEWEST = 20
 
 
-async def choose(db: Reader, account: MailAccount, about: Mail | None) -> Person:
-    """The address at which `about` reached the owner, or from which they wrote it. Failing that, the usual one."""
-    available = await identities.of(db, account)
-    main = await account.address(db)
-    usual = next((each for each in available if each.is_default), Identity(main))
-    chosen = (about and _addressed(available, about)) or usual
-    return await _named(db, chosen, main)
+async def choose(db: Reader, caller: Caller, named: str, about: Mail | None, to: Sequence[str]) -> SendingAddress:
+    """The address that is `named`, else that of the mail that it is `about`, else the last used with a recipient."""
+    available = [each for each in await identities.senders(db) if caller.may_use(each.account)]
+    if not available:
+        raise not_connected()
+    if named:
+        return the_one(available, named)
+    if about:
+        return _addressed(available, about) or _usual(available, about.account)
+    for address in to:
+        if used := await _last_used_with(db, available, address):
+            return used
+    return _usual(available, available[0].account)
 
 
-async def main(db: Reader, account: MailAccount) -> Person:
-    """The mailbox's own address."""
-    address = await account.address(db)
-    listed = (each for each in await identities.of(db, account) if each.address == address)
-    return await _named(db, next(listed, Identity(address)), address)
+def the_one(available: Sequence[SendingAddress], named: str) -> SendingAddress:
+    found = identities.fitting(available, named)
+    if len({each.account for each in found}) == 1:
+        return next((each for each in found if each.identity.is_default), found[0])
+    listed = ", ".join(each.address for each in available)
+    sentence = tr("I can write only from {addresses}.", addresses=listed)
+    raise invalid(sentence, hint=f"from must be one of {listed}.")
 
 
-def _addressed(available: Sequence[Identity], mail: Mail) -> Identity | None:
+def _usual(available: Sequence[SendingAddress], account: str) -> SendingAddress:
+    its_own = [each for each in available if each.account == account] or available
+    return next((each for each in its_own if each.identity.is_default), its_own[0])
+
+
+def _addressed(available: Sequence[SendingAddress], mail: Mail) -> SendingAddress | None:
+    """The address at which it reached the owner, or from which they wrote it. Its own mailbox's come first."""
     head = mail.head
-    if mail.own:
-        named = [head.sender.address]
-    else:
-        named = [*(person.address for person in (*head.to, *head.cc)), *head.delivered_to]
-    by_address = {each.address: each for each in available}
-    by_mailbox = {mailbox_of(each.address): each for each in reversed(available)}
-    for address in named:
-        if found := by_address.get(address) or by_mailbox.get(mailbox_of(address)):
-            return found
+    written_to = [head.sender.address] if mail.own else [person.address for person in (*head.to, *head.cc)]
+    its_own = [each for each in available if each.account == mail.account]
+    # It is in another mailbox than it was written to if that one forwards.
+    for among, named in ((its_own, written_to), (available, written_to), (its_own, head.delivered_to)):
+        for address in filter(is_address, named):
+            if found := identities.fitting(among, address):
+                return found[0]
     return None
 
 
-async def _named(db: Reader, identity: Identity, main: str) -> Person:
-    """Another address may be a firm's, so the name that it has already comes before the owner's."""
+async def _last_used_with(db: Reader, available: Sequence[SendingAddress], address: str) -> SendingAddress | None:
+    """By the owner, or else by that person."""
+    mailboxes = {each.account for each in available}
+    for account, sent_from in await people.last_written_to(db, address):
+        if account in mailboxes:
+            return next((each for each in available if each.address == sent_from), _usual(available, account))
+    # +folder: go by the sender.
+    condition = "sender = ? AND +folder != 'spam' AND doubt = '' AND copy_of IS NULL ORDER BY key DESC LIMIT 1"
+    for mail in await store.select_heads(db, Audience.MODEL, condition, address):
+        if mail.account in mailboxes:
+            return _addressed(available, mail) or _usual(available, mail.account)
+    return None
+
+
+async def person(db: Reader, sender: SendingAddress) -> Person:
+    """An alias may be a firm's, so the name that it has already comes before the owner's."""
     chosen = await NAME.get(db)
-    its_own = identity.name or await _last_used(db, identity.address)
-    if identity.address == main:
+    its_own = sender.identity.name or await _last_name(db, sender.address)
+    if sender.address == sender.account:
         name = chosen or its_own
     else:
-        name = its_own or chosen or await _last_used(db, main)
-    return addresses.sendable(Person(identity.address, name)) or Person(identity.address)
+        name = its_own or chosen or await _last_name(db, sender.account)
+    return addresses.sendable(Person(sender.address, name)) or Person(sender.address)
 
 
-async def _last_used(db: Reader, address: str) -> str:
+async def leaving_from(db: Reader, draft: Draft, sender: SendingAddress) -> Draft:
+    """The same mail from that address. A provider's name for a thread holds in one mailbox only."""
+    draft = draft.leaving_from(await person(db, sender), sender.account)
+    if draft.parent is None or draft.unsubscribes:
+        return draft
+    sql = """SELECT provider_thread FROM mail WHERE thread = (SELECT thread FROM mail WHERE id = ?1) AND account = ?2
+        ORDER BY id != ?1, key DESC"""
+    thread = await db.value(sql, draft.parent.id, sender.account)
+    return draft.model_copy(update={"parent": draft.parent.model_copy(update={"provider_thread": thread})})
+
+
+async def _last_name(db: Reader, address: str) -> str:
     """By the owner's own mail app, if it can be. A scanner that uses their account writes only to them."""
     own = OwnAddresses(await identities.own_addresses(db))
     # +folder: go by the sender.

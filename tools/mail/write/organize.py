@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from tools.core.actions.approvals import Approvals
+from tools.core.caller import Caller
 from tools.core.errors import Code, Failure, invalid
 from tools.core.feature import Request
 from tools.core.outbox.message import Text, bold, join, plain
@@ -17,9 +18,8 @@ from tools.core.storage.db import Database, Reader
 from tools.core.text.i18n import deferred, tr
 from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, WriteArguments
 from tools.mail import store
-from tools.mail.accounts import MailAccount
 from tools.mail.mirror import sync
-from tools.mail.mirror.fetcher import Fetcher
+from tools.mail.mirror.mirrors import Mirror, Mirrors
 from tools.mail.provider import MIRRORED, Tidied, TidyAction, Tidying
 from tools.mail.read import views
 from tools.mail.search.finder import Finder
@@ -118,19 +118,14 @@ class MailOrganize(OutwardWrite[OrganizeArguments, Tidy]):
     not_done = deferred("I did not tidy the mail.")
     group = "tidying"
 
-    def __init__(
-        self, db: Database, account: MailAccount, fetcher: Fetcher, finder: Finder, approvals: Approvals
-    ) -> None:
+    def __init__(self, db: Database, mirrors: Mirrors, finder: Finder, approvals: Approvals) -> None:
         self._db = db
-        self._account = account
-        self._mailbox = account.mailbox
-        self._places = account.places
-        self._fetcher = fetcher
+        self._mirrors = mirrors
         self._finder = finder
         self._approvals = approvals
 
     async def plan(self, arguments: OrganizeArguments, context: Context) -> Tidy:
-        await access.require(self._db.read, self._account, MailAccess.DRAFTS)
+        await access.require_any(self._db.read, self._mirrors, context.caller)
         action = TidyAction(arguments.action)
         label = addresses.header_text(arguments.label, "label")
         if action == TidyAction.LABEL and not label:
@@ -143,9 +138,8 @@ class MailOrganize(OutwardWrite[OrganizeArguments, Tidy]):
             except Failure as failure:
                 sentence = tr("Mail {number} of {total}: {why}", number=number, total=total, why=failure.message)
                 raise Failure(failure.code, sentence, hint=f"Mail {number} of {total}: {failure.hint}") from None
-            steps.append(
-                await self._step(mail, views.title(mail), action, label if action == TidyAction.LABEL else None)
-            )
+            steps += await self._steps(mail, action, label if action == TidyAction.LABEL else None, context.caller)
+        steps = list(dict.fromkeys(steps))
         return steps[0].model_copy(update={"others": tuple(steps[1:])})
 
     async def on_not_spam(self, request: Request, tapped: views.NotSpam) -> None:
@@ -153,14 +147,30 @@ class MailOrganize(OutwardWrite[OrganizeArguments, Tidy]):
         # A receipt can reach the model, and spam must not.
         step = await self._step(mail, tr("the mail that you opened"), TidyAction.INBOX, None)
         async with request.write() as tx:
-            await access.require(tx, self._account, MailAccess.DRAFTS)
             await self._approvals.run_at_once(tx, [self.planned(step)], "not_spam")
 
+    async def _steps(self, mail: Mail, action: TidyAction, label: str | None, caller: Caller) -> list[Tidy]:
+        """One for each mailbox that has it, as far as that may be written to."""
+        steps = []
+        for copy in await store.with_copies(self._db.read, mail):
+            title = views.title(mail)
+            if copy.among_several:
+                title += f" · {copy.account}"
+            if copy.key == mail.key:
+                steps.append(await self._step(copy, title, action, label))
+            elif caller.may_use(copy.account):
+                with suppress(Failure):
+                    steps.append(await self._step(copy, title, action, label))
+        return steps
+
     async def _step(self, mail: Mail, title: str, action: TidyAction, label: str | None) -> Tidy:
-        if (ref := await self._places.ref_of(self._db.read, mail.key)) is None:
+        db = self._db.read
+        mirror = await self._mirrors.find(db, mail.account)
+        if mirror is None or (ref := await mirror.account.places.ref_of(db, mail.key)) is None:
             raise Failure(Code.NOT_FOUND, "That mail is not in the mailbox, so it cannot be tidied.")
+        await access.require(db, mirror.account, MailAccess.DRAFTS)
         tidying = Tidying(ref, action, label, mail.head.message_id)
-        files = bool(label) and self._mailbox.labels_are_folders
+        files = bool(label) and mirror.account.mailbox.labels_are_folders
         return Tidy(account=mail.account, mail=mail.id, title=title, tidying=tidying, files=files)
 
     def steps(self, change: Tidy) -> list[Planned]:
@@ -184,38 +194,39 @@ class MailOrganize(OutwardWrite[OrganizeArguments, Tidy]):
         return [change.mail]
 
     async def accept(self, db: Reader, change: Tidy, choice: str) -> datetime | None:
-        await access.require(db, self._account, MailAccess.DRAFTS)
+        await access.require_at(db, self._mirrors, change.account, MailAccess.DRAFTS)
         return None
 
     async def apply(self, change: Tidy, attempt: Attempt) -> Outcome:
-        await access.require_for(self._db.read, self._account, MailAccess.DRAFTS, change.account)
-        tidying = await self._at_its_current_ref(change)
-        return await self._settle(change, tidying, await self._mailbox.tidy(tidying))
+        mirror = await access.require_for_write(self._db.read, self._mirrors, change.account, MailAccess.DRAFTS)
+        tidying = await self._at_its_current_ref(mirror, change)
+        return await self._settle(mirror, change, tidying, await mirror.account.mailbox.tidy(tidying))
 
     async def look_up(self, change: Tidy, attempt: Attempt) -> Outcome | None:
-        await access.require_for(self._db.read, self._account, MailAccess.NONE, change.account)
-        for tidying in dict.fromkeys((change.tidying, await self._at_its_current_ref(change))):
-            if tidied := await self._mailbox.find_tidied(tidying):
-                return await self._settle(change, tidying, tidied)
+        mirror = await access.require_for_write(self._db.read, self._mirrors, change.account, MailAccess.NONE)
+        for tidying in dict.fromkeys((change.tidying, await self._at_its_current_ref(mirror, change))):
+            if tidied := await mirror.account.mailbox.find_tidied(tidying):
+                return await self._settle(mirror, change, tidying, tidied)
         return None
 
-    async def _at_its_current_ref(self, change: Tidy) -> Tidying:
+    async def _at_its_current_ref(self, mirror: Mirror, change: Tidy) -> Tidying:
         """On IMAP every move gives a mail another ref, and the step before this one may have been a move."""
         db = self._db.read
-        if await self._places.mail_at(db, [change.tidying.ref]):
+        places = mirror.account.places
+        if await places.mail_at(db, [change.tidying.ref]):
             return change.tidying
-        ref = await self._places.ref_of(db, await db.value("SELECT key FROM mail WHERE id = ?", change.mail))
+        ref = await places.ref_of(db, await db.value("SELECT key FROM mail WHERE id = ?", change.mail))
         return replace(change.tidying, ref=ref or change.tidying.ref)
 
-    async def _settle(self, change: Tidy, tidying: Tidying, tidied: Tidied) -> Outcome:
+    async def _settle(self, mirror: Mirror, change: Tidy, tidying: Tidying, tidied: Tidied) -> Outcome:
         """Bring the mirror into line at once, since the next step or search may come before the next sync."""
         place = tidied.place
         async with self._db.write() as tx:
-            await self._places.moved(tx, change.mail, tidying.ref, place)
-            await self._account.schedule(tx, sync.JOB)
+            await mirror.account.places.moved(tx, change.mail, tidying.ref, place)
+            await mirror.account.schedule(tx, sync.JOB)
         if place.folder in MIRRORED:
             with suppress(Failure):
-                await self._fetcher.take(await self._places.unknown(self._db.read, [place.ref]))
+                await mirror.fetcher.take(await mirror.account.places.unknown(self._db.read, [place.ref]))
         item = {"id": change.mail}
         if tidied.undo is None:
             return Outcome(receipt=change.line(change.wording.was_so), item=item, unchanged=True)

@@ -17,7 +17,7 @@ from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import parse_time, show_time, to_instant
 from tools.core.tool import Context, WriteArguments
 from tools.mail import identities, people
-from tools.mail.accounts import MailAccount
+from tools.mail.identities import SendingAddress
 from tools.mail.letter import Authentication, Head, Person
 from tools.mail.store import Mail
 from tools.mail.write import addresses, from_line
@@ -38,6 +38,7 @@ class ComposeArguments(WriteArguments):
     body: str = Field(max_length=LONGEST_BODY)
     to: list[str] = Field([], max_length=200)
     cc: list[str] = Field([], max_length=200)
+    sender: str = Field("", alias="from", max_length=300)
     subject: str = Field("", max_length=500)
     reply_to: str | None = None
     forward: str | None = None
@@ -70,18 +71,18 @@ SIGNATURE = Preference(
 
 
 async def compose(
-    db: Reader, account: MailAccount, arguments: ComposeArguments, about: Mail | None, context: Context
+    db: Reader, sender: SendingAddress, arguments: ComposeArguments, about: Mail | None, context: Context
 ) -> Draft:
     """`about` is the mail that is answered or forwarded."""
     text = _text(arguments.body)
     stated = addresses.header_text(arguments.subject, "subject")
-    sender = await from_line.choose(db, account, about)
+
     signature = await SIGNATURE.get(db)
     is_reply = bool(arguments.reply_to)
-    parent = await _parent(db, about, sender) if about else None
+    parent = await _parent(db, about) if about else None
     to, cc = await _recipients(db, arguments, about, parent)
     draft = Draft(
-        sender=sender,
+        sender=Person(sender.address),
         to=to,
         cc=cc,
         subject=_subject(about, stated, is_reply=is_reply),
@@ -89,7 +90,8 @@ async def compose(
         written="\n\n".join([*arguments.to, *arguments.cc, "" if is_reply else stated, text]),
         parent=parent,
         send_at=_send_time(arguments.send_at, context),
-    ).leaving_from(sender, await account.address(db))
+    )
+    draft = await from_line.leaving_from(db, draft, sender)
     if about and not is_reply:
         return _forwarding(draft, about, context.zone)
     if arguments.reply_all:
@@ -148,7 +150,7 @@ def _in_place_of_the_sender(draft: Draft, parent: Parent, others: Sequence[Perso
     return draft.model_copy(update={"to": to, "cc": addresses.distinct(draft.cc, [each.address for each in to])})
 
 
-async def _parent(db: Reader, mail: Mail, sender: Person) -> Parent:
+async def _parent(db: Reader, mail: Mail) -> Parent:
     head = mail.head
     ids = [each for each in (*head.references, head.message_id) if each and re.fullmatch(r"<[!-;=?-~]{1,900}>", each)]
     known = await identities.own_addresses(db)
@@ -157,11 +159,11 @@ async def _parent(db: Reader, mail: Mail, sender: Person) -> Parent:
     author = head.sender if mail.own or forged else _author(head, own)
     not_for_replies = [head.sender.address, author.address, head.list_address or ""]
     written_to = [person.address for person in (*head.to, *head.cc) if person.address in own]
-    is_usable = mail.own or not written_to or sender.address in OwnAddresses(written_to)
+    usable = OwnAddresses(each.address for each in await identities.senders(db))
+    is_usable = mail.own or not written_to or any(address in usable for address in written_to)
     return Parent(
         id=mail.id,
         references=(*ids[:1], *ids[1:][1 - _MOST_REFERENCES :]),
-        provider_thread=mail.provider_thread,
         newest=await db.value("SELECT max(key) FROM mail WHERE thread = ?", mail.thread),
         people=addresses.distinct((author, *head.to, *head.cc), OwnAddresses([*known, *head.delivered_to])),
         reply_to=() if mail.own else addresses.distinct(head.reply_to, not_for_replies),

@@ -7,7 +7,7 @@ from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.storage.db import Reader
 from tools.core.text.i18n import tr
 from tools.mail import identities, people, store
-from tools.mail.accounts import MailAccount
+from tools.mail.mirror.mirrors import Mirrors
 from tools.mail.store import Audience
 from tools.mail.write import access
 from tools.mail.write.access import MailAccess
@@ -18,12 +18,17 @@ from tools.people.owner import OwnAddresses
 _NEWEST = 50
 
 
-async def review(db: Reader, account: MailAccount, guard: SecretGuard, draft: Draft, now: datetime) -> Draft:
+async def review(db: Reader, mirrors: Mirrors, guard: SecretGuard, draft: Draft, now: datetime) -> Draft:
+    levels = {await mirror.account.address(db): await access.level(db, mirror.account) for mirror in mirrors}
+    senders = [each for each in await identities.senders(db) if levels.get(each.account)]
+    # A list knows the owner only by the address that it writes to.
+    others = [] if draft.unsubscribes else [each.address for each in senders if each.address != draft.sender.address]
     found = {
-        "may_send": await access.level(db, account) == MailAccess.SEND,
+        "may_send": levels.get(draft.account) == MailAccess.SEND,
         "leak": await guard.find(draft.written, await _known_to_each(db, draft)),
         "warnings": (*await _warnings(db, draft), *_blanks_warning(draft)),
         "send_at": draft.send_at if draft.send_at and draft.send_at > now else None,
+        "other_senders": tuple(others),
     }
     return draft.model_copy(update=found)
 

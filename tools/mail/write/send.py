@@ -15,10 +15,9 @@ from tools.core.storage import audit
 from tools.core.storage.db import Database
 from tools.core.tool import Attempt, Outcome
 from tools.mail import store, uploads
-from tools.mail.accounts import MailAccount
 from tools.mail.content import mime
 from tools.mail.mirror import ingest, places, sync
-from tools.mail.mirror.fetcher import Fetcher
+from tools.mail.mirror.mirrors import Mirror, Mirrors
 from tools.mail.provider import Fetched, Folder, Outgoing, Place
 from tools.mail.store import Audience
 from tools.mail.triage import blank_files
@@ -31,12 +30,10 @@ _RECORD_KEPT = timedelta(days=30)
 
 
 class Sender:
-    def __init__(self, db: Database, account: MailAccount, fetcher: Fetcher, reader: SafeReader) -> None:
+    def __init__(self, db: Database, mirrors: Mirrors, reader: SafeReader) -> None:
         self._reader = reader
         self._db = db
-        self._account = account
-        self._mailbox = account.mailbox
-        self._fetcher = fetcher
+        self._mirrors = mirrors
         self.job = JobKind(_FILING_JOB, self._file, longest_backoff=3600)
 
     async def apply(self, draft: Draft, attempt: Attempt) -> Outcome:
@@ -44,27 +41,28 @@ class Sender:
         now = self._db.clock.now()
         mail = await asyncio.to_thread(mime_out.outgoing, draft, files, attempt.key, now.astimezone(attempt.zone))
         needed = MailAccess.SEND if attempt.choice == SEND else MailAccess.DRAFTS
-        await access.require_for(self._db.read, self._account, needed, draft.account)
+        mirror = await access.require_for_write(self._db.read, self._mirrors, draft.account, needed)
+        mailbox = mirror.account.mailbox
         if attempt.choice != SEND:
-            await self._mailbox.save_draft(mail)
+            await mailbox.save_draft(mail)
             return _saved(draft)
-        refused = await self._mailbox.send(mail)
+        refused = await mailbox.send(mail)
         async with self._db.write() as tx:
             await tx.run("DELETE FROM mail_sent WHERE raw IS NULL AND at < ?", tx.now - _RECORD_KEPT)
             await tx.run("INSERT INTO mail_sent VALUES (?, ?, ?, ?)", mail.marker, now, json.dumps(refused), mail.raw)
-            await scheduler.put(tx, _FILING_JOB, f"{mail.marker} {draft.account}", tx.now + self._mailbox.filing_delay)
+            await scheduler.put(tx, _FILING_JOB, f"{mail.marker} {draft.account}", tx.now + mailbox.filing_delay)
             counts = f"to {len(mail.recipients)}, refused {len(refused)}, files {len(files)}"
             await audit.record(tx, "secretary", "mail_compose", f"accepted: {counts}", _id(draft, attempt))
-        await self._show_in_thread(mail, draft.account)
+        await self._show_in_thread(mirror, mail, draft.account)
         return _sent(draft, attempt, refused)
 
     async def look_up(self, draft: Draft, attempt: Attempt) -> Outcome | None:
         db = self._db.read
         if refused := await db.value("SELECT refused FROM mail_sent WHERE marker = ?", attempt.key):
             return _sent(draft, attempt, json.loads(refused))
-        await access.require_for(db, self._account, MailAccess.NONE, draft.account)
+        mirror = await access.require_for_write(db, self._mirrors, draft.account, MailAccess.NONE)
         folder = Folder.SENT if attempt.choice == SEND else Folder.DRAFTS
-        if not await self._mailbox.find(attempt.key, folder, attempt.since):
+        if not await mirror.account.mailbox.find(attempt.key, folder, attempt.since):
             return None
         if attempt.choice == SEND:
             return _sent(draft, attempt, [])
@@ -80,7 +78,7 @@ class Sender:
                 # Also with no attachments: it may have been sealed since the card was made.
                 mail = await store.load(self._db.read, Audience.MODEL, draft.parent.id)
                 blanks = mail.blanks
-                original = await self._fetcher.raw(mail) if any(not each.upload for each in draft.files) else b""
+                original = await self._mirrors.raw(mail) if any(not each.upload for each in draft.files) else b""
             for each in draft.files:
                 if each.upload:
                     file = File(each.name, each.media_type, await uploads.load(self._db.read, each.upload))
@@ -96,21 +94,23 @@ class Sender:
             raise Failure(failure.code, "An attachment or the forwarded mail is no longer available.") from None
         return files
 
-    async def _show_in_thread(self, mail: Outgoing, account: str) -> None:
+    async def _show_in_thread(self, mirror: Mirror, mail: Outgoing, account: str) -> None:
         """Our own copy stands in until the provider's is seen."""
         place = Place(places.PROVISIONAL + mail.marker, Folder.SENT)
         fetched = Fetched(place, self._db.clock.now(), mail.raw, thread=mail.thread)
-        await self._fetcher.put_if_new(fetched, account)
+        await mirror.fetcher.put_if_new(fetched, account)
 
     async def _file(self, job: Job) -> None:
         marker, address = job.key.split(" ", 1)
         sql = "SELECT raw FROM mail_sent WHERE marker = ? AND at > ?"
         raw = await self._db.read.value(sql, marker, self._db.clock.now() - _RECORD_KEPT)
-        if raw and self._mailbox.connection_id() and await self._mailbox.address() == address:
-            await self._mailbox.file_sent(Outgoing(raw, address, (), marker))
+        mirror = await self._mirrors.find(self._db.read, address)
+        if raw and mirror and await mirror.account.is_at(address):
+            await mirror.account.mailbox.file_sent(Outgoing(raw, address, (), marker))
         async with self._db.write() as tx:
             await tx.run("UPDATE mail_sent SET raw = NULL WHERE marker = ?", marker)
-            await self._account.schedule(tx, sync.JOB)
+            if mirror:
+                await mirror.account.schedule(tx, sync.JOB)
 
 
 def _whole_mail(raw: bytes, blanks: Sequence[str]) -> bytes:

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from zoneinfo import ZoneInfo
 
 from tools.core.errors import Code, Failure
+from tools.core.mailbox_settings import setting_name
 from tools.core.net import guarded_fetch
 from tools.core.net.guarded_fetch import GuardedFetcher, UnfollowedRedirect
 from tools.core.outbox.message import Text, code, lines, link, tr_rich, unmarked
@@ -15,10 +16,11 @@ from tools.core.text.clean import one_line
 from tools.core.text.i18n import deferred, tr
 from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, WriteArguments
 from tools.mail import store
-from tools.mail.accounts import MailAccount
 from tools.mail.letter import Authentication, Person
+from tools.mail.mirror.mirrors import Mirrors
 from tools.mail.read import views
 from tools.mail.search.finder import Finder
+from tools.mail.sources import MailSource
 from tools.mail.store import Audience, Mail
 from tools.mail.write import access, addresses, from_line, planner
 from tools.mail.write.access import MailAccess
@@ -48,28 +50,30 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
     not_done = deferred("I did not unsubscribe.")
 
     def __init__(
-        self, db: Database, account: MailAccount, finder: Finder, compose: MailCompose, web: GuardedFetcher
+        self, db: Database, mirrors: Mirrors, finder: Finder, compose: MailCompose, web: GuardedFetcher
     ) -> None:
         self._db = db
         self._finder = finder
         self._compose = compose
-        self._account = account
+        self._mirrors = mirrors
         self._web = web
 
     async def plan(self, arguments: UnsubscribeArguments, context: Context) -> Unsubscription:
-        await access.require(self._db.read, self._account, MailAccess.DRAFTS)
+        db = self._db.read
+        await access.require_any(db, self._mirrors, context.caller)
         mail = await self._finder.readable(arguments.id, context.caller)
+        mirror = await access.require_at(db, self._mirrors, mail.account, MailAccess.DRAFTS)
         if mail.head.authentication != Authentication.PASS:
-            raise _unverified(mail.head.authentication)
+            raise _unverified(mail.head.authentication, mirror.account.source)
         leaving = Unsubscription(mail=mail.id, sender=views.sender(mail))
         web = [(url, host) for url in mail.head.unsubscribe if (host := _host(url))]
         if secure := [(url, host) for url, host in web if mail.head.one_click and url.lower().startswith("https:")]:
             return leaving.model_copy(update={"url": secure[0][0], "host": secure[0][1], "one_click": True})
         # A list knows the owner only by the address that it writes to.
-        sender = await from_line.choose(self._db.read, self._account, mail)
+        sender = await from_line.choose(db, context.caller, "", mail, [])
         for url in mail.head.unsubscribe:
-            if draft := _as_mail(url, sender, mail):
-                draft = draft.leaving_from(sender, await self._account.address(self._db.read))
+            if draft := _as_mail(url, Person(sender.address), mail):
+                draft = await from_line.leaving_from(db, draft, sender)
                 return leaving.model_copy(update={"by_mail": await self._compose.reviewed(draft)})
         if web:
             return leaving.model_copy(update={"url": web[0][0], "host": web[0][1]})
@@ -98,13 +102,15 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
         return [change.mail]
 
     async def accept(self, db: Reader, change: Unsubscription, choice: str) -> datetime | None:
-        await access.require(db, self._account, MailAccess.DRAFTS)
+        # If the mail is gone, the write says so.
+        if address := await db.value("SELECT account FROM mail WHERE id = ?", change.mail):
+            await access.require_at(db, self._mirrors, address, MailAccess.DRAFTS)
         return None
 
     async def apply(self, change: Unsubscription, attempt: Attempt) -> Outcome:
-        await access.require(self._db.read, self._account, MailAccess.DRAFTS)
         # It may have been marked as spam since.
-        await store.load(self._db.read, Audience.MODEL, change.mail)
+        mail = await store.load(self._db.read, Audience.MODEL, change.mail)
+        await access.require_at(self._db.read, self._mirrors, mail.account, MailAccess.DRAFTS)
         if not change.one_click:
             return _left_to_the_owner(change, None)
         try:
@@ -159,9 +165,12 @@ def _as_mail(url: str, owner: Person, mail: Mail) -> Draft | None:
     return Draft(sender=owner, to=(to,), subject=subject, body=body, parent=parent, unsubscribes=True)
 
 
-def _unverified(authentication: Authentication) -> Failure:
+def _unverified(authentication: Authentication, source: MailSource) -> Failure:
     sentences = [tr("Its sender is not verified, and unsubscribing would only show that your address is in use.")]
     if authentication == Authentication.UNKNOWN:
-        sentences.append(tr("At a provider that I do not know, no sender is verified until MAIL_AUTH_SERVER is set."))
+        setting = setting_name(source.number, "auth_server")
+        sentences.append(
+            tr("At a provider that I do not know, no sender is verified until {setting} is set.", setting=setting)
+        )
     sentences.append(tr("Mute the sender instead: open the mail in /inbox."))
     return Failure(Code.BLOCKED, " ".join(sentences))

@@ -3,13 +3,11 @@
 from hashlib import sha256
 from urllib.parse import parse_qs, urlsplit
 
-import pytest
-
 from tests.fakes.gmail import SCOPE
 from tests.fakes.google import REFRESH_TOKEN, error_body
 from tests.letters import LOGIN, letter, own
 from tests.world import MAIL_TOKEN, until
-from tools.core.errors import StartError
+from tools.google.account import CONTACTS_SCOPE
 
 
 async def paste_answer(world, command, token=MAIL_TOKEN, scope=SCOPE):
@@ -26,7 +24,7 @@ async def test_connect_mail_links_by_paste_into_its_own_token_file(world):
     world.mailbox = world.gmail
     world.arrives(letter("Lunch"), hours=2)
     assert (await world.tool("mail_search"))["code"] == "not_connected"
-    assert (await paste_answer(world, "/connect_mail"))["scope"] == SCOPE
+    assert (await paste_answer(world, "/connect_mail"))["scope"].split() == [SCOPE, CONTACTS_SCOPE]
     assert world.saying("Gmail is connected") and world.saying("Mail is ready: 1 message ")
     assert MAIL_TOKEN in world.mail_token_file.read_text() and world.mail_token_file.stat().st_mode & 0o777 == 0o600
     assert not world.token_file.exists() and world.google.count("/device/code") == 0
@@ -44,13 +42,11 @@ async def test_grant_without_the_mail_scope_is_not_kept(world):
     assert "Mail access was not granted" in world.last.text and not world.mail_token_file.exists()
 
 
-async def test_second_mailbox_is_refused(unstarted, imap_account):
+async def test_mailbox_of_the_settings_is_not_linked_a_second_time(unstarted, imap_account):
     unstarted.use_imap(imap_account)
     world = await unstarted.start()
-    assert "one mailbox" in (await world.send("/connect_mail")).text
-    world.link_gmail()
-    with pytest.raises(StartError, match="two mailboxes"):
-        await world.restart()
+    assert "linked over IMAP already" in (await world.sign_in("/connect_mail", MAIL_TOKEN)).text
+    assert not world.mail_token_file.exists()
 
 
 async def test_window_is_mirrored_newest_first_and_nothing_is_marked_read(either):

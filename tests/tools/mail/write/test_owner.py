@@ -26,13 +26,13 @@ async def test_reply_leaves_from_the_address_that_was_written_to(sending):
     sending.arrives(offer, "sent", hours=1)
     parent = await receive(sending, letter("Re: Offer", "In March?", sender=BO, to=SHOP, parent=offer), "March")
     card = await sending.card("mail_compose", reply_to=parent, body="Gladly.")
-    assert list(card.buttons) == ["Send", "Save draft", "From main address", "Cancel"]
+    assert list(card.buttons) == ["Send", "Save draft", f"From {OWNER}", "Cancel"]
     await sending.tap(card, "Send")
     assert last_sent(sending) == (f"The Shop <{SHOP}>", [BO])
     await sending.live(minutes=2)
     assert len(sending.mailbox.held("sent")) == 2 and len(await sending.mails(query="Gladly")) == 1
 
-    await sending.tap(await sending.card("mail_compose", reply_to=parent, body="Or April."), "From main address")
+    await sending.tap(await sending.card("mail_compose", reply_to=parent, body="Or April."), f"From {OWNER}")
     await sending.tap(sending.last, "Send")
     assert last_sent(sending) == (OWNER, [BO])
 

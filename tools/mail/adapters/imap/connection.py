@@ -35,7 +35,7 @@ class Connection:
     """Only `cut`, `wrote` and what was learnt at login are for a thread other than the one that uses it."""
 
     def __init__(self, login: ImapLogin) -> None:
-        self.server = MailServer.at("IMAP", login.imap_url)
+        self.server = MailServer.at("IMAP", login.imap_url, login.number)
         self.client: Any = None
         # The work in hand may have changed the mailbox.
         self.wrote = False

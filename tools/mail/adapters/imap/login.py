@@ -9,6 +9,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from tools.core.errors import Code, Failure
+from tools.core.mailbox_settings import setting_name
 from tools.core.text.i18n import tr
 
 _PORTS = {"imaps": 993, "imap": 143, "smtps": 465, "smtp": 587}
@@ -28,6 +29,8 @@ class ImapLogin:
     authority: str | None = None
     # Where the servers know the owner by another name than the address.
     username: str | None = None
+    # Which of the settings' mailboxes it is.
+    number: int = 1
 
     @property
     def name(self) -> str:
@@ -46,12 +49,15 @@ class MailServer:
     host: str
     port: int
     security: Security
+    # That of its mailbox in the settings.
+    number: int = 1
 
     @classmethod
-    def at(cls, kind: Literal["IMAP", "SMTP"], url: str) -> "MailServer":
+    def at(cls, kind: Literal["IMAP", "SMTP"], url: str, number: int = 1) -> "MailServer":
+        setting = setting_name(number, f"{kind}_url")
         plain = kind.lower()
         secure = f"{kind.lower()}s"
-        wrong = Failure(Code.NOT_CONNECTED, f"{kind}_URL must look like {secure}://host:{_PORTS[secure]}.")
+        wrong = Failure(Code.NOT_CONNECTED, f"{setting} must look like {secure}://host:{_PORTS[secure]}.")
         try:
             parts = urlsplit(url)
             port = parts.port
@@ -63,7 +69,11 @@ class MailServer:
             security = Security.TLS
         else:
             security = Security.PLAIN if _is_loopback(parts.hostname) else Security.STARTTLS
-        return cls(kind, parts.hostname, port or _PORTS[parts.scheme], security)
+        return cls(kind, parts.hostname, port or _PORTS[parts.scheme], security, number)
+
+    @property
+    def setting(self) -> str:
+        return setting_name(self.number, f"{self.kind}_url")
 
     @property
     def is_local(self) -> bool:
@@ -83,15 +93,18 @@ class MailServer:
     def refused_password(self) -> Failure:
         return Failure(
             Code.NOT_CONNECTED,
-            f"The {self.kind} server refused the password. Check MAIL_PASSWORD: "
+            f"The {self.kind} server refused the password. Check {setting_name(self.number, 'password')}: "
             "most providers want an app password there, not the usual one.",
-            advice=tr("If you log in with another name than the address, put that in MAIL_USERNAME."),
+            advice=tr(
+                "If you log in with another name than the address, put that in {setting}.",
+                setting=setting_name(self.number, "username"),
+            ),
         )
 
     def lacks_tls(self) -> Failure:
         return Failure(
             Code.NOT_CONNECTED,
-            f"The {self.kind} server offers no encryption, so the password was not sent. Check {self.kind}_URL.",
+            f"The {self.kind} server offers no encryption, so the password was not sent. Check {self.setting}.",
         )
 
     def busy(self) -> Failure:
@@ -106,7 +119,7 @@ class MailServer:
             return Failure(
                 Code.UNAVAILABLE,
                 f"The {self.kind} server's certificate cannot be trusted, so the password was not sent. "
-                f"Check {self.kind}_URL.",
+                f"Check {self.setting}.",
                 advice=advice,
             )
         code = Code.TIMEOUT if isinstance(error, TimeoutError) else Code.UNAVAILABLE

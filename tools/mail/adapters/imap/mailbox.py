@@ -38,7 +38,7 @@ class Imap:
 
     def __init__(self, login: ImapLogin) -> None:
         """Raises `Failure` if IMAP_URL is malformed."""
-        self._server = MailServer.at("IMAP", login.imap_url)
+        self._server = MailServer.at("IMAP", login.imap_url, login.number)
         self._login = login
         self._session = Session(login)
         self._watching: set[Session] = set()
@@ -67,6 +67,8 @@ class Imap:
         return _FILING_DELAY
 
     def connection_id(self) -> str | None:
+        if self._closed:
+            return None
         return self._fingerprint
 
     @cached_property

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 from tools.core.errors import Code, Failure, invalid
+from tools.core.mailbox_settings import setting_name
 from tools.core.text.i18n import tr
 from tools.mail.adapters.imap.login import ImapLogin, MailServer, Security
 from tools.mail.provider import Outgoing
@@ -33,8 +34,9 @@ class Smtp:
     @property
     def server(self) -> MailServer:
         if not self._login.smtp_url:
-            raise Failure(Code.NOT_CONNECTED, "Mail cannot be sent until SMTP_URL is set.")
-        return MailServer.at("SMTP", self._login.smtp_url)
+            setting = setting_name(self._login.number, "smtp_url")
+            raise Failure(Code.NOT_CONNECTED, tr("Mail cannot be sent until {setting} is set.", setting=setting))
+        return MailServer.at("SMTP", self._login.smtp_url, self._login.number)
 
     async def check(self) -> None:
         async with self._logged_in():
@@ -125,7 +127,10 @@ class Smtp:
         elif "login" in client.server_auth_methods:
             await client.auth_login(self._login.name, self._login.password)
         else:
-            raise Failure(Code.NOT_CONNECTED, "The SMTP server takes no password at this address. Check SMTP_URL.")
+            sentence = tr(
+                "The SMTP server takes no password at this address. Check {setting}.", setting=self.server.setting
+            )
+            raise Failure(Code.NOT_CONNECTED, sentence)
 
     def _refusal(self, code: int) -> Failure:
         if code == _TOO_LARGE:
