@@ -24,7 +24,7 @@ from bot.chat.commands import GeneralCommands
 from bot.chat.delivery import Delivery
 from bot.chat.inbox import Handover, Inbox, ask, owner_typed
 from bot.chat.router import Router
-from bot.connections import calendar_sources, mail_sources, model_of
+from bot.connections import calendar_sources, carddav_login, mail_sources, model_of
 from bot.door import api as door
 from bot.redaction import Redactor
 from bot.runtime import App
@@ -62,10 +62,12 @@ from tools.core.storage.faults import StorageFault, StorageUnusable, unusable
 from tools.core.time.clock import Clock
 from tools.core.time.zones import OwnerZone
 from tools.google import owners
+from tools.google.account_pool import AccountPool
 from tools.google.commands import ConnectCommands
 from tools.google.sign_in import SignIn
-from tools.mail.api import MailService, MailSources, known_people, secret_among, withheld_among
+from tools.mail.api import MailService, MailSources, known_people, on_contacts_change, secret_among, withheld_among
 from tools.notes import api as notes
+from tools.people.api import Contacts, GoogleContacts
 from tools.reminders import api as reminders
 
 
@@ -144,6 +146,7 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
     mail_model = agent.small_model if core.settings.mail_triage == "model" else None
     mailboxes = mail_sources(core.settings, core.workspace, db, core.http)
     mail, mail_sign_in = _mail(core, mailboxes, mail_model, foreground)
+    contacts = _contacts(core, mailboxes.google)
     alert_context = assist.AlertContext(db, mail)
     calendars, calendar_sign_in = await _calendars(core, alert_context)
     connecting = ConnectCommands(calendar_sign_in, mail_sign_in)
@@ -158,6 +161,7 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
         reader=core.reader,
         calendars=calendars,
         mail=mail,
+        contacts=contacts,
         model=mail_model,
         ask=ask,
     )
@@ -176,6 +180,7 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
         ),
         calendars.feature,
         mail.feature,
+        contacts.feature,
         *assist.features(services),
         alert_context.feature,
         door.feature(core.settings, services, core.stack),
@@ -309,6 +314,18 @@ def _mail(
     core.stack.push_async_callback(mail.close)
     owner_of = partial(owners.of_mailbox, core.http, core.settings.google_gmail_url)
     return mail, SignIn(sources.google, core.http, db.clock, owner_of, mail.google_numbers)
+
+
+def _contacts(core: _Core, gmail: AccountPool) -> Contacts:
+    google = GoogleContacts(gmail.connected, core.http, core.settings.google_people_url)
+    known = partial(known_people, core.db.read)
+    carddav = carddav_login(core.settings)
+    contacts = Contacts(
+        core.db, core.http, core.reader, core.workspace.contacts, carddav, google, known, on_contacts_change
+    )
+    gmail.on_change(lambda tx, _: contacts.on_connection_change(tx))
+    core.stack.push_async_callback(contacts.close)
+    return contacts
 
 
 async def serve(settings: Settings, clock: Clock, *, in_terminal: bool) -> None:

@@ -18,6 +18,7 @@ from tools.core.errors import StartError
 DATABASE = ".secretary/secretary.db"
 _NAMES = re.compile(
     r"\.secretary/(?:secretary\.db|(?:google|gmail)-token(?:-[0-9]+)?\.json)|INSTRUCTIONS\.md|calendar/[^/\0]+\.(?i:ics)"
+    r"|contacts/[^/\0]+\.(?i:vcf)"
 )
 
 
@@ -72,7 +73,8 @@ def _own_files(workspace: Workspace, *, tokens: bool) -> Iterator[tuple[Path, st
     secrets = []
     if tokens:
         secrets = [*workspace.token_files(workspace.calendar_token), *workspace.token_files(workspace.mail_token)]
-    for path in (workspace.instructions, *sorted(workspace.calendar.glob("*")), *secrets):
+    kept = sorted([*workspace.calendar.glob("*"), *workspace.contacts.glob("*")])
+    for path in (workspace.instructions, *kept, *secrets):
         if path.is_file() and _NAMES.fullmatch(name := path.relative_to(workspace.root).as_posix()):
             yield path, name
 

@@ -9,11 +9,11 @@ from bot.agent.models.protocol import Model
 from bot.settings import Settings
 from bot.workspace import Workspace
 from tools.calendar.adapters.caldav import CalDav
-from tools.calendar.adapters.dav import DavLogin
 from tools.calendar.adapters.feeds import Feed
 from tools.calendar.adapters.google import GoogleCalendar
 from tools.calendar.adapters.local import LocalCalendar
 from tools.calendar.api import Provider
+from tools.core.net.dav import DavLogin
 from tools.core.net.http import Http
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database
@@ -89,3 +89,11 @@ def calendar_sources(
         google=AccountPool(CALENDAR, google_client(settings), workspace.calendar_token, http, db),
         open_google=lambda account: GoogleCalendar(account, http, settings.google_calendar_url),
     )
+
+
+def carddav_login(settings: Settings) -> DavLogin | None:
+    username = settings.carddav_username or settings.caldav_username
+    password = settings.carddav_password or settings.caldav_password
+    if not (settings.carddav_url and username and password):
+        return None
+    return DavLogin(settings.carddav_url, username, password.get_secret_value())

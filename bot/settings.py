@@ -34,6 +34,7 @@ _GROUPS = (
     ("GOOGLE_CLIENT_ID", "GOOGLE_CLIENT_SECRET"),
     ("GMAIL_CLIENT_ID", "GMAIL_CLIENT_SECRET"),
     ("CALDAV_URL", "CALDAV_USERNAME", "CALDAV_PASSWORD"),
+    ("CARDDAV_USERNAME", "CARDDAV_PASSWORD"),
 )
 _FOR_CHILDREN = re.compile(
     r"PATH|HOME|TMPDIR|LANG|LC_\w+|PYTHONPATH|LD_LIBRARY_PATH|OMP_NUM_THREADS|XDG_CACHE_HOME"
@@ -155,6 +156,9 @@ class Settings(DoorClientSettings):
     caldav_url: Annotated[str, AfterValidator(_secure)] | None = None
     caldav_username: str | None = None
     caldav_password: SecretStr | None = None
+    carddav_url: Annotated[str, AfterValidator(_secure)] | None = None
+    carddav_username: str | None = None
+    carddav_password: SecretStr | None = None
     calendar_feeds: Annotated[SecretStr, AfterValidator(_feeds)] | None = None
     door_port: Annotated[int, Field(ge=1, le=65535)] | None = None
     door_host: Annotated[str, AfterValidator(_listening)] = "127.0.0.1"
@@ -164,11 +168,14 @@ class Settings(DoorClientSettings):
     google_oauth_url: Url = "https://oauth2.googleapis.com"
     google_calendar_url: Url = "https://www.googleapis.com"
     google_gmail_url: Url = "https://gmail.googleapis.com"
+    google_people_url: Url = "https://people.googleapis.com"
 
     @model_validator(mode="after")
     def _groups_are_whole(self) -> Self:
         for group in _GROUPS:
             missing = [name for name in group if getattr(self, name.lower()) is None]
+            if missing == ["CALDAV_URL"] and self.carddav_url:
+                continue  # The login is for the contacts alone.
             if 0 < len(missing) < len(group):
                 raise ValueError(f"{missing[0]} is missing: set all of {', '.join(group)}, or none")
         return self
@@ -194,6 +201,14 @@ class Settings(DoorClientSettings):
     @model_validator(mode="after")
     def _mailboxes_are_whole(self) -> Self:
         require_whole(self.mailboxes)
+        return self
+
+    @model_validator(mode="after")
+    def _carddav_has_a_login(self) -> Self:
+        if self.carddav_url and not (self.carddav_username or self.caldav_username):
+            raise ValueError("CARDDAV_USERNAME is missing: set it and CARDDAV_PASSWORD, or CalDAV's login")
+        if self.carddav_username and not self.carddav_url:
+            raise ValueError("CARDDAV_URL is missing: set it, or remove CARDDAV_USERNAME and CARDDAV_PASSWORD")
         return self
 
     @property

@@ -51,6 +51,10 @@ class Workspace:
         return self.root / "calendar"
 
     @property
+    def contacts(self) -> Path:
+        return self.root / "contacts"
+
+    @property
     def instructions(self) -> Path:
         return self.root / "INSTRUCTIONS.md"
 
@@ -62,6 +66,7 @@ def prepare(root: Path) -> Workspace:
         workspace.private.mkdir(mode=0o700, parents=True, exist_ok=True)
         workspace.private.chmod(0o700)
         workspace.calendar.mkdir(mode=0o700, exist_ok=True)
+        workspace.contacts.mkdir(mode=0o700, exist_ok=True)
         if not workspace.instructions.exists():
             workspace.instructions.touch(mode=0o600)
         if workspace.database.exists():

@@ -15,7 +15,7 @@ from zoneinfo import ZoneInfo
 
 from bot.app import open_app
 from bot.settings import Settings
-from tests.fakes import anthropic, gmail, google, telegram
+from tests.fakes import anthropic, gmail, google, people, telegram
 from tests.fakes.clock import FakeClock
 from tools.core.actions.dispatcher import Call
 from tools.core.caller import Caller, Origin
@@ -49,12 +49,13 @@ class Surroundings:
         self.model = anthropic.FakeAnthropic()
         self.google = google.FakeGoogle()
         self.gmail = gmail.FakeGmail(self.google.access_tokens, now)
+        self.people = people.FakePeople(self.google.access_tokens)
         self.mail_token_file = self.token_file.with_name("gmail-token.json")
         self._now = now
 
     async def __aenter__(self):
         self._stack = AsyncExitStack()
-        for server in (self.telegram, self.model, self.google, self.gmail):
+        for server in (self.telegram, self.model, self.google, self.gmail, self.people):
             await self._stack.enter_async_context(server)
         self.settings = {
             "TELEGRAM_BOT_TOKEN": telegram.TOKEN,
@@ -69,6 +70,7 @@ class Surroundings:
             "GOOGLE_OAUTH_URL": self.google.url,
             "GOOGLE_CALENDAR_URL": self.google.url,
             "GOOGLE_GMAIL_URL": self.gmail.url,
+            "GOOGLE_PEOPLE_URL": self.people.url,
         }
         return self
 
@@ -77,7 +79,9 @@ class Surroundings:
             await self.stop()
         finally:
             await self._stack.aclose()
-        assert self.telegram.violations + self.model.violations + self.google.violations + self.gmail.violations == []
+        servers = (self.telegram, self.model, self.google, self.gmail, self.people)
+        violations = [each for server in servers for each in server.violations]
+        assert not violations, violations
 
     def without(self, *names):
         self.settings = {name: value for name, value in self.settings.items() if name not in names}

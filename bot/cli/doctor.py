@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from bot.backup import damage_in, read_only
 from bot.cli import checks
-from bot.connections import CalendarSources, calendar_sources, mail_sources
+from bot.connections import CalendarSources, calendar_sources, carddav_login, mail_sources
 from bot.redaction import Redactor
 from bot.settings import ENV_FILE, Settings, env_file, reader_environment, setting_names
 from bot.weekly_backups import found_in, restore_advice
@@ -30,6 +30,7 @@ from tools.core.text.i18n import ntr, tr
 from tools.core.time.clock import Clock
 from tools.google.token_file import RefreshTokenFile
 from tools.mail.api import Mailbox, MailSource, suggest_authority
+from tools.people.contacts.sources.carddav import CardDav
 
 PATIENCE = 45
 LEAST_FREE = 200 * 10**6
@@ -52,6 +53,8 @@ async def examine(settings: Settings, clock: Clock) -> bool:
                 reader = SafeReader(db, readers)
                 sources = calendar_sources(settings, workspace, db, http, reader)
                 subjects = [*_subjects(settings, workspace, mailboxes, reader), *_calendar_subjects(sources, workspace)]
+                if login := carddav_login(settings):
+                    subjects.append(("CardDAV", _contacts(CardDav(login, http, reader))))
                 verdicts = await asyncio.gather(*(_verdict(*subject) for subject in subjects))
             finally:
                 await http.close()
@@ -226,3 +229,10 @@ async def _calendar(source: Source) -> str:
                 if resource.skipped:
                     raise invalid(f"Mend or remove this: {one_line(resource.skipped[0], 200)}")
     return ntr("{n} calendar can be read.", "{n} calendars can be read.", len(calendars))
+
+
+async def _contacts(server: CardDav) -> str:
+    number = 0
+    async for changes in server.changes({}):
+        number += len(changes.items)
+    return ntr("{n} contact can be read.", "{n} contacts can be read.", number)

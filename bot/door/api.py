@@ -29,6 +29,6 @@ def feature(settings: Settings, services: Services, stack: AsyncExitStack) -> Fe
 async def _bind_early_tokens(services: Services) -> None:
     """No calendar or mailbox is known before the first start, so a token made by then gets those that it finds."""
     if await tokens.any_unbound(services.db.read):
-        await asyncio.gather(services.calendars.change_feed.refresh(), services.mail.freshness.gaps())
+        await asyncio.gather(services.calendars.change_feed.refresh(), services.mail.freshness.mirror_gaps())
         async with services.db.write() as tx:
             await tokens.bind(tx, [each.id for each in await change_feed.calendars(tx)], await mailbox_addresses(tx))

@@ -11,6 +11,7 @@ import pytest
 
 from bot.backup import backup
 from tests.fakes.anthropic import say
+from tests.letters import letter
 from tests.world import World
 from tools.core.storage.db import open_database
 from tools.core.storage.migrations import MIGRATIONS
@@ -76,6 +77,34 @@ async def test_workspace_of_each_format_opens_whole(unstarted, kept):
     await world.stride(hours=2)
     assert world.saying("⏰ pills") and world.saying("Reported.")
     assert [each["summary"] for each in world.google.live()] == ["Dentist"] and world.gmail.count("send") == 1
+
+
+async def test_released_mailbox_stays_as_it_was_beside_a_second_one(unstarted):
+    world = unstarted
+    with zipfile.ZipFile(HERE / "13.zip") as archive:
+        archive.extractall(world.workspace)
+    [(mail, thread)] = world.sql("SELECT id, thread FROM mail")
+    world.sql("INSERT INTO mail_threads VALUES ('owner@example.com <results@example.org>', ?)", thread)
+    world.sql("INSERT INTO mail_senders VALUES ('clinic@example.org', 'vip')")
+    world.sql("INSERT INTO mail_people VALUES ('ann@example.org', 'Ann', 1, ' ann ', 1)")
+    world.sql(
+        "INSERT INTO door_tokens (name, digest, cursor_key, scopes, calendars, event_details, expires_at)"
+        " VALUES ('laptop', '', x'00', '[\"mail:read\"]', '[]', 0, 9e9)"
+    )
+    world.telegram.skip_ids()
+    work = world.add_gmail("me@work.example")
+    world.arrives(letter("Re: Results", references="<results@example.org>"), into=work)
+    await start(world)
+    assert await world.mails() == [], "the seal reaches the reply in the other mailbox"
+    assert world.sql("SELECT verdict FROM mail WHERE id = ?", mail) == [("sealed",)]
+    assert world.gmail.count("/messages/") == 0 and world.sql("SELECT rule FROM mail_senders") == [("vip",)]
+    assert world.sql("SELECT mailboxes FROM door_tokens") == [('["owner@example.com"]',)]
+    assert "owner@example.com: send\nme@work.example: drafts" in (await world.send("/mail_access")).text
+    await world.send("/disconnect me@work.example")
+    assert (await world.tool("people_find", name="ann"))["items"]
+    world.model.will(say("Reported."))
+    await world.stride(hours=2)
+    assert len(world.gmail.delivered) == 1
 
 
 if __name__ == "__main__":

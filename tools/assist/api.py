@@ -8,6 +8,8 @@ from tools.assist.invitations import Invitations
 from tools.assist.open_list import digest
 from tools.assist.open_list.screens import Screens
 from tools.assist.open_list.tool import OpenItems
+from tools.assist.people.command import PersonCommand
+from tools.assist.people.tool import PeopleFind
 from tools.assist.services import Services
 from tools.assist.suggestions.suggester import Suggester
 from tools.core.feature import Feature
@@ -26,9 +28,10 @@ def features(services: Services) -> list[Feature]:
     return [
         quiet,
         screens.feature,
-        Feature(tools=[OpenItems(services)]),
+        Feature(tools=[OpenItems(services), PeopleFind(services)]),
         digest.feature(services),
         *Brief(services, screens).features,
+        PersonCommand(services).feature,
         Invitations(services).feature,
         FollowUps(services).feature,
         Suggester(services).feature,

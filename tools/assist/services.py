@@ -14,6 +14,7 @@ from tools.core.small_model import SmallModel
 from tools.core.storage.db import Database
 from tools.core.time.zones import OwnerZone
 from tools.mail.api import MailService
+from tools.people.api import Contacts
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Services:
     reader: SafeReader
     calendars: Calendars
     mail: MailService
+    contacts: Contacts
     # None where no mail may go to a model unasked.
     model: SmallModel | None
     ask: Ask

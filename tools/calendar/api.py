@@ -12,11 +12,13 @@ from tools.calendar.mirror.agenda import Agenda, View
 from tools.calendar.mirror.sync import CHANGED
 from tools.calendar.model.events import Response
 from tools.calendar.model.expansion import Occurrence
+from tools.calendar.model.timing import AllDay
 from tools.calendar.preferences import WORKING_DAYS
 from tools.calendar.provider import LOCAL, Provider, Source
 from tools.calendar.read import brief_section, change_feed
 from tools.calendar.read.brief_section import CalendarSection
 from tools.calendar.read.commands import show_days
+from tools.calendar.read.guests import Guests, Meetings
 from tools.calendar.read.open_items import AnswerInvitation, CalendarItems
 from tools.calendar.read.tools import CalendarFreeSlots, CalendarGet, CalendarList
 from tools.calendar.shared_calendars import AnswerShared, SharedCalendars
@@ -43,10 +45,12 @@ __all__ = [
     "LOCAL",
     "MOST_IN_A_MAIL",
     "WORKING_DAYS",
+    "AllDay",
     "AnswerInvitation",
     "Booking",
     "CalendarSection",
     "Calendars",
+    "Meetings",
     "Occurrence",
     "Provider",
     "Response",
@@ -86,6 +90,7 @@ class Calendars:
         items = CalendarItems(db, agenda)
         self.response_to = items.response_to
         self.brief_section = partial(brief_section.calendar_section, agenda)
+        self.guests = Guests(db, agenda)
         self.change_feed = change_feed.ChangeFeed(db, agenda, self._sync)
         writing = db, agenda, Writer(db, self._sync, accounts.providers), guard
         create = CalendarCreate(*writing)

@@ -7,6 +7,7 @@ import asyncio
 import re
 import secrets
 from collections.abc import AsyncIterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -119,10 +120,7 @@ class Api:
     def _error(self, response: "httpx.Response", body: Json, writes: bool) -> ApiError:
         service = self.account.service
         status = response.status_code
-        try:
-            reason = str(body["error"]["errors"][0]["reason"])
-        except (KeyError, IndexError, TypeError):
-            reason = ""
+        reason = _reason(body)
         if status == 429 or reason in ("rateLimitExceeded", "userRateLimitExceeded"):
             code = Code.RATE_LIMITED
             message = f"{service.label} asks me to slow down, so try again in a minute."
@@ -139,6 +137,14 @@ class Api:
         if code == Code.RATE_LIMITED:
             error.locked_until = _end_of_lock_out(response.text)
         return error
+
+
+def _reason(body: Json) -> str:
+    """Newer APIs, such as People, name it among the error's details."""
+    for member in ("errors", "details"):
+        with suppress(KeyError, TypeError, StopIteration):
+            return str(next(each["reason"] for each in body["error"][member] if "reason" in each))
+    return ""
 
 
 def _end_of_lock_out(answer: str) -> datetime | None:

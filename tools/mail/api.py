@@ -18,6 +18,9 @@ from tools.mail import bookings, uploads
 from tools.mail.accounts import addresses as mailbox_addresses
 from tools.mail.authority import suggest_authority
 from tools.mail.content.structured import Structured
+from tools.mail.correspondents import counts as correspondent_counts
+from tools.mail.correspondents import lookup as correspondents
+from tools.mail.correspondents.saved import on_contacts_change
 from tools.mail.freshness import Freshness
 from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.mirror.linking import Linking
@@ -30,7 +33,7 @@ from tools.mail.read import views
 from tools.mail.read.account_list import AccountList
 from tools.mail.read.commands import MailCommands
 from tools.mail.read.eml_import import EmlImport
-from tools.mail.read.tools import MailRead, MailSearch, MailShow, PeopleFind
+from tools.mail.read.tools import MailRead, MailSearch, MailShow
 from tools.mail.read.viewer import MailViewer
 from tools.mail.search.attachments import Attachments
 from tools.mail.search.finder import Finder
@@ -58,12 +61,15 @@ __all__ = [
     "MailSources",
     "Mailbox",
     "Structured",
+    "correspondent_counts",
+    "correspondents",
     "due_at",
     "invitations",
     "known_people",
     "mailbox_addresses",
     "model_check",
     "not_connected",
+    "on_contacts_change",
     "presented",
     "secret_among",
     "suggest_authority",
@@ -123,7 +129,6 @@ class MailService:
                 MailSearch(db, finder),
                 read,
                 MailShow(db, finder, viewer),
-                PeopleFind(db, mirrors),
                 compose,
                 organize,
                 MailUnsubscribe(db, mirrors, finder, compose, web),

@@ -55,15 +55,20 @@ class Freshness:
             if not await _gap(db, mirror, problem)
         }
 
-    async def gaps(self, *, sync: bool = True) -> list[str]:
-        """Why mail may be missing, by default even after a sync, and what keeps new mail from being checked."""
+    async def mirror_gaps(self, *, sync: bool = True) -> list[str]:
+        """Why mail may be missing, by default even after a sync."""
         db = self._db.read
         if sync:
             problems = await self._mirrors.try_refresh()
-            await self._checker.finish(LAST_CHECK)
         else:
             problems = {mirror: mirror.sync.problem for mirror in await self._mirrors.expected(db)}
-        gaps = [gap for mirror, problem in problems.items() if (gap := await _gap(db, mirror, problem))]
+        return [gap for mirror, problem in problems.items() if (gap := await _gap(db, mirror, problem))]
+
+    async def gaps(self, *, sync: bool = True) -> list[str]:
+        """As `mirror_gaps`, and also what keeps new mail from being checked."""
+        gaps = await self.mirror_gaps(sync=sync)
+        if sync:
+            await self._checker.finish(LAST_CHECK)
         if problem := self._checker.problem:
             gaps.append(not_checking(problem))
         return gaps

@@ -10,6 +10,7 @@ from tools.core.text.clean import clip
 from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import DAY, parse_until, show_near, show_near_day
 from tools.mail import store
+from tools.mail.correspondents import counts
 from tools.mail.freshness import Freshness
 from tools.mail.read import views
 from tools.mail.store import Audience, Mail, Verdict
@@ -33,7 +34,9 @@ class MailItems:
 
         # A mail is one item, of the first kind that fits it.
         found = [_bounce(each) for each in await bounces.open_ones(db, look.now, audience)]
-        found += [_asking(ItemKind.QUESTION, mail, look) for mail in await unanswered.owed(db, look.now, audience)]
+        owed = await unanswered.owed(db, look.now, audience)
+        soon = await counts.answered_soon(db, owed, look.now)
+        found += [replace(_asking(ItemKind.QUESTION, mail, look), is_answered_soon=mail.id in soon) for mail in owed]
         dated = await unanswered.with_deadline(db, look.now, audience)
         found += [_asking(ItemKind.DEADLINE, mail, look) for mail in dated if _is_near(mail, look)]
         found += [_awaited(mail, look) for mail in await unanswered.awaited(db, look.now, audience)]

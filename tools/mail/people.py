@@ -13,6 +13,7 @@ from tools.core.text.clean import is_address
 from tools.mail.letter import Head, Person
 from tools.mail.triage import senders
 from tools.mail.triage.rules import is_machine
+from tools.people.contacts.store import named_addresses
 from tools.people.known import KnownPeople
 from tools.people.likeness import mixes_scripts
 from tools.people.owner import ADDRESSES
@@ -150,7 +151,7 @@ async def name_of(db: Reader, address: str) -> str:
 
 
 async def everyone(db: Reader) -> KnownPeople:
-    """With the VIPs and the owner."""
+    """With the saved contacts, the VIPs and the owner."""
     sql = (
         "SELECT address, '', 0 FROM mail_accounts WHERE address != ''"
         " UNION ALL SELECT address, '', 0 FROM mail_identities"
@@ -160,7 +161,7 @@ async def everyone(db: Reader) -> KnownPeople:
         " UNION ALL SELECT address, name, last_at FROM mail_people ORDER BY 3"
     )
     rows = await db.all(sql, json.dumps(await ADDRESSES.get(db)))
-    return KnownPeople((address, name) for address, name, _ in rows)
+    return KnownPeople([*await named_addresses(db), *((address, name) for address, name, _ in rows)])
 
 
 async def find(db: Reader, name: str, limit: int) -> list[Person]:

@@ -43,6 +43,18 @@ async def test_nothing_is_wrong_before_the_first_start(patient, capsys):
     assert await faults(patient, capsys) == [] and not (patient.folder / "new").exists()
 
 
+async def test_each_mailbox_and_the_contacts_server_have_their_line(patient, capsys):
+    patient.add_gmail("me@work.example").fail("profile", 403, error_body(403, "domainPolicy"))
+    patient.mail_token_file.with_name("gmail-token-2.json").chmod(0o600)
+    patient.people.fail("PROPFIND", 401, times=9)
+    patient.settings |= {"CARDDAV_URL": patient.people.url, "CARDDAV_USERNAME": "me", "CARDDAV_PASSWORD": "wrong"}
+    assert [line.partition(":")[0] for line in await faults(patient, capsys)] == [
+        "FAULT Mail (Gmail 2)",
+        "FAULT CardDAV",
+    ]
+    assert "Mail (Gmail): Gmail answers for owner@example.com" in patient.said
+
+
 def write_env(world, text, mode):
     (world.folder / ".env").write_text(text)
     (world.folder / ".env").chmod(mode)

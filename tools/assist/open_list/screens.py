@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from tools.assist.open_list import views
 from tools.assist.open_list.views import ListName, Screen
+from tools.assist.people import birthdays
 from tools.assist.services import Services
 from tools.core.feature import Command, Feature, OnTap, Request, Retention
 from tools.core.ids import fingerprint
@@ -43,14 +44,16 @@ class Screens:
             listing = views.listing(screen, await self._items(screen, look), look.now)
             return Message(listing.text, listing.buttons, listing.named, private=True), listing.named
 
-        day, items = await asyncio.gather(self._services.calendars.brief_section(look), self._with_news(look))
+        born = await self._services.contacts.birthdays(look.today, sync=sync)
+        day, items = await asyncio.gather(self._services.calendars.brief_section(look, born), self._with_news(look))
         if sync:
             told = await collector.told_among(self._db.read, items)
             screen = Screen(
                 name=screen.name, ids=tuple({item.id for item in items if item.kind == ItemKind.NEWS} - told)
             )
         listing = views.listing(screen, _on(screen, items), look.now)
-        text = lines(lines(bold(f"☀️ {show_date(look.today)}"), *day.rows), listing.text, between="\n\n")
+        today = lines(bold(f"☀️ {show_date(look.today)}"), *birthdays.rows(born, look.today), *day.rows)
+        text = lines(today, listing.text, between="\n\n")
         return Message(text, listing.buttons, [*day.items, *listing.named], private=True), listing.named
 
     async def show(self, request: Request, screen: Screen, *, sync: bool) -> None:

@@ -93,10 +93,10 @@ def listing(screen: Screen, items: Sequence[OpenItem], now: datetime) -> Listing
     start = screen.start if screen.start < len(groups) else 0
     shown = groups[start : start + MOST_LINES[screen.name]]
 
-    rows = [_row(group) for group in shown]
+    rows = [row_of(group) for group in shown]
     if left_out := sum(map(len, groups[start + len(shown) :])):
         rows.append(tr("And {number} more.", number=left_out))
-    rows += [_row([item]) for item in faults[:MOST_FAULTS]]
+    rows += [row_of([item]) for item in faults[:MOST_FAULTS]]
     if len(faults) > MOST_FAULTS:
         rows.append(tr("⚠️ And {number} more: /status", number=len(faults) - MOST_FAULTS))
 
@@ -140,7 +140,7 @@ def _topic(item: OpenItem, first: OpenItem) -> str:
     return item.name
 
 
-def _row(group: Group) -> str:
+def row_of(group: Group) -> str:
     first = group[0]
     row = f"{_SIGNS[first.kind]} {first.line}"
     if others := _named_beside(group):
@@ -186,7 +186,7 @@ def opened(screen: Screen, items: Sequence[OpenItem], item_id: str, now: datetim
     if item.drop:
         actions.append(DropItems(source=item.source, ids=[item.id]).button(tr(item.drop)))
     last_row = [ShowList(screen=screen).button(tr("‹ Back"))]
-    blocks = [lines(bold(_row([item])), item.detail or None)]
+    blocks = [lines(bold(row_of([item])), item.detail or None)]
     if others:
         blocks.append(_beside(others))
         last_row.append(ShowItem(screen=screen, id=others[0].id).button(tr("Next ›")))
@@ -199,7 +199,7 @@ def opened(screen: Screen, items: Sequence[OpenItem], item_id: str, now: datetim
 
 
 def _beside(others: Sequence[OpenItem]) -> Text:
-    rows = [_row([each]) for each in others[:MOST_BESIDE]]
+    rows = [row_of([each]) for each in others[:MOST_BESIDE]]
     if len(others) > MOST_BESIDE:
         rows.append(tr("And {number} more.", number=len(others) - MOST_BESIDE))
     return lines(tr("From the same sender or thread:"), *rows)

@@ -4,27 +4,18 @@ from collections.abc import Collection, Mapping
 from datetime import timedelta
 from functools import partial
 from typing import NamedTuple
-from urllib.parse import quote, unquote, urljoin, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
 
-from tools.calendar.adapters.dav import (
-    APPLE,
-    CALDAV,
-    DAV,
-    NAMESPACES,
-    Dav,
-    DavLogin,
-    Unreadable,
-    fit_for_xml,
-    is_missing,
-)
+from tools.calendar.adapters.dav import APPLE, CALDAV, NAMESPACES, Dav
 from tools.calendar.adapters.files import File, FileProvider
 from tools.calendar.model.delivery import Deliveries
 from tools.calendar.model.events import CalendarInfo, Event, GuestMail, Role
 from tools.calendar.provider import gone
 from tools.core.errors import Code, Failure, LoginRefused
 from tools.core.ids import fingerprint
+from tools.core.net.dav import DAV, DavLogin, Unreadable, fit_for_xml, href_of, is_missing, path_of
 from tools.core.net.http import Http
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.text.clean import one_line
@@ -85,30 +76,19 @@ class CalDav(FileProvider):
 
     async def _discover(self) -> _Home:
         """CALDAV_URL may be the server, the account or one calendar. On the way it learns the owner's addresses."""
-        url, start = await self._entry_point()
-        principal = _href(start, f"{DAV}current-user-principal", url) or ""
+        url, start = await self._dav.entry_point()
+        principal = href_of(start, f"{DAV}current-user-principal", url) or ""
         home = url
         if principal:
             found = await self._dav.properties(principal, "<c:calendar-home-set/><c:calendar-user-address-set/>", 0)
             for at, about in found.items():
                 if not _is_calendar(start):
-                    home = _href(about, f"{CALDAV}calendar-home-set", at) or url
+                    home = href_of(about, f"{CALDAV}calendar-home-set", at) or url
                 self._addresses |= _mail_addresses(about)
         options = await self._dav.send("OPTIONS", home, {})
         if "calendar-auto-schedule" in options.headers.get("dav", ""):
             return _Home(home, principal, GuestMail.ALWAYS)
         return _Home(home, principal, GuestMail.NEVER)
-
-    async def _entry_point(self) -> tuple[str, Element]:
-        url = self._dav.login.url
-        asked = "<d:resourcetype/><d:current-user-principal/>"
-        try:
-            found = await self._dav.properties(url, asked, 0)
-        except Failure as failure:
-            if failure.retryable or isinstance(failure, LoginRefused):
-                raise
-            found = await self._dav.properties(urljoin(url, "/.well-known/caldav"), asked, 0)
-        return next(iter(found.items()), (url, Element("found")))
 
     async def _tags(self, calendar: CalendarInfo) -> dict[str, str]:
         await self._known_home()  # It learns the owner's addresses.
@@ -122,7 +102,7 @@ class CalDav(FileProvider):
 
     async def _list(self, calendar: CalendarInfo) -> dict[str, str]:
         found = await self._dav.properties(calendar.remote, "<d:getetag/>", 1)
-        files = {url: each for url, each in found.items() if _path(url) != _path(calendar.remote)}
+        files = {url: each for url, each in found.items() if path_of(url) != path_of(calendar.remote)}
         return {_name(url): tag for url, each in files.items() if (tag := each.findtext(f"{DAV}getetag"))}
 
     async def _get(self, calendar: CalendarInfo, names: list[str]) -> Mapping[str, File | Failure]:
@@ -186,9 +166,13 @@ def _holds_events(about: Element) -> bool:
 def _info(url: str, about: Element, home: _Home) -> CalendarInfo:
     rights = {right.tag for right in about.findall(f"{DAV}current-user-privilege-set/{DAV}privilege/*")}
     writable = not rights or bool(rights & {f"{DAV}all", f"{DAV}write", f"{DAV}write-content"})
-    owner = _href(about, f"{DAV}owner", url)
+    owner = href_of(about, f"{DAV}owner", url)
     is_shared = any(about.find(mark) is not None for mark in _SHARED)
-    own = writable and not is_shared and (owner is None or not home.principal or _path(owner) == _path(home.principal))
+    own = (
+        writable
+        and not is_shared
+        and (owner is None or not home.principal or path_of(owner) == path_of(home.principal))
+    )
     return CalendarInfo(
         remote=url.rstrip("/") + "/",
         name=one_line(about.findtext(f"{DAV}displayname") or _name(url), 60),
@@ -203,15 +187,6 @@ def _info(url: str, about: Element, home: _Home) -> CalendarInfo:
 def _mail_addresses(about: Element) -> set[str]:
     hrefs = [(href.text or "").strip().lower() for href in about.findall(f"{CALDAV}calendar-user-address-set/*")]
     return {href.removeprefix("mailto:") for href in hrefs if href.startswith("mailto:")}
-
-
-def _href(found: Element, name: str, base: str) -> str | None:
-    href = found.findtext(f"{name}/{DAV}href", "").strip()
-    return urljoin(base, href) if href else None
-
-
-def _path(url: str) -> str:
-    return unquote(urlsplit(url).path).rstrip("/")
 
 
 def _name(url: str) -> str:

@@ -108,6 +108,7 @@ def event(raw: Json, calendar: CalendarInfo) -> Event:
         quiet=kind not in ("default", "fromGmail") or is_doubtful,
         lock=_lock(raw),
         outside=_is_outside(raw, calendar),
+        birthday_of=_birthday_of(raw.get("birthdayProperties", {})),
         **texts(raw.get("summary", ""), raw.get("location", ""), raw.get("description", ""), _conference_links(raw)),
     )
 
@@ -118,7 +119,15 @@ def _guest(attendee: Json, calendar: CalendarInfo) -> Guest:
         address=one_line(attendee.get("email", "").lower(), 254),
         response=_RESPONSES.get(attendee.get("responseStatus", ""), Response.UNANSWERED),
         is_owner=calendar.own and bool(attendee.get("self")),
+        name=one_line(attendee.get("displayName", ""), 100),
     )
+
+
+def _birthday_of(properties: Json) -> str:
+    """Anniversaries have the same type of event."""
+    if properties.get("type", "birthday") != "birthday":
+        return ""
+    return one_line(properties.get("contact", ""), 100)
 
 
 def _owner_organizes(raw: Json) -> bool:

@@ -234,8 +234,10 @@ def _place_in_series(found: _Lines, known: Zones, head: Event | None) -> tuple[s
 def _guests(lines: list[str], owner: set[str]) -> Iterator[Guest]:
     for line in lines:
         address = address_in(line)
-        answer = parse_line(line).parameters.get("PARTSTAT", "").upper() if address else ""
-        yield Guest(address=address, response=RESPONSES.get(answer, Response.UNANSWERED), is_owner=address in owner)
+        parameters = parse_line(line).parameters if address else {}
+        response = RESPONSES.get(parameters.get("PARTSTAT", "").upper(), Response.UNANSWERED)
+        name = one_line(parameters.get("CN", ""), 100)
+        yield Guest(address=address, response=response, is_owner=address in owner, name=name)
 
 
 def _reminders(component: Component) -> Iterator[int]:

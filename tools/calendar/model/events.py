@@ -69,6 +69,8 @@ class Guest(BaseModel, frozen=True):
     address: str
     response: Response = Response.UNANSWERED
     is_owner: bool = False
+    # The guest or the organizer chose it, so it proves nothing.
+    name: str = ""
 
 
 class Lock(StrEnum):
@@ -139,6 +141,8 @@ class Event(BaseModel, frozen=True):
     lock: Lock | None = None
     # Other people may have written its text.
     outside: bool = False
+    # For a birthday at Google, its contact, like people/c123.
+    birthday_of: str = ""
 
     @property
     def others(self) -> list[str]:
@@ -147,6 +151,7 @@ class Event(BaseModel, frozen=True):
     def with_content_version(self) -> "Event":
         """For a provider with no version per event. Deleting one occurrence must not outdate the others."""
         left_out: Json = {"repeat": {"excluded"}, "resource": True, "sequence": True, "organizer": True}
+        left_out |= {"guests": {"__all__": {"name"}}, "birthday_of": True}
         content = self.model_dump(mode="json", exclude=left_out)
         return self.model_copy(update={"version": fingerprint(content)[:12]})
 

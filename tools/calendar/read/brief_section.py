@@ -8,11 +8,12 @@ from tools.calendar.model import attendance
 from tools.calendar.model.events import Response, Role
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.timing import Timed
-from tools.calendar.read import commands
+from tools.calendar.read import birthdays, commands
 from tools.core.errors import Failure
 from tools.core.open_items.item import Look
 from tools.core.text.i18n import tr
 from tools.core.time.times import DAY, midnight
+from tools.people.contacts.contact import Contact
 from tools.people.known import KnownPeople
 
 MOST_EVENTS = 8
@@ -26,8 +27,8 @@ class CalendarSection:
     items: Sequence[str] = ()
 
 
-async def calendar_section(agenda: Agenda, look: Look) -> CalendarSection:
-    """What could not be read is left to the open items."""
+async def calendar_section(agenda: Agenda, look: Look, born_today: Sequence[Contact]) -> CalendarSection:
+    """What could not be read is left to the open items, and the contacts' birthdays to their own lines."""
     try:
         view = await agenda.view(sync=look.sync)
     except Failure as failure:
@@ -35,7 +36,7 @@ async def calendar_section(agenda: Agenda, look: Look) -> CalendarSection:
             return CalendarSection()
         return CalendarSection([failure.message])
     found, gaps = await agenda.between(view.calendars, look.now, midnight(look.today + DAY, look.zone), look.zone)
-    today = [each for each in found if each.event.response != Response.DECLINED]
+    today = birthdays.without_repeats((each for each in found if each.event.response != Response.DECLINED), born_today)
     if not (today or view.gaps or gaps):
         return CalendarSection([tr("No more events today.")])
 

@@ -51,6 +51,8 @@ class OpenItem:
     since: datetime
     due: datetime | None = None
     standing: Standing = Standing.TRUSTED
+    # The owner usually answers its sender within a day, so a wait costs more.
+    is_answered_soon: bool = False
     # Its sender, its thread and the like. Items that share one are one line.
     groups: frozenset[str] = frozenset()
     # An unknown sender's domain. Many items from one are one line too.

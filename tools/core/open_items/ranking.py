@@ -22,14 +22,14 @@ Group = list[OpenItem]
 
 
 def ranked(items: Iterable[OpenItem], now: datetime) -> list[OpenItem]:
-    """By the harm if it is missed: due soon, then a known and verified person, then age."""
+    """By the harm if it is missed: due soon, a known and verified person, one who is used to quick answers, age."""
 
-    def place(item: OpenItem) -> tuple[bool, Standing, datetime, str]:
+    def place(item: OpenItem) -> tuple[bool, Standing, bool, datetime, str]:
         if item.kind in _PRESSING:
-            return False, item.standing, min(item.since, now - JUST_MISSED), item.id
+            return False, item.standing, False, min(item.since, now - JUST_MISSED), item.id
         if item.due and now - JUST_MISSED <= item.due <= now + SOON and item.standing != Standing.DOUBTED:
-            return False, item.standing, item.due, item.id
-        return True, item.standing, item.since, item.id
+            return False, item.standing, False, item.due, item.id
+        return True, item.standing, not item.is_answered_soon, item.since, item.id
 
     return sorted(items, key=place)
 

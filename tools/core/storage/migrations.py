@@ -33,6 +33,7 @@ MIGRATIONS = (
     "021_bookings.sql",
     "022_waste.sql",
     "023_mailboxes.sql",
+    "024_people.sql",
 )
 TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
 

@@ -15,9 +15,8 @@ from tools.core.text import fts
 from tools.core.text.clean import outside, retold
 from tools.core.time.times import parse_bound
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
-from tools.mail import accounts, identities, people, store
+from tools.mail import accounts, identities, store
 from tools.mail.content.flat import shorten_links
-from tools.mail.mirror.mirrors import Mirrors, as_one
 from tools.mail.mirror.sync import not_connected
 from tools.mail.provider import Folder
 from tools.mail.read import items
@@ -31,7 +30,6 @@ from tools.mail.triage.rules import MailKind
 LISTED = 15
 PAGE = 12_000
 MOST_IN_A_PAGE = 10
-PEOPLE = 8
 QUOTED = "quoted"
 _FOLDED = f'\n[Quoted earlier mail is folded. To read it, give attachment "{QUOTED}".]'
 _CUT = "\n[Cut here. next_cursor reads on.]"
@@ -70,10 +68,6 @@ class ShowArguments(Arguments):
 
 class ReadArguments(ShowArguments):
     cursor: str | None = None
-
-
-class PeopleArguments(Arguments):
-    name: str = Field(min_length=1, max_length=200)
 
 
 class MailSearch(ReadTool[SearchArguments]):
@@ -223,30 +217,6 @@ class MailShow(ReadTool[ShowArguments]):
             else:
                 await self._viewer.show(tx, await store.load(tx, Audience.OWNER, mail.id), context.zone)
         return Result([{"id": mail.id, "status": "shown"}], shown=True)
-
-
-class PeopleFind(ReadTool[PeopleArguments]):
-    name = "people_find"
-    description = "Find the address of someone whom the owner has written to. Never guess one: if unsure, ask."
-    arguments = PeopleArguments
-    # No door token can hold it: these people are the recipients of the owner's mail.
-    scope = "people:read"
-
-    def __init__(self, db: Database, mirrors: Mirrors) -> None:
-        self._db = db
-        self._mirrors = mirrors
-
-    async def read(self, arguments: PeopleArguments, context: Context) -> Result:
-        if not fts.words(arguments.name):
-            raise bad_call("name needs at least one letter or digit.")
-        problems = await self._mirrors.refresh()
-        found = await people.find(self._db.read, arguments.name, PEOPLE + 1)
-        if any(problems.values()) and not found:
-            raise as_one(problems.values())
-        listed = [{"name": outside(each.name), "address": each.address} for each in found[:PEOPLE]]
-        samples = await items.written_to(self._db.read, found[0].address) if len(found) == 1 else []
-        cut = {"truncated": "More people fit, so give more of the name."} if len(found) > PEOPLE else {}
-        return Result(listed, more=cut | items.tone(samples), sources=[sample.id for sample in samples])
 
 
 def _filter(arguments: SearchArguments, zone: ZoneInfo) -> SearchFilter:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from enum import StrEnum
 
 from tools.core.storage.db import Reader, Tx
+from tools.people.contacts.store import SAVED_ADDRESSES
 
 
 class SenderRule(StrEnum):
@@ -14,7 +15,7 @@ class SenderRule(StrEnum):
 
 _RULE = "(SELECT rule FROM mail_senders WHERE address = sender)"
 # SQL for whether the owner knows a mail's sender, and for whether it surely is from that person.
-KNOWN = f"({_RULE} IS 'vip' OR sender IN (SELECT address FROM mail_people))"
+KNOWN = f"({_RULE} IS 'vip' OR sender IN (SELECT address FROM mail_people) OR sender IN ({SAVED_ADDRESSES}))"
 TRUSTED = f"(authentic AND {KNOWN})"
 _RANKED = f"""UPDATE mail SET kind = CASE
     WHEN own THEN judged

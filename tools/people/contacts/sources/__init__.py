@@ -1,0 +1,1 @@
+"""Where saved contacts come from."""
