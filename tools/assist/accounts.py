@@ -73,10 +73,11 @@ class AccountCommands:
         meant = [each for each in accounts if words <= _words_for(each)]
         if tapped.key:
             meant = [each for each in meant if each.key == tapped.key and tapped.address in ("", each.address)]
+        likely = meant or [each for each in accounts if not tapped.key and any(word in each.address for word in words)]
         if len(meant) == 1:
             await self._disconnect(request, meant[0])
-        elif meant:
-            await request.reply(_question(meant))
+        elif likely:
+            await request.reply(_question(likely, accounts))
         elif accounts:
             raise Failure(Code.NOT_CONNECTED, tr("That account is not connected. /accounts shows those that are."))
         else:
@@ -104,8 +105,8 @@ def _words_for(account: LinkedAccount) -> set[str]:
     return words
 
 
-def _question(accounts: Sequence[LinkedAccount]) -> Message:
-    areas = Counter(account.area for account in accounts)
+def _question(accounts: Sequence[LinkedAccount], among: Sequence[LinkedAccount]) -> Message:
+    areas = Counter(account.area for account in among)
     buttons = []
     for account in accounts:
         label = account.service if areas[account.area] == 1 else account.name

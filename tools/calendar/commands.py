@@ -97,7 +97,7 @@ class CalendarCommands:
             role = tr(_ROLE_NAMES[each.role])
             if each == default:
                 role = tr("{role}, new events go here", role=role)
-            rows.append(f"• {each.info.name} ({self._sync.label(each.provider)}): {role}")
+            rows.append(f"• {each.info.name} ({self._sync.short_label(each.provider)}): {role}")
         rows += [f"⚠️ {each}" for each in dict.fromkeys(problems)]
         buttons = (ChooseCalendar(id=each.id).button(clip(each.info.name, 30)) for each in known[:MOST_BUTTONS])
         text = lines(bold(tr("Calendars")), *rows, "", tr("Tap one to change it."))

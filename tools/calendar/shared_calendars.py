@@ -66,11 +66,16 @@ class SharedCalendars:
 
 
 async def _to_ask_about(db: Reader) -> list[Calendar]:
-    return [
+    shared = [
         each
         for each in await directory.undecided(db)
         if each.role == Role.SHOW and not each.info.remote.endswith(_MADE_BY_GOOGLE)
     ]
+    if not shared:
+        return []
+    # Another account of the owner's may own it.
+    own = {each.info.remote for each in await directory.calendars(db) if each.role == Role.MINE}
+    return [each for each in shared if each.info.remote not in own]
 
 
 async def _still_shared(db: Reader, ids: Sequence[str]) -> list[Calendar]:

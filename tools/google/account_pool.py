@@ -61,6 +61,4 @@ class AccountPool:
             ) from None
         await self.note_change(tx, account)
         # Not revoked from here: that would cancel every client of the owner's Google project.
-        return tr(
-            "So is its token. To withdraw access at Google too, remove the app in your account's security settings."
-        )
+        return tr("To withdraw access at Google too, remove the app in your account's security settings.")

@@ -55,14 +55,14 @@ class SendingAddress(NamedTuple):
 
 
 async def senders(db: Reader) -> list[SendingAddress]:
-    """Each address once, those of the default mailbox first. A mailbox's own address is never another's alias."""
+    """Those of the default mailbox first. A mailbox's own address is never another's alias."""
     ids = {row.address: row.id for row in await accounts.rows(db)}
-    found: dict[str, SendingAddress] = {}
+    found = []
     for main in await accounts.addresses(db):
         for identity in await _of(db, ids[main], main):
             if identity.address == main or identity.address not in ids:
-                found.setdefault(identity.address, SendingAddress(identity, main))
-    return list(found.values())
+                found.append(SendingAddress(identity, main))
+    return found
 
 
 def fitting(among: Sequence[SendingAddress], named: str) -> list[SendingAddress]:
@@ -72,7 +72,8 @@ def fitting(among: Sequence[SendingAddress], named: str) -> list[SendingAddress]
     exact = [each for each in among if each.address == named]
     spelt = [each for each in among if mailbox_of(each.address) == mailbox_of(named)]
     if is_address(named):
-        return exact or spelt[:1]
+        # Of mailboxes that share an alias, the one at its domain.
+        return sorted(exact or spelt, key=lambda each: domain_of(each.account) != domain_of(named))[:1]
     return [each for each in among if named in each.address]
 
 

@@ -46,6 +46,10 @@ SEVERAL = "(SELECT count(*) > 1 FROM mail_accounts WHERE address != '')"
 _DERIVED = f"{senders.KNOWN} AS known, {BLANKS} AS blanks, {SEVERAL} AS among_several"
 
 
+# SQL for the mail with the id ?1, and its copies in other mailboxes.
+WITH_COPIES = "(id = ?1 OR copies = (SELECT copies FROM mail WHERE id = ?1))"
+
+
 class Verdict(StrEnum):
     UNCHECKED = "unchecked"
     OPEN = "open"
@@ -234,11 +238,8 @@ async def seal(tx: Tx, mail_id: str) -> None:
 
 
 async def decide(tx: Tx, mail_id: str, verdict: Verdict) -> None:
-    """The owner's word, for each copy of the mail."""
-    copies = "id = ?2 OR copies = (SELECT copies FROM mail WHERE id = ?2)"
-    await tx.run(
-        f"UPDATE mail SET verdict = ?1, by_owner = 1 WHERE ({copies}) AND verdict != 'skipped'", verdict, mail_id
-    )
+    sql = f"UPDATE mail SET verdict = ?2, by_owner = 1 WHERE {WITH_COPIES} AND +verdict != 'skipped'"
+    await tx.run(sql, mail_id, verdict)
     if verdict == Verdict.OPEN:
         await note_readable(tx)
 

@@ -86,6 +86,17 @@ async def test_guests_are_known_from_accepted_meetings_but_a_chosen_name_resolve
     assert await addresses(world, "meera") == []
 
 
+async def test_address_that_a_stranger_chose_confirms_no_name_and_outranks_no_contact(desk):
+    save(desk, "phone.vcf", card("Tommy Berger", "berger@example.org"))
+    desk.arrives(own("Stop", "Please stop.", to="Tom <x9@example.io>"), "sent", days=3)
+    crowd = [(f"guest{number}@example.net", "") for number in range(6)]
+    meeting(desk, "Webinar", "2027-01-05", ("accountant@example.io", ""), *crowd, answer="accepted")
+    meeting(desk, "Pitch", "2027-01-06", ("x@mum.example.io", ""), answer="accepted")
+    world = await desk.start()
+    assert await addresses(world, "accountant") == await addresses(world, "mum") == []
+    assert await addresses(world, "tom") == ["berger@example.org", "x9@example.io"]
+
+
 async def test_guest_of_the_owners_own_event_in_a_calendar_file_is_known(local):
     event = "UID:1\nSUMMARY:1:1\nDTSTART:20270105T090000Z\nRRULE:FREQ=WEEKLY\nATTENDEE;CN=Meera Iyer:mailto:meera@x.org"
     local.write_calendar("work.ics", ics(event))

@@ -65,4 +65,6 @@ async def test_what_both_accounts_hold_is_shown_and_alerted_once(two):
         )
     assert (await two.send("/week")).text.count("Board") == two.last.text.count("Launch") == 1
     await two.live(minutes=55)
-    assert len(two.saying("In 10 min")) == 1
+    assert len(two.saying("In 10 min")) == 1 and not two.saying("shared with you")
+    await two.approve("calendar_create", **DENTIST | {"calendar": WORK})
+    assert len(two.work.writes) == 1

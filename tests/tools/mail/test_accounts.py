@@ -107,6 +107,54 @@ async def test_the_other_copy_stands_in_without_being_told_again(two):
     assert [each["account"] for each in await two.mails(query="keys")] == [WORK] and len(two.saying("Keys")) == 1
 
 
+async def test_copy_that_a_forwarding_mailbox_marked_read_hides_nothing_and_is_told_once(two):
+    await two.start()
+    raw = letter("Keys", "Can you bring the keys?", to="team@work.example")
+    two.arrives(delivered(raw, WORK), into=two.work, unread=False)
+    await two.live(minutes=2)
+    handle = two.arrives(delivered(delivered(raw, WORK), OWNER))
+    assert await two.subjects(unread=True) == ["Keys"]
+    assert f"From: {WORK}" in (await two.card("mail_compose", reply_to=await two.mail_id("keys"), body="Yes.")).text
+
+    await two.tap(await two.send("/open"), "Ann Lee")
+    await two.tap(two.last, "Drop")
+    [dropped] = two.saying("Dropped")
+    two.gmail.mark(handle, unread=False)
+    await two.live(minutes=2)
+    await two.tap(dropped, "Undo")
+    two.gmail.mark(handle, unread=True)
+    assert "Keys" in (await two.send("/waiting")).text
+
+
+async def test_copy_in_a_read_only_mailbox_is_named_as_staying(two):
+    to_both(two, letter("Keys"), hours=1)
+    await two.start()
+    await two.send("/mail_access none work")
+    receipt = await two.approve("mail_organize", ids=[await two.mail_id("keys")], action="archive")
+    assert f"not its copy in {WORK}" in receipt.text and (
+        len(two.gmail.held("inbox")),
+        len(two.work.held("inbox")),
+    ) == (0, 1)
+
+
+async def test_mail_with_no_message_id_is_one_only_if_it_came_at_one_time(two):
+    raw = re.sub(rb"Message-ID: .*\n", b"", letter("Backup done"))
+    to_both(two, raw, days=1)
+    to_both(two, b"X-Run: 2\r\n" + raw, hours=1)
+    await two.start()
+    assert await two.subjects() == ["Backup done"] * 2
+
+
+async def test_alias_that_both_can_send_from_goes_through_the_mailbox_that_got_the_mail(two):
+    two.gmail.send_as = two.work.send_as = {"sales@shop.example": {}}
+    two.arrives(letter("Quote", to="sales@shop.example"), into=two.work, hours=2)
+    two.arrives(letter("Rota", to=WORK, cc=OWNER), hours=1)
+    await two.start()
+    card = await two.card("mail_compose", reply_to=await two.mail_id("quote"), body="Yes.")
+    assert f"From: sales@shop.example\nThrough: {WORK}" in card.text
+    assert f"From: {WORK}" in (await two.card("mail_compose", reply_to=await two.mail_id("rota"), body="Yes.")).text
+
+
 async def test_a_copied_message_id_hides_no_mail(two):
     real = letter("Invoice", "Pay to account 1.")
     two.arrives(real.replace(b"account 1", b"account 2"), hours=2)

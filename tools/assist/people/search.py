@@ -61,7 +61,9 @@ async def search(services: Services, typed: str, *, for_model: bool, sync: bool 
         contact_gaps += services.contacts.not_enabled()
     listed = {address for match in known for address in match.contact.addresses}
     others = {address: name for address, name in guests.names.items() if address not in listed}
-    return Found([*known, *await _guests(services, typed, others)], [*contact_gaps, *mail_gaps, *guests.gaps])
+    return Found(
+        [*known, *await _guests(services, typed, others, guests.near)], [*contact_gaps, *mail_gaps, *guests.gaps]
+    )
 
 
 async def _known(services: Services, typed: str, guests: Collection[str]) -> list[Match]:
@@ -77,11 +79,13 @@ async def _known(services: Services, typed: str, guests: Collection[str]) -> lis
         if address not in saved_addresses:
             matches.append(Match(Contact(name, addresses=(address,)), is_written_to=True))
 
-    def place(match: Match) -> tuple[int, bool, int, str]:
+    def place(match: Match) -> tuple[bool, bool, int, int, str]:
         contact = match.contact
         called = " ".join([contact.all_names, *(written.get(address, "") for address in contact.addresses)])
         recency = last_first.index(contact.addresses[0]) if match.is_written_to else len(last_first)
-        return _distance(typed, called.strip() or contact.label), not match.saved_in, recency, contact.label
+        distance = _distance(typed, called.strip() or contact.label)
+        # The name of one who is only written to may be of their own choosing.
+        return distance > 1, not match.saved_in, distance, recency, contact.label
 
     return [
         replace(match, is_guest=any(address in guests for address in match.contact.addresses))
@@ -105,7 +109,7 @@ def _distance(typed: str, called: str) -> int:
     return 2
 
 
-async def _guests(services: Services, typed: str, guests: Mapping[str, str]) -> list[Match]:
+async def _guests(services: Services, typed: str, guests: Mapping[str, str], near: Collection[str]) -> list[Match]:
     """Whom the owner knows under a name already, no guest list renames."""
     db = services.db.read
     fitting = await asyncio.to_thread(_fitting, typed, guests)
@@ -124,7 +128,7 @@ async def _guests(services: Services, typed: str, guests: Mapping[str, str]) -> 
             Contact(guests[address], addresses=(address,)),
             is_written_to=address in written,
             is_guest=True,
-            is_unconfirmed=suspicion is not None or not _bears_out(address, typed),
+            is_unconfirmed=suspicion is not None or address not in near or not _bears_out(address, typed),
             suspicion=suspicion,
         )
         matches.append(match)
@@ -136,6 +140,8 @@ def _fitting(typed: str, guests: Mapping[str, str]) -> list[str]:
 
 
 def _bears_out(address: str, typed: str) -> bool:
-    """Whether the address fits by itself, or at least has a word of the name before its @."""
-    before_the_at = names.words(address.partition("@")[0])
-    return names.fits(typed, address) or any(word in before_the_at for word in names.words(typed))
+    """Whether it is the address that was typed, or fits or has a word of the name before its @."""
+    before_the_at = address.partition("@")[0]
+    if typed.strip().lower() == address or names.fits(typed, before_the_at):
+        return True
+    return any(word in names.words(before_the_at) for word in names.words(typed))

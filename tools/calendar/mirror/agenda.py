@@ -247,9 +247,10 @@ def _named(view: View, name: str) -> Calendar:
     named = [each for each in view.calendars if wanted in (each.id, fold(each.info.name))]
     if not named:
         raise Failure(Code.NOT_FOUND, tr("There is no such calendar."))
-    if len(named) > 1:
-        raise invalid(tr("Two calendars have that name."), hint="Two calendars have that name: give its id.")
-    return named[0]
+    if len({each.info.remote for each in named}) == 1:
+        # One calendar, which several accounts list.
+        return max(named, key=lambda each: (each.info.own, each.info.writable))
+    raise invalid(tr("Two calendars have that name."), hint="Two calendars have that name: give its id.")
 
 
 def _raise_problem(view: View, name: str) -> None:

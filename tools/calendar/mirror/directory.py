@@ -1,9 +1,8 @@
 """Which calendars there are, the role of each, and where new events go."""
 
 import json
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from tools.calendar.mirror import store
@@ -28,36 +27,22 @@ class Listed:
 
 async def listed(db: Reader) -> list[Listed]:
     found = []
-    at_google = defaultdict(list)
     for row in await db.all("SELECT * FROM calendars WHERE account IS NOT NULL ORDER BY rowid"):
         info = CalendarInfo.model_validate_json(row["info"])
         role = Role(row["chosen_role"] or info.role)
         calendar = Calendar(id=row["id"], provider=row["provider"], account=row["account"], role=role, info=info)
         found.append(Listed(calendar, row["token"], optional_instant(row["synced_at"]), bool(row["complete"])))
-        if google_number(calendar.provider) and info.remote != "primary" and role != Role.HIDDEN:
-            at_google[info.remote].append(calendar)
-    repeated = {each.id for same in at_google.values() for each in sorted(same, key=_nearness, reverse=True)[1:]}
-    return [_hidden(each) if each.calendar.id in repeated else each for each in found]
+    return found
 
 
-def _nearness(calendar: Calendar) -> tuple[bool, ...]:
-    """Of a calendar that several Google accounts list, the nearest is read. Its owner's is nearer than a guest's."""
-    info = calendar.info
-    return info.primary, info.own, info.writable
-
-
-def _hidden(known: Listed) -> Listed:
-    return replace(known, calendar=known.calendar.model_copy(update={"role": Role.HIDDEN}))
+async def calendars(db: Reader) -> list[Calendar]:
+    return [each.calendar for each in await listed(db)]
 
 
 async def addresses(db: Reader) -> dict[str, str]:
     """By provider key, whose each Google account is. The id of a primary calendar is its owner's address."""
     primary = [each for each in await calendars(db) if each.info.primary and google_number(each.provider)]
     return {each.provider: each.info.remote.lower() for each in primary if is_address(each.info.remote)}
-
-
-async def calendars(db: Reader) -> list[Calendar]:
-    return [each.calendar for each in await listed(db)]
 
 
 async def replace_all(tx: Tx, provider: str, account: str | None, infos: Sequence[CalendarInfo]) -> None:

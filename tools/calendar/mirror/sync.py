@@ -73,7 +73,7 @@ class _SourceCopy:
         self._source = source
         self._approvals = approvals
         # Its address, once it is one of several Google accounts.
-        self._name = ""
+        self.name = ""
         # A Google account knows this name too. Two feeds can share a label.
         self.outage_name = source.label if source.takes_default else source.key
         if (number := google_number(source.key) or 1) > 1:
@@ -84,14 +84,14 @@ class _SourceCopy:
 
     @property
     def label(self) -> str:
-        if self._name:
-            return f"{self._source.label} ({self._name})"
+        if self.name:
+            return f"{self._source.label} ({self.name})"
         return self._source.label
 
     async def learn_name(self, db: Reader) -> None:
         addresses = await directory.addresses(db)
         others = addresses.keys() - {self._source.key}
-        self._name = addresses.get(self._source.key, "") if others else ""
+        self.name = addresses.get(self._source.key, "") if others else ""
 
     def connection_id(self) -> str | None:
         return self._source.account()
@@ -106,12 +106,12 @@ class _SourceCopy:
         if google_number(key):
             await self.learn_name(self._db.read)
         if problem:
-            raise problem.about(self._name)
+            raise problem.about(self.name)
         shown = [each for each in await self._listed(self._db.read) if each.calendar.role != Role.HIDDEN]
         results = await asyncio.gather(*(self._noting(each.calendar.id, self.pull(each)) for each in shown))
         failures = list(filter(None, results))
         if failures and len(failures) == len(shown):
-            raise failures[0].about(self._name)
+            raise failures[0].about(self.name)
 
     async def follow_account(self, tx: Tx) -> None:
         """Start afresh if another account has been connected."""
@@ -217,6 +217,9 @@ class CalendarSync:
 
     def label(self, key: str) -> str:
         return self._copies[key].label
+
+    def short_label(self, key: str) -> str:
+        return self._copies[key].name or self._copies[key].label
 
     def problem(self, key: str) -> Failure | None:
         """Why nothing of that source could be synced the last time."""

@@ -31,16 +31,28 @@ def inviter(occurrence: Occurrence, known: KnownPeople) -> str:
 
 
 def once(found: Sequence[Occurrence]) -> list[Occurrence]:
-    """A meeting to which two of the owner's Google accounts are invited is one. The copy that they go to stands."""
-    own = [each for each in found if each.calendar.role == Role.MINE and google_number(each.calendar.provider)]
-    if len({each.calendar.provider for each in own}) < 2:
+    """What two Google accounts both hold is one: a meeting to which both are invited, or a calendar that both list.
+
+    The owner's own copy stands, and of two such the one that they go to.
+    """
+    at_google = [each for each in found if google_number(each.calendar.provider)]
+    if len({each.calendar.provider for each in at_google}) < 2:
         return list(found)
     standing: dict[object, str] = {}
     repeats = set()
-    for each in sorted(own, key=lambda each: _BY_KEENNESS.index(each.event.response)):
-        if standing.setdefault((each.event.key, each.span), each.calendar.provider) != each.calendar.provider:
-            repeats.add(each.id)
+    for each in sorted(at_google, key=_distance):
+        calendar = each.calendar
+        homes = [calendar.info.remote, Role.MINE] if calendar.role == Role.MINE else [calendar.info.remote]
+        for home in homes:
+            if standing.setdefault((home, each.event.key, each.span), calendar.provider) != calendar.provider:
+                repeats.add(each.id)
     return [each for each in found if each.id not in repeats]
+
+
+def _distance(occurrence: Occurrence) -> tuple[bool, bool, bool, int]:
+    calendar = occurrence.calendar
+    keenness = _BY_KEENNESS.index(occurrence.event.response)
+    return calendar.role != Role.MINE, not calendar.role.blocks_time, not calendar.info.own, keenness
 
 
 def holding_time(found: Sequence[Occurrence], known: KnownPeople, zone: ZoneInfo) -> tuple[list[Occurrence], int]:

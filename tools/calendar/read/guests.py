@@ -25,6 +25,8 @@ from tools.core.time.times import DAY
 # How far back and ahead meetings count.
 REACH = 366 * DAY
 
+# With the owner.
+_SMALL_GROUP = 4
 # Rooms and shared calendars stand in guest lists too.
 _NO_PERSON = ".calendar.google.com"
 # As `_is_attended`, for a row's body.
@@ -40,6 +42,8 @@ class GuestList:
     names: Mapping[str, str] = field(default_factory=dict)
     # Why some may be missing.
     gaps: Sequence[str] = ()
+    # Those whom the owner has invited, or has met in a small group or more than once.
+    near: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -60,23 +64,27 @@ class Guests:
         now = self._db.clock.now()
         rows = await self._db.read.all(
             f"""WITH attended AS (
-                SELECT body, min(ends, ?4) AS at, json_array_length(body, '$.guests') AS size FROM calendar_events
+                SELECT body, min(ends, ?4) AS at, json_array_length(body, '$.guests') AS size,
+                    json_extract(body, '$.response') IS NULL OR json_extract(body, '$.repeat') IS NOT NULL AS usual,
+                    id FROM calendar_events
                 WHERE calendar IN (SELECT value FROM json_each(?1)) AND ends >= ?2 AND starts < ?3
                     AND NOT instr(body, '"guests":[]') AND {_ATTENDED}
             ), people AS (
-                SELECT json_extract(value, '$.address') AS address, json_extract(value, '$.name') AS name, at, size
+                SELECT json_extract(value, '$.address') AS address, json_extract(value, '$.name') AS name, at, size,
+                    usual, attended.id
                 FROM attended, json_each(body, '$.guests') WHERE NOT json_extract(value, '$.is_owner')
-                UNION ALL SELECT json_extract(body, '$.organizer'), '', at, size FROM attended
+                UNION ALL SELECT json_extract(body, '$.organizer'), '', at, size, usual, id FROM attended
             )
-            SELECT address, coalesce(max(name), '') FROM people WHERE address != ''
+            SELECT address, coalesce(max(name), ''), max(usual) OR min(size) <= {_SMALL_GROUP} OR count(DISTINCT id) > 1
+            FROM people WHERE address != ''
             GROUP BY address ORDER BY min(size), max(at) DESC""",
             json.dumps(list(calendars)),
             now - REACH,
             now + REACH,
             now,
         )
-        names = {address: name for address, name in rows if is_address(address) and not address.endswith(_NO_PERSON)}
-        return GuestList(names, gaps)
+        names = {address: name for address, name, _ in rows if is_address(address) and not address.endswith(_NO_PERSON)}
+        return GuestList(names, gaps, {address for address, _, is_near in rows if is_near})
 
     async def meetings(self, addresses: Collection[str], now: datetime, zone: ZoneInfo) -> Meetings:
         """From the copy. One that is under way is the next."""

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -35,8 +35,12 @@ async def _read(source: ItemSource, look: Look) -> list[OpenItem]:
 
 
 async def told_among(db: Reader, items: Iterable[OpenItem]) -> set[str]:
+    return await told_ids(db, [item.id for item in items])
+
+
+async def told_ids(db: Reader, ids: Sequence[str]) -> set[str]:
     sql = "SELECT id FROM told_items WHERE id IN (SELECT value FROM json_each(?))"
-    return {item_id for (item_id,) in await db.all(sql, json.dumps([item.id for item in items]))}
+    return {item_id for (item_id,) in await db.all(sql, json.dumps(ids))}
 
 
 async def note_told(tx: Tx, ids: Iterable[str]) -> None:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection
 
+from tools.core.open_items import collector
 from tools.core.storage.db import Tx
 from tools.mail.store import SEVERAL
 
@@ -11,10 +12,11 @@ _AMONG = "IN (SELECT value FROM json_each(?))"
 _SAME = " AND ".join(
     [
         "ours.text = theirs.text",
-        "json_extract(ours.head, '$.message_id') = json_extract(theirs.head, '$.message_id')",
+        # A program that gives no Message-ID may send the same words every day.
+        "(json_extract(ours.head, '$.message_id') IS NOT NULL OR abs(m.received_at - other.received_at) < 600)",
         *(
             f"json_extract(ours.head, '$.{part}') IS json_extract(theirs.head, '$.{part}')"
-            for part in ("subject", "attachments", "reply_to")
+            for part in ("message_id", "subject", "attachments", "reply_to")
         ),
     ]
 )
@@ -25,10 +27,10 @@ _PAIRS = f"""SELECT m.key, min(coalesce(other.copies, other.key)) AS copies, jso
     CROSS JOIN mail_texts AS ours ON ours.key = m.key CROSS JOIN mail_texts AS theirs ON theirs.key = other.key
     WHERE m.key {_AMONG} AND {_SAME} GROUP BY m.key"""
 # What the owner was told, and what was done about it, holds for every copy.
-_SHARED = ("may_notify", "notified_at", "digested", "dropped", "considered", "nudged", "kept")
+_SHARED = ("may_notify", "notified_at", "digested", "dropped", "considered", "nudged", "snoozed_until", "kept")
 _BEST = """SELECT key FROM mail WHERE copies = ?
     ORDER BY folder IS NULL OR folder = 'spam', doubt IS 'fail', folder != 'inbox', NOT authentic, verdict = 'skipped',
-        copy_of IS NOT NULL, key
+        NOT unread, copy_of IS NOT NULL, key
     LIMIT 1"""
 
 
@@ -44,7 +46,7 @@ async def find(tx: Tx, keys: Collection[int]) -> None:
 
 
 async def choose(tx: Tx, keys: Collection[int]) -> None:
-    """Which copy stands for each of these: one that is in an inbox and verified, and if possible the same as before."""
+    """Which copy stands for each of these: one in an inbox, verified and unread, and if possible the same as before."""
     if not keys:
         return
     groups = await tx.all(f"SELECT DISTINCT copies FROM mail WHERE key {_AMONG} AND +copies", json.dumps(list(keys)))
@@ -52,6 +54,9 @@ async def choose(tx: Tx, keys: Collection[int]) -> None:
     highest = ", ".join(f"max({column})" for column in _SHARED)
     for (copies,) in groups:
         best = await tx.value(_BEST, copies)
+        ids = [mail_id for (mail_id,) in await tx.all("SELECT id FROM mail WHERE copies = ?", copies)]
+        if await collector.told_ids(tx, ids):
+            await collector.note_told(tx, ids)
         await tx.run(
             f"UPDATE mail SET copy_of = nullif(?1, key), ({shared}) = (SELECT {highest} FROM mail WHERE copies = ?2)"
             " WHERE copies = ?2",

@@ -8,6 +8,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from tools.core.errors import invalid
+from tools.core.ids import fingerprint
 from tools.core.privacy.sealing.assessment import Assessment
 from tools.core.storage.db import Tx
 from tools.core.text.i18n import tr
@@ -150,7 +151,8 @@ def _thread_names(mail: Prepared) -> list[str]:
     """A Message-ID is the same in every mailbox, so a thread and its seal reach across them."""
     head = mail.letter.head
     thread = mail.fetched.thread
-    return list(filter(None, (head.message_id, *head.references, thread and f"{mail.account} provider:{thread}")))
+    itself = head.message_id or f"words:{fingerprint([head.sender.address, head.subject, mail.letter.text])}"
+    return list(filter(None, (itself, *head.references, thread and f"{mail.account} provider:{thread}")))
 
 
 async def _meet_again(tx: Tx, mail: Prepared) -> None:

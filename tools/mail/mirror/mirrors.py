@@ -99,7 +99,10 @@ class Mirrors:
         if uploaded := await uploads.find(self._db.read, mail.id):
             return uploaded
         mirror = await self.at(self._db.read, mail.account)
-        return await mirror.fetcher.raw(mail, background=background)
+        try:
+            return await mirror.fetcher.raw(mail, background=background)
+        except Failure as failure:
+            raise failure.about(await mirror.account.name(self._db.read)) from None
 
     async def _on_sync_job(self, job: Job) -> datetime | None:
         mirror = self._by_key.get(job.key)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from tools.core.storage.db import Reader, Tx
@@ -141,10 +141,11 @@ class Places:
         ref: str | None = await db.value(f"{sql} ORDER BY folder != 'inbox'", self._account, key)
         return ref
 
-    async def found(self, db: Reader) -> list[str]:
-        """The refs that a search found, and no listing gave us."""
-        sql = "SELECT ref FROM mail_places WHERE account = ? AND found_at IS NOT NULL AND folder != 'spam'"
-        return [ref for (ref,) in await db.all(f"{sql} AND {_AT_PROVIDER}", self._account)]
+    async def found(self, db: Reader, now: datetime) -> list[str]:
+        """The refs that a search found or that are held, as far as no listing of the window would give them."""
+        sql = "SELECT ref FROM mail_places INDEXED BY mail_places_found WHERE found_at IS NOT NULL AND account = ?"
+        older = f"mail < ? AND folder != 'spam' AND {_AT_PROVIDER}"
+        return [ref for (ref,) in await db.all(f"{sql} AND {older}", self._account, key_at(now - WINDOW + _SLACK))]
 
     async def wanted(self, db: Reader, limit: int, *, eager: bool) -> list[str]:
         """What to fetch next. One that has failed goes to the back, and is not hurried any more."""

@@ -152,7 +152,8 @@ class MailSync:
         db = self._db
         places = self._account.places
         checkpoint = (await self._account.state(db.read)).checkpoint
-        changes = await self._mailbox.changes(checkpoint, db.clock.now() - store.WINDOW, await places.found(db.read))
+        now = db.clock.now()
+        changes = await self._mailbox.changes(checkpoint, now - store.WINDOW, await places.found(db.read, now))
         anything_changed = changes.whole or changes.present or changes.changed or changes.gone
         if changes.checkpoint == checkpoint and not anything_changed and self.problem is None:
             return

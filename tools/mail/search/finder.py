@@ -152,7 +152,7 @@ class Finder:
 
     async def _with_older(self, search: _Search, older: list[ProviderSearch], page: list[Position]) -> list[Position]:
         """The page with the providers' next few finds in it."""
-        await asyncio.gather(*(each.begin() for each in older))
+        await asyncio.gather(*(each.begin(is_alone=len(older) == 1) for each in older))
         for _ in range(ROUNDS):
             taking = [each for each in older if each.waiting]
             if not taking:

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from tools.core.errors import Code, Failure
 from tools.core.storage.db import Database
 from tools.core.text.i18n import tr
-from tools.mail.mirror.mirrors import Mirror
+from tools.mail.mirror.mirrors import PATIENCE_AMONG_SEVERAL, Mirror
 from tools.mail.provider import MailRefused, Query
 
 AT_ONCE = 8
@@ -34,9 +34,9 @@ class ProviderSearch:
     def has_more(self) -> bool:
         return bool(self.waiting) or self._is_cut
 
-    async def begin(self) -> None:
+    async def begin(self, *, is_alone: bool) -> None:
         account = self._mirror.account
-        async with self._noting_failure():
+        async with self._noting_failure(PATIENCE if is_alone else PATIENCE_AMONG_SEVERAL):
             refs = await account.mailbox.search(self._query, LISTED)
             self.waiting = await account.places.unknown(self._db.read, refs)
             self._is_cut = len(refs) == LISTED
@@ -44,15 +44,15 @@ class ProviderSearch:
     async def take_batch(self) -> None:
         batch = self.waiting[:AT_ONCE]
         self.waiting = self.waiting[AT_ONCE:]
-        async with self._noting_failure():
+        async with self._noting_failure(self._until - time.monotonic()):
             await self._mirror.fetcher.take(batch)
         self.fetched = await self._mirror.account.places.mail_at(self._db.read, batch)
 
     @asynccontextmanager
-    async def _noting_failure(self) -> AsyncIterator[None]:
+    async def _noting_failure(self, patience: float) -> AsyncIterator[None]:
         account = self._mirror.account
         try:
-            async with asyncio.timeout(self._until - time.monotonic()):
+            async with asyncio.timeout(patience):
                 yield
             return
         except TimeoutError:

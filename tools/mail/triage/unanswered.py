@@ -122,8 +122,8 @@ async def note_nudged(tx: Tx, mail_id: str) -> None:
 
 
 async def snooze(tx: Tx, mail_id: str, until: datetime) -> None:
-    await tx.run("UPDATE mail SET nudged = 0, snoozed_until = ? WHERE id = ?", until, mail_id)
+    await tx.run(f"UPDATE mail SET nudged = 0, snoozed_until = ?2 WHERE {store.WITH_COPIES}", mail_id, until)
 
 
 async def set_dropped(tx: Tx, mail_id: str, dropped: bool) -> None:
-    await tx.run("UPDATE mail SET dropped = ? WHERE id = ?", dropped, mail_id)
+    await tx.run(f"UPDATE mail SET dropped = ?2 WHERE {store.WITH_COPIES}", mail_id, dropped)

@@ -113,7 +113,8 @@ class AccessCommand:
 
         def goes_there(step: Planned) -> bool:
             if step.tool == "mail_compose":
-                return Draft.model_validate(step.change).account == address
+                draft = Draft.model_validate(step.change)
+                return draft.account == address or bool(draft.forward and draft.parent and draft.parent.id in its_mail)
             return step.tool.startswith("mail_") and step.change.get("mail") in its_mail
 
         await self._approvals.cancel_where(tx, goes_there, tr("The mailbox was disconnected."))
@@ -122,15 +123,19 @@ class AccessCommand:
         await self._on_command(replace(request, message=None))
 
     async def _on_command(self, request: Request) -> None:
-        """A level and an address may follow, in either order."""
+        """A level and an address, or a part of one, may follow, in either order."""
         words = request.text.lower().split()
-        named = [word for word in words if "@" in word]
-        typed = " ".join(word for word in words if word not in named)
+        levels = {level_name(each).removesuffix("s") for each in MailAccess}
         async with request.write() as tx:
             addresses = await accounts.addresses(tx)
-            if unknown := set(named) - set(addresses):
-                raise invalid(tr("{address} is not connected. /accounts shows what is.", address=unknown.pop()))
-            meant = [(await self._mirrors.at(tx, address)).account for address in named or addresses]
+            others = [word for word in words if word.removesuffix("s") not in levels]
+            named = [word for word in others if "@" in word or any(word in address for address in addresses)]
+            typed = " ".join(word for word in words if word not in named)
+            for word in named:
+                addresses = [word] if word in addresses else [address for address in addresses if word in address]
+                if not addresses:
+                    raise invalid(tr("{address} is not connected. /accounts shows what is.", address=word))
+            meant = [(await self._mirrors.at(tx, address)).account for address in addresses]
             if len(meant) > 1:
                 await request.show(tx, await _which(tx, meant, typed))
             else:

@@ -62,6 +62,8 @@ def _title(draft: Draft) -> Text:
 
 def _heading(draft: Draft, zone: ZoneInfo) -> Text:
     rows = [tr("From: {people}", people=draft.sender), tr("To: {people}", people=_listed(draft.to))]
+    if draft.names_mailbox:
+        rows.insert(1, tr("Through: {mailbox}", mailbox=draft.mailbox))
     if draft.cc:
         rows.append(tr("Cc: {people}", people=_listed(draft.cc)))
     rows.append(tr("Subject: {subject}", subject=_subject(draft)))

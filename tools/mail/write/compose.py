@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -18,7 +19,7 @@ from tools.core.text.i18n import deferred, tr
 from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Superseded
 from tools.mail import identities, store, uploads
 from tools.mail.accounts import MailAccount
-from tools.mail.mirror.mirrors import Mirror, Mirrors
+from tools.mail.mirror.mirrors import PATIENCE_AMONG_SEVERAL, Mirror, Mirrors
 from tools.mail.search.finder import Finder
 from tools.mail.write import access, addresses, card, from_line, planner
 from tools.mail.write.access import MailAccess
@@ -73,7 +74,10 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
         await access.require_any(db, self._mirrors, context.caller)
         problems = await self._mirrors.refresh(context.caller.mailboxes)
         sound = [mirror.account for mirror, problem in problems.items() if problem is None]
-        await asyncio.gather(*(identities.refresh(self._db, account) for account in sound))
+        # The last list will do, since an alias is checked again when the mail leaves.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(PATIENCE_AMONG_SEVERAL):
+                await asyncio.gather(*(identities.refresh(self._db, account) for account in sound))
         about = await self._finder.readable(about_id, context.caller) if about_id else None
         to = [addresses.parse(each, "to").address for each in arguments.to]
         sender = await from_line.choose(db, context.caller, arguments.sender, about, to)

@@ -74,6 +74,8 @@ class Draft(Change):
     # The owner's other addresses that it could leave from, and whether the card lists them all.
     other_senders: tuple[str, ...] = ()
     lists_senders: bool = False
+    # It leaves from an alias, and there are several mailboxes that it could go through.
+    names_mailbox: bool = False
 
     @property
     def account(self) -> str:

@@ -1,6 +1,7 @@
 """From which of the owner's addresses a mail leaves, and under what name."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from tools.core.caller import Caller
 from tools.core.errors import invalid
@@ -50,13 +51,15 @@ def _usual(available: Sequence[SendingAddress], account: str) -> SendingAddress:
 
 
 def _addressed(available: Sequence[SendingAddress], mail: Mail) -> SendingAddress | None:
-    """The address at which it reached the owner, or from which they wrote it. Its own mailbox's come first."""
+    """The address at which it reached the owner, or from which they wrote it."""
     head = mail.head
-    written_to = [head.sender.address] if mail.own else [person.address for person in (*head.to, *head.cc)]
+    to = [head.sender.address] if mail.own else [person.address for person in head.to]
+    cc = [] if mail.own else [person.address for person in head.cc]
+    # A mailbox that forwards has put its Delivered-To below that of the next.
+    deliveries = [[address] for address in reversed(head.delivered_to)]
     its_own = [each for each in available if each.account == mail.account]
-    # It is in another mailbox than it was written to if that one forwards.
-    for among, named in ((its_own, written_to), (available, written_to), (its_own, head.delivered_to)):
-        for address in filter(is_address, named):
+    for named in (to, cc, *deliveries):
+        for among, address in product((its_own, available), filter(is_address, named)):
             if found := identities.fitting(among, address):
                 return found[0]
     return None
@@ -67,7 +70,8 @@ async def _last_used_with(db: Reader, available: Sequence[SendingAddress], addre
     mailboxes = {each.account for each in available}
     for account, sent_from in await people.last_written_to(db, address):
         if account in mailboxes:
-            return next((each for each in available if each.address == sent_from), _usual(available, account))
+            used = (each for each in available if (each.account, each.address) == (account, sent_from))
+            return next(used, _usual(available, account))
     # +folder: go by the sender.
     condition = "sender = ? AND +folder != 'spam' AND doubt = '' AND copy_of IS NULL ORDER BY key DESC LIMIT 1"
     for mail in await store.select_heads(db, Audience.MODEL, condition, address):

@@ -15,11 +15,11 @@ from tools.core.errors import Code, Failure, invalid
 from tools.core.feature import Request
 from tools.core.outbox.message import Text, bold, join, plain
 from tools.core.storage.db import Database, Reader
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import all_of, deferred, tr
 from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, WriteArguments
 from tools.mail import store
 from tools.mail.mirror import sync
-from tools.mail.mirror.mirrors import Mirror, Mirrors
+from tools.mail.mirror.mirrors import Mirror, Mirrors, as_one
 from tools.mail.provider import MIRRORED, Tidied, TidyAction, Tidying
 from tools.mail.read import views
 from tools.mail.search.finder import Finder
@@ -150,17 +150,23 @@ class MailOrganize(OutwardWrite[OrganizeArguments, Tidy]):
             await self._approvals.run_at_once(tx, [self.planned(step)], "not_spam")
 
     async def _steps(self, mail: Mail, action: TidyAction, label: str | None, caller: Caller) -> list[Tidy]:
-        """One for each mailbox that has it, as far as that may be written to."""
+        """One for each mailbox that has it. They name any in which it must stay as it is."""
         steps = []
+        refused = {}
         for copy in await store.with_copies(self._db.read, mail):
             title = views.title(mail)
             if copy.among_several:
                 title += f" · {copy.account}"
-            if copy.key == mail.key:
-                steps.append(await self._step(copy, title, action, label))
-            elif caller.may_use(copy.account):
-                with suppress(Failure):
+            try:
+                if caller.may_use(copy.account):
                     steps.append(await self._step(copy, title, action, label))
+            except Failure as failure:
+                refused[copy.account] = failure
+        if not steps:
+            raise as_one(refused.values())
+        if refused:
+            title = tr("{title} (not its copy in {mailboxes})", title=steps[0].title, mailboxes=all_of(list(refused)))
+            steps[0] = steps[0].model_copy(update={"title": title})
         return steps
 
     async def _step(self, mail: Mail, title: str, action: TidyAction, label: str | None) -> Tidy:

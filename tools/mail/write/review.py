@@ -28,7 +28,8 @@ async def review(db: Reader, mirrors: Mirrors, guard: SecretGuard, draft: Draft,
         "leak": await guard.find(draft.written, await _known_to_each(db, draft)),
         "warnings": (*await _warnings(db, draft), *_blanks_warning(draft)),
         "send_at": draft.send_at if draft.send_at and draft.send_at > now else None,
-        "other_senders": tuple(others),
+        "other_senders": tuple(dict.fromkeys(others)),
+        "names_mailbox": bool(draft.mailbox) and len(levels.keys() - {""}) > 1,
     }
     return draft.model_copy(update=found)
 
