@@ -59,14 +59,17 @@ class MailAccount:
 
     async def name(self, db: Reader) -> str:
         """What tells it from the others. Empty if there are none."""
-        address = await self.address(db)
-        if not await db.one("SELECT 1 FROM mail_accounts WHERE address != '' AND id != ?", self.id):
+        others = "SELECT 1 FROM mail_accounts WHERE address != '' AND id != ?1"
+        row = await db.one(f"SELECT address FROM mail_accounts WHERE id = ?1 AND EXISTS ({others})", self.id)
+        if row is None:
             return ""
-        return address or self.source.outage_name
+        return row["address"] or self.source.outage_name
 
     async def shortfalls(self, db: Reader) -> list[str]:
         """What its mirror lacks even after a sync, the more lasting last."""
-        sentences = []
+        sentences: list[str] = []
+        if not await self.places.lacks_any(db):
+            return sentences
         if await self.places.is_loading(db):
             sentences.append(tr("Mail is still being loaded, so some may be missing."))
         if await self.places.any_set_aside(db):

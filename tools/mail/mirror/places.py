@@ -156,6 +156,12 @@ class Places:
         )
         return [ref for (ref,) in await db.all(sql, self._account, limit)]
 
+    async def lacks_any(self, db: Reader) -> bool:
+        return (
+            await db.one("SELECT 1 FROM mail_places WHERE account = ? AND mail IS NULL LIMIT 1", self._account)
+            is not None
+        )
+
     async def is_loading(self, db: Reader) -> bool:
         return bool(await self.wanted(db, 1, eager=False))
 
@@ -170,7 +176,7 @@ class Places:
         await tx.run(sql, self._account, ref)
 
     async def any_set_aside(self, db: Reader) -> bool:
-        sql = "SELECT 1 FROM mail_places WHERE account = ? AND mail IS NULL AND failures >= ?"
+        sql = "SELECT 1 FROM mail_places WHERE account = ? AND mail IS NULL AND failures >= ? LIMIT 1"
         return await db.one(sql, self._account, MOST_FAILURES) is not None
 
     async def allow_one_more_try(self, tx: Tx) -> None:

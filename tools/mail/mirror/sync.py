@@ -91,9 +91,8 @@ class MailSync:
 
     async def refresh(self, patience: float) -> Failure | None:
         """Bring the mirror up to date as time allows, and return why it is not."""
-        name = await self._note_name()
         if self.connection_id() is None:
-            return (await self._no_connection()).about(name)
+            return (await self._no_connection()).about(await self._note_name())
         problem = await self._runner.refresh(patience)
         if isinstance(problem, StillSyncing):
             return self.problem or problem
@@ -114,18 +113,19 @@ class MailSync:
 
     async def _sync(self) -> None:
         if connection := self.connection_id():
-            await self._learn_address(connection)
+            state = await self._account.state(self._db.read)
+            if connection != state.connection:
+                await self._learn_address(connection)
+                state = await self._account.state(self._db.read)
             await self._learn_identities()
-            await self._follow(connection)
+            await self._follow(connection, state.checkpoint)
             while await self._fetcher.load(eager=True):
                 pass
         elif await self.was_connected():
             raise await self._no_connection()
 
     async def _learn_address(self, connection: str) -> None:
-        state = await self._account.state(self._db.read)
-        if connection == state.connection:
-            return
+
         address = await self._mailbox.address()
         async with self._db.write() as tx:
             if connection != self.connection_id():
@@ -148,10 +148,10 @@ class MailSync:
         if failure is None or not failure.retryable:
             self._identities_checked = now
 
-    async def _follow(self, connection: str) -> None:
+    async def _follow(self, connection: str, checkpoint: str | None) -> None:
         db = self._db
         places = self._account.places
-        checkpoint = (await self._account.state(db.read)).checkpoint
+
         now = db.clock.now()
         changes = await self._mailbox.changes(checkpoint, now - store.WINDOW, await places.found(db.read, now))
         anything_changed = changes.whole or changes.present or changes.changed or changes.gone

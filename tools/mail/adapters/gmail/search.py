@@ -28,7 +28,10 @@ async def search(calls: Calls, query: Query, limit: int) -> list[str]:
     label, others = _LABELS[query.folder]
     anywhere = query.folder in (Folder.SPAM, Folder.TRASH)
     most = max(limit, PAGE_SIZE) if others else limit
-    found, *elsewhere = await together(calls.refs(q, each, most=most, anywhere=anywhere) for each in (label, *others))
+    found = await calls.refs(q, label, most=most, anywhere=anywhere)
+    if not found:
+        return []
+    elsewhere = await together(calls.refs(q, each, most=most, anywhere=anywhere) for each in others)
     unwanted = {ref for refs in elsewhere for ref in refs}
     return [ref for ref in found if ref not in unwanted][:limit]
 
