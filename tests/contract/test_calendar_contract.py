@@ -154,9 +154,10 @@ async def test_invitation_is_answered_and_never_edited(world, elsewhere):
 async def test_provider_checks_the_version_itself_and_makes_one_event_of_a_key(world, elsewhere, monkeypatch):
     """Below the tools, where a change can slip in between the sync and the write."""
     await elsewhere.put(*BOARD)
-    providers = {}
-    monkeypatch.setattr(api, "Writer", lambda db, sync, given: providers.update(given))
+    handed_over = []
+    monkeypatch.setattr(api, "Writer", lambda db, sync, providers: handed_over.append(providers))
     await world.restart()
+    [providers] = handed_over
     found = await family(world.app.db.read, (await named(world, 0))["id"])
     provider, info = providers[found.calendar.provider], found.calendar.info
     await elsewhere.put("board", "Renamed", *BOARD[2:])
