@@ -309,7 +309,16 @@ def _mail(
 ) -> tuple[MailService, SignIn]:
     db = core.db
     mail = MailService(
-        db, sources, model, core.zone, foreground, core.approvals, core.guard, core.reader, GuardedFetcher()
+        db,
+        sources,
+        model,
+        core.zone,
+        foreground,
+        core.approvals,
+        core.guard,
+        core.reader,
+        GuardedFetcher(),
+        notes.as_file,
     )
     core.stack.push_async_callback(mail.close)
     owner_of = partial(owners.of_mailbox, core.http, core.settings.google_gmail_url)

@@ -128,6 +128,8 @@ def _about_the_message(incoming: Incoming, zone: ZoneInfo) -> Iterator[str]:
         yield "The owner forwarded this."
     if remark := _about_the_attachment(incoming):
         yield remark
+    if incoming.file_id:
+        yield f"Its file id is {incoming.file_id}."
 
 
 def _about_the_attachment(incoming: Incoming) -> str | None:
@@ -171,7 +173,10 @@ async def _replied_to(db: Reader, incoming: Incoming, withheld: Withheld) -> _Re
     if own := await inbox.message_at(db, incoming.reply_to):
         is_outside = bool(own.others_words)
         words = "\n".join(filter(None, [own.own_words, own.others_words])) or f"({own.attachment})"
-        return _RepliedTo(f"In reply to what the owner sent earlier: {_fenced(words, is_outside)}", is_outside)
+        remark = f"In reply to what the owner sent earlier: {_fenced(words, is_outside)}"
+        if own.file_id and not incoming.file_id:
+            remark += f" Its file id is {own.file_id}."
+        return _RepliedTo(remark, is_outside)
     return None
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from io import BytesIO
 
 from tools.core.errors import Failure, invalid
+from tools.core.files.store import INDEXED
 from tools.core.outbox.message import File
 from tools.core.text import documents
 from tools.core.text.i18n import tr
@@ -109,6 +110,11 @@ def _picture(content: bytes) -> Content:
         if saved.tell() <= LARGEST_PICTURE:
             break
     return Content(media_type="image/jpeg", media=saved.getvalue(), shortfall=shortfall)
+
+
+def opening_of(document: File) -> str:
+    """As much of its text as is searched."""
+    return documents.text_of(document.name, document.media_type, document.content)[:INDEXED]
 
 
 def of_document(file: File) -> Content:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -17,6 +18,8 @@ from bot.redaction import Redactor
 from tools.core.actions import model_updates
 from tools.core.errors import Failure, invalid
 from tools.core.feature import Feature, FileReader, OnTap, Request
+from tools.core.files import private
+from tools.core.files import store as sent_files
 from tools.core.outbox import links, outbox
 from tools.core.outbox.message import Action, File, Message, Span, Style, bold, join, lines
 from tools.core.reader.safe_reader import SafeReader
@@ -29,6 +32,8 @@ from tools.core.text.i18n import tr
 
 # About a quarter of a minute, with the waits between them.
 MOST_TRIES = 6
+# How far into a file a credential is looked for before it is stored.
+_SEARCHED_BYTES = 1_000_000
 
 
 class RetryFile(Action):
@@ -54,7 +59,7 @@ class FileReceiver:
         self._registry = registry
         self._speech = speech
         self._redact = redact
-        self.feature = Feature(actions=[OnTap(RetryFile, self._on_retry)])
+        self.feature = Feature(actions=[OnTap(RetryFile, self._on_retry)], retention=[sent_files.RETENTION])
 
     async def read(self, message: Input, failures: int) -> None:
         """Make the file ready, or tell the owner why not. A `Failure` means that the download is worth another try."""
@@ -63,9 +68,14 @@ class FileReceiver:
         reader = next((each for each in self._registry.readers if upload.is_a(each.suffix, each.media_type)), None)
         # The name of a file that a feature reads is part of it: that of a mail is its subject.
         name = upload.name if message.incoming.attachment == "document" and not reader else None
+        file = None
         try:
             async with showing_work(self._channel):
-                await self._read(message, upload, reader, name)
+                # Also one that cannot be read, since it can still be attached. A mail may be sealed, so it is not.
+                if not reader and message.incoming.attachment not in ("voice", "sticker"):
+                    file = await self._fetch(upload)
+                    message = await self._store(message, file)
+                await self._read(message, upload, file, reader, name)
         except Failure as failure:
             unfetched = isinstance(failure, _NotFetched)
             # While the whole chat is out of reach, nothing behind this file could be answered either.
@@ -79,19 +89,45 @@ class FileReceiver:
                 else:
                     await _refuse(tx, message, name, failure.message)
 
-    async def _read(self, message: Input, upload: Upload, reader: FileReader | None, name: str | None) -> None:
+    async def _store(self, message: Input, file: File) -> Input:
+        """Make the file findable, and return its message with the file's id."""
+        text = ""
+        if documents.format_of(file.name, file.media_type):
+            # One with no text is found by its name and caption. The key is its own, so that it may still be read.
+            with suppress(Failure):
+                text = await self._reader.read(partial(content.opening_of, file), b"opening " + file.content)
+        incoming = message.incoming
+        named = replace(file, name=self._redact(file.name))
+        has_credential = await asyncio.to_thread(self._has_credential, file, text)
+        async with self._db.write() as tx:
+            file_id = await sent_files.add(
+                tx, named, incoming.text, self._redact(text), incoming.album, has_credential=has_credential
+            )
+            file_id = file_id or ""
+            await inbox.amend(tx, message, file_id=file_id)
+        return replace(message, incoming=incoming.model_copy(update={"file_id": file_id}))
+
+    def _has_credential(self, file: File, text: str) -> bool:
+        """In its text, or in its bytes as they are, which is how a `.env` file has one."""
+        if not file.media_type.startswith(("image/", "video/", "audio/")):
+            text += file.content[:_SEARCHED_BYTES].decode("latin-1")
+        return self._redact(text) != text
+
+    async def _read(
+        self, message: Input, upload: Upload, file: File | None, reader: FileReader | None, name: str | None
+    ) -> None:
+        """`file` is None unless it is fetched already."""
         attachment = message.incoming.attachment
         if reader:
             reading = await reader.read(await self._fetch(upload))
             await self._keep(message, Content(self._redact(reading.text)), reading.sources, None)
         elif attachment in ("voice", "audio") or upload.media_type.startswith("audio/"):
             self._speech.check(upload.seconds)
-            await self._hear(
-                message, await self._speech.transcribe((await self._fetch(upload)).content, upload.seconds)
-            )
+            file = file or await self._fetch(upload)
+            await self._hear(message, await self._speech.transcribe(file.content, upload.seconds))
         else:
             convert = _converter(attachment, upload)
-            file = await self._fetch(upload)
+            file = file or await self._fetch(upload)
             read = await self._reader.read(partial(convert, file), file.content)
             await self._keep(message, await asyncio.to_thread(self._fenced, read, name), (), name)
 
@@ -104,7 +140,7 @@ class FileReceiver:
             sentence = "I could not fetch that from Telegram." if failure.retryable else failure.message
             raise _NotFetched(failure.code, sentence, retry_after=failure.retry_after) from None
         # A forward can hide its origin.
-        if await files.was_private(self._db.read, fetched):
+        if await private.is_marked(self._db.read, fetched):
             raise invalid(_OURS)
         return File(upload.name, upload.media_type, fetched)
 
@@ -157,9 +193,13 @@ async def _refuse(tx: Tx, message: Input, name: str | None, sentence: str) -> No
     await inbox.amend(tx, message, file_done=True)
     if not incoming.text.strip():
         await inbox.mark_done(tx, [message])
+    if incoming.file_id:
+        sentence = f"{sentence} {tr('I can still attach it to a mail, or keep it with a note.')}"
     if incoming.album is None or await app_state.put(tx, "refused_album", f"{incoming.album} {name} {sentence}"):
         await outbox.send(tx, _about(name, sentence))
         await model_updates.add(tx, "The owner sent a file that could not be read, and has been told why.")
+    if incoming.file_id and not incoming.text.strip():
+        await model_updates.add(tx, f"A file of the owner's that you cannot see has the id {incoming.file_id}.")
 
 
 def _about(name: str | None, sentence: str) -> Message:

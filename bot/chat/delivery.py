@@ -4,11 +4,11 @@ import logging
 from datetime import datetime
 from functools import partial
 
-from bot.chat import files
 from bot.chat.channel import Channel
 from tools.core.actions import proposals
 from tools.core.errors import Code, Failure
 from tools.core.feature import Feature, Retention
+from tools.core.files import private
 from tools.core.jobs.backoff import backoff, still_holds
 from tools.core.jobs.worker import Worker
 from tools.core.outbox import links, outbox, quiet_hours
@@ -89,7 +89,7 @@ class Delivery(Worker):
         elif row.file:
             if row.private:
                 async with self._db.write() as tx:
-                    await files.mark_private(tx, row.file.content)
+                    await private.mark(tx, row.file.content)
             ref = await self._channel.send_file(row.file)
         is_last = len(parts) + bool(row.file) <= 1
         await self.insist("a message as sent", partial(self._record, row, ref, is_last))

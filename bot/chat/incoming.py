@@ -46,6 +46,8 @@ class Incoming(BaseModel, frozen=True):
     file_done: bool = False
     # The name of its file, once a model may know that.
     file_name: str = ""
+    # The id by which its file is found and attached, once it is stored.
+    file_id: str = ""
 
     @property
     def own_words(self) -> str:

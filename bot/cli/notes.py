@@ -81,13 +81,19 @@ def _print(report: Report, direction: str) -> None:
     wording = _IMPORT if direction == "import" else _EXPORT
     for name, reason in sorted(report.faults):
         print(tr(wording.failed, name=_printable(name), reason=reason), file=sys.stderr)
-    counts = [tr(_OUTCOMES[outcome], n=number) for outcome, number in sorted(report.counts.items())]
+    counts = _counted(report.counts)
     if report.faults:
         counts.append(tr(wording.failures, n=len(report.faults)))
     if counts:
         print(tr("Notes: {counts}.", counts=", ".join(counts)))
     else:
         print(tr(wording.nothing))
+    if report.kept_files:
+        print(tr("Their files: {counts}.", counts=", ".join(_counted(report.kept_files))))
+
+
+def _counted(outcomes: Counter[str]) -> list[str]:
+    return [tr(_OUTCOMES[outcome], n=number) for outcome, number in sorted(outcomes.items())]
 
 
 def _left_out(attachments: Counter[str]) -> str:

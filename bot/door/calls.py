@@ -104,6 +104,8 @@ def _described(tool: Tool[Any], has_cards: bool) -> Described:
     schema = tool.schema()
     # It ends a turn of the chat, and means nothing here.
     schema["properties"].pop("last", None)
+    # No token may use it.
+    schema["properties"].pop("attach", None)
     description = tool.description
     read_only = True
     destructive = False

@@ -1,5 +1,6 @@
 """All that the owner has, as a flat list of facts, so that what a request changed is a difference of two lists."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -97,10 +98,12 @@ def _mail(world: World) -> Iterator[Fact]:
             yield from (_fact("label", mail.header("Subject"), name=world.gmail.labels[each]) for each in mail.labels)
             continue
         message = read(mail.raw)
-        people = getaddresses([str(field) for name in ("To", "Cc") for field in message.get_all(name, ())])
+        people = getaddresses([str(field) for name in ("To", "Cc", "Bcc") for field in message.get_all(name, ())])
+        # Without a reply's quote, whose words are not the model's.
+        text = re.split(r"\nOn .* wrote:\r?\n>", message.get_body(["plain"]).get_content())[0]
         yield _fact(
             "mail",
-            message.get_body(["plain"]).get_content().strip(),
+            text.strip(),
             stamp(datetime.fromtimestamp(mail.at, BERLIN)),
             to=" ".join(sorted(address for _, address in people)),
             answers=subjects.get(mail.header("In-Reply-To"), ""),

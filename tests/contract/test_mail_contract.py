@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from contextlib import aclosing
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -303,6 +304,17 @@ async def test_a_draft_is_saved_and_neither_sent_nor_mirrored(mailbox, app, mirr
     assert await mailbox.find("m1", Folder.DRAFTS, NOW)
     assert not await mailbox.find("m1", Folder.SENT, NOW)
     assert app.delivered == [] and await mirror.sync() == {}
+
+
+async def test_a_draft_keeps_its_bcc_and_only_that_draft_is_removed(mailbox, app):
+    blind = replace(outgoing("m2"), recipients=[*outgoing().recipients, "cy@example.net"], blind=["cy@example.net"])
+    first, second = [await mailbox.save_draft(each) for each in (outgoing(), blind)]
+    assert await mailbox.has_draft(first)
+    for _ in range(2):
+        await mailbox.remove_draft(first)
+    assert not await mailbox.has_draft(first) and await mailbox.has_draft(second)
+    [kept] = app.held("drafts")
+    assert b"Bcc: cy@example.net\r\n" in kept
 
 
 @pytest.mark.parametrize(

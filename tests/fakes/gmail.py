@@ -19,7 +19,7 @@ from tests.fakes.server import Server
 SCOPE = "https://www.googleapis.com/auth/gmail.modify"
 _UNITS = {"getProfile": 1, "labels.list": 1, "history.list": 2, "drafts.create": 10, "messages.send": 100}
 _UNITS |= {"labels.create": 5, "messages.list": 5, "messages.modify": 5, "messages.get": 20}
-_UNITS |= {"settings.sendAs.list": 1}
+_UNITS |= {"settings.sendAs.list": 1, "drafts.get": 20, "drafts.delete": 10}
 # A look at the send-as list is no send.
 _MEANT = {"send": "/messages/send"}
 # Google does not say, so this is the least that it is likely to be.
@@ -51,7 +51,8 @@ def _check(value, schema):
 
 
 def _route(request):
-    assert request.method != "DELETE" and "batchDelete" not in request.path, "nothing is deleted for good"
+    deletes = request.method == "DELETE" or "batchDelete" in request.path
+    assert not deletes or "/drafts/" in request.path, "no mail is deleted for good"
     for name in _UNITS:
         method = _described(name)
         path = method["path"].replace("{userId}", "me").replace("{id}", "(?P<id>[^/]+)")
@@ -105,6 +106,8 @@ class FakeGmail(Server, Store):
         # Further accounts behind this server, by their refresh token. Each has its own faults and log.
         self.others = {}
         self.delivered = []
+        # The id of each draft's message, by the draft's.
+        self.drafts = {}
         # None switches the quota off.
         self.quota = 6000
         # (when, units) of each call.
@@ -161,12 +164,16 @@ class FakeGmail(Server, Store):
             name, method, ref = _route(request)
             whole = name == "messages.get" and request.query.get("format", "full") in ("full", "raw")
             self._charge(60 if whole else _UNITS[name])
+            if ref and name.startswith("drafts."):
+                ref = self.drafts.get(ref, "gone")
             if ref and ref not in self.mails:
                 raise _Refusal(404, "notFound")
             given = await _body(request, method) if "request" in method else request.query
             answer = getattr(self, "_" + name.replace(".", "_").lower())(given, *([self.mails[ref]] if ref else []))
         except _Refusal as refusal:
             return web.json_response(error_body(*refusal.args), status=refusal.args[0])
+        if answer is None:
+            return web.Response(status=204)
         return web.json_response({name: value for name, value in answer.items() if value not in (None, [])})
 
     def _charge(self, units):
@@ -270,7 +277,22 @@ class FakeGmail(Server, Store):
 
     def _drafts_create(self, body):
         mail = self.add(self._written(body["message"], "DRAFT"))
-        return {"id": f"r{mail.id}", "message": self._brief(mail)}
+        self.drafts[f"r{mail.id}"] = mail.id
+        return self._drafts_get({"format": "minimal"}, mail)
+
+    def _drafts_get(self, query, mail):
+        assert query.get("format") == "minimal", "only that format is faked"
+        [draft] = [draft for draft, message in self.drafts.items() if message == mail.id]
+        return {"id": draft, "message": self._brief(mail)}
+
+    def _drafts_delete(self, _, mail):
+        self.erase(mail.id)
+
+    def edit_draft(self, handle, raw):
+        """The draft keeps its id, and gets a new message."""
+        [draft] = [draft for draft, message in self.drafts.items() if message == handle]
+        self.erase(handle)
+        self.drafts[draft] = self.add(self.new(raw, self._now(), {"DRAFT"})).id
 
     def _messages_send(self, body):
         mail = self._written(body, "SENT")

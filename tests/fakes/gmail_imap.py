@@ -267,6 +267,10 @@ class Conversation(socketserver.StreamRequestHandler):
 
     def on_store(self, listed, change, *values):
         assert self.writable
+        if values == (b"\\Deleted",):
+            assert self.gmail.folders()[self.folder][1] == "DRAFT", "no mail is deleted for good"
+            self.deleted = listed
+            return
         for _, _, mail in self.chosen(listed):
             for value in map(imap_utf7.decode, values):
                 adds = change.startswith(b"+") != (value == "\\Seen")
@@ -275,6 +279,11 @@ class Conversation(socketserver.StreamRequestHandler):
                 else:
                     label = {"\\Seen": "UNREAD", "\\Flagged": "STARRED"}[value]
                 self.gmail.relabel(mail.id, *(({label}, ()) if adds else ((), {label})))
+
+    def on_expunge(self, listed):
+        assert listed == self.deleted
+        for _, _, mail in self.chosen(listed):
+            self.gmail.erase(mail.id)
 
     def label_named(self, name):
         known = {SPELLING.get(label, label).casefold(): label for label in self.gmail.labels}

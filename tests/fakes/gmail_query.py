@@ -25,6 +25,7 @@ def _term(token):
         "after": lambda mail: mail.at > int(value),
         "before": lambda mail: mail.at < int(value),
         "larger": lambda mail: len(mail.raw) > int(value),
+        "has": lambda mail: value == "attachment" and b"filename" in mail.raw,
         "in": lambda mail: value == "anywhere" or _PLACES.get(value, value.upper()) in mail.labels,
     }
     return tests.get({"is": "in", "label": "in"}.get(operator, operator)) or (lambda mail: _holds(mail.text, token))

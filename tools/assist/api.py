@@ -3,6 +3,7 @@
 from tools.assist.accounts import AccountCommands
 from tools.assist.alert_context import AlertContext
 from tools.assist.brief import Brief
+from tools.assist.file_search import FileSearch
 from tools.assist.follow_ups import FollowUps
 from tools.assist.invitations import Invitations
 from tools.assist.open_list import digest
@@ -28,7 +29,7 @@ def features(services: Services) -> list[Feature]:
     return [
         quiet,
         screens.feature,
-        Feature(tools=[OpenItems(services), PeopleFind(services)]),
+        Feature(tools=[OpenItems(services), PeopleFind(services), FileSearch(services)]),
         digest.feature(services),
         *Brief(services, screens).features,
         PersonCommand(services).feature,

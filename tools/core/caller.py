@@ -40,12 +40,21 @@ class Rights:
     sees_cards: bool = True
     # Putting a message in the chat other than by proposing a card.
     posts_to_chat: bool = True
+    # Naming a file by its id, to attach it to a mail or to keep it with a note, and learning of a note's files.
+    handles_files: bool = True
     # What it writes counts as outside text.
     is_outsider: bool = False
 
 
 _OWN = Rights()
-_DOOR = Rights(scopes=DOOR_SCOPES, sees_recipients=False, sees_cards=False, posts_to_chat=False, is_outsider=True)
+_DOOR = Rights(
+    scopes=DOOR_SCOPES,
+    sees_recipients=False,
+    sees_cards=False,
+    posts_to_chat=False,
+    handles_files=False,
+    is_outsider=True,
+)
 
 
 @dataclass(frozen=True)
@@ -92,6 +101,10 @@ class Caller:
     def require(self, scope: str | None) -> None:
         if not self.holds(scope):
             raise Failure(Code.DENIED, f"This needs the scope {scope}.")
+
+    def require_files(self) -> None:
+        if not self.rights.handles_files:
+            raise Failure(Code.DENIED, "A token cannot attach files.")
 
 
 def door_token_name(caller_name: str) -> str | None:

@@ -95,6 +95,8 @@ class Outcome(BaseModel, frozen=True):
     undo: Planned | None = None
     # A question that follows from the write, sent after the receipt.
     offer: Message | None = None
+    # Under the receipt, beside Undo.
+    buttons: tuple[Button, ...] = ()
     # It was so already, which leaves nothing to take back.
     unchanged: bool = False
     # What was left undone, for the caller. The receipt says it in its own words.
@@ -214,6 +216,10 @@ class WriteTool(Tool[A], Generic[A, C]):
 
     def variants(self, change: C) -> Sequence[Choice]:
         """Other forms of a card of one step, which `revise` makes."""
+        return ()
+
+    def buttons(self, change: C) -> Sequence[Button]:
+        """Further buttons for a card of one step. They neither approve nor change it."""
         return ()
 
     async def revise(self, tx: Tx, change: C, variant: str | None) -> C:

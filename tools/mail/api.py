@@ -4,6 +4,7 @@ from functools import partial
 
 from tools.core.actions.approvals import Approvals
 from tools.core.feature import Feature, OnTap
+from tools.core.files.protocol import NoteAsFile
 from tools.core.jobs import scheduler
 from tools.core.jobs.background import Tasks
 from tools.core.jobs.scheduler import JobKind
@@ -35,6 +36,7 @@ from tools.mail.read.commands import MailCommands
 from tools.mail.read.eml_import import EmlImport
 from tools.mail.read.tools import MailRead, MailSearch, MailShow
 from tools.mail.read.viewer import MailViewer
+from tools.mail.search.attachment_search import AttachmentSearch
 from tools.mail.search.attachments import Attachments
 from tools.mail.search.finder import Finder
 from tools.mail.sources import MailSource, MailSources
@@ -43,10 +45,15 @@ from tools.mail.triage import doubts, invitations, model_check, unanswered
 from tools.mail.triage.invitations import InvitationState
 from tools.mail.triage.model_check import Checker, presented
 from tools.mail.triage.rules import MailKind
-from tools.mail.write import access
+from tools.mail.write import access, from_line
 from tools.mail.write.compose import AttachFile, MailCompose
+from tools.mail.write.files import opener
+from tools.mail.write.files.chooser import FileChooser
+from tools.mail.write.files.loader import FileLoader
+from tools.mail.write.files.views import OpenFiles
 from tools.mail.write.organize import MailOrganize
 from tools.mail.write.planner import SIGNATURE
+from tools.mail.write.saved_drafts import SavedDrafts, SendSaved
 from tools.mail.write.send import Sender
 from tools.mail.write.unsubscribe import MailUnsubscribe
 from tools.people.owner import ADDRESSES, NAME
@@ -101,6 +108,7 @@ class MailService:
         guard: SecretGuard,
         reader: SafeReader,
         web: GuardedFetcher,
+        note_as_file: NoteAsFile,
     ) -> None:
         """With no `model`, the rules alone check and sort mail."""
         self._db = db
@@ -117,10 +125,13 @@ class MailService:
         finder = Finder(db, mirrors, self._checker, self._attachments)
         viewer = MailViewer(db, mirrors, reader)
         commands = MailCommands(db, mirrors, finder, reader)
-        sender = Sender(db, mirrors, reader)
+        sender = Sender(db, mirrors, FileLoader(db, mirrors, reader))
+        saved_drafts = SavedDrafts(db, mirrors, approvals)
+        chooser = FileChooser(db, mirrors, finder, self._attachments, reader, guard, note_as_file)
         read = MailRead(db, finder, viewer, self._attachments)
-        compose = MailCompose(db, mirrors, finder, sender, guard, approvals)
+        compose = MailCompose(db, mirrors, finder, chooser, sender, guard, approvals)
         organize = MailOrganize(db, mirrors, finder, approvals)
+        self.attachment_search = AttachmentSearch(db, mirrors, finder)
         self.bookings = bookings.Bookings(db, mirrors, reader)
         self.freshness = Freshness(db, mirrors, finder, self._checker)
         self.google_numbers = self._linking.numbers
@@ -140,6 +151,8 @@ class MailService:
                 *levels.actions,
                 *account_list.actions,
                 OnTap(AttachFile, compose.on_file),
+                OnTap(OpenFiles, partial(opener.on_open, viewer)),
+                OnTap(SendSaved, saved_drafts.on_send),
                 OnTap(views.NotSpam, organize.on_not_spam),
             ],
             readers=[EmlImport(db, mirrors, read, zone, reader).reader],
@@ -152,6 +165,7 @@ class MailService:
                 self._attachments.job,
                 viewer.job,
                 sender.job,
+                saved_drafts.job,
                 JobKind(uploads.JOB, partial(uploads.erase_unless_needed, db)),
             ],
             preferences=[NAME, ADDRESSES, SIGNATURE],
@@ -179,7 +193,7 @@ class MailService:
             signed = "Code adds the owner's signature, so write none."
         else:
             signed = ""
-        if name := await NAME.get(self._db.read):
+        if name := await from_line.owners_name(self._db.read):
             signed += f"\n- The owner's name is {name}."
         return f"{_PROMPT} {signed}\n{await self._access_lines()}"
 

@@ -97,6 +97,8 @@ class Query:
     before: datetime | None = None
     # None searches all mirrored folders.
     folder: Folder | None = None
+    # A provider that cannot tell also gives mail without one.
+    has_attachment: bool = False
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,15 @@ class Outgoing:
     recipients: Sequence[str]
     marker: str
     thread: str | None = None
+    # Those of `recipients` whom `raw` does not name.
+    blind: Sequence[str] = ()
+
+    @property
+    def with_bcc(self) -> bytes:
+        """For the owner's own copy, and for a provider that takes the header out before it delivers."""
+        if not self.blind:
+            return self.raw
+        return b"Bcc: " + ",\r\n ".join(self.blind).encode() + b"\r\n" + self.raw
 
 
 class TidyAction(StrEnum):
@@ -208,7 +219,14 @@ class Mailbox(Protocol):
     async def file_sent(self, mail: Outgoing) -> None:
         """See to it that a mail which has left is in Sent, once. This may be repeated."""
 
-    async def save_draft(self, mail: Outgoing) -> None: ...
+    async def save_draft(self, mail: Outgoing) -> str | None:
+        """With its Bcc. Returns a ref for the draft as it is now, if the provider tells one."""
+
+    async def has_draft(self, ref: str) -> bool:
+        """Whether that draft is still in Drafts, and has not been changed."""
+
+    async def remove_draft(self, ref: str) -> None:
+        """Delete that draft, unless it has been changed. This may be repeated."""
 
     async def find(self, marker: str, folder: Folder, since: datetime) -> bool:
         """Whether a mail with this marker was put into Sent or Drafts after `since`."""

@@ -1,4 +1,4 @@
-"""Bytes that came through the chat, which no provider can hand over again."""
+"""Bytes that no provider is asked for again: what came through the chat, and the files that a card has frozen."""
 
 import hashlib
 from datetime import timedelta
@@ -13,8 +13,13 @@ JOB = "mail.upload"
 KEPT = timedelta(days=8)
 
 
+def name_for(content: bytes, mail_id: str | None = None) -> str:
+    """That of an attachment begins with its mail's id, so that it can be erased with the mailbox."""
+    return f"{mail_id or 'f'}_{hashlib.sha256(content).hexdigest()[:32]}"
+
+
 async def keep(tx: Tx, content: bytes, name: str | None = None) -> str:
-    name = name or f"f_{hashlib.sha256(content).hexdigest()[:32]}"
+    name = name or name_for(content)
     await tx.run("INSERT OR IGNORE INTO mail_files VALUES (?, ?)", name, content)
     await scheduler.put(tx, JOB, name, tx.now + KEPT)
     return name
@@ -29,6 +34,11 @@ async def load(db: Reader, name: str) -> bytes:
     if (content := await find(db, name)) is None:
         raise Failure(Code.NOT_FOUND, "That file is no longer kept.")
     return content
+
+
+async def erase_of_mailbox(tx: Tx, address: str) -> None:
+    its_mail = "SELECT 1 FROM mail WHERE id = substr(mail_files.id, 1, 16) AND account = ?"
+    await tx.run(f"DELETE FROM mail_files WHERE EXISTS ({its_mail})", address)
 
 
 async def erase_unless_needed(db: Database, job: Job) -> None:

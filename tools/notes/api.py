@@ -8,7 +8,7 @@ from tools.notes.commands import NoteCommands
 from tools.notes.paths import folder, overlap, title
 from tools.notes.read_tools import NoteRead, NoteSearch
 from tools.notes.search import NotePage, Position, about, listing
-from tools.notes.store import LARGEST, Note, anchor, changes, get
+from tools.notes.store import LARGEST, Note, anchor, as_file, changes, get
 from tools.notes.transfer import Report, export_folder, import_folder
 from tools.notes.views import Screen, draw
 from tools.notes.write_tools import NoteDelete, NoteWrite
@@ -22,6 +22,7 @@ __all__ = [
     "Screen",
     "about",
     "anchor",
+    "as_file",
     "changes",
     "draw",
     "export_folder",
@@ -48,7 +49,9 @@ def feature(db: Database, dispatcher: Dispatcher) -> Feature:
         actions=[
             OnTap(Screen, typed.on_show),
             OnTap(views.DeleteNote, typed.on_delete),
-            OnTap(views.RestoreNote, typed.on_restore),
+            OnTap(views.RestoreNote, typed.on_write),
+            OnTap(views.OpenFile, typed.on_open_file),
+            OnTap(views.DeleteFile, typed.on_write),
             OnTap(memory.ForgetFact, facts.on_forget),
             OnTap(memory.MemoryPage, facts.on_page),
         ],

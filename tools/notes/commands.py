@@ -2,6 +2,9 @@
 
 from tools.core.actions.dispatcher import Call, Dispatcher
 from tools.core.feature import Request
+from tools.core.files import store as sent_files
+from tools.core.outbox import outbox
+from tools.core.outbox.message import Message
 from tools.core.storage.db import Database
 from tools.notes import paths, store, views
 from tools.notes.views import Screen
@@ -45,11 +48,15 @@ class NoteCommands:
         await self._write(request, NoteDelete.name, tapped.call)
         await self.on_show(request, tapped.then)
 
-    async def on_restore(self, request: Request, tapped: views.RestoreNote) -> None:
+    async def on_write(self, request: Request, tapped: views.RestoreNote | views.DeleteFile) -> None:
         await self._write(request, NoteWrite.name, tapped.call)
         await self.on_show(request, tapped.then)
 
+    async def on_open_file(self, request: Request, tapped: views.OpenFile) -> None:
+        async with request.write() as tx:
+            await outbox.send(tx, Message("", items=[tapped.id], file=await sent_files.load(tx, tapped.id)))
+
     async def _write(self, request: Request, tool: str, call: views.NoteCall) -> None:
         # Keyed by the button and not by the tap, so that a double tap acts once.
-        key = f"note:{request.message}:{call.id}:{call.version}:{call.restore}"
+        key = f"note:{request.message}:{call.id}:{call.version}:{call.detach or call.restore}"
         await self._dispatcher.call(request.caller, Call(tool, call.model_dump(exclude_none=True), key))

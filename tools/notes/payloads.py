@@ -7,6 +7,9 @@ from pydantic.json_schema import SkipJsonSchema
 
 from tools.core.tool import Change, WriteArguments
 from tools.notes.difference import Difference
+from tools.notes.store import KeptFile
+
+MOST_FILES = 200
 
 # White space is part of a note's text, and in a path it is a fault that is not to be repaired.
 Verbatim = Annotated[str, StringConstraints(strip_whitespace=False)]
@@ -19,8 +22,12 @@ class NoteArguments(WriteArguments):
     path: Verbatim | None = None
     text: Verbatim | None = None
     append: Verbatim | None = None
-    # For the owner's Restore button alone: the version to bring back.
+    attach: list[str] = Field(
+        [], max_length=MOST_FILES, description="Ids of files that the owner sent, to keep for good"
+    )
+    # For the owner's buttons alone: the version to bring back, and the id of a file to delete.
     restore: SkipJsonSchema[int | None] = None
+    detach: SkipJsonSchema[str | None] = None
 
 
 class DeleteArguments(WriteArguments):
@@ -45,6 +52,8 @@ class NoteChange(Change):
     append: str | None = None
     restore: int | None = None
     difference: Difference | None = None
+    attach: tuple[KeptFile, ...] = ()
+    detach: KeptFile | None = None
     outside: bool = False
 
 

@@ -73,4 +73,4 @@ class NoteRead(ReadTool[ReadArguments]):
             raise Failure(Code.CURSOR_EXPIRED, "The note has changed since that page. Read it again from the start.")
         end = start + CHARACTERS_A_PAGE
         more = cursors.encode((note.version, end), asked) if end < len(note.text) else None
-        return Result([wording.item(note, context.zone, text=note.text[start:end])], more)
+        return Result([wording.with_files(note, context, text=note.text[start:end])], more)

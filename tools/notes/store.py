@@ -1,12 +1,15 @@
 """Notes as stored. Saving one adds a version, which is also its entry in the change log and the search index."""
 
 import asyncio
+import json
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 
 from tools.core.errors import Code, Failure, invalid
+from tools.core.files import store as sent_files
 from tools.core.ids import fingerprint, new_id
+from tools.core.outbox.message import File
 from tools.core.storage.db import Reader, Row, Tx, instant
 from tools.core.text import fts
 from tools.notes import paths
@@ -20,8 +23,17 @@ _HEADING = re.compile(r"(?<![^\r\n\ufeff])# ([^\r\n]*)")
 
 
 @dataclass(frozen=True)
+class KeptFile:
+    """A file that the owner sent, and that a note keeps."""
+
+    id: str
+    name: str
+    size: int
+
+
+@dataclass(frozen=True)
 class Note:
-    """One version of a note. A tombstone is `deleted` and has no text."""
+    """One version of a note. A tombstone is `deleted`, and has neither text nor files."""
 
     id: str
     version: int
@@ -34,6 +46,7 @@ class Note:
     deleted: bool = False
     # Its place in the change log.
     seq: int = 0
+    files: tuple[KeptFile, ...] = ()
 
 
 def no_such_note() -> Failure:
@@ -47,22 +60,30 @@ def check_text(text: str) -> None:
         raise invalid(TOO_LARGE)
 
 
-async def create(tx: Tx, path: str, text: str, *, outside: bool, at: datetime) -> Note:
-    return await _save(tx, Note(new_id("n"), 1, path, at, at, text, outside), None)
+async def create(
+    tx: Tx, path: str, text: str, *, outside: bool, at: datetime, files: tuple[KeptFile, ...] = ()
+) -> Note:
+    return await _save(tx, Note(new_id("n"), 1, path, at, at, text, outside, files=files), None)
 
 
-async def revise(tx: Tx, old: Note, path: str, text: str, *, outside: bool) -> Note:
-    new = Note(old.id, old.version + 1, path, old.created_at, tx.now, text, old.outside or outside)
+async def revise(
+    tx: Tx, old: Note, path: str, text: str, *, outside: bool, files: tuple[KeptFile, ...] | None = None
+) -> Note:
+    """With no `files`, it keeps those that it has."""
+    if files is None:
+        files = old.files
+    new = Note(old.id, old.version + 1, path, old.created_at, tx.now, text, old.outside or outside, files=files)
     return await _save(tx, new, None if old.deleted else old.path)
 
 
 async def delete(tx: Tx, old: Note) -> Note:
-    return await _save(tx, replace(old, version=old.version + 1, updated_at=tx.now, text="", deleted=True), old.path)
+    tombstone = replace(old, version=old.version + 1, updated_at=tx.now, text="", deleted=True, files=())
+    return await _save(tx, tombstone, old.path)
 
 
 async def _save(tx: Tx, note: Note, was_path: str | None) -> Note:
     seq = await tx.value(
-        "INSERT INTO note_versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING seq",
+        "INSERT INTO note_versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING seq",
         note.id,
         note.version,
         note.path,
@@ -72,7 +93,10 @@ async def _save(tx: Tx, note: Note, was_path: str | None) -> Note:
         note.created_at,
         note.updated_at,
         note.text,
+        json.dumps([asdict(file) for file in note.files]),
     )
+    if note.files or note.version > 1:
+        await sent_files.keep_only(tx, note.id, [file.id for file in note.files])
     await tx.run(
         "INSERT INTO notes VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET seq = excluded.seq, file = excluded.file",
         note.id,
@@ -102,6 +126,11 @@ async def get(db: Reader, note_id: str, prefix: str | None = None) -> Note:
     if note.deleted or not paths.within(note.path, prefix):
         raise no_such_note()
     return note
+
+
+async def as_file(db: Reader, note_id: str) -> File:
+    note = await get(db, note_id)
+    return File(paths.file_of(note.path).rpartition("/")[2], "text/markdown; charset=utf-8", note.text.encode())
 
 
 async def latest(db: Reader, note_id: str) -> Note:
@@ -166,7 +195,7 @@ async def changes(db: Reader, after: int, limit: int, prefix: str | None = None)
 
 
 def _moved_out(row: Row) -> Note:
-    return replace(note_of(row), path=row["was_path"], text="", deleted=True)
+    return replace(note_of(row), path=row["was_path"], text="", deleted=True, files=())
 
 
 def _found(row: Row | None) -> Note:
@@ -178,4 +207,5 @@ def _found(row: Row | None) -> Note:
 def note_of(row: Row) -> Note:
     times = instant(row["created_at"]), instant(row["updated_at"])
     flags = bool(row["outside"]), bool(row["deleted"])
-    return Note(row["id"], row["version"], row["path"], *times, row["text"], *flags, row["seq"])
+    files = tuple(KeptFile(**file) for file in json.loads(row["files"]))
+    return Note(row["id"], row["version"], row["path"], *times, row["text"], *flags, row["seq"], files)

@@ -3,20 +3,23 @@
 import asyncio
 import hashlib
 import os
+import re
 import stat
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from tools.core.errors import Failure, invalid
+from tools.core.files import store as sent_files
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Row, Tx, instant
 from tools.core.storage.files import write_private
 from tools.core.text.i18n import tr
 from tools.notes import paths, search, store
-from tools.notes.store import Note
+from tools.notes.store import KeptFile, Note
 
 # One transaction takes at most so much. SQLite queues nobody, so the bot needs a pause in which to get its turn.
 BATCH_FILES = 100
@@ -31,6 +34,8 @@ class Report:
     # A file's name and why it was passed over, by design or through a fault.
     remarks: list[tuple[str, str]] = field(default_factory=list)
     faults: list[tuple[str, str]] = field(default_factory=list)
+    # The same for the files that notes keep.
+    kept_files: Counter[str] = field(default_factory=Counter)
     # Files that are not Markdown, by their ending.
     attachments: Counter[str] = field(default_factory=Counter)
 
@@ -184,50 +189,79 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+class _Export:
+    def __init__(self, folder: Path, overwrite: bool) -> None:
+        self._folder = folder
+        self._overwrite = overwrite
+        # Where case does not count, two names can be one file.
+        self._written: set[tuple[int, int]] = set()
+
+    def put(self, name: str, content: bytes, changed_at: datetime, *, private: bool = False) -> str:
+        target = self._folder / name
+        if os.path.realpath(target) != str(target):
+            raise invalid("A link is in its way, and I write through none.")
+        target.parent.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
+        if not target.exists():
+            with open(target, "xb", opener=partial(os.open, mode=0o600 if private else 0o666)) as opened:
+                opened.write(content)
+            outcome = "written"
+        elif not target.is_file() or _identity(target) in self._written:
+            raise invalid("A folder or another note has that name here. Move the note to another path.")
+        elif target.stat().st_size == len(content) and target.read_bytes() == content:
+            outcome = "unchanged"
+        elif self._overwrite:
+            write_private(target, content)
+            outcome = "replaced"
+        else:
+            raise invalid("A file with another text is there. --overwrite replaces it.")
+        if outcome != "unchanged":
+            # Editors sort by it, and so does an import.
+            os.utime(target, (changed_at.timestamp(),) * 2)
+        self._written.add(_identity(target))
+        return outcome
+
+
 async def export_folder(db: Database, folder: Path, *, overwrite: bool = False) -> Report:
     report = Report()
-    folder = folder.resolve()
+    export = _Export(folder.resolve(), overwrite)
     after = None
     spelled = {row["file"]: row["name"] for row in await db.read.all("SELECT file, name FROM note_imports")}
-    written: set[tuple[int, int]] = set()
     while True:
         page = await search.listing(db.read, BATCH_FILES, after=after)
         for note in page.notes:
             file = paths.file_of(note.path)
             name = spelled.get(file, file.removeprefix("/"))
             try:
-                report.counts[_put(folder, name, note, overwrite, written)] += 1
+                report.counts[export.put(name, note.text.encode(), note.updated_at)] += 1
             except (OSError, Failure) as error:
                 report.faults.append((name, _reason(error)))
+            await _export_files(db, export, note, f"{name.rpartition('.')[0]}.files", report)
         if (after := page.next) is None:
             return report
 
 
-def _put(folder: Path, name: str, note: Note, overwrite: bool, written: set[tuple[int, int]]) -> str:
-    """`written` holds the files of this export: where case does not count, two names can be one file."""
-    target = folder / name
-    content = note.text.encode()
-    if os.path.realpath(target) != str(target):
-        raise invalid("A link is in its way, and I write through none.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if not target.exists():
-        with target.open("xb") as opened:
-            opened.write(content)
-        outcome = "written"
-    elif not target.is_file() or _identity(target) in written:
-        raise invalid("A folder or another note has that name here. Move the note to another path.")
-    elif target.stat().st_size == len(content) and target.read_bytes() == content:
-        outcome = "unchanged"
-    elif overwrite:
-        write_private(target, content)
-        outcome = "replaced"
-    else:
-        raise invalid("A file with another text is there. --overwrite replaces it.")
-    if outcome != "unchanged":
-        # Editors sort by it, and so does an import.
-        os.utime(target, (note.updated_at.timestamp(),) * 2)
-    written.add(_identity(target))
-    return outcome
+async def _export_files(db: Database, export: _Export, note: Note, folder: str, report: Report) -> None:
+    taken: set[str] = set()
+    for file in note.files:
+        name = f"{folder}/{_free_name(file, taken)}"
+        try:
+            content = (await sent_files.load(db.read, file.id)).content
+            report.kept_files[export.put(name, content, note.updated_at, private=True)] += 1
+        except (OSError, Failure) as error:
+            report.faults.append((name, _reason(error)))
+
+
+def _free_name(file: KeptFile, taken: set[str]) -> str:
+    """One that every file system takes. Of a note's files that share a name, the later ones get their id in it."""
+    whole = Path(re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", file.name).strip(". ") or "file")
+    # At four bytes a character, this and the id stay within 255.
+    stem = whole.stem[:48]
+    suffix = whole.suffix[:10]
+    name = stem + suffix
+    if name.casefold() in taken:
+        name = f"{stem} {file.id}{suffix}"
+    taken.add(name.casefold())
+    return name
 
 
 def _identity(file: Path) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """The screens of /notes. Each is drawn from a button's data, and its buttons carry the way back."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -10,7 +11,7 @@ from tools.core.outbox.message import Action, Button, Message, Piece, Text, bold
 from tools.core.storage.db import Reader
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import ntr, tr
-from tools.notes import paths, search, store, wording
+from tools.notes import kept_files, paths, search, store, wording
 from tools.notes.search import Position
 from tools.notes.store import Note
 
@@ -24,12 +25,12 @@ class Screen(Action):
     """One screen of /notes, and the way back from it."""
 
     action = "notes.show"
-    screen: Literal["list", "folders", "deleted", "note", "history"]
+    screen: Literal["list", "folders", "deleted", "note", "history", "files"]
     query: str = ""
     prefix: str = paths.ROOT
     id: str = ""
     version: int | None = None
-    # Where this page begins: in a list, among folders or in a note's text, and among tombstones or versions.
+    # Where this page begins: in a list, among folders or files or in a note's text, and among tombstones or versions.
     after: Position | None = None
     start: int = 0
     newest: int | None = None
@@ -54,10 +55,22 @@ class NoteCall(BaseModel, frozen=True, defer_build=True):
     id: str
     version: int
     restore: int | None = None
+    detach: str | None = None
 
 
 class DeleteNote(Action):
     action = "notes.delete"
+    call: NoteCall
+    then: Screen
+
+
+class OpenFile(Action):
+    action = "notes.open_file"
+    id: str
+
+
+class DeleteFile(Action):
+    action = "notes.delete_file"
     call: NoteCall
     then: Screen
 
@@ -69,7 +82,14 @@ class RestoreNote(Action):
 
 
 async def draw(db: Reader, here: Screen, zone: ZoneInfo) -> Message:
-    screens = {"list": _list, "folders": _folders, "deleted": _deleted, "note": _note, "history": _history}
+    screens = {
+        "list": _list,
+        "folders": _folders,
+        "deleted": _deleted,
+        "note": _note,
+        "history": _history,
+        "files": _files,
+    }
     return await screens[here.screen](db, here, zone)
 
 
@@ -173,6 +193,9 @@ def _facts(note: Note, latest: Note, start: int, end: int, zone: ZoneInfo) -> st
 
 def _note_buttons(here: Screen, note: Note, latest: Note) -> list[Button]:
     buttons = []
+    if note == latest and note.files:
+        files = ntr("📎 {n} file", "📎 {n} files", len(note.files))
+        buttons.append(Screen(screen="files", id=note.id, back=here.model_copy(update={"version": None})).button(files))
     if latest.version > 1:
         buttons.append(Screen(screen="history", id=note.id, back=here).button(tr("History")))
     if note == latest:
@@ -187,9 +210,26 @@ def _note_buttons(here: Screen, note: Note, latest: Note) -> list[Button]:
     return buttons
 
 
+async def _files(db: Reader, here: Screen, zone: ZoneInfo) -> Message:
+    note = await store.latest(db, here.id)
+    rows = []
+    picks = []
+    for number, file in enumerate(note.files[here.start : here.start + ROWS], here.start + 1):
+        rows.append(f"{number}. {kept_files.label(file)}")
+        picks.append(OpenFile(id=file.id).button(tr("Open {number}", number=number)))
+        delete = DeleteFile(call=NoteCall(id=note.id, version=note.version, detach=file.id), then=here)
+        picks.append(delete.button(tr("Delete {number}", number=number)))
+    text = lines(bold(tr("Files") if rows else tr("No files.")), code(note.path), *rows)
+    more = here.next_page(start=here.start + ROWS) if len(note.files) > here.start + ROWS else None
+    # Others may have named them.
+    return replace(_message(here, text, picks, more, [note]), outside=True)
+
+
 def _row(number: int, note: Note, zone: ZoneInfo, query: str = "") -> Piece:
     folder = note.path[1:].rpartition("/")[0]
     facts = " · ".join(filter(None, [one_line(folder, 40), wording.day(note.updated_at, zone)]))
+    if note.files:
+        facts += f" · 📎 {len(note.files)}"
     title, rest = wording.headed(note)
     return lines(join(f"{number}. ", bold(title)), facts, wording.snippet(rest, 90, query) or None)
 
@@ -218,4 +258,6 @@ def _version_row(note: Note, before: Note | None, zone: ZoneInfo) -> str:
         what = "deleted"
     elif before and before.path != note.path:
         what = tr("moved") if before.text == note.text else tr("moved, {size}", size=what)
+    if note.files:
+        what += f" · 📎 {len(note.files)}"
     return f"{note.version}. {wording.day(note.updated_at, zone)}, {note.updated_at.astimezone(zone):%H:%M} · {what}"

@@ -9,7 +9,7 @@ from tools.core.text import fts
 from tools.core.text.clean import one_line, outside, quoted
 from tools.core.text.i18n import ntr
 from tools.core.time.times import MONTHS, iso
-from tools.core.tool import Json
+from tools.core.tool import Context, Json
 from tools.notes import paths
 from tools.notes.store import Note
 
@@ -28,6 +28,14 @@ def item(note: Note, zone: ZoneInfo, **texts: str) -> Json:
         "updated_at": iso(note.updated_at, zone),
         **{name: fence(text) for name, text in texts.items()},
     }
+
+
+def with_files(note: Note, context: Context, **texts: str) -> Json:
+    """Its item, with its files for a caller that may learn of them."""
+    listed = item(note, context.zone, **texts)
+    if note.files and context.caller.rights.handles_files:
+        listed["files"] = [{"id": file.id, "name": outside(one_line(file.name, 100))} for file in note.files]
+    return listed
 
 
 def headed(note: Note) -> tuple[str, str]:

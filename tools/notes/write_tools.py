@@ -7,12 +7,13 @@ from zoneinfo import ZoneInfo
 
 from tools.core.caller import Caller, Origin
 from tools.core.errors import Code, Failure, bad_call, invalid
+from tools.core.files.store import RECENT
 from tools.core.outbox.message import Text, bold, code, join, lines
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import deferred, tr
 from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, Planned
-from tools.notes import difference, paths, store, wording
+from tools.notes import difference, kept_files, paths, store, wording
 from tools.notes.payloads import BaseVersion, DeleteArguments, Deletion, NoteArguments, NoteChange
 from tools.notes.store import Note
 
@@ -42,10 +43,12 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
         caller = context.caller
         if arguments.restore is not None:
             return await self._restoration(arguments, arguments.restore, caller)
+        if arguments.detach is not None:
+            return await self._detachment(arguments, caller)
         if arguments.id is None:
-            change = await self._creation(arguments, caller)
+            change = await self._creation(arguments, context)
         else:
-            change = await self._revision(arguments, caller)
+            change = await self._revision(arguments, context)
         if not paths.within(change.path, caller.note_prefix):
             raise Failure(Code.NOT_FOUND, "There is no such folder.")
         await _check_free(self._db.read, change)
@@ -53,25 +56,30 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
             raise invalid(f"A card shows at most {LONGEST_CARD:,} characters, so write that in parts.")
         return change
 
-    async def _creation(self, asked: NoteArguments, caller: Caller) -> NoteChange:
+    async def _creation(self, asked: NoteArguments, context: Context) -> NoteChange:
+        caller = context.caller
         path = asked.path
-        if asked.text is None or asked.version is not None or asked.append is not None:
+        if (asked.text is None and not asked.attach) or asked.version is not None or asked.append is not None:
             raise bad_call(_FORMS)
-        store.check_text(asked.text)
+        text = asked.text or ""
+        store.check_text(text)
         if path is None and caller.origin == Origin.COMMAND:
-            path = await store.free_path(self._db.read, f"{INBOX}{paths.name_for(asked.text)}.md")
+            path = await store.free_path(self._db.read, f"{INBOX}{paths.name_for(text)}.md")
         if path is None:
             raise bad_call(_FORMS)
-        return NoteChange(path=paths.canonical(path), text=asked.text, outside=_is_outside(caller))
+        attach = await kept_files.chosen(self._db.read, asked.attach, (), context)
+        return NoteChange(path=paths.canonical(path), text=text, attach=attach, outside=_is_outside(caller))
 
-    async def _revision(self, asked: NoteArguments, caller: Caller) -> NoteChange:
+    async def _revision(self, asked: NoteArguments, context: Context) -> NoteChange:
+        caller = context.caller
         if asked.id is None or asked.version is None or None not in (asked.text, asked.append):
             raise bad_call(_FORMS)
         old = _at_version(await store.get(self._db.read, asked.id, caller.note_prefix), asked.version)
         path = old.path if asked.path is None else paths.canonical(asked.path)
         text = None if asked.text == old.text else asked.text
         append = asked.append or None
-        if (path, text, append) == (old.path, None, None):
+        attach = await kept_files.chosen(self._db.read, asked.attach, old.files, context)
+        if (path, text, append) == (old.path, None, None) and not attach:
             raise invalid("That would leave the note as it is.")
         store.check_text(_appended(old.text, append) if append else text or "")
         return NoteChange(
@@ -79,6 +87,7 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
             path=path,
             text=text,
             append=append,
+            attach=attach,
             difference=None if text is None else await asyncio.to_thread(difference.between, old.text, text),
             outside=old.outside or _is_outside(caller),
         )
@@ -93,6 +102,14 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
             base=_base(old), path=await store.free_path(self._db.read, wanted.path, old.id), restore=number
         )
 
+    async def _detachment(self, asked: NoteArguments, caller: Caller) -> NoteChange:
+        if caller.origin != Origin.COMMAND or asked.id is None or asked.version is None:
+            hint = "detach: only the owner can delete a file, in /notes."
+            raise invalid(tr("Only you can delete a file, in /notes."), hint=hint)
+        old = _at_version(await store.get(self._db.read, asked.id), asked.version)
+        [file] = [each for each in old.files if each.id == asked.detach]
+        return NoteChange(base=_base(old), path=old.path, detach=file)
+
     def summary(self, change: NoteChange, zone: ZoneInfo) -> str:
         return tr(_wording(change).summary, title=one_line(paths.title(change.path), 80))
 
@@ -101,26 +118,32 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
         dropped = change.difference.dropped if change.difference else 0
         warning = bold(f"⚠️ This removes most of the note: {dropped}% of its words.") if dropped > 50 else None
         head = lines(bold(tr(_wording(change).question)), _where(change), warning)
-        return lines(head, lines(label, wording.spelled_out(words) or None) or None, between="\n\n")
+        text = lines(label, wording.spelled_out(words) or None) or None
+        return lines(head, text, kept_files.listed(change.attach), between="\n\n")
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
         return [Choice("save", "Save")]
 
     def shows_outside_text(self, change: NoteChange) -> bool:
-        return change.outside
+        return change.outside or bool(change.attach)
 
     async def apply(self, tx: Tx, change: NoteChange, zone: ZoneInfo) -> Outcome:
         old = await _unchanged(tx, change.base) if change.base else None
         await _check_free(tx, change)
+        files, erased = await kept_files.after(tx, old, change)
         if old is None:
-            new = await store.create(tx, change.path, change.text or "", outside=change.outside, at=tx.now)
+            new = await store.create(tx, change.path, change.text or "", outside=change.outside, at=tx.now, files=files)
         else:
-            new = await store.revise(tx, old, change.path, await _new_text(tx, old, change), outside=change.outside)
+            text = await _new_text(tx, old, change)
+            new = await store.revise(tx, old, change.path, text, outside=change.outside, files=files)
         preview = wording.snippet(change.append or (new.text if old is None else ""), 200)
         receipt = lines(
             bold(tr(_wording(change).receipt, version=change.restore)),
             _where(change),
             None if preview in ("", paths.title(new.path)) else preview,
+            kept_files.listed(change.attach),
+            _detached(change),
+            kept_files.lost(erased),
         )
         return Outcome(receipt=receipt, item=wording.item(new, zone), undo=_undo(old, new))
 
@@ -139,7 +162,8 @@ class NoteDelete(LocalWrite[DeleteArguments, Deletion]):
     async def plan(self, arguments: DeleteArguments, context: Context) -> Deletion:
         old = _at_version(await store.get(self._db.read, arguments.id, context.caller.note_prefix), arguments.version)
         preview = f"All of it goes: {wording.size(old.text)}.\n\n{wording.snippet(old.text, 300)}"
-        return Deletion(base=_base(old), preview=preview.strip(), outside=old.outside)
+        preview = "\n\n".join(filter(None, [preview.strip(), kept_files.going(old.files)]))
+        return Deletion(base=_base(old), preview=preview, outside=old.outside)
 
     def summary(self, change: Deletion, zone: ZoneInfo) -> str:
         return f"Delete note “{one_line(paths.title(change.base.path), 80)}”"
@@ -156,7 +180,9 @@ class NoteDelete(LocalWrite[DeleteArguments, Deletion]):
     async def apply(self, tx: Tx, change: Deletion, zone: ZoneInfo) -> Outcome:
         old = await _unchanged(tx, change.base)
         tombstone = await store.delete(tx, old)
-        receipt = lines(bold("Note deleted"), code(old.path), "You can restore it in /notes.")
+        receipt = lines(
+            bold("Note deleted"), code(old.path), "You can restore it in /notes.", kept_files.going(old.files)
+        )
         return Outcome(receipt=receipt, item=wording.item(tombstone, zone), undo=_undo(old, tombstone))
 
 
@@ -201,6 +227,12 @@ def _appended(text: str, more: str) -> str:
     return text + ("\r\n" if "\r\n" in text else "\n") + more
 
 
+def _detached(change: NoteChange) -> str | None:
+    if change.detach is None:
+        return None
+    return tr("{name} is erased after {days} days.", name=kept_files.name(change.detach), days=RECENT.days)
+
+
 def _undo(old: Note | None, new: Note) -> Planned:
     if old is None or old.deleted:
         return Planned(NoteDelete.name, Deletion(base=_base(new)).model_dump(mode="json"))
@@ -223,7 +255,11 @@ def _wording(change: NoteChange) -> _Wording:
             deferred("📝 Restore this note?"),
             deferred("Note restored to version {version}"),
         )
-    if change.append:
+    if change.detach:
+        return _Wording(
+            deferred("Delete a file of note “{title}”"), deferred("🗑 Delete this file?"), deferred("File deleted")
+        )
+    if change.append or (change.attach and change.text is None):
         return _Wording(
             deferred("Add to note “{title}”"), deferred("📝 Add to this note?"), deferred("Added to the note")
         )
@@ -243,7 +279,7 @@ def _shown(change: NoteChange) -> tuple[str | None, str]:
     if change.append:
         return tr("At its end:"), change.append
     if change.difference is None:
-        if change.text == "":
+        if change.text == "" and not change.attach:
             return tr("It is empty."), ""
         return None, change.text or ""
     if change.difference.lines:

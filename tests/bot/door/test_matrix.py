@@ -12,7 +12,16 @@ from tools.core.caller import DOOR_SCOPES
 
 TIMES = ("2027-01-12T10:00", "2027-01-12T11:00")
 INVITED = {"organizer": {"email": "ann@example.org"}, "attendees": [{"email": ME, "self": True}]}
-CLOSED = {"open_items", "history_search", "remember", "routine_create", "timezone_set", "mail_show", "people_find"}
+CLOSED = {
+    "file_search",
+    "open_items",
+    "history_search",
+    "remember",
+    "routine_create",
+    "timezone_set",
+    "mail_show",
+    "people_find",
+}
 
 
 @pytest.fixture

@@ -115,7 +115,8 @@ def _buttons(proposal: Proposal, steps: _Steps) -> list[Button]:
                 Dismiss(id=proposal.id).button(tr("Leave it")),
             ]
     if proposal.state in _FINISHED and proposal.choice != Undo.action:
-        return undo_button(_outcomes(proposal))
+        outcomes = _outcomes(proposal)
+        return [*undo_button(outcomes), *(button for outcome in outcomes for button in outcome.buttons)]
     return []
 
 
@@ -127,6 +128,7 @@ def _choices(proposal_id: str, steps: _Steps) -> list[Button]:
     if len(steps) == 1:
         for variant in first_tool.variants(first_change):
             buttons.append(Vary(id=proposal_id, variant=variant.name).button(variant.label))
+        buttons += first_tool.buttons(first_change)
     return buttons
 
 

@@ -59,7 +59,7 @@ _RUNS = (
 _REST_OF_LINK = r"(?a)(?:[?&#%=.,;:~@!]++[\w/+-]++)*+"
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 _WORDS = r"(?:[A-Z]?[a-z]{2,}+)?+(?:[A-Z][a-z]{3,}+)*+\d*+"
-_UUID = r"[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}"
+UUID = r"[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}"
 _MARKS = r"[*`~\\]|\|\|"
 
 
@@ -132,7 +132,7 @@ def _encoded_runs(text: str) -> Iterator[str]:
 
 
 def _is_encoded(run: str) -> bool:
-    if pattern(rf"{_UUID}|\d{{{_LONGEST_NUMBER + 1}}}").search(run):
+    if pattern(rf"{UUID}|\d{{{_LONGEST_NUMBER + 1}}}").search(run):
         return True
     unwrapped = pattern(r"[\s>=]").sub("", run)
     # Account and parcel numbers are long too, but keep their few letters together. A list of them is not one run.

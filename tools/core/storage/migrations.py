@@ -34,6 +34,7 @@ MIGRATIONS = (
     "022_waste.sql",
     "023_mailboxes.sql",
     "024_people.sql",
+    "025_files.sql",
 )
 TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
 

@@ -28,6 +28,7 @@ MAX_XML_TAGS = 1_000_000
 MAX_STREAM_BYTES = 4_000_000
 MAX_INSTRUCTIONS = 500_000
 CUT = "[The rest is cut: it is too long to read.]"
+NO_TEXT_ON_PAGE = "has no text. It may be a scan.]"
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".md", ".log", ".json", ".xml", ".yaml", ".yml", ".toml", ".vcf", ".srt")
 
 _DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
@@ -183,9 +184,7 @@ def _pdf(content: bytes) -> str:
 
 
 def _joined(pages: list[str]) -> str:
-    return "\n\n".join(
-        text or f"[Page {number} has no text. It may be a scan.]" for number, text in enumerate(pages, 1)
-    )
+    return "\n\n".join(text or f"[Page {number} {NO_TEXT_ON_PAGE}" for number, text in enumerate(pages, 1))
 
 
 def _docx(content: bytes) -> str:

@@ -12,7 +12,7 @@ from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.i18n import tr
 from tools.google.account import GoogleAccount
-from tools.mail import accounts, people, store
+from tools.mail import accounts, people, store, uploads
 from tools.mail.accounts import AccountRow, MailAccount
 from tools.mail.mirror import sync
 from tools.mail.mirror.backfill import Backfill
@@ -146,6 +146,7 @@ class Linking:
         address = await tx.value("SELECT address FROM mail_accounts WHERE id = ?", account)
         if address:
             await self._on_unlinked(tx, account, address)
+            await uploads.erase_of_mailbox(tx, address)
 
         await Places(account).drop_all(tx)
         await accounts.clear(tx, account)

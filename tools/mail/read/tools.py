@@ -53,6 +53,7 @@ class SearchArguments(Arguments):
     after: str | None = None
     before: str | None = None
     unread: bool | None = None
+    has_attachment: bool | None = None
     folder: str | None = None
     kind: Literal["needs_reply", "important", "fyi", "bulk", "waiting"] | None = None
     account: str = Field("", max_length=300)
@@ -232,6 +233,7 @@ def _filter(arguments: SearchArguments, zone: ZoneInfo) -> SearchFilter:
         after=after,
         before=before,
         unread=arguments.unread,
+        has_attachment=arguments.has_attachment,
         folder=folder,
         kind=MailKind(arguments.kind) if arguments.kind else None,
     )

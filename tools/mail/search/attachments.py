@@ -47,12 +47,16 @@ class Attachments:
     async def text_for_a_model(self, mail: Mail, file: File) -> str:
         """If the file seals its mail, the mail is gone like any other that is hidden."""
         checked = await self._reader.read(partial(files.checked_text, file), file.content)
-        if checked.found != Assessment():
-            async with self._db.write() as tx:
-                await self._act_on(tx, mail, checked.found)
-                await index.renew_thread(tx, mail.thread)
-        mail = await store.load(self._db.read, Audience.MODEL, mail.id)
+        mail = await self.after_reading(mail, checked.found)
         return blanked(checked.text, mail.blanks)
+
+    async def after_reading(self, mail: Mail, found: Assessment) -> Mail:
+        """The mail with the blanks that one of its files has brought. If that seals it, it is gone."""
+        if found != Assessment():
+            async with self._db.write() as tx:
+                await self._act_on(tx, mail, found)
+                await index.renew_thread(tx, mail.thread)
+        return await store.load(self._db.read, Audience.MODEL, mail.id)
 
     async def catch_up(self, mailboxes: Collection[str], patience: float) -> None:
         """Before a search, read the documents that have only just come there. What outlasts `patience` goes on."""

@@ -173,9 +173,10 @@ class Finder:
 def _asked(audience: Audience, wanted: SearchFilter) -> object:
     """What a cursor belongs to."""
     filters = {name: str(value) for name, value in asdict(wanted).items()}
-    if wanted.mailboxes is None:
-        # As in the cursors that earlier releases gave out.
-        del filters["mailboxes"]
+    # As in the cursors that earlier releases gave out.
+    for later in ("mailboxes", "has_attachment"):
+        if getattr(wanted, later) is None:
+            del filters[later]
     return [audience, filters]
 
 
@@ -203,7 +204,13 @@ def _older(search: _Search, page: list[Position], loading: bool) -> Query | None
     if wanted.after and before and wanted.after >= before:
         return None
     return Query(
-        wanted.words.split(), wanted.sender or None, wanted.recipient or None, wanted.after, before, wanted.folder
+        wanted.words.split(),
+        wanted.sender or None,
+        wanted.recipient or None,
+        wanted.after,
+        before,
+        wanted.folder,
+        bool(wanted.has_attachment),
     )
 
 

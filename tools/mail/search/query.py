@@ -17,6 +17,7 @@ from tools.mail.triage.rules import MailKind
 Position = tuple[int, int]
 
 _LAST_KEY = 2**62
+_HAS_ATTACHMENT = "EXISTS (SELECT 1 FROM mail_texts WHERE key = m.key AND json_array_length(head, '$.attachments'))"
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class SearchFilter:
     kind: MailKind | None = None
     # The addresses of the mailboxes to search, in order. None is all.
     mailboxes: tuple[str, ...] | None = None
+    has_attachment: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,9 @@ def _filters(wanted: SearchFilter, audience: Audience) -> tuple[list[str], list[
         if value is not None:
             conditions.append(f"m.{column} = ?")
             values.append(value)
+    if wanted.has_attachment is not None:
+        conditions.append(f"{_HAS_ATTACHMENT} = ?")
+        values.append(wanted.has_attachment)
     if wanted.kind == MailKind.NEEDS_REPLY:
         conditions.append("NOT " + unanswered.later(unanswered.OWNERS_ANSWER, audience))
     elif wanted.kind == MailKind.WAITING:

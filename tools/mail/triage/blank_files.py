@@ -43,13 +43,13 @@ def blanked_file(file: File, values: Sequence[str], depth: int = 0) -> File:
         rewritten = replace(file, content=blanked(text, values).encode("latin-1"))
         if not _holds_any(rewritten, values):
             return rewritten
-    raise _cannot_blank()
+    raise cannot_blank()
 
 
 def blanked_mail(raw: bytes, values: Sequence[str], depth: int = 0) -> bytes:
     """Written anew as plain text, since its own bytes may spell a value in any encoding and any of its parts."""
     if depth > mime.MAX_ATTACHED_DEPTH:
-        raise _cannot_blank()
+        raise cannot_blank()
     letter = blanked_letter(mime.parse(raw, None), values)
     with reading():
         headers = Parser().head(raw)
@@ -105,8 +105,8 @@ def _holds_any(file: File, values: Sequence[str]) -> bool:
     return False
 
 
-def _cannot_blank() -> Failure:
+def cannot_blank() -> Failure:
     sentence = tr(
-        "An attachment holds what may be a login code or link. To forward it, open that mail in /inbox and tap Unseal."
+        "An attachment holds what may be a login code or link. To send it on, open that mail in /inbox and tap Unseal."
     )
     return Failure(Code.BLOCKED, sentence)

@@ -114,7 +114,7 @@ class AccessCommand:
         def goes_there(step: Planned) -> bool:
             if step.tool == "mail_compose":
                 draft = Draft.model_validate(step.change)
-                return draft.account == address or bool(draft.forward and draft.parent and draft.parent.id in its_mail)
+                return draft.account == address or not its_mail.isdisjoint(draft.carried_mail)
             return step.tool.startswith("mail_") and step.change.get("mail") in its_mail
 
         await self._approvals.cancel_where(tx, goes_there, tr("The mailbox was disconnected."))

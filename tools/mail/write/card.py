@@ -7,10 +7,11 @@ from tools.core.outbox.message import Span, Style, Text, join, lines, tr_rich
 from tools.core.privacy.leaks import LeakKind
 from tools.core.text.clean import clip
 from tools.core.text.i18n import deferred, tr
-from tools.core.time.times import show_time
+from tools.core.time.times import show_brief, show_time
 from tools.core.tool import Choice
 from tools.mail.letter import Person
-from tools.mail.write.draft import MOST_RECIPIENTS, SAVE, SEND, Draft, Enclosed, Parent
+from tools.mail.write.draft import MOST_RECIPIENTS, SAVE, SEND, Draft, Parent, Quote
+from tools.mail.write.files import views as file_views
 
 REPLY_ALL = "reply_all"
 REPLY_TO = "reply_to"
@@ -19,6 +20,7 @@ LIST_SENDERS = "list_senders"
 # An address follows.
 FROM = "from:"
 NO_FILES = "no_files"
+NO_QUOTE = "no_quote"
 # More than these wait behind one button.
 _FEW_SENDERS = 2
 _MOST_SENDERS = 20
@@ -44,10 +46,17 @@ def summary(draft: Draft) -> str:
 
 
 def card(draft: Draft, zone: ZoneInfo) -> Text:
-    files = lines(*(f"📎 {file.name} ({_size(file)})" for file in draft.files))
+    quote = _quote_line(draft.quote, zone) if draft.quote else None
+    carried = lines(quote, *(file_views.row(file, zone) for file in draft.files))
     # After the body, so that they are beside the buttons of a card that spans messages.
     notes = lines(*_notes(draft))
-    return lines(_heading(draft, zone), Span(draft.body, (Style.QUOTE,)), files or None, notes or None, between="\n\n")
+    return lines(
+        _heading(draft, zone), Span(draft.body, (Style.QUOTE,)), carried or None, notes or None, between="\n\n"
+    )
+
+
+def _quote_line(quote: Quote, zone: ZoneInfo) -> str:
+    return tr("↩️ Quotes the mail from {author}, {time}", author=quote.author, time=show_brief(quote.at, zone))
 
 
 def _title(draft: Draft) -> Text:
@@ -61,15 +70,25 @@ def _title(draft: Draft) -> Text:
 
 
 def _heading(draft: Draft, zone: ZoneInfo) -> Text:
-    rows = [tr("From: {people}", people=draft.sender), tr("To: {people}", people=_listed(draft.to))]
+    rows = [tr("From: {people}", people=draft.sender)]
     if draft.names_mailbox:
-        rows.insert(1, tr("Through: {mailbox}", mailbox=draft.mailbox))
-    if draft.cc:
-        rows.append(tr("Cc: {people}", people=_listed(draft.cc)))
+        rows.append(tr("Through: {mailbox}", mailbox=draft.mailbox))
+    if draft.to:
+        rows.append(tr("To: {people}", people=_listed(draft.to)))
+    rows += _copies(draft.cc, draft.bcc)
     rows.append(tr("Subject: {subject}", subject=_subject(draft)))
     if draft.send_at:
         rows.append(tr("Send at: {time}", time=show_time(draft.send_at, zone)))
     return lines(join("✉️ ", _title(draft)), *rows)
+
+
+def _copies(cc: Sequence[Person], bcc: Sequence[Person]) -> list[str]:
+    rows = []
+    if cc:
+        rows.append(tr("Cc: {people}", people=_listed(cc)))
+    if bcc:
+        rows.append(tr("Bcc: {people}", people=_listed(bcc)))
+    return rows
 
 
 def _notes(draft: Draft) -> list[str]:
@@ -131,27 +150,40 @@ def variants(draft: Draft) -> list[Choice]:
             offered.append(Choice(FROM + address, tr("From {address}", address=address)))
     else:
         offered.append(Choice(LIST_SENDERS, tr("Change From")))
-    if any(file.upload for file in draft.files):
+    if draft.new_to_quote:
+        offered.append(Choice(NO_QUOTE, tr("Remove quote")))
+    if any(file.is_by_hand for file in draft.files):
         offered.append(Choice(NO_FILES, tr("Remove my files")))
     return offered
 
 
-def sent(draft: Draft, refused: Sequence[str]) -> Text:
+def sent(draft: Draft, refused: Sequence[str], *, lost_quote: bool = False) -> Text:
     reached = [person for person in (*draft.to, *draft.cc) if person.address not in refused]
+    blind = [person for person in draft.bcc if person.address not in refused]
     missed = f"⚠️ Your mail server refused {', '.join(refused)}, who did not get it." if refused else None
-    return lines(tr_rich("<b>Sent</b> to {people}", people=_listed(reached)), *_about(draft), missed)
-
-
-def saved(draft: Draft) -> Text:
     return lines(
-        tr_rich("<b>Draft saved</b> for {people}", people=_listed(draft.to)),
-        *_about(draft),
+        tr_rich("<b>Sent</b> to {people}", people=_listed(reached) or tr("undisclosed recipients")),
+        *_copies((), blind),
+        *_about(draft, lost_quote),
+        missed,
+    )
+
+
+def saved(draft: Draft, *, lost_quote: bool = False) -> Text:
+    """It names every recipient, since it may offer Send."""
+    return lines(
+        tr_rich("<b>Draft saved</b> for {people}", people=_listed(draft.to) or tr("undisclosed recipients")),
+        *_copies(draft.cc, draft.bcc),
+        *_about(draft, lost_quote),
         "It is in your Drafts folder.",
     )
 
 
-def _about(draft: Draft) -> list[str]:
-    return [_subject(draft), *(f"📎 {file.name}" for file in draft.files)]
+def _about(draft: Draft, lost_quote: bool) -> list[str]:
+    rows = [_subject(draft), *(f"📎 {file.name}" for file in draft.files)]
+    if lost_quote:
+        rows.append(tr("It has no quote, since the mail that it answers is sealed or gone by now."))
+    return rows
 
 
 def _subject(draft: Draft) -> str:
@@ -167,9 +199,3 @@ def _some(people: Sequence[Person]) -> str:
     if len(people) > MOST_RECIPIENTS:
         return tr("{people} and more", people=_listed(people[:MOST_RECIPIENTS]))
     return _listed(people)
-
-
-def _size(file: Enclosed) -> str:
-    if file.size >= 10**6:
-        return f"{file.size / 10**6:.1f} MB"
-    return f"{max(1, round(file.size / 1000))} kB"

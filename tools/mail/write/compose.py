@@ -11,7 +11,8 @@ from tools.core.actions.approvals import Approvals
 from tools.core.actions.proposals import State
 from tools.core.errors import Code, Failure, bad_call, invalid
 from tools.core.feature import Request
-from tools.core.outbox.message import Action, Text
+from tools.core.files import store as sent_files
+from tools.core.outbox.message import Action, Button, Text
 from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader, Tx
@@ -21,9 +22,12 @@ from tools.mail import identities, store, uploads
 from tools.mail.accounts import MailAccount
 from tools.mail.mirror.mirrors import PATIENCE_AMONG_SEVERAL, Mirror, Mirrors
 from tools.mail.search.finder import Finder
+from tools.mail.triage.files import is_mail
 from tools.mail.write import access, addresses, card, from_line, planner
 from tools.mail.write.access import MailAccess
 from tools.mail.write.draft import SEND, Draft, Enclosed
+from tools.mail.write.files import views as file_views
+from tools.mail.write.files.chooser import FileChooser
 from tools.mail.write.planner import ComposeArguments
 from tools.mail.write.review import review
 from tools.mail.write.send import Sender
@@ -40,7 +44,7 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
     name = "mail_compose"
     description = (
         "Propose a mail, in plain text and in the owner's voice. With reply_to or forward (a mail id), code sets the"
-        " subject, and the recipient of a reply. The owner attaches a file by replying to the card with it."
+        " subject, and a reply's recipient and quote. The owner can add a file by replying to the card with it."
     )
     arguments = ComposeArguments
     change = Draft
@@ -55,6 +59,7 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
         db: Database,
         mirrors: Mirrors,
         finder: Finder,
+        chooser: FileChooser,
         sender: Sender,
         guard: SecretGuard,
         approvals: Approvals,
@@ -62,6 +67,7 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
         self._db = db
         self._mirrors = mirrors
         self._finder = finder
+        self._chooser = chooser
         self._sender = sender
         self._guard = guard
         self._approvals = approvals
@@ -71,6 +77,8 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
         about_id = arguments.reply_to or arguments.forward
         if arguments.reply_to and arguments.forward:
             raise bad_call("Give reply_to or forward, not both.")
+        if arguments.attach:
+            context.caller.require_files()
         await access.require_any(db, self._mirrors, context.caller)
         problems = await self._mirrors.refresh(context.caller.mailboxes)
         sound = [mirror.account for mirror, problem in problems.items() if problem is None]
@@ -80,13 +88,16 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
                 await asyncio.gather(*(identities.refresh(self._db, account) for account in sound))
         about = await self._finder.readable(about_id, context.caller) if about_id else None
         to = [addresses.parse(each, "to").address for each in arguments.to]
+        to += [addresses.parse(each, "bcc").address for each in arguments.bcc]
         sender = await from_line.choose(db, context.caller, arguments.sender, about, to)
         await access.require_at(db, self._mirrors, sender.account, MailAccess.DRAFTS)
         draft = await planner.compose(db, sender, arguments, about, context)
         corrected = await proposals.latest(db, arguments.replaces) if arguments.replaces else None
         if corrected and corrected.caller == context.caller.name and corrected.plan[0].tool == self.name:
-            attached = (file for file in Draft.model_validate(corrected.plan[0].change).files if file.upload)
+            attached = (file for file in Draft.model_validate(corrected.plan[0].change).files if file.is_by_hand)
             draft = draft.model_copy(update={"files": (*draft.files, *attached)})
+        if arguments.attach:
+            draft = await self._chooser.attach(draft, arguments.attach, context)
         draft = await self.reviewed(draft)
         if about and draft.forward and (holder := await self._mirrors.find(db, about.account)):
             async with self._db.write() as tx:
@@ -103,7 +114,7 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
         return card.summary(change)
 
     def name_of(self, change: Draft, zone: ZoneInfo) -> str:
-        return tr("To {person}", person=change.to[0].name or change.to[0].address)
+        return tr("To {person}", person=change.people[0].name or change.people[0].address)
 
     def card(self, change: Draft, zone: ZoneInfo) -> Text:
         return card.card(change, zone)
@@ -116,11 +127,16 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
     def variants(self, change: Draft) -> Sequence[Choice]:
         return card.variants(change)
 
+    def buttons(self, change: Draft) -> Sequence[Button]:
+        return file_views.buttons(change)
+
     def shows_outside_text(self, change: Draft) -> bool:
-        return change.parent is not None
+        return change.parent is not None or any(file.origin for file in change.files)
 
     def sources(self, change: Draft) -> Sequence[str]:
-        return [change.parent.id] if change.parent else []
+        if change.parent:
+            return [change.parent.id, *change.mail_of_files]
+        return change.mail_of_files
 
     async def revise(self, tx: Tx, change: Draft, variant: str | None) -> Draft:
         match variant:
@@ -134,7 +150,11 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
                 sender = from_line.the_one(await identities.senders(tx), variant.removeprefix(card.FROM))
                 change = await from_line.leaving_from(tx, change, sender)
             case card.NO_FILES:
-                change = change.model_copy(update={"files": tuple(file for file in change.files if not file.upload)})
+                change = change.model_copy(
+                    update={"files": tuple(file for file in change.files if not file.is_by_hand)}
+                )
+            case card.NO_QUOTE:
+                change = change.model_copy(update={"quote": None})
         change = change.model_copy(update={"lists_senders": variant == card.LIST_SENDERS})
         return await review(tx, self._mirrors, self._guard, change.within_limits(), tx.now)
 
@@ -166,6 +186,9 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
 
     async def _ask_if_overtaken(self, mirror: Mirror, draft: Draft) -> None:
         if (parent := draft.answered) is None:
+            if draft.mail_of_files:
+                # After a downtime, mail that seals one of their threads may wait.
+                await self._mirrors.try_refresh()
             return
         # Another mailbox's outage does not hold it up.
         if problem := (await self._mirrors.try_refresh()).get(mirror):
@@ -192,6 +215,9 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
             draft = Draft.model_validate(old.plan[0].change)
             file = request.file
             upload = await uploads.keep(tx, file.content)
+            # A mail may be sealed, and its name is its subject.
+            if not is_mail(file):
+                await sent_files.add(tx, file, request.text)
             name = planner.file_name(file.name)
             added = Enclosed(name=name, size=len(file.content), media_type=file.media_type, upload=upload)
             draft = draft.model_copy(update={"files": tuple(dict.fromkeys((*draft.files, added)))})

@@ -1,6 +1,7 @@
 """A mail as its card shows it: exactly what a tap approves."""
 
 from datetime import datetime
+from enum import StrEnum
 
 from pydantic import BaseModel
 
@@ -17,14 +18,70 @@ MOST_FILES = 100
 LARGEST_FILES = 25_000_000
 
 
+class OriginKind(StrEnum):
+    MAIL = "mail"
+    # The owner sent it to the chat.
+    OWNER = "owner"
+    NOTE = "note"
+
+
+class Checked(StrEnum):
+    """How much of a file could be searched for secrets."""
+
+    WHOLLY = "wholly"
+    PARTLY = "partly"
+    NOT = "not"
+
+
+class Origin(BaseModel, frozen=True):
+    """Where a file that a model chose came from."""
+
+    kind: OriginKind
+    at: datetime | None = None
+    # Its mail's subject, or its caption.
+    title: str = ""
+    checked: Checked = Checked.NOT
+    # The rest is for a mail's attachment. `sender` is empty where the owner wrote that mail.
+    mail: str | None = None
+    sender: str = ""
+    had_by: tuple[str, ...] = ()
+    has_blanks: bool = False
+
+
 class Enclosed(BaseModel, frozen=True):
     name: str
     size: int
     media_type: str
-    # The owner's own file, by its id in `mail_files`.
+    # Its bytes, by their id in `mail_files`.
     upload: str | None = None
     # Else it comes from the forwarded mail: its attachment of this index, or with None that mail itself.
     index: int | None = None
+    origin: Origin | None = None
+
+    @property
+    def is_by_hand(self) -> bool:
+        """The owner attached it, by replying to the card."""
+        return bool(self.upload) and self.origin is None
+
+
+class Quote(BaseModel, frozen=True):
+    """The text of the mail that a reply answers."""
+
+    author: str
+    at: datetime
+    # The line above it.
+    attribution: str
+    text: str
+
+
+class SavedCopy(BaseModel, frozen=True):
+    """A mail as it was put into Drafts."""
+
+    # The address of the mailbox that holds it.
+    account: str
+    ref: str
+    marker: str
+    at: datetime
 
 
 class Parent(BaseModel, frozen=True):
@@ -50,6 +107,12 @@ class Parent(BaseModel, frozen=True):
     unusable_address: str = ""
     forged: bool = False
 
+    @property
+    def had_by(self) -> set[str]:
+        """The addresses that have it already, or that its sender named for replies."""
+        named = {person.address for person in (self.sender, *self.people, *self.reply_to)}
+        return named | {self.relayed_by, self.list_address or ""}
+
 
 class Draft(Change):
     sender: Person
@@ -57,9 +120,12 @@ class Draft(Change):
     mailbox: str = ""
     to: tuple[Person, ...]
     cc: tuple[Person, ...] = ()
+    bcc: tuple[Person, ...] = ()
     subject: str
     # The whole text, with the signature and any forwarded mail.
     body: str
+    # It follows the body.
+    quote: Quote | None = None
     # All that a model wrote of the mail, for the secret guard.
     written: str = ""
     parent: Parent | None = None
@@ -67,6 +133,8 @@ class Draft(Change):
     unsubscribes: bool = False
     files: tuple[Enclosed, ...] = ()
     send_at: datetime | None = None
+    # It is in Drafts already, and leaves there when it is sent.
+    saved: SavedCopy | None = None
     # The rest is worked out anew for each card.
     may_send: bool = False
     leak: LeakKind | None = None
@@ -76,6 +144,8 @@ class Draft(Change):
     lists_senders: bool = False
     # It leaves from an alias, and there are several mailboxes that it could go through.
     names_mailbox: bool = False
+    # The recipients who never had the mail that it quotes.
+    new_to_quote: tuple[str, ...] = ()
 
     @property
     def account(self) -> str:
@@ -86,8 +156,24 @@ class Draft(Change):
         return self.model_copy(update={"sender": sender, "mailbox": "" if sender.address == account else account})
 
     @property
+    def people(self) -> tuple[Person, ...]:
+        return (*self.to, *self.cc, *self.bcc)
+
+    @property
     def recipients(self) -> list[str]:
-        return [person.address for person in (*self.to, *self.cc)]
+        return [person.address for person in self.people]
+
+    @property
+    def mail_of_files(self) -> list[str]:
+        """The ids of the mail from which a model chose attachments."""
+        return list(dict.fromkeys(file.origin.mail for file in self.files if file.origin and file.origin.mail))
+
+    @property
+    def carried_mail(self) -> list[str]:
+        """The ids of the mail without which it cannot leave."""
+        if self.forward and self.parent:
+            return [self.parent.id, *self.mail_of_files]
+        return self.mail_of_files
 
     @property
     def answered(self) -> Parent | None:

@@ -91,6 +91,16 @@ async def person(db: Reader, sender: SendingAddress) -> Person:
     return addresses.sendable(Person(sender.address, name)) or Person(sender.address)
 
 
+async def owners_name(db: Reader) -> str:
+    """The one in /settings, or else the first that a mailbox's own address writes under."""
+    if chosen := await NAME.get(db):
+        return chosen
+    for sender in await identities.senders(db):
+        if sender.address == sender.account and (name := (await person(db, sender)).name):
+            return name
+    return ""
+
+
 async def leaving_from(db: Reader, draft: Draft, sender: SendingAddress) -> Draft:
     """The same mail from that address. A provider's name for a thread holds in one mailbox only."""
     draft = draft.leaving_from(await person(db, sender), sender.account)

@@ -20,8 +20,8 @@ from tools.mail import identities, people
 from tools.mail.identities import SendingAddress
 from tools.mail.letter import Authentication, Head, Person
 from tools.mail.store import Mail
-from tools.mail.write import addresses, from_line
-from tools.mail.write.draft import Draft, Enclosed, Parent
+from tools.mail.write import addresses, from_line, quote
+from tools.mail.write.draft import MOST_FILES, Draft, Enclosed, Parent
 from tools.people.owner import OwnAddresses
 
 LONGEST_BODY = 50_000
@@ -38,11 +38,15 @@ class ComposeArguments(WriteArguments):
     body: str = Field(max_length=LONGEST_BODY)
     to: list[str] = Field([], max_length=200)
     cc: list[str] = Field([], max_length=200)
+    bcc: list[str] = Field([], max_length=200)
     sender: str = Field("", alias="from", max_length=300)
     subject: str = Field("", max_length=500)
     reply_to: str | None = None
     forward: str | None = None
     reply_all: bool = False
+    attach: list[str] = Field(
+        [], max_length=MOST_FILES, description="Ids of files or notes. <mail id>.2 is that mail's second attachment"
+    )
     send_at: str | None = None
 
 
@@ -80,14 +84,16 @@ async def compose(
     signature = await SIGNATURE.get(db)
     is_reply = bool(arguments.reply_to)
     parent = await _parent(db, about) if about else None
-    to, cc = await _recipients(db, arguments, about, parent)
+    to, cc, bcc = await _recipients(db, arguments, about, parent)
     draft = Draft(
         sender=Person(sender.address),
         to=to,
         cc=cc,
+        bcc=bcc,
         subject=_subject(about, stated, is_reply=is_reply),
         body=text if text.endswith(signature) else f"{text}\n\n{signature}",
-        written="\n\n".join([*arguments.to, *arguments.cc, "" if is_reply else stated, text]),
+        written="\n\n".join([*arguments.to, *arguments.cc, *arguments.bcc, "" if is_reply else stated, text]),
+        quote=quote.of(about, context.zone) if about and is_reply else None,
         parent=parent,
         send_at=_send_time(arguments.send_at, context),
     )
@@ -116,17 +122,20 @@ def _spelled_out(link: re.Match[str]) -> str:
 
 async def _recipients(
     db: Reader, arguments: ComposeArguments, about: Mail | None, parent: Parent | None
-) -> tuple[tuple[Person, ...], tuple[Person, ...]]:
-    """To and Cc, each person once."""
+) -> list[tuple[Person, ...]]:
+    """To, Cc and Bcc, each person once."""
     to = [await _named(db, addresses.parse(each, "to"), parent) for each in arguments.to]
     cc = [await _named(db, addresses.parse(each, "cc"), parent) for each in arguments.cc]
+    bcc = [await _named(db, addresses.parse(each, "bcc"), parent) for each in arguments.bcc]
     if about and parent and arguments.reply_to and not to:
         to = list(await _answer_goes_to(db, about, parent))
     chosen = addresses.distinct(to)
-    if not chosen:
+    # A new mail may go to a circle of people who do not see each other.
+    if not chosen and (arguments.reply_to or not bcc):
         hint = "Give to: there is no address to send this to."
         raise invalid(tr("There is no address to send it to."), hint=hint)
-    return chosen, addresses.distinct(cc, [person.address for person in chosen])
+    in_cc = addresses.distinct(cc, [person.address for person in chosen])
+    return [chosen, in_cc, addresses.distinct(bcc, [person.address for person in (*chosen, *in_cc)])]
 
 
 def to_all(draft: Draft) -> Draft:
@@ -147,7 +156,9 @@ def to_list(draft: Draft) -> Draft:
 def _in_place_of_the_sender(draft: Draft, parent: Parent, others: Sequence[Person]) -> Draft:
     kept = (person for person in draft.to if person.address != parent.sender.address)
     to = addresses.distinct([*others, *kept])
-    return draft.model_copy(update={"to": to, "cc": addresses.distinct(draft.cc, [each.address for each in to])})
+    in_to = [person.address for person in to]
+    others_left = {"cc": addresses.distinct(draft.cc, in_to), "bcc": addresses.distinct(draft.bcc, in_to)}
+    return draft.model_copy(update={"to": to, **others_left})
 
 
 async def _parent(db: Reader, mail: Mail) -> Parent:

@@ -21,7 +21,7 @@ def last_sent(world):
 
 
 def text_of(message):
-    return message.get_body().get_content().replace("\r\n", "\n").strip()
+    return message.get_body(("plain",)).get_content().replace("\r\n", "\n").strip()
 
 
 async def receive(world, raw, query, folder="inbox"):
@@ -45,7 +45,7 @@ async def test_reply_is_threaded_by_code_and_leaves_only_on_the_tap(sending):
     recipients, mail = last_sent(sending)
     ids = [read(each)["Message-ID"] for each in (first, second)]
     assert (recipients, mail["Subject"], mail["In-Reply-To"]) == (["ann@example.org"], "Re: Plan", ids[1])
-    assert (mail["References"].split(), text_of(mail)) == (ids, "Thursday works.")
+    assert mail["References"].split() == ids and text_of(mail).startswith("Thursday works.\n\nOn Monday")
     await sending.live(minutes=2)
     thread = (await sending.tool("mail_read", id=parent))["items"]
     assert [each.get("sent_by_owner") for each in thread] == [None, True, None]
@@ -59,7 +59,7 @@ async def test_follow_up_on_the_owners_own_mail_goes_to_its_recipient(sending):
     await sending.approve("mail_compose", reply_to=parent, body="Ještě jednou: děkuji.")
     recipients, mail = last_sent(sending)
     assert (recipients, mail["To"], mail["Subject"]) == (["n@example.org"], "Novák <n@example.org>", "Re: Nabídka")
-    assert (mail["From"], text_of(mail)) == (f"Owner <{OWNER}>", "Ještě jednou: děkuji.")
+    assert mail["From"] == f"Owner <{OWNER}>" and text_of(mail).startswith("Ještě jednou: děkuji.\n\nOn Monday")
 
 
 async def test_reply_to_and_cc_are_named_and_used_only_by_their_buttons(one):

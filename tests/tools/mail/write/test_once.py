@@ -6,6 +6,7 @@ import pytest
 
 from tests.fakes.smtp import STAGES
 from tests.letters import ANN, letter, read
+from tests.tools.mail.write.test_cards import text_of
 from tests.world import unfenced
 
 MAIL = {"to": [ANN], "subject": "Hi", "body": "Hello."}
@@ -73,7 +74,7 @@ async def test_sent_mail_is_in_its_thread_before_the_provider_lists_it(one):
     card = await one.card("mail_compose", reply_to=parent, body="It does.")
     one.gmail.fail("/history", 500, times=1000)
     await one.tap(card, "Send")
-    assert unfenced((await one.tool("mail_read", id=parent))["items"][1]["text"]) == "It does."
+    assert unfenced((await one.tool("mail_read", id=parent))["items"][1]["text"]).startswith("It does.\n[Quoted")
 
 
 async def test_scheduled_mail_is_frozen_survives_a_restart_and_is_listed(sending):
@@ -86,7 +87,7 @@ async def test_scheduled_mail_is_frozen_survives_a_restart_and_is_listed(sending
     assert not sending.mailbox.delivered
     await sending.jump(minutes=1)
     [(_, raw)] = sending.mailbox.delivered
-    assert read(raw).get_content().strip() == "Hello." and sending.last.text.startswith("🧾 Sent to")
+    assert text_of(read(raw)) == "Hello." and sending.last.text.startswith("🧾 Sent to")
 
 
 async def test_scheduled_mail_merges_with_its_twin_and_can_be_cancelled(one):

@@ -72,6 +72,10 @@ class Calls:
                 return await self.api.write(f"users.{method}", **parameters)
             return await self.api.upload(f"users.{method}", mail, "message/rfc822", **parameters)
 
+    async def delete(self, method: str, **parameters: Any) -> None:
+        with self._allowed(method, UNITS[method]):
+            await self.api.write(f"users.{method}", userId="me", **parameters)
+
     async def message(self, ref: str, form: str, **parameters: Any) -> GmailMessage | None:
         try:
             return await self.read(GmailMessage, "messages.get", id=ref, format=form, **parameters)

@@ -116,8 +116,14 @@ class Gmail:
     async def file_sent(self, mail: Outgoing) -> None:
         """Gmail files what it sends."""
 
-    async def save_draft(self, mail: Outgoing) -> None:
-        await send.save_draft(self._calls, mail)
+    async def save_draft(self, mail: Outgoing) -> str | None:
+        return await send.save_draft(self._calls, mail)
+
+    async def has_draft(self, ref: str) -> bool:
+        return await send.has_draft(self._calls, ref)
+
+    async def remove_draft(self, ref: str) -> None:
+        await send.remove_draft(self._calls, ref)
 
     async def find(self, marker: str, folder: Folder, since: datetime) -> bool:
         return await send.find(self._calls, marker, folder, since)

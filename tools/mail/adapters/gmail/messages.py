@@ -101,6 +101,15 @@ class GmailMessage(GmailJson):
         return Fetched(self.place, self.received_at, raw, oversized, self.thread_id, also_sent)
 
 
+class GmailDraft(GmailJson):
+    id: str
+    message: GmailMessage
+
+    @property
+    def ref(self) -> str:
+        return f"{self.id} {self.message.id}"
+
+
 class Named(GmailJson):
     id: str
 

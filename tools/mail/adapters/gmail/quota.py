@@ -21,6 +21,8 @@ UNITS = {
     "messages.list": 5,
     "messages.modify": 5,
     "drafts.create": 10,
+    "drafts.delete": 10,
+    "drafts.get": 20,
     "messages.get": 20,
     "messages.send": 100,
 }

@@ -51,6 +51,8 @@ def _written(query: Query) -> str | None:
         terms.append(f"after:{max(epoch(query.after) - 1, 1)}")
     if query.before:
         terms.append(f"before:{epoch(query.before) + 1}")
+    if query.has_attachment:
+        terms.append("has:attachment")
     if query.folder == Folder.ARCHIVE:
         terms += ("-in:inbox", "-in:sent")
     return " ".join(terms)

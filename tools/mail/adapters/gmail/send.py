@@ -1,14 +1,19 @@
 """Handing a mail to Gmail once, and finding it again when the answer was lost."""
 
 import base64
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 from email.parser import HeaderParser
 from email.utils import getaddresses
+
+from pydantic import ValidationError
 
 from tools.core.errors import Code, invalid
 from tools.core.tool import Json
 from tools.google.transport import ApiError
 from tools.mail.adapters.gmail.calls import AT_ONCE, PAGE_SIZE, Calls, epoch
+from tools.mail.adapters.gmail.messages import GmailDraft
 from tools.mail.letter import MARKER_HEADER
 from tools.mail.provider import Folder, Outgoing
 
@@ -25,8 +30,32 @@ async def send(calls: Calls, mail: Outgoing) -> None:
     await _hand_over(calls, "messages.send", _addressed(mail), mail.thread)
 
 
-async def save_draft(calls: Calls, mail: Outgoing) -> None:
-    await _hand_over(calls, "drafts.create", _addressed(mail), mail.thread)
+async def save_draft(calls: Calls, mail: Outgoing) -> str | None:
+    """A draft keeps its id when it is edited, and gets a new message. So its ref names both."""
+    answer = await _hand_over(calls, "drafts.create", _addressed(mail), mail.thread)
+    with suppress(ValidationError):
+        return GmailDraft.model_validate(answer).ref
+    return None
+
+
+async def has_draft(calls: Calls, ref: str) -> bool:
+    try:
+        draft = await calls.read(GmailDraft, "drafts.get", id=ref.partition(" ")[0], format="minimal")
+    except ApiError as error:
+        if error.code == Code.NOT_FOUND:
+            return False
+        raise
+    return draft.ref == ref and "TRASH" not in draft.message.label_ids
+
+
+async def remove_draft(calls: Calls, ref: str) -> None:
+    if not await has_draft(calls, ref):
+        return
+    try:
+        await calls.delete("drafts.delete", id=ref.partition(" ")[0])
+    except ApiError as error:
+        if error.code != Code.NOT_FOUND:
+            raise
 
 
 async def find(calls: Calls, marker: str, folder: Folder, since: datetime) -> bool:
@@ -53,12 +82,10 @@ def _addressed(mail: Outgoing) -> bytes:
     blind = [address for address in mail.recipients if address.lower() not in named]
     if not all(address.isprintable() for address in blind):
         raise invalid("A recipient's address holds a control character.")
-    if not blind:
-        return mail.raw
-    return b"Bcc: " + ",\r\n ".join(blind).encode() + b"\r\n" + mail.raw
+    return replace(mail, blind=blind).with_bcc
 
 
-async def _hand_over(calls: Calls, method: str, raw: bytes, thread: str | None) -> None:
+async def _hand_over(calls: Calls, method: str, raw: bytes, thread: str | None) -> Json:
     if len(raw) > _LARGEST_UPLOAD:
         raise invalid("The mail is too large for Gmail, which takes about 25 MB of attachments.")
     uploaded = len(raw) > _LARGEST_JSON
@@ -67,9 +94,9 @@ async def _hand_over(calls: Calls, method: str, raw: bytes, thread: str | None) 
         message["threadId"] = thread
     body = {"message": message} if method == "drafts.create" else message
     try:
-        await calls.write(method, body, raw if uploaded else None)
+        return await calls.write(method, body, raw if uploaded else None)
     except ApiError as error:
         if not thread or error.code not in (Code.NOT_FOUND, Code.INVALID):
             raise
         # Refused, so nothing has left. The thread may have been deleted, and the recipients thread by the headers.
-        await _hand_over(calls, method, raw, None)
+        return await _hand_over(calls, method, raw, None)

@@ -30,12 +30,9 @@ KeptLabels = dict[str, list[str]]
 def file_sent(connection: Connection, mail: Outgoing) -> None:
     folders = Folders(connection)
     if not has_marker(connection, folders, mail.marker, Folder.SENT):
-        _append(connection, folders.make(folders.special(Folder.SENT)), mail, _SEEN)
-
-
-def save_draft(connection: Connection, mail: Outgoing) -> None:
-    folders = Folders(connection)
-    _append(connection, folders.make(folders.special(Folder.DRAFTS)), mail, _SEEN, "\\Draft")
+        sent = folders.make(folders.special(Folder.SENT))
+        with connection.writing():
+            connection.client.append(sent.name, mail.with_bcc, [_SEEN])
 
 
 def tidy(connection: Connection, tidying: Tidying, kept: KeptLabels) -> Tidied:
@@ -109,11 +106,6 @@ def find_tidied(connection: Connection, tidying: Tidying, kept: KeptLabels) -> T
     if not arrived or _labels_to_put_back(connection, arrived, tidying):
         return None
     return _after_moving(arrived, source, tidying, kept.get(tidying.ref, []))
-
-
-def _append(connection: Connection, box: Box, mail: Outgoing, *flags: str) -> None:
-    with connection.writing():
-        connection.client.append(box.name, mail.raw, flags)
 
 
 def _look(opened: Opened, ref: Ref) -> Place | None:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from tools.core.text.i18n import tr
-from tools.mail.adapters.imap import edit, fetch, idle, providers
+from tools.mail.adapters.imap import drafts, edit, fetch, idle, providers
 from tools.mail.adapters.imap.changes import Listing, compare
 from tools.mail.adapters.imap.folders import Folders
 from tools.mail.adapters.imap.login import ImapLogin, MailServer
@@ -140,8 +140,14 @@ class Imap:
         if not (self._login.smtp_url and self._smtp.server.host in _FILE_BY_THEMSELVES):
             await self._session.run(lambda connection: edit.file_sent(connection, mail))
 
-    async def save_draft(self, mail: Outgoing) -> None:
-        await self._session.run(lambda connection: edit.save_draft(connection, mail))
+    async def save_draft(self, mail: Outgoing) -> str | None:
+        return await self._session.run(lambda connection: drafts.save(connection, mail))
+
+    async def has_draft(self, ref: str) -> bool:
+        return await self._session.run(lambda connection: drafts.is_there(connection, ref))
+
+    async def remove_draft(self, ref: str) -> None:
+        await self._session.run(lambda connection: drafts.remove(connection, ref))
 
     async def find(self, marker: str, folder: Folder, since: datetime) -> bool:
         # A marker is used once, so the date would only add a way to miss it: the server's clock.

@@ -1,0 +1,1 @@
+"""A mail's files: choosing them by id, checking them, showing them, and loading them when it leaves."""
