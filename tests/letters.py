@@ -40,6 +40,11 @@ def own(subject, text="Hello.", *, to=ANN, **options):
     return letter(subject, text, sender=f"Owner <{OWNER}>", to=to, verified=None, **options)
 
 
+def newsletter(shop, subject):
+    domain = f"{shop.lower()}.example"
+    return letter(subject, sender=f"{shop} <news@{domain}>", list_unsubscribe=f"<https://{domain}/leave>")
+
+
 def bounce(sent, address, *, action="failed", status="5.1.1", sender="Mail Delivery <mailer-daemon@mx.example.com>"):
     """A delivery report as RFC 3464 has it, which returns the head of the mail `sent`."""
     report = (

@@ -169,6 +169,9 @@ async def test_a_move_that_stops_halfway_is_uncertain_and_loses_nothing(app, mai
     with fails(Code.UNCERTAIN):
         await mailbox.tidy(Tidying(ref, TidyAction.ARCHIVE))
     assert app.held("inbox") == app.held("archive") == [mail("a")]
+    # Or it would be copied once more.
+    with fails(Code.UNCERTAIN):
+        await mailbox.find_tidied(Tidying(ref, TidyAction.ARCHIVE, message_id=message_id("a")))
 
 
 @pytest.mark.parametrize("done", [True, False])

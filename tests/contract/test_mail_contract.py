@@ -348,6 +348,28 @@ async def test_tidying_is_done_can_be_looked_up_and_is_undone(mailbox, app, star
     assert sum(len(app.held(each)) for each in {start, folder}) == 1
 
 
+@pytest.mark.parametrize("action", [TidyAction.ARCHIVE, TidyAction.TRASH, TidyAction.READ])
+async def test_many_are_tidied_together_each_with_its_own_result_and_way_back(mailbox, app, mirror, action):
+    names = "abcdefgh"
+    handles = [app.put(mail(name), at=NOW) for name in names]
+    await mirror.sync()
+    tidyings = [Tidying(mirror.ref(name), action, message_id=message_id(name)) for name in names]
+    app.erase(handles.pop(2))
+    assert await mailbox.find_all_tidied(tidyings) == [None] * 8
+
+    results = list(await mailbox.tidy_all(tidyings))
+    assert results.pop(2).code == Code.NOT_FOUND
+    now = await fetched(mailbox, [each.place.ref for each in results])
+    assert [(each.raw, each.place) for each in now] == [
+        (mail(name), result.place) for name, result in zip("abdefgh", results, strict=True)
+    ]
+    assert [each.place for each in await mailbox.find_all_tidied(tidyings) if each] == [each.place for each in now]
+    assert all((app.folder_of(each), app.flags(each)) != ("inbox", {"unread"}) for each in handles)
+
+    await mailbox.tidy_all([each.undo for each in results])
+    assert all((app.folder_of(each), app.flags(each)) == ("inbox", {"unread"}) for each in handles)
+
+
 async def test_a_label_is_made_once_and_can_be_taken_off(mailbox, app, mirror):
     first, _ = (app.put(mail(name), at=NOW) for name in "ab")
     await mirror.sync()

@@ -19,7 +19,7 @@ from tests.fakes.server import Server
 SCOPE = "https://www.googleapis.com/auth/gmail.modify"
 _UNITS = {"getProfile": 1, "labels.list": 1, "history.list": 2, "drafts.create": 10, "messages.send": 100}
 _UNITS |= {"labels.create": 5, "messages.list": 5, "messages.modify": 5, "messages.get": 20}
-_UNITS |= {"settings.sendAs.list": 1, "drafts.get": 20, "drafts.delete": 10}
+_UNITS |= {"settings.sendAs.list": 1, "drafts.get": 20, "drafts.delete": 10, "messages.batchModify": 50}
 # A look at the send-as list is no send.
 _MEANT = {"send": "/messages/send"}
 # Google does not say, so this is the least that it is likely to be.
@@ -249,6 +249,11 @@ class FakeGmail(Server, Store):
         assert add | remove <= self.labels.keys() - {"SENT", "DRAFT", "CHAT"}, "not a label that can be changed"
         self.relabel(mail.id, add, remove)
         return self._brief(mail)
+
+    def _messages_batchmodify(self, body):
+        assert 0 < len(body["ids"]) <= 1000, "ids"
+        for ref in filter(self.mails.__contains__, body["ids"]):
+            self._messages_modify(body, self.mails[ref])
 
     def _labels_list(self, _):
         kinds = {label: "system" if label in SYSTEM_LABELS else "user" for label in self.labels}

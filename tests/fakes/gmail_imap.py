@@ -293,13 +293,15 @@ class Conversation(socketserver.StreamRequestHandler):
 
     def on_copy(self, listed, name, moves=False):
         target = imap_utf7.decode(name)
-        [(_, uid, mail)] = self.chosen(listed)
+        chosen = {uid: mail for _, uid, mail in self.chosen(listed)}
         old, new = (self.gmail.folders()[folder][1] for folder in (self.folder, target))
         assert not moves or self.writable
         assert not moves or old or new in BINS, "mail that leaves All Mail may be deleted"
-        self.gmail.relabel(mail.id, {new} - {None}, BINS | {old} if moves else BINS)
-        [arrived] = [number for number, each in self.gmail.view(target).items() if each is mail]
-        return f"OK [COPYUID {self.gmail.validity} {uid} {arrived}] (Success)"
+        for mail in chosen.values():
+            self.gmail.relabel(mail.id, {new} - {None}, BINS | {old} if moves else BINS)
+        uids = {mail.id: str(uid) for uid, mail in self.gmail.view(target).items()}
+        arrived = ",".join(uids[mail.id] for mail in chosen.values())
+        return f"OK [COPYUID {self.gmail.validity} {','.join(map(str, chosen))} {arrived}] (Success)"
 
     def on_move(self, listed, name):
         return self.on_copy(listed, name, moves=True)

@@ -19,6 +19,8 @@ DOOR_SCOPES = (
 )
 # The caller's name on cards that code suggests from mail.
 FROM_MAIL = "mail"
+# The caller's name on what a rule does. The owner's tap on the rule has approved that in advance.
+BY_RULE = "rule"
 
 
 class Origin(StrEnum):

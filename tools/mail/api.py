@@ -3,8 +3,8 @@
 from functools import partial
 
 from tools.core.actions.approvals import Approvals
-from tools.core.feature import Feature, OnTap
 from tools.core.files.protocol import NoteAsFile
+from tools.core.feature import Feature, OnTap, Retention
 from tools.core.jobs import scheduler
 from tools.core.jobs.background import Tasks
 from tools.core.jobs.scheduler import JobKind
@@ -37,10 +37,17 @@ from tools.mail.read.eml_import import EmlImport
 from tools.mail.read.tools import MailRead, MailSearch, MailShow
 from tools.mail.read.viewer import MailViewer
 from tools.mail.search.attachment_search import AttachmentSearch
+from tools.mail.rules import report as rule_report
+from tools.mail.rules.commands import RuleCommands
+from tools.mail.rules.offers import Offers
+from tools.mail.rules.runner import Runner
+from tools.mail.rules.tool import MailRule
 from tools.mail.search.attachments import Attachments
 from tools.mail.search.finder import Finder
 from tools.mail.sources import MailSource, MailSources
 from tools.mail.store import READABLE, Mail, secret_among, withheld_among
+from tools.mail.tidy.organize import MailOrganize
+from tools.mail.tidy.selection import Selector
 from tools.mail.triage import doubts, invitations, model_check, unanswered
 from tools.mail.triage.invitations import InvitationState
 from tools.mail.triage.model_check import Checker, presented
@@ -51,7 +58,6 @@ from tools.mail.write.files import opener
 from tools.mail.write.files.chooser import FileChooser
 from tools.mail.write.files.loader import FileLoader
 from tools.mail.write.files.views import OpenFiles
-from tools.mail.write.organize import MailOrganize
 from tools.mail.write.planner import SIGNATURE
 from tools.mail.write.saved_drafts import SavedDrafts, SendSaved
 from tools.mail.write.send import Sender
@@ -78,6 +84,7 @@ __all__ = [
     "not_connected",
     "on_contacts_change",
     "presented",
+    "rule_report",
     "secret_among",
     "suggest_authority",
     "unanswered",
@@ -130,8 +137,12 @@ class MailService:
         chooser = FileChooser(db, mirrors, finder, self._attachments, reader, guard, note_as_file)
         read = MailRead(db, finder, viewer, self._attachments)
         compose = MailCompose(db, mirrors, finder, chooser, sender, guard, approvals)
-        organize = MailOrganize(db, mirrors, finder, approvals)
         self.attachment_search = AttachmentSearch(db, mirrors, finder)
+        self.offers = Offers(mirrors)
+        organize = MailOrganize(db, mirrors, finder, Selector(db, mirrors, self._checker), approvals, self.offers.next)
+        unsubscribe = MailUnsubscribe(db, mirrors, finder, compose, web)
+        rule = MailRule(db, mirrors, finder)
+        rules = RuleCommands(db, approvals, zone, rule, organize, unsubscribe)
         self.bookings = bookings.Bookings(db, mirrors, reader)
         self.freshness = Freshness(db, mirrors, finder, self._checker)
         self.google_numbers = self._linking.numbers
@@ -142,9 +153,10 @@ class MailService:
                 MailShow(db, finder, viewer),
                 compose,
                 organize,
-                MailUnsubscribe(db, mirrors, finder, compose, web),
+                rule,
+                unsubscribe,
             ],
-            commands=[*commands.commands, levels.command],
+            commands=[*commands.commands, rules.command, levels.command],
             actions=[
                 *viewer.actions,
                 *commands.actions,
@@ -153,7 +165,8 @@ class MailService:
                 OnTap(AttachFile, compose.on_file),
                 OnTap(OpenFiles, partial(opener.on_open, viewer)),
                 OnTap(SendSaved, saved_drafts.on_send),
-                OnTap(views.NotSpam, organize.on_not_spam),
+                *organize.actions,
+                *rules.actions,
             ],
             readers=[EmlImport(db, mirrors, read, zone, reader).reader],
             jobs=[
@@ -166,9 +179,11 @@ class MailService:
                 viewer.job,
                 sender.job,
                 saved_drafts.job,
+                Runner(db, mirrors, approvals, zone, organize.planned).job,
                 JobKind(uploads.JOB, partial(uploads.erase_unless_needed, db)),
             ],
             preferences=[NAME, ADDRESSES, SIGNATURE],
+            retention=[Retention(90, rule_report.prune)],
             open_items=MailItems(db, self.freshness).source,
             accounts=account_list.linked,
             status=account_list.status,

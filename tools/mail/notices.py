@@ -42,11 +42,15 @@ class _Burst(BaseModel, frozen=True, defer_build=True):
     keys: list[int]
 
 
-async def push(tx: Tx, keys: Sequence[int], urgent: Collection[int], zone: ZoneInfo) -> None:
+async def push(
+    tx: Tx, keys: Sequence[int], urgent: Collection[int], zone: ZoneInfo, raised: Collection[int] = ()
+) -> None:
+    """A rule of the owner's treats the mail in `raised` as a VIP's."""
     new = f"{_AMONG} AND {_UNTOLD}", json.dumps(list(keys)), store.key_at(tx.now - PUSHED_WITHIN)
     for mail in await store.select_heads(tx, Audience.OWNER, *new):
         rule = await senders.rule_for(tx, mail.head.sender.address)
         is_vip = rule == SenderRule.VIP and mail.trusted
+        is_vip |= mail.key in raised and rule != SenderRule.MUTE
         is_urgent = mail.key in urgent and mail.verdict == Verdict.OPEN and mail.kind != MailKind.BULK
         if undelivered := await bounces.told_by(tx, mail):
             await _tell_once(tx, mail, _bounce_notice(undelivered))

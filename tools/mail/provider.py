@@ -1,13 +1,16 @@
 """What a mailbox must do. `tests/contract/test_mail_contract.py` holds every adapter to it."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Protocol
+from typing import Protocol, TypeVar
 
-from tools.core.errors import Failure
+from tools.core.errors import Code, Failure
+from tools.core.text.i18n import tr
 from tools.mail.letter import Authentication, Head
+
+T = TypeVar("T")
 
 # A larger message is fetched as headers alone.
 LARGEST_MAIL = 36_000_000
@@ -160,6 +163,24 @@ class MailRefused(Failure):
     """The provider will not hand over this one message, though it serves others."""
 
 
+async def one_by_one(act: Callable[[Tidying], Awaitable[T]], tidyings: Sequence[Tidying]) -> list[T | Failure]:
+    """A result for each. After a failure that is not about its one mail, the rest are not tried."""
+    results: list[T | Failure] = []
+    for tidying in tidyings:
+        try:
+            results.append(await act(tidying))
+        except MailRefused as refusal:
+            results.append(Failure(Code.BLOCKED, refusal.message))
+        except Failure as failure:
+            results.append(failure)
+            untried = len(tidyings) - len(results)
+            if failure.code == Code.UNCERTAIN:
+                return results + [Failure(Code.UNAVAILABLE, tr("The mailbox is not answering properly."))] * untried
+            if failure.retryable or failure.code == Code.NOT_CONNECTED:
+                return results + [failure] * untried
+    return results
+
+
 class Mailbox(Protocol):
     """Methods raise `Failure`, in words that are ours and quote no mail. Reading never marks anything as read.
 
@@ -235,6 +256,15 @@ class Mailbox(Protocol):
         """Raises `NOT_FOUND` if the message is no longer at its ref."""
 
     async def find_tidied(self, tidying: Tidying) -> Tidied | None:
-        """After a lost answer: the result, if the message now is as `tidying` would leave it. It changes nothing."""
+        """After a lost answer: the result, if the message now is as `tidying` would leave it. It changes nothing.
+
+        After None, `tidy` is safe to try again. Where it would not be, this raises `UNCERTAIN`.
+        """
+
+    async def tidy_all(self, tidyings: Sequence[Tidying]) -> Sequence[Tidied | Failure]:
+        """As `tidy`, for different messages and in few requests. A failure that is raised is that of all."""
+
+    async def find_all_tidied(self, tidyings: Sequence[Tidying]) -> Sequence[Tidied | Failure | None]:
+        """As `find_tidied`, for different messages."""
 
     async def close(self) -> None: ...

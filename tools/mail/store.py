@@ -31,6 +31,8 @@ KEYS_A_SECOND = 2**20
 READABLE = "mail.readable"
 # The job that reads the attachments of readable mail for the search index.
 INDEX_JOB = "mail.index"
+# The job that runs the owner's rules on new mail.
+RULES_JOB = "mail.run_rules"
 # What is blanked in the mail `m`, as a JSON list: the suspect values of its whole thread, unless the owner unsealed it.
 BLANKS = """(
     SELECT json_group_array(DISTINCT value) FROM mail AS other INDEXED BY mail_blanked JOIN mail_blanks USING (key)
@@ -222,6 +224,8 @@ async def note_readable(tx: Tx) -> None:
     await scheduler.put(tx, READABLE, "", tx.now)
     if await tx.one("SELECT 1 FROM readable_mail WHERE files_due"):
         await scheduler.put(tx, INDEX_JOB, "", tx.now)
+    if await tx.one("SELECT 1 FROM mail_rules LIMIT 1"):
+        await scheduler.put(tx, RULES_JOB, "", tx.now)
 
 
 async def add_blanks(tx: Tx, suspects: Mapping[int, Sequence[str]]) -> None:

@@ -19,6 +19,7 @@ CLOSED = {
     "remember",
     "routine_create",
     "timezone_set",
+    "mail_rule",
     "mail_show",
     "people_find",
 }

@@ -19,6 +19,7 @@ from tools.core.storage import audit
 from tools.core.storage.db import Tx
 from tools.core.text.i18n import tr
 from tools.core.time.times import show_date
+from tools.mail.api import rule_report
 
 
 class Screens:
@@ -41,7 +42,8 @@ class Screens:
         """The message, and the items that it names."""
         look = Look(self._db.clock.now(), zone, sync=sync)
         if screen.name != ListName.BRIEF:
-            listing = views.listing(screen, await self._items(screen, look), look.now)
+            ruled = await rule_report.line(self._db.read, screen.ruled)
+            listing = views.listing(screen, await self._items(screen, look), look.now, ruled)
             return Message(listing.text, listing.buttons, listing.named, private=True), listing.named
 
         born = await self._services.contacts.birthdays(look.today, sync=sync)

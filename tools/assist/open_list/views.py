@@ -13,6 +13,7 @@ from tools.core.open_items.ranking import Group
 from tools.core.outbox.message import Action, Button, Message, Text, bold, in_rows, lines
 from tools.core.text.i18n import tr
 from tools.core.tool import Json
+from tools.mail.api import rule_report
 
 MOST_BUTTONS = 6
 MOST_FAULTS = 4
@@ -55,6 +56,8 @@ class Screen(BaseModel, frozen=True):
     start: int = 0
     # All of a digest's items, or the news in a brief.
     ids: tuple[str, ...] = ()
+    # What the rules did, of which a digest tells.
+    ruled: rule_report.Acts | None = None
 
 
 class ShowList(Action):
@@ -87,7 +90,7 @@ class Listing:
     named: list[str]
 
 
-def listing(screen: Screen, items: Sequence[OpenItem], now: datetime) -> Listing:
+def listing(screen: Screen, items: Sequence[OpenItem], now: datetime, ruled: rule_report.Line | None = None) -> Listing:
     faults = [item for item in items if item.kind == ItemKind.FAULT]
     groups = _groups(screen, items, now)
     start = screen.start if screen.start < len(groups) else 0
@@ -104,14 +107,18 @@ def listing(screen: Screen, items: Sequence[OpenItem], now: datetime) -> Listing
     if groups or screen.name == ListName.DIGEST:
         heading = bold(_heading(screen, sum(map(len, groups))))
     if not items and screen.name == ListName.DIGEST:
-        rows = [tr("All of it is dealt with.")]
+        rows = [tr("All of it is dealt with.")] if screen.ids or not ruled else []
     elif not items:
         rows = [tr("✅ Nothing is waiting for you, and I could read everything.")]
     elif not groups and screen.name != ListName.DIGEST:
         rows.insert(0, tr("Nothing is waiting in what I could read."))
     named = [item.id for group in shown for item in (group[0], *_named_beside(group))]
     named += [item.id for item in faults[:MOST_FAULTS]]
-    return Listing(lines(heading, *rows), _buttons(screen, groups, start), named)
+    undo = []
+    if ruled:
+        rows.append(ruled.text)
+        undo = ruled.buttons
+    return Listing(lines(heading, *rows), _buttons(screen, groups, start, undo), named)
 
 
 def _groups(screen: Screen, items: Sequence[OpenItem], now: datetime) -> list[Group]:
@@ -150,11 +157,11 @@ def row_of(group: Group) -> str:
     return row
 
 
-def _buttons(screen: Screen, groups: list[Group], start: int) -> list[list[Button]]:
+def _buttons(screen: Screen, groups: list[Group], start: int, last: Sequence[Button]) -> list[list[Button]]:
     paging = []
     if start:
         paging.append(ShowList(screen=screen.model_copy(update={"start": 0})).button(tr("‹ Back")))
-    room = MOST_BUTTONS - len(paging)
+    room = MOST_BUTTONS - len(paging) - len(last)
     if len(groups) - start > room:
         room -= 1
         onward = ShowList(screen=screen.model_copy(update={"start": start + room}))
@@ -166,7 +173,7 @@ def _buttons(screen: Screen, groups: list[Group], start: int) -> list[list[Butto
         if any(button.label == label for button in buttons):
             label = f"{label} ({len(buttons) + 1})"
         buttons.append(ShowItem(screen=screen, id=first.id).button(label))
-    return in_rows([*buttons, *paging], 2)
+    return in_rows([*buttons, *paging, *last], 2)
 
 
 def opened(screen: Screen, items: Sequence[OpenItem], item_id: str, now: datetime) -> Message | None:

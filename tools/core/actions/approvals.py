@@ -7,7 +7,7 @@ from datetime import datetime
 from tools.core.actions import caps, cards, model_updates, proposals
 from tools.core.actions.proposals import Proposal, State
 from tools.core.actions.toolbox import Toolbox
-from tools.core.caller import door_token_name
+from tools.core.caller import BY_RULE, door_token_name
 from tools.core.errors import Code, Failure
 from tools.core.feature import Feature
 from tools.core.jobs import scheduler
@@ -80,10 +80,12 @@ class Approvals:
             plan.append(tool.planned(await tool.revise(tx, change, variant)))
         return await self.propose(tx, old.caller, plan, [old.id], note=note, capped=False)
 
-    async def approve(self, tx: Tx, proposal: Proposal, choice: str, later: datetime | None) -> None:
-        """Only for the owner's tap."""
+    async def approve(
+        self, tx: Tx, proposal: Proposal, choice: str, later: datetime | None, *, actor: str = "owner"
+    ) -> None:
+        """Only for the owner's tap, on this card or on a rule."""
         if await proposals.approve(tx, proposal.id, choice, later):
-            await audit.record(tx, "owner", proposal.tools, "approved", proposal.id)
+            await audit.record(tx, actor, proposal.tools, "approved", proposal.id)
             await scheduler.put(tx, RUN_JOB, proposal.id, later or tx.now)
 
     async def run_at_once(self, tx: Tx, plan: Sequence[Planned], choice: str, card: int | None = None) -> None:
@@ -91,6 +93,12 @@ class Approvals:
         proposal = await proposals.insert(tx, "owner", plan)
         await proposals.set_message(tx, proposal.id, card)
         await self.approve(tx, proposal, choice, None)
+
+    async def run_by_rule(self, tx: Tx, plan: Sequence[Planned]) -> str:
+        """For what a rule of the owner's says in full. Returns the proposal's id, by which its outcome is read."""
+        proposal = await proposals.insert(tx, BY_RULE, plan)
+        await self.approve(tx, proposal, BY_RULE, None, actor=BY_RULE)
+        return proposal.id
 
     async def replace(self, tx: Tx, caller: str, proposal_id: str, sparing: Proposal | None = None) -> str:
         """Close the card that now stands for `proposal_id`, and return its id."""

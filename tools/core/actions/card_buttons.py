@@ -42,6 +42,7 @@ class CardButtons:
                 OnTap(cards.CheckAgain, self._on_check_again),
                 OnTap(cards.TryAgain, self._on_try_again),
                 OnTap(cards.Dismiss, self._on_dismiss),
+                OnTap(cards.ShowAll, self._on_show_all),
                 OnTap(Undo, self._on_undo),
             ]
         )
@@ -142,6 +143,11 @@ class CardButtons:
             await outbox.edit(tx, proposal.message, replace(card, buttons=()))
             await proposals.set_message(tx, proposal.id, None)
             return None
+
+    async def _on_show_all(self, request: Request, tapped: cards.ShowAll) -> None:
+        async with request.write() as tx:
+            proposal = await proposals.load(tx, tapped.id)
+            await outbox.send(tx, cards.all_steps(self._toolbox, proposal, request.zone, tapped.start))
 
     async def _on_undo(self, request: Request, tapped: Undo) -> None:
         plan = [Planned(tool, change) for tool, change in tapped.steps]

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from tools.core.actions import cards, proposals
+from tools.core.actions import cards, proposals, tallies
 from tools.core.actions.approvals import Approvals
 from tools.core.actions.proposals import Proposal, State
 from tools.core.actions.toolbox import Toolbox
@@ -77,9 +77,10 @@ class CardItems:
 
     def _item(self, proposal: Proposal, look: Look) -> OpenItem:
         tool, change = self._toolbox.load(proposal.plan[0])
-        summary = one_line(tool.summary(change, look.zone), 110)
-        if len(proposal.steps) > 1:
-            summary = tr("{first}, and {number} more", first=summary, number=len(proposal.steps) - 1)
+        first, *others = tallies.sections(tallies.singles(self._toolbox, proposal))
+        summary = one_line(first.summary(look.zone), 110)
+        if others:
+            summary = tr("{first}, and {number} more", first=summary, number=len(others))
         kind = ItemKind.CARD
         line = tr("Not tapped: {what}", what=summary)
         if proposal.state == State.UNKNOWN:

@@ -1,15 +1,17 @@
 """A proposal as the owner sees it: a card while it is open, a receipt after. Code writes both from stored facts."""
 
-from typing import Any
 from zoneinfo import ZoneInfo
 
-from tools.core.actions.proposals import Proposal, State, Step, StepState
+from tools.core.actions import tallies
+from tools.core.actions.bulk import Bulk
+from tools.core.actions.proposals import Proposal, State, StepState
+from tools.core.actions.tallies import Section, Single, Tally
 from tools.core.actions.toolbox import Toolbox
 from tools.core.caller import FROM_MAIL, door_token_name
-from tools.core.outbox.message import Action, Button, Message, Text, bold, in_rows, join, lines
+from tools.core.outbox.message import Action, Button, Message, Text, bold, in_rows, lines
 from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import show_time
-from tools.core.tool import Change, Outcome, Undo, WriteTool, undo_button
+from tools.core.tool import Outcome, Undo, undo_button
 
 _HEADINGS = {
     State.APPROVED: deferred("⏳ Approved, but not done yet. I keep trying."),
@@ -21,8 +23,7 @@ _HEADINGS = {
 _FINISHED = (State.DONE, State.PARTIAL, State.FAILED, State.UNKNOWN)
 # The files of an album all reply to the card that the first of them replaces.
 _TAKING_FILES = (State.PENDING, State.REPLACED, State.EXPIRED, State.APPROVED)
-
-_Steps = list[tuple[WriteTool[Any, Any], Change]]
+_STEPS_A_PAGE = 100
 
 
 class CardAction(Action):
@@ -59,8 +60,13 @@ class Dismiss(CardAction):
     action = "card.dismiss"
 
 
+class ShowAll(CardAction):
+    action = "card.all"
+    start: int = 0
+
+
 def summary(toolbox: Toolbox, proposal: Proposal, zone: ZoneInfo) -> str:
-    return "\n".join(tool.summary(change, zone) for tool, change in map(toolbox.load, proposal.plan))
+    return _summary(tallies.sections(tallies.singles(toolbox, proposal)), zone)
 
 
 def sources(toolbox: Toolbox, proposal: Proposal) -> list[str]:
@@ -68,42 +74,72 @@ def sources(toolbox: Toolbox, proposal: Proposal) -> list[str]:
 
 
 def draw(toolbox: Toolbox, proposal: Proposal, zone: ZoneInfo, note: str | None = None) -> Message:
-    steps = [toolbox.load(planned) for planned in proposal.plan]
-    first_tool, _ = steps[0]
-    made = [outcome.item["id"] for outcome in _outcomes(proposal) if "id" in outcome.item]
+    steps = tallies.singles(toolbox, proposal)
+    sections = tallies.sections(steps)
+    private = any(isinstance(each.tool, Bulk) and each.tool.is_private(each.change) for each in steps)
+    items = [proposal.id]
+    if not private:
+        items += [outcome.item["id"] for outcome in _outcomes(proposal) if "id" in outcome.item]
+        items += sources(toolbox, proposal)
     from_door = door_token_name(proposal.caller) is not None
     return Message(
-        _text(toolbox, proposal, steps, zone, note),
-        in_rows(_buttons(proposal, steps), 2),
-        items=list(dict.fromkeys([proposal.id, *made, *sources(toolbox, proposal)])),
+        _text(proposal, sections, zone, note),
+        in_rows(_buttons(proposal, steps, sections), 2),
+        items=list(dict.fromkeys(items)),
         receipt=proposal.state in _FINISHED or proposal.is_scheduled,
-        takes_files=first_tool.takes_files if proposal.state in _TAKING_FILES else None,
-        outside=from_door or any(tool.shows_outside_text(change) for tool, change in steps),
+        takes_files=steps[0].tool.takes_files if proposal.state in _TAKING_FILES else None,
+        outside=from_door or any(each.tool.shows_outside_text(each.change) for each in steps),
+        private=private,
     )
+
+
+def all_steps(toolbox: Toolbox, proposal: Proposal, zone: ZoneInfo, start: int) -> Message:
+    """A page of the steps that a card only counts."""
+    steps = tallies.singles(toolbox, proposal)
+    end = min(start + _STEPS_A_PAGE, len(steps))
+    if proposal.state in _FINISHED:
+        rows = [each.receipt(zone) for each in steps[start:end]]
+    else:
+        rows = [each.card(zone) for each in steps[start:end]]
+    heading = bold(tr("{first} to {last} of {total}", first=start + 1, last=end, total=len(steps)))
+    onward = []
+    if end < len(steps):
+        onward.append(ShowAll(id=proposal.id, start=end).button(tr("More ›"), once=True))
+    return Message(lines(heading, *rows), [onward], [proposal.id], private=True, silent=True)
+
+
+def _summary(sections: list[Section], zone: ZoneInfo) -> str:
+    return "\n".join(section.summary(zone) for section in sections)
 
 
 def _outcomes(proposal: Proposal) -> list[Outcome]:
     return [step.outcome for step in proposal.steps if step.outcome]
 
 
-def _text(toolbox: Toolbox, proposal: Proposal, steps: _Steps, zone: ZoneInfo, note: str | None) -> Text:
+def _text(proposal: Proposal, sections: list[Section], zone: ZoneInfo, note: str | None) -> Text:
     if proposal.state in _FINISHED:
-        return lines(*(_step_receipt(toolbox, step, zone) for step in proposal.steps), between="\n\n")
-    whole_changes = (tool.card(change, zone) for tool, change in steps)
+        return lines(*(section.receipt(zone) for section in sections), between="\n\n")
+    whole_changes = (section.card(zone) for section in sections)
     if proposal.state == State.PENDING:
         return lines(_asker(proposal.caller), note, *whole_changes, between="\n\n")
     if proposal.is_scheduled and proposal.run_at:
         heading = bold(tr("🕒 Scheduled for {time}", time=show_time(proposal.run_at, zone)))
         return lines(lines(heading, note), *whole_changes, between="\n\n")
-    return lines(bold(tr(_HEADINGS[proposal.state])), note, summary(toolbox, proposal, zone))
+    progress = None
+    if proposal.state == State.RUNNING and tallies.any_among(sections):
+        done = len([step for step in proposal.steps if step.state == StepState.DONE])
+        progress = tr("{done} of {total} done", done=done, total=len(proposal.steps))
+    return lines(bold(tr(_HEADINGS[proposal.state])), note, _summary(sections, zone), progress)
 
 
-def _buttons(proposal: Proposal, steps: _Steps) -> list[Button]:
-    first_tool, _ = steps[0]
+def _buttons(proposal: Proposal, steps: list[Single], sections: list[Section]) -> list[Button]:
     cancel = Cancel(id=proposal.id).button(tr("Cancel"))
+    show_all = []
+    if tallies.any_among(sections):
+        show_all.append(ShowAll(id=proposal.id).button(tr("Show all")))
     match proposal.state:
         case State.PENDING:
-            return [*_choices(proposal.id, steps), cancel]
+            return [*_choices(proposal, steps, sections), *show_all, cancel]
         case State.APPROVED:
             return [cancel]
         case State.EXPIRED:
@@ -111,24 +147,31 @@ def _buttons(proposal: Proposal, steps: _Steps) -> list[Button]:
         case State.UNKNOWN:
             return [
                 CheckAgain(id=proposal.id).button(tr("Check again")),
-                TryAgain(id=proposal.id).button(tr(first_tool.again), once=True),
+                TryAgain(id=proposal.id).button(tr(steps[0].tool.again), once=True),
                 Dismiss(id=proposal.id).button(tr("Leave it")),
+                *show_all,
             ]
-    if proposal.state in _FINISHED and proposal.choice != Undo.action:
-        outcomes = _outcomes(proposal)
-        return [*undo_button(outcomes), *(button for outcome in outcomes for button in outcome.buttons)]
-    return []
+    if proposal.state not in _FINISHED:
+        return []
+    if proposal.choice == Undo.action:
+        return show_all
+    outcomes = _outcomes(proposal)
+    further = [button for outcome in outcomes for button in outcome.buttons]
+    return [*undo_button(outcomes), *further, *show_all]
 
 
-def _choices(proposal_id: str, steps: _Steps) -> list[Button]:
-    first_tool, first_change = steps[0]
+def _choices(proposal: Proposal, steps: list[Single], sections: list[Section]) -> list[Button]:
+    first = steps[0]
     buttons = []
-    for choice in first_tool.choices([change for _, change in steps]):
-        buttons.append(Approve(id=proposal_id, choice=choice.name).button(choice.label))
-    if len(steps) == 1:
-        for variant in first_tool.variants(first_change):
-            buttons.append(Vary(id=proposal_id, variant=variant.name).button(variant.label))
-        buttons += first_tool.buttons(first_change)
+    for choice in first.tool.choices([each.change for each in steps]):
+        buttons.append(Approve(id=proposal.id, choice=choice.name).button(choice.label))
+    match sections:
+        case [Single()]:
+            for variant in first.tool.variants(first.change):
+                buttons.append(Vary(id=proposal.id, variant=variant.name).button(variant.label))
+            buttons += first.tool.buttons(first.change)
+        case [Tally() as tally] if not door_token_name(proposal.caller):
+            buttons += tally.tool.other_ways(proposal.id, tally.changes)
     return buttons
 
 
@@ -141,14 +184,3 @@ def _asker(caller: str) -> str | None:
     if caller == FROM_MAIL:
         return tr("📬 From your mail")
     return None
-
-
-def _step_receipt(toolbox: Toolbox, step: Step, zone: ZoneInfo) -> Text:
-    if step.outcome:
-        return step.outcome.receipt
-    tool, change = toolbox.load(step.planned)
-    if step.state == StepState.UNKNOWN:
-        heading = join("❓ ", bold(tr("Outcome unknown")))
-        reason = tr("The answer was lost and I could not find the result, so I have not repeated it.")
-        return lines(heading, tool.summary(change, zone), reason)
-    return lines(join("⚠️ ", bold(tr("Not done"))), tool.summary(change, zone), step.reason)

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from tools.core.actions import card_items, cards, proposals
 from tools.core.actions.approvals import NOT_RUN, Approvals
 from tools.core.actions.card_items import CardItems, ShowCard
-from tools.core.actions.execution import report
+from tools.core.actions.execution import report, reports
 from tools.core.actions.proposals import Proposal, State
 from tools.core.actions.toolbox import Toolbox
 from tools.core.caller import Caller
@@ -109,7 +109,10 @@ class Pending(ReadTool[PendingArguments]):
         items = []
         told_of = []
         for proposal in listed:
-            steps = [report(step) for step in proposal.steps]
+            if context.caller.rights.sees_cards:
+                steps = reports(proposal.steps)
+            else:
+                steps = [report(step) for step in proposal.steps]
             item: Json = {"id": proposal.id, "status": proposal.state, "steps": steps}
             if proposal.is_scheduled and proposal.run_at:
                 item["scheduled_for"] = iso(proposal.run_at, context.zone)

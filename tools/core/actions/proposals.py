@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from tools.core.caller import BY_RULE
 from tools.core.ids import fingerprint, new_id
 from tools.core.storage.db import Reader, Row, Tx, instant, optional_instant
 from tools.core.tool import Outcome, Planned
@@ -69,6 +70,11 @@ class Proposal:
     @property
     def is_scheduled(self) -> bool:
         return self.state == State.APPROVED and self.scheduled
+
+    @property
+    def is_by_rule(self) -> bool:
+        """It runs without a card, and its rule's feature tells of it."""
+        return self.caller == BY_RULE
 
     @property
     def plan(self) -> list[Planned]:

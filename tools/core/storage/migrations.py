@@ -35,6 +35,7 @@ MIGRATIONS = (
     "023_mailboxes.sql",
     "024_people.sql",
     "025_files.sql",
+    "026_mail_rules.sql",
 )
 TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
 

@@ -208,6 +208,7 @@ def _row(mail: Prepared, now: datetime, *, quietly: bool) -> dict[str, object]:
         "files_due": _file_tries(mail),
         "considered": quietly,
         "may_notify": not (quietly or mail.own),
+        "urgent": judgement.urgent,
         "aside": judgement.aside,
         # Until the daily pruning has seen that it is closed. What a search finds of old mail is never open.
         "kept": now - received_at <= store.WINDOW,

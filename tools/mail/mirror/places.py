@@ -200,6 +200,7 @@ async def sum_up(tx: Tx, keys: Collection[int]) -> None:
     if keys:
         await tx.run(
             f"UPDATE mail SET folder = ({first}),"
+            f" was_in_inbox = was_in_inbox OR EXISTS (SELECT 1 {its} AND folder = 'inbox'),"
             f" (unread, starred) = (SELECT total(unread) > 0, total(starred) > 0 {its}) WHERE key {_LISTED}",
             json.dumps(list(keys)),
         )

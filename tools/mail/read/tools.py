@@ -1,11 +1,9 @@
 """The tools that read mail. Each gets its mail through `Audience.MODEL`, and from nowhere else."""
 
 import re
-from dataclasses import replace
-from typing import Literal, NamedTuple
-from zoneinfo import ZoneInfo
+from typing import NamedTuple
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict
 
 from tools.core import cursors
 from tools.core.caller import Caller
@@ -13,17 +11,14 @@ from tools.core.errors import Code, Failure, bad_call
 from tools.core.storage.db import Database
 from tools.core.text import fts
 from tools.core.text.clean import outside, retold
-from tools.core.time.times import parse_bound
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
-from tools.mail import accounts, identities, store
+from tools.mail import store
 from tools.mail.content.flat import shorten_links
-from tools.mail.mirror.sync import not_connected
-from tools.mail.provider import Folder
 from tools.mail.read import items
 from tools.mail.read.viewer import MailViewer
+from tools.mail.search.arguments import SearchArguments, search_filter
 from tools.mail.search.attachments import Attachments
 from tools.mail.search.finder import Finder
-from tools.mail.search.query import SearchFilter
 from tools.mail.store import Audience, Mail
 from tools.mail.triage.rules import MailKind
 
@@ -44,20 +39,6 @@ class _Position(NamedTuple):
 
 # The items, and where the next page starts.
 _Page = tuple[list[Json], _Position | None]
-
-
-class SearchArguments(Arguments):
-    query: str = Field("", max_length=1000)
-    sender: str = Field("", alias="from", max_length=300)
-    to: str = Field("", max_length=300)
-    after: str | None = None
-    before: str | None = None
-    unread: bool | None = None
-    has_attachment: bool | None = None
-    folder: str | None = None
-    kind: Literal["needs_reply", "important", "fyi", "bulk", "waiting"] | None = None
-    account: str = Field("", max_length=300)
-    cursor: str | None = None
 
 
 class ShowArguments(Arguments):
@@ -86,9 +67,7 @@ class MailSearch(ReadTool[SearchArguments]):
         self._finder = finder
 
     async def read(self, arguments: SearchArguments, context: Context) -> Result:
-        wanted = _filter(arguments, context.zone)
-        if arguments.account:
-            wanted = replace(wanted, mailboxes=(await self._mailbox(arguments.account, context.caller),))
+        wanted = await search_filter(self._db.read, arguments, context)
         found = await self._finder.find(Audience.MODEL, wanted, LISTED, arguments.cursor, context.caller)
         listed = []
         for mail in found.mails:
@@ -101,17 +80,6 @@ class MailSearch(ReadTool[SearchArguments]):
             listed.append(item)
         partial = {"status": "partial", "warnings": found.warnings} if found.warnings else {}
         return Result(listed, found.cursor, partial, sources=[mail.id for mail in found.mails])
-
-    async def _mailbox(self, named: str, caller: Caller) -> str:
-        """By its address, another that it sends from, or a part of one."""
-        senders = [each for each in await identities.senders(self._db.read) if caller.may_use(each.account)]
-        found = {each.account for each in identities.fitting(senders, named)}
-        if len(found) == 1:
-            return found.pop()
-        known = ", ".join(filter(caller.may_use, await accounts.addresses(self._db.read)))
-        if not known:
-            raise not_connected()
-        raise bad_call(f"account must be one of {known}.")
 
 
 class MailRead(ReadTool[ReadArguments]):
@@ -218,33 +186,6 @@ class MailShow(ReadTool[ShowArguments]):
             else:
                 await self._viewer.show(tx, await store.load(tx, Audience.OWNER, mail.id), context.zone)
         return Result([{"id": mail.id, "status": "shown"}], shown=True)
-
-
-def _filter(arguments: SearchArguments, zone: ZoneInfo) -> SearchFilter:
-    after = parse_bound(arguments.after, zone, "after") if arguments.after else None
-    before = parse_bound(arguments.before, zone, "before") if arguments.before else None
-    folder = _folder(arguments.folder)
-    if after and before and after >= before:
-        raise bad_call("before must be later than after. A date alone means the start of that day.")
-    return SearchFilter(
-        words=arguments.query,
-        sender=arguments.sender,
-        recipient=arguments.to,
-        after=after,
-        before=before,
-        unread=arguments.unread,
-        has_attachment=arguments.has_attachment,
-        folder=folder,
-        kind=MailKind(arguments.kind) if arguments.kind else None,
-    )
-
-
-def _folder(named: str | None) -> Folder | None:
-    if not named or named.lower() == "all":
-        return None
-    if named.lower() not in (Folder.INBOX, Folder.SENT, Folder.ARCHIVE):
-        raise bad_call("folder must be inbox, sent or archive. The owner can look into spam with /spam.")
-    return Folder(named.lower())
 
 
 def _index(mail: Mail, named: str) -> int:

@@ -62,8 +62,7 @@ class Finder:
     ) -> Found:
         db = self._db.read
         asked = _asked(audience, wanted)
-        if caller.mailboxes is not None:
-            wanted = replace(wanted, mailboxes=tuple(filter(caller.may_use, wanted.mailboxes or caller.mailboxes)))
+        wanted = wanted.within(caller)
         result_range = self._range(wanted, cursor, asked)
         problems = await self._mirrors.refresh(wanted.mailboxes)
         sound = [mirror for mirror, problem in problems.items() if problem is None]

@@ -1,8 +1,9 @@
 """Searching the mirror. Recent mail that has the words in its subject or sender comes first, then all by date."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
+from tools.core.caller import Caller
 from tools.core.errors import invalid
 from tools.core.storage.db import Reader
 from tools.core.text import fts
@@ -33,6 +34,12 @@ class SearchFilter:
     # The addresses of the mailboxes to search, in order. None is all.
     mailboxes: tuple[str, ...] | None = None
     has_attachment: bool | None = None
+
+    def within(self, caller: Caller) -> "SearchFilter":
+        """Confined to the mailboxes that the caller may use."""
+        if caller.mailboxes is None:
+            return self
+        return replace(self, mailboxes=tuple(filter(caller.may_use, self.mailboxes or caller.mailboxes)))
 
 
 @dataclass(frozen=True)

@@ -245,10 +245,10 @@ def _judgement(answer: _Answer, mail: Mail) -> Judgement:
 
 async def _open(tx: Tx, mail: Mail, judgement: Judgement, zone: ZoneInfo) -> None:
     sql = (
-        "UPDATE mail SET verdict = 'open', judged = ?1, reason = ?2, summary = ?2, deadline = ?3"
+        "UPDATE mail SET verdict = 'open', judged = ?1, reason = ?2, summary = ?2, deadline = ?3, urgent = ?5"
         " WHERE key = ?4 AND verdict = 'unchecked'"
     )
-    await tx.run(sql, judgement.kind, judgement.reason, judgement.deadline, mail.key)
+    await tx.run(sql, judgement.kind, judgement.reason, judgement.deadline, mail.key, judgement.urgent)
     await senders.rank(tx, [mail.key])
     if judgement.urgent:
         await notices.push(tx, [mail.key], [mail.key], zone)

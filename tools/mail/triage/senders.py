@@ -19,9 +19,10 @@ KNOWN = f"({_RULE} IS 'vip' OR sender IN (SELECT address FROM mail_people) OR se
 TRUSTED = f"(authentic AND {KNOWN})"
 _RANKED = f"""UPDATE mail SET kind = CASE
     WHEN own THEN judged
-    WHEN {_RULE} = 'mute' THEN 'bulk'
+    WHEN {_RULE} = 'mute' OR ruled = 'mute' THEN 'bulk'
     WHEN invitation = 'settled' AND judged != 'bulk' THEN 'fyi'
     WHEN judged IN ('fyi', 'bulk') AND authentic AND NOT automatic AND {_RULE} = 'vip' THEN 'important'
+    WHEN judged IN ('fyi', 'bulk') AND ruled = 'vip' THEN 'important'
     WHEN judged = 'fyi' AND NOT automatic AND NOT aside AND {TRUSTED} THEN 'important'
     ELSE judged END"""
 
@@ -29,6 +30,12 @@ _RANKED = f"""UPDATE mail SET kind = CASE
 async def rule_for(db: Reader, address: str) -> SenderRule | None:
     rule = await db.value("SELECT rule FROM mail_senders WHERE address = ?", address)
     return SenderRule(rule) if rule else None
+
+
+async def with_rules(db: Reader) -> list[tuple[str, SenderRule]]:
+    """The VIPs' addresses, and then the muted ones."""
+    rows = await db.all("SELECT address, rule FROM mail_senders ORDER BY rule DESC, address")
+    return [(address, SenderRule(rule)) for address, rule in rows]
 
 
 async def set_rule(tx: Tx, address: str, rule: SenderRule | None) -> None:

@@ -1,1 +1,1 @@
-"""Writing to the mailbox: sending, drafts, tidying and unsubscribing."""
+"""Writing to the mailbox: sending, drafts and unsubscribing."""

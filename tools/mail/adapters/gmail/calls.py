@@ -1,7 +1,7 @@
 """Calls to Gmail, each sent once and counted against the quota."""
 
 import asyncio
-from collections.abc import Awaitable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -92,9 +92,15 @@ class Calls:
         return [message for message in found if message]
 
     async def refs(
-        self, q: str | None = None, label: str | None = None, *, most: int | None = None, anywhere: bool = False
+        self,
+        q: str | None = None,
+        label: str | None = None,
+        *,
+        most: int | None = None,
+        anywhere: bool = False,
+        until: Set[str] | None = None,
     ) -> list[str]:
-        """Newest first. Spam and trash come only with `anywhere`."""
+        """Newest first. Spam and trash come only with `anywhere`. It ends with the page that completes `until`."""
         found: list[str] = []
         asked = {"q": q or None, "labelIds": label, "includeSpamTrash": anywhere or None}
         token = None
@@ -109,5 +115,5 @@ class Calls:
                 raise
             found += (each.id for each in page.messages)
             token = page.next_page_token
-            if not token or (most and len(found) >= most):
+            if not token or (most and len(found) >= most) or (until and until <= set(found)):
                 return list(dict.fromkeys(found))[:most]

@@ -134,6 +134,12 @@ class Gmail:
     async def find_tidied(self, tidying: Tidying) -> Tidied | None:
         return await self._tidier.find(tidying)
 
+    async def tidy_all(self, tidyings: Sequence[Tidying]) -> Sequence[Tidied | Failure]:
+        return await self._tidier.tidy_all(tidyings)
+
+    async def find_all_tidied(self, tidyings: Sequence[Tidying]) -> Sequence[Tidied | Failure | None]:
+        return await self._tidier.find_all(tidyings)
+
     async def close(self) -> None:
         """The HTTP client is the application's."""
 

@@ -24,6 +24,7 @@ UNITS = {
     "drafts.delete": 10,
     "drafts.get": 20,
     "messages.get": 20,
+    "messages.batchModify": 50,
     "messages.send": 100,
 }
 RAW_UNITS = 60

@@ -1,9 +1,11 @@
 """Putting mail into IMAP folders, flagging it and moving it, without ever deleting any for good."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from tools.core.errors import Code, Failure, invalid
+from tools.core.text.i18n import tr
 from tools.mail.adapters.imap import labels
 from tools.mail.adapters.imap.connection import Connection
 from tools.mail.adapters.imap.fetch import has_marker
@@ -41,15 +43,13 @@ def tidy(connection: Connection, tidying: Tidying, kept: KeptLabels) -> Tidied:
     source = folders.named(ref.folder)
     place = source and _look(Opened(connection, source, writable=True), ref)
     if not source or not place:
-        raise Failure(Code.NOT_FOUND, "That mail is no longer where it was.")
+        raise _gone()
 
     if tidying.action in _MARKS:
-        flag, on, _ = _MARKS[tidying.action]
         marked = _marked(place, tidying.action)
         if marked == place:
             return Tidied(place, None)
-        with connection.writing():
-            (connection.client.add_flags if on else connection.client.remove_flags)([ref.uid], [flag], silent=True)
+        _mark(connection, [ref.uid], tidying.action)
         return _after_marking(marked, tidying)
 
     if label := _gmail_label(connection, folders, source, tidying):
@@ -75,9 +75,57 @@ def tidy(connection: Connection, tidying: Tidying, kept: KeptLabels) -> Tidied:
     else:
         arrived = _arrived(connection, target, tidying)
     if not arrived:
-        raise Failure(Code.UNCERTAIN, "The IMAP server did not say where the mail went.")
+        raise _went_untold()
     _put_labels_back(connection, target, arrived, tidying)
     return _after_moving(arrived, source, tidying, kept.pop(tidying.ref, []))
+
+
+def tidy_together(connection: Connection, tidyings: Sequence[Tidying]) -> list[Tidied | Failure] | None:
+    """The same for mails of one folder, in one command. None, with nothing changed, if each needs its own."""
+    folders = Folders(connection)
+    first = tidyings[0]
+    source = folders.named(Ref.parse(first.ref).folder)
+    if source is None or not _takes_one_command(connection, folders, source, first):
+        return None
+    opened = Opened(connection, source, writable=True)
+    entries = opened.entries(opened.uids(Ref.parse(tidying.ref) for tidying in tidyings))
+    if opened.refused or not entries:
+        return None
+
+    by_ref = {tidying.ref: tidying for tidying in tidyings}
+    results: dict[str, Tidied | Failure] = {}
+    if first.action in _MARKS:
+        _mark(connection, list(entries), first.action)
+        for place in (entry.place for entry in entries.values()):
+            marked = _marked(place, first.action)
+            results[place.ref] = Tidied(place, None) if marked == place else _after_marking(marked, by_ref[place.ref])
+    else:
+        target = folders.make(_target(folders, source, first))
+        with connection.writing():
+            connection.client.move(list(entries), target.name)
+        moved = _new_refs(connection, target, len(entries))
+        for uid, entry in entries.items():
+            ref = entry.place.ref
+            if uid in moved:
+                arrived = replace(entry.place, ref=str(moved[uid]), folder=target.kind)
+                results[ref] = _after_moving(arrived, source, by_ref[ref], [])
+            else:
+                results[ref] = _went_untold()
+    return [results.get(tidying.ref) or _gone() for tidying in tidyings]
+
+
+def _takes_one_command(connection: Connection, folders: Folders, source: Box, tidying: Tidying) -> bool:
+    if tidying.action in _MARKS:
+        return True
+    if _gmail_label(connection, folders, source, tidying):
+        return False
+    target = _target(folders, source, tidying)
+    if target == source or _stays(connection, source, target):
+        return False
+    # Gmail may drop a mail's labels in Trash and Spam, so each mail's are read before, and put back after.
+    if connection.is_gmail and not (source.kind in MIRRORED and target.kind in MIRRORED):
+        return False
+    return connection.offers("MOVE") and connection.offers("UIDPLUS")
 
 
 def find_tidied(connection: Connection, tidying: Tidying, kept: KeptLabels) -> Tidied | None:
@@ -100,12 +148,32 @@ def find_tidied(connection: Connection, tidying: Tidying, kept: KeptLabels) -> T
         if place and not _labels_to_put_back(connection, place, tidying):
             return Tidied(place, None)
         return None
-    if (place and not _stays(connection, source, target)) or not folders.named(target.name):
+    if not folders.named(target.name):
+        return None
+    if place and not _stays(connection, source, target):
+        if not connection.offers("MOVE") and _arrived(connection, target, tidying):
+            raise Failure(Code.UNCERTAIN, tr("The mail was copied, and is also still where it was."))
         return None
     arrived = _arrived(connection, target, tidying)
     if not arrived or _labels_to_put_back(connection, arrived, tidying):
         return None
     return _after_moving(arrived, source, tidying, kept.get(tidying.ref, []))
+
+
+def _gone() -> Failure:
+    return Failure(Code.NOT_FOUND, "That mail is no longer where it was.")
+
+
+def _went_untold() -> Failure:
+    return Failure(Code.UNCERTAIN, "The IMAP server did not say where the mail went.")
+
+
+def _mark(connection: Connection, uids: Sequence[int], action: TidyAction) -> None:
+    flag, on, _ = _MARKS[action]
+    with connection.writing():
+        (connection.client.add_flags if on else connection.client.remove_flags)(uids, [flag], silent=True)
+
+
 
 
 def _look(opened: Opened, ref: Ref) -> Place | None:
@@ -201,15 +269,29 @@ def _move(connection: Connection, ref: Ref, source: Box, target: Box) -> Ref | N
     at_once = connection.offers("MOVE") and not stays
     with connection.writing():
         (client.move if at_once else client.copy)([ref.uid], target.name)
-    answer = connection.wire.response("COPYUID")[1][-1]
+    moved = _new_refs(connection, target, 1)
     if not (at_once or stays):
         client.delete_messages([ref.uid], silent=True)
         # A plain EXPUNGE would also destroy whatever another app has marked as deleted.
         client.uid_expunge([ref.uid])
-    if not answer:
-        return None
-    validity, _, uid = answer.split()
-    return Ref(target.name, int(validity), int(uid.partition(b":")[0]))
+    return moved.get(ref.uid)
+
+
+def _new_refs(connection: Connection, target: Box, most: int) -> dict[int, Ref]:
+    """By its old UID, where the last command put each mail."""
+    refs = {}
+    for answer in filter(None, connection.wire.response("COPYUID")[1]):
+        validity, old, new = answer.split()
+        for old_uid, new_uid in islice(zip(_uids_in(old), _uids_in(new), strict=False), most):
+            refs[old_uid] = Ref(target.name, int(validity), new_uid)
+    return refs
+
+
+def _uids_in(uid_set: bytes) -> Iterator[int]:
+    """Like 4,7:9."""
+    for part in uid_set.split(b","):
+        ends = [int(end) for end in part.split(b":")]
+        yield from range(min(ends), max(ends) + 1)
 
 
 def _arrived(connection: Connection, target: Box, tidying: Tidying) -> Place | None:

@@ -1,15 +1,18 @@
 """Any mailbox that speaks IMAP and SMTP."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 
+from tools.core.errors import Failure
 from tools.core.text.i18n import tr
 from tools.mail.adapters.imap import drafts, edit, fetch, idle, providers
 from tools.mail.adapters.imap.changes import Listing, compare
 from tools.mail.adapters.imap.folders import Folders
 from tools.mail.adapters.imap.login import ImapLogin, MailServer
+from tools.mail.adapters.imap.messages import Ref
 from tools.mail.adapters.imap.session import Session
 from tools.mail.adapters.imap.smtp import Smtp
 from tools.mail.provider import (
@@ -23,6 +26,7 @@ from tools.mail.provider import (
     Query,
     Tidied,
     Tidying,
+    one_by_one,
 )
 
 __all__ = ["Imap", "ImapLogin"]
@@ -164,6 +168,30 @@ class Imap:
         tidied = await self._session.run(lambda connection: edit.find_tidied(connection, tidying, self._kept_labels))
         self._tell([tidied.place] if tidied else [])
         return tidied
+
+    async def tidy_all(self, tidyings: Sequence[Tidying]) -> Sequence[Tidied | Failure]:
+        alike = defaultdict(list)
+        for tidying in tidyings:
+            alike[Ref.parse(tidying.ref).folder, tidying.action, tidying.label].append(tidying)
+        results: dict[Tidying, Tidied | Failure] = {}
+        for same in alike.values():
+            results |= dict(zip(same, await self._tidy_alike(same), strict=True))
+        return [results[tidying] for tidying in tidyings]
+
+    async def _tidy_alike(self, tidyings: Sequence[Tidying]) -> Sequence[Tidied | Failure]:
+        results = None
+        if len(tidyings) > 1:
+            try:
+                results = await self._session.run(lambda connection: edit.tidy_together(connection, tidyings))
+            except Failure as failure:
+                return [failure] * len(tidyings)
+        if results is None:
+            return await one_by_one(self.tidy, tidyings)
+        self._tell(result.place for result in results if isinstance(result, Tidied))
+        return results
+
+    async def find_all_tidied(self, tidyings: Sequence[Tidying]) -> Sequence[Tidied | Failure | None]:
+        return await one_by_one(self.find_tidied, tidyings)
 
     async def close(self) -> None:
         self._closed = True
