@@ -260,7 +260,7 @@ def _agent(core: _Core, chat: _Chat) -> _Agent:
         turns = Turns(db, chat.handover, chat.receiver, None, prompts, budget, core.zone, core.withheld)
         return _Agent(turns, without_a_model, prompts)
     core.stack.push_async_callback(model.close)
-    parts = LoopParts(db, chat.channel, model, budget, core.dispatcher, core.registry.toolbox, core.zone, core.withheld)
+    parts = LoopParts(db, chat.channel, model, budget, core.dispatcher, core.registry, core.zone, core.withheld)
     return _Agent(
         turns=Turns(db, chat.handover, chat.receiver, Loop(parts), prompts, budget, core.zone, core.withheld),
         run_routine=RoutineLoop(parts, prompts).perform,
@@ -314,6 +314,7 @@ def _mail(
         model,
         core.zone,
         foreground,
+        core.dispatcher,
         core.approvals,
         core.guard,
         core.reader,

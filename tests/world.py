@@ -204,6 +204,15 @@ class World(Surroundings):
         await self.settle()
         return message
 
+    async def open_mail(self, words=""):
+        """Open the first mail of /inbox, or of a search for these words, and return the message that shows it."""
+        listing = await self.send(f"/inbox {words}".strip())
+        await self.tap(listing, next(iter(listing.buttons)))
+        return self.last
+
+    async def tap_under_more(self, shown, label):
+        return await self.tap(await self.tap(shown, "More"), label)
+
     async def sign_in(self, command, refresh_token, scope=None):
         """Run that command, approve at Google as that token's account, and paste the answer."""
         self.google.client_type = "desktop"

@@ -49,6 +49,8 @@ class Progress(BaseModel):
     written_at: datetime
     # When the model was last told the time.
     told_time_at: datetime
+    # The ids of what the request is about, until code has looked them up for the model.
+    about: list[str] = []
     steps: int = 0
     seconds: float = 0
     crashes: int = 0
@@ -81,6 +83,8 @@ class Opening:
     read_outside: bool = False
     # The mail that it draws on.
     sources: Sequence[str] = ()
+    # The ids of what it is about: a button's item, or the one item of a message that it replies to.
+    about: Sequence[str] = ()
 
 
 @dataclass

@@ -16,12 +16,12 @@ from bot.chat import markdown
 from bot.chat.channel import Channel
 from bot.chat.presence import FIRST_SIGN, showing_work
 from tools.core.actions import model_updates
-from tools.core.actions.dispatcher import Dispatcher, refusal
-from tools.core.actions.toolbox import Toolbox
+from tools.core.actions.dispatcher import Call, Dispatcher, refusal
 from tools.core.errors import Code, Failure
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Action, Message
 from tools.core.privacy.provenance import Withheld
+from tools.core.registry import Registry
 from tools.core.small_model import BudgetShare
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, Tx
@@ -48,7 +48,7 @@ class LoopParts:
     model: Model
     budget: Budget
     dispatcher: Dispatcher
-    toolbox: Toolbox
+    registry: Registry
     zone: OwnerZone
     withheld: Withheld
 
@@ -63,7 +63,8 @@ class Loop:
         self._model = parts.model
         self._budget = parts.budget
         self._dispatcher = parts.dispatcher
-        self._toolbox = parts.toolbox
+        self._registry = parts.registry
+        self._toolbox = parts.registry.toolbox
         self._zone = parts.zone
         self._withheld = parts.withheld
         # Why the last call failed, for /status.
@@ -71,6 +72,8 @@ class Loop:
 
     async def run(self, turn: Turn) -> None:
         """Take a turn to its end. A retryable Failure means that the model is out, and leaves the turn open."""
+        if turn.progress.about:
+            await self._look_up(turn)
         ended = False
         while not ended:
             if turn.unanswered_calls:
@@ -80,6 +83,22 @@ class Loop:
 
     def _working(self, delay: float = FIRST_SIGN) -> AbstractAsyncContextManager[Callable[[str], None]]:
         return showing_work(self._channel, delay)
+
+    async def _look_up(self, turn: Turn) -> None:
+        """Read what the request is about through the model's own tools, so that it sees no more than they give."""
+        calls: list[Call] = []
+        async with self._working():
+            for about in turn.progress.about:
+                for tool, arguments in await self._registry.look_ups(about, turn.caller):
+                    calls.append(Call(tool, arguments, f"turn:{turn.id}:look-up:{len(calls)}"))
+            answers = await self._dispatcher.run(turn.caller, calls)
+        steps.note(self._toolbox, turn, calls, answers)
+        turn.progress.about = []
+        async with self._db.write() as tx:
+            if calls:
+                await history.append(tx, turn, opening.looked_up(calls, answers))
+                await history.note_sources(tx, turn, {item for answer in answers for item in answer.sources})
+            await history.save(tx, turn)
 
     async def _ask_model(self, turn: Turn) -> bool:
         """Take one step with the model, and return whether the turn has ended."""

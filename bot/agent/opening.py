@@ -1,5 +1,6 @@
 """The message that opens a turn: when it was sent, what happened since, and what the owner wrote."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -13,6 +14,7 @@ from bot.chat import inbox
 from bot.chat.inbox import Input
 from bot.chat.incoming import Incoming
 from tools.core.actions import model_updates
+from tools.core.actions.dispatcher import Answer, Call
 from tools.core.outbox import outbox
 from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Reader, Tx
@@ -33,6 +35,8 @@ class _RepliedTo:
     # The remark holds other people's text.
     outside: bool
     sources: Sequence[str] = ()
+    # The id of the one thing that the message shows.
+    about: str | None = None
 
 
 def next_batch(waiting: Sequence[Input]) -> tuple[list[Input], datetime | None]:
@@ -49,6 +53,7 @@ async def compose(tx: Tx, messages: Sequence[Input], where: Whereabouts, withhel
     content: list[Part] = [TextPart(text=_context(await _situation(tx, batch[-1].sent_at, where)))]
     read_outside = False
     sources: list[str] = []
+    about = [incoming.about for incoming in batch]
     for message in messages:
         incoming = message.incoming
         quote = await _replied_to(tx, incoming, withheld)
@@ -56,6 +61,7 @@ async def compose(tx: Tx, messages: Sequence[Input], where: Whereabouts, withhel
         if quote:
             remarks.append(quote.remark)
             sources += quote.sources
+            about.append(quote.about)
             read_outside |= quote.outside
         if file := await captures.take(tx, message):
             content.append(attachments.part_for(file))
@@ -64,7 +70,9 @@ async def compose(tx: Tx, messages: Sequence[Input], where: Whereabouts, withhel
         content.append(_words(incoming, remarks))
     plain_text = " / ".join(map(_plain_text, batch))
     others = " ".join(f"{incoming.others_words} {incoming.file_name}" for incoming in batch)
-    return Opening(content, f"Owner: {plain_text}", others, read_outside, sources)
+    return Opening(
+        content, f"Owner: {plain_text}", others, read_outside, sources, list(dict.fromkeys(filter(None, about)))
+    )
 
 
 async def _situation(tx: Tx, sent_at: datetime, where: Whereabouts) -> list[str]:
@@ -107,6 +115,13 @@ def of_run(words: str, due: datetime, now: datetime, zone: ZoneInfo, rules: str)
 
 def late_note(now: datetime, zone: ZoneInfo) -> ModelMessage:
     return user_text(_context([_late(now, zone)]))
+
+
+def looked_up(calls: Sequence[Call], answers: Sequence[Answer]) -> ModelMessage:
+    parts = [_context(["Code has made these calls for this request, so that you can act at once."])]
+    for call, answer in zip(calls, answers, strict=True):
+        parts.append(f"{call.tool} {json.dumps(call.arguments)} gave:\n{json.dumps(answer.body, ensure_ascii=False)}")
+    return user_text("\n".join(parts))
 
 
 def _late(now: datetime, zone: ZoneInfo) -> str:
@@ -169,7 +184,8 @@ async def _replied_to(db: Reader, incoming: Incoming, withheld: Withheld) -> _Re
             remark = f"In reply to {_fenced(ours.text, ours.outside)}"
         if ours.items:
             remark += f" It shows: {', '.join(ours.items)}"
-        return _RepliedTo(remark, ours.outside, ours.sources)
+        about = ours.items[0] if len(ours.items) == 1 else None
+        return _RepliedTo(remark, ours.outside, ours.sources, about)
     if own := await inbox.message_at(db, incoming.reply_to):
         is_outside = bool(own.others_words)
         words = "\n".join(filter(None, [own.own_words, own.others_words])) or f"({own.attachment})"

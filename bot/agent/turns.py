@@ -168,7 +168,10 @@ class Turns(Worker):
             async with self._db.write() as tx:
                 first = await opening.compose(tx, batch, await self._zone.whereabouts(tx), self._withheld)
                 progress = Progress(
-                    written_at=batch[0].incoming.sent_at, told_time_at=tx.now, read_outside=first.read_outside
+                    written_at=batch[0].incoming.sent_at,
+                    told_time_at=tx.now,
+                    about=list(first.about),
+                    read_outside=first.read_outside,
                 )
                 turn = await history.begin(tx, prompt, progress, first, self._withheld)
                 await inbox.mark_done(tx, batch, turn.id)

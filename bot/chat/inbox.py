@@ -161,9 +161,9 @@ class Handover:
             self.forward_came.set()
 
 
-async def ask(tx: Tx, key: str, text: str, sent_at: datetime) -> None:
+async def ask(tx: Tx, key: str, text: str, sent_at: datetime, about: str | None = None) -> None:
     """Hand the agent a request that the owner made with a button or a command."""
-    await _insert(tx, InputKind.MESSAGE, Incoming(key=key, sent_at=sent_at, text=text))
+    await _insert(tx, InputKind.MESSAGE, Incoming(key=key, sent_at=sent_at, text=text, about=about))
     tx.wake(ROUTER_SIGNAL)
 
 

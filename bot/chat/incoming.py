@@ -38,6 +38,8 @@ class Incoming(BaseModel, frozen=True):
     file: Upload | None = None
     album: str | None = None
     reply_to: str | None = None
+    # The id of what a button's request is about.
+    about: str | None = None
     # Other people's words that came with it: a place, a contact, or what a recording says.
     shared: str = ""
     # What the owner's own voice note says.

@@ -37,8 +37,7 @@ async def keep_current_format():
             for typed in ("/note the gate code", "/memory I like tea", "/todo paint", "/remind every day 9:00 pills"):
                 await world.send(typed)
             await world.send("/settings buffer 15")
-            await world.tap(await world.send("/inbox"), "Read 1")
-            await world.tap(world.last, "Seal")
+            await world.tap_under_more(await world.open_mail(), "Hide from assistant")
             world.model.will(say("The heat pump."))
             await world.send("Which boiler?")
             await world.approve("routine_create", prompt="Report", cron="30 9 * * *")

@@ -11,6 +11,7 @@ from tools.core.text import fts
 from tools.core.text.clean import clip, one_line
 from tools.core.text.i18n import deferred
 from tools.mail.api import Mail, MailService, views
+from tools.mail.api import buttons as mail_buttons
 from tools.notes import api as notes
 
 CONTEXT = switch("alert_context", deferred("Mail and notes under alerts"))
@@ -37,7 +38,7 @@ class AlertContext:
         buttons = []
         if mail := await self._mail_for(occurrence):
             buttons += _tickets(mail)[:MOST_OF_A_KIND]
-            buttons.append(views.ReadMail(id=mail.id).button(f"✉️ {one_line(views.title(mail), WIDTH)}"))
+            buttons.append(mail_buttons.ReadMail(id=mail.id).button(f"✉️ {one_line(views.title(mail), WIDTH)}"))
         for note in await notes.about(self._db.read, occurrence.event.title, MOST_OF_A_KIND):
             buttons.append(ShowNote(id=note.id).button(f"📝 {one_line(notes.title(note.path), WIDTH)}"))
         return buttons
@@ -55,7 +56,7 @@ class AlertContext:
 
 def _tickets(mail: Mail) -> list[Button]:
     return [
-        views.GetAttachment(id=mail.id, index=index).button(f"📎 {clip(file.name, WIDTH)}")
+        mail_buttons.GetAttachment(id=mail.id, index=index).button(f"📎 {clip(file.name, WIDTH)}")
         for index, file in enumerate(mail.head.attachments)
         if file.name.lower().endswith(_TICKETS)
     ]

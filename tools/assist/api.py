@@ -1,5 +1,6 @@
 """The features that think ahead."""
 
+from tools.assist import replies
 from tools.assist.accounts import AccountCommands
 from tools.assist.alert_context import AlertContext
 from tools.assist.brief import Brief
@@ -34,6 +35,7 @@ def features(services: Services) -> list[Feature]:
         *Brief(services, screens).features,
         PersonCommand(services).feature,
         Invitations(services).feature,
+        replies.feature(services),
         FollowUps(services).feature,
         Suggester(services).feature,
     ]

@@ -20,6 +20,7 @@ from tools.core.storage.preferences import Preference, is_off
 from tools.core.text.i18n import deferred, ntr, tr
 from tools.core.time.times import DAY, show_day, to_instant, to_local
 from tools.mail.api import Mail, not_connected, unanswered, views
+from tools.mail.api import buttons as mail_buttons
 
 LISTED = 12
 NUDGED_TOGETHER = 5
@@ -172,12 +173,9 @@ class FollowUps:
     async def _on_draft(self, request: Request, tapped: DraftFollowUp) -> str:
         async with request.write() as tx:
             mail = await _unsettled(tx, tapped.id)
-            if mail.own:
-                words = f"Draft a short, friendly follow-up to my unanswered mail {mail.id}."
-            else:
-                words = f"Draft a reply to the mail {mail.id}."
             # Keyed by the button and the minute, so that a double tap drafts once.
-            await self._services.ask(tx, f"draft:{request.message}:{mail.id}:{tx.now:%F %R}", words, tx.now)
+            key = f"draft:{request.message}:{mail.id}:{tx.now:%F %R}"
+            await self._services.ask(tx, key, mail_buttons.drafting(mail).words, tx.now, mail.id)
         return tr("Drafting.")
 
     async def _on_snooze(self, request: Request, tapped: SnoozeFollowUp) -> None:
@@ -231,7 +229,7 @@ def _nudge(mails: Sequence[Mail], zone: ZoneInfo) -> Message:
     first = mails[0]
     if len(mails) == 1:
         rows = [_row(first, zone)]
-        buttons = [_nudge_buttons(first, alone=True), [views.ReadMail(id=first.id).button(tr("Read"))]]
+        buttons = [_nudge_buttons(first, alone=True), [mail_buttons.read(first.id)]]
     else:
         rows = _rows(mails, zone)
         buttons = [

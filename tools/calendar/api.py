@@ -88,7 +88,7 @@ class Calendars:
         self.google_numbers = accounts.numbers
         agenda = Agenda(db, self._sync, known_people)
         items = CalendarItems(db, agenda)
-        self.response_to = items.response_to
+        self.invited_to = items.invited_to
         self.brief_section = partial(brief_section.calendar_section, agenda)
         self.guests = Guests(db, agenda)
         self.change_feed = change_feed.ChangeFeed(db, agenda, self._sync)

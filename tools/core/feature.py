@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 from zoneinfo import ZoneInfo
 
 from tools.core.accounts import LinkedAccount
@@ -16,7 +16,7 @@ from tools.core.outbox import outbox
 from tools.core.outbox.message import Action, File, Message
 from tools.core.storage.db import Tx
 from tools.core.storage.preferences import Preference
-from tools.core.tool import Tool
+from tools.core.tool import Json, Tool
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,18 @@ class Request:
 A = TypeVar("A", bound=Action)
 Handler = Callable[[Request], Awaitable[None]]
 
-# Hands the agent a request under a key, as if the owner had typed it at that time.
-Ask = Callable[[Tx, str, str, datetime], Awaitable[None]]
+
+class Ask(Protocol):
+    """Hands the agent a request under a key, as if the owner had typed it then. `about` is the id of what it is on."""
+
+    async def __call__(self, tx: Tx, key: str, text: str, sent_at: datetime, about: str | None = None) -> None: ...
+
+
+class LookUp(NamedTuple):
+    """A call of a reading tool that code makes for the model."""
+
+    tool: str
+    arguments: Json
 
 
 @dataclass(frozen=True)
@@ -144,6 +154,8 @@ class Feature:
     status: Callable[[], Awaitable[Sequence[str]]] | None = None
     # A section of the system prompt. When it changes, a new conversation starts.
     prompt: Callable[[], Awaitable[str]] | None = None
+    # Given the id of what a request is about, the reads that the model would otherwise spend its first call on.
+    look_ups: Callable[[str, Caller], Awaitable[Sequence[LookUp]]] | None = None
     # Runs once at start, before any request or job.
     start: Callable[[], Awaitable[None]] | None = None
     # Runs beside the workers for as long as the program does, to hear a provider's pushes.

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from tools.core.actions.toolbox import Toolbox
+from tools.core.caller import Caller
 from tools.core.errors import StartError
-from tools.core.feature import Command, Feature, FileKind, FileReader, OnTap, PastedSecret
+from tools.core.feature import Command, Feature, FileKind, FileReader, LookUp, OnTap, PastedSecret
 from tools.core.jobs.scheduler import JobKind
 from tools.core.open_items.item import ItemSource
 from tools.core.storage.preferences import Preference
@@ -49,6 +50,13 @@ class Registry:
                 _enter(self.preferences, "preference", preference.name, preference)
             for secret in feature.pasted_secrets:
                 _enter(self.pasted_secrets, "pasted secret", secret.name, secret)
+
+    async def look_ups(self, about: str, caller: Caller) -> list[LookUp]:
+        found: list[LookUp] = []
+        for feature in self.features:
+            if feature.look_ups:
+                found += await feature.look_ups(about, caller)
+        return found
 
     async def start(self) -> None:
         for feature in self.features:

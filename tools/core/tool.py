@@ -153,6 +153,8 @@ class Tool(ABC, Generic[A]):
     arguments: type[A]
     # None is open to every caller.
     scope: str | None
+    # False for one that no caller names, since it only serves a part of another's calls.
+    offered = True
 
     def schema(self) -> Json:
         schema = self.arguments.model_json_schema(schema_generator=_LeanSchema)
@@ -198,6 +200,10 @@ class WriteTool(Tool[A], Generic[A, C]):
     async def together(self, changes: Sequence[Change], context: Context) -> Sequence[Change]:
         """Several changes that share a card, in the same order, each as it is in view of the others."""
         return changes
+
+    def served_by(self, arguments: A) -> "WriteTool[A, Any]":
+        """The tool that plans and applies this call. It is another where the call is a different kind of write."""
+        return self
 
     def tap_for(self, change: C) -> Tap:
         return self.tap

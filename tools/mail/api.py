@@ -3,8 +3,9 @@
 from functools import partial
 
 from tools.core.actions.approvals import Approvals
-from tools.core.files.protocol import NoteAsFile
+from tools.core.actions.dispatcher import Dispatcher
 from tools.core.feature import Feature, OnTap, Retention
+from tools.core.files.protocol import NoteAsFile
 from tools.core.jobs import scheduler
 from tools.core.jobs.background import Tasks
 from tools.core.jobs.scheduler import JobKind
@@ -23,25 +24,30 @@ from tools.mail.correspondents import counts as correspondent_counts
 from tools.mail.correspondents import lookup as correspondents
 from tools.mail.correspondents.saved import on_contacts_change
 from tools.mail.freshness import Freshness
+from tools.mail.inbox import snooze
+from tools.mail.inbox.acts import Acts
+from tools.mail.inbox.command import InboxCommand
+from tools.mail.inbox.snooze_tool import MailSnooze
+from tools.mail.inbox.walk import Walk
 from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.mirror.linking import Linking
 from tools.mail.mirror.mirrors import Mirrors
 from tools.mail.mirror.sync import not_connected
-from tools.mail.open_items import MailItems, due_at
+from tools.mail.open_items import MailItems
 from tools.mail.people import everyone as known_people
 from tools.mail.provider import Mailbox
-from tools.mail.read import views
+from tools.mail.read import buttons, views
 from tools.mail.read.account_list import AccountList
 from tools.mail.read.commands import MailCommands
 from tools.mail.read.eml_import import EmlImport
 from tools.mail.read.tools import MailRead, MailSearch, MailShow
 from tools.mail.read.viewer import MailViewer
-from tools.mail.search.attachment_search import AttachmentSearch
 from tools.mail.rules import report as rule_report
 from tools.mail.rules.commands import RuleCommands
 from tools.mail.rules.offers import Offers
 from tools.mail.rules.runner import Runner
 from tools.mail.rules.tool import MailRule
+from tools.mail.search.attachment_search import AttachmentSearch
 from tools.mail.search.attachments import Attachments
 from tools.mail.search.finder import Finder
 from tools.mail.sources import MailSource, MailSources
@@ -74,9 +80,9 @@ __all__ = [
     "MailSources",
     "Mailbox",
     "Structured",
+    "buttons",
     "correspondent_counts",
     "correspondents",
-    "due_at",
     "invitations",
     "known_people",
     "mailbox_addresses",
@@ -95,10 +101,11 @@ __all__ = [
 _PROMPT = """## Mail
 
 - Login codes, sign-in links and spam are kept from you. If the owner wants one, point them to /codes or /spam.
-- [hidden] in a mail or a forward stands for what may be one. The owner sees it by mail_show, and can tap Unseal there.
+- [hidden] in a mail or a forward stands for what may be one. The owner sees it by mail_show, and can lift it there.
 - To answer what needs a reply, search by `kind`; snippets are often enough. Say who wrote and what they want.
 - A mail with a `sender_check` may not be from whom it names. Unless that is `unknown`, always warn the owner.
 - Read a mail before you answer it. Write in its language, as the owner would, and promise only what they said.
+- A few words in reply to a shown mail ("yes, but Friday") are what to answer it, unless they are meant for you.
 - To find a time with someone, get free slots, with `zone` set to theirs if it differs, and offer about three by mail. \
 Copy each with its weekday and both zones. Code proposes the event when they pick one."""
 
@@ -111,6 +118,7 @@ class MailService:
         model: SmallModel | None,
         zone: OwnerZone,
         foreground: Foreground,
+        dispatcher: Dispatcher,
         approvals: Approvals,
         guard: SecretGuard,
         reader: SafeReader,
@@ -131,7 +139,7 @@ class MailService:
         self._attachments = Attachments(db, mirrors, self._checker, reader, self._tasks)
         finder = Finder(db, mirrors, self._checker, self._attachments)
         viewer = MailViewer(db, mirrors, reader)
-        commands = MailCommands(db, mirrors, finder, reader)
+        commands = MailCommands(db, mirrors, reader)
         sender = Sender(db, mirrors, FileLoader(db, mirrors, reader))
         saved_drafts = SavedDrafts(db, mirrors, approvals)
         chooser = FileChooser(db, mirrors, finder, self._attachments, reader, guard, note_as_file)
@@ -139,13 +147,20 @@ class MailService:
         compose = MailCompose(db, mirrors, finder, chooser, sender, guard, approvals)
         self.attachment_search = AttachmentSearch(db, mirrors, finder)
         self.offers = Offers(mirrors)
-        organize = MailOrganize(db, mirrors, finder, Selector(db, mirrors, self._checker), approvals, self.offers.next)
+        selector = Selector(db, mirrors, finder, self._checker)
+        snoozing = MailSnooze(db, mirrors, selector)
+        organize = MailOrganize(db, mirrors, selector, snoozing, approvals, self.offers.next)
         unsubscribe = MailUnsubscribe(db, mirrors, finder, compose, web)
         rule = MailRule(db, mirrors, finder)
         rules = RuleCommands(db, approvals, zone, rule, organize, unsubscribe)
         self.bookings = bookings.Bookings(db, mirrors, reader)
         self.freshness = Freshness(db, mirrors, finder, self._checker)
+        self.readable = finder.readable
         self.google_numbers = self._linking.numbers
+        inbox = InboxCommand(db, finder, self.freshness, dispatcher)
+        walk = Walk(db, self.freshness, zone)
+        approvals.on_approved(walk.on_approved)
+        acts = Acts(db, dispatcher, approvals, organize, snoozing, walk)
         self.feature = Feature(
             tools=[
                 MailSearch(db, finder),
@@ -153,12 +168,16 @@ class MailService:
                 MailShow(db, finder, viewer),
                 compose,
                 organize,
+                snoozing,
                 rule,
                 unsubscribe,
             ],
-            commands=[*commands.commands, rules.command, levels.command],
+            commands=[inbox.command, *commands.commands, rules.command, levels.command],
             actions=[
                 *viewer.actions,
+                *inbox.actions,
+                *walk.actions,
+                *acts.actions,
                 *commands.actions,
                 *levels.actions,
                 *account_list.actions,
@@ -177,6 +196,8 @@ class MailService:
                 JobKind(doubts.AGAIN_JOB, partial(doubts.on_again_job, db)),
                 self._attachments.job,
                 viewer.job,
+                walk.job,
+                JobKind(snooze.JOB, partial(snooze.on_job, db, zone)),
                 sender.job,
                 saved_drafts.job,
                 Runner(db, mirrors, approvals, zone, organize.planned).job,

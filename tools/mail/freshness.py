@@ -16,7 +16,7 @@ from tools.core.text.clean import one_line
 from tools.core.text.i18n import one_of, tr
 from tools.mail import store
 from tools.mail.mirror.mirrors import Mirror, Mirrors
-from tools.mail.read import views
+from tools.mail.read import buttons
 from tools.mail.search.finder import Finder
 from tools.mail.triage import unanswered
 from tools.mail.triage.model_check import UNSURE, Checker, not_checking
@@ -91,7 +91,7 @@ class Freshness:
         return watch.model_dump_json(), one_line(one_of(people), 200) or tr("anyone")
 
     def read_button(self, mail_id: str) -> Button:
-        return views.ReadMail(id=mail_id).button(tr("Read"))
+        return buttons.read(mail_id)
 
     async def has_come(self, watched: str) -> bool | None:
         """Whether someone has answered in that thread since. None if the mailbox cannot say."""

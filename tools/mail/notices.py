@@ -15,7 +15,8 @@ from tools.core.storage import app_state
 from tools.core.storage.db import Tx
 from tools.core.text.i18n import tr
 from tools.mail import store
-from tools.mail.read import views
+from tools.mail.read import buttons, views
+from tools.mail.read.buttons import ShownMail
 from tools.mail.store import PUSHED_WITHIN, Audience, Mail, Verdict
 from tools.mail.triage import bounces, senders
 from tools.mail.triage.rules import MailKind
@@ -32,7 +33,9 @@ LISTED = 8
 
 # +folder: go by the range of keys.
 _UNTOLD = """may_notify AND notified_at IS NULL AND NOT digested AND unread AND copy_of IS NULL
-    AND +folder = 'inbox' AND key >= ?"""
+    AND asleep_until IS NULL AND +folder = 'inbox' AND key >= ?"""
+_BURST = "mail.burst"
+_HELD_BURST = "mail.burst.held"
 _AMONG = "key IN (SELECT value FROM json_each(?))"
 
 
@@ -58,7 +61,8 @@ async def push(
             await _tell_once(tx, mail, _unreadable_notice(mail))
         elif is_vip or (is_urgent and not mail.suspicion and await _has_room(tx, mail)):
             await _note_told(tx, mail)
-            await _notify(tx, mail, replace(views.notice(mail, rule, zone, is_vip=is_vip), urgent=is_vip), zone)
+            shown = ShownMail(mail, withheld=await store.is_withheld(tx, mail.id))
+            await _notify(tx, mail, replace(views.notice(shown, is_vip=is_vip), urgent=is_vip), zone)
 
 
 async def _tell_once(tx: Tx, mail: Mail, notice: Message) -> None:
@@ -75,7 +79,7 @@ async def _note_told(tx: Tx, mail: Mail) -> None:
 def _bounce_notice(undelivered: bounces.Undelivered) -> Message:
     text = lines(f"⚠️ {undelivered.sentence}", views.title(undelivered.sent))
     drop = DropItems(source=views.ITEM_SOURCE, ids=[undelivered.report.id]).button(tr("Drop"), once=True)
-    return Message(text, [[views.send_again_button(undelivered), drop]], [undelivered.sent.id], private=True)
+    return Message(text, [[buttons.send_again(undelivered), drop]], [undelivered.sent.id], private=True)
 
 
 def _unreadable_notice(mail: Mail) -> Message:
@@ -86,7 +90,7 @@ def _unreadable_notice(mail: Mail) -> Message:
 async def _notify(tx: Tx, mail: Mail, alone: Message, zone: ZoneInfo) -> None:
     """Send the notice, or add the mail to the last one. All that quiet hours hold is one notice."""
     held = not alone.urgent and await quiet_hours.is_away(tx) and await quiet_hours.quiet_until(tx, tx.now, zone)
-    state_key = "mail.burst.held" if held else "mail.burst"
+    state_key = _HELD_BURST if held else _BURST
     stored = await app_state.get(tx, state_key)
     last = _Burst.model_validate_json(stored) if stored else None
     if last and await _goes_on(tx, last, held=bool(held)):
@@ -96,6 +100,14 @@ async def _notify(tx: Tx, mail: Mail, alone: Message, zone: ZoneInfo) -> None:
     else:
         burst = _Burst(message=await outbox.send(tx, alone), began=tx.now, keys=[mail.key])
     await app_state.put(tx, state_key, burst.model_dump_json())
+
+
+async def end_burst(tx: Tx, message: int) -> None:
+    """The message is about to show something else, so no later mail may be added to it."""
+    for state_key in (_BURST, _HELD_BURST):
+        stored = await app_state.get(tx, state_key)
+        if stored and _Burst.model_validate_json(stored).message == message:
+            await app_state.put(tx, state_key, "")
 
 
 async def _goes_on(tx: Tx, burst: _Burst, *, held: bool) -> bool:

@@ -1,20 +1,21 @@
 """Mail's open items: questions in both directions, deadlines, bounces, and what could not be read."""
 
+from collections.abc import Container, Sequence
 from dataclasses import replace
-from datetime import date, datetime
-from zoneinfo import ZoneInfo
+from datetime import date
 
-from tools.core.open_items.item import AskModel, ItemKind, ItemSource, Look, OpenItem, Standing, fault
+from tools.core.open_items.item import ItemKind, ItemSource, Look, OpenItem, Standing, fault
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import clip
 from tools.core.text.i18n import deferred, tr
-from tools.core.time.times import DAY, parse_until, show_near, show_near_day
+from tools.core.time.times import DAY, show_near, show_near_day
 from tools.mail import store
 from tools.mail.correspondents import counts
 from tools.mail.freshness import Freshness
-from tools.mail.read import views
-from tools.mail.store import Audience, Mail, Verdict
-from tools.mail.triage import bounces, unanswered
+from tools.mail.read import buttons, views
+from tools.mail.read.buttons import ShownMail
+from tools.mail.store import Audience, Mail
+from tools.mail.triage import bounces, unanswered, under_way
 
 DEADLINES_AHEAD = 7 * DAY
 
@@ -36,9 +37,10 @@ class MailItems:
         found = [_bounce(each) for each in await bounces.open_ones(db, look.now, audience)]
         owed = await unanswered.owed(db, look.now, audience)
         soon = await counts.answered_soon(db, owed, look.now)
-        found += [replace(_asking(ItemKind.QUESTION, mail, look), is_answered_soon=mail.id in soon) for mail in owed]
+        questions = await _all_asking(db, ItemKind.QUESTION, owed, look)
+        found += [replace(item, is_answered_soon=item.id in soon) for item in questions]
         dated = await unanswered.with_deadline(db, look.now, audience)
-        found += [_asking(ItemKind.DEADLINE, mail, look) for mail in dated if _is_near(mail, look)]
+        found += await _all_asking(db, ItemKind.DEADLINE, [mail for mail in dated if _is_near(mail, look)], look)
         found += [_awaited(mail, look) for mail in await unanswered.awaited(db, look.now, audience)]
         if not look.for_model:
             found += [_unreadable(mail) for mail in await _unread(db, look, "verdict = 'skipped'")]
@@ -46,7 +48,7 @@ class MailItems:
             news = await _unread(
                 db, look, "kind = 'important' AND verdict = 'open' AND invitation IS NOT 'in_calendar'"
             )
-            found += [_asking(ItemKind.NEWS, mail, look) for mail in news if mail.untold]
+            found += await _all_asking(db, ItemKind.NEWS, [mail for mail in news if mail.untold], look)
 
         by_id: dict[str, OpenItem] = {}
         for item in found:
@@ -65,16 +67,9 @@ class MailItems:
 
 async def _unread(db: Reader, look: Look, condition: str) -> list[Mail]:
     # +folder: go by the range of keys.
-    waiting = "unread AND NOT dropped AND copy_of IS NULL AND +folder = 'inbox' AND key >= ?"
+    waiting = f"unread AND NOT dropped AND copy_of IS NULL AND +folder = 'inbox' AND key >= ? AND {under_way.IN_VIEW}"
     since = store.key_at(look.now - store.WINDOW)
     return await store.select_heads(db, Audience.OWNER, f"{waiting} AND {condition}", since)
-
-
-def due_at(mail: Mail, zone: ZoneInfo) -> datetime | None:
-    """A deadline without a time lasts all of its day."""
-    if mail.deadline is None:
-        return None
-    return parse_until(mail.deadline, zone)
 
 
 def _is_near(mail: Mail, look: Look) -> bool:
@@ -84,7 +79,7 @@ def _is_near(mail: Mail, look: Look) -> bool:
 
 
 def _deadline(mail: Mail, look: Look) -> str | None:
-    due = due_at(mail, look.zone)
+    due = mail.due_at(look.zone)
     if due is None:
         return None
     when = show_near_day(due.astimezone(look.zone).date(), look.today)
@@ -120,27 +115,28 @@ def _about(mail: Mail, kind: ItemKind, line: str) -> OpenItem:
                 None, [views.sender(mail), views.subject_of(mail, 200), views.mailbox_line(mail), views.warning(mail)]
             )
         ),
-        buttons=[views.ReadMail(id=mail.id).button(tr("Read"))],
+        buttons=[buttons.read(mail.id)],
         sources=[mail.id],
         is_news=mail.untold and mail.unread,
     )
 
 
-def _asking(kind: ItemKind, mail: Mail, look: Look) -> OpenItem:
+async def _all_asking(db: Reader, kind: ItemKind, mails: Sequence[Mail], look: Look) -> list[OpenItem]:
+    withheld = await store.withheld_among(db, [mail.id for mail in mails])
+    return [_asking(kind, mail, look, withheld) for mail in mails]
+
+
+def _asking(kind: ItemKind, mail: Mail, look: Look, withheld: Container[str]) -> OpenItem:
     when = _deadline(mail, look) or _since(mail, look)
     item = _about(mail, kind, " · ".join(filter(None, [views.wanted(mail), when])))
-    item = replace(item, due=due_at(mail, look.zone))
-    if kind != ItemKind.QUESTION or mail.verdict != Verdict.OPEN:
-        return item
-    draft = AskModel(words=f"Draft a reply to the mail {mail.id}.").button(tr("Draft reply"))
-    return replace(item, buttons=[*item.buttons, draft])
+    acts = [*buttons.answers(mail), *buttons.acts(ShownMail(mail, withheld=mail.id in withheld))]
+    return replace(item, due=mail.due_at(look.zone), buttons=[*item.buttons, *acts])
 
 
 def _awaited(mail: Mail, look: Look) -> OpenItem:
     asked = mail.head.to[0]
     line = tr("No answer from {who}: {subject}", who=asked.safe_name or asked.label, subject=views.subject_of(mail, 60))
     item = _about(mail, ItemKind.AWAITED, " · ".join(filter(None, [line, _since(mail, look)])))
-    chase = AskModel(words=f"Draft a short, friendly follow-up to my unanswered mail {mail.id}.")
     return replace(
         item,
         # It waits for someone else, so it comes after what known people ask of the owner.
@@ -149,7 +145,7 @@ def _awaited(mail: Mail, look: Look) -> OpenItem:
         party="",
         people=", ".join(map(str, mail.head.to)),
         detail="",
-        buttons=[*item.buttons, chase.button(tr("Draft follow-up"))],
+        buttons=[*item.buttons, buttons.drafting(mail).button(tr("Draft follow-up"))],
     )
 
 
@@ -163,7 +159,7 @@ def _bounce(undelivered: bounces.Undelivered) -> OpenItem:
         party="",
         people=", ".join(map(str, undelivered.sent.head.to)),
         detail=views.title(undelivered.sent),
-        buttons=[views.send_again_button(undelivered), *item.buttons],
+        buttons=[buttons.send_again(undelivered), *item.buttons],
         sources=[undelivered.report.id, undelivered.sent.id],
     )
 

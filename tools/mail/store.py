@@ -9,11 +9,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
+from zoneinfo import ZoneInfo
 
 from tools.core.errors import Code, Failure
 from tools.core.jobs import scheduler
 from tools.core.open_items.item import Standing
-from tools.core.storage.db import Reader, Row, Tx, instant
+from tools.core.storage.db import Reader, Row, Tx, instant, optional_instant
+from tools.core.time.times import parse_until
 from tools.mail.letter import Authentication, Head, Letter
 from tools.mail.provider import Folder
 from tools.mail.triage import sealing, senders
@@ -96,11 +98,21 @@ class Mail:
     blanks: tuple[str, ...] = ()
     # Other mailboxes are linked too, so the owner needs to be told which one holds it.
     among_several: bool = False
+    # Until when it is snoozed.
+    asleep_until: datetime | None = None
+    # It holds an invitation that is neither answered nor past.
+    invites: bool = False
 
     def blanked(self) -> "Mail":
         if not self.blanks:
             return self
         return replace(self, letter=sealing.blanked_letter(self.letter, self.blanks))
+
+    def due_at(self, zone: ZoneInfo) -> datetime | None:
+        """A deadline without a time lasts all of its day."""
+        if self.deadline is None:
+            return None
+        return parse_until(self.deadline, zone)
 
     @property
     def trusted(self) -> bool:
@@ -319,4 +331,6 @@ def _mail(row: Row) -> Mail:
         untold=row["may_notify"] and row["notified_at"] is None and not row["digested"],
         blanks=tuple(json.loads(row["blanks"])),
         among_several=bool(row["among_several"]),
+        asleep_until=optional_instant(row["asleep_until"]),
+        invites=row["invitation"] not in (None, "settled"),
     )

@@ -23,8 +23,7 @@ async def mail(gmail):
     gmail.model.judge = lambda text: {"kind": "fyi" if "Chatter" in text else "important", "urgent": "Now" in text}
     gmail.arrives(letter("First"), hours=30)
     world = await gmail.start()
-    await world.tap(await world.send("/inbox"), "Read 1")
-    await world.tap(world.last, "VIP")
+    await world.tap_under_more(await world.open_mail(), "VIP")
     return world
 
 
@@ -203,4 +202,4 @@ async def test_mail_that_a_digest_only_counted_comes_in_the_next(mail):
     assert "And 3 more." in first.text and len(first.buttons) == 6
     assert sorted(re.findall(r"Topic \d+", first.text + second.text)) == sorted(f"Topic {n}" for n in range(11))
     await mail.tap(first, next(iter(first.buttons)))
-    assert list(first.buttons) == ["Read", "Drop", "‹ Back"]
+    assert list(first.buttons) == ["Read", "Reply", "Archive", "Snooze", "Drop", "‹ Back"]

@@ -152,7 +152,7 @@ async def test_person_shows_all_that_is_between_them_and_the_owner(desk):
         "They wrote yesterday 12:00: Budget\nMail in 30 days: 3 from them, 3 from you.\nYou usually answer in 3 hours.",
     ]
     await world.tap(shown, "Budget")
-    assert "Draft reply" in world.last.buttons and world.last is not shown
+    assert "Reply" in world.last.buttons and world.last is not shown
 
     world.model.will(say("Noted."))
     await world.send("what do you make of this?", reply_to=shown)

@@ -238,8 +238,7 @@ async def test_small_models_reading_counts_only_with_words_from_the_mail(desk):
 
 async def test_card_is_hidden_from_the_model_with_its_mail(desk):
     [card] = await cards(desk, booking(flight()))
-    await desk.tap(await desk.send("/inbox"), "Read 1")
-    await desk.tap(desk.last, "Seal")
+    await desk.tap_under_more(await desk.open_mail(), "Hide from assistant")
     desk.model.will(say("I cannot see it."))
     await desk.send("what is this?", reply_to=card)
     assert "XA110" not in json.dumps(desk.model.requests)

@@ -52,8 +52,8 @@ async def test_one_inbox_and_one_search_name_the_mailbox(two):
     assert await two.subjects(account="Work") == await two.subjects(account=WORK.upper()) == ["Boiler budget"]
     assert WORK in (await two.tool("mail_search", account="nowhere@example.org"))["message"]
     inbox = await two.send("/inbox")
-    assert inbox.text.index(WORK) < inbox.text.index("Boiler budget") < inbox.text.index(OWNER)
-    await two.tap(inbox, "Read 1")
+    assert f"Boiler budget · {WORK}" in inbox.text and f"Boiler visit · {OWNER}" in inbox.text
+    await two.tap(inbox, "Ann Lee")
     assert f"In {WORK}" in two.last.text
 
 
@@ -179,8 +179,7 @@ async def test_seal_holds_across_accounts_and_outlasts_a_disconnect(two):
     to_both(two, letter("Diagnosis", "It is private."), hours=1)
     await two.start()
     assert await two.subjects() == ["Diagnosis"]
-    await two.tap(await two.send("/inbox diagnosis"), "Read 1")
-    await two.tap(two.last, "Seal")
+    await two.tap_under_more(await two.open_mail("diagnosis"), "Hide from assistant")
     assert await two.subjects() == await two.subjects(account=WORK) == await two.subjects(account=OWNER) == []
     await two.send(f"/disconnect {OWNER}")
     assert await two.subjects() == [] and CODE not in repr(two.sql("SELECT * FROM mail_texts"))

@@ -132,7 +132,8 @@ class Screens:
     async def _on_ask(self, request: Request, tapped: AskModel) -> str:
         async with request.write() as tx:
             # Keyed by the minute, so that a double tap asks once.
-            await self._services.ask(tx, f"ask:{fingerprint(tapped.words)}:{tx.now:%F %R}", tapped.words, tx.now)
+            key = f"ask:{fingerprint(tapped.words)}:{tx.now:%F %R}"
+            await self._services.ask(tx, key, tapped.words, tx.now, tapped.about)
         return tr("On it.")
 
 

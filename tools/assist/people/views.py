@@ -12,6 +12,7 @@ from tools.core.outbox.message import Action, Button, Message, Text, bold, in_ro
 from tools.core.text.clean import clip, clip_start
 from tools.core.text.i18n import all_of, deferred, tr
 from tools.core.time.times import MONTHS, show_age, show_near, show_near_day
+from tools.mail.api import buttons as mail_buttons
 from tools.mail.api import correspondent_counts
 from tools.mail.api import views as mail_views
 from tools.people.contacts.contact import Contact, PhoneKind
@@ -102,7 +103,7 @@ def person(profile: Profile, look: Look, gaps: Sequence[str], back: Button | Non
     )
     last = []
     if profile.newest:
-        last.append(mail_views.ReadMail(id=profile.newest.id).button(tr("Newest mail")))
+        last.append(mail_buttons.ReadMail(id=profile.newest.id).button(tr("Newest mail")))
     if back:
         last.append(back)
     opened = [*owed[:MOST_ITEMS], *awaited[:MOST_ITEMS]][: MOST_BUTTONS - len(last)]

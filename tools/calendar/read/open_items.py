@@ -8,7 +8,7 @@ from tools.calendar import preferences, views
 from tools.calendar.mirror import directory, store
 from tools.calendar.mirror.agenda import Agenda
 from tools.calendar.model import attendance
-from tools.calendar.model.events import Response, Role
+from tools.calendar.model.events import Role
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.timing import Timed
 from tools.calendar.preferences import CalendarAccess
@@ -73,15 +73,19 @@ class CalendarItems:
             items.append(fault(f"{gap.sentence} {detail}".strip(), look.now))
         return items
 
-    async def response_to(self, uid: str, title: str, start: datetime, zone: ZoneInfo) -> Response | None:
-        """How an invitation that came by mail stands in the copy. None if it is not there."""
+    async def invited_to(
+        self, uid: str, title: str, start: datetime, zone: ZoneInfo, *, sync: bool = False
+    ) -> Occurrence | None:
+        """The event of an invitation that came by mail, if one of the owner's own calendars has it."""
+        if sync and await self._agenda.is_expected():
+            await self._agenda.view()
         calendars = [each for each in await directory.calendars(self._db.read) if each.role == Role.MINE]
         found, _ = await self._agenda.between(calendars, start, start + timedelta(minutes=1), zone)
         for each in found:
             event = each.event
             is_same = uid in (event.key, f"{event.key}@google.com") or fold(event.title) == fold(title)
             if is_same and each.span[0] == start:
-                return event.response or Response.ACCEPTED
+                return each
         return None
 
 

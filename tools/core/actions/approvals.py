@@ -31,6 +31,8 @@ _RETIRED = deferred("This version can no longer do that.")
 
 # Whether a caller's door token is revoked, or had expired by that time.
 IsRevoked = Callable[[Reader, str, datetime], Awaitable[bool]]
+# Called in the transaction of a tap, with the approved proposal and the mail that its card tells of.
+OnApproved = Callable[[Tx, Proposal, Sequence[str]], Awaitable[None]]
 
 
 class Approvals:
@@ -39,6 +41,10 @@ class Approvals:
         self._toolbox = toolbox
         self._zone = zone
         self.is_revoked = is_revoked
+        self._listeners: list[OnApproved] = []
+
+    def on_approved(self, listener: OnApproved) -> None:
+        self._listeners.append(listener)
 
     def feature(self) -> Feature:
         jobs = [JobKind(EXPIRE_JOB, self._on_expiry), JobKind(REVOKE_JOB, self._on_revoked)]
@@ -87,6 +93,8 @@ class Approvals:
         if await proposals.approve(tx, proposal.id, choice, later):
             await audit.record(tx, actor, proposal.tools, "approved", proposal.id)
             await scheduler.put(tx, RUN_JOB, proposal.id, later or tx.now)
+            for listener in self._listeners:
+                await listener(tx, proposal, cards.sources(self._toolbox, proposal))
 
     async def run_at_once(self, tx: Tx, plan: Sequence[Planned], choice: str, card: int | None = None) -> None:
         """For a button that says all that it does, so that its tap is the approval."""

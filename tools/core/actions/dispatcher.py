@@ -207,6 +207,7 @@ class Dispatcher:
         assert isinstance(tool, WriteTool) and isinstance(arguments, WriteArguments)
         if replayed := await self.replay(self._db.read, caller, call):
             return replayed
+        tool = tool.served_by(arguments)
         change = await tool.plan(arguments, context)
         if needs_tap(tool, change, caller):
             return _Write(call, tool, change, arguments.replaces)

@@ -55,10 +55,13 @@ class Toolbox:
         self._tools = tools
 
     def __iter__(self) -> Iterator[Tool[Any]]:
-        return iter(self._tools.values())
+        return (tool for tool in self._tools.values() if tool.offered)
 
     def get(self, name: str) -> Tool[Any] | None:
-        return self._tools.get(name)
+        tool = self._tools.get(name)
+        if tool and tool.offered:
+            return tool
+        return None
 
     def load(self, planned: Planned) -> tuple[WriteTool[Any, Any], Change]:
         """A stored step's tool and change."""

@@ -55,6 +55,10 @@ async def drop(tx: Tx, kind: str, key: str) -> None:
     await tx.run("DELETE FROM jobs WHERE kind = ? AND key = ?", kind, key)
 
 
+async def exists(db: Reader, kind: str, key: str) -> bool:
+    return await db.one("SELECT 1 FROM jobs WHERE kind = ? AND key = ?", kind, key) is not None
+
+
 async def is_due(tx: Tx, kind: str, key: str, *, besides: Job) -> bool:
     sql = "SELECT 1 FROM jobs WHERE kind = ? AND key = ? AND due_at <= ? AND id != ?"
     return await tx.one(sql, kind, key, tx.now, besides.id) is not None

@@ -120,6 +120,8 @@ class AskModel(Action):
 
     action = "open.ask"
     words: str
+    # The id of the mail that it is about, which code then reads for the model.
+    about: str | None = None
 
 
 def fault(sentence: str, now: datetime) -> OpenItem:

@@ -36,6 +36,7 @@ MIGRATIONS = (
     "024_people.sql",
     "025_files.sql",
     "026_mail_rules.sql",
+    "027_snooze.sql",
 )
 TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
 

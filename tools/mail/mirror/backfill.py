@@ -19,6 +19,7 @@ from tools.core.time.times import DAY
 from tools.mail import people, store
 from tools.mail.accounts import MailAccount
 from tools.mail.content import mime
+from tools.mail.inbox import snooze
 from tools.mail.letter import Head
 from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.provider import Fetched, Folder
@@ -85,9 +86,9 @@ class Backfill:
         await self._account.schedule(tx, PRUNE_JOB, tx.now + timedelta(hours=1))
 
     async def _hold_what_is_needed(self, tx: Tx) -> None:
-        """An open item and the mail behind a card must not lapse with the window."""
+        """An open item, a snoozed mail and the mail behind a card must not lapse with the window."""
         on_cards = _MAIL_ID.findall(" ".join(await proposals.open_changes(tx)))
-        await self._places.hold(tx, [*await unanswered.keep_open_ones(tx), *on_cards])
+        await self._places.hold(tx, [*await unanswered.keep_open_ones(tx), *await snooze.ids(tx), *on_cards])
 
     async def _load(self, job: Job) -> None:
         try:

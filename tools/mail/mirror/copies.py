@@ -27,7 +27,18 @@ _PAIRS = f"""SELECT m.key, min(coalesce(other.copies, other.key)) AS copies, jso
     CROSS JOIN mail_texts AS ours ON ours.key = m.key CROSS JOIN mail_texts AS theirs ON theirs.key = other.key
     WHERE m.key {_AMONG} AND {_SAME} GROUP BY m.key"""
 # What the owner was told, and what was done about it, holds for every copy.
-_SHARED = ("may_notify", "notified_at", "digested", "dropped", "considered", "nudged", "snoozed_until", "kept")
+_SHARED = (
+    "may_notify",
+    "notified_at",
+    "digested",
+    "dropped",
+    "considered",
+    "nudged",
+    "snoozed_until",
+    "kept",
+    "asleep_until",
+    "asleep_after",
+)
 _BEST = """SELECT key FROM mail WHERE copies = ?
     ORDER BY folder IS NULL OR folder = 'spam', doubt IS 'fail', folder != 'inbox', NOT authentic, verdict = 'skipped',
         NOT unread, copy_of IS NOT NULL, key

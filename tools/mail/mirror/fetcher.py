@@ -14,6 +14,7 @@ from tools.core.time.zones import OwnerZone
 from tools.mail import identities, notices, people, store
 from tools.mail.accounts import MailAccount
 from tools.mail.content import mime
+from tools.mail.inbox import snooze
 from tools.mail.letter import Head
 from tools.mail.mirror import copies, ingest, places
 from tools.mail.mirror.ingest import Ingest, Prepared
@@ -171,6 +172,7 @@ class Fetcher:
         await notices.push(tx, list(kept), urgent, await self._zone.get(tx))
         if kept:
             await store.note_readable(tx)
+            await snooze.note_arrivals(tx, kept)
         if any(mail.letter.head.invitation for mail in mails):
             await scheduler.put(tx, invitations.ARRIVED, "", tx.now)
         unchecked = [mail for mail in mails if mail.verdict == Verdict.UNCHECKED]

@@ -1,4 +1,4 @@
-"""/inbox, /codes and /spam: the owner reads everything, with no model."""
+"""/codes and /spam: the owner reads what no model does."""
 
 import asyncio
 from datetime import datetime
@@ -10,15 +10,12 @@ from tools.core.feature import Command, OnTap, Request
 from tools.core.outbox.message import Action, Message, lines
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database
-from tools.core.text.clean import clip
 from tools.core.text.i18n import tr
 from tools.core.time.times import DAY
 from tools.mail import store
 from tools.mail.mirror.mirrors import Mirror, Mirrors, as_one
 from tools.mail.provider import Folder, Query
-from tools.mail.read import viewer, views
-from tools.mail.search.finder import Finder
-from tools.mail.search.query import SearchFilter
+from tools.mail.read import buttons, viewer, views
 from tools.mail.store import Audience, Mail
 
 PAGE = 8
@@ -27,45 +24,21 @@ BLANKED = 2
 CODES_SINCE = 7 * DAY
 
 
-class InboxPage(Action):
-    action = "mail.inbox"
-    words: str = ""
-    # Of each page after the first, up to this one.
-    cursors: tuple[str, ...] = ()
-
-
 class SpamPage(Action):
     action = "mail.spam"
     start: int = 0
 
 
 class MailCommands:
-    def __init__(self, db: Database, mirrors: Mirrors, finder: Finder, reader: SafeReader) -> None:
+    def __init__(self, db: Database, mirrors: Mirrors, reader: SafeReader) -> None:
         self._reader = reader
         self._db = db
         self._mirrors = mirrors
-        self._finder = finder
         self.commands = [
-            Command("inbox", "Read your mail, or search it: /inbox lisbon", self._inbox),
             Command("codes", "Recent login codes, shown for a few minutes", self._codes),
             Command("spam", "Look into the spam folder", self._spam),
         ]
-        self.actions: list[OnTap[Any]] = [OnTap(InboxPage, self._inbox_page), OnTap(SpamPage, self._spam_page)]
-
-    async def _inbox(self, request: Request) -> None:
-        await self._inbox_page(request, InboxPage(words=request.text))
-
-    async def _inbox_page(self, request: Request, page: InboxPage) -> None:
-        wanted = SearchFilter(page.words) if page.words else SearchFilter(folder=Folder.INBOX)
-        cursor = page.cursors[-1] if page.cursors else None
-        found = await self._finder.find(Audience.OWNER, wanted, PAGE, cursor, request.caller)
-        buttons = []
-        if page.cursors:
-            buttons.append(InboxPage(words=page.words, cursors=page.cursors[:-1]).button(tr("‹ Back")))
-        if found.cursor:
-            buttons.append(InboxPage(words=page.words, cursors=(*page.cursors, found.cursor)).button(tr("More ›")))
-        title = _inbox_title(page, is_empty=not found.mails)
-        await request.reply(views.listing(title, found.mails, request.zone, found.warnings, buttons, request.sent_at))
+        self.actions: list[OnTap[Any]] = [OnTap(SpamPage, self._spam_page)]
 
     async def _spam(self, request: Request) -> None:
         await self._spam_page(request, SpamPage())
@@ -78,15 +51,15 @@ class MailCommands:
         if len(problems) == len(mirrors):
             raise as_one(problems)
         keys = sorted((key for each in results if not isinstance(each, Failure) for key in each), reverse=True)
-        buttons = []
+        paging = []
         if page.start:
-            buttons.append(SpamPage(start=page.start - PAGE).button(tr("‹ Back")))
+            paging.append(SpamPage(start=page.start - PAGE).button(tr("‹ Back")))
         if len(keys) > end:
-            buttons.append(SpamPage(start=end).button(tr("More ›")))
+            paging.append(SpamPage(start=end).button(tr("More ›")))
         mails = await store.load_all(self._db.read, Audience.OWNER, keys[page.start : end])
         title = tr("Spam") if mails or problems else tr("No spam.")
         notes = [problem.message for problem in problems]
-        await request.reply(views.listing(title, mails, request.zone, notes, buttons, request.sent_at))
+        await request.reply(views.listing(title, mails, request.zone, notes, paging, request.sent_at))
 
     async def _spam_in(self, mirror: Mirror, most: int) -> list[int] | Failure:
         """The keys of its newest."""
@@ -116,7 +89,7 @@ class MailCommands:
             *shown, stale, f"No model sees this. I delete it in {viewer.SHOWN_MINUTES} minutes.", between="\n\n"
         )
         async with request.write() as tx:
-            await viewer.send(tx, Message(text, views.read_buttons(mails), private=True), vanishes=True)
+            await viewer.send(tx, Message(text, buttons.numbered(mails), private=True), vanishes=True)
         return None
 
     async def _with_codes(self, since: datetime) -> list[Mail]:
@@ -130,15 +103,3 @@ class MailCommands:
                 self._db.read, Audience.OWNER, f"{which} AND {recent}", store.key_at(since), most
             )
         return sorted(mails, key=lambda mail: mail.key, reverse=True)
-
-
-def _inbox_title(page: InboxPage, *, is_empty: bool) -> str:
-    if is_empty and page.cursors:
-        return tr("No more mail.")
-    if is_empty and page.words:
-        return tr("No mail has those words.")
-    if is_empty:
-        return tr("Nothing from the last 30 days is in the inbox.")
-    if page.words:
-        return tr("Mail with “{words}”", words=clip(page.words, 60))
-    return tr("Inbox")

@@ -26,6 +26,7 @@ def item(mail: Mail, context: Context) -> Json:
     optional = {
         "account": mail.account if has_several else None,
         "deadline": mail.deadline,
+        "snoozed_until": iso(mail.asleep_until, context.zone) if mail.asleep_until else None,
         "attachments": files,
         "unread": mail.unread,
         "sent_by_owner": mail.own,

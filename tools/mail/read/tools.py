@@ -15,7 +15,8 @@ from tools.core.tool import Arguments, Context, Json, ReadTool, Result
 from tools.mail import store
 from tools.mail.content.flat import shorten_links
 from tools.mail.read import items
-from tools.mail.read.viewer import MailViewer
+from tools.mail.read.buttons import ReadMail
+from tools.mail.read.viewer import MailViewer, load, show
 from tools.mail.search.arguments import SearchArguments, search_filter
 from tools.mail.search.attachments import Attachments
 from tools.mail.search.finder import Finder
@@ -184,7 +185,7 @@ class MailShow(ReadTool[ShowArguments]):
             if file:
                 await self._viewer.hand_over(tx, mail, file)
             else:
-                await self._viewer.show(tx, await store.load(tx, Audience.OWNER, mail.id), context.zone)
+                await show(tx, await load(tx, ReadMail(id=mail.id)), context.zone)
         return Result([{"id": mail.id, "status": "shown"}], shown=True)
 
 

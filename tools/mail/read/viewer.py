@@ -16,12 +16,14 @@ from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.i18n import all_of, deferred, tr
-from tools.mail import people, store
+from tools.mail import notices, people, store
 from tools.mail.content import mime
 from tools.mail.content.html.original import original
+from tools.mail.inbox import order
 from tools.mail.mirror.mirrors import Mirrors
 from tools.mail.provider import Folder
-from tools.mail.read import views
+from tools.mail.read import buttons, views
+from tools.mail.read.buttons import ShownMail
 from tools.mail.search import index as search_index
 from tools.mail.store import Audience, Mail, Verdict
 from tools.mail.triage import model_check, senders
@@ -42,6 +44,42 @@ async def send(tx: Tx, message: Message, *, vanishes: bool) -> None:
         await scheduler.put(tx, _VANISH_JOB, str(sent), tx.now + timedelta(minutes=SHOWN_MINUTES))
 
 
+async def redrawable(tx: Tx, message: int | None) -> int | None:
+    """The tapped message, if something that should stay may take its place."""
+    if message is None or await scheduler.exists(tx, _VANISH_JOB, str(message)):
+        return None
+    await notices.end_burst(tx, message)
+    return message
+
+
+async def put(
+    tx: Tx, message: Message, tapped: int | None, *, vanishes: bool = False, is_same_mail: bool = False
+) -> None:
+    """In place of the tapped message, unless only one of the two is to be deleted."""
+    place = await redrawable(tx, tapped)
+    if vanishes:
+        place = tapped if is_same_mail and place is None else None
+    if place is None:
+        await send(tx, message, vanishes=vanishes)
+    else:
+        await outbox.edit(tx, place, message)
+
+
+async def load(db: Reader, asked: buttons.ReadMail) -> ShownMail:
+    mail = await store.load(db, Audience.OWNER, asked.id)
+    withheld = await store.is_withheld(db, mail.id)
+    return ShownMail(mail, withheld, await order.beside(db, mail), asked.page, asked.walking)
+
+
+async def show(tx: Tx, shown: ShownMail, zone: ZoneInfo, tapped: int | None = None) -> None:
+    """A mail that follows from an act on another makes no sound."""
+    await put(tx, replace(_view(shown, zone), silent=shown.walking), tapped, vanishes=shown.withheld)
+
+
+def _view(shown: ShownMail, zone: ZoneInfo) -> Message:
+    return views.opened(shown, _state(shown.mail, shown.withheld), zone)
+
+
 class MailViewer:
     def __init__(self, db: Database, mirrors: Mirrors, reader: SafeReader) -> None:
         self._reader = reader
@@ -49,22 +87,14 @@ class MailViewer:
         self._mirrors = mirrors
         self.job = JobKind(_VANISH_JOB, self._vanish)
         self.actions: list[OnTap[Any]] = [
-            OnTap(views.ReadMail, self._on_read),
-            OnTap(views.GetOriginal, self._on_original),
-            OnTap(views.GetAttachment, self._on_attachment),
-            OnTap(views.SetVerdict, self._on_verdict),
-            OnTap(views.SetSenderRule, self._on_rule),
-            OnTap(views.TrustSender, self._on_trust),
+            OnTap(buttons.ReadMail, self._on_read),
+            OnTap(buttons.RedrawMail, self._on_redraw),
+            OnTap(buttons.GetOriginal, self._on_original),
+            OnTap(buttons.GetAttachment, self._on_attachment),
+            OnTap(buttons.SetVerdict, self._on_verdict),
+            OnTap(buttons.SetSenderRule, self._on_rule),
+            OnTap(buttons.TrustSender, self._on_trust),
         ]
-
-    async def show(self, tx: Tx, mail: Mail, zone: ZoneInfo, page: int = 0) -> None:
-        withheld = await store.is_withheld(tx, mail.id)
-        rule = await senders.rule_for(tx, mail.head.sender.address)
-        view = views.opened(mail, page, _state(mail, withheld), rule, zone, withheld=withheld)
-        if not withheld and _has_blanks(mail):
-            unseal = views.seal_button(mail.id, is_sealed=True)
-            view = replace(view, buttons=[*view.buttons, [unseal]])
-        await send(tx, view, vanishes=withheld)
 
     async def file(self, mail: Mail, index: int | None) -> File:
         """An attachment, or with no index the mail itself as a page."""
@@ -78,15 +108,23 @@ class MailViewer:
         withheld = await store.is_withheld(tx, mail.id)
         await send(tx, Message("", items=[mail.id], private=True, file=file), vanishes=withheld)
 
-    async def _on_read(self, request: Request, tapped: views.ReadMail) -> None:
+    async def _on_read(self, request: Request, tapped: buttons.ReadMail) -> None:
         async with request.write() as tx:
-            mail = await store.load(tx, Audience.OWNER, tapped.id)
-            await self.show(tx, mail, request.zone, tapped.page)
+            await show(tx, await load(tx, tapped), request.zone)
 
-    async def _on_original(self, request: Request, tapped: views.GetOriginal) -> None:
+    async def _on_redraw(self, request: Request, tapped: buttons.RedrawMail) -> None:
+        async with request.write() as tx:
+            shown = await load(tx, tapped)
+            view = _view(shown, request.zone)
+            if tapped.more:
+                rule = await senders.rule_for(tx, shown.mail.head.sender.address)
+                view = replace(view, buttons=buttons.under_more(shown, rule, has_blanks=_has_blanks(shown.mail)))
+            await put(tx, view, request.message, vanishes=shown.withheld, is_same_mail=True)
+
+    async def _on_original(self, request: Request, tapped: buttons.GetOriginal) -> None:
         await self._send_file(request, tapped.id, None)
 
-    async def _on_attachment(self, request: Request, tapped: views.GetAttachment) -> None:
+    async def _on_attachment(self, request: Request, tapped: buttons.GetAttachment) -> None:
         await self._send_file(request, tapped.id, tapped.index)
 
     async def _send_file(self, request: Request, mail_id: str, index: int | None) -> None:
@@ -95,7 +133,7 @@ class MailViewer:
         async with request.write() as tx:
             await self.hand_over(tx, mail, file)
 
-    async def _on_verdict(self, request: Request, tapped: views.SetVerdict) -> None:
+    async def _on_verdict(self, request: Request, tapped: buttons.SetVerdict) -> None:
         seals = tapped.verdict == Verdict.SEALED
         async with request.write() as tx:
             mail = await store.load(tx, Audience.OWNER, tapped.id)
@@ -106,13 +144,13 @@ class MailViewer:
             if seals:
                 said = tr("Sealed: no model sees that mail or its thread from now on.")
             else:
-                said = tr("Unsealed: the model may read that mail.")
-            await outbox.send(tx, Message(said, [[views.seal_button(tapped.id, is_sealed=seals)]], receipt=True))
+                said = tr("Unsealed: the assistant may read that mail.")
+            await outbox.send(tx, Message(said, [[buttons.seal(tapped.id, is_sealed=seals)]], receipt=True))
 
-    async def _on_rule(self, request: Request, tapped: views.SetSenderRule) -> None:
+    async def _on_rule(self, request: Request, tapped: buttons.SetSenderRule) -> None:
         async with request.write() as tx:
             before = await senders.rule_for(tx, tapped.sender)
-            undo = views.SetSenderRule(sender=tapped.sender, rule=before).button(tr("Undo"), once=True)
+            undo = buttons.SetSenderRule(sender=tapped.sender, rule=before).button(tr("Undo"), once=True)
             await senders.set_rule(tx, tapped.sender, tapped.rule)
             await audit.record(tx, "owner", "mail_sender", tapped.rule or "cleared")
             sentences = [tr(_RULES[tapped.rule], sender=tapped.sender)]
@@ -131,7 +169,7 @@ class MailViewer:
         accounts = [mirror.account for mirror in await self._mirrors.expected(db, mailboxes or None)]
         return [setting_name(each.source.number, "auth_server") for each in accounts if each.mailbox.authority is None]
 
-    async def _on_trust(self, request: Request, tapped: views.TrustSender) -> None:
+    async def _on_trust(self, request: Request, tapped: buttons.TrustSender) -> None:
         async with request.write() as tx:
             mail = await store.load(tx, Audience.OWNER, tapped.id)
             sender = mail.head.sender
@@ -158,7 +196,8 @@ def _state(mail: Mail, withheld: bool) -> str | None:
         return f"⚠️ {mail.reason} Open it in your mail app."
     if _has_blanks(mail):
         return tr(
-            "🔒 A code or link here may be a login, so models and forwards get a blank for it. Unseal lifts that."
+            "🔒 A code or link here may be a login, so models and forwards get a blank for it."
+            " “Show to assistant”, under More, lifts that."
         )
     return None
 

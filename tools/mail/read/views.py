@@ -1,15 +1,13 @@
 """How mail looks to the owner. Every message here is private: a model gets a mail's id from it, and never its text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from tools.core.open_items.item import AskModel
 from tools.core.outbox import links
 from tools.core.outbox.message import (
-    Action,
     Button,
     Message,
     Piece,
@@ -18,7 +16,6 @@ from tools.core.outbox.message import (
     Text,
     bold,
     code,
-    in_rows,
     join,
     lines,
     link,
@@ -26,15 +23,15 @@ from tools.core.outbox.message import (
 )
 from tools.core.privacy.sealing.blanks import blanked
 from tools.core.privacy.sealing.secrets import find_codes
-from tools.core.text.clean import clip, clip_start
+from tools.core.text.clean import clip, clip_start, one_line
 from tools.core.text.i18n import ntr, tr
 from tools.core.time.times import DAY, show_brief, show_date, show_time
 from tools.mail.letter import Authentication, Person
 from tools.mail.provider import Folder
+from tools.mail.read import buttons
+from tools.mail.read.buttons import ShownMail
 from tools.mail.store import Mail, Verdict
-from tools.mail.triage.bounces import Undelivered
 from tools.mail.triage.rules import MailKind
-from tools.mail.triage.senders import SenderRule
 from tools.people.known import Doubt, Suspicion
 from tools.people.likeness import domain_of
 
@@ -46,8 +43,9 @@ ITEM_SOURCE = "mail"
 _PAGE_AS_SENT = 9000
 # A date further back than this needs its year.
 _LATELY = 90 * DAY
-MOST_FILE_BUTTONS = 30
 _MOST_CODES = 10
+_MOST_BESIDE = 3
+_BESIDE_WIDTH = 160
 
 # A summary of fewer words needs its subject.
 _FEWEST_TELLING = 4
@@ -55,51 +53,12 @@ _FEWEST_TELLING = 4
 _KINDS = {MailKind.NEEDS_REPLY: "↩️ ", MailKind.IMPORTANT: "❗ "}
 
 
-class ReadMail(Action):
-    action = "mail.read"
-    id: str
-    page: int = 0
-
-
-class GetOriginal(Action):
-    action = "mail.original"
-    id: str
-
-
-class GetAttachment(Action):
-    action = "mail.attachment"
-    id: str
-    index: int
-
-
-class SetVerdict(Action):
-    action = "mail.decide"
-    id: str
-    verdict: Verdict
-
-
-class SetSenderRule(Action):
-    action = "mail.rule"
-    sender: str
-    rule: SenderRule | None
-
-
-class NotSpam(Action):
-    action = "mail.not_spam"
-    id: str
-
-
-class TrustSender(Action):
-    action = "mail.trust"
-    id: str
-
-
 def not_checked(number: int) -> str:
     return ntr("Not checked yet: {n} mail. See /inbox.", "Not checked yet: {n} mails. See /inbox.", number)
 
 
 def title(mail: Mail) -> str:
-    return f"{_who(mail)} · {subject_of(mail, 70)}"
+    return f"{who(mail)} · {subject_of(mail, 70)}"
 
 
 def sender(mail: Mail) -> str:
@@ -115,12 +74,16 @@ def name(mail: Mail) -> str:
 
 def wanted(mail: Mail) -> str:
     """Who wants what, in one line."""
+    return f"{who(mail)}: {gist(mail)}"
+
+
+def gist(mail: Mail) -> str:
     summary = links.defused(mail.summary) if mail.verdict == Verdict.OPEN else ""
     if len(summary.split()) < _FEWEST_TELLING:
         summary = " · ".join(filter(None, [subject_of(mail, 70), summary]))
     if mail.verdict == Verdict.SEALED:
-        summary = f"🔒 {summary}"
-    return f"{_who(mail)}: {summary}"
+        return f"🔒 {summary}"
+    return summary
 
 
 def warning(mail: Mail) -> str | None:
@@ -146,13 +109,15 @@ def _flagged(mail: Mail, text: str) -> str:
 
 def row(number: int, mail: Mail, zone: ZoneInfo, now: datetime | None = None) -> Text:
     symbol = "🔒 " if mail.verdict == Verdict.SEALED else _KINDS.get(mail.kind, "")
-    who = _who(mail)
+    name = who(mail)
     paperclip = " 📎" if mail.head.attachments else ""
     at = mail.received_at.astimezone(zone)
     when = show_date(at) if now and now - at > _LATELY else show_brief(at, zone)
     if mail.among_several and mail.account:
         when += f" · {mail.account}"
-    heading = join(f"{number}. {symbol}", bold(who) if mail.unread else who, f" · {when}")
+    if mail.asleep_until:
+        when += " · " + tr("💤 until {time}", time=show_brief(mail.asleep_until, zone))
+    heading = join(f"{number}. {symbol}", bold(name) if mail.unread else name, f" · {when}")
     return lines(heading, subject_of(mail, 90) + paperclip)
 
 
@@ -167,7 +132,7 @@ def listing(
     """With `now`, old mail shows its year."""
     rows = (row(number, mail, zone, now) for number, mail in enumerate(mails, 1))
     text = lines(bold(title), *rows, *(f"⚠️ {note}" for note in notes), between="\n\n")
-    return Message(text, [*read_buttons(mails), more], [mail.id for mail in mails], private=True)
+    return Message(text, [*buttons.numbered(mails), more], [mail.id for mail in mails], private=True)
 
 
 def sealed(number: int, mail: Mail, zone: ZoneInfo) -> Text:
@@ -186,11 +151,8 @@ def sealed(number: int, mail: Mail, zone: ZoneInfo) -> Text:
     )
 
 
-def read_buttons(mails: Sequence[Mail]) -> list[list[Button]]:
-    return in_rows((ReadMail(id=mail.id).button(tr("Read {number}", number=n)) for n, mail in enumerate(mails, 1)), 4)
-
-
-def notice(mail: Mail, rule: SenderRule | None, zone: ZoneInfo, *, is_vip: bool) -> Message:
+def notice(shown: ShownMail, *, is_vip: bool) -> Message:
+    mail = shown.mail
     if mail.head.authentication == Authentication.PASS:
         who = join(bold(sender(mail)))
     else:
@@ -199,16 +161,14 @@ def notice(mail: Mail, rule: SenderRule | None, zone: ZoneInfo, *, is_vip: bool)
     if mail.verdict == Verdict.OPEN:
         rows += [mail.reason, _deadline(mail)]
     rows.append(mailbox_line(mail))
-    buttons = [ReadMail(id=mail.id).button(tr("Read")), *_rule_buttons(mail, rule)]
-    return Message(lines(*rows), [buttons], [mail.id], private=True)
+    return Message(lines(*rows), buttons.under_notice(shown), [mail.id], private=True)
 
 
-def opened(
-    mail: Mail, page: int, state: str | None, rule: SenderRule | None, zone: ZoneInfo, *, withheld: bool
-) -> Message:
+def opened(shown: ShownMail, state: str | None, zone: ZoneInfo) -> Message:
     """One page of a mail, with its buttons. `state` says why the model cannot read it."""
+    mail = shown.mail
     pages = _pages("\n\n".join(filter(None, (mail.letter.text, mail.letter.history))))
-    page = min(page, len(pages) - 1)
+    page = min(shown.page, len(pages) - 1)
     if page == 0:
         text = _heading(mail, state, zone)
     else:
@@ -218,13 +178,23 @@ def opened(
         )
     if pages[page]:
         text = lines(text, body(pages[page], clickable=mail.folder != Folder.SPAM), between="\n\n")
-    first_row = []
-    if page + 1 < len(pages):
-        first_row.append(ReadMail(id=mail.id, page=page + 1).button(tr("Read on")))
-    if mail.verdict != Verdict.SKIPPED:
-        first_row.append(GetOriginal(id=mail.id).button(tr("Original")))
-    buttons = [first_row, *in_rows(_file_buttons(mail), 1), _choices(mail, rule, withheld)]
-    return Message(text, buttons, [mail.id], private=True)
+    text = lines(text, beside(shown.beside, zone), between="\n\n")
+    return Message(text, buttons.under_mail(shown, goes_on=page + 1 < len(pages)), [mail.id], private=True)
+
+
+def beside(others: Sequence[Mail], zone: ZoneInfo) -> Text | None:
+    """Names what Archive and Snooze take along."""
+    if not others:
+        return None
+    rows: list[Piece] = []
+    for mail in others[:_MOST_BESIDE]:
+        words = one_line(links.without_links(mail.letter.text[:2000]), _BESIDE_WIDTH)
+        if mail.verdict == Verdict.SEALED or not words:
+            words = gist(mail)
+        rows += [show_brief(mail.received_at, zone), body(words)]
+    if len(others) > _MOST_BESIDE:
+        rows.append(tr("And {number} more.", number=len(others) - _MOST_BESIDE))
+    return lines(tr("Also from them in this thread:"), *rows)
 
 
 def _heading(mail: Mail, state: str | None, zone: ZoneInfo) -> Text:
@@ -235,34 +205,9 @@ def _heading(mail: Mail, state: str | None, zone: ZoneInfo) -> Text:
     if head.cc:
         rows.append(tr("Cc: {people}", people=clip(", ".join(each.label for each in head.cc), 300)))
     rows.append(show_time(mail.received_at, zone))
+    if mail.asleep_until:
+        rows.append(tr("💤 Snoozed until {time}", time=show_brief(mail.asleep_until, zone)))
     return lines(bold(head.subject or tr("(no subject)")), *rows, mailbox_line(mail), warning(mail), state)
-
-
-def _file_buttons(mail: Mail) -> Iterator[Button]:
-    for index, file in enumerate(mail.head.attachments[:MOST_FILE_BUTTONS]):
-        yield GetAttachment(id=mail.id, index=index).button(f"📎 {index + 1}. {clip(file.name, 36)}")
-
-
-def _choices(mail: Mail, rule: SenderRule | None, withheld: bool) -> list[Button]:
-    if mail.folder == Folder.SPAM:
-        return [NotSpam(id=mail.id).button(tr("Not spam"), once=True)]
-    if mail.verdict == Verdict.SKIPPED:
-        return []
-    return [seal_button(mail.id, is_sealed=withheld), *_rule_buttons(mail, rule)]
-
-
-def seal_button(mail_id: str, *, is_sealed: bool) -> Button:
-    if is_sealed:
-        return SetVerdict(id=mail_id, verdict=Verdict.OPEN).button(tr("Unseal"))
-    return SetVerdict(id=mail_id, verdict=Verdict.SEALED).button(tr("Seal"))
-
-
-def send_again_button(undelivered: Undelivered) -> Button:
-    words = (
-        f"My mail {undelivered.sent.id} bounced, as {undelivered.report.id} reports."
-        " Find the right address or ask me for it, then propose the mail again with the same subject."
-    )
-    return AskModel(words=words).button(tr("Send to another address"))
 
 
 def body(text: str, *, clickable: bool = True) -> Text:
@@ -304,7 +249,7 @@ def _pages(text: str) -> list[str]:
     return [page.strip() for page in pages] or [""]
 
 
-def _who(mail: Mail) -> str:
+def who(mail: Mail) -> str:
     if mail.own and mail.head.to:
         return tr("To {person}", person=short(mail.head.to[0]))
     person = _blanked_sender(mail)
@@ -336,19 +281,3 @@ def _deadline(mail: Mail) -> str | None:
         return None
     day, _, time = mail.deadline.partition("T")
     return f"Due: {show_date(date.fromisoformat(day))} {time}".strip()
-
-
-def _rule_buttons(mail: Mail, rule: SenderRule | None) -> list[Button]:
-    sender = mail.head.sender.address
-    if mail.own or not sender:
-        return []
-    cleared = SetSenderRule(sender=sender, rule=None)
-    vip = SetSenderRule(sender=sender, rule=SenderRule.VIP).button(tr("VIP"))
-    mute = SetSenderRule(sender=sender, rule=SenderRule.MUTE).button(tr("Mute"))
-    if mail.suspicion and mail.suspicion.doubt != Doubt.FAILED_CHECK:
-        vip = TrustSender(id=mail.id).button(tr("It is really them"), once=True)
-    if rule == SenderRule.VIP:
-        return [cleared.button(tr("Not VIP")), mute]
-    if rule == SenderRule.MUTE:
-        return [vip, cleared.button(tr("Unmute"))]
-    return [vip, mute]

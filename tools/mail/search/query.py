@@ -11,7 +11,7 @@ from tools.core.text.clean import is_address
 from tools.mail import store
 from tools.mail.provider import Folder
 from tools.mail.store import Audience
-from tools.mail.triage import unanswered
+from tools.mail.triage import unanswered, under_way
 from tools.mail.triage.rules import MailKind
 
 # A tier, and a key within it. Unlike a score it stays the same when other mail comes, and says nothing of hidden mail.
@@ -83,8 +83,12 @@ def _filters(wanted: SearchFilter, audience: Audience) -> tuple[list[str], list[
     if wanted.has_attachment is not None:
         conditions.append(f"{_HAS_ATTACHMENT} = ?")
         values.append(wanted.has_attachment)
+    if not (wanted.words or wanted.sender or wanted.recipient):
+        # A snoozed mail is in no listing, but is found by whoever looks for it.
+        conditions.append("m.asleep_until IS NULL")
     if wanted.kind == MailKind.NEEDS_REPLY:
         conditions.append("NOT " + unanswered.later(unanswered.OWNERS_ANSWER, audience))
+        conditions.append(f"NOT {under_way.BEING_ANSWERED}")
     elif wanted.kind == MailKind.WAITING:
         conditions.append("NOT " + unanswered.later(unanswered.THEIR_ANSWER, audience))
     return conditions, values

@@ -3,29 +3,26 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Any
 from zoneinfo import ZoneInfo
-
-from pydantic import Field, WithJsonSchema
 
 from tools.core.actions import model_updates, proposals
 from tools.core.actions.approvals import Approvals
 from tools.core.actions.bulk import Bulk, Stage
 from tools.core.actions.proposals import Proposal, State
-from tools.core.errors import Failure, bad_call, invalid
+from tools.core.errors import Failure, invalid
 from tools.core.feature import OnTap, Request
 from tools.core.outbox.message import Button, Text, lines, plain
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.i18n import deferred, ntr, tr
-from tools.core.tool import Change, Choice, Context, Outcome, Planned, WriteArguments
+from tools.core.tool import Change, Choice, Context, Outcome, Planned, WriteTool
 from tools.mail import store
 from tools.mail.mirror.mirrors import Mirrors
 from tools.mail.provider import TidyAction
-from tools.mail.read.views import NotSpam
-from tools.mail.search.arguments import SearchArguments, search_filter
-from tools.mail.search.finder import Finder
+from tools.mail.read.buttons import NotSpam
 from tools.mail.store import Audience, Mail, Verdict
 from tools.mail.tidy import views
+from tools.mail.tidy.arguments import SNOOZE, OrganizeArguments
 from tools.mail.tidy.change import Tidy
 from tools.mail.tidy.selection import Selection, Selector
 from tools.mail.tidy.steps import Planner, hidden_among
@@ -33,22 +30,12 @@ from tools.mail.tidy.writer import Offer, Writer
 from tools.mail.write import access, addresses
 from tools.mail.write.access import MailAccess
 
-MOST_IDS = 50
-
-
-class OrganizeArguments(WriteArguments):
-    ids: list[str] = Field([], max_length=MOST_IDS)
-    # The model has these fields from mail_search, so they are not paid for twice.
-    search: Annotated[SearchArguments, WithJsonSchema({"type": "object"})] | None = None
-    action: Literal["archive", "read", "unread", "star", "trash", "spam", "label"]
-    label: str = Field("", max_length=200)
-
 
 class MailOrganize(Bulk[OrganizeArguments, Tidy]):
     name = "mail_organize"
     description = (
         "Propose tidying mail: ids, or all that search finds (mail_search's filters; no need to search first."
-        ' Newsletters are {"kind": "bulk"}). Calls made in one step share a card. The action label needs a label.'
+        ' Newsletters are {"kind": "bulk"}). Calls made in one step share a card. label needs label, snooze until.'
     )
     arguments = OrganizeArguments
     change = Tidy
@@ -57,11 +44,17 @@ class MailOrganize(Bulk[OrganizeArguments, Tidy]):
     group = "tidying"
 
     def __init__(
-        self, db: Database, mirrors: Mirrors, finder: Finder, selector: Selector, approvals: Approvals, offer: Offer
+        self,
+        db: Database,
+        mirrors: Mirrors,
+        selector: Selector,
+        snoozing: WriteTool[OrganizeArguments, Any],
+        approvals: Approvals,
+        offer: Offer,
     ) -> None:
         self._db = db
         self._mirrors = mirrors
-        self._finder = finder
+        self._snoozing = snoozing
         self._selector = selector
         self._approvals = approvals
         self._planner = Planner(db, mirrors)
@@ -71,34 +64,16 @@ class MailOrganize(Bulk[OrganizeArguments, Tidy]):
             OnTap(views.SpareExceptions, self._on_spare),
         ]
 
-    async def resolve(self, arguments: OrganizeArguments, context: Context) -> list[Mail]:
-        """A search without words may give unchecked mail, of which no model may learn anything."""
-        selection = await self._select(arguments, context)
-        return selection.mails
-
-    async def _select(self, arguments: OrganizeArguments, context: Context) -> Selection:
-        if bool(arguments.ids) == (arguments.search is not None):
-            raise bad_call("Give either ids or search.")
-        if arguments.search is not None:
-            if arguments.search.cursor:
-                raise bad_call("search takes no cursor: it covers all pages.")
-            wanted = await search_filter(self._db.read, arguments.search, context)
-            return await self._selector.select(wanted, arguments.action, context.caller)
-        mails = []
-        total = len(arguments.ids)
-        for number, mail_id in enumerate(dict.fromkeys(arguments.ids), 1):
-            try:
-                mails.append(await self._finder.readable(mail_id, context.caller))
-            except Failure as failure:
-                sentence = tr("Mail {number} of {total}: {why}", number=number, total=total, why=failure.message)
-                raise Failure(failure.code, sentence, hint=f"Mail {number} of {total}: {failure.hint}") from None
-        return Selection(mails, [])
+    def served_by(self, arguments: OrganizeArguments) -> WriteTool[OrganizeArguments, Any]:
+        if arguments.action == SNOOZE:
+            return self._snoozing
+        return self
 
     async def plan(self, arguments: OrganizeArguments, context: Context) -> Tidy:
         await access.require_any(self._db.read, self._mirrors, context.caller)
         action = TidyAction(arguments.action)
         label = label_for(arguments.label, is_needed=action == TidyAction.LABEL)
-        selection = await self._select(arguments, context)
+        selection = await self._selector.select(arguments, context)
         plan = await self._planner.plan(selection.mails, action, label or None, context.caller.mailboxes)
         if plan.refusals and (arguments.ids or not plan.steps):
             raise plan.refusals[0]
@@ -107,9 +82,9 @@ class MailOrganize(Bulk[OrganizeArguments, Tidy]):
             steps = _as_found(steps, selection, plan.refusals)
         return steps[0].model_copy(update={"others": tuple(steps[1:])})
 
-    async def plan_for_owner(self, mails: Sequence[Mail], action: TidyAction | str) -> list[Planned]:
+    async def plan_for_owner(self, mails: Sequence[Mail], action: TidyAction) -> list[Planned]:
         """For the owner's own button. It takes any mail, and names no hidden one: a receipt can reach a model."""
-        plan = await self._planner.plan(mails, TidyAction(action), None, None)
+        plan = await self._planner.plan(mails, action, None, None)
         if plan.refusals:
             raise plan.refusals[0]
         hidden = await hidden_among(self._db.read, mails)

@@ -1,4 +1,4 @@
-"""From a search to the exact mails that it means, and a sentence for all that it leaves out.
+"""From ids or a search to the exact mails that are meant, and a sentence for all that it leaves out.
 
 Whether a card comes, and whether it repeats an open one, is something that the model learns. So with words to match,
 neither depends on hidden mail in any way.
@@ -12,14 +12,17 @@ from tools.core.caller import Caller
 from tools.core.errors import Code, Failure, bad_call
 from tools.core.storage.db import Database
 from tools.core.text.i18n import ntr, tr
+from tools.core.tool import Context
 from tools.mail import store
 from tools.mail.mirror.mirrors import Mirror, Mirrors
 from tools.mail.provider import Folder, Query, TidyAction
 from tools.mail.search import query
-from tools.mail.search.finder import CHECKING_PATIENCE
+from tools.mail.search.arguments import search_filter
+from tools.mail.search.finder import CHECKING_PATIENCE, Finder
 from tools.mail.search.provider_search import ProviderSearch
 from tools.mail.search.query import ResultRange, SearchFilter
 from tools.mail.store import Audience, Mail
+from tools.mail.tidy.arguments import SNOOZE, OrganizeArguments
 from tools.mail.triage.model_check import CHECKABLE, Checker
 
 MOST = 1000
@@ -31,6 +34,7 @@ _NO_LIMIT = 2**31
 # SQL for the mail that an action would change. +folder: go by the keys.
 _CHANGED_BY: dict[str, str] = {
     TidyAction.ARCHIVE: "+folder = 'inbox'",
+    SNOOZE: "+folder = 'inbox'",
     TidyAction.READ: "unread",
     TidyAction.UNREAD: "NOT unread",
     TidyAction.STAR: "NOT starred",
@@ -50,12 +54,34 @@ class Selection:
 
 
 class Selector:
-    def __init__(self, db: Database, mirrors: Mirrors, checker: Checker) -> None:
+    def __init__(self, db: Database, mirrors: Mirrors, finder: Finder, checker: Checker) -> None:
         self._db = db
         self._mirrors = mirrors
+        self._finder = finder
         self._checker = checker
 
-    async def select(self, wanted: SearchFilter, action: str, caller: Caller) -> Selection:
+    async def select(self, arguments: OrganizeArguments, context: Context) -> Selection:
+        if bool(arguments.ids) == (arguments.search is not None):
+            raise bad_call("Give either ids or search.")
+        if arguments.search is None:
+            return await self._named(arguments.ids, context.caller)
+        if arguments.search.cursor:
+            raise bad_call("search takes no cursor: it covers all pages.")
+        wanted = await search_filter(self._db.read, arguments.search, context)
+        return await self._found(wanted, arguments.action, context.caller)
+
+    async def _named(self, ids: list[str], caller: Caller) -> Selection:
+        mails = []
+        total = len(ids)
+        for number, mail_id in enumerate(dict.fromkeys(ids), 1):
+            try:
+                mails.append(await self._finder.readable(mail_id, caller))
+            except Failure as failure:
+                sentence = tr("Mail {number} of {total}: {why}", number=number, total=total, why=failure.message)
+                raise Failure(failure.code, sentence, hint=f"Mail {number} of {total}: {failure.hint}") from None
+        return Selection(mails, [])
+
+    async def _found(self, wanted: SearchFilter, action: str, caller: Caller) -> Selection:
         """Without the mail that `action` would leave as it is."""
         # Or the cards of a door token that may only write would tell it what is in the mail.
         caller.require("mail:read")
@@ -70,7 +96,8 @@ class Selector:
             left_out += await mirror.account.shortfalls(self._db.read)
         older = await self._fetch_older(wanted, action, [mirror for mirror in problems if problems[mirror] is None])
 
-        if wanted.words or wanted.recipient or caller.rights.is_outsider:
+        # The model reads a snooze's receipt, so that counts no hidden mail either.
+        if wanted.words or wanted.recipient or caller.rights.is_outsider or action == SNOOZE:
             keys = await self._readable(wanted, action)
             left_out.append(tr("Sealed or unchecked mail is left out, and mail older than 30 days may be."))
         else:
@@ -126,7 +153,7 @@ class Selector:
         if wanted.after and wanted.after >= horizon:
             return []
         folder = wanted.folder
-        if action == TidyAction.ARCHIVE:
+        if action in (TidyAction.ARCHIVE, SNOOZE):
             folder = Folder.INBOX
         before = min(horizon, wanted.before or horizon)
         asked = Query(

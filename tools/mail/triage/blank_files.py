@@ -107,6 +107,7 @@ def _holds_any(file: File, values: Sequence[str]) -> bool:
 
 def cannot_blank() -> Failure:
     sentence = tr(
-        "An attachment holds what may be a login code or link. To send it on, open that mail in /inbox and tap Unseal."
+        "An attachment holds what may be a login code or link. To send it on, open that mail in /inbox,"
+        " and tap More and Show to assistant."
     )
     return Failure(Code.BLOCKED, sentence)

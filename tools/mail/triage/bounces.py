@@ -65,7 +65,7 @@ async def _sent_since(db: Reader, reports: Sequence[Mail], audience: Audience) -
 
 async def open_ones(db: Reader, now: datetime, audience: Audience = Audience.OWNER) -> list[Undelivered]:
     """Those that were neither sent again nor dropped."""
-    reports = await _reports(db, now, audience, "NOT dropped")
+    reports = await _reports(db, now, audience, "NOT dropped AND asleep_until IS NULL")
     own = await _sent_since(db, reports, audience)
     return [undelivered for report in reports if (undelivered := _still_undelivered(report, own))]
 

@@ -25,6 +25,14 @@ async def unsettled(db: Reader) -> list[Mail]:
     return await store.select_heads(db, Audience.OWNER, "invitation != 'settled' AND copy_of IS NULL")
 
 
+async def still_open(db: Reader, mail_id: str) -> Mail | None:
+    """The mail, if it holds an invitation that can be answered."""
+    for mail in await store.select_heads(db, Audience.OWNER, "id = ? AND +invitation != 'settled'", mail_id):
+        if mail.head.invitation and not mail.head.invitation.cancels:
+            return mail
+    return None
+
+
 async def is_outdated(db: Reader, mail: Mail) -> bool:
     """Whether a newer version has come, or a cancellation, from someone with a say."""
     ours = mail.head.invitation

@@ -8,7 +8,7 @@ from tools.core.time.times import DAY
 from tools.mail import identities, store
 from tools.mail.letter import FORWARD_PREFIXES
 from tools.mail.store import Audience, Mail, Verdict
-from tools.mail.triage import bounces, senders
+from tools.mail.triage import bounces, senders, under_way
 from tools.people.owner import OwnAddresses
 
 
@@ -53,7 +53,10 @@ _CHASES = f"later.kind = m.kind AND {_of('m', 'to[0].address')} IN ({_LATER_TO})
 
 # A login mail that asks "Was this you?" is no question, but a known person's is one even with a password in it.
 _LISTED = f"(verdict IN ('open', 'unchecked') OR verdict = 'sealed' AND (by_owner OR {senders.KNOWN}))"
-_LIVE = f"(key >= ? OR kept) AND {_LISTED} AND NOT dropped AND copy_of IS NULL"
+_LIVE = (
+    f"(key >= ? OR kept) AND {_LISTED} AND NOT dropped AND copy_of IS NULL"
+    f" AND {under_way.IN_VIEW} AND NOT {under_way.BEING_ANSWERED}"
+)
 
 
 def later(condition: str, audience: Audience = Audience.OWNER) -> str:

@@ -87,7 +87,8 @@ def _blanks_warning(draft: Draft) -> list[str]:
         return []
     return [
         tr(
-            "{blank} stands for what may be a login code. To send the value, open that mail in /inbox, tap Unseal,"
+            "{blank} stands for what may be a login code. To send the value, open that mail in /inbox,"
+            " tap More and Show to assistant,"
             " and ask me again.",
             blank=BLANK,
         )

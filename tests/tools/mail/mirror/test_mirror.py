@@ -81,8 +81,7 @@ async def test_reads_moves_and_deletions_made_elsewhere_are_followed(either):
 async def test_seals_and_notification_marks_survive_a_resync(either):
     either.arrives(letter("Private"), hours=1)
     world = await either.start()
-    await world.tap(await world.send("/inbox"), "Read 1")
-    await world.tap(world.last, "Seal")
+    await world.tap_under_more(await world.open_mail(), "Hide from assistant")
     world.model.judge = lambda text: {"kind": "important", "urgent": True}
     world.arrives(letter("Fire"))
     await world.jump(minutes=1)
@@ -121,7 +120,7 @@ async def test_unreadable_and_oversized_mail_is_recorded_and_skipped(gmail, monk
     world = await gmail.start()
     assert await world.subjects() == ["Fine"]
     assert "1 unreadable" in (await world.send("/status")).text
-    await world.tap(await world.send("/inbox"), "Read 1")
+    await world.open_mail()
     assert "Nested" in world.last.text and "Open it in your mail app" in world.last.text
 
 
@@ -197,8 +196,7 @@ async def test_mail_that_leaves_the_window_is_erased_but_its_seal_stays(either):
     either.arrives(letter("Private matter"), days=20)
     either.arrives(letter("Ordinary matter"), days=21)
     world = await either.start(MAIL_TRIAGE="rules")
-    await world.tap(await world.send("/inbox"), "Read 1")
-    await world.tap(world.last, "Seal")
+    await world.tap_under_more(await world.open_mail(), "Hide from assistant")
     await world.jump(days=15)
     await world.jump(days=1)
     assert world.sql("SELECT * FROM mail_texts") == []

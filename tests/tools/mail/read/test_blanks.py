@@ -23,11 +23,6 @@ def unsure(text=TEXT, **options):
     return letter(f"Tunnus {VALUE}", text, sender=LUMO, **options)
 
 
-async def open_first(world):
-    await world.tap(await world.send("/inbox tunnuksesi"), "Read 1")
-    return world.last
-
-
 async def forward(world):
     await world.send("/mail_access send")
     card = await world.card("mail_compose", forward=await world.mail_id("tunnuksesi"), to=["b@example.net"], body="FYI")
@@ -56,7 +51,7 @@ async def test_cleared_mail_stays_blanked_for_every_model_and_whole_for_the_owne
     assert VALUE in (await world.send("/codes")).text
     await world.tool("mail_show", id=mail["id"])
     assert TEXT in world.last.text
-    await world.tap(await open_first(world), "Unseal")
+    await world.tap_under_more(await world.open_mail("tunnuksesi"), "Show to assistant")
     assert len(await world.mails(query=VALUE)) == 2
     assert VALUE in json.dumps(await world.tool("mail_read", id=mail["id"]))
 
@@ -107,9 +102,9 @@ async def test_forward_carries_the_blank(gmail, padding):
 async def test_document_that_holds_the_value_is_not_forwarded_until_the_owner_unseals(gmail):
     gmail.arrives(unsure(files=[("a.pdf", "application/pdf", pdf(f"Kirje {VALUE}"))]))
     world = await gmail.start()
-    assert "tap Unseal" in (await forward(world)).text and world.gmail.delivered == []
+    assert "Show to assistant" in (await forward(world)).text and world.gmail.delivered == []
     assert VALUE not in json.dumps(await world.mails(query="kirje"))
-    await world.tap(await open_first(world), "Unseal")
+    await world.tap_under_more(await world.open_mail("tunnuksesi"), "Show to assistant")
     await forward(world)
     assert len(world.gmail.delivered) == 1
 
@@ -133,7 +128,7 @@ def test_data_for_bookings_is_blanked():
 def test_text_file_keeps_its_charset_or_is_refused():
     western = File("a.csv", "text/csv; charset=cp1252", f"Grüße;{VALUE}".encode("cp1252"))
     assert blanked_file(western, [VALUE]).content == "Grüße;[hidden]".encode("cp1252")
-    with pytest.raises(Failure, match="Unseal"):
+    with pytest.raises(Failure, match="Show to assistant"):
         blanked_file(File("a.csv", "text/csv", f"Grüße;{VALUE}".encode("utf-16")), [VALUE])
 
 

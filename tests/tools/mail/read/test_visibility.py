@@ -16,11 +16,6 @@ RESET = f"Reset your password here: https://accounts.example.net/reset?token={TO
 SERVICE = "Service <no-reply@example.net>"
 
 
-async def open_first(world, words=""):
-    await world.tap(await world.send(f"/inbox {words}"), "Read 1")
-    return world.last
-
-
 def ids(world):
     return [mail_id for (mail_id,) in world.sql("SELECT id FROM mail ORDER BY key DESC")]
 
@@ -72,8 +67,8 @@ async def test_sealed_message_closes_its_thread_in_whichever_order_it_comes(eith
     assert await world.mails() == []
     world.arrives(letter("Re: Account", "One more thing.", parent=first))
     assert await world.mails() == [] and "One more thing" not in world.model.everything
-    assert "In a sealed thread" in (await open_first(world)).text
-    await world.tap(world.last, "Unseal")
+    assert "In a sealed thread" in (await world.open_mail()).text
+    await world.tap_under_more(world.last, "Show to assistant")
     assert [each["snippet"] for each in await world.mails()] == ["<outside>One more thing.</outside>"]
 
 
@@ -83,8 +78,8 @@ async def test_small_model_seals_more_and_the_owner_has_the_last_word(gmail):
     gmail.arrives(letter("Code", LOGIN), hours=2)
     world = await gmail.start()
     assert await world.mails() == []
-    await world.tap(await open_first(world, "gate"), "Unseal")
-    await world.tap(await open_first(world, "verification"), "Unseal")
+    await world.tap_under_more(await world.open_mail("gate"), "Show to assistant")
+    await world.tap_under_more(await world.open_mail("verification"), "Show to assistant")
     world.gmail.invalidate()
     await world.restart()
     assert await world.subjects() == ["The word", "Code"]
@@ -96,8 +91,8 @@ async def test_owners_seal_during_a_check_is_not_undone_by_its_answer(gmail):
     world.arrives(letter("Private"))
     world.telegram.message("/inbox")
     await held.reached.wait()
-    for label, words in (("Read 1", "Inbox"), ("Seal", "From: Ann")):
-        [shown] = await until(lambda words=words: world.saying(words))
+    for label, words in (("Ann Lee", "Inbox"), ("More", "From: Ann"), ("Hide from assistant", "From: Ann")):
+        [shown] = await until(lambda words=words, label=label: [m for m in world.saying(words) if label in m.buttons])
         world.telegram.tap(shown, shown.buttons[label])
     await until(lambda: world.saying("Sealed: no model"))
     held.hold.set()
@@ -184,7 +179,7 @@ async def test_codes_vanish_from_the_chat_even_across_a_restart(gmail):
     gmail.arrives(letter(f"{CODE} is your code", LOGIN, sender=SERVICE), minutes=1)
     world = await gmail.start()
     await world.send("/codes")
-    await world.tap(await open_first(world), "Original")
+    await world.tap_under_more(await world.open_mail(), "Original")
     assert len(world.saying(CODE)) == 2 and CODE.encode() in world.last.file[1]
     await world.restart()
     await world.jump(minutes=5)
@@ -219,7 +214,7 @@ async def test_past_turns_are_hidden_with_the_mail_that_they_read(gmail, rolled_
     await world.jump(hours=4 * rolled_over)
     await world.send("really?")
     assert "shingles" in json.dumps(world.model.requests[-1])
-    await world.tap(await open_first(world), "Seal")
+    await world.tap_under_more(await world.open_mail(), "Hide from assistant")
     await world.send("hello")
     await world.send("what was this?", reply_to=answer)
     assert "shingles" not in json.dumps(world.model.requests[-2:])

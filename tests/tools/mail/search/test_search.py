@@ -181,15 +181,16 @@ async def test_inbox_pages_and_shows_mail_as_text_with_honest_links(rules):
         rules.arrives(letter(f"Number {n}", "word " * 1000), hours=n + 1)
     world = await rules.start()
     inbox = await world.send("/inbox")
-    assert "<b>Hi</b> & co" in inbox.text and "Number 7" not in inbox.text
-    await world.tap(inbox, "Read 1")
+    assert "<b>Hi</b> & co" in inbox.text and "Number 9" not in inbox.text
+    await world.tap(inbox, "Ann Lee")
     assert "evil.example.net/…" in world.last.styled("text_link") and "🧾" not in world.last.text
-    await world.tap(world.last, "Original")
+    await world.tap_under_more(world.last, "Original")
     assert b"default-src 'none'" in world.last.file[1] and b"<script" not in world.last.file[1]
+    inbox = await world.send("/inbox number")
     await world.tap(await world.tap(inbox, "More ›"), "Read 1")
     start = world.last
     await world.tap(start, "Read on")
-    assert "Number 7" in start.text and (start.text + world.last.text).count("word") == 1000
+    assert "Number 8" in start.text and (start.text + world.last.text).count("word") == 1000
     assert "Number 0" in (await world.tap(inbox, "‹ Back")).text and world.model.log == []
 
 
@@ -224,7 +225,7 @@ async def test_codes_shows_the_code_however_far_down_it_is(rules):
 async def test_long_links_do_not_use_up_a_page(rules):
     rules.arrives(letter("Deals", "", html="".join(tracked(f"Deal {n}") for n in range(20))))
     world = await rules.start()
-    await world.tap(await world.send("/inbox"), "Read 1")
+    await world.open_mail()
     first = world.last
     await world.tap(first, "Read on")
     assert len(first.styled("text_link") + world.last.styled("text_link")) == 20 and "Read on" not in world.last.buttons
@@ -241,8 +242,12 @@ async def test_old_mail_is_shown_with_its_year(rules):
 async def test_unreadable_mail_offers_no_button_that_must_fail(rules):
     rules.arrives(b"Content-Type: multipart/mixed; boundary=b\r\n\r\n" + b"--b\r\n\r\nx\r\n" * 1100)
     world = await rules.start()
-    await world.tap(await world.send("/inbox"), "Read 1")
-    assert "From: (no sender)" in world.last.text and "too many parts" in world.last.text and not world.last.buttons
+    await world.open_mail()
+    assert "From: (no sender)" in world.last.text and "too many parts" in world.last.text
+    assert not {"Reply", "Original", "Hide from assistant"} & {
+        *world.last.buttons,
+        *(await world.tap(world.last, "More")).buttons,
+    }
 
 
 async def test_span_of_no_length_is_refused_and_not_answered_with_no_mail(rules):

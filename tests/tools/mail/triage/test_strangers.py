@@ -40,7 +40,7 @@ async def test_doubt_shows_wherever_the_mail_does_and_earns_no_reminder(desk, do
     assert "⚠️ Ann Lee" in desk.saying("Mail digest")[0].text
     for command in ("/open", "/brief", "/waiting", "/inbox"):
         assert "⚠️ Ann Lee" in (await desk.send(command)).text
-    await desk.tap(desk.last, "Read 1")
+    await desk.tap(desk.last, "⚠️ Ann Lee")
     assert ("failed the check" if doubt == "fail" else "Look-alike") in desk.last.text
     [found] = await desk.mails(query="bank")
     assert found["sender_check"] == doubt and "warning" in (await desk.tool("open_items"))["items"][0]
@@ -57,8 +57,7 @@ async def test_reply_does_not_make_a_look_alike_known_but_the_owners_word_does(d
     assert again["sender_check"] == doubt
     assert "Look-alike" in (await desk.card("mail_compose", reply_to=again["id"], body="Well?")).text
 
-    await desk.tap(await desk.send("/inbox"), "Read 1")
-    await desk.tap(desk.last, "It is really them")
+    await desk.tap_under_more(await desk.open_mail(), "It is really them")
     await arrive(desk, letter("Third", **SCAMS[doubt]))
     assert not any("sender_check" in each for each in await desk.mails())
 
@@ -83,7 +82,7 @@ async def test_first_load_finds_a_look_alike_that_it_met_before_the_real_person(
 async def test_name_neither_imitates_an_address_nor_pushes_it_out_of_view(desk, name):
     await arrive(desk, letter("Hello", sender=f'"{name}" <x@evil.example>'))
     listing = await desk.send("/inbox")
-    await desk.tap(listing, "Read 1")
+    await desk.open_mail()
     [found] = await desk.mails(query="hello", folder="inbox")
     for text in (listing.text.replace("․", "."), desk.last.text, found["from"]):
         assert "@evil.example" in text and "real.example" not in text
@@ -204,8 +203,7 @@ async def test_only_turns_from_the_sealed_text_on_are_hidden_and_that_is_said(de
     desk.model.will(say("The heat pump."), call("mail_search"), say("Ann says Canary."))
     await desk.send("which boiler did we choose?")
     await desk.send("any mail?")
-    await desk.tap(await desk.send("/inbox"), "Read 1")
-    await desk.tap(desk.last, "Seal")
+    await desk.tap_under_more(await desk.open_mail(), "Hide from assistant")
     found = await obey(desk, "history_search", query="boiler")
     assert "heat pump" in json.dumps(found) and "Canary" not in json.dumps(found) and "sealed" in found["left_out"]
     for guess in ("canary", "parrot"):

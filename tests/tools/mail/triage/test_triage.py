@@ -14,8 +14,7 @@ LIST = {"list_unsubscribe": "<https://news.example.com/leave>"}
 
 
 async def make_ann(world, label):
-    await world.tap(await world.send("/inbox"), "Read 1")
-    await world.tap(world.last, label)
+    await world.tap_under_more(await world.open_mail(), label)
 
 
 async def pushed(world, *letters):
@@ -96,10 +95,11 @@ async def test_only_new_urgent_mail_is_pushed_and_never_forged_or_the_backfill(g
         "❗ Ann Lee <ann@example.org>\nNow: the roof\nFor the record.\nDue: Monday 11 Jan 2027 17:00"
     ]
     notice = world.last
-    assert list(notice.buttons) == ["Read", "VIP", "Mute"]
+    assert list(notice.buttons) == ["Read", "Reply", "Archive", "Snooze", "More"]
     world.model.will(say("Let me look."))
     await world.send("answer her", reply_to=notice)
-    assert await world.mail_id("roof") in world.model.heard and "roof" not in world.model.heard
+    opening = str(world.model.requests[-1]["messages"][0])
+    assert await world.mail_id("roof") in opening and "roof" not in opening
     [burst] = await pushed(world, *(letter(f"Now {n}") for n in range(9)))
     assert burst.count("Now") == 1
 
@@ -142,8 +142,7 @@ async def test_list_mail_can_need_a_reply_and_a_vips_is_pushed(gmail):
     gmail.arrives(letter("Trip", "Who can drive?", **LIST), hours=1)
     world = await gmail.start()
     assert await world.subjects(kind="needs_reply") == ["Trip"]
-    await world.tap(await world.send("/inbox"), "Read 1")
-    await world.tap(world.last, "VIP")
+    await world.tap_under_more(await world.open_mail(), "VIP")
     [notice] = await pushed(world, letter("Minutes", **LIST))
     assert notice.startswith("⭐")
 

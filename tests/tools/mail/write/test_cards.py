@@ -137,8 +137,7 @@ async def test_hidden_mail_is_no_target(one):
 
 async def test_card_of_a_mail_sealed_since_tells_the_model_nothing_and_forwards_nothing(one):
     card = await one.card("mail_compose", forward=await one.mail_id("Lunch"), to=[BOB], body="See.")
-    await one.tap(await one.send("/inbox"), "Read 1")
-    await one.tap(one.last, "Seal")
+    await one.tap_under_more(await one.open_mail(), "Hide from assistant")
     assert "Lunch" not in str(await one.tool("pending", action="list"))
     assert "Not done" in (await one.tap(card, "Send")).text and one.gmail.delivered == []
 

@@ -174,8 +174,6 @@ def _mark(connection: Connection, uids: Sequence[int], action: TidyAction) -> No
         (connection.client.add_flags if on else connection.client.remove_flags)(uids, [flag], silent=True)
 
 
-
-
 def _look(opened: Opened, ref: Ref) -> Place | None:
     entry = opened.entries(opened.uids([ref])).get(ref.uid)
     if ref.uid in opened.refused:
