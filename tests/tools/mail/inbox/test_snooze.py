@@ -152,3 +152,13 @@ def test_every_time_lies_ahead_and_tomorrow_is_the_next_morning(now, zone, quiet
     assert timedelta(hours=3) <= tomorrow - now <= timedelta(hours=31)
     assert f"{tomorrow.astimezone(zone):%H:%M}" == ("09:30" if "09:30" in quiet else "08:00")
     assert times[snooze_times.SnoozeTime.MONDAY].astimezone(zone).weekday() == 0
+
+
+async def test_search_snoozes_readable_mail_alone_and_counts_no_other(asked):
+    asked.arrives(letter("Your code", LOGIN), minutes=5)
+    asked.arrives(letter("Lunch", sender=BOB), minutes=5)
+    await asked.jump(minutes=5)
+    result = await asked.tool("mail_organize", search={"from": "ann"}, action="snooze", until="2027-01-14")
+    assert result["ok"] and "Plan" in asked.last.text and "Your code" not in asked.last.text
+    assert "Sealed or unchecked mail is left out" in asked.last.text
+    assert await asked.subjects() == ["Lunch"]
