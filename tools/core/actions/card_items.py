@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 
 from tools.core.actions import cards, proposals, tallies
 from tools.core.actions.approvals import Approvals
+from tools.core.actions.bulk import MOST_LISTED, Bulk
 from tools.core.actions.proposals import Proposal, State
 from tools.core.actions.toolbox import Toolbox
 from tools.core.caller import FROM_MAIL, door_token_name
@@ -81,6 +82,9 @@ class CardItems:
         summary = one_line(first.summary(look.zone), 110)
         if others:
             summary = tr("{first}, and {number} more", first=summary, number=len(others))
+        name = tool.name_of(change, look.zone)
+        if isinstance(tool, Bulk) and len(proposal.plan) > MOST_LISTED:
+            name = summary
         kind = ItemKind.CARD
         line = tr("Not tapped: {what}", what=summary)
         if proposal.state == State.UNKNOWN:
@@ -99,7 +103,7 @@ class CardItems:
         return OpenItem(
             id=proposal.id,
             kind=kind,
-            name=one_line(tool.name_of(change, look.zone), 20),
+            name=one_line(name, 20),
             line=line,
             since=proposal.created_at,
             due=min(filter(None, _times(self._toolbox, proposal, look.zone)), default=None),

@@ -1,7 +1,8 @@
 """What rules did, as one line with one Undo."""
 
+import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -71,10 +72,12 @@ async def line(db: Reader, acts: Acts | None) -> Line | None:
         return None
     steps, muted = await _load(db, acts)
     done = [Tidy.model_validate(step.planned.change) for step in steps if step.outcome and step.outcome.undo]
-    counts = Counter(change.tidying.action for change in done)
-    parts = [tr(message, number=counts[action]) for action, message in _COUNTS.items() if counts[action]]
+    parts = []
+    for action, message in _COUNTS.items():
+        if mail_ids := {change.mail for change in done if change.tidying.action == action}:
+            parts.append(tr(message, number=await _without_copies(db, mail_ids)))
     if muted:
-        parts.append(tr("muted {number}", number=len(muted)))
+        parts.append(tr("muted {number}", number=await _without_copies(db, muted)))
 
     sentences = []
     buttons = []
@@ -99,6 +102,13 @@ def _senders(changes: Sequence[Tidy]) -> str:
     if len(names) > _MOST_SENDERS:
         names[_MOST_SENDERS:] = ["…"]
     return f" · {', '.join(names)}"
+
+
+async def _without_copies(db: Reader, mail_ids: Collection[str]) -> int:
+    """How many they are, if a mail that several mailboxes have counts once."""
+    sql = """SELECT count(*) - count(DISTINCT coalesce(copies, key)) FROM mail
+        WHERE id IN (SELECT value FROM json_each(?))"""
+    return len(mail_ids) - int(await db.value(sql, json.dumps(list(mail_ids))))
 
 
 async def take_back(tx: Tx, acts: Acts) -> tuple[list[Planned], list[str]]:

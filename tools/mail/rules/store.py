@@ -26,9 +26,9 @@ _AWAITED = f"""EXISTS (
         AND {unanswered.THEIR_ANSWER} AND NOT EXISTS (
             SELECT 1 FROM mail AS earlier WHERE earlier.thread = m.thread AND +earlier.sender = later.sender
                 AND +earlier.key > m.key AND +earlier.key < later.key))"""
-# All that is or could be an open item, and all that the owner is told of at once.
+# All that is or could be an open item, all that the owner is told of at once, and all that they snoozed.
 _PROTECTED = f"""(urgent OR bounce OR judged = 'needs_reply' OR deadline IS NOT NULL OR invitation IS NOT NULL
-    OR notified_at IS NOT NULL OR ruled IS 'vip' OR {_AWAITED}
+    OR notified_at IS NOT NULL OR ruled IS 'vip' OR asleep_until IS NOT NULL OR {_AWAITED}
     OR sender IN (SELECT address FROM mail_senders WHERE rule = 'vip'))"""
 
 

@@ -122,6 +122,7 @@ class Caution(StrEnum):
     UNANSWERED = "unanswered"
     BOUNCE = "bounce"
     DEADLINE = "deadline"
+    IMPORTANT = "important"
     PERSON = "person"
     OWN = "own"
 

@@ -111,6 +111,10 @@ class Selector:
                         barred,
                     )
                 )
+        # Out of the inbox it would never come back.
+        if action != SNOOZE and (asleep := await self._asleep_among(keys)):
+            keys = [key for key in keys if key not in asleep]
+            left_out.append(ntr("{n} snoozed mail is left out.", "{n} snoozed mails are left out.", len(asleep)))
         if not keys:
             raise _nothing_fits([each.message for each in problems.values() if each])
         if len(keys) > MOST:
@@ -124,6 +128,10 @@ class Selector:
         return Selection(
             await store.select_heads(self._db.read, Audience.OWNER, newest, json.dumps(keys[:MOST])), left_out
         )
+
+    async def _asleep_among(self, keys: list[int]) -> set[int]:
+        sql = f"SELECT key FROM mail WHERE {_AMONG} AND +asleep_until IS NOT NULL AND +folder = 'inbox'"
+        return {key for (key,) in await self._db.read.all(sql, json.dumps(keys))}
 
     async def _readable(self, wanted: SearchFilter, action: str) -> list[int]:
         unchecked = await query.unchecked(self._db.read, self._range(wanted), CHECKABLE, _MOST_CHECKED)
@@ -177,6 +185,7 @@ class Selector:
 def _nothing_fits(problems: list[str]) -> Failure:
     """The same whether or not hidden mail would have fitted."""
     sentence = tr(
-        "No mail that fits needs that. I leave out sealed mail, and may miss what is unchecked or older than 30 days."
+        "No mail that fits needs that. I leave out sealed and snoozed mail, and may miss what is unchecked or older"
+        " than 30 days."
     )
     return Failure(Code.NOT_FOUND, " ".join([sentence, *problems]))

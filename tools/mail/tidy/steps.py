@@ -139,6 +139,8 @@ def _caution(mail: Mail, owed: Collection[str]) -> Caution | None:
         return Caution.BOUNCE
     if mail.deadline:
         return Caution.DEADLINE
+    if mail.kind == MailKind.IMPORTANT or mail.invites:
+        return Caution.IMPORTANT
     if head.bulk and mail.kind == MailKind.BULK:
         return None
     is_by_a_program = head.bulk or head.automatic or is_machine(head.sender.address) or mail.kind == MailKind.BULK

@@ -18,9 +18,12 @@ _CAUTIONS = {
     Caution.UNANSWERED: deferred("↩️ Unanswered: {mail}"),
     Caution.BOUNCE: deferred("📭 A bounce: {mail}"),
     Caution.DEADLINE: deferred("📌 Has a deadline: {mail}"),
+    Caution.IMPORTANT: deferred("❗ Important: {mail}"),
     Caution.PERSON: deferred("👤 From a person: {mail}"),
     Caution.OWN: deferred("👤 Your own: {mail}"),
 }
+# Whoever sent such a mail gets no rule from the Always button.
+_NO_RULE = (Caution.PERSON, Caution.UNANSWERED, Caution.IMPORTANT, Caution.OWN)
 # What a rule can do too.
 _LASTING = (TidyAction.ARCHIVE, TidyAction.READ, TidyAction.LABEL)
 
@@ -80,6 +83,8 @@ def breakdown(changes: Sequence[Tidy]) -> Text:
 def _by_sender(mails: Sequence[Tidy]) -> Text:
     # A card from before senders were stored has only titles.
     names = {mail.sender: mail.sender_name or tr("(sender not shown)") for mail in reversed(mails)}
+    bearers = Counter(names.values())
+    names |= {sender: sender for sender, name in names.items() if bearers[name] > 1 and is_address(sender)}
     counts = Counter(mail.sender for mail in mails).most_common()
     rows = [f"{number} × {names[sender]}" for sender, number in counts[:MOST_SENDERS]]
     if rest := counts[MOST_SENDERS:]:
@@ -103,7 +108,7 @@ def usual_senders(changes: Sequence[Tidy]) -> list[str]:
     if len(actions) > 1 or changes[0].tidying.action not in _LASTING:
         return []
     mails = distinct(changes)
-    unusual = {mail.sender for mail in mails if mail.caution in (Caution.PERSON, Caution.UNANSWERED, Caution.OWN)}
+    unusual = {mail.sender for mail in mails if mail.caution in _NO_RULE}
     named = Counter(mail.sender for mail in mails).most_common(MOST_SENDERS)
     return [sender for sender, _ in named if is_address(sender) and sender not in unusual]
 

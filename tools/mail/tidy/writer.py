@@ -72,12 +72,13 @@ class Writer:
         return [results.get(change) for change in changes]
 
     async def _overtaken(self, changes: Sequence[Tidy]) -> list[Tidy]:
-        """Those that code found, and whose mail has since been sealed, or moved to Trash or spam."""
+        """Those that code found, and whose mail has since been sealed, snoozed, or moved to Trash or spam."""
         found = {change.mail: change for change in changes if change.is_found and not change.undoes}
         if not found:
             return []
-        # +folder: go by the ids.
-        sql = "SELECT id FROM mail WHERE id IN (SELECT value FROM json_each(?)) AND +folder != 'spam'"
+        # Each +: go by the ids.
+        sql = """SELECT id FROM mail WHERE id IN (SELECT value FROM json_each(?)) AND +folder != 'spam'
+            AND (+asleep_until IS NULL OR +folder != 'inbox')"""
         present = {mail_id for (mail_id,) in await self._db.read.all(sql, json.dumps(list(found)))}
         untouched = present - await store.withheld_among(self._db.read, found)
         return [change for change in found.values() if change.mail not in untouched]

@@ -11,6 +11,7 @@ from tests.letters import CODE, LOGIN, letter, newsletter, own
 from tests.world import until
 from tools.core.caller import Caller, Origin
 from tools.mail import store
+from tools.mail.provider import TidyAction
 
 BULK = {"folder": "inbox", "kind": "bulk"}
 SHOPS = ("Acme", "Books", "Cinema", "Daily", "Errands", "Flights", "Garden", "Hotels")
@@ -245,7 +246,9 @@ async def test_owners_own_button_takes_hidden_mail_and_does_not_name_it(gmail):
     handles = [gmail.arrives(letter("Walnut", LOGIN)), gmail.arrives(letter("Hazelnut"), days=10)]
     await gmail.start()
     organize = gmail.app.dispatcher._toolbox.get("mail_organize")
-    plan = await organize.plan_for_owner(await store.select(gmail.app.db.read, store.Audience.OWNER, "true"), "archive")
+    plan = await organize.plan_for_owner(
+        await store.select(gmail.app.db.read, store.Audience.OWNER, "true"), TidyAction.ARCHIVE
+    )
     async with gmail.app.db.write() as tx:
         await gmail.app.dispatcher._approvals.run_at_once(tx, plan, "archive")
     await gmail.settle()
