@@ -31,6 +31,7 @@ async def test_chat_and_reminders_go_on_and_the_owner_gets_one_sentence(real):
     told = await until(lambda: real.saying("slow.pdf"), 90)
     assert [each.text for each in told] == [
         "slow.pdf\nIt takes too much time or memory to read, so I have set it aside."
+        " I can still attach it to a mail, or keep it with a note."
     ]
 
     real.telegram.document("huge.png", hostile.huge_png(), "image/png")

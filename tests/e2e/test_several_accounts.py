@@ -9,6 +9,10 @@ from tests.world import until
 WORK, ALIAS, CLUB = "me@work.example", "sales@work.example", "me@club.example"
 
 
+def mailboxes_in(inbox):
+    return dict(re.findall(r": (\w+).* · (\S+@\S+)", inbox.text))
+
+
 async def test_reading_replying_from_an_alias_an_outage_and_a_disconnect(real, imap_account):
     real.link_gmail()
     work, club = real.add_gmail(WORK), real.add_imap(imap_account, CLUB)
@@ -26,7 +30,7 @@ async def test_reading_replying_from_an_alias_an_outage_and_a_disconnect(real, i
         return (await until(lambda: real.saying(words)[said:]))[0]
 
     inbox = await answer_to("/inbox", "Inbox")
-    assert re.findall(r"\S+@\S+\n\w+", inbox.text) == [f"{CLUB}\nRegatta", f"{WORK}\nQuote", f"{OWNER}\nDinner"]
+    assert mailboxes_in(inbox) == {"Regatta": CLUB, "Quote": WORK, "Dinner": OWNER}
 
     async def reply_in(address):
         await answer_to(f"/mail_access send {address}", "Mail access is “send”")
@@ -54,5 +58,5 @@ async def test_reading_replying_from_an_alias_an_outage_and_a_disconnect(real, i
     await real.stop()
     await real.start()
     inbox = await answer_to("/inbox", "Inbox")
-    assert re.findall(r"\S+@\S+\n\w+", inbox.text) == [f"{CLUB}\nRegatta", f"{WORK}\nQuote"] and "⚠️" not in inbox.text
+    assert mailboxes_in(inbox) == {"Regatta": CLUB, "Quote": WORK} and "⚠️" not in inbox.text
     assert not real.mail_token_file.exists() and " ERROR " not in real.log.read_text()

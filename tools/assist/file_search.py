@@ -1,5 +1,7 @@
 """The tool that finds files: those that the owner sent, those that notes keep, and the attachments of readable mail."""
 
+import re
+
 from pydantic import Field
 
 from tools.assist.services import Services
@@ -16,6 +18,8 @@ from tools.notes import api as notes
 PAGE = 30
 # Of the notes that match, so many are looked at for their files.
 _MOST_NOTES = 200
+# The owner asks for "receipts", and each file is one "receipt". What is left still finds the words that it begins.
+_PLURAL_ENDING = re.compile(r"(?<=[a-zA-Z]{4})s(?=\s|$)")
 
 
 class SearchArguments(Arguments):
@@ -40,6 +44,7 @@ class FileSearch(ReadTool[SearchArguments]):
     async def read(self, arguments: SearchArguments, context: Context) -> Result:
         """Each page holds some of both, until one of them is at its end."""
         asked = [self.name, arguments.query]
+        query = _PLURAL_ENDING.sub("", arguments.query)
         sent = FoundFiles([])
         mailed = FoundFiles([])
         if arguments.cursor:
@@ -47,9 +52,9 @@ class FileSearch(ReadTool[SearchArguments]):
         else:
             sent_cursor, mail_cursor = "0", ""
         if sent_cursor:
-            sent = await self._sent(arguments.query, int(sent_cursor), context)
+            sent = await self._sent(query, int(sent_cursor), context)
         if mail_cursor or not arguments.cursor:
-            mailed = await self._mailed(arguments.query, mail_cursor or None, context)
+            mailed = await self._mailed(query, mail_cursor or None, context)
         onward = (sent.cursor or "", mailed.cursor or "")
         return Result(
             [_item(file, context) for file in (*sent.files, *mailed.files)],

@@ -33,7 +33,7 @@ async def test_file_is_found_by_name_caption_and_text_for_30_days_and_then_erase
     await hand_in(world, "scan001.pdf", pdf("Nebenkostenabrechnung canary"), caption="from the landlord")
     await hand_in(world, "keys.txt", f"key {KEY}".encode())
     await world.jump(days=29)
-    for query in ("scan001", "Landlord", "kosten"):
+    for query in ("scan001", "Landlord", "landlords", "kosten"):
         assert await names(world, query) == ["scan001.pdf"]
     assert await names(world, KEY) == [] and await names(world, 'x" OR "key') == []
     await world.jump(days=1)

@@ -210,7 +210,7 @@ async def test_blanked_value_is_blanked_in_a_text_file_and_stops_any_other(one):
         await one.tap(card, "Send")
         assert files_sent(one) == [("a.txt", b"Row [hidden]")]
     for other in others:
-        assert "Unseal" in (await one.tool("mail_compose", to=[BOB], body="See.", attach=[other]))["message"]
+        assert "Show to assistant" in (await one.tool("mail_compose", to=[BOB], body="See.", attach=[other]))["message"]
 
 
 async def test_attached_mail_loses_its_bcc(one):
