@@ -140,6 +140,8 @@ class FakeAnthropic(Server):
             "deadline": "",
             "urgent": False,
             "event": False,
+            "promises": [],
+            "delivers": "",
         }
         return judged if isinstance(judged, Step) else say(json.dumps(usual | judged))
 

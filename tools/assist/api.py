@@ -12,6 +12,7 @@ from tools.assist.open_list.screens import Screens
 from tools.assist.open_list.tool import OpenItems
 from tools.assist.people.command import PersonCommand
 from tools.assist.people.tool import PeopleFind
+from tools.assist.promise_nudges import PromiseNudges
 from tools.assist.services import Services
 from tools.assist.suggestions.suggester import Suggester
 from tools.core.feature import Feature
@@ -37,5 +38,7 @@ def features(services: Services) -> list[Feature]:
         Invitations(services).feature,
         replies.feature(services),
         FollowUps(services).feature,
+        services.mail.promises,
+        PromiseNudges(services).feature,
         Suggester(services).feature,
     ]

@@ -35,6 +35,10 @@ from tools.mail.mirror.mirrors import Mirrors
 from tools.mail.mirror.sync import not_connected
 from tools.mail.open_items import MailItems
 from tools.mail.people import everyone as known_people
+from tools.mail.promises import api as promises
+from tools.mail.promises import store as promise_store
+from tools.mail.promises import views as promise_views
+from tools.mail.promises.promise import Promise
 from tools.mail.provider import Mailbox
 from tools.mail.read import buttons, views
 from tools.mail.read.account_list import AccountList
@@ -79,6 +83,7 @@ __all__ = [
     "MailSource",
     "MailSources",
     "Mailbox",
+    "Promise",
     "Structured",
     "buttons",
     "correspondent_counts",
@@ -90,6 +95,8 @@ __all__ = [
     "not_connected",
     "on_contacts_change",
     "presented",
+    "promise_store",
+    "promise_views",
     "rule_report",
     "secret_among",
     "suggest_authority",
@@ -156,6 +163,7 @@ class MailService:
         self.bookings = bookings.Bookings(db, mirrors, reader)
         self.freshness = Freshness(db, mirrors, finder, self._checker)
         self.readable = finder.readable
+        self.promises = promises.feature(db)
         self.google_numbers = self._linking.numbers
         inbox = InboxCommand(db, finder, self.freshness, dispatcher)
         walk = Walk(db, self.freshness, zone)

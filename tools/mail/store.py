@@ -305,7 +305,8 @@ async def erase_placeless(tx: Tx, account: int, before: datetime) -> None:
     await tx.run(f"DELETE FROM mail_blanks WHERE key IN ({keys} AND NOT {quoted})", *values)
     kept = f"by_owner OR (blanked AND {quoted}) OR EXISTS (SELECT 1 FROM withheld WHERE item = mail.id)"
     await tx.run(f"DELETE FROM mail WHERE {placeless} AND NOT ({kept})", *values)
-    await tx.run(f"UPDATE mail SET sender = '', reason = '', summary = '', resembles = '' WHERE {placeless}", *values)
+    emptied = "sender = '', reason = '', summary = '', resembles = '', delivers = ''"
+    await tx.run(f"UPDATE mail SET {emptied} WHERE {placeless}", *values)
     await tx.run("DELETE FROM mail_threads WHERE NOT EXISTS (SELECT 1 FROM mail WHERE thread = mail_threads.thread)")
 
 

@@ -15,6 +15,7 @@ INVITED = {"organizer": {"email": "ann@example.org"}, "attendees": [{"email": ME
 CLOSED = {
     "file_search",
     "open_items",
+    "promise",
     "history_search",
     "remember",
     "routine_create",

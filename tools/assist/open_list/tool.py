@@ -23,8 +23,8 @@ class OpenArguments(Arguments):
 class OpenItems(ReadTool[OpenArguments]):
     name = "open_items"
     description = (
-        "All that waits for the owner, most pressing first: questions, deadlines, invitations, clashes, reminders,"
-        " tasks, untapped cards, and what could not be read. person is a name or an address."
+        "All that waits for the owner, most pressing first: questions, promises, deadlines, invitations, clashes,"
+        " reminders, tasks, untapped cards, and what could not be read. person is a name or an address."
     )
     arguments = OpenArguments
     # No door token can hold it.

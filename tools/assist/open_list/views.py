@@ -30,6 +30,8 @@ _SIGNS = {
     ItemKind.TASK: "☑️",
     ItemKind.QUESTION: "↩️",
     ItemKind.AWAITED: "⏳",
+    ItemKind.PROMISE: "⏳",
+    ItemKind.OWN_PROMISE: "🤝",
     ItemKind.DEADLINE: "📌",
     ItemKind.INVITATION: "📅",
     ItemKind.CLASH: "📅",

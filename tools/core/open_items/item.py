@@ -20,6 +20,8 @@ class ItemKind(StrEnum):
     TASK = "task"
     QUESTION = "question"
     AWAITED = "awaited_answer"
+    PROMISE = "promise"
+    OWN_PROMISE = "own_promise"
     DEADLINE = "deadline"
     INVITATION = "invitation"
     CLASH = "clash"

@@ -90,6 +90,24 @@ def above_quotation(text: str, subject: str) -> str:
     return "\n".join(lines[: _unmarked_history(lines, is_reply=True)]) or text
 
 
+def own_words(text: str, subject: str) -> str:
+    """Only what the sender surely wrote: nothing that is quoted, and nothing from a forwarded mail on."""
+    lines = text.split("\n")[:MAX_LINES]
+    end = next((index for index in range(len(lines)) if _begins_other_mail(lines, index)), None)
+    if end is None and _FORWARD.match(subject):
+        return ""
+    return "\n".join(line for line in lines[:end] if not line.startswith(">"))
+
+
+def _begins_other_mail(lines: list[str], index: int) -> bool:
+    line = lines[index]
+    if not line or len(line) > _LONGEST_ATTRIBUTION:
+        return False
+    if _FORWARD_LINE.match(line):
+        return True
+    return bool(_header_block(lines, index, is_reply=True)) or _introduces_unmarked_text(lines, index)
+
+
 def _points_below(new: list[str]) -> bool:
     """Whether it says something like "My answers are below, in red"."""
     return _POINTER.search("\n".join(new[:20])[:_POINTER_WITHIN]) is not None

@@ -22,6 +22,7 @@ from tools.mail.content import mime
 from tools.mail.inbox import snooze
 from tools.mail.letter import Head
 from tools.mail.mirror.fetcher import Fetcher
+from tools.mail.promises import store as promises
 from tools.mail.provider import Fetched, Folder
 from tools.mail.triage import doubts, unanswered
 
@@ -88,7 +89,8 @@ class Backfill:
     async def _hold_what_is_needed(self, tx: Tx) -> None:
         """An open item, a snoozed mail and the mail behind a card must not lapse with the window."""
         on_cards = _MAIL_ID.findall(" ".join(await proposals.open_changes(tx)))
-        await self._places.hold(tx, [*await unanswered.keep_open_ones(tx), *await snooze.ids(tx), *on_cards])
+        still_open = [*await unanswered.keep_open_ones(tx), *await promises.mail_ids(tx)]
+        await self._places.hold(tx, [*still_open, *await snooze.ids(tx), *on_cards])
 
     async def _load(self, job: Job) -> None:
         try:

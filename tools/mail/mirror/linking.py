@@ -20,6 +20,7 @@ from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.mirror.mirrors import Mirror, Mirrors
 from tools.mail.mirror.places import Places
 from tools.mail.mirror.sync import MailSync
+from tools.mail.promises import store as promises
 from tools.mail.sources import MailSource, MailSources
 
 
@@ -147,6 +148,7 @@ class Linking:
         if address:
             await self._on_unlinked(tx, account, address)
             await uploads.erase_of_mailbox(tx, address)
+            await promises.erase_of_mailbox(tx, address)
 
         await Places(account).drop_all(tx)
         await accounts.clear(tx, account)

@@ -26,6 +26,7 @@ from tools.core.time.zones import OwnerZone
 from tools.core.tool import Json
 from tools.mail import notices, store
 from tools.mail.content.flat import shorten_links
+from tools.mail.promises import intake
 from tools.mail.store import RECENT, Audience, Mail
 from tools.mail.triage import senders
 from tools.mail.triage.rules import Judgement, MailKind
@@ -54,6 +55,12 @@ UNSURE = """(verdict = 'unchecked' OR verdict = 'skipped') AND +folder != 'spam'
     AND NOT EXISTS (SELECT 1 FROM withheld WHERE item = m.id)"""
 CHECKABLE = f"{UNSURE} AND +verdict = 'unchecked' AND failed_checks < {MOST_FAILED_CHECKS}"
 
+_PROMISE: Json = {
+    "type": "object",
+    "properties": {"what": {"type": "string"}, "due": {"type": "string"}, "quote": {"type": "string"}},
+    "required": ["what", "due", "quote"],
+    "additionalProperties": False,
+}
 SCHEMA: Json = {
     "type": "object",
     "properties": {
@@ -63,8 +70,10 @@ SCHEMA: Json = {
         "deadline": {"type": "string"},
         "urgent": {"type": "boolean"},
         "event": {"type": "boolean"},
+        "promises": {"type": "array", "items": _PROMISE},
+        "delivers": {"type": "string"},
     },
-    "required": ["sealed", "kind", "reason", "deadline", "urgent", "event"],
+    "required": ["sealed", "kind", "reason", "deadline", "urgent", "event", "promises", "delivers"],
     "additionalProperties": False,
 }
 
@@ -76,6 +85,8 @@ class _Answer(BaseModel, defer_build=True):
     deadline: str | None = None
     urgent: bool = False
     event: bool = False
+    promises: list[intake.Claim] = []
+    delivers: str = ""
 
 
 def instructions() -> str:
@@ -181,6 +192,7 @@ class Checker:
             else:
                 await tx.run("UPDATE mail SET dated = ? WHERE key = ?", answer.event, key)
                 await _open(tx, found[0], _judgement(answer, found[0]), zone)
+                await intake.take_in(tx, found[0], answer.promises, answer.delivers, zone)
             # However it ends, later mail may have waited for it.
             await store.note_readable(tx)
         return None
