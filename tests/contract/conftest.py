@@ -76,8 +76,13 @@ class GoogleApp:
         self._google = world.google
         world.link_google()
 
-    async def put(self, key, title, start, end, rrule=None, invited=False):
+    async def add_calendar(self, name):
+        self._google.add_calendar(f"{name}@group.calendar.google.com", summary=name)
+
+    async def put(self, key, title, start, end, rrule=None, invited=False, guest=None):
         fields = {"id": key, "colorId": "7", "recurrence": [f"RRULE:{rrule}"] if rrule else None}
+        if guest:
+            fields["attendees"] = [{"email": guest, "responseStatus": "accepted"}]
         if invited:
             guests = [{"email": "ann@example.org", "responseStatus": "accepted"}, {"email": ME, "self": True}]
             fields = {name: value for name, value in fields.items() if value}
@@ -92,7 +97,7 @@ class GoogleApp:
 
 
 class FileApp:
-    async def put(self, key, title, start, end, rrule=None, invited=False):
+    async def put(self, key, title, start, end, rrule=None, invited=False, guest=None):
         def line(name, text):
             stamp = text.replace("-", "").replace(":", "")
             return f"{name};VALUE=DATE:{stamp}" if "date" in moment(text) else f"{name};TZID=Europe/Berlin:{stamp}00"
@@ -105,6 +110,8 @@ class FileApp:
             line("DTEND", end),
         ]
         lines += ["COLOR:teal", *([f"RRULE:{rrule}"] if rrule else [])]
+        if guest:
+            lines += [f"ORGANIZER:mailto:{ME}", f"ATTENDEE;PARTSTAT=ACCEPTED:mailto:{guest}"]
         if invited:
             lines += ["ORGANIZER:mailto:ann@example.org", "ATTENDEE;PARTSTAT=ACCEPTED:mailto:ann@example.org"]
             lines += [f'ATTENDEE;CN="Owner, The";PARTSTAT=NEEDS-ACTION:MAILTO:{ME.upper()}']
@@ -139,6 +146,11 @@ class CalDavApp(FileApp):
         url = self.url.replace("://", f"://{self.user}:{PASSWORD}@") + name
         async with aiohttp.request(method, url, data=text, headers=headers, raise_for_status=True) as response:
             return await response.text()
+
+    async def add_calendar(self, name):
+        named = f'<set xmlns="DAV:"><prop><displayname>{name}</displayname></prop></set>'
+        body = f'<mkcalendar xmlns="urn:ietf:params:xml:ns:caldav">{named}</mkcalendar>'
+        await self.request("MKCALENDAR", f"../{name}/", body, {"content-type": "application/xml"})
 
     async def write(self, name, text):
         await self.request("PUT" if text else "DELETE", name, text, {"content-type": "text/calendar"} if text else None)

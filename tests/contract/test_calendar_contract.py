@@ -2,7 +2,9 @@
 
 import pytest
 
+from tests.contract.conftest import CALDAV_SERVERS, GoogleApp
 from tests.fakes.anthropic import call, together
+from tests.tools.calendar.test_scheduling import hold
 from tools.calendar import api
 from tools.calendar.mirror.agenda import family
 from tools.calendar.model.events import Patch
@@ -18,6 +20,10 @@ SUNDAYS = ["03-21T10:00 Yoga", "03-28T10:00 Yoga", "04-04T10:00 Yoga", "04-11T10
 async def named(world, index):
     event = (await world.events())[index]
     return {"id": event["id"], "version": event["version"]}
+
+
+async def calendars(world):
+    return {each["calendar"] for each in await world.events()}
 
 
 async def test_changes_made_elsewhere_are_followed(world, elsewhere):
@@ -210,3 +216,76 @@ async def test_change_of_zone_alone_is_written(world, elsewhere):
         "calendar_update", **await named(world, 0), scope="all", start="2027-03-21T10:00", zone="Africa/Lagos"
     )
     assert (await world.starts())[1] == "03-28T11:00 Yoga"
+
+
+async def test_picked_hold_is_confirmed_and_the_rest_freed_by_one_card_which_undo_takes_back(world):
+    await hold(world, "2027-03-15T10", "2027-03-16T10", "2027-03-17T10")
+    await hold(world, "2027-03-18T10", title="Other")
+    card = await world.card("calendar_update", **await named(world, 1), hold=False)
+    assert card.text.count("Free the hold") == 2
+    receipt = await world.tap(card, "Confirm")
+    left = [(each["timing"]["start"][5:10], each["status"], "hold" in each) for each in await world.events()]
+    assert left == [("03-16", "confirmed", False), ("03-18", "tentative", True)]
+    await world.tap(receipt, "Undo")
+    assert [(each["status"], each["hold"]) for each in await world.events()] == [("tentative", True)] * 4
+
+
+async def test_organizer_stays_away_and_comes_back_while_the_meeting_stands(world, elsewhere):
+    await elsewhere.put(*YOGA, guest="ann@example.org")
+    second = (await named(world, 1))["id"]
+    receipt = await world.approve("calendar_rsvp", id=second, response="declined")
+    assert "You stay away" in receipt.text and "not show it yet" not in receipt.text
+    assert [each["status"] for each in await world.events()] == ["confirmed", "declined", "confirmed", "confirmed"]
+    [whole] = (await world.tool("calendar_get", id=second, fields=["guests"]))["items"]
+    assert [guest["response"] for guest in whole["guests"]] == ["accepted", "declined"]
+    receipt = await world.approve("calendar_rsvp", id=second, response="accepted")
+    assert "not show it yet" not in receipt.text
+    assert {each["status"] for each in await world.events()} == {"confirmed"}
+
+
+async def test_comment_goes_with_the_answer_or_is_refused(world, elsewhere):
+    await elsewhere.put(*BOARD, invited=True)
+    answer = {"id": (await named(world, 0))["id"], "response": "declined", "comment": "Away,\n back on Tuesday"}
+    if not isinstance(elsewhere, GoogleApp):
+        assert "send it by mail" in (await world.tool("calendar_rsvp", **answer))["message"]
+        return
+    assert "Your comment:\nAway, back on Tuesday" in (await world.approve("calendar_rsvp", **answer)).text
+    assert world.google.live()[0]["attendees"][1]["comment"] == "Away, back on Tuesday"
+    await world.approve("calendar_rsvp", id=answer["id"], response="accepted")
+    assert world.google.live()[0]["attendees"][1]["comment"] == ""
+
+
+@pytest.mark.parametrize(
+    "elsewhere", ["google", *(each for each in CALDAV_SERVERS if each != "xandikos")], indirect=True
+)
+async def test_series_moves_whole_within_its_account_and_undo_moves_it_back(world, elsewhere):
+    await elsewhere.add_calendar("Family")
+    await elsewhere.put(*YOGA)
+    await world.restart()
+    await world.approve("calendar_update", **await named(world, 1), start="2027-03-30T15:00")
+    await world.approve("calendar_delete", **await named(world, 2))
+    before = await world.starts()
+    [home] = await calendars(world)
+    receipt = await world.approve("calendar_update", **await named(world, 0), calendar="family")
+    moved = [each.split()[0] for each in await world.starts()]
+    assert moved == [each.split()[0] for each in before] and await calendars(world) == {"Family"}
+    await world.tap(receipt, "Undo")
+    assert await world.starts() == before and await calendars(world) == {home} and await elsewhere.colours() == 2
+
+
+@pytest.mark.parametrize("elsewhere", ["google", *CALDAV_SERVERS], indirect=True)
+async def test_series_moves_to_another_account_and_back_with_its_gaps(world, elsewhere):
+    await elsewhere.put(*YOGA)
+    await world.approve("calendar_delete", **await named(world, 2))
+    if not isinstance(elsewhere, GoogleApp):
+        await world.approve("calendar_update", **await named(world, 1), start="2027-03-30T15:00")
+    before = await world.starts()
+    [home] = await calendars(world)
+    receipt = await world.approve("calendar_update", **await named(world, 0), calendar="Local")
+    assert await world.starts() == before and await calendars(world) == {"Local"}
+    await world.tap(receipt, "Undo")
+    assert await world.starts() == before and await calendars(world) == {home}
+    for name in ("Local", home):
+        await world.approve("calendar_update", **await named(world, 0), calendar=name)
+    assert await world.starts() == before and await calendars(world) == {home}
+    assert await elsewhere.colours() == (0 if isinstance(elsewhere, GoogleApp) else 2)

@@ -110,6 +110,8 @@ class FakeGoogle(Server):
         self.calendars, self.events = {}, {}
         # (method, query, body) of each write that took effect.
         self.writes = []
+        # By address, the busy (start, end) of each colleague who shows them; and by address, each group's members.
+        self.busy, self.groups = {}, {}
         self.page_size = 1000
         self.starts_with_an_empty_page = False
         self.oldest_sync_token = 0
@@ -161,8 +163,10 @@ class FakeGoogle(Server):
             return _error(401, "authError")
         if request.path == "/calendar/v3/users/me/calendarList":
             return web.json_response({"items": list(self.calendars.values())})
+        if (request.method, request.path) == ("POST", "/calendar/v3/freeBusy"):
+            return self._free_busy(await request.json())
         found = re.fullmatch(
-            r"/calendar/v3/calendars/([^/]+)/events(?:/([^/]+))?(/instances)?", request.rel_url.raw_path
+            r"/calendar/v3/calendars/([^/]+)/events(?:/([^/]+))?(/instances|/move)?", request.rel_url.raw_path
         )
         assert found, "no such method"
         calendar = unquote(found[1]).replace("primary", self.address)
@@ -170,6 +174,8 @@ class FakeGoogle(Server):
             return _error(404, "notFound")
         if request.method == "GET" and not found[2]:
             return self._list(calendar, request.query)
+        if found[3] == "/move":
+            return self._move(request, calendar, found[2])
         if found[3]:
             instance = self._instance(calendar, found[2], request.query["originalStart"])
             return web.json_response({"items": [instance] if instance["status"] != "cancelled" else []})
@@ -177,6 +183,45 @@ class FakeGoogle(Server):
             event = self._event(calendar, found[2])
             return web.json_response(event) if event else _error(404, "notFound")
         return await self._write(request, calendar, found[2])
+
+    def _free_busy(self, body):
+        _check(body, {"$ref": "FreeBusyRequest"})
+        start, end = (datetime.fromisoformat(body[name]) for name in ("timeMin", "timeMax"))
+        assert start.tzinfo and end.tzinfo and start < end, "a span with offsets"
+        asked = [item["id"] for item in body["items"]]
+        assert 0 < len(asked) <= 50, "tooManyCalendarsRequested"
+        groups = {each: {"calendars": self.groups[each]} for each in asked if each in self.groups}
+        calendars = {}
+        for address in (member for each in asked for member in self.groups.get(each, [each])):
+            calendars[address] = {"busy": []}
+            if address not in self.busy:
+                calendars[address]["errors"] = [{"domain": "global", "reason": "notFound"}]
+            for times in self.busy.get(address, ()):
+                since, until = (datetime.fromisoformat(moment(each)["dateTime"]) for each in times)
+                if since < end and until > start:
+                    cut = (
+                        f"{each.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" for each in (max(since, start), min(until, end))
+                    )
+                    calendars[address]["busy"].append(dict(zip(("start", "end"), cut, strict=True)))
+        return web.json_response({"calendars": calendars, "groups": groups})
+
+    def _move(self, request, calendar, event_id):
+        assert request.method == "POST" and request.query.get("sendUpdates") in ("all", "none")
+        destination = request.query["destination"]
+        event = self.events[calendar].get(event_id)
+        if event is None or event["status"] == "cancelled" or destination not in self.calendars:
+            return _error(404, "notFound")
+        if any(self.calendars[each]["accessRole"] not in ("owner", "writer") for each in (calendar, destination)):
+            return _error(403, "requiredAccessLevel")
+        assert event["organizer"].get("self"), "forbiddenForNonOrganizer"
+        assert event.get("eventType", "default") == "default", "only default events can be moved"
+        assert "recurringEventId" not in event, "an occurrence cannot be moved"
+        for each in list(self.events[calendar].values()):
+            if event_id in (each["id"], each.get("recurringEventId")):
+                self.put(each | {"organizer": {"email": destination, "self": True}}, destination)
+                self.put(each | {"status": "cancelled"}, calendar)
+        self.writes.append((request.method, dict(request.query), {}))
+        return web.json_response(self.events[destination][event_id])
 
     def _device_code(self, form):
         if form["client_id"] != CLIENT_ID or self.client_type == "desktop":
@@ -282,6 +327,9 @@ class FakeGoogle(Server):
             if request.headers["if-match"] != old["etag"]:
                 return _error(412, "conditionNotMet")
             event = self._patched(old, body)
+            if "attendees" in body:
+                guests = event["attendees"]
+                event["attendees"] = [each | {"self": True} if each["email"] == calendar else each for each in guests]
         self._check_event(event)
         if request.query.get("eventLabelVersion") == "1" and not body.get("eventLabelId"):
             event.pop("eventLabelId", None)

@@ -24,6 +24,7 @@ from tools.calendar.read.tools import CalendarFreeSlots, CalendarGet, CalendarLi
 from tools.calendar.shared_calendars import AnswerShared, SharedCalendars
 from tools.calendar.write.booking_files import in_file
 from tools.calendar.write.bookings import MOST_IN_A_MAIL, Booker, Booking
+from tools.calendar.write.hold_buttons import HoldButtons
 from tools.calendar.write.ics_import import IcsImport
 from tools.calendar.write.payloads import Write
 from tools.calendar.write.tools import CalendarCreate, CalendarDelete, CalendarRsvp, CalendarUpdate
@@ -95,7 +96,7 @@ class Calendars:
         writing = db, agenda, Writer(db, self._sync, accounts.providers), guard
         create = CalendarCreate(*writing)
         choices = commands.CalendarCommands(db, self._sync)
-        reads = CalendarList(db, agenda), CalendarGet(db, agenda), CalendarFreeSlots(db, agenda)
+        reads = CalendarList(db, agenda), CalendarGet(db, agenda), CalendarFreeSlots(db, agenda, accounts.providers)
         update = CalendarUpdate(*writing)
         delete = CalendarDelete(*writing)
         self.booker = Booker(db, agenda, create, update, delete)
@@ -115,6 +116,7 @@ class Calendars:
                 OnTap(commands.ChooseCalendar, choices.on_calendar),
                 OnTap(commands.SetCalendarAccess, choices.on_access),
                 OnTap(AnswerShared, shared.on_answer),
+                *HoldButtons(db, update, delete, approvals).actions,
             ],
             files=[IcsImport(db, agenda, create, approvals, reader).kind],
             jobs=[

@@ -2,10 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
-from typing import Protocol
+from datetime import datetime, timedelta
+from typing import Protocol, runtime_checkable
 
 from tools.calendar.model.events import CalendarInfo, Event, Patch
+from tools.calendar.model.free_slots import Span
 from tools.calendar.model.rough_span import RoughSpan
 from tools.core.errors import Code, Failure
 from tools.core.text.i18n import tr
@@ -105,6 +106,34 @@ class Provider(Source, Protocol):
         """Return what `restore` needs to bring it back."""
 
     async def restore(self, calendar: CalendarInfo, deleted: str) -> None: ...
+
+    async def move(self, calendar: CalendarInfo, event: Event, destination: CalendarInfo, *, notify: bool) -> None:
+        """Put an event or a whole series into another calendar of this account, in one request. It keeps its key."""
+
+
+@runtime_checkable
+class KeepsFiles(Protocol):
+    """A provider of iCalendar files. Between two such, an event is copied with all that we do not model."""
+
+    async def copy_of(self, calendar: CalendarInfo, event: Event, key: str) -> bytes:
+        """A file with the event and its changed occurrences, named `key`."""
+
+    async def add_file(self, calendar: CalendarInfo, key: str, content: bytes) -> None:
+        """A second call with that key makes no second event."""
+
+
+@runtime_checkable
+class ReadsFreeBusy(Protocol):
+    """A provider that can tell when other people are busy."""
+
+    def account(self) -> str | None: ...
+
+    async def busy_times(self, addresses: Sequence[str], start: datetime, end: datetime) -> dict[str, list[Span]]:
+        """By address. Whoever could not be read for all of the span is left out."""
+
+
+def keeps_files(key: str) -> bool:
+    return google_number(key) is None
 
 
 def conflict() -> Failure:

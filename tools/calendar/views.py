@@ -11,6 +11,8 @@ from tools.core.time.times import DAY, place, show_brief, show_date, show_time, 
 
 
 def title(event: Event) -> str:
+    if event.hold:
+        return tr("{title} (held)", title=event.title or UNTITLED)
     return event.title or UNTITLED
 
 

@@ -35,6 +35,7 @@ _SIGNS = {
     ItemKind.DEADLINE: "📌",
     ItemKind.INVITATION: "📅",
     ItemKind.CLASH: "📅",
+    ItemKind.HOLD: "📅",
     ItemKind.UNREADABLE: "📄",
     ItemKind.FAULT: "⚠️",
     ItemKind.NEWS: "❗",

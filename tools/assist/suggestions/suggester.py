@@ -185,11 +185,12 @@ class Suggester:
         if suggestion.event is None:
             booking = booking.without([each.booking for each in family if each.booking.slot])
             if there := await booker.event_for(booking, view, context.zone):
+                freeing = await booker.free_holds(booking, suggestion.mail, view, context)
                 # Anyone can make a booking look like one of the owner's events, so a match only spares a second one.
                 if there.event.organizer != suggestion.sender:
-                    return _Step(suggestion, None)
+                    return _Step(suggestion, freeing)
                 event = there.event_id if booking.patch.repeat else there.id
-                return _Step(replace(suggestion, event=event), None)
+                return _Step(replace(suggestion, event=event), freeing)
         return _Step(suggestion, await booker.plan(booking, suggestion.event, suggestion.mail, view, context))
 
     async def _show(self, tx: Tx, mail: Mail, plan: list[Planned], stale: list[str], left_out: int) -> str | None:

@@ -137,9 +137,7 @@ class CalDav(FileProvider):
         return response.content, response.headers.get("etag", "")
 
     async def _put(self, calendar: CalendarInfo, name: str, content: bytes | None, tag: str | None) -> None:
-        if tag == "":
-            raise Failure(Code.DENIED, "The CalDAV server gave no version for the event, so I will not overwrite it.")
-        headers = {"if-match": tag} if tag else {"if-none-match": "*"}
+        headers = _only_if(tag)
         # A server may be slow to change the calendar's tag.
         self._listings.pop(calendar.remote, None)
         if content:
@@ -147,11 +145,29 @@ class CalDav(FileProvider):
             headers["content-type"] = "text/calendar; charset=utf-8"
         await self._dav.send("PUT" if content else "DELETE", _url(calendar, name), headers, content, writes=True)
 
+    async def move(self, calendar: CalendarInfo, event: Event, destination: CalendarInfo, *, notify: bool) -> None:
+        """A copy and a deletion would make a server that schedules cancel the meeting for its guests."""
+        editor, content, tag = await self._existing(calendar, event)
+        await self._edit(partial(editor.check_unchanged, content, event), content)
+        # The file's own name may be taken there.
+        name = f"{fingerprint([event.key, event.resource])[:32]}.ics"
+        headers = _only_if(tag) | {"destination": _url(destination, name), "overwrite": "F"}
+        for each in (calendar, destination):
+            self._listings.pop(each.remote, None)
+        await self._dav.send("MOVE", _url(calendar, event.resource), headers, writes=True)
+
     async def deliveries(self, calendar: CalendarInfo, event: Event, slot: str) -> Deliveries:
         from tools.calendar.adapters import scheduling
 
         editor, content, _ = await self._existing(calendar, event)
         return await self._edit(partial(scheduling.read, content, editor.reader, event.key, slot), content)
+
+
+def _only_if(tag: str | None) -> dict[str, str]:
+    """The headers by which a write needs the file to have that tag, or with None not to be there."""
+    if tag == "":
+        raise Failure(Code.DENIED, "The CalDAV server gave no version for the event, so I will not overwrite it.")
+    return {"if-match": tag} if tag else {"if-none-match": "*"}
 
 
 def _is_calendar(found: Element) -> bool:

@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from tools.calendar.provider import conflict
-from tools.core.errors import Failure
+from tools.core.errors import Code, Failure
 from tools.core.net.dav import DavClient, DavLogin, Dialect
 from tools.core.net.http import Http
+from tools.core.text.i18n import tr
 
 if TYPE_CHECKING:
     import httpx
@@ -26,4 +27,6 @@ class Dav(DavClient):
     def _failure(self, response: "httpx.Response", writes: bool) -> Failure:
         if response.status_code == 412:
             return conflict()
+        if response.request.method == "MOVE" and response.status_code in (405, 501):
+            return Failure(Code.DENIED, tr("This CalDAV server cannot move events, so use your calendar app."))
         return super()._failure(response, writes)

@@ -115,7 +115,7 @@ class FileProvider(ABC):
             raise gone()
         return self._editor(calendar, event.resource), *file
 
-    async def _add(self, calendar: CalendarInfo, key: str, content: bytes) -> None:
+    async def add_file(self, calendar: CalendarInfo, key: str, content: bytes) -> None:
         try:
             await self._put(calendar, f"{key}.ics", content, None)
         except Failure as failure:
@@ -125,11 +125,16 @@ class FileProvider(ABC):
 
     async def create(self, calendar: CalendarInfo, key: str, patch: Patch, *, outside: bool, notify: bool) -> None:
         content = await asyncio.to_thread(lambda: self._editor(calendar, "").create(key, patch, outside=outside))
-        await self._add(calendar, key, content)
+        await self.add_file(calendar, key, content)
 
     async def branch(self, calendar: CalendarInfo, key: str, series: Event, patch: Patch, *, notify: bool) -> None:
         editor, content, _ = await self._existing(calendar, series)
-        await self._add(calendar, key, await self._edit(partial(editor.branch, content, key, series, patch), content))
+        branched = await self._edit(partial(editor.branch, content, key, series, patch), content)
+        await self.add_file(calendar, key, branched)
+
+    async def copy_of(self, calendar: CalendarInfo, event: Event, key: str) -> bytes:
+        editor, content, _ = await self._existing(calendar, event)
+        return await self._edit(partial(editor.copy, content, key, event), content)
 
     async def update(self, calendar: CalendarInfo, target: Target, patch: Patch, *, notify: bool) -> None:
         editor, content, tag = await self._existing(calendar, target.event)

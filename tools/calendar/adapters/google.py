@@ -3,10 +3,12 @@
 import asyncio
 import json
 import uuid
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 
 from tools.calendar.adapters import google_json
 from tools.calendar.model.events import CalendarInfo, Event, Patch
+from tools.calendar.model.free_slots import Span
 from tools.calendar.provider import (
     EventChanges,
     HeldParts,
@@ -28,6 +30,8 @@ from tools.google.transport import Api, ApiError
 
 PAGE_SIZE = 1000
 MOST_LIST_PAGES = 10
+# Google may refuse a free/busy query over a long span, so one is asked in parts.
+FREE_BUSY_SPAN = timedelta(days=60)
 # Google sets these itself, so a copy of an event leaves them out.
 _NOT_COPIED = (
     "id",
@@ -98,8 +102,8 @@ class GoogleCalendar:
         return EventChanges(resources, json.dumps(following), not place)
 
     async def create(self, calendar: CalendarInfo, key: str, patch: Patch, *, outside: bool, notify: bool) -> None:
-        marked = {"extendedProperties": {"private": {google_json.OUTSIDE: "true"}}} if outside else {}
-        await self._insert(calendar, key, google_json.changed_fields(patch, {}, None, key) | marked, notify)
+        marked = patch.model_copy(update={"outside": outside})
+        await self._insert(calendar, key, google_json.changed_fields(marked, {}, None, key), notify)
 
     async def branch(self, calendar: CalendarInfo, key: str, series: Event, patch: Patch, *, notify: bool) -> None:
         raw = await self._current(calendar, Target(series))
@@ -136,7 +140,33 @@ class GoogleCalendar:
 
     async def restore(self, calendar: CalendarInfo, deleted: str) -> None:
         raw = await self._api.read("events.get", calendarId=calendar.remote, eventId=deleted)
-        await self._write("events.patch", calendar, False, raw, body={"status": "confirmed"})
+        status = "tentative" if google_json.HOLD in google_json.private_properties(raw) else "confirmed"
+        await self._write("events.patch", calendar, False, raw, body={"status": status})
+
+    async def move(self, calendar: CalendarInfo, event: Event, destination: CalendarInfo, *, notify: bool) -> None:
+        raw = await self._current(calendar, Target(event))
+        await self._api.write(
+            "events.move",
+            calendarId=calendar.remote,
+            eventId=raw["id"],
+            destination=destination.remote,
+            sendUpdates="all" if notify else "none",
+        )
+
+    async def busy_times(self, addresses: Sequence[str], start: datetime, end: datetime) -> dict[str, list[Span]]:
+        found: dict[str, list[Span]] = {address: [] for address in addresses}
+        while found and start < end:
+            until = min(start + FREE_BUSY_SPAN, end)
+            asked = {"timeMin": start.isoformat(), "timeMax": until.isoformat(), "items": [{"id": a} for a in found]}
+            answer = await self._api.read("freebusy.query", body=asked)
+            for address in list(found):
+                spans = google_json.busy_times(answer, address)
+                if spans is None:
+                    del found[address]
+                else:
+                    found[address] += spans
+            start = until
+        return found
 
     async def _current(self, calendar: CalendarInfo, target: Target) -> Json:
         """What to write to, as Google has it now, once it is known to be the version that the card showed."""

@@ -5,7 +5,19 @@ from datetime import UTC, date, datetime, timezone
 from zoneinfo import ZoneInfo
 
 from tools.calendar.model.event_text import texts
-from tools.calendar.model.events import CalendarInfo, Event, Guest, GuestMail, Lock, Patch, Repeat, Response, Role
+from tools.calendar.model.events import (
+    LONGEST_COMMENT,
+    CalendarInfo,
+    Event,
+    Guest,
+    GuestMail,
+    Lock,
+    Patch,
+    Repeat,
+    Response,
+    Role,
+)
+from tools.calendar.model.free_slots import Span
 from tools.calendar.model.rough_span import ANY_TIME, RoughSpan
 from tools.calendar.model.timing import AllDay, Timed, Timing
 from tools.calendar.provider import guests_cut
@@ -20,6 +32,7 @@ from tools.core.tool import Json
 
 # A private property that marks an event of ours whose text was copied from other people.
 OUTSIDE = "secretaryOutside"
+HOLD = "secretaryHold"
 
 _RESPONSES = {
     "accepted": Response.ACCEPTED,
@@ -93,7 +106,7 @@ def event(raw: Json, calendar: CalendarInfo) -> Event:
     # In someone else's calendar, an invitation that they have not answered is nothing to go by: anyone can send one.
     is_doubtful = not calendar.own and _lock(raw) == Lock.ORGANIZER and _holders_answer(raw) == Response.UNANSWERED
     kind = raw.get("eventType", "default")
-    return Event(
+    found = Event(
         **names,
         timing=timing,
         repeat=repeat,
@@ -103,6 +116,7 @@ def event(raw: Json, calendar: CalendarInfo) -> Event:
         organizer=_inviter(raw),
         guests_cut=bool(raw.get("attendeesOmitted")),
         response=_response(raw, calendar),
+        comment=_own_comment(raw) if calendar.own else "",
         tentative=raw.get("status") == "tentative" or is_doubtful,
         free=raw.get("transparency") == "transparent" or kind == "birthday",
         quiet=kind not in ("default", "fromGmail") or is_doubtful,
@@ -111,6 +125,16 @@ def event(raw: Json, calendar: CalendarInfo) -> Event:
         birthday_of=_birthday_of(raw.get("birthdayProperties", {})),
         **texts(raw.get("summary", ""), raw.get("location", ""), raw.get("description", ""), _conference_links(raw)),
     )
+    return found.held_as(one_line(private_properties(raw).get(HOLD, ""), 40))
+
+
+def private_properties(raw: Json) -> Json:
+    return dict(raw.get("extendedProperties", {}).get("private", {}))
+
+
+def _own_comment(raw: Json) -> str:
+    own = (each.get("comment", "") for each in raw.get("attendees", ()) if each.get("self"))
+    return one_line(next(own, ""), LONGEST_COMMENT)
 
 
 def _guest(attendee: Json, calendar: CalendarInfo) -> Guest:
@@ -172,7 +196,7 @@ def _response(raw: Json, calendar: CalendarInfo) -> Response | None:
 
 def _is_outside(raw: Json, calendar: CalendarInfo) -> bool:
     """Others can write to a calendar that is not the primary one, and guests may be allowed to edit."""
-    copied = OUTSIDE in raw.get("extendedProperties", {}).get("private", {})
+    copied = OUTSIDE in private_properties(raw)
     return bool(_lock(raw) or copied or raw.get("guestsCanModify")) or not (calendar.own and calendar.primary)
 
 
@@ -237,7 +261,7 @@ def changed_fields(patch: Patch, raw: Json, series: Timing | None, request_id: s
     body: Json = {name: text for name, text in named.items() if text is not None}
     body |= _time_fields(patch, raw, series)
     if patch.response:
-        body |= _response_fields(patch.response, raw)
+        body |= _response_fields(patch, raw)
     elif patch.add_guests or patch.remove_guests:
         body["attendees"] = _attendees(patch, raw)
     if patch.meet:
@@ -246,7 +270,23 @@ def changed_fields(patch: Patch, raw: Json, series: Timing | None, request_id: s
         }
     if patch.busy_after is not None:
         body["transparency"] = "opaque" if patch.busy_after else "transparent"
-    return body
+    return body | _mark_fields(patch, raw)
+
+
+def _mark_fields(patch: Patch, raw: Json) -> Json:
+    fields: Json = {}
+    marks: Json = {}
+    if patch.outside:
+        marks[OUTSIDE] = "true"
+    if patch.hold is not None:
+        marks[HOLD] = patch.hold or None
+        fields["status"] = "tentative" if patch.hold else "confirmed"
+        # Google's own apps must not ring for a hold either. Reminders that were set by hand stay.
+        if not raw.get("reminders", {}).get("overrides"):
+            fields["reminders"] = {"useDefault": not patch.hold}
+    if marks:
+        fields["extendedProperties"] = {"private": private_properties(raw) | marks}
+    return fields
 
 
 def _time_fields(patch: Patch, raw: Json, series: Timing | None) -> Json:
@@ -265,10 +305,15 @@ def _time_fields(patch: Patch, raw: Json, series: Timing | None) -> Json:
     return fields
 
 
-def _response_fields(response: Response, raw: Json) -> Json:
+def _response_fields(patch: Patch, raw: Json) -> Json:
     """With `attendeesOmitted` Google takes only the owner's own entry, and leaves the other guests alone."""
-    answer = next(theirs for theirs, ours in _RESPONSES.items() if ours == response)
-    own = [each | {"responseStatus": answer} for each in raw.get("attendees", []) if each.get("self")]
+    answer = {"responseStatus": next(theirs for theirs, ours in _RESPONSES.items() if ours == patch.response)}
+    if patch.comment is not None:
+        answer["comment"] = patch.comment
+    own = [each | answer for each in raw.get("attendees", []) if each.get("self")]
+    if not own and _owner_organizes(raw):
+        # An event that was made through the API does not list its organizer among the guests.
+        return {"attendees": [*_attendees(patch, raw), {"email": raw["organizer"]["email"], **answer}]}
     return {"attendees": own, "attendeesOmitted": True}
 
 
@@ -303,3 +348,21 @@ def _zone_name(key: str, repeats: bool) -> str:
             " Put the file in the workspace's calendar folder instead."
         )
     )
+
+
+def busy_times(answer: Json, address: str) -> list[Span] | None:
+    """From a free/busy answer. None unless all of it was read: an empty list beside errors does not mean free."""
+    members = [address]
+    if group := answer.get("groups", {}).get(address):
+        members = group.get("calendars", [])
+        if group.get("errors") or not members:
+            return None
+    spans = []
+    for member in members:
+        entry = answer.get("calendars", {}).get(member)
+        if entry is None or entry.get("errors"):
+            return None
+        for period in entry.get("busy", ()):
+            start, end = (datetime.fromisoformat(period[name]).astimezone(UTC) for name in ("start", "end"))
+            spans.append((start, end))
+    return spans

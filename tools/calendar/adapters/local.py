@@ -7,12 +7,13 @@ from datetime import timedelta
 from pathlib import Path
 
 from tools.calendar.adapters.files import LARGEST_FILE, File, FileProvider
-from tools.calendar.model.events import CalendarInfo, Role
+from tools.calendar.model.events import CalendarInfo, Event, Role
 from tools.calendar.provider import LOCAL, conflict
 from tools.core.errors import Code, Failure, invalid
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.files import write_private
 from tools.core.text.clean import without_controls
+from tools.core.text.i18n import tr
 from tools.core.time.clock import Clock
 
 
@@ -33,6 +34,9 @@ class LocalCalendar(FileProvider):
 
     async def calendars(self) -> list[CalendarInfo]:
         return [CalendarInfo(remote="local", name="Local", role=Role.MINE, writable=True, own=True, primary=True)]
+
+    async def move(self, calendar: CalendarInfo, event: Event, destination: CalendarInfo, *, notify: bool) -> None:
+        raise invalid(tr("The event is in that calendar already."))
 
     async def _tags(self, calendar: CalendarInfo) -> dict[str, str]:
         try:

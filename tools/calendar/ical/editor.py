@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 
-from tools.calendar.ical.reader import BUSY_STATUS, OUTSIDE, RESPONSES, EventReader, Parsed
+from tools.calendar.ical.reader import BUSY_STATUS, HOLD, OUTSIDE, RESPONSES, EventReader, Parsed
 from tools.calendar.ical.times import REPEAT_NAMES, TIME_NAMES, repeat_lines, start_line, timing_lines
 from tools.calendar.model.events import Event, Patch, Repeat
 from tools.calendar.model.expansion import has_slot
@@ -13,6 +13,7 @@ from tools.calendar.provider import Target, conflict, gone
 from tools.core.errors import invalid
 from tools.core.ical import document, zones
 from tools.core.ical.document import Component, address_in, text_line, with_parameter
+from tools.core.text.i18n import tr
 
 _HEADER = ["VERSION:2.0", "PRODID:-//secretary//EN"]
 _TEXTS = {"SUMMARY": "title", "LOCATION": "location", "DESCRIPTION": "description"}
@@ -41,6 +42,26 @@ class Editor:
         calendar = Component("VCALENDAR", [*_HEADER, *found.calendar.named("X-WR-TIMEZONE")], [*definitions, event])
         self._patch(calendar, event, patch, series.timing)
         return document.serialize([calendar])
+
+    def copy(self, content: bytes, key: str, head: Event) -> bytes:
+        """The event and its changed occurrences as a file of their own, under a new key."""
+        rows = self._find(_whole(document.parse(content)), head)
+        origin = rows[head.slot].calendar
+        events = []
+        for row in rows.values():
+            event = row.component.copy()
+            event.put(["UID"], [f"UID:{key}"])
+            if row.event.outside:
+                event.put([OUTSIDE], [f"{OUTSIDE}:TRUE"])
+            events.append(event)
+        header = [*_HEADER, *origin.named("X-WR-TIMEZONE")]
+        calendar = Component("VCALENDAR", header, [*origin.parts("VTIMEZONE"), *events])
+        for event, row in zip(events, rows.values(), strict=True):
+            self._stamp(calendar, event, row.event.timing, revised=False)
+        return document.serialize([calendar])
+
+    def check_unchanged(self, content: bytes, event: Event) -> None:
+        self._find(document.parse(content), event)
 
     def update(self, content: bytes, target: Target, patch: Patch) -> bytes:
         calendars = _whole(document.parse(content))
@@ -145,6 +166,10 @@ class Editor:
         _patch_texts(event, patch)
         if patch.busy_after is not None:
             _mark_busy(event, patch.busy_after)
+        if patch.hold is not None:
+            _mark_hold(event, patch.hold)
+        if patch.outside:
+            event.put([OUTSIDE], [f"{OUTSIDE}:TRUE"])
         if patch.timing:
             timing = patch.timing
             event.put(TIME_NAMES, timing_lines(timing))
@@ -197,7 +222,25 @@ def _mark_busy(event: Component, busy: bool) -> None:
         event.put([BUSY_STATUS], [f"{BUSY_STATUS}:BUSY"])
 
 
+def _mark_hold(event: Component, hold: str) -> None:
+    event.put([HOLD, "STATUS"], [text_line(HOLD, hold), "STATUS:TENTATIVE"] if hold else ["STATUS:CONFIRMED"])
+
+
+def _list_organizer(event: Component, owner: set[str]) -> None:
+    """An organizer's answer needs a line among the guests, which not every app writes."""
+    guests = set(map(address_in, event.named("ATTENDEE")))
+    if not guests or guests & owner:
+        return
+    if not owner:
+        raise invalid(tr("I do not know your address in this calendar, so I cannot note your answer."))
+    organizer = next(map(address_in, event.named("ORGANIZER")), min(owner))
+    if organizer in owner:
+        event.lines.append(f"ATTENDEE:mailto:{organizer}")
+
+
 def _patch_guests(event: Component, patch: Patch, owner: set[str]) -> None:
+    if patch.response:
+        _list_organizer(event, owner)
     answers = {ours: theirs for theirs, ours in RESPONSES.items()}
     guests = []
     for line in event.named("ATTENDEE"):

@@ -26,6 +26,7 @@ from tools.core.text.i18n import tr
 
 # Marks an event of ours whose text was copied from other people.
 OUTSIDE = "X-SECRETARY-OUTSIDE"
+HOLD = "X-SECRETARY-HOLD"
 BUSY_STATUS = "X-MICROSOFT-CDO-BUSYSTATUS"
 RESPONSES = {
     "ACCEPTED": Response.ACCEPTED,
@@ -176,6 +177,8 @@ class EventReader:
             organizer = address_in(organizers[0])
             lock = Lock.ORGANIZER
             response = _answer(guests, organizer, bool(owner))
+        elif any(guest.is_owner and guest.response == Response.DECLINED for guest in guests):
+            response = Response.DECLINED
         status = found.text("STATUS").upper()
         event = Event(
             key=key,
@@ -196,7 +199,7 @@ class EventReader:
             outside=bool(self.outside or lock or found.all(OUTSIDE)),
             **found.texts(),
         )
-        return event.with_content_version()
+        return event.held_as(one_line(found.text(HOLD), 40)).with_content_version()
 
 
 def _may_have_key(component: Component, key: str) -> bool:

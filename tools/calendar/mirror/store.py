@@ -154,6 +154,16 @@ async def family(db: Reader, id_: str) -> tuple[str | None, dict[str, Event]]:
     return (rows[0]["calendar"] if rows else None), {slot: Event.model_validate_json(body) for _, slot, body in rows}
 
 
+async def holds(db: Reader, calendars: Sequence[str], since: datetime) -> list[Stored]:
+    rows = await db.all(
+        f"SELECT calendar, id, body FROM calendar_events WHERE calendar {_AMONG} AND ends >= ?"
+        " AND json_extract(body, '$.hold') != ''",
+        json.dumps(calendars),
+        since,
+    )
+    return [Stored(calendar, id_, body, set()) for calendar, id_, body in rows]
+
+
 async def dropped_items(db: Reader) -> set[str]:
     return {item for (item,) in await db.all("SELECT id FROM calendar_dropped")}
 

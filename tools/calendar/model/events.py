@@ -13,6 +13,7 @@ from tools.core.tool import Json
 # Text from a provider is cut to these lengths in the local copy.
 LONGEST_TITLE = 300
 LONGEST_DESCRIPTION = 8000
+LONGEST_COMMENT = 1000
 UNTITLED = "(no title)"
 
 
@@ -143,16 +144,38 @@ class Event(BaseModel, frozen=True):
     outside: bool = False
     # For a birthday at Google, its contact, like people/c123.
     birthday_of: str = ""
+    # For a hold, the name that it shares with those that were offered with it.
+    hold: str = ""
+    # What the owner wrote with their answer.
+    comment: str = ""
+
+    @property
+    def answer(self) -> Response | None:
+        """An organizer attends unless they have said otherwise."""
+        if self.response is None and self.lock is None:
+            return Response.ACCEPTED
+        return self.response
 
     @property
     def others(self) -> list[str]:
         return [guest.address for guest in self.guests if not guest.is_owner]
 
+    def held_as(self, mark: str) -> "Event":
+        """Only the owner's own event is a hold, and it is a meeting once it gets guests or repeats, in any app."""
+        if not mark or self.lock or self.others or self.repeat or self.slot:
+            return self
+        return self.model_copy(update={"hold": mark, "quiet": True})
+
     def with_content_version(self) -> "Event":
         """For a provider with no version per event. Deleting one occurrence must not outdate the others."""
         left_out: Json = {"repeat": {"excluded"}, "resource": True, "sequence": True, "organizer": True}
-        left_out |= {"guests": {"__all__": {"name"}}, "birthday_of": True}
+        left_out |= {"guests": {"__all__": {"name"}}, "birthday_of": True, "comment": True}
+        # Versions are stored, so these count only where they say something that the other fields do not.
+        if not self.hold:
+            left_out["hold"] = True
         content = self.model_dump(mode="json", exclude=left_out)
+        if self.lock is None:
+            content["response"] = None
         return self.model_copy(update={"version": fingerprint(content)[:12]})
 
 
@@ -171,6 +194,11 @@ class Patch(BaseModel, frozen=True):
     free: bool = False
     busy: bool | None = None
     response: Response | None = None
+    comment: str | None = None
+    # The empty name confirms a hold.
+    hold: str | None = None
+    # Marks the event as holding other people's text.
+    outside: bool = False
 
     @property
     def busy_after(self) -> bool | None:

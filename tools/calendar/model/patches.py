@@ -8,12 +8,14 @@ from tools.calendar.model.timing import Timed, Timing, same_time
 from tools.core.time.defined_zones import is_defined
 
 # What a patch sets to a plain value.
-_FIELDS = ("title", "location", "description", "response")
+_FIELDS = ("title", "location", "description", "comment", "hold")
 
 
 def matches(patch: Patch, event: Event, timing: Timing, zone: ZoneInfo) -> bool:
     """Whether an event, or its occurrence at `timing`, already is as `patch` would make it."""
     if any(getattr(patch, name) not in (None, getattr(event, name)) for name in _FIELDS):
+        return False
+    if patch.response not in (None, event.answer):
         return False
     if patch.meet and not event.join_link:
         return False
@@ -54,6 +56,8 @@ def reverse(patch: Patch, event: Event, timing: Timing) -> Patch | None:
     if event.tidied and changes_text:
         return None
     before = {name: getattr(event, name) for name in _FIELDS if getattr(patch, name) is not None}
+    if patch.response:
+        before["response"] = event.answer
     if patch.busy_after is not None:
         before["busy"] = not event.free
     if patch.timing:

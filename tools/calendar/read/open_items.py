@@ -1,4 +1,4 @@
-"""The calendar's open items: invitations, clashes, and what could not be read."""
+"""The calendar's open items: invitations, clashes, holds, and what could not be read."""
 
 from datetime import datetime, timedelta
 from typing import Literal
@@ -12,6 +12,7 @@ from tools.calendar.model.events import Role
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.timing import Timed
 from tools.calendar.preferences import CalendarAccess
+from tools.calendar.read import holds
 from tools.core.errors import Code, Failure
 from tools.core.ids import fingerprint
 from tools.core.open_items.item import AskModel, ItemKind, ItemSource, Look, OpenItem, Standing, fault
@@ -67,6 +68,9 @@ class CalendarItems:
             if item.id not in passed:
                 passed.add(item.id)
                 items.append(item)
+
+        held = await holds.held(self._db.read, view.calendars, look.now, look.zone)
+        items += [each for each in holds.items(held, look, is_blind) if each.id not in passed]
 
         for gap in (*view.gaps, *await agenda.skipped(view.calendars, look.now), *gaps):
             detail = "" if is_blind else clip(gap.detail, 120)

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
@@ -17,13 +17,14 @@ from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.free_slots import Span
 from tools.calendar.model.timing import AllDay, Timed, Timing, at_slot
 from tools.calendar.preferences import CalendarAccess
-from tools.calendar.provider import gone
-from tools.calendar.read import trips
+from tools.calendar.provider import Provider, gone
+from tools.calendar.read import colleagues, trips
+from tools.calendar.read.colleagues import TheirTime
 from tools.core import cursors
 from tools.core.caller import Caller
 from tools.core.errors import Code, Failure, bad_call, invalid
 from tools.core.storage.db import Database, Reader
-from tools.core.text.clean import fold, outside
+from tools.core.text.clean import fold, is_address, outside
 from tools.core.time.hours import parse_hours
 from tools.core.time.times import DAY, iso, midnight, parse_bound
 from tools.core.time.zones import parse_zone
@@ -57,6 +58,8 @@ def item(occurrence: Occurrence, zone: ZoneInfo, level: CalendarAccess) -> Json:
         shown["series_id"] = occurrence.event_id
         if original := _original_start(occurrence, zone):
             shown["original_start"] = original
+    if occurrence.event.hold:
+        shown["hold"] = True
     return shown | {
         "version": occurrence.event.version,
         "calendar": occurrence.calendar.info.name,
@@ -229,20 +232,29 @@ def _details(event: Event, asked: Sequence[str]) -> Json:
 class FreeArguments(SpanArguments):
     minutes: Annotated[int, Field(ge=1, le=24 * 60)]
     hours: str | None = None
+    people: list[str] = Field(default_factory=list, alias="with", max_length=colleagues.MOST_PEOPLE)
 
 
 class CalendarFreeSlots(_Reading[FreeArguments]):
     name = "calendar_free_slots"
     description = (
         "The owner's free stretches of at least minutes, within working hours and days."
-        ' hours ("18:00-22:00") replaces those, on every day.'
+        ' hours ("18:00-22:00") replaces those, on every day. with: colleagues\' addresses.'
+        " zone, the other side's, keeps to its daytime. Quote offers as worded."
     )
     arguments = FreeArguments
+
+    def __init__(self, db: Database, agenda: Agenda, providers: Mapping[str, Provider]) -> None:
+        super().__init__(db, agenda)
+        self._providers = providers
 
     async def read(self, arguments: FreeArguments, context: Context) -> Result:
         _, _, zone = arguments.read(context)
         db = self._db.read
-        open_hours = await self._open_hours(arguments, context)
+        length = timedelta(minutes=arguments.minutes)
+        people = _people(arguments.people, context.caller)
+        own_hours = await self._open_hours(arguments, context)
+        open_hours = _in_their_daytime(own_hours, zone) if arguments.zone and not arguments.hours else own_hours
         buffer = await preferences.BUFFER.get(db)
         view = await self._agenda.view(context.caller.calendars, mine_only=True)
         known = await self._agenda.known_people()
@@ -258,9 +270,14 @@ class CalendarFreeSlots(_Reading[FreeArguments]):
             found, its_gaps = await self._agenda.between(view.calendars, first - buffer, last + buffer, owner)
             holding, ignored = attendance.holding_time(found, known, owner)
             busy = (each.span for each in holding)
-            slots += free_slots.free_slots(windows, busy, buffer, timedelta(minutes=arguments.minutes))
+            slots += free_slots.free_slots(windows, busy, buffer, length)
             gaps += its_gaps
             not_counted += ignored
+        theirs = TheirTime()
+        if people and slots:
+            theirs = await colleagues.their_time(self._providers.values(), people, (slots[0][0], slots[-1][1]))
+            # The buffer is the owner's own habit.
+            slots = free_slots.free_slots(slots, theirs.busy, timedelta(), length)
         query = [self.name, arguments.model_dump(exclude={"cursor"}), zone.key]
         shown, cursor = cursors.page(
             slots, lambda slot: (slot[1].timestamp(),), size=PAGE, query=query, cursor=arguments.cursor
@@ -268,15 +285,19 @@ class CalendarFreeSlots(_Reading[FreeArguments]):
         more = caveats(view, list(dict.fromkeys(gaps)), await preferences.ACCESS.get(db))
         if "status" in more:
             more["message"] = "Not every calendar could be read, so these are not known to be free."
+        if theirs.unread:
+            more |= _unread(theirs, more)
+        if open_hours != own_hours:
+            more["daytime"] = _daytime_note(zone, slots)
         if not_counted:
             more["left_out"] = f"{not_counted} unanswered invitations from strangers do not count as busy here."
         if view.among is not None:
             more["note"] = "Only the calendars of this token count here."
-        items = []
-        for since, until in shown:
-            owner = context.where.at(since)
-            items.append(_slot(since, until, zone if arguments.zone else owner, owner))
-        return Result(items, cursor, more)
+        other = zone if arguments.zone else None
+        if slots and not arguments.cursor:
+            offered = free_slots.offers(slots, length, context.now, other or context.where.at(slots[0][0]))
+            more["offers"] = [_offer(span, other, context) for span in offered]
+        return Result([_slot(span, other, context) for span in shown], cursor, more)
 
     async def _open_hours(self, arguments: FreeArguments, context: Context) -> list[tuple[ZoneInfo, list[Span]]]:
         """For each clock that the owner will be on, the times in which to look."""
@@ -295,9 +316,55 @@ class CalendarFreeSlots(_Reading[FreeArguments]):
         return [(stay.zone, windows) for stay, windows in trips.open_hours_by_stay(stays, start, end, hours, days)]
 
 
-def _slot(start: datetime, end: datetime, zone: ZoneInfo, owner: ZoneInfo) -> Json:
+def _people(given: list[str], caller: Caller) -> tuple[str, ...]:
+    if not given:
+        return ()
+    require_details(caller)
+    if caller.calendars is not None:
+        # The owner's other calendars have addresses too.
+        raise Failure(Code.DENIED, "A token that is confined to some calendars cannot ask about other people.")
+    addresses = tuple(dict.fromkeys(each.strip().lower() for each in given))
+    if not all(map(is_address, addresses)):
+        raise bad_call("Give each person in with as a bare mail address, like ann@example.com.")
+    return addresses
+
+
+def _in_their_daytime(hours: list[tuple[ZoneInfo, list[Span]]], zone: ZoneInfo) -> list[tuple[ZoneInfo, list[Span]]]:
+    kept = []
+    for owner, windows in hours:
+        if owner.key == zone.key:
+            kept.append((owner, windows))
+        else:
+            kept.append((owner, free_slots.in_daytime(windows, zone)))
+    return kept
+
+
+def _daytime_note(zone: ZoneInfo, slots: Sequence[Span]) -> str:
+    opens, closes = (f"{datetime.min + each:%H:%M}" for each in free_slots.DAYTIME)
+    note = f"Only {opens}-{closes} in {zone.key} counts."
+    if not slots:
+        note += " Give hours, on that clock, to look outside it or outside the owner's working hours."
+    return note
+
+
+def _unread(theirs: TheirTime, said: Json) -> Json:
+    sentence = f"The time of {', '.join(theirs.unread)} could not be read, so they are not known to be free."
+    message = " ".join(filter(None, (said.get("message"), sentence, theirs.reason)))
+    return {"status": "partial", "warnings": [*said.get("warnings", ()), sentence], "message": message}
+
+
+def _slot(span: Span, other: ZoneInfo | None, context: Context) -> Json:
     """Where two zones meet, code does the arithmetic for a mail that offers it."""
-    both = views.when(Timed(start=start, end=end, zone=zone.key), owner)
-    return {"start": iso(start, zone), "end": iso(end, zone)} | (
-        {"in_both_zones": both} if zone.key != owner.key else {}
-    )
+    shown = _offer(span, other, context)
+    text = shown.pop("text")
+    if other and other.key != context.where.at(span[0]).key:
+        shown["in_both_zones"] = text
+    return shown
+
+
+def _offer(span: Span, other: ZoneInfo | None, context: Context) -> Json:
+    start, end = span
+    owner = context.where.at(start)
+    zone = other or owner
+    text = views.when(Timed(start=start, end=end, zone=zone.key), owner)
+    return {"start": iso(start, zone), "end": iso(end, zone), "text": text}

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from tools.calendar.model.events import LONGEST_DESCRIPTION, LONGEST_TITLE, Event, Patch, Repeat
+from tools.calendar.model.events import LONGEST_COMMENT, LONGEST_DESCRIPTION, LONGEST_TITLE, Event, Patch, Repeat
 from tools.calendar.model.timing import AllDay, Timed, Timing, length
 from tools.core.errors import Failure, bad_call, invalid
 from tools.core.text.clean import clean, is_address, one_line
@@ -33,6 +33,7 @@ class EventFields(WriteArguments):
     guests: list[str] = Field(default_factory=list)
     meet: bool = False
     busy: bool | None = None
+    hold: bool | None = None
     calendar: str | None = None
 
 
@@ -59,6 +60,7 @@ class RsvpArguments(WriteArguments):
     id: str
     response: Literal["accepted", "tentative", "declined"]
     scope: ScopeName | None = None
+    comment: Annotated[str, Field(max_length=LONGEST_COMMENT)] | None = None
 
 
 def patch_of(fields: CreateArguments | UpdateArguments, current: Timing | None, context: Context) -> Patch:

@@ -14,7 +14,9 @@ from tools.calendar.model.events import LONGEST_TITLE, GuestMail, Patch, Repeat
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.timing import AllDay, Timed, Timing, at_slot, length, same_time, slot_of
 from tools.calendar.preferences import CalendarAccess
+from tools.calendar.read.holds import held
 from tools.calendar.read.tools import find
+from tools.calendar.write import holds
 from tools.calendar.write.arguments import CreateArguments, patch_of
 from tools.calendar.write.clashes import with_clashes
 from tools.calendar.write.payloads import Scope, Write, WriteKind
@@ -170,6 +172,10 @@ def _rules(repeat: Repeat | None) -> list[str]:
     return sorted(part for rule in (repeat.rules if repeat else ()) for part in rule.split(";"))
 
 
+def _from_mail(writes: Sequence[Write], mail: str) -> tuple[Write, ...]:
+    return tuple(each.model_copy(update={"outside": True, "made_from": mail}) for each in writes)
+
+
 class Booker:
     def __init__(
         self, db: Database, agenda: Agenda, create: CalendarCreate, update: CalendarUpdate, delete: CalendarDelete
@@ -194,6 +200,7 @@ class Booker:
             return None
         start = booking.patch.timing.span(zone)[0]
         found, _ = await self._agenda.between(view.calendars, start - DAY, start + DAY, zone)
+        found = [each for each in found if not each.event.hold]
         same = (each for each in found if booking.looks_like(Patch(title=each.event.title, timing=each.timing), zone))
         return next(same, None)
 
@@ -217,26 +224,55 @@ class Booker:
             return None
         if write is None:
             return None
+        write = write.model_copy(update={"frees": _from_mail(write.frees, mail)})
         notes = write.notes
         if booking.changed_by:
             notes = (tr("Sent by {sender}, who did not send the first invitation.", sender=booking.changed_by), *notes)
         return write.model_copy(update={"outside": True, "imported": True, "made_from": mail, "notes": notes})
 
+    async def free_holds(self, booking: Booking, mail: str, view: View, context: Context) -> Write | None:
+        """For a booking that is in the calendar already, as when the other side picked a time by inviting."""
+        hold = await self._picked(booking, view, context)
+        if hold is None:
+            return None
+        freed = await self._delete.held_with(hold, view, context.zone)
+        first, *others = _from_mail(await self._delete.plan_freeing(freed, view, context.zone), mail)
+        return first.model_copy(update={"frees": tuple(others)})
+
     async def card(self, writes: Sequence[Write], view: View, context: Context) -> list[Planned]:
-        """The steps of one card, in the same order."""
+        """The steps of one card, in the same order, and after them those that free holds."""
         tools: dict[WriteKind, CalendarWrite[Any]] = {WriteKind.CREATE: self._create, WriteKind.UPDATE: self._update}
         if len(writes) > 1:
-            writes = await with_clashes(writes, self._agenda, view, context.now, context.zone)
-        return [tools.get(write.operation, self._delete).planned(write) for write in writes]
+            writes = await with_clashes(holds.on_one_card(writes), self._agenda, view, context.now, context.zone)
+        steps = [write.model_copy(update={"frees": ()}) for write in writes]
+        steps += [each for write in writes for each in write.frees]
+        return [tools.get(write.operation, self._delete).planned(write) for write in steps]
 
     async def _add(self, booking: Booking, view: View, context: Context) -> Write | None:
-        patch = booking.patch
-        info = (await self._agenda.destination(view, None)).info
-        if not (info.own and info.guest_mail == GuestMail.ON_REQUEST):
-            patch = patch.model_copy(update={"add_guests": ()})
         if booking.cancelled:
             return None
-        return await self._create.plan_patch(patch, view, None, context)
+        patch = booking.patch
+        hold = await self._picked(booking, view, context)
+        calendar = hold.calendar if hold else await self._agenda.destination(view, None)
+        if not (calendar.info.own and calendar.info.guest_mail == GuestMail.ON_REQUEST):
+            patch = patch.model_copy(update={"add_guests": ()})
+        if hold is None:
+            return await self._create.plan_patch(patch, view, None, context)
+        timing = patch.timing
+        if timing and booking.end_guessed:
+            timing = holds.timing_within(hold, timing)
+        if timing and same_time(timing, hold.timing, context.zone):
+            timing = None
+        patch = patch.model_copy(update={"timing": timing, "hold": "", "outside": True})
+        family, _ = await find(self._db.read, hold.id, context.zone)
+        return await self._update.plan_change(view, family, hold, None, patch, context.zone)
+
+    async def _picked(self, booking: Booking, view: View, context: Context) -> Occurrence | None:
+        if booking.cancelled:
+            return None
+        found = await held(self._db.read, view.calendars, context.now, context.zone)
+        # Only a mail that answers the owner brings its sender as a guest.
+        return holds.picked(found, booking.patch, bool(booking.patch.add_guests), context.zone)
 
     async def _change(self, booking: Booking, event: str, view: View, zone: ZoneInfo) -> Write | None:
         family, occurrence = await find(self._db.read, event, zone)

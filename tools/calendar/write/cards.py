@@ -15,7 +15,7 @@ from tools.core.text.i18n import deferred, ntr, tr
 from tools.core.tool import Choice
 
 NOTIFY = "notify"
-_QUIETLY = "quietly"
+QUIETLY = "quietly"
 BUSY = "busy"
 FREE = "free"
 
@@ -42,8 +42,13 @@ _ACCEPT = _Buttons(deferred("Accept"), deferred("Accept and notify {number}"), d
 _MAYBE = _Buttons(deferred("Say maybe"), deferred("Say maybe and notify {number}"), deferred("Say maybe, tell nobody"))
 _DECLINE = _Buttons(deferred("Decline"), deferred("Decline and notify {number}"), deferred("Decline, tell nobody"))
 _WITHDRAW = _Buttons(deferred("Withdraw"), deferred("Withdraw and notify {number}"), deferred("Withdraw, tell nobody"))
+_MOVE = _Buttons(deferred("Move"), deferred("Move and notify {number}"), deferred("Move, tell nobody"))
+_CONFIRM = _Buttons(deferred("Confirm"), deferred("Confirm and notify {number}"), deferred("Confirm, tell nobody"))
+_FREE = _DELETE._replace(alone=deferred("Free"))
 
 _BY_KIND = {
+    WriteKind.MOVE: _Wording(deferred("Move to another calendar"), _MOVE, deferred("Event moved")),
+    WriteKind.COPY: _Wording(deferred("Move to another calendar"), _MOVE, deferred("Event copied")),
     WriteKind.CREATE: _Wording(deferred("New event"), _ADD, deferred("Event added")),
     WriteKind.UPDATE: _Wording(deferred("Change event"), _SAVE, deferred("Event changed")),
     WriteKind.BRANCH: _Wording(deferred("Change event"), _SAVE, deferred("New series added")),
@@ -57,6 +62,12 @@ _BY_RESPONSE = {
     Response.DECLINED: _Wording(deferred("Decline this invitation"), _DECLINE, deferred("Declined")),
     Response.UNANSWERED: _Wording(deferred("Withdraw this invitation"), _WITHDRAW, deferred("Answer withdrawn")),
 }
+_STAY_AWAY = _Wording(deferred("Stay away from your meeting"), _DECLINE, deferred("You stay away"))
+_ATTEND = _Wording(deferred("Attend your meeting"), _ACCEPT, deferred("You attend"))
+_HOLD = _Wording(deferred("Hold this time"), _ADD, deferred("Time held"))
+_CONFIRM_HOLD = _Wording(deferred("Confirm the held time"), _CONFIRM, deferred("Confirmed"))
+_FREE_HOLD = _Wording(deferred("Free the hold"), _FREE, deferred("Hold freed"))
+_END_MOVE = _Wording(deferred("Then remove it from “{calendar}”"), _MOVE, deferred("Removed from “{calendar}”"))
 _END_OLD = _Wording(deferred("End the old series of “{title}”"), _SAVE, deferred("Old series ended"))
 _THEN_END_OLD = _END_OLD._replace(heading=deferred("Then end the old series of “{title}”"))
 _SCOPES = {
@@ -67,8 +78,28 @@ _SCOPES = {
 
 
 def _wording(write: Write) -> _Wording:
+    if write.answers_as_organizer:
+        return _STAY_AWAY if write.patch.response == Response.DECLINED else _ATTEND
     if write.patch.response:
         return _BY_RESPONSE[write.patch.response]
+    if write.ends_move:
+        return _END_MOVE
+    return _hold_wording(write) or _kind_wording(write)
+
+
+def _hold_wording(write: Write) -> _Wording | None:
+    if write.confirms:
+        return _CONFIRM_HOLD
+    if write.frees_hold:
+        return _FREE_HOLD
+    if write.patch.hold and write.operation == WriteKind.CREATE:
+        return _HOLD
+    if write.patch.hold and write.operation == WriteKind.UPDATE:
+        return _HOLD._replace(buttons=_SAVE)
+    return None
+
+
+def _kind_wording(write: Write) -> _Wording:
     if write.ends_old_series and write.follows:
         return _THEN_END_OLD
     if write.ends_old_series:
@@ -77,19 +108,21 @@ def _wording(write: Write) -> _Wording:
 
 
 def _heading(write: Write) -> str:
-    return tr(_wording(write).heading, title=one_line(write.title, 80))
+    return tr(_wording(write).heading, title=one_line(write.title, 80), calendar=write.calendar.info.name)
 
 
 def choices(writes: Sequence[Write]) -> list[Choice]:
     fitting = {_wording(write).buttons for write in writes}
+    if _CONFIRM in fitting:
+        fitting.discard(_FREE)
     buttons = fitting.pop() if len(fitting) == 1 else _SAVE
     told = {address for write in writes for address in write.told}
     if not told:
-        return [Choice(_QUIETLY, tr(buttons.alone))]
+        return [Choice(QUIETLY, tr(buttons.alone))]
     notify = Choice(NOTIFY, tr(buttons.notify, number=len(told)))
     if any(map(_mails_guests_anyway, writes)):
         return [notify]
-    return [notify, Choice(_QUIETLY, tr(buttons.quietly))]
+    return [notify, Choice(QUIETLY, tr(buttons.quietly))]
 
 
 def variants(write: Write) -> list[Choice]:
@@ -111,6 +144,10 @@ def summary(write: Write, zone: ZoneInfo) -> str:
 def card(write: Write, zone: ZoneInfo) -> Text:
     if write.ends_old_series:
         return _old_series_card(write, zone)
+    if write.ends_move:
+        return join("📅 ", bold(_heading(write)))
+    if write.frees_hold:
+        return lines(join("📅 ", bold(_heading(write))), _title_and_time(write, zone))
     before = write.seen or Event(timing=write.timing)
     place = _old_and_new(write, before.location, write.patch.location)
     return lines(
@@ -120,12 +157,32 @@ def card(write: Write, zone: ZoneInfo) -> Text:
         *_repeats(write),
         _scope(write),
         _labelled(tr("Place"), place),
-        _labelled(tr("Calendar"), write.calendar.info.name),
+        _labelled(tr("Calendar"), _calendars(write)),
         *_guests(write, before),
         *_options(write),
         *_description(write.patch, before),
+        _comment(write),
         *_warnings(write),
     )
+
+
+def _title_and_time(write: Write, zone: ZoneInfo) -> str:
+    return f"{write.title}, {views.when(write.timing, zone)}"
+
+
+def _calendars(write: Write) -> str:
+    name = write.calendar.info.name
+    if write.origin and write.origin.id != write.calendar.id:
+        return f"{write.origin.info.name} → {name}"
+    return name
+
+
+def _comment(write: Write) -> Text | str | None:
+    if write.patch.comment:
+        return _quote(tr("Your comment"), write.patch.comment)
+    if write.patch.comment == "" and write.event and write.event.comment:
+        return tr("Without your earlier comment")
+    return None
 
 
 def _old_series_card(write: Write, zone: ZoneInfo) -> Text:
@@ -165,6 +222,8 @@ def _repeats(write: Write) -> Iterator[str]:
 
 
 def _scope(write: Write) -> str | None:
+    if write.origin and write.series_repeat:
+        return tr(_SCOPES[Scope.ALL])
     if write.intent is None or write.intent.scope is None or write.ends_old_series:
         return None
     return tr(_SCOPES[write.intent.scope])
@@ -192,6 +251,8 @@ def _guests(write: Write, before: Event) -> list[str | None]:
 def _busy_or_free(write: Write) -> str | None:
     """Said where it is set, and of whole days, where it is easily taken for granted."""
     is_all_day = isinstance(write.timing, AllDay)
+    if write.origin or (write.patch.hold and write.busy and not is_all_day):
+        return None
     if write.patch.busy_after is None and not (is_all_day and write.patch.timing):
         return None
     if not write.busy:
@@ -224,11 +285,17 @@ def _warnings(write: Write) -> Iterator[str]:
             write.resets,
         )
     if write.patch.response and not write.told:
-        yield tr("This calendar cannot tell the organizer.")
+        yield _nobody_to_tell(write)
     if _mails_guests_anyway(write):
         yield tr("⚠️ This server mails the guests itself.")
     for note in (*write.notes, *(write.clashes if write.busy else ())):
         yield f"⚠️ {note}"
+
+
+def _nobody_to_tell(write: Write) -> str:
+    if write.answers_as_organizer:
+        return tr("The meeting stays for its guests, and they get no mail about this.")
+    return tr("This calendar cannot tell the organizer.")
 
 
 def _labelled(label: str, text: str) -> str | None:
@@ -244,6 +311,11 @@ def _quote(label: str, text: str) -> Text:
 
 def receipt(write: Write, now: Event | None, notified: bool, zone: ZoneInfo, told: str | None = None) -> Text:
     """`now` is the event as the provider has it after the write, if that could be read. `told` is its own report."""
+    heading = bold(tr(_wording(write).receipt, calendar=write.calendar.info.name))
+    if write.ends_move:
+        return lines(heading)
+    if write.frees_hold:
+        return lines(heading, _title_and_time(write, zone))
     when = views.when(write.timing, zone)
     repeat = write.patch.repeat
     repeats = None
@@ -252,13 +324,14 @@ def receipt(write: Write, now: Event | None, notified: bool, zone: ZoneInfo, tol
     elif repeat and (repeat.rules or repeat.extra):
         repeats = tr("Repeats {rule}", rule=views.repeats(repeat, write.timing))
     return lines(
-        bold(tr(_wording(write).receipt)),
+        heading,
         write.title,
         when,
         repeats,
         _scope(write),
-        _labelled(tr("Calendar"), write.calendar.info.name),
+        _labelled(tr("Calendar"), _calendars(write)),
         _busy_or_free(write),
+        _comment(write),
         _new_meet(write, now),
         told or _who_was_told(write, notified),
     )
@@ -274,7 +347,7 @@ def _new_meet(write: Write, now: Event | None) -> Piece | None:
 
 def _who_was_told(write: Write, notified: bool) -> str | None:
     if not write.told and write.patch.response:
-        return tr("This calendar cannot tell the organizer.")
+        return _nobody_to_tell(write)
     if not write.told:
         return None
     if not notified:

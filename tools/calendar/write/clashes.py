@@ -69,7 +69,7 @@ async def with_clashes(card: Sequence[Write], agenda: Agenda, view: View, now: d
     """Each step's clashes once the whole card is done. Two steps that clash are told under the later one."""
     claims = await asyncio.to_thread(lambda: [_claim(write, now, zone) for write in card])
     blocking = [calendar for calendar in view.calendars if calendar.role.blocks_time]
-    leaving = [write for write in card if _gives_up_time(write)]
+    leaving = [each for write in card for each in (write, *write.frees) if _gives_up_time(each)]
     checked = []
     for position, claim in enumerate(claims):
         write = claim.write
@@ -89,7 +89,9 @@ async def with_clashes(card: Sequence[Write], agenda: Agenda, view: View, now: d
 
 
 def _takes_new_time(write: Write) -> bool:
-    if write.patch.timing or write.patch.busy or write.patch.response == Response.ACCEPTED:
+    if write.origin:
+        return False
+    if write.confirms or write.patch.timing or write.patch.busy or write.patch.response == Response.ACCEPTED:
         return True
     # Ending a series changes its repeat too, but only frees time.
     return bool(write.patch.repeat and write.intent and write.intent.patch)

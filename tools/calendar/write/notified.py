@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from tools.calendar.model.delivery import Deliveries, Delivery
-from tools.calendar.write.payloads import Write
+from tools.calendar.write.payloads import Write, WriteKind
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import deferred, ntr, tr
 
@@ -22,6 +22,9 @@ _GUESTS = {
 
 
 def report(write: Write, deliveries: Deliveries) -> str:
+    if write.answers_as_organizer or write.operation == WriteKind.MOVE:
+        # What the server has noted in the event may be about its first invitation.
+        return tr("The server may have mailed the guests.")
     if write.patch.response:
         return tr(_ORGANIZER[deliveries.organizer])
     guests = defaultdict(list)

@@ -23,6 +23,9 @@ class WriteKind(StrEnum):
     BRANCH = "branch"
     CUT = "cut"
     RESTORE = "restore"
+    # Within one account. To another, an event goes by a COPY and then a DELETE.
+    MOVE = "move"
+    COPY = "copy"
 
 
 class Intent(BaseModel, frozen=True):
@@ -69,6 +72,31 @@ class Write(Change):
     imported: bool = False
     # What the provider needs to bring a deleted event back.
     deleted: str = ""
+    # The calendar that a MOVE or a COPY takes the event from, to `calendar`. The DELETE after a COPY names it too.
+    origin: Calendar | None = None
+    # For a move between accounts, the version of the series' changed and deleted occurrences.
+    occurrences: str = ""
+    # The deletions of the other holds, which become steps of their own.
+    frees: tuple["Write", ...] = ()
+    # The id of an event that must be there for this deletion to run: the hold that was picked, or a copy's original.
+    in_favour_of: str = ""
+
+    @property
+    def confirms(self) -> bool:
+        return self.operation == WriteKind.UPDATE and self.patch.hold == ""
+
+    @property
+    def frees_hold(self) -> bool:
+        return self.operation == WriteKind.DELETE and self.intent is not None and bool(self.event and self.event.hold)
+
+    @property
+    def ends_move(self) -> bool:
+        """It deletes the original, once the copy is made."""
+        return self.operation == WriteKind.DELETE and self.follows and self.origin is not None
+
+    @property
+    def answers_as_organizer(self) -> bool:
+        return bool(self.patch.response and self.event and self.event.lock is None)
 
     @property
     def title(self) -> str:
@@ -97,7 +125,9 @@ class Write(Change):
         """Who is mailed if the tap says so."""
         if self.calendar.info.guest_mail == GuestMail.NEVER:
             return set()
-        if self.patch.response:
+        if self.answers_as_organizer and self.calendar.info.guest_mail == GuestMail.ON_REQUEST:
+            return set()  # An answer is mailed to the organizer alone.
+        if self.patch.response and not self.answers_as_organizer:
             # Only the organizer, who counts once for each event.
             return {self.event.key} if self.event else set()
         return {*(self.event.others if self.event else ()), *self.further_guests, *self.patch.add_guests}

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from tools.calendar.mirror.agenda import Family
 from tools.calendar.model import series
-from tools.calendar.model.events import Calendar, Event, GuestMail, Lock, Patch, Repeat
+from tools.calendar.model.events import Calendar, CalendarInfo, Event, GuestMail, Lock, Patch, Repeat, Response
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.patches import matches
 from tools.calendar.model.timing import at_slot
@@ -18,7 +18,7 @@ MOST_GUESTS = 50
 
 
 def plan_creation(calendar: Calendar, patch: Patch) -> Write:
-    _check_calendar(calendar, patch, ())
+    check_calendar(calendar, patch, ())
     if patch.repeat and patch.timing:
         patch = patch.model_copy(update={"repeat": series.fitted(patch.repeat, patch.timing)})
     return Write(operation=WriteKind.CREATE, calendar=calendar, patch=patch)
@@ -38,8 +38,8 @@ def plan_change(family: Family, named: Occurrence, scope: Scope | None, asked: P
     """`asked` is about the one occurrence, and None deletes it."""
     occurrence = subject(family, named, scope, zone)
     event = occurrence.event
-    _check_event(family, event, asked)
-    _check_calendar(family.calendar, asked or Patch(), event.others)
+    check_event(family, event, asked)
+    check_calendar(family.calendar, asked or Patch(), event.others)
     scope = _effective_scope(occurrence, scope)
     write = Write(
         operation=WriteKind.UPDATE if asked else WriteKind.DELETE,
@@ -85,7 +85,7 @@ def _several_occurrences(
     write = write.model_copy(update={"resets": len(family.changed(since)), "further_guests": family.further_guests()})
     repeat = None
     if event.repeat:
-        repeat = _with_gaps(event.repeat, family)
+        repeat = with_gaps(event.repeat, family)
         if scope == Scope.FOLLOWING:
             before, _ = series.divided(event.timing, event.repeat, slot)
             _, after = series.divided(event.timing, repeat, slot)
@@ -111,18 +111,20 @@ def _from_here_on(write: Write, head: Event, slot: str, asked: Patch | None, bef
     )
 
 
-def _with_gaps(repeat: Repeat, family: Family) -> Repeat:
+def with_gaps(repeat: Repeat, family: Family) -> Repeat:
     """Google keeps a deleted occurrence as a row in its slot, so it would come back in a moved or new series."""
     deleted = (slot for slot, event in family.rows.items() if slot and event.cancelled)
     return repeat.model_copy(update={"excluded": tuple(sorted({*repeat.excluded, *deleted}))})
 
 
-def _check_event(family: Family, event: Event, asked: Patch | None) -> None:
+def check_event(family: Family, event: Event, asked: Patch | None) -> None:
     invited = event.lock == Lock.ORGANIZER and any(guest.is_owner for guest in event.guests)
     if asked and asked.response:
         if not invited and not family.calendar.info.own:
             raise not_ours_to_answer()
-        if not invited:
+        if event.lock is None and event.others:
+            _check_organizers_answer(family.calendar.info, event, asked.response)
+        elif not invited:
             raise invalid(tr("This event has no invitation to you that could be answered."))
         return
     if invited:
@@ -135,6 +137,15 @@ def _check_event(family: Family, event: Event, asked: Patch | None) -> None:
         _check_guests(event, asked)
 
 
+def _check_organizers_answer(calendar: CalendarInfo, event: Event, response: Response) -> None:
+    if response == Response.TENTATIVE:
+        raise invalid(tr("You organize this meeting, so you can attend or stay away, but not answer maybe."))
+    is_listed = any(guest.is_owner for guest in event.guests)
+    if calendar.guest_mail == GuestMail.ON_REQUEST and not (calendar.primary or is_listed):
+        sentence = tr("The calendar itself organizes this meeting, and you are not a guest. I can mark it free.")
+        raise invalid(sentence)
+
+
 def _check_guests(event: Event, asked: Patch) -> None:
     if (asked.add_guests or asked.remove_guests) and event.guests_cut:
         raise guests_cut()
@@ -142,7 +153,7 @@ def _check_guests(event: Event, asked: Patch) -> None:
         raise invalid(tr("Not a guest of this event: {addresses}.", addresses=", ".join(sorted(strangers))))
 
 
-def _check_calendar(calendar: Calendar, patch: Patch, guests: Sequence[str]) -> None:
+def check_calendar(calendar: Calendar, patch: Patch, guests: Sequence[str]) -> None:
     info = calendar.info
     if not info.writable:
         raise Failure(Code.DENIED, "That calendar is read-only.")
@@ -150,6 +161,8 @@ def _check_calendar(calendar: Calendar, patch: Patch, guests: Sequence[str]) -> 
         raise invalid(tr("This calendar cannot invite guests; a Google calendar can."))
     if patch.meet and info.guest_mail != GuestMail.ON_REQUEST:
         raise invalid(tr("This calendar cannot make a Meet link; a Google calendar can."))
+    if patch.comment and info.guest_mail != GuestMail.ON_REQUEST:
+        raise invalid(tr("Only a Google calendar passes a comment on. Answer without it, and send it by mail."))
     if patch.add_guests and not info.own:
         raise Failure(Code.DENIED, "Guests can only be invited on your own calendars.")
     if patch.add_guests and len({*guests, *patch.add_guests} - {*patch.remove_guests}) > MOST_GUESTS:

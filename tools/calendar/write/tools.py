@@ -6,14 +6,17 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from tools.calendar import preferences
+from tools.calendar.mirror import store
 from tools.calendar.mirror.agenda import Agenda, Family, View
-from tools.calendar.model.events import Event, Patch, Response
-from tools.calendar.model.expansion import Occurrence
+from tools.calendar.model.events import LONGEST_COMMENT, Calendar, Event, Patch, Response
+from tools.calendar.model.expansion import Occurrence, event_id
+from tools.calendar.model.patches import matches
 from tools.calendar.model.timing import Timed
 from tools.calendar.preferences import CalendarAccess
 from tools.calendar.provider import gone
+from tools.calendar.read.holds import held
 from tools.calendar.read.tools import find, require_details
-from tools.calendar.write import cards, planner
+from tools.calendar.write import cards, holds, moves, planner
 from tools.calendar.write.arguments import (
     CreateArguments,
     DeleteArguments,
@@ -30,7 +33,7 @@ from tools.core.outbox.message import Text
 from tools.core.privacy.leaks import LeakKind
 from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.storage.db import Database, Reader, Tx
-from tools.core.text.clean import fold
+from tools.core.text.clean import fold, one_line
 from tools.core.text.i18n import deferred, tr
 from tools.core.tool import A, Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, Superseded
 
@@ -64,7 +67,7 @@ class CalendarWrite(OutwardWrite[A, Write]):
         return cards.choices([change for change in changes if isinstance(change, Write)])
 
     async def together(self, changes: Sequence[Change], context: Context) -> Sequence[Change]:
-        writes = [change for change in changes if isinstance(change, Write)]
+        writes = holds.on_one_card([change for change in changes if isinstance(change, Write)])
         # Planning them has just synced.
         view = await self._agenda.view(context.caller.calendars, sync=False)
         return await with_clashes(writes, self._agenda, view, context.now, context.zone)
@@ -93,10 +96,8 @@ class CalendarWrite(OutwardWrite[A, Write]):
         return await preferences.ACCESS.get(db) > CalendarAccess.BUSY
 
     def steps(self, change: Write) -> list[Planned]:
-        first = self.planned(change.model_copy(update={"then": None}))
-        if not change.then:
-            return [first]
-        return [first, self.planned(change.then)]
+        first = change.model_copy(update={"then": None, "frees": ()})
+        return [self.planned(each) for each in (first, change.then, *change.frees) if each]
 
     def needs_step_before(self, change: Write) -> bool:
         return change.follows
@@ -115,7 +116,9 @@ class CalendarWrite(OutwardWrite[A, Write]):
 
     async def _plan_anew(self, stale: Write, zone: ZoneInfo) -> Write | None:
         if stale.intent is None or stale.deleted:
-            return None  # An Undo is not asked again.
+            return None  # An Undo is not asked again, nor is a move.
+        if stale.in_favour_of:
+            return None  # A hold that the owner has changed may be wanted after all.
         # The new series is there by now, so all that is left to do is to end the old one.
         patch = None if stale.ends_old_series else stale.intent.patch
         try:
@@ -156,15 +159,34 @@ class CalendarWrite(OutwardWrite[A, Write]):
             write = write.model_copy(update={"among": tuple(sorted(view.among))})
         if patch:
             await self._keep_secrets_in(patch, occurrence.event, write.further_guests)
+        if write.confirms and occurrence.event.hold:
+            others = [each for each in await self.held_with(occurrence, view, zone) if each.id != occurrence.id]
+            frees = await self.plan_freeing(others, view, zone, in_favour_of=occurrence.event_id)
+            write = write.model_copy(update={"frees": frees})
         return await with_warnings(write, self._agenda, view, self._db.clock.now(), zone)
+
+    async def held_with(self, hold: Occurrence, view: View, zone: ZoneInfo) -> list[Occurrence]:
+        """The holds that belong together with it, itself included."""
+        found = await held(self._db.read, view.calendars, self._db.clock.now(), zone)
+        return [each for each in found if each.event.hold == hold.event.hold]
+
+    async def plan_freeing(
+        self, freed: Sequence[Occurrence], view: View, zone: ZoneInfo, in_favour_of: str = ""
+    ) -> tuple[Write, ...]:
+        writes = []
+        for hold in freed:
+            write = await self.plan_change(view, *await self._find(view, hold.id, zone), None, None, zone)
+            writes.append(write.model_copy(update={"in_favour_of": in_favour_of}))
+        return tuple(writes)
 
     async def _keep_secrets_in(self, patch: Patch, event: Event | None, further_guests: Sequence[str] = ()) -> None:
         """Guests see an event's text whether or not they are notified."""
-        has_guests = patch.add_guests or further_guests or (event and event.others)
+        has_guests = patch.add_guests or patch.comment or further_guests or (event and event.others)
         if not has_guests:
             return
         before = "\n".join((event.title, event.location, event.description)) if event else ""
-        written = "\n".join(filter(None, (patch.title, patch.location, patch.description, *patch.add_guests)))
+        texts = patch.title, patch.location, patch.description, patch.comment, *patch.add_guests
+        written = "\n".join(filter(None, texts))
         leak = await self._guard.find(written, [before])
         if leak is None and patch.add_guests and event:
             leak = await self._leak_to_new_guests(patch, event, written)
@@ -187,13 +209,14 @@ class CalendarCreate(CalendarWrite[CreateArguments]):
         " and start must be its first occurrence. guests are mail addresses; the owner decides whether they are"
         " notified. meet adds a Google Meet link. Leave calendar out for the default one. The card shows any clash."
         " end_zone is for an end in another zone, as of a flight. Whole days are free unless busy is true, as for"
-        " a day off; hours are busy unless it is false."
+        " a day off; hours are busy unless it is false. hold reserves an offered time: title it as the meeting, and"
+        " make all of one offer in one step."
     )
     arguments = CreateArguments
     not_done = deferred("I did not add the event.")
 
     async def plan(self, arguments: CreateArguments, context: Context) -> Write:
-        patch = patch_of(arguments, None, context)
+        patch = holds.with_hold(patch_of(arguments, None, context), arguments.hold, None)
         return await self.plan_patch(patch, await self.view(context.caller.calendars), arguments.calendar, context)
 
     async def plan_patch(self, patch: Patch, view: View, name: str | None, context: Context) -> Write:
@@ -208,8 +231,9 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
     description = (
         "Propose a change to an event, by the id and version just listed. Give only what changes; a new start alone"
         " keeps the length. In a series, scope is this (default), following or all, and times are those of the named"
-        " occurrence. Make all changes of one request in one step: they share a card. guests only adds, and calendar"
-        " cannot change. A series that moves to another weekday needs a new rrule."
+        " occurrence. Make all changes of one request in one step: they share a card. guests only adds."
+        " calendar, alone, moves it. A series that moves to another weekday needs a new rrule. hold false confirms a"
+        " hold and frees the others."
     )
     arguments = UpdateArguments
     not_done = deferred("I did not change the event.")
@@ -220,15 +244,35 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
             require_details(context.caller)
         view = await self.view(context.caller.calendars)
         family, occurrence = await self._find(view, arguments.id, context.zone, arguments.version)
-        if arguments.calendar and fold(arguments.calendar) not in (family.calendar.id, fold(family.calendar.info.name)):
-            raise invalid("An event cannot be moved to another calendar: add it there and delete it here.")
         scope = _scope(arguments.scope)
         patch = patch_of(arguments, planner.subject(family, occurrence, scope, context.zone).timing, context)
+        patch = holds.with_hold(patch, arguments.hold, occurrence.event)
+        if destination := await self._other_calendar(view, family, arguments.calendar):
+            if not matches(patch, occurrence.event, occurrence.timing, context.zone):
+                hint = "Give calendar alone. Make other changes once it has moved, by its new id."
+                raise invalid(tr("I can move it to that calendar and then change it, but not both at once."), hint=hint)
+            return await self._plan_move(family, scope, destination)
         if patch.meet and occurrence.event.join_link:
             raise invalid("The event has a link to join already.")
         if patch == Patch():
             raise invalid(tr("There was nothing to change."), hint="Give something to change.")
         return await self.plan_change(view, family, occurrence, scope, patch, context.zone)
+
+    async def _other_calendar(self, view: View, family: Family, name: str | None) -> Calendar | None:
+        own = family.calendar
+        if not name or fold(name) in (own.id, fold(own.info.name)):
+            return None
+        named = await self._agenda.destination(view, name)
+        # Two accounts may list one calendar.
+        return None if named.info.remote == own.info.remote else named
+
+    async def _plan_move(self, family: Family, scope: Scope | None, destination: Calendar) -> Write:
+        write = moves.plan_move(family, scope, destination)
+        assert write.event is not None
+        _, there = await store.family(self._db.read, event_id(destination.id, write.event.key))
+        if "" in there:
+            raise invalid(tr("That calendar has this event already."))
+        return write
 
 
 class CalendarDelete(CalendarWrite[DeleteArguments]):
@@ -248,7 +292,8 @@ class CalendarDelete(CalendarWrite[DeleteArguments]):
 class CalendarRsvp(CalendarWrite[RsvpArguments]):
     name = "calendar_rsvp"
     description = (
-        "Propose the owner's answer to someone else's invitation. In a series, scope is this (default) or all."
+        "Propose the owner's answer to an invitation. In a series, scope is this (default) or all."
+        " Declining their own meeting keeps it for its guests."
     )
     arguments = RsvpArguments
     not_done = deferred("I did not answer the invitation.")
@@ -256,8 +301,13 @@ class CalendarRsvp(CalendarWrite[RsvpArguments]):
     async def plan(self, arguments: RsvpArguments, context: Context) -> Write:
         view = await self.view(context.caller.calendars)
         family, occurrence = await self._find(view, arguments.id, context.zone)
-        patch = Patch(response=Response(arguments.response))
-        return await self.plan_change(view, family, occurrence, _scope(arguments.scope), patch, context.zone)
+        scope = _scope(arguments.scope)
+        event = planner.subject(family, occurrence, scope, context.zone).event
+        comment = one_line(arguments.comment or "", LONGEST_COMMENT) or None
+        if comment is None and event.comment and event.answer != arguments.response:
+            comment = ""  # It explained another answer.
+        patch = Patch(response=Response(arguments.response), comment=comment)
+        return await self.plan_change(view, family, occurrence, scope, patch, context.zone)
 
 
 def _scope(name: str | None) -> Scope | None:

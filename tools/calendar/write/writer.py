@@ -11,11 +11,11 @@ from tools.calendar.mirror.agenda import Family, family
 from tools.calendar.mirror.sync import CalendarSync
 from tools.calendar.model import patches
 from tools.calendar.model.delivery import Deliveries, ReportsDelivery
-from tools.calendar.model.events import Event, GuestMail
+from tools.calendar.model.events import Calendar, Event, GuestMail
 from tools.calendar.model.expansion import Occurrence, event_id
 from tools.calendar.preferences import CalendarAccess
-from tools.calendar.provider import Provider, Target, conflict, gone
-from tools.calendar.write import cards
+from tools.calendar.provider import KeepsFiles, Provider, Target, conflict, gone
+from tools.calendar.write import cards, moves
 from tools.calendar.write.notified import report
 from tools.calendar.write.payloads import Write, WriteKind
 from tools.core.errors import Code, Failure
@@ -37,9 +37,11 @@ class Writer:
     async def apply(self, write: Write, attempt: Attempt, planned: Callable[[Write], Planned]) -> Outcome:
         await preferences.ACCESS.require(self._db.read, CalendarAccess.WRITE)
         # Also proves that the calendar is still there, in the account that the card was made for.
-        await self._sync.refresh_one(write.calendar)
+        await self._refresh(write)
         if await self._holds(write, attempt):
             return await self._outcome(write, attempt, planned, wrote=False)
+        if write.operation == WriteKind.DELETE and write.in_favour_of:
+            await self._check_other_stands(write)
         if write.event and write.operation != WriteKind.RESTORE:
             await self._check_unchanged(write, write.event, attempt.zone)
         before = None
@@ -51,24 +53,47 @@ class Writer:
             if failure.code not in (Code.VERSION_CONFLICT, Code.NOT_FOUND):
                 raise
             # A 404 may mean a lost calendar, so only a sync that works can say that the event is gone.
-            await self._sync.refresh_one(write.calendar)
+            await self._refresh(write)
             if await self._holds(write, attempt):
                 return await self._outcome(write, attempt, planned, wrote=False)
             raise
-        if write.operation == WriteKind.RESTORE and write.series_repeat and not write.slot:
-            # A series' changed occurrences come back with it, and a sync of changes need not list them again.
+        if write.operation in (WriteKind.RESTORE, WriteKind.MOVE) and write.series_repeat and not write.slot:
+            # A series' changed occurrences come along with it, and a sync of changes need not list them again.
             async with self._db.write() as tx:
                 await directory.start_over(tx, write.calendar)
         with suppress(Failure, TimeoutError):
             async with asyncio.timeout(READ_BACK):
-                await self._sync.refresh_one(write.calendar)
+                await self._refresh(write)
+        if write.operation == WriteKind.COPY and not await self._holds(write, attempt):
+            # The next step deletes the original, so the copy must have been seen.
+            raise Failure(Code.UNCERTAIN, tr("The other calendar does not show it yet."))
         return await self._outcome(write, attempt, planned, wrote=True, deleted=deleted, before=before)
 
     async def look_up(self, write: Write, attempt: Attempt, planned: Callable[[Write], Planned]) -> Outcome | None:
-        await self._sync.refresh_one(write.calendar)
+        await self._refresh(write)
         if await self._holds(write, attempt):
             return await self._outcome(write, attempt, planned, wrote=True)
         return None
+
+    async def _refresh(self, write: Write) -> None:
+        if write.origin and write.origin != write.calendar:
+            await self._sync.refresh_one(write.origin)
+        await self._sync.refresh_one(write.calendar)
+
+    async def _check_other_stands(self, write: Write) -> None:
+        other = await family(self._db.read, write.in_favour_of, hidden_too=True)
+        if other is None or other.head is None or (write.frees_hold and other.head.hold):
+            if write.frees_hold:
+                raise Failure(Code.BLOCKED, tr("No other time was confirmed, so this one stays held."))
+            raise Failure(Code.BLOCKED, tr("It is not back in its old calendar, so it stays in this one."))
+
+    async def _copy(self, write: Write, origin: Calendar, event: Event, key: str) -> None:
+        source = self._providers[origin.provider]
+        provider = self._providers[write.calendar.provider]
+        if isinstance(source, KeepsFiles) and isinstance(provider, KeepsFiles):
+            await provider.add_file(write.calendar.info, key, await source.copy_of(origin.info, event, key))
+        else:
+            await provider.create(write.calendar.info, key, write.patch, outside=event.outside, notify=False)
 
     async def _send(self, write: Write, attempt: Attempt) -> str:
         provider = self._providers[write.calendar.provider]
@@ -78,6 +103,10 @@ class Writer:
             await provider.create(calendar, attempt.key, write.patch, outside=write.imported, notify=notify)
         elif write.operation == WriteKind.RESTORE:
             await provider.restore(calendar, write.deleted)
+        elif write.origin and write.operation == WriteKind.MOVE:
+            await provider.move(write.origin.info, write.event, calendar, notify=notify)
+        elif write.origin and write.operation == WriteKind.COPY:
+            await self._copy(write, write.origin, write.event, attempt.key)
         elif write.operation == WriteKind.BRANCH:
             await provider.branch(calendar, attempt.key, write.event, write.patch, notify=notify)
         elif write.operation == WriteKind.DELETE:
@@ -90,8 +119,12 @@ class Writer:
         return await family(self._db.read, event_id(write.calendar.id, key), hidden_too=True)
 
     async def _check_unchanged(self, write: Write, event: Event, zone: ZoneInfo) -> None:
-        if (found := await self._family(write, event.key)) is None:
+        home = write.origin or write.calendar
+        if (found := await family(self._db.read, event_id(home.id, event.key), hidden_too=True)) is None:
             raise gone()
+        # A copy is made of the series as the card found it, so one whose occurrences changed since must stay.
+        if write.occurrences and write.occurrences != moves.occurrences_version(found):
+            raise conflict()
         current = found.occurrence(write.slot, zone)
         if current is None or (current.event.slot, current.event.version) != (event.slot, event.version):
             raise conflict()
@@ -108,9 +141,8 @@ class Writer:
 
     async def _result(self, write: Write, attempt: Attempt) -> Occurrence | None:
         """What the write made or changed, as the copy has it."""
-        found = await self._family(
-            write, write.event.key if write.event and write.operation != WriteKind.BRANCH else attempt.key
-        )
+        keeps_key = write.operation not in (WriteKind.BRANCH, WriteKind.COPY)
+        found = await self._family(write, write.event.key if write.event and keeps_key else attempt.key)
         if not found:
             return None
         return found.occurrence(write.slot, attempt.zone)
@@ -119,6 +151,8 @@ class Writer:
         now = await self._result(write, attempt)
         if write.operation == WriteKind.DELETE and write.event:
             return now is None and await self._is_deleted(write, write.event)
+        if now and write.origin and write.operation == WriteKind.MOVE:
+            return await family(self._db.read, event_id(write.origin.id, now.event.key), hidden_too=True) is None
         if now is None or write.operation not in (WriteKind.UPDATE, WriteKind.CUT):
             return now is not None
         return patches.matches(write.patch, now.event, now.timing, attempt.zone)
@@ -183,9 +217,14 @@ def _undo(write: Write, now: Event | None, deleted: str) -> Write | None:
     if write.operation == WriteKind.DELETE:
         if not deleted:
             return None
-        return write.model_copy(update={"operation": WriteKind.RESTORE, "deleted": deleted})
+        return write.model_copy(update={"operation": WriteKind.RESTORE, "deleted": deleted, "follows": False})
     if now is None or write.operation == WriteKind.RESTORE:
         return None
+    if write.origin and write.event:
+        if write.operation == WriteKind.MOVE:
+            return write.model_copy(update={"calendar": write.origin, "origin": write.calendar, "event": now})
+        original = event_id(write.origin.id, write.event.key)
+        return base.model_copy(update={"event": now, "seen": now, "in_favour_of": original})
     if write.operation in (WriteKind.CREATE, WriteKind.BRANCH):
         # The new series may only go once the old one runs on again.
         return base.model_copy(update={"event": now, "seen": now, "follows": write.operation == WriteKind.BRANCH})

@@ -25,6 +25,7 @@ class ItemKind(StrEnum):
     DEADLINE = "deadline"
     INVITATION = "invitation"
     CLASH = "clash"
+    HOLD = "hold"
     UNREADABLE = "unreadable"
     # Something could not be read, checked or done. It closes by itself when it can be.
     FAULT = "fault"
