@@ -147,7 +147,7 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
     mailboxes = mail_sources(core.settings, core.workspace, db, core.http)
     mail, mail_sign_in = _mail(core, mailboxes, mail_model, foreground)
     contacts = _contacts(core, mailboxes.google)
-    alert_context = assist.AlertContext(db, mail)
+    alert_context = assist.AlertContext(db, mail, core.registry)
     calendars, calendar_sign_in = await _calendars(core, alert_context)
     connecting = ConnectCommands(calendar_sign_in, mail_sign_in)
     services = Services(
@@ -179,6 +179,7 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
             ask=ask if agent.model else None,
         ),
         calendars.feature,
+        calendars.watch,
         mail.feature,
         contacts.feature,
         *assist.features(services),
@@ -297,7 +298,8 @@ async def _calendars(core: _Core, alert_context: assist.AlertContext) -> tuple[C
         core.guard,
         core.reader,
         partial(known_people, core.db.read),
-        alert_context.buttons,
+        alert_context.prepare,
+        core.dispatcher,
     )
     core.stack.push_async_callback(calendars.close)
     owner_of = partial(owners.of_calendars, core.http, settings.google_calendar_url)

@@ -172,7 +172,7 @@ def _unasked(day, time, local):
             f"☀️ {local:%A} {local.day} {local:%b %Y} / "
             + ("No more events today." if weekend else "09:40–10:00  Stand-up")
         ],
-        "09:30": [f"🔔 Stand-up / In 10 min: {local:%A} {local.day} {local:%b %Y}, 09:40–10:00"] * (not weekend),
+        "09:30": ["🔔 Stand-up / In 10 min, 09:40–10:00"] * (not weekend),
         "12:30": [f"Digest: Question {day}, " + ("Not checked yet" if day == "Wed" else f"Lease {day}")],
         "17:30": ["Digest: " + {"Wed": "Lease Wed, Lease Wed", "Sat": "Forms Sat, Lease Sat"}.get(day, f"Lease {day}")],
         "23:00": ["⏰ pills"],
@@ -187,9 +187,6 @@ def _unasked(day, time, local):
         "Wed 10:30": ["⚠️ Checking new mail is not working. I keep trying, and will say when it is back."],
         "Wed 11:00": ["The model is not answering, so I will reply when it is back, unless you send /stop."],
         "Wed 13:00": ["Nothing is open.", "✅ Checking new mail works again."],
-        "Thu 19:00": [
-            "🔔 Flight XA110 BER → LIS / In 2 h: Thursday 1 Apr 2027, 21:00 Berlin to Thursday 1 Apr 2027, 23:30 Lisbon"
-            " (Thu 1 Apr 21:00 to Friday 2 Apr 2027, 00:30 Berlin)"
-        ],
+        "Thu 19:00": ["🔔 Flight XA110 BER → LIS / In 2 h, 21:00 Berlin → 23:30 Lisbon"],
     }
     return daily.get(time, []) + once.get(f"{day} {time}", [])

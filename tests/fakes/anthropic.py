@@ -129,7 +129,7 @@ class FakeAnthropic(Server):
         self.small_requests.append(body)
         text = body["messages"][0]["content"][0]["text"]
         if "events" in body["output_config"]["format"]["schema"]["properties"]:
-            blank = dict.fromkeys(("title", "start", "end", "zone", "end_zone", "location", "quote"), "")
+            blank = dict.fromkeys(("title", "start", "end", "zone", "end_zone", "location", "was", "quote"), "")
             events = [blank | {"changes": 0, "cancelled": False} | each for each in self.reader(text)]
             return say(json.dumps({"events": events}))
         judged = self.judge(text)

@@ -16,7 +16,7 @@ Alert before travel: 45 min (travel_lead)
 Buffer around events: 15 min (buffer)
 Daily brief: 06:30 (brief)
 Daily model budget: $2.50 (budget)
-Mail and notes under alerts: off (alert_context)
+Open items, mail and notes under alerts: off (alert_context)
 Mail digests: 12:30, 17:45 (digests)
 Mail signature: Best,
 Käpt'n "O" (signature)

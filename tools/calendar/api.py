@@ -6,7 +6,8 @@ from functools import partial
 
 from tools.calendar import commands, preferences
 from tools.calendar.accounts import CalendarAccounts
-from tools.calendar.alerts import AlertButtons, Alerts
+from tools.calendar.alert_tool import AlertLead
+from tools.calendar.alerts import Alerts, Preparation, Prepare
 from tools.calendar.mirror import store, sync
 from tools.calendar.mirror.agenda import Agenda, View
 from tools.calendar.mirror.sync import CHANGED
@@ -22,6 +23,9 @@ from tools.calendar.read.guests import Guests, Meetings
 from tools.calendar.read.open_items import AnswerInvitation, CalendarItems
 from tools.calendar.read.tools import CalendarFreeSlots, CalendarGet, CalendarList
 from tools.calendar.shared_calendars import AnswerShared, SharedCalendars
+from tools.calendar.watch.differences import people as people_in
+from tools.calendar.watch.finder import Finder
+from tools.calendar.watch.watch import Watch
 from tools.calendar.write.booking_files import in_file
 from tools.calendar.write.bookings import MOST_IN_A_MAIL, Booker, Booking
 from tools.calendar.write.hold_buttons import HoldButtons
@@ -30,6 +34,7 @@ from tools.calendar.write.payloads import Write
 from tools.calendar.write.tools import CalendarCreate, CalendarDelete, CalendarRsvp, CalendarUpdate
 from tools.calendar.write.writer import Writer
 from tools.core.actions.approvals import Approvals
+from tools.core.actions.dispatcher import Dispatcher
 from tools.core.feature import Command, Feature, OnTap, Retention
 from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import JobKind
@@ -53,6 +58,7 @@ __all__ = [
     "Calendars",
     "Meetings",
     "Occurrence",
+    "Preparation",
     "Provider",
     "Response",
     "Source",
@@ -60,6 +66,7 @@ __all__ = [
     "Write",
     "change_feed",
     "in_file",
+    "people_in",
 ]
 
 
@@ -76,7 +83,8 @@ class Calendars:
         guard: SecretGuard,
         reader: SafeReader,
         known_people: Callable[[], Awaitable[KnownPeople]],
-        alert_buttons: AlertButtons,
+        prepare_alert: Prepare,
+        dispatcher: Dispatcher,
     ) -> None:
         """Of accounts that are connected at the same start, Google takes new events, else the last of `providers`."""
         self._sync = sync.CalendarSync(db, approvals)
@@ -100,11 +108,14 @@ class Calendars:
         update = CalendarUpdate(*writing)
         delete = CalendarDelete(*writing)
         self.booker = Booker(db, agenda, create, update, delete)
-        alerts = Alerts(db, agenda, self._sync, zone, alert_buttons)
+        alerts = Alerts(db, agenda, self._sync, zone, prepare_alert)
+        lead = AlertLead(db, agenda)
+        self.watch = Watch(db, Finder(db, agenda, self.guests), dispatcher, zone).feature
+        self.between = agenda.between
         days = partial(show_days, db, agenda, zone)
         shared = SharedCalendars(db, self._sync)
         self.feature = Feature(
-            tools=[*reads, create, update, delete, CalendarRsvp(*writing)],
+            tools=[*reads, create, update, delete, CalendarRsvp(*writing), lead],
             commands=[
                 Command("today", "Today's events", partial(days, 0, 1)),
                 Command("tomorrow", "Tomorrow's events", partial(days, 1, 1)),
@@ -117,6 +128,7 @@ class Calendars:
                 OnTap(commands.SetCalendarAccess, choices.on_access),
                 OnTap(AnswerShared, shared.on_answer),
                 *HoldButtons(db, update, delete, approvals).actions,
+                *lead.actions,
             ],
             files=[IcsImport(db, agenda, create, approvals, reader).kind],
             jobs=[

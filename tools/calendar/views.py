@@ -1,5 +1,6 @@
 """How times and repeats read on cards, receipts and agendas."""
 
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from tools.calendar.model.events import UNTITLED, Event, Repeat
@@ -7,7 +8,7 @@ from tools.calendar.model.expansion import parse_rule
 from tools.calendar.model.timing import AllDay, Timed, Timing, zone_of
 from tools.core.text.i18n import all_of, ntr, tr
 from tools.core.time.defined_zones import is_defined
-from tools.core.time.times import DAY, place, show_brief, show_date, show_time, to_local
+from tools.core.time.times import DAY, place, show_brief, show_date, show_near, show_time, to_local
 
 
 def title(event: Event) -> str:
@@ -31,6 +32,39 @@ def when(timing: Timing, owner: ZoneInfo) -> str:
     else:
         return _span(show_time(timing.start, owner), timing, owner)
     return f"{there} ({_span(show_brief(timing.start, owner), timing, owner)} {place(owner)})"
+
+
+def soon(timing: Timed, now: datetime, owner: ZoneInfo) -> str:
+    """For what is about to start: with no day if that is today, and with each time once."""
+    zone = _named(timing.zone, owner)
+    end_zone = _named(timing.end_zone or timing.zone, owner)
+    is_journey = end_zone.key != zone.key
+    if not is_journey:
+        zone = end_zone = owner
+    start = timing.start.astimezone(zone)
+    end = timing.end.astimezone(end_zone)
+    starts = f"{start:%H:%M}"
+    if start.date() != now.astimezone(zone).date():
+        starts = show_near(start, now, zone)
+    ends = f"{end:%H:%M}"
+    if end.date() != start.date():
+        ends = show_near(end, now, end_zone)
+    if is_journey:
+        return f"{starts} {place(zone)} → {ends} {place(end_zone)}"
+    if timing.end == timing.start:
+        return starts
+    if end.date() != start.date():
+        return tr("{start} to {end}", start=starts, end=ends)
+    return f"{starts}–{ends}"
+
+
+def duration(span: timedelta) -> str:
+    hours, minutes = divmod(max(round(span.total_seconds() / 60), 1), 60)
+    if hours and minutes:
+        return tr("{hours} h {minutes} min", hours=hours, minutes=minutes)
+    if hours:
+        return tr("{hours} h", hours=hours)
+    return tr("{minutes} min", minutes=minutes)
 
 
 def _named(key: str, owner: ZoneInfo) -> ZoneInfo:

@@ -19,6 +19,7 @@ from tools.core.time.zones import OwnerZone
 from tools.mail import bookings, uploads
 from tools.mail.accounts import addresses as mailbox_addresses
 from tools.mail.authority import suggest_authority
+from tools.mail.bookings import is_calendar_notice
 from tools.mail.content.structured import Structured
 from tools.mail.correspondents import counts as correspondent_counts
 from tools.mail.correspondents import lookup as correspondents
@@ -89,6 +90,7 @@ __all__ = [
     "correspondent_counts",
     "correspondents",
     "invitations",
+    "is_calendar_notice",
     "known_people",
     "mailbox_addresses",
     "model_check",

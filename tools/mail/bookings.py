@@ -1,5 +1,7 @@
 """Mail that may hold a booking or a bill, and mail that belongs to an event. All of it is readable and verified."""
 
+import json
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -10,6 +12,7 @@ from tools.mail import store
 from tools.mail.content.structured import Structured
 from tools.mail.mirror.mirrors import Mirrors
 from tools.mail.store import Audience, Mail
+from tools.mail.triage import unanswered, under_way
 from tools.mail.triage.blank_files import blanked_data
 from tools.mail.triage.model_check import MOST_FAILED_CHECKS
 
@@ -25,6 +28,22 @@ _PROMISING = f"""NOT considered AND (structured OR dated OR deadline IS NOT NULL
             AND +earlier.verdict = 'unchecked' AND earlier.failed_checks < {MOST_FAILED_CHECKS}
             AND NOT EXISTS (SELECT 1 FROM withheld WHERE item = earlier.id)
     ) ORDER BY key LIMIT ?2"""
+
+# How calendars begin the subjects of their notices, some of which hold no calendar file.
+_NOTICE = re.compile(
+    r"(?:(?:updated )?invitation|accepted|declined|tentative(?:ly accepted)?|cancell?ed(?: event)?|new event"
+    r"|notification)(?: with note)?:",
+    re.IGNORECASE,
+)
+_LOOKED_AT = 30
+
+
+def is_calendar_notice(mail: Mail) -> bool:
+    """An invitation, an answer to one or a calendar's reminder. It says no more than the event does."""
+    head = mail.head
+    has_file = any(each.media_type == "text/calendar" or each.name.endswith(".ics") for each in head.attachments)
+    is_from_calendar = head.sender.address.startswith("calendar-notification@")
+    return bool(head.invitation or has_file or is_from_calendar or _NOTICE.match(head.subject))
 
 
 class Bookings:
@@ -70,7 +89,25 @@ class Bookings:
             expression += f" OR (subject : ({' OR '.join(terms)}) AND sender : ({senders}))"
         matches = "SELECT rowid FROM mail_index WHERE mail_index MATCH ? ORDER BY rowid DESC LIMIT 200"
         # +kind: go by the keys that matched.
+        condition = f"key IN ({matches}) AND (authentic OR own) AND doubt = '' AND +kind != 'bulk'"
+        return await self._newest(condition, expression)
+
+    async def newest_unanswered(self, senders: Sequence[str]) -> Mail | None:
+        """Of their mail of the last days that matters and is still in the inbox."""
+        # +kind, +folder: go by the senders.
         condition = (
-            f"key IN ({matches}) AND (authentic OR own) AND doubt = '' AND +kind != 'bulk' ORDER BY key DESC LIMIT 1"
+            "sender IN (SELECT value FROM json_each(?)) AND key >= ? AND authentic AND doubt = '' AND NOT own"
+            " AND +kind IN ('needs_reply', 'important') AND +folder = 'inbox' AND NOT dropped AND NOT automatic"
+            f" AND {under_way.IN_VIEW} AND NOT {unanswered.later(unanswered.OWNERS_ANSWER)}"
         )
-        return next(iter(await store.select(self._db.read, Audience.MODEL, condition, expression)), None)
+        return await self._newest(condition, json.dumps(senders), store.key_at(self._db.clock.now() - store.RECENT))
+
+    async def names_of(self, addresses: Sequence[str]) -> list[str]:
+        """As the owner's mail knows them."""
+        sql = "SELECT name FROM mail_people WHERE name != '' AND address IN (SELECT value FROM json_each(?))"
+        return [name for (name,) in await self._db.read.all(sql, json.dumps(addresses))]
+
+    async def _newest(self, condition: str, *values: object) -> Mail | None:
+        newest = f"{condition} ORDER BY key DESC LIMIT {_LOOKED_AT}"
+        mails = await store.select_heads(self._db.read, Audience.MODEL, newest, *values)
+        return next((mail for mail in mails if not is_calendar_notice(mail)), None)

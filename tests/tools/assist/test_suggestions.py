@@ -99,7 +99,31 @@ async def test_match_with_the_owners_own_event_only_spares_a_second_one(desk):
     assert await cards(desk, invitation(method="CANCEL")) == []
     assert await cards(desk, invitation(more="SEQUENCE:2")) == []
     [card] = await cards(desk, invitation("20270113T140000Z"))
-    assert "New event\nEye test" in card.text
+    assert "Eye doctor" in card.text and "15:00–15:30" in card.text and "the word of ann@example.org" in card.text
+
+
+@pytest.mark.parametrize(
+    ("title", "was", "moves"),
+    [
+        ("Dentist", "2027-01-13T10:00", True),
+        ("Dentist", "2027-01-13", True),
+        ("Dentist", "unknown", True),
+        ("Dentist", "", False),
+        ("Dentist", "2027-01-13T11:00", False),
+        ("Haircut", "2027-01-13T10:00", False),
+    ],
+)
+async def test_mail_that_moves_the_owners_own_entry_offers_the_move_as_its_senders_word(desk, title, was, moves):
+    desk.google.add("dentist (bring card)", "2027-01-13T10:00", "2027-01-13T10:20")
+    desk.model.judge = lambda text: {"event": True}
+    desk.model.reader = lambda text: [{"title": title, "start": "2027-01-14T15:00", "was": was, "quote": "Hello"}]
+    [card] = await cards(desk, letter("Your visit"))
+    assert ("the word of ann@example.org" in card.text) == moves and not desk.google.writes
+    assert len(desk.model.small_requests) == 2 and "bring card" not in json.dumps(desk.model.small_requests)
+    await desk.tap(card, "Save" if moves else "Add")
+    own_entry = desk.google.live()[0]
+    assert own_entry["end"]["dateTime"][8:16] == ("14T15:20" if moves else "13T10:20")
+    assert own_entry["summary"] == "dentist (bring card)"
 
 
 @pytest.mark.parametrize("triage", ["model", "rules"])
@@ -327,8 +351,8 @@ async def test_alert_for_travel_comes_early_with_ticket_mail_and_notes(desk):
     await desk.jump(days=2, hours=23, minutes=58)
     assert not desk.saying("🔔")
     await desk.jump(minutes=1)
-    [alert] = desk.saying("In 2 h: ")
-    ticket, read, note = alert.buttons
+    [alert] = desk.saying("In 2 h, 10:00 Berlin → 13:00 New York")
+    ticket, read, note, _ = alert.buttons
     assert (ticket, read) == ("📎 pass.pdf", "✉️ Air (@air․example) · Your trip")
     await desk.tap(alert, ticket)
     assert desk.last.file == ("pass.pdf", b"%PDF")
@@ -352,7 +376,7 @@ async def test_alert_offers_only_verified_readable_mail_about_its_event(desk, on
     await cards(desk, letter("The roof plan"), *unfit)
     await desk.jump(hours=2, minutes=49)
     assert "In 10 min" in desk.last.text
-    assert list(desk.last.buttons) == ["✉️ Ann Lee (@example․org) · The roof plan"] * (on == "on")
+    assert list(desk.last.buttons)[:-1] == ["✉️ Ann Lee (@example․org) · The roof plan"] * (on == "on")
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,11 @@
+import json
 from datetime import timedelta
 
 import pytest
 
+from tests.fakes.anthropic import say
 from tests.fakes.google import moment
+from tests.letters import letter, own
 from tests.world import ics
 
 NINE = ("2027-01-11T09:00", "2027-01-11T10:00")
@@ -22,7 +25,7 @@ async def test_alert_comes_once_with_place_and_the_links_host(linked):
     await linked.jump(seconds=1)
     await linked.restart()
     await linked.live(minutes=12)
-    assert alerts(linked) == ["🔔 Board\nIn 10 min: Monday 11 Jan 2027, 09:00–10:00\nRoom 2\nJoin: eu.zoom.us"]
+    assert alerts(linked) == ["🔔 Board\nIn 10 min, 09:00–10:00\nRoom 2\nJoin: eu.zoom.us"]
     assert linked.last.entities[-1]["url"] == "https://eu.zoom.us/j/1?pwd=x" and linked.model.log == []
 
 
@@ -84,3 +87,70 @@ async def test_invitation_in_a_file_alerts_only_if_the_owner_may_have_accepted(l
     local.write_calendar("a.ics", ics(f"DTSTART:20270111T090000\n{guests}"))
     await local.restart(down_for=timedelta(minutes=55), MAIL_ADDRESS=address)
     assert len(alerts(local)) == count
+
+
+async def test_series_is_muted_at_once_without_a_write_and_undo_brings_it_back(linked):
+    accepted = STRANGER | {"attendees": [{"self": True, "responseStatus": "accepted"}]}
+    linked.google.add("Lunch", *NINE, recurrence=["RRULE:FREQ=DAILY;COUNT=4"], **accepted)
+    first, second, *_ = await linked.events()
+    await linked.tool("calendar_update", id=first["id"], version="old", scope="all", alert_minutes=0)
+    assert linked.last.text == "🧾 No alert for “Lunch”, every time"
+    await linked.tool("calendar_update", id=second["id"], version="old", alert_minutes=30)
+    await linked.jump(minutes=55)
+    await linked.jump(hours=23, minutes=35)
+    await linked.jump(hours=24, minutes=25)
+    assert alerts(linked) == ["🔔 Lunch\nIn 30 min, 09:00–10:00"]
+    await linked.tap(*linked.saying("No alert"), "Undo")
+    assert len(alerts(linked)) == 2 and not linked.google.writes
+
+
+async def test_lead_that_comes_with_a_write_waits_for_its_tap_and_outlasts_a_split(linked):
+    await linked.send("/settings alert_lead off")
+    times = {"start": NINE[0], "end": NINE[1], "rrule": "FREQ=DAILY;COUNT=3"}
+    card = await linked.card("calendar_create", title="Gym", alert_minutes=45, **times)
+    assert "Alert: 45 min before" in card.text
+    await linked.tap(card, "Add")
+    await linked.jump(minutes=15)
+    second = (await linked.events())[1]
+    change = {"id": second["id"], "version": second["version"]}
+    await linked.approve("calendar_update", **change, scope="following", start="2027-01-12T11:00")
+    await linked.jump(hours=26)
+    assert alerts(linked) == ["🔔 Gym\nIn 45 min, 09:00–10:00", "🔔 Gym\nIn 45 min, 11:00–12:00"]
+    refused = await linked.tool("calendar_create", title="Gym", alert_minutes=-5, **times)
+    assert "0 to 10080" in refused["message"]
+
+
+async def test_buttons_under_an_alert_mute_a_series_and_repeat_a_single_one(linked):
+    linked.google.add("Daily", *NINE, recurrence=["RRULE:FREQ=DAILY"])
+    linked.google.add("Once", *NINE)
+    await linked.jump(minutes=50)
+    await linked.tap(*linked.saying("🔔 Daily"), "🔕 Mute or change")
+    await linked.tap(linked.last, "Mute")
+    await linked.tap(*linked.saying("🔔 Once"), "Again 2 min before")
+    await linked.jump(minutes=8)
+    await linked.jump(hours=23, minutes=55)
+    assert alerts(linked)[2:] == ["🔔 Once\nIn 2 min, 09:00–10:00"]
+
+
+async def test_alert_names_what_is_open_with_its_guests_and_keeps_that_from_the_model(gmail):
+    gmail.link_google()
+    gmail.google.add("Budget", *NINE, attendees=[{"email": "ann@example.org", "displayName": "Ann Lee"}])
+    gmail.model.judge = lambda text: {"kind": "needs_reply", "reason": "has an outside offer, must answer by Friday"}
+    gmail.arrives(own("The forecast", "When can I have it?"), "sent", hours=30)
+    gmail.arrives(letter("Can we talk?", files=[("offer.docx", "application/msword", b"x")]), minutes=20)
+    gmail.arrives(letter("Accepted: Budget @ Mon"), minutes=10)
+    gmail.arrives(letter("Not hers", sender="Ann Lee <joann@example.org>"), minutes=5)
+    world = await gmail.start()
+    await world.send("/remind 8:20 give Ann the keys")
+    await world.jump(minutes=20)
+    calls = len(world.model.log)
+    await world.jump(minutes=30)
+    [alert] = world.saying("🔔")
+    _, _, wrote, *still_open = alert.text.splitlines()
+    assert wrote == "✉️ Ann Lee wrote at 07:40: has an outside offer, must answer by Friday"
+    assert len(still_open) == 2 and "the keys" in still_open[0] and "The forecast" in still_open[1]
+    assert list(alert.buttons) == ["✉️ Ann Lee · Can we talk?", "📎 offer.docx", "Again 2 min before"]
+    assert len(world.model.log) == calls
+    world.model.will(say("Yes."))
+    await world.send("is that today?", reply_to=alert)
+    assert "outside offer" not in json.dumps(world.model.requests)

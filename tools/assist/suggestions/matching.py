@@ -141,6 +141,8 @@ class Matcher:
         if not new.repeats(old, self._zone):
             # The event of a booking that was called off may be gone, so it is looked for anew.
             event = None if old.cancelled else earlier.event
+            if event is None and not old.cancelled:
+                new = new.model_copy(update={"moved_from": _where_it_stands(earlier, self._zone)})
             self._found.changed.append(replace(earlier, mail=self._mail, booking=new, event=event))
         elif new.sequence != old.sequence:
             self._found.renumbered.append(replace(earlier, booking=old.model_copy(update={"sequence": new.sequence})))
@@ -159,6 +161,14 @@ def _cancelled_with_series(candidates: Sequence[Suggestion], family: Sequence[Su
         # Without its slot, it leaves no gap in a series that comes back.
         booking = each.booking.model_copy(update={"cancelled": True, "slot": "", "leg": each.booking.slot})
         yield replace(each, booking=booking, event=None if is_inside else each.event)
+
+
+def _where_it_stands(earlier: Suggestion, zone: ZoneInfo) -> str:
+    """A booking that brought no card was in the calendar already, at its time."""
+    timing = earlier.booking.patch.timing
+    if earlier.card or timing is None:
+        return earlier.booking.moved_from
+    return timing.span(zone)[0].isoformat()
 
 
 def _meant(new: Booking, beside: Sequence[Booking], known: Sequence[Suggestion], zone: ZoneInfo) -> list[Suggestion]:

@@ -14,7 +14,7 @@ from tools.core.ids import new_id
 from tools.core.small_model import BudgetShare, SmallModel
 from tools.core.text import fts
 from tools.core.text.clean import outside
-from tools.core.time.times import DAY, parse_date, parse_iso
+from tools.core.time.times import DAY, parse_date, parse_iso, to_instant
 from tools.core.tool import Context, Json
 from tools.mail.api import Mail, presented
 
@@ -29,6 +29,7 @@ class _Event(BaseModel, extra="forbid", defer_build=True):
     end_zone: str
     location: str
     changes: int
+    was: str
     cancelled: bool
     quote: str
 
@@ -75,7 +76,17 @@ def _booking(event: _Event, earlier: Sequence[Booking], guest: str | None, conte
     if guest is not None and not event.changes:
         booking = booking.with_guest(guest)
     names = {"reference": known.reference, "leg": known.leg, "slot": known.slot}
-    return booking.model_copy(update=names | {"cancelled": event.cancelled})
+    return booking.model_copy(update=names | {"cancelled": event.cancelled, "moved_from": _old_start(event, context)})
+
+
+def _old_start(event: _Event, context: Context) -> str:
+    """With its offset, since it is given in the zone of the new one."""
+    with suppress(Failure):
+        old = parse_iso(event.was, "was")
+        if isinstance(old, datetime):
+            return to_instant(old, context.zone_for(event.zone, event.was, "was")).isoformat()
+        return old.isoformat()
+    return "unknown" if event.was else ""
 
 
 def _squeezed(text: str) -> str:

@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from functools import partial
 
 from tools.assist.services import Services
-from tools.assist.suggestions import linked_data, model_extract, store
+from tools.assist.suggestions import linked_data, model_extract, own_events, store
 from tools.assist.suggestions.deadline import reminder_time
 from tools.assist.suggestions.matching import Matcher, family_of, not_among, series_in
 from tools.assist.suggestions.store import OPEN, UNDER_WAY, Suggestion
@@ -191,7 +191,29 @@ class Suggester:
                     return _Step(suggestion, freeing)
                 event = there.event_id if booking.patch.repeat else there.id
                 return _Step(replace(suggestion, event=event), freeing)
+            if move := await self._move_of_own_event(suggestion, among, view, context):
+                return _Step(suggestion, move)
         return _Step(suggestion, await booker.plan(booking, suggestion.event, suggestion.mail, view, context))
+
+    async def _move_of_own_event(
+        self, suggestion: Suggestion, among: list[Suggestion], view: View, context: Context
+    ) -> Write | None:
+        booking = suggestion.booking
+        if not booking.moved_from or booking.cancelled or booking.patch.repeat:
+            return None
+        mail = await self._mail.by_id(suggestion.mail)
+        if mail is None:
+            return None
+        calendars = self._services.calendars
+        found, _ = await calendars.between(view.calendars, context.now, context.now + own_events.AHEAD, context.zone)
+        event = own_events.moved_by(booking, mail, found, {each.event for each in among}, context.zone)
+        if event is None:
+            return None
+        write = await calendars.booker.plan(own_events.as_move(booking, event), event.id, mail.id, view, context)
+        if write is None:
+            return None
+        note = tr("You entered this event yourself. That it moves is the word of {sender}.", sender=suggestion.sender)
+        return write.model_copy(update={"notes": (note, *write.notes)})
 
     async def _show(self, tx: Tx, mail: Mail, plan: list[Planned], stale: list[str], left_out: int) -> str | None:
         if plan:

@@ -114,6 +114,7 @@ def event(raw: Json, calendar: CalendarInfo) -> Event:
         has_meet="hangoutLink" in raw,
         guests=guests,
         organizer=_inviter(raw),
+        creator=_creator(raw.get("creator", {})),
         guests_cut=bool(raw.get("attendeesOmitted")),
         response=_response(raw, calendar),
         comment=_own_comment(raw) if calendar.own else "",
@@ -164,6 +165,12 @@ def _inviter(raw: Json) -> str:
     if not isinstance(organizer, dict) or _owner_organizes(raw):
         return ""
     return one_line(str(organizer.get("email", "")).lower(), 254)
+
+
+def _creator(creator: Json) -> str:
+    if creator.get("self"):
+        return ""
+    return one_line(creator.get("email", "").lower(), 254)
 
 
 def _lock(raw: Json) -> Lock | None:

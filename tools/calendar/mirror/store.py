@@ -29,6 +29,10 @@ class Rows:
     skipped: list[tuple[str, str, str, float, float]]
     # Series that were deleted, and whose changed occurrences go with them.
     emptied: list[str]
+    # The ids of all that these touch, but for what a resource held before.
+    ids: list[str]
+    # The id and the end of each event in which someone else has a part.
+    shared: list[tuple[str, float]]
 
 
 @dataclass(frozen=True)
@@ -41,16 +45,20 @@ class Stored:
 
 
 def prepare(calendar: str, resources: Mapping[str, Resource]) -> Rows:
-    rows = Rows(
-        list(resources), [], [], [event_id(calendar, name) for name, held in resources.items() if not held.events]
-    )
+    emptied = [event_id(calendar, name) for name, held in resources.items() if not held.events]
+    rows = Rows(list(resources), events=[], skipped=[], emptied=emptied, ids=list(emptied), shared=[])
     for resource, content in resources.items():
         for reason, span in zip(content.skipped, chain(content.skipped_spans, repeat(ANY_TIME)), strict=False):
             rows.skipped.append((calendar, resource, reason, *span))
         for event in content.events:
             try:
-                names = (calendar, resource, event_id(calendar, event.key), event.slot, event.sequence)
-                rows.events.append((*names, *bounds(event), without_secrets(event).model_dump_json()))
+                id_ = event_id(calendar, event.key)
+                starts, ends = bounds(event)
+                names = (calendar, resource, id_, event.slot, event.sequence)
+                rows.events.append((*names, starts, ends, without_secrets(event).model_dump_json()))
+                rows.ids.append(id_)
+                if event.organizer or event.creator or event.guests:
+                    rows.shared.append((id_, ends))
             except (Failure, OverflowError, ValueError) as error:
                 reason = error.message if isinstance(error, Failure) else "Its dates are out of range."
                 rows.skipped.append((calendar, resource, f"“{one_line(event.title, 60)}”: {reason}", *_span(event)))
@@ -75,7 +83,7 @@ async def store(tx: Tx, calendar: str, rows: Rows) -> None:
 
 
 async def clear(tx: Tx, calendar: str) -> None:
-    for table in ("calendar_events", "calendar_skipped"):
+    for table in ("calendar_events", "calendar_skipped", "calendar_earlier"):
         await tx.run(f"DELETE FROM {table} WHERE calendar = ?", calendar)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 
-from tools.calendar.mirror import directory, store
+from tools.calendar.mirror import directory, earlier, store
 from tools.calendar.mirror.directory import Listed
 from tools.calendar.model.events import Calendar, Role
 from tools.calendar.provider import GOOGLE, LOCAL, EventChanges, Source, google_number
@@ -23,6 +23,7 @@ from tools.core.tool import Planned
 
 JOB = "calendar.sync"
 ALERTS_JOB = "calendar.alerts"
+WATCH_JOB = "calendar.watch"
 
 # Falls due whenever the copy has changed.
 CHANGED = "calendar.changed"
@@ -131,8 +132,11 @@ class _SourceCopy:
         calendar = known.calendar
         checkpoint = self.progress(known).checkpoint
         held = partial(store.held_parts, self._db.read, calendar.id)
+        # What a first sync or a resync brings is no change.
+        is_watched = known.complete and calendar.role == Role.MINE
         for page in range(MOST_PAGES):
             changes = await self._source.changes(calendar.info, checkpoint, held)
+            is_watched = is_watched and not changes.from_scratch
             now = self._db.clock.now()
             if page == 0 and _can_go_unnoted(known, changes, now):
                 self._unnoted[calendar.id] = _Unnoted(known.checkpoint, changes.checkpoint, now)
@@ -147,7 +151,7 @@ class _SourceCopy:
                 if changes.from_scratch:
                     await store.clear(tx, calendar.id)
                 if rows:
-                    await _store(tx, calendar, rows)
+                    await _store(tx, calendar, rows, is_watched=is_watched)
             if not changes.more:
                 return True
             checkpoint = changes.checkpoint
@@ -190,7 +194,10 @@ def _can_go_unnoted(known: Listed, changes: EventChanges, now: datetime) -> bool
     return known.synced_at is not None and abs(now - known.synced_at) < NOTED_EVERY
 
 
-async def _store(tx: Tx, calendar: Calendar, rows: store.Rows) -> None:
+async def _store(tx: Tx, calendar: Calendar, rows: store.Rows, *, is_watched: bool) -> None:
+    if is_watched:
+        await earlier.keep(tx, calendar.id, rows)
+        await scheduler.put(tx, WATCH_JOB, "", tx.now)
     await store.store(tx, calendar.id, rows)
     await scheduler.put(tx, ALERTS_JOB, "", tx.now)
     await scheduler.put(tx, CHANGED, "", tx.now)

@@ -133,6 +133,8 @@ class Event(BaseModel, frozen=True):
     guests_cut: bool = False
     # The address of whoever invited the owner.
     organizer: str = ""
+    # The address of whoever made it, where the provider says so and that is not the calendar itself.
+    creator: str = ""
     response: Response | None = None
     cancelled: bool = False
     tentative: bool = False
@@ -169,7 +171,7 @@ class Event(BaseModel, frozen=True):
     def with_content_version(self) -> "Event":
         """For a provider with no version per event. Deleting one occurrence must not outdate the others."""
         left_out: Json = {"repeat": {"excluded"}, "resource": True, "sequence": True, "organizer": True}
-        left_out |= {"guests": {"__all__": {"name"}}, "birthday_of": True, "comment": True}
+        left_out |= {"guests": {"__all__": {"name"}}, "birthday_of": True, "comment": True, "creator": True}
         # Versions are stored, so these count only where they say something that the other fields do not.
         if not self.hold:
             left_out["hold"] = True

@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from tools.calendar import alerts, preferences
+from tools.calendar import alert_leads, preferences
+from tools.calendar.alert_leads import Leads
 from tools.calendar.mirror import directory
 from tools.calendar.mirror.agenda import STOPPED, Agenda, View
 from tools.calendar.mirror.sync import CalendarSync
@@ -113,26 +114,23 @@ class ChangeFeed:
             raise invalid(STOPPED.sentence)
         db = self._db.read
         level = await preferences.ACCESS.get(db)
-        leads = await preferences.ALERT_LEAD.get(db), await preferences.TRAVEL_LEAD.get(db)
+        leads = await alert_leads.load(db)
 
         def place() -> list[Placed]:
-            timed: list[Placed] = [((0, *each.position), _item(each, span[2], level, *leads)) for each in found]
+            timed: list[Placed] = [((0, *each.position), _item(each, span[2], level, leads)) for each in found]
             return [*timed, *(((1, *position), item) for position, item in unscheduled)]
 
         return await asyncio.to_thread(place), [gap.sentence for gap in (*view.gaps, *gaps)][:10]
 
 
-def _item(
-    occurrence: Occurrence, zone: ZoneInfo, level: CalendarAccess, lead: timedelta, travel_lead: timedelta
-) -> Json:
+def _item(occurrence: Occurrence, zone: ZoneInfo, level: CalendarAccess, leads: Leads) -> Json:
     """As the tools give it, but with a flag in place of the fence, and with the time of our own alert."""
     event = occurrence.event
     shown = tools.item(occurrence, zone, level)
-    alerted = lead and occurrence.calendar.role == Role.MINE and alerts.attends(occurrence)
-    ahead = max(lead, travel_lead) if alerts.is_travel(occurrence) else lead
+    lead = leads.of(occurrence)
     if level > CalendarAccess.BUSY:
         shown["title"] = event.title
-    return shown | {"outside": event.outside, "alert_at": iso(occurrence.span[0] - ahead, zone) if alerted else None}
+    return shown | {"outside": event.outside, "alert_at": iso(occurrence.span[0] - lead, zone) if lead else None}
 
 
 def _digests(placed: Sequence[Placed]) -> dict[str, str]:

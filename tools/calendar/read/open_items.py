@@ -145,14 +145,18 @@ def _invitation(occurrence: Occurrence, known: KnownPeople, look: Look, is_blind
     )
 
 
+def clash_id(one: Occurrence, other: Occurrence, zone: ZoneInfo) -> str:
+    """A move makes it another clash, but the next week of the same two series does not."""
+    hour = f"{max(one.span[0], other.span[0]).astimezone(zone):%H:%M}"
+    return f"clash_{fingerprint([*sorted([one.event_id, other.event_id]), hour])[:16]}"
+
+
 def _clash(first: Occurrence, second: Occurrence, look: Look, is_blind: bool) -> OpenItem:
     start, _ = second.span
     title = _title(second, is_blind)
-    # A move makes it another clash, but the next week of the same two series does not.
-    hour = f"{start.astimezone(look.zone):%H:%M}"
     resolve = AskModel(words=f"The events {first.id} and {second.id} clash. Suggest how to resolve that.")
     return OpenItem(
-        id=f"clash_{fingerprint([*sorted([first.event_id, second.event_id]), hour])[:16]}",
+        id=clash_id(first, second, look.zone),
         kind=ItemKind.CLASH,
         name=clip(title, 20),
         line=tr(

@@ -34,6 +34,7 @@ class EventFields(WriteArguments):
     meet: bool = False
     busy: bool | None = None
     hold: bool | None = None
+    alert_minutes: int | None = None
     calendar: str | None = None
 
 

@@ -51,6 +51,8 @@ class Booking(BaseModel, frozen=True):
     organizer: str = ""
     # Who sent this version, if not the sender of the first.
     changed_by: str = ""
+    # If it moves an appointment that no earlier mail booked: the old start or day in ISO 8601, or "unknown".
+    moved_from: str = ""
 
     @classmethod
     def of(cls, context: Context, title: str, location: str, **times: str | None) -> "Booking":

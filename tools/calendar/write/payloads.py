@@ -80,6 +80,8 @@ class Write(Change):
     frees: tuple["Write", ...] = ()
     # The id of an event that must be there for this deletion to run: the hold that was picked, or a copy's original.
     in_favour_of: str = ""
+    # The lead of our own alert, which is set once the write is done.
+    alert_minutes: int | None = None
 
     @property
     def confirms(self) -> bool:

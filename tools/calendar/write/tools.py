@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
-from tools.calendar import preferences
+from tools.calendar import alert_tool, preferences
 from tools.calendar.mirror import store
 from tools.calendar.mirror.agenda import Agenda, Family, View
 from tools.calendar.model.events import LONGEST_COMMENT, Calendar, Event, Patch, Response
@@ -29,13 +30,13 @@ from tools.calendar.write.clashes import with_clashes, with_warnings
 from tools.calendar.write.payloads import Scope, Write
 from tools.calendar.write.writer import Writer
 from tools.core.errors import Code, Failure, invalid
-from tools.core.outbox.message import Text
+from tools.core.outbox.message import Text, lines
 from tools.core.privacy.leaks import LeakKind
 from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import fold, one_line
 from tools.core.text.i18n import deferred, tr
-from tools.core.tool import A, Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, Superseded
+from tools.core.tool import A, Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, Superseded, WriteTool
 
 _LEAKS = {
     LeakKind.OWN: deferred("Its text holds one of your configured secrets, which its guests would get."),
@@ -61,7 +62,7 @@ class CalendarWrite(OutwardWrite[A, Write]):
         return cards.summary(change, zone)
 
     def card(self, change: Write, zone: ZoneInfo) -> Text:
-        return cards.card(change, zone)
+        return lines(cards.card(change, zone), alert_tool.line_for(change))
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
         return cards.choices([change for change in changes if isinstance(change, Write)])
@@ -104,15 +105,17 @@ class CalendarWrite(OutwardWrite[A, Write]):
 
     async def apply(self, change: Write, attempt: Attempt) -> Outcome:
         try:
-            return await self._writer.apply(change, attempt, self.planned)
+            outcome = await self._writer.apply(change, attempt, self.planned)
         except Failure as failure:
             if failure.code == Code.VERSION_CONFLICT and (fresh := await self._plan_anew(change, attempt.zone)):
                 question = "It changed after the last card was made. Do you still want this?"
                 raise Superseded(failure.message, self.steps(fresh), question) from None
             raise
+        return await alert_tool.after_write(self._db, change, attempt, outcome)
 
     async def look_up(self, change: Write, attempt: Attempt) -> Outcome | None:
-        return await self._writer.look_up(change, attempt, self.planned)
+        outcome = await self._writer.look_up(change, attempt, self.planned)
+        return outcome and await alert_tool.after_write(self._db, change, attempt, outcome)
 
     async def _plan_anew(self, stale: Write, zone: ZoneInfo) -> Write | None:
         if stale.intent is None or stale.deleted:
@@ -125,6 +128,7 @@ class CalendarWrite(OutwardWrite[A, Write]):
             view = await self.view(None if stale.among is None else frozenset(stale.among))
             family, occurrence = await self._find(view, stale.intent.occurrence, zone)
             fresh = await self.plan_change(view, family, occurrence, stale.intent.scope, patch, zone)
+            fresh = alert_tool.with_alert(fresh, stale.alert_minutes)
             return fresh.model_copy(update={"ends_old_series": stale.ends_old_series})
         except Failure:
             return None
@@ -217,7 +221,8 @@ class CalendarCreate(CalendarWrite[CreateArguments]):
 
     async def plan(self, arguments: CreateArguments, context: Context) -> Write:
         patch = holds.with_hold(patch_of(arguments, None, context), arguments.hold, None)
-        return await self.plan_patch(patch, await self.view(context.caller.calendars), arguments.calendar, context)
+        write = await self.plan_patch(patch, await self.view(context.caller.calendars), arguments.calendar, context)
+        return alert_tool.with_alert(write, arguments.alert_minutes)
 
     async def plan_patch(self, patch: Patch, view: View, name: str | None, context: Context) -> Write:
         await self._keep_secrets_in(patch, None)
@@ -233,10 +238,13 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
         " keeps the length. In a series, scope is this (default), following or all, and times are those of the named"
         " occurrence. Make all changes of one request in one step: they share a card. guests only adds."
         " calendar, alone, moves it. A series that moves to another weekday needs a new rrule. hold false confirms a"
-        " hold and frees the others."
+        " hold and frees the others. alert_minutes 0 mutes its alert."
     )
     arguments = UpdateArguments
     not_done = deferred("I did not change the event.")
+
+    def served_by(self, arguments: UpdateArguments) -> WriteTool[UpdateArguments, Any]:
+        return alert_tool.AlertLead(self._db, self._agenda) if alert_tool.is_alone(arguments) else self
 
     async def plan(self, arguments: UpdateArguments, context: Context) -> Write:
         if arguments.remove_guests:
@@ -248,7 +256,8 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
         patch = patch_of(arguments, planner.subject(family, occurrence, scope, context.zone).timing, context)
         patch = holds.with_hold(patch, arguments.hold, occurrence.event)
         if destination := await self._other_calendar(view, family, arguments.calendar):
-            if not matches(patch, occurrence.event, occurrence.timing, context.zone):
+            is_changed = not matches(patch, occurrence.event, occurrence.timing, context.zone)
+            if is_changed or arguments.alert_minutes is not None:
                 hint = "Give calendar alone. Make other changes once it has moved, by its new id."
                 raise invalid(tr("I can move it to that calendar and then change it, but not both at once."), hint=hint)
             return await self._plan_move(family, scope, destination)
@@ -256,7 +265,8 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
             raise invalid("The event has a link to join already.")
         if patch == Patch():
             raise invalid(tr("There was nothing to change."), hint="Give something to change.")
-        return await self.plan_change(view, family, occurrence, scope, patch, context.zone)
+        write = await self.plan_change(view, family, occurrence, scope, patch, context.zone)
+        return alert_tool.with_alert(write, arguments.alert_minutes)
 
     async def _other_calendar(self, view: View, family: Family, name: str | None) -> Calendar | None:
         own = family.calendar

@@ -37,6 +37,7 @@ MIGRATIONS = (
     "025_files.sql",
     "026_mail_rules.sql",
     "027_snooze.sql",
+    "029_watch.sql",
     "032_promises.sql",
 )
 TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
