@@ -192,7 +192,7 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
         TimezoneSet(db, core.dispatcher, core.zone).feature(),
         Pending(db, toolbox, core.approvals, core.withheld, core.zone).feature(),
         core.approvals.feature(),
-        CardButtons(toolbox, core.approvals).feature(),
+        CardButtons(db, toolbox, core.approvals, core.zone).feature(),
         CardUpkeep(db, core.approvals).feature(),
         Execution(db, toolbox, core.approvals, core.zone).feature(),
         # Before the upkeep gives a new database its identity.

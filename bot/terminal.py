@@ -71,7 +71,7 @@ class TerminalChannel:
         await self.edit(ref, part, keyboard)
         return ref
 
-    async def send_file(self, file: File) -> str:
+    async def send_file(self, file: File, *, as_picture: bool, silent: bool) -> str:
         path = self._downloads / f"{uuid.uuid4().hex[:6]}-{re.sub(r'[^A-Za-z0-9.-]+', '_', file.name)[-100:]}"
         try:
             self._downloads.mkdir(mode=0o700, exist_ok=True)
@@ -84,12 +84,13 @@ class TerminalChannel:
     async def edit(self, ref: str, part: Text, keyboard: Keyboard) -> None:
         spelled = (f"{span.text} {span.url}" if span.url and span.url != span.text else span.text for span in part)
         print(plain(join(*spelled)))
-        buttons = [button for row in keyboard for button in row]
+        # What a button would copy is in the text too.
+        buttons = [key for row in keyboard for key in row if not key.copies]
         if buttons or ref == self._choices_ref:
-            self._choices = [button_id for _, button_id in buttons]
+            self._choices = [key.id for key in buttons]
             self._choices_ref = ref
         if buttons:
-            print("  ".join(f"[{number}] {label}" for number, (label, _) in enumerate(buttons, 1)))
+            print("  ".join(f"[{number}] {key.label}" for number, key in enumerate(buttons, 1)))
         print(flush=True)
 
     async def delete(self, ref: str) -> None:

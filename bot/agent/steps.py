@@ -15,7 +15,7 @@ from tools.core.text import fts
 from tools.core.text.i18n import tr
 from tools.core.tool import WriteTool
 
-_NAMING = ("id", "title", "text", "reply_to", "forward", "subject", "path", "prompt")
+_NAMING = ("id", "title", "text", "reply_to", "forward", "subject", "path", "prompt", "name")
 
 _TELLING = ("title", "text", "subject", "start", "start_date", "at", "ids")
 

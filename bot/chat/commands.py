@@ -6,6 +6,7 @@ from typing import Any
 
 from bot.chat import inbox
 from bot.chat.channel import Channel
+from bot.chat.setting_tool import HARMLESS, SettingSet
 from tools.core.errors import invalid
 from tools.core.feature import Command, Feature, OnTap, Request
 from tools.core.jobs import scheduler
@@ -54,9 +55,16 @@ class GeneralCommands:
                 Command("help", "All commands", self._help),
                 Command("start", "What I can do", self._start),
             ],
+            tools=[SettingSet(db, registry.preferences)],
+            prompt=self._prompt,
             actions=[OnTap(ChooseSetting, self._on_setting)],
             open_items=ItemSource("jobs", deferred("my jobs"), self._failing_jobs),
         )
+
+    async def _prompt(self) -> str:
+        commands = " ".join(f"/{name}" for name in self._registry.commands if name != "start")
+        settings = " ".join(name for name in self._registry.preferences if name not in HARMLESS)
+        return f"Where no tool serves, point to the owner's commands: {commands}. Only /settings changes: {settings}."
 
     async def _start(self, request: Request) -> None:
         text = lines(

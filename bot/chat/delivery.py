@@ -13,7 +13,7 @@ from tools.core.jobs.backoff import backoff, still_holds
 from tools.core.jobs.worker import Worker
 from tools.core.outbox import links, outbox, quiet_hours
 from tools.core.outbox.message import Message, Span, Style, Text, join
-from tools.core.outbox.outbox import Keyboard, OutboxOperation, OutboxRow
+from tools.core.outbox.outbox import Key, Keyboard, OutboxOperation, OutboxRow
 from tools.core.storage.db import Database, Tx
 from tools.core.text.i18n import tr
 from tools.core.time.zones import OwnerZone
@@ -85,12 +85,14 @@ class Delivery(Worker):
             if row.private:
                 async with self._db.write() as tx:
                     await outbox.mark_private(tx, part)
-            ref = await self._show(row, part, row.body.keyboard if len(parts) == 1 else ())
+            keyboard = _plain_keys(row.body.keyboard) if row.plain else row.body.keyboard
+            ref = await self._show(row, part, keyboard if len(parts) == 1 else ())
         elif row.file:
             if row.private:
                 async with self._db.write() as tx:
                     await private.mark(tx, row.file.content)
-            ref = await self._channel.send_file(row.file)
+            as_picture = row.body.picture and not row.plain
+            ref = await self._channel.send_file(row.file, as_picture=as_picture, silent=row.body.silent)
         is_last = len(parts) + bool(row.file) <= 1
         await self.insist("a message as sent", partial(self._record, row, ref, is_last))
 
@@ -140,6 +142,12 @@ def _unformatted(part: Text) -> Text:
     """The same words with no styles. An address that was shown as code must not become a link by that."""
     inert = {Style.CODE, Style.BLOCK}
     return join("".join(links.defused(span.text) if inert & set(span.styles) else span.text for span in part))
+
+
+def _plain_keys(keyboard: Keyboard) -> Keyboard:
+    """With no colours, and without the buttons that copy."""
+    rows = (tuple(Key(key.label, key.id) for key in row if key.id) for row in keyboard)
+    return tuple(filter(None, rows))
 
 
 async def _prune(tx: Tx, before: datetime) -> None:

@@ -8,7 +8,15 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, InputFile, LinkPreviewOptions, MessageEntity
+from telegram import (
+    Bot,
+    CopyTextButton,
+    InlineKeyboardButton,
+    InlineKeyboardMarkup,
+    InputFile,
+    LinkPreviewOptions,
+    MessageEntity,
+)
 
 from bot.chat.inbox import Inbox
 from bot.chat.incoming import Upload
@@ -20,8 +28,8 @@ from tools.core.errors import Code, Failure, StartError
 from tools.core.feature import Command
 from tools.core.ids import new_id
 from tools.core.jobs.backoff import backoff
-from tools.core.outbox.message import File, Text, join, plain
-from tools.core.outbox.outbox import Keyboard
+from tools.core.outbox.message import Colour, File, Text, join, plain
+from tools.core.outbox.outbox import Key, Keyboard
 from tools.core.storage.db import Database
 from tools.core.text.clean import clip
 from tools.core.tool import Json
@@ -34,6 +42,7 @@ LONG_POLL = 50
 OUT_OF_TOUCH = timedelta(seconds=2 * LONG_POLL + 10)
 
 UPLOAD = 120
+_STYLES = {None: None, Colour.GREEN: "success", Colour.RED: "danger", Colour.BLUE: "primary"}
 _NOT_STORED = "Updates could not be stored, and stay with Telegram until they can."
 
 
@@ -146,10 +155,12 @@ class TelegramChannel:
         arguments = {"chat_id": self._owner, "disable_notification": silent or None, **_content(part, keyboard)}
         return self._ref(await post(self._bot, "sendMessage", arguments))
 
-    async def send_file(self, file: File) -> str:
+    async def send_file(self, file: File, *, as_picture: bool, silent: bool) -> str:
+        method, field = ("sendPhoto", "photo") if as_picture else ("sendDocument", "document")
         # Telegram refuses an empty file.
-        arguments = {"chat_id": self._owner, "document": InputFile(file.content or b"\n", file.name)}
-        return self._ref(await post(self._bot, "sendDocument", arguments, timeout=UPLOAD))
+        upload = InputFile(file.content or b"\n", file.name)
+        arguments = {"chat_id": self._owner, "disable_notification": silent or None, field: upload}
+        return self._ref(await post(self._bot, method, arguments, timeout=UPLOAD))
 
     def _ref(self, message_id: int | None) -> str:
         """A message whose id is unknown cannot be edited, so a change to it comes as a new one."""
@@ -184,7 +195,7 @@ class TelegramChannel:
     async def draft(self, draft_id: int, text: str) -> None:
         tail = text if entities.units(text) <= entities.LONGEST else text[-entities.LONGEST // 2 :]
         if self._pace.allows(time.monotonic()):
-            await call(self._bot.send_message_draft(self._owner, draft_id, tail))
+            await call(self._bot.send_message_draft(self._owner, draft_id, tail, api_kwargs={"can_stop": True}))
 
     def _message_id(self, ref: str) -> int:
         bot_id, _, message_id = ref.partition(":")
@@ -199,7 +210,7 @@ async def send_plain(bot: Bot, owner: int, text: str) -> None:
 
 
 def _content(part: Text, keyboard: Keyboard) -> dict[str, Any]:
-    rows = [[InlineKeyboardButton(label, callback_data=button_id) for label, button_id in row] for row in keyboard]
+    rows = [list(map(_button, row)) for row in keyboard]
     return {
         "text": plain(part),
         "entities": [MessageEntity(**entity) for entity in entities.entities(part)] or None,
@@ -207,3 +218,9 @@ def _content(part: Text, keyboard: Keyboard) -> dict[str, Any]:
         # For a preview Telegram fetches the address unasked. An edit without this turns previews back on.
         "link_preview_options": LinkPreviewOptions(is_disabled=True),
     }
+
+
+def _button(key: Key) -> InlineKeyboardButton:
+    if key.copies:
+        return InlineKeyboardButton(key.label, copy_text=CopyTextButton(key.copies))
+    return InlineKeyboardButton(key.label, callback_data=key.id, style=_STYLES[key.colour])

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
-from tools.core.outbox.message import Style, Text, plain
+from tools.core.outbox.message import QUOTES, Style, Text, plain
 
 # In UTF-16 units, which also meets Telegram's limits in code points and in bytes.
 LONGEST = 4096
@@ -20,6 +20,7 @@ _TYPES = {
     Style.CODE: "code",
     Style.BLOCK: "pre",
     Style.QUOTE: "blockquote",
+    Style.FOLDED: "expandable_blockquote",
     Style.LINK: "text_link",
 }
 
@@ -36,7 +37,7 @@ def entities(part: Text) -> list[dict[str, Any]]:
         length = units(span.text)
         # Code can sit in a quote, but in no other style.
         verbatim = {Style.CODE, Style.BLOCK} & set(span.styles)
-        for style in (style for style in span.styles if not verbatim or style in verbatim or style == Style.QUOTE):
+        for style in (style for style in span.styles if not verbatim or style in verbatim or style in QUOTES):
             url = span.url if style == Style.LINK else None
             previous = latest.get((style, url))
             if previous and previous["offset"] + previous["length"] == offset:

@@ -9,7 +9,7 @@ from tools.core.storage.db import instant, optional_instant
 from tools.core.text.clean import one_line
 from tools.core.tool import Json
 
-ALLOWED_UPDATES = ["message", "edited_message", "callback_query"]
+ALLOWED_UPDATES = ["message", "edited_message", "callback_query", "stopped_message_generation"]
 _ATTACHMENTS = (
     "photo",
     "voice",
@@ -46,6 +46,11 @@ def admit(update: Json, owner: int, bot_id: str, now: datetime) -> Incoming | No
         if not _is_owner(tap, tap.get("message", {}), owner):
             return None
         return Incoming(key=key, sent_at=now, text=tap.get("data", ""), tap=str(tap["id"]))
+    if stop := update.get("stopped_message_generation"):
+        # Stop under a draft names no user, but nobody else is in the owner's private chat.
+        if not _is_owners_chat(stop, owner):
+            return None
+        return Incoming(key=key, sent_at=now, text="/stop")
     message = update.get("message") or update.get("edited_message")
     if not message or not _is_owner(message, message, owner):
         return None
@@ -80,8 +85,12 @@ def _incoming(message: Json, key: str, bot_id: str, *, edited: bool) -> Incoming
 
 
 def _is_owner(event: Json, message: Json, owner: int) -> bool:
-    chat = message.get("chat", {})
-    return bool(event.get("from", {}).get("id") == owner and chat.get("type") == "private" and chat.get("id") == owner)
+    return event.get("from", {}).get("id") == owner and _is_owners_chat(message, owner)
+
+
+def _is_owners_chat(event: Json, owner: int) -> bool:
+    chat = event.get("chat", {})
+    return bool(chat.get("type") == "private" and chat.get("id") == owner)
 
 
 def _text_of(message: Json) -> str:

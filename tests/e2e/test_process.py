@@ -5,7 +5,7 @@ import signal
 from datetime import UTC, datetime, timedelta
 
 from tests.fakes import google, telegram
-from tests.fakes.anthropic import KEY, call, say
+from tests.fakes.anthropic import KEY, call, say, together
 from tests.world import until
 
 TOMORROW = (datetime.now(UTC) + timedelta(days=1)).date()
@@ -134,3 +134,13 @@ async def test_number_that_answers_the_model_does_not_approve_an_older_card(real
     real.model.will(call("timezone_set", zone="Asia/Tokyo", last=True), say("For how many weeks?"), say("One week."))
     _, output, _ = await real.finish("chat", typed="I am in Tokyo\nonly for a while\n1\n")
     assert "One week." in output and "Time zone set" not in output
+
+
+async def test_terminal_leaves_a_step_out_and_saves_the_weeks_picture(real):
+    real.without("GOOGLE_CLIENT_ID", "GOOGLE_CLIENT_SECRET")
+    real.model.will(
+        together(*(call("calendar_create", title=title, start_date="2040-01-12", last=True) for title in "AB"))
+    )
+    code, output, errors = await real.finish("chat", typed="two events\n2\n1\n3\n1\n/week\n")
+    assert code == 0 and "You left out 1 step." in output and output.count("Event added") == 1, output + errors
+    assert len(list(real.workspace.rglob("*week-*.png"))) == 1

@@ -1,19 +1,21 @@
 """The Bot API, as strict as the real one about limits, offsets and edits."""
 
 import asyncio
+import io
 import itertools
 import json
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from aiohttp import web
+from PIL import Image
 
 from tests.fakes.server import Server
 
 TOKEN = "4242424242:dummy-bot-token-for-the-tests-0123456"
 BOT, OWNER = 4242424242, 1001
-_ENTITIES = {"bold", "italic", "strikethrough", "code", "pre", "blockquote", "text_link"}
+_ENTITIES = {"bold", "italic", "strikethrough", "code", "pre", "blockquote", "expandable_blockquote", "text_link"}
 
 
 @dataclass
@@ -29,11 +31,31 @@ class Sent:
     # Its name and bytes.
     file: tuple | None = None
     silent: bool = False
+    is_photo: bool = False
+    # By label: the style of each button that has one, and what each copy button copies.
+    colours: dict = field(default_factory=dict)
+    copies: dict = field(default_factory=dict)
 
     def styled(self, kind):
         raw = self.text.encode("utf-16-le")
         found = (each for each in self.entities if each["type"] == kind)
         return [raw[2 * e["offset"] : 2 * (e["offset"] + e["length"])].decode("utf-16-le") for e in found]
+
+
+def _keys(form):
+    keys = [key for row in json.loads(form.get("reply_markup", "{}")).get("inline_keyboard", []) for key in row]
+    for key in keys:
+        assert key["text"] and set(key) - {"text", "style"} in ({"callback_data"}, {"copy_text"}), (
+            "not one kind of button"
+        )
+        assert key.get("style") in (None, "success", "danger", "primary")
+        assert "copy_text" not in key or 0 < len(key["copy_text"]["text"]) <= 256
+    return keys
+
+
+def _looks(form):
+    colours = {key["text"]: key["style"] for key in _keys(form) if "style" in key}
+    return colours, {key["text"]: key["copy_text"]["text"] for key in _keys(form) if "copy_text" in key}
 
 
 class FakeTelegram(Server):
@@ -42,6 +64,8 @@ class FakeTelegram(Server):
         self._now = now
         self.updates, self.sent, self.drafts, self.toasts, self.deleted, self.menu = [], [], [], [], [], []
         self.files = {}
+        self._stoppable = None
+        self._allowed = []
         # The text and buttons of each message as it was sent, whatever became of it.
         self.originals = []
         self.webhook = True
@@ -94,6 +118,11 @@ class FakeTelegram(Server):
         tapper = {"id": sender, "is_bot": False, "first_name": "Owner"}
         self.push(callback_query={"id": str(next(self._ids)), "from": tapper, "message": shown, "data": data})
 
+    def stop_draft(self, chat=OWNER):
+        """Tap Stop under the draft. The update names no user."""
+        assert self._stoppable and "stopped_message_generation" in self._allowed, "Stop is not shown, or not heard"
+        self.push(stopped_message_generation={"chat": {"id": chat, "type": "private"}, "draft_id": self._stoppable})
+
     def refuse(self, description, status=400):
         return web.json_response({"ok": False, "error_code": status, "description": description}, status=status)
 
@@ -127,6 +156,7 @@ class FakeTelegram(Server):
         if self.webhook:
             return self.refuse("Conflict: can't use getUpdates method while webhook is active", 409)
         assert "allowed_updates" in form, "an earlier setting would stay in force"
+        self._allowed = json.loads(form["allowed_updates"])
         self.updates = [each for each in self.updates if each["update_id"] >= int(form.get("offset", 0))]
         if not self.updates:
             self._news.clear()
@@ -143,8 +173,9 @@ class FakeTelegram(Server):
         assert len(entities) <= 100, "entities past the 100th are ignored"
         for each in entities:
             assert each["type"] in _ENTITIES and each["length"] > 0 and 0 <= each["offset"] <= units - each["length"]
-        rows = json.loads(form.get("reply_markup", "{}")).get("inline_keyboard", [])
-        buttons = {button["text"]: button["callback_data"] for row in rows for button in row}
+        quotes = sorted((e["offset"], e["offset"] + e["length"]) for e in entities if e["type"].endswith("blockquote"))
+        assert all(one[1] <= other[0] for one, other in itertools.pairwise(quotes)), "quotes cannot nest"
+        buttons = {key["text"]: key["callback_data"] for key in _keys(form) if "callback_data" in key}
         assert len(buttons) <= 100 and all(len(data.encode()) <= 64 for data in buttons.values())
         return text, entities, buttons
 
@@ -156,17 +187,31 @@ class FakeTelegram(Server):
         if self.refuses_entities and "entities" in form:
             return self.refuse("Bad Request: can't parse entities")
         self.sent.append(Sent(next(self._ids), *self._content(form), at=time.time()))
+        self.sent[-1].colours, self.sent[-1].copies = _looks(form)
         self.originals.append((self.sent[-1].text, tuple(self.sent[-1].buttons.values())))
         self.sent[-1].silent = form.get("disable_notification") == "true"
         return self._as_json(self.sent[-1])
 
-    async def _sendDocument(self, form):
+    def _upload(self, form, name, largest):
         assert int(form["chat_id"]) == OWNER, "a file to someone else"
-        with form["document"].file as file:
+        with form[name].file as file:
             content = file.read()
-        assert 0 < len(content) <= 50 * 2**20, "empty or too large"
-        self.sent.append(Sent(next(self._ids), "", [], {}, time.time(), file=(form["document"].filename, content)))
-        return self._as_json(self.sent[-1])
+        assert 0 < len(content) <= largest, "empty or too large"
+        silent = form.get("disable_notification") == "true"
+        self.sent.append(
+            Sent(next(self._ids), "", [], {}, time.time(), file=(form[name].filename, content), silent=silent)
+        )
+        return self.sent[-1]
+
+    async def _sendDocument(self, form):
+        return self._as_json(self._upload(form, "document", 50 * 2**20))
+
+    async def _sendPhoto(self, form):
+        sent = self._upload(form, "photo", 10 * 2**20)
+        sent.is_photo = True
+        size = Image.open(io.BytesIO(sent.file[1])).size
+        assert sum(size) <= 10_000 and max(size) <= 20 * min(size), "a photo of impossible dimensions"
+        return self._as_json(sent)
 
     async def _editMessageText(self, form):
         sent = next((each for each in self.sent if each.id == int(form["message_id"]) and not each.deleted), None)
@@ -175,6 +220,7 @@ class FakeTelegram(Server):
         if self._content(form) == (sent.text, sent.entities, sent.buttons):
             return self.refuse("Bad Request: message is not modified: specified new message content is the same")
         sent.text, sent.entities, sent.buttons = self._content(form)
+        sent.colours, sent.copies = _looks(form)
         return self._as_json(sent)
 
     async def _deleteMessage(self, form):
@@ -186,6 +232,7 @@ class FakeTelegram(Server):
     async def _sendMessageDraft(self, form):
         assert int(form["draft_id"]) != 0 and len(form["text"]) <= 4096
         self.drafts.append(form["text"])
+        self._stoppable = int(form["draft_id"]) if form.get("can_stop") == "true" else None
         return True
 
     async def _sendChatAction(self, form):

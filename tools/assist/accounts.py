@@ -25,6 +25,7 @@ class Disconnect(Action):
     """`service` is what may follow the command. With no `key`, it is about whichever account fits that."""
 
     action = "google.disconnect"
+    destroys = True
     service: str
     key: str = ""
     # A key is used again for the next account.

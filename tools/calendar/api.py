@@ -22,6 +22,7 @@ from tools.calendar.read.commands import show_days
 from tools.calendar.read.guests import Guests, Meetings
 from tools.calendar.read.open_items import AnswerInvitation, CalendarItems
 from tools.calendar.read.tools import CalendarFreeSlots, CalendarGet, CalendarList
+from tools.calendar.read.week_picture import WEEK_PICTURE
 from tools.calendar.shared_calendars import AnswerShared, SharedCalendars
 from tools.calendar.watch.differences import people as people_in
 from tools.calendar.watch.finder import Finder
@@ -141,6 +142,7 @@ class Calendars:
                 preferences.WORKING_HOURS,
                 WORKING_DAYS,
                 preferences.BUFFER,
+                WEEK_PICTURE,
             ],
             retention=[Retention(365, store.forget_dropped_items)],
             open_items=items.source,

@@ -216,6 +216,14 @@ class WriteTool(Tool[A], Generic[A, C]):
         """A word or two, for a button."""
         return self.summary(change, zone)
 
+    def is_destructive(self, change: C) -> bool:
+        """Whether it deletes or calls off something. The buttons that approve it are then red."""
+        return False
+
+    def unsaved(self, change: C) -> Text | None:
+        """Words that would be lost if the write failed after its tap. The receipt then shows them."""
+        return None
+
     async def may_tell_model(self, db: Reader) -> bool:
         """Whether a model may be told what a card says that it did not ask for itself."""
         return True

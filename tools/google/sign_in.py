@@ -11,7 +11,7 @@ from tools.core.actions import model_updates
 from tools.core.errors import Code, Failure, invalid
 from tools.core.feature import Request
 from tools.core.net.http import Http
-from tools.core.outbox.message import Message, code, join, lines, link
+from tools.core.outbox.message import Message, code, copy_button, join, lines, link
 from tools.core.storage import audit
 from tools.core.text.i18n import deferred, tr
 from tools.core.time.clock import Clock
@@ -117,6 +117,7 @@ class SignIn:
 
     def _instructions(self, pending: DeviceCode | PasteLink) -> Message:
         minutes = math.ceil((pending.expires_at - self._clock.now()).total_seconds() / 60)
+        copy = []
         if isinstance(pending, DeviceCode):
             steps = lines(
                 join("1. Open ", link(pending.address)),
@@ -124,6 +125,7 @@ class SignIn:
                 "3. Send /calendar_done here.",
                 f"The code lasts {minutes} minutes.",
             )
+            copy = copy_button(pending.user_code)
         else:
             steps = lines(
                 join("1. Open this and approve: ", link(pending.address)),
@@ -133,7 +135,7 @@ class SignIn:
                 None if self.service == CALENDAR else tr(_CONTACTS_TOO),
                 None if self.service == CALENDAR else _DESKTOP_ONLY,
             )
-        return Message(steps, private=True)
+        return Message(steps, [copy], private=True)
 
     async def done(self, request: Request) -> None:
         oauth = self._configured()

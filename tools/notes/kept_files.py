@@ -28,10 +28,14 @@ async def chosen(db: Reader, ids: Sequence[str], kept: Sequence[KeptFile], conte
         sent = await sent_files.get(db, file_id, context.now)
         if all(file.id != sent.id for file in kept):
             files.append(KeptFile(sent.id, sent.name, sent.size))
-    if len(kept) + len(files) > MOST_FILES:
-        raise invalid(tr("A note keeps at most {most} files, so start another.", most=MOST_FILES))
+    _check_number(len(kept) + len(files))
     await sent_files.require_room(db, [file.id for file in files])
     return tuple(files)
+
+
+def _check_number(files: int) -> None:
+    if files > MOST_FILES:
+        raise invalid(tr("A note keeps at most {most} files, so start another.", most=MOST_FILES))
 
 
 async def after(tx: Tx, old: Note | None, change: NoteChange) -> tuple[tuple[KeptFile, ...], list[KeptFile]]:
@@ -39,7 +43,8 @@ async def after(tx: Tx, old: Note | None, change: NoteChange) -> tuple[tuple[Kep
     wanted = old.files if old else ()
     if old and change.restore is not None:
         wanted = (await store.version(tx, old.id, change.restore)).files
-    wanted = tuple(file for file in (*wanted, *change.attach) if file != change.detach)
+    wanted = tuple(file for file in dict.fromkeys((*wanted, *change.attach)) if file != change.detach)
+    _check_number(len(wanted))
     there = await sent_files.existing(tx, [file.id for file in wanted])
     erased = [file for file in wanted if file.id not in there]
     if erased and change.restore is None:

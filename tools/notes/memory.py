@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from zoneinfo import ZoneInfo
 
-from pydantic.json_schema import SkipJsonSchema
-
 from tools.core.actions.dispatcher import Call, Dispatcher
-from tools.core.caller import Origin
 from tools.core.errors import Code, Failure, invalid
 from tools.core.feature import Request
 from tools.core.ids import new_id
@@ -31,14 +28,14 @@ class MemoryPage(Action):
 
 class ForgetFact(Action):
     action = "memory.forget"
+    destroys = True
     text: str
     page: int = 0
 
 
 class RememberArguments(WriteArguments):
     text: str
-    # For the owner's Forget button alone.
-    forget: SkipJsonSchema[bool] = False
+    forget: bool = False
 
 
 class Fact(Change):
@@ -50,25 +47,24 @@ class Remember(LocalWrite[RememberArguments, Fact]):
     name = "remember"
     description = (
         "Keep one lasting fact or preference of the owner's, as a short sentence, for all later conversations."
-        " Anything longer is a note. The owner forgets facts in /memory."
+        " With forget, offer to drop one that no longer holds, by its exact text."
     )
     arguments = RememberArguments
     change = Fact
     # No door token can hold it.
     scope = "memory:write"
-    not_done = deferred("I did not add that to my memory.")
+    not_done = deferred("I did not change my memory.")
 
     def __init__(self, db: Database) -> None:
         self._db = db
 
     async def plan(self, arguments: RememberArguments, context: Context) -> Fact:
-
-        if arguments.forget and context.caller.origin != Origin.COMMAND:
-            hint = "forget: only the owner can forget a fact, in /memory."
-            raise invalid(tr("Only you can make me forget a fact, in /memory."), hint=hint)
-        fact = Fact(text=" ".join(unmarked(arguments.text).split()), forget=arguments.forget)
-        if not 0 < len(fact.text) <= LONGEST_FACT:
+        text = " ".join(unmarked(arguments.text).split())
+        if not 0 < len(text) <= LONGEST_FACT:
             raise invalid(f"A fact has 1 to {LONGEST_FACT} characters. Keep anything longer as a note.")
+        if arguments.forget:
+            text = await _as_remembered(self._db.read, text)
+        fact = Fact(text=text, forget=arguments.forget)
         await _check(self._db.read, fact)
         return fact
 
@@ -78,10 +74,17 @@ class Remember(LocalWrite[RememberArguments, Fact]):
         return f"Remember “{one_line(change.text, 80)}”"
 
     def card(self, change: Fact, zone: ZoneInfo) -> Text:
+        if change.forget:
+            return lines(bold(tr("🧠 Forget this?")), change.text)
         return lines(bold("🧠 Remember this from now on?"), change.text)
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
+        if any(isinstance(change, Fact) and change.forget for change in changes):
+            return [Choice("forget", tr("Forget"))]
         return [Choice("save", "Save")]
+
+    def is_destructive(self, change: Fact) -> bool:
+        return change.forget
 
     async def apply(self, tx: Tx, change: Fact, zone: ZoneInfo) -> Outcome:
         await _check(tx, change)
@@ -127,6 +130,16 @@ class Memory:
 
 async def _facts(db: Reader) -> list[str]:
     return [text for (text,) in await db.all("SELECT text FROM facts ORDER BY key")]
+
+
+async def _as_remembered(db: Reader, text: str) -> str:
+    facts = await _facts(db)
+    if text in facts:
+        return text
+    for fact in facts:
+        if fact.casefold().strip("-. ") == text.casefold().strip("-. "):
+            return fact
+    raise Failure(Code.NOT_FOUND, tr("I remember no such fact. /memory lists them all."))
 
 
 async def _check(db: Reader, fact: Fact) -> None:

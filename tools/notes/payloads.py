@@ -47,14 +47,21 @@ class NoteChange(Change):
     # None makes a new note.
     base: BaseVersion | None = None
     path: str
-    # At most one of these three.
+    # At most one of these four.
     text: str | None = None
     append: str | None = None
     restore: int | None = None
+    # The version whose addition is undone.
+    take_back: int | None = None
     difference: Difference | None = None
     attach: tuple[KeptFile, ...] = ()
     detach: KeptFile | None = None
     outside: bool = False
+
+    @property
+    def only_adds(self) -> bool:
+        stays = self.base is not None and self.base.path == self.path
+        return stays and self.text is None and bool(self.append or self.attach)
 
 
 class Deletion(Change):

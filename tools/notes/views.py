@@ -60,6 +60,7 @@ class NoteCall(BaseModel, frozen=True, defer_build=True):
 
 class DeleteNote(Action):
     action = "notes.delete"
+    destroys = True
     call: NoteCall
     then: Screen
 
@@ -71,6 +72,7 @@ class OpenFile(Action):
 
 class DeleteFile(Action):
     action = "notes.delete_file"
+    destroys = True
     call: NoteCall
     then: Screen
 

@@ -8,12 +8,12 @@ from zoneinfo import ZoneInfo
 from tools.core.caller import Caller, Origin
 from tools.core.errors import Code, Failure, bad_call, invalid
 from tools.core.files.store import RECENT
-from tools.core.outbox.message import Text, bold, code, join, lines
+from tools.core.outbox.message import Span, Style, Text, bold, code, join, lines
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import deferred, tr
 from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, Planned
-from tools.notes import difference, kept_files, paths, store, wording
+from tools.notes import additions, difference, kept_files, paths, store, wording
 from tools.notes.payloads import BaseVersion, DeleteArguments, Deletion, NoteArguments, NoteChange
 from tools.notes.store import Note
 
@@ -22,6 +22,8 @@ LONGEST_CARD = 200_000
 # Where /note puts what the owner types.
 INBOX = "/Inbox/"
 
+# In percent of a note's words.
+_MOST_OF_IT = 50
 _FORMS = "Give path and text for a new note. To change one, give id, version, and text, append or a new path."
 
 
@@ -74,14 +76,17 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
         caller = context.caller
         if asked.id is None or asked.version is None or None not in (asked.text, asked.append):
             raise bad_call(_FORMS)
-        old = _at_version(await store.get(self._db.read, asked.id, caller.note_prefix), asked.version)
+        old = await store.get(self._db.read, asked.id, caller.note_prefix)
         path = old.path if asked.path is None else paths.canonical(asked.path)
+        only_adds = asked.text is None and path == old.path
+        if not (only_adds and await _has_only_grown(self._db.read, old, asked.version)):
+            _at_version(old, asked.version)
         text = None if asked.text == old.text else asked.text
         append = asked.append or None
         attach = await kept_files.chosen(self._db.read, asked.attach, old.files, context)
         if (path, text, append) == (old.path, None, None) and not attach:
             raise invalid("That would leave the note as it is.")
-        store.check_text(_appended(old.text, append) if append else text or "")
+        store.check_text(additions.appended(old.text, append) if append else text or "")
         return NoteChange(
             base=_base(old),
             path=path,
@@ -115,8 +120,8 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
 
     def card(self, change: NoteChange, zone: ZoneInfo) -> Text:
         label, words = _shown(change)
-        dropped = change.difference.dropped if change.difference else 0
-        warning = bold(f"⚠️ This removes most of the note: {dropped}% of its words.") if dropped > 50 else None
+        dropped = _dropped(change)
+        warning = bold(f"⚠️ This removes most of the note: {dropped}% of its words.") if dropped > _MOST_OF_IT else None
         head = lines(bold(tr(_wording(change).question)), _where(change), warning)
         text = lines(label, wording.spelled_out(words) or None) or None
         return lines(head, text, kept_files.listed(change.attach), between="\n\n")
@@ -127,8 +132,18 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
     def shows_outside_text(self, change: NoteChange) -> bool:
         return change.outside or bool(change.attach)
 
+    def is_destructive(self, change: NoteChange) -> bool:
+        return change.detach is not None or _dropped(change) > _MOST_OF_IT
+
+    def unsaved(self, change: NoteChange) -> Text | None:
+        if not change.append:
+            return None
+        return lines(tr("This was to be added:"), Span(change.append, (Style.QUOTE,)))
+
     async def apply(self, tx: Tx, change: NoteChange, zone: ZoneInfo) -> Outcome:
-        old = await _unchanged(tx, change.base) if change.base else None
+        if change.base and change.take_back:
+            return await _take_back(tx, change.base.id, change.take_back, zone)
+        old = await _unchanged(tx, change.base, but_for_additions=change.only_adds) if change.base else None
         await _check_free(tx, change)
         files, erased = await kept_files.after(tx, old, change)
         if old is None:
@@ -136,6 +151,10 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
         else:
             text = await _new_text(tx, old, change)
             new = await store.revise(tx, old, change.path, text, outside=change.outside, files=files)
+        undo = _undo(old, new)
+        if change.only_adds:
+            await additions.record(tx, new, change.append or "", change.attach, None)
+            undo = self.planned(NoteChange(base=_base(new), path=new.path, take_back=new.version))
         preview = wording.snippet(change.append or (new.text if old is None else ""), 200)
         receipt = lines(
             bold(tr(_wording(change).receipt, version=change.restore)),
@@ -145,7 +164,7 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
             _detached(change),
             kept_files.lost(erased),
         )
-        return Outcome(receipt=receipt, item=wording.item(new, zone), undo=_undo(old, new))
+        return Outcome(receipt=receipt, item=wording.item(new, zone), undo=undo)
 
 
 class NoteDelete(LocalWrite[DeleteArguments, Deletion]):
@@ -174,6 +193,9 @@ class NoteDelete(LocalWrite[DeleteArguments, Deletion]):
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
         return [Choice("delete", "Delete")]
 
+    def is_destructive(self, change: Deletion) -> bool:
+        return True
+
     def shows_outside_text(self, change: Deletion) -> bool:
         return change.outside
 
@@ -200,11 +222,30 @@ def _at_version(note: Note, expected: str) -> Note:
     return note
 
 
-async def _unchanged(tx: Tx, base: BaseVersion) -> Note:
+async def _has_only_grown(db: Reader, note: Note, since: str) -> bool:
+    is_number = since.isdecimal() and len(since) < 10
+    return is_number and await additions.are_all_since(db, note, int(since))
+
+
+async def _unchanged(tx: Tx, base: BaseVersion, *, but_for_additions: bool = False) -> Note:
     note = await store.latest(tx, base.id)
     if note.deleted and note.version != base.version:
         raise Failure(Code.NOT_FOUND, "The note has been deleted since.")
+    if but_for_additions and await additions.are_all_since(tx, note, base.version):
+        return note
     return _at_version(note, str(base.version))
+
+
+async def _take_back(tx: Tx, note_id: str, version: int, zone: ZoneInfo) -> Outcome:
+    old = await store.get(tx, note_id)
+    text, files = await additions.without(tx, old, version)
+    new = await store.revise(tx, old, old.path, text, outside=False, files=files)
+    await additions.record(tx, new, "", (), version)
+    return Outcome(receipt=lines(bold(tr(_TAKING_BACK.receipt)), code(new.path)), item=wording.item(new, zone))
+
+
+def _dropped(change: NoteChange) -> int:
+    return change.difference.dropped if change.difference else 0
 
 
 async def _check_free(db: Reader, change: NoteChange) -> None:
@@ -217,14 +258,10 @@ async def _new_text(db: Reader, old: Note, change: NoteChange) -> str:
     if change.restore is not None:
         return (await store.version(db, old.id, change.restore)).text
     if change.append:
-        return _appended(old.text, change.append)
+        text = additions.appended(old.text, change.append)
+        store.check_text(text)
+        return text
     return old.text if change.text is None else change.text
-
-
-def _appended(text: str, more: str) -> str:
-    if not text or text.endswith("\n") or more.startswith(("\n", "\r\n")):
-        return text + more
-    return text + ("\r\n" if "\r\n" in text else "\n") + more
 
 
 def _detached(change: NoteChange) -> str | None:
@@ -246,6 +283,11 @@ class _Wording(NamedTuple):
     receipt: str
 
 
+_TAKING_BACK = _Wording(
+    deferred("Undo an addition to note “{title}”"), deferred("📝 Undo this addition?"), deferred("Addition undone")
+)
+
+
 def _wording(change: NoteChange) -> _Wording:
     if change.base is None:
         return _Wording(deferred("Save note “{title}”"), deferred("📝 Save this note?"), deferred("Note saved"))
@@ -255,6 +297,8 @@ def _wording(change: NoteChange) -> _Wording:
             deferred("📝 Restore this note?"),
             deferred("Note restored to version {version}"),
         )
+    if change.take_back:
+        return _TAKING_BACK
     if change.detach:
         return _Wording(
             deferred("Delete a file of note “{title}”"), deferred("🗑 Delete this file?"), deferred("File deleted")

@@ -6,6 +6,7 @@ import pytest
 from bot.telegram.pace import Pace
 from tests.fakes.anthropic import KEY, call, say
 from tests.fakes.telegram import OWNER, TOKEN
+from tests.letters import CODE, LOGIN, letter
 from tests.world import until
 from tools.core.outbox.message import RECEIPT_MARKER
 
@@ -132,6 +133,43 @@ async def test_reply_streams_without_addresses_or_the_marker(world):
     go.set()
     await world.settle()
     assert draft.startswith("See … now") and world.last.text.endswith("and on")
+
+
+async def test_stop_under_a_draft_ends_the_turn_but_only_in_the_owners_chat(world):
+    world.model.will(say("On" + " and on" * 12, pause=(go := asyncio.Event())))
+    world.telegram.message("hello")
+    await until(lambda: world.telegram.drafts)
+    world.telegram.stop_draft(chat=OWNER + 1)
+    world.telegram.stop_draft()
+    await world.settle()
+    go.set()
+    assert [each.text for each in world.chat] == ["Stopped."]
+
+
+async def test_codes_can_be_copied_and_leave_no_copy_with_us(gmail):
+    gmail.arrives(letter("Sign in", LOGIN), minutes=1)
+    await gmail.start()
+    for command, code in (("/codes", CODE), ("/connect_calendar", None)):
+        shown = await gmail.send(command)
+        [copied] = shown.copies.values()
+        assert copied == (code or shown.styled("code")[0])
+        assert copied not in str(gmail.sql("SELECT * FROM outbox") + gmail.sql("SELECT * FROM buttons"))
+
+
+async def test_history_and_the_rest_of_a_long_mail_are_folded_but_no_card_is(gmail):
+    history = "On Mon, 4 Jan 2027, Bo <bo@example.org> wrote:\n> Shall we meet at unknown.example?"
+    long = "\n\n".join(f"Point {number} " + "is long " * 20 + "indeed." for number in range(12))
+    gmail.arrives(letter("Re: Short", f"Yes, gladly.\n\n{history}"), minutes=2)
+    gmail.arrives(letter("Essay", long), minutes=1)
+    await gmail.start()
+    short = await gmail.open_mail("gladly")
+    [folded] = short.styled("expandable_blockquote")
+    assert short.styled("blockquote") == ["Yes, gladly."] and folded.endswith("unknown.example?")
+    essay = await gmail.open_mail("essay")
+    assert "\n\n".join([*essay.styled("blockquote"), *essay.styled("expandable_blockquote")]) == long
+    assert essay.styled("expandable_blockquote")[0].startswith("Point 4")
+    card = await gmail.card("mail_compose", reply_to=await gmail.mail_id("gladly"), body=long)
+    assert card.styled("expandable_blockquote") == [] and card.colours == {"Save draft": "success"}
 
 
 async def test_typing_shows_while_a_tool_runs(linked):

@@ -20,6 +20,7 @@ CLOSED = {
     "remember",
     "routine_create",
     "timezone_set",
+    "setting_set",
     "mail_rule",
     "mail_show",
     "people_find",

@@ -221,6 +221,18 @@ async def test_dismissed_suggestion_stays_dismissed(desk):
     assert await cards(desk, *later) == []
 
 
+async def test_leg_that_was_left_out_stays_dismissed_and_the_other_follows_its_mail(desk):
+    route = "JFK", "BER"
+    [card] = await cards(desk, booking(flight(), flight("2027-01-20T18:00", "2027-01-21T08:00", route)))
+    await desk.tap(card, "Leave out…")
+    await desk.tap(card, next(iter(card.buttons)))
+    await desk.tap(card, "Keep 1 of 2")
+    await desk.tap(desk.last, "Add")
+    assert await cards(desk, booking(flight("2027-01-14T11:00"))) == []
+    [change] = await cards(desk, booking(flight("2027-01-20T19:00", "2027-01-21T09:00", route)))
+    assert "Change event" in change.text and "JFK → BER" in change.text
+
+
 async def test_open_card_follows_a_change_of_one_leg_and_goes_with_a_cancellation(desk):
     back = flight("2027-01-20T18:00", "2027-01-21T08:00", ("JFK", "BER"))
     [old] = await cards(desk, booking(flight(), back))

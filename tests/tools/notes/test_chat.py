@@ -100,13 +100,23 @@ async def test_fact_joins_the_prompt_after_the_tap_and_leaves_it_when_forgotten(
     assert not await is_in_prompt()
     await world.tap(card, "Save")
     assert await is_in_prompt()
-    for arguments in ({"text": "i am vegetarian"}, {"text": "I am vegetarian", "forget": True}, {"text": "x" * 501}):
+    for arguments in ({"text": "i am vegetarian"}, {"text": "x" * 501}):
         assert (await world.tool("remember", **arguments))["code"] == "invalid"
     listing = await world.tap(await world.send("/memory"), "Forget 1")
     receipt = world.last
     assert "nothing yet" in listing.text and not await is_in_prompt()
     await world.tap(receipt, "Undo")
     assert await is_in_prompt()
+
+
+async def test_model_can_offer_to_forget_a_fact_and_only_the_tap_forgets_it(world):
+    await world.send("/memory I am vegetarian")
+    assert (await world.tool("remember", text="I eat fish", forget=True))["code"] == "not_found"
+    card = await world.card("remember", text="i am vegetarian.", forget=True)
+    assert card.text == "🧠 Forget this?\nI am vegetarian" and card.colours == {"Forget": "danger"}
+    assert world.sql("SELECT text FROM facts") == [("I am vegetarian",)]
+    await world.tap(card, "Forget")
+    assert world.sql("SELECT text FROM facts") == []
 
 
 async def test_full_memory_says_so_before_a_card_and_at_the_tap(world):

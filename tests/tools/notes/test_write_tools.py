@@ -56,6 +56,44 @@ async def test_append_move_and_delete_keep_the_id_and_can_be_undone(world, save)
     assert "Not done" in card.text and "version 4" in card.text
 
 
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0)])
+async def test_appends_all_succeed_in_any_order_and_each_undo_takes_back_its_own(world, save, order):
+    note = await save("/a.md", "list")
+    words = ["milk", "eggs", "milk\n"]
+    cards = [await world.card("note_write", **at(note), append=each) for each in words]
+    first, middle, last = order
+    for index in order:
+        await world.tap(cards[index], "Save")
+    assert (await text_of(world, note)).split() == ["list", "milk", "eggs", "milk"]
+    late = await world.card("note_write", **at(note), append="tea")
+    await world.tap(cards[first], "Undo")
+    await world.tap(late, "Save")
+    assert (await text_of(world, note)).split() == ["list", "eggs", "milk", "tea"]
+    for card in (cards[last], late, cards[middle]):
+        assert "Addition undone" in (await world.tap(card, "Undo")).text
+    assert await text_of(world, note) == "list"
+
+
+async def test_rewritten_note_takes_no_stale_append_or_undo_and_the_words_are_not_lost(world, save):
+    note = await save("/a.md", "old")
+    done = await world.approve("note_write", **at(note), append="one")
+    waiting = await world.card("note_write", **at(note), append="two")
+    await save(id=note["id"], version="2", text="new")
+    assert "Not done" in (await world.tap(waiting, "Save")).text and waiting.styled("blockquote") == ["two"]
+    assert "Not done" in (await world.tap(done, "Undo")).text and await text_of(world, note) == "new"
+    for version in ("1", "0", "4", "x"):
+        assert (await world.tool("note_write", id=note["id"], version=version, append="x"))[
+            "code"
+        ] == "version_conflict"
+
+
+async def test_appends_that_each_fit_cannot_together_pass_the_largest_note(world, save):
+    note = await save("/a.md", "x" * 100)
+    world.sql("UPDATE note_versions SET text = ?", "x" * (api.LARGEST - 8))
+    cards = [await world.card("note_write", **at(note), append=each) for each in ("first", "second")]
+    assert ["at most 2 MB" in (await world.tap(card, "Save")).text for card in cards] == [False, True]
+
+
 async def test_card_shows_the_difference_and_warns_when_most_is_dropped(world, save):
     old = "".join(f"line {n}\n" for n in range(500))
     note = await save("/a.md", old)

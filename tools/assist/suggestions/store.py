@@ -43,11 +43,15 @@ async def upcoming(db: Reader, now: datetime) -> list[Suggestion]:
 async def _load(db: Reader, row: Row) -> Suggestion:
     booking = Booking.model_validate_json(row["booking"])
     suggestion = Suggestion(row["sender"], row["mail"], booking, row["id"], row["event"])
-    card = await proposals.latest(db, row["proposal"]) if row["proposal"] else None
+    if not row["proposal"]:
+        return suggestion
+    card, position = await proposals.follow_step(db, row["proposal"], row["position"])
     if card is None:
         return suggestion
+    if position is None:
+        return replace(suggestion, card=card.id, state=State.CANCELLED)
     event = suggestion.event
-    if event is None and row["position"] < len(card.steps) and (outcome := card.steps[row["position"]].outcome):
+    if event is None and position < len(card.steps) and (outcome := card.steps[position].outcome):
         event = outcome.item.get("id")
     return replace(suggestion, event=event, card=card.id, state=card.state)
 

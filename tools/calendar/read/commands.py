@@ -10,8 +10,9 @@ from tools.calendar.model.events import Response
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.timing import overlaps
 from tools.calendar.preferences import CalendarAccess
-from tools.calendar.read import trips
+from tools.calendar.read import trips, week_picture
 from tools.core.feature import Request
+from tools.core.outbox import outbox
 from tools.core.outbox.message import Message, Text, bold, lines
 from tools.core.storage.db import Database
 from tools.core.text.clean import one_line
@@ -58,7 +59,14 @@ async def show_days(db: Database, agenda: Agenda, zone: OwnerZone, offset: int, 
         outside=bool(warnings) or any(each.event.outside for each in found),
         private=await preferences.ACCESS.get(db.read) == CalendarAccess.BUSY,
     )
-    await request.reply(message)
+    picture = None
+    if days == 7 and await week_picture.WEEK_PICTURE.get(db.read):
+        picture = await week_picture.message(db, agenda, view, stays, first)
+    async with request.write() as tx:
+        # The text comes last, so that what it warns of is in view.
+        if picture:
+            await outbox.send(tx, picture)
+        await request.show(tx, message)
 
 
 def _day(day: date, listings: list[_Listing], here: ZoneInfo, nothing: str) -> list[Text]:

@@ -27,7 +27,7 @@ from tools.calendar.write.arguments import (
     with_usual_busy,
 )
 from tools.calendar.write.clashes import with_clashes, with_warnings
-from tools.calendar.write.payloads import Scope, Write
+from tools.calendar.write.payloads import Scope, Write, WriteKind
 from tools.calendar.write.writer import Writer
 from tools.core.errors import Code, Failure, invalid
 from tools.core.outbox.message import Text, lines
@@ -80,6 +80,10 @@ class CalendarWrite(OutwardWrite[A, Write]):
         if variant not in (cards.BUSY, cards.FREE):
             return change
         return change.model_copy(update={"patch": change.patch.model_copy(update={"busy": variant == cards.BUSY})})
+
+    def is_destructive(self, change: Write) -> bool:
+        deletes = change.operation in (WriteKind.DELETE, WriteKind.CUT) and not change.ends_old_series
+        return deletes or change.patch.response == Response.DECLINED
 
     def shows_outside_text(self, change: Write) -> bool:
         return change.outside

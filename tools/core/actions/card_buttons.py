@@ -3,18 +3,20 @@
 from dataclasses import replace
 from datetime import datetime
 
-from tools.core.actions import cards, model_updates, proposals
+from tools.core.actions import cards, model_updates, proposals, tallies
 from tools.core.actions.approvals import OPEN, REVOKED, RUN_JOB, Approvals
 from tools.core.actions.proposals import Proposal, State, StepState
+from tools.core.actions.tallies import Single
 from tools.core.actions.toolbox import Toolbox
 from tools.core.errors import Code, Failure
 from tools.core.feature import Feature, OnTap, Request
 from tools.core.jobs import scheduler
 from tools.core.outbox import outbox
 from tools.core.storage import audit
-from tools.core.storage.db import Tx
-from tools.core.text.i18n import deferred, tr
-from tools.core.tool import Planned, Undo
+from tools.core.storage.db import Database, Tx
+from tools.core.text.i18n import deferred, ntr, tr
+from tools.core.time.zones import OwnerZone
+from tools.core.tool import Context, Planned, Undo
 
 MOST_SCHEDULED = 30
 _TOO_LATE = {
@@ -28,7 +30,9 @@ _TOO_LATE = {
 
 
 class CardButtons:
-    def __init__(self, toolbox: Toolbox, approvals: Approvals) -> None:
+    def __init__(self, db: Database, toolbox: Toolbox, approvals: Approvals, zone: OwnerZone) -> None:
+        self._db = db
+        self._zone = zone
         self._toolbox = toolbox
         self._approvals = approvals
 
@@ -37,6 +41,8 @@ class CardButtons:
             actions=[
                 OnTap(cards.Approve, self._on_approve),
                 OnTap(cards.Vary, self._on_vary),
+                OnTap(cards.PickSteps, self._on_pick),
+                OnTap(cards.LeaveOut, self._on_leave_out),
                 OnTap(cards.Cancel, self._on_cancel),
                 OnTap(cards.Renew, self._on_renew),
                 OnTap(cards.CheckAgain, self._on_check_again),
@@ -97,6 +103,44 @@ class CardButtons:
             new = await self._approvals.revise(tx, old, tapped.variant)
             await model_updates.add(tx, f"The owner chose {tapped.variant} on card {old.id}, now {new}.")
             return None
+
+    async def _on_pick(self, request: Request, tapped: cards.PickSteps) -> str | None:
+        async with request.write() as tx:
+            proposal = await self._load(tx, tapped)
+            if proposal.state != State.PENDING or proposal.message is None:
+                return await _too_late(tx, tapped)
+            await outbox.edit(tx, proposal.message, cards.picker(self._toolbox, proposal, request.zone, tapped))
+            return None
+
+    async def _on_leave_out(self, request: Request, tapped: cards.LeaveOut) -> str | None:
+        """What is kept becomes a card of its own, with its own fingerprint, and needs its own tap."""
+        chains = tallies.chains(tallies.singles(self._toolbox, await proposals.load(self._db.read, tapped.id)))
+        kept = [chain for position, chain in enumerate(chains) if position not in tapped.out]
+        plan = await self._plan_of(kept, request) if tapped.out else []
+        async with request.write() as tx:
+            old = await self._load(tx, tapped)
+            if old.state != State.PENDING:
+                return await _too_late(tx, tapped)
+            if not plan:
+                await self._approvals.post(tx, old.id, silent=True)
+                return None
+            note = ntr("You left out {n} step.", "You left out {n} steps.", len(tapped.out))
+            new = await self._approvals.propose(tx, old.caller, plan, [old.id], note=note, capped=False, silent=True)
+            await proposals.mark_left_out(tx, [each.step for position in tapped.out for each in chains[position]])
+            if old.message is not None:
+                await outbox.delete(tx, old.message)
+            numbers = [position + 1 for position in sorted(tapped.out)]
+            await model_updates.add(tx, f"The owner left writes {numbers} out of card {old.id}. The rest is {new}.")
+            return None
+
+    async def _plan_of(self, chains: list[list[Single]], request: Request) -> list[Planned]:
+        """What a step warns of can depend on the others: without a deletion, a new event may clash after all."""
+        context = Context(request.caller, self._db.clock.now(), await self._zone.whereabouts(self._db.read))
+        changes = await chains[0][0].tool.together([chain[0].change for chain in chains], context)
+        plan = []
+        for (first, *followers), change in zip(chains, changes, strict=True):
+            plan += [first.tool.planned(change), *(each.step.planned for each in followers)]
+        return plan
 
     async def _on_cancel(self, request: Request, tapped: cards.Cancel) -> str | None:
         async with request.write() as tx:

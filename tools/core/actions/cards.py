@@ -1,5 +1,6 @@
 """A proposal as the owner sees it: a card while it is open, a receipt after. Code writes both from stored facts."""
 
+from dataclasses import replace
 from zoneinfo import ZoneInfo
 
 from tools.core.actions import tallies
@@ -8,7 +9,8 @@ from tools.core.actions.proposals import Proposal, State, StepState
 from tools.core.actions.tallies import Section, Single, Tally
 from tools.core.actions.toolbox import Toolbox
 from tools.core.caller import FROM_MAIL, door_token_name
-from tools.core.outbox.message import Action, Button, Message, Text, bold, in_rows, lines
+from tools.core.outbox.message import Action, Button, Colour, Message, Span, Style, Text, bold, in_rows, lines
+from tools.core.text.clean import one_line
 from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import show_time
 from tools.core.tool import Outcome, Undo, undo_button
@@ -24,6 +26,7 @@ _FINISHED = (State.DONE, State.PARTIAL, State.FAILED, State.UNKNOWN)
 # The files of an album all reply to the card that the first of them replaces.
 _TAKING_FILES = (State.PENDING, State.REPLACED, State.EXPIRED, State.APPROVED)
 _STEPS_A_PAGE = 100
+_PICKS_A_PAGE = 10
 
 
 class CardAction(Action):
@@ -63,6 +66,19 @@ class Dismiss(CardAction):
 class ShowAll(CardAction):
     action = "card.all"
     start: int = 0
+
+
+class PickSteps(CardAction):
+    """Shows the card's steps to choose from. `out` holds the positions of the chains that are crossed out so far."""
+
+    action = "card.pick"
+    out: frozenset[int] = frozenset()
+    start: int = 0
+
+
+class LeaveOut(CardAction):
+    action = "card.leave_out"
+    out: frozenset[int] = frozenset()
 
 
 def summary(toolbox: Toolbox, proposal: Proposal, zone: ZoneInfo) -> str:
@@ -106,6 +122,40 @@ def all_steps(toolbox: Toolbox, proposal: Proposal, zone: ZoneInfo, start: int) 
     if end < len(steps):
         onward.append(ShowAll(id=proposal.id, start=end).button(tr("More ›"), once=True))
     return Message(lines(heading, *rows), [onward], [proposal.id], private=True, silent=True)
+
+
+def picker(toolbox: Toolbox, proposal: Proposal, zone: ZoneInfo, picked: PickSteps) -> Message:
+    """Stands in for a card while steps are crossed out. None of its buttons approves anything."""
+    chains = tallies.chains(tallies.singles(toolbox, proposal))
+    end = min(picked.start + _PICKS_A_PAGE, len(chains))
+    rows = []
+    toggles = []
+    for position in range(picked.start, end):
+        first = chains[position][0]
+        row = Span(f"{position + 1}. {one_line(first.summary(zone), 200)}")
+        symbol = "✓"
+        if position in picked.out:
+            row = Span(tr("{step} (left out)", step=row.text), (Style.STRIKE,))
+            symbol = "✗"
+        rows.append(row)
+        label = f"{symbol} {position + 1}. {one_line(first.tool.name_of(first.change, zone), 20)}"
+        toggles.append(PickSteps(id=proposal.id, out=picked.out ^ {position}, start=picked.start).button(label))
+
+    paging = []
+    if picked.start:
+        earlier = PickSteps(id=proposal.id, out=picked.out, start=picked.start - _PICKS_A_PAGE)
+        paging.append(earlier.button(tr("‹ Earlier")))
+    if end < len(chains):
+        paging.append(PickSteps(id=proposal.id, out=picked.out, start=end).button(tr("More ›")))
+    ways_out = [LeaveOut(id=proposal.id).button(tr("Back"))]
+    kept = len(chains) - len(picked.out)
+    if kept == 0:
+        ways_out.insert(0, Cancel(id=proposal.id).button(tr("Cancel all")))
+    elif picked.out:
+        label = tr("Keep {kept} of {total}", kept=kept, total=len(chains))
+        ways_out.insert(0, LeaveOut(id=proposal.id, out=picked.out).button(label, colour=Colour.BLUE))
+    text = lines(bold(tr("Tap what to leave out")), *rows)
+    return replace(draw(toolbox, proposal, zone), text=text, buttons=[*in_rows(toggles, 2), paging, ways_out])
 
 
 def _summary(sections: list[Section], zone: ZoneInfo) -> str:
@@ -162,9 +212,15 @@ def _buttons(proposal: Proposal, steps: list[Single], sections: list[Section]) -
 
 def _choices(proposal: Proposal, steps: list[Single], sections: list[Section]) -> list[Button]:
     first = steps[0]
-    buttons = []
+    buttons: list[Button] = []
+    destroys = any(each.tool.is_destructive(each.change) for each in steps)
     for choice in first.tool.choices([each.change for each in steps]):
-        buttons.append(Approve(id=proposal.id, choice=choice.name).button(choice.label))
+        colour = None
+        if destroys:
+            colour = Colour.RED
+        elif not buttons:
+            colour = Colour.GREEN
+        buttons.append(Approve(id=proposal.id, choice=choice.name).button(choice.label, colour=colour))
     match sections:
         case [Single()]:
             for variant in first.tool.variants(first.change):
@@ -172,7 +228,16 @@ def _choices(proposal: Proposal, steps: list[Single], sections: list[Section]) -
             buttons += first.tool.buttons(first.change)
         case [Tally() as tally] if not door_token_name(proposal.caller):
             buttons += tally.tool.other_ways(proposal.id, tally.changes)
+    if _can_leave_out(proposal, steps, sections):
+        buttons.append(PickSteps(id=proposal.id).button(tr("Leave out…")))
     return buttons
+
+
+def _can_leave_out(proposal: Proposal, steps: list[Single], sections: list[Section]) -> bool:
+    """A door token would read the shorter card's "done" as that of all that it asked for."""
+    if door_token_name(proposal.caller) or tallies.any_among(sections):
+        return False
+    return len(tallies.chains(steps)) > 1
 
 
 def _asker(caller: str) -> str | None:

@@ -48,6 +48,8 @@ class Step:
     state: StepState
     outcome: Outcome | None
     reason: str | None
+    # The owner left it out of the card that succeeds this one.
+    left_out: bool = False
 
 
 @dataclass(frozen=True)
@@ -132,6 +134,21 @@ async def latest(db: Reader, proposal_id: str) -> Proposal | None:
     while proposal and proposal.successor:
         proposal = await find(db, proposal.successor)
     return proposal
+
+
+async def follow_step(db: Reader, proposal_id: str, position: int) -> tuple[Proposal | None, int | None]:
+    """The card that now stands for this one, and the step's position there. It has none if the owner left it out."""
+    proposal = await find(db, proposal_id)
+    while proposal and proposal.successor:
+        if any(step.left_out for step in proposal.steps[position : position + 1]):
+            return proposal, None
+        position -= sum(step.left_out for step in proposal.steps[:position])
+        proposal = await find(db, proposal.successor)
+    return proposal, position
+
+
+async def mark_left_out(tx: Tx, steps: Sequence[Step]) -> None:
+    await tx.run_many("UPDATE steps SET left_out = 1 WHERE key = ?", [(step.key,) for step in steps])
 
 
 async def set_successor(tx: Tx, proposal_id: str, successor: str) -> None:
@@ -242,6 +259,7 @@ async def _with_steps(db: Reader, row: Row) -> Proposal:
             StepState(step["state"]),
             Outcome.model_validate_json(step["outcome"]) if step["outcome"] else None,
             step["reason"],
+            bool(step["left_out"]),
         )
         for step in await db.all("SELECT * FROM steps WHERE proposal = ? ORDER BY position", row["id"])
     )

@@ -31,7 +31,7 @@ class Single:
     def receipt(self, zone: ZoneInfo) -> Text:
         if self.step.outcome:
             return self.step.outcome.receipt
-        return _mishap(self.step, self.summary(zone))
+        return lines(_mishap(self.step, self.summary(zone)), self.tool.unsaved(self.change))
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,17 @@ def sections(steps: list[Single]) -> list[Section]:
 
 def any_among(found: list[Section]) -> bool:
     return any(isinstance(section, Tally) for section in found)
+
+
+def chains(steps: list[Single]) -> list[list[Single]]:
+    """Each step together with those that need it. They stand or fall as one."""
+    found: list[list[Single]] = []
+    for single in steps:
+        if found and single.tool.needs_step_before(single.change):
+            found[-1].append(single)
+        else:
+            found.append([single])
+    return found
 
 
 def _mishap(step: Step, what: str) -> Text:

@@ -12,7 +12,7 @@ from datetime import datetime
 from itertools import groupby
 from urllib.parse import urlsplit
 
-from tools.core.outbox.message import Span, Style, Text, code, join, plain, unmarked
+from tools.core.outbox.message import QUOTES, Span, Style, Text, code, join, plain, unmarked
 from tools.core.storage.db import Reader, Tx
 
 _TAIL = r"""[^\s<>"]"""
@@ -125,8 +125,7 @@ def _unlink(text: Text, known: Container[str]) -> Text:
             position += len(piece)
             if not is_unknown:
                 spans.append(replace(span, text=piece))
-            elif Style.QUOTE in span.styles:
-                spans.append(Span(piece, (Style.CODE, Style.QUOTE)))
             else:
-                spans.append(code(piece))
+                quotes = [style for style in span.styles if style in QUOTES]
+                spans.append(Span(piece, (Style.CODE, *quotes)))
     return tuple(spans)

@@ -10,10 +10,11 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from tools.core.text.clean import clean
-from tools.core.text.i18n import translated
+from tools.core.text.clean import clean, clip
+from tools.core.text.i18n import tr, translated
 
 RECEIPT_MARKER = "🧾"
+LONGEST_COPY = 256
 
 
 class Style(StrEnum):
@@ -23,8 +24,21 @@ class Style(StrEnum):
     CODE = "code"
     BLOCK = "block"
     QUOTE = "quote"
+    # A quote that shows only its first lines until it is tapped. Never for what a tap approves.
+    FOLDED = "folded"
     # A link that code made. Any other span's `url` is only a claim, which `links.guard` checks.
     LINK = "link"
+
+
+QUOTES = (Style.QUOTE, Style.FOLDED)
+
+
+class Colour(StrEnum):
+    """A button's. Not every chat shows it, so the label alone must say what the button does."""
+
+    GREEN = "green"
+    RED = "red"
+    BLUE = "blue"
 
 
 @dataclass(frozen=True)
@@ -108,6 +122,16 @@ class Button:
     action: str
     data: dict[str, Any] = field(default_factory=dict)
     once: bool = False
+    colour: Colour | None = None
+    # What a tap puts on the clipboard. Such a button has no action.
+    copies: str | None = None
+
+
+def copy_button(text: str) -> list[Button]:
+    """None if the text is too long for one. The text is kept in the message's body alone, and erased with that."""
+    if not 0 < len(text) <= LONGEST_COPY:
+        return []
+    return [Button(tr("Copy {text}", text=clip(text, 24)), "", copies=text)]
 
 
 class Action(BaseModel):
@@ -116,9 +140,13 @@ class Action(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     action: ClassVar[str]
+    # Its buttons are red.
+    destroys: ClassVar[bool] = False
 
-    def button(self, label: str, *, once: bool = False) -> Button:
-        return Button(label, self.action, self.model_dump(mode="json", exclude_defaults=True), once)
+    def button(self, label: str, *, once: bool = False, colour: Colour | None = None) -> Button:
+        if self.destroys:
+            colour = Colour.RED
+        return Button(label, self.action, self.model_dump(mode="json", exclude_defaults=True), once, colour)
 
 
 def in_rows(buttons: Iterable[Button], width: int) -> list[list[Button]]:
@@ -165,6 +193,8 @@ class Message:
     late: Late | None = None
     # Sent after the text. Its bytes are erased once sent.
     file: File | None = None
+    # Its file is shown in the chat as a picture.
+    picture: bool = False
     # The conversation that wrote it (see `provenance`), so that it is hidden with the mail which that one read.
     source: str | None = None
     # The name of the action that gets a file with which the owner replies to it. Its `id` is the first of `items`.

@@ -6,21 +6,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from tools.core.ids import fingerprint
 from tools.core.outbox import links, quiet_hours
-from tools.core.outbox.message import Button, File, Late, Message, Text, plain, unmarked
+from tools.core.outbox.message import Button, Colour, File, Late, Message, Text, plain, unmarked
 from tools.core.privacy import provenance
 from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Reader, Row, Tx
 
 SIGNAL = "outbox"
 
-# Rows of (label, button id).
-Keyboard = tuple[tuple[tuple[str, str], ...], ...]
+
+class Key(NamedTuple):
+    """A button as a channel shows it."""
+
+    label: str
+    # Empty for one that copies.
+    id: str
+    colour: Colour | None = None
+    copies: str | None = None
+
+
+Keyboard = tuple[tuple[Key, ...], ...]
 
 
 class OutboxOperation(StrEnum):
@@ -38,6 +48,7 @@ class Body(BaseModel, frozen=True):
     expires: datetime | None = None
     # Its name and media type.
     file: tuple[str, str] | None = None
+    picture: bool = False
     takes_files: str | None = None
 
 
@@ -135,9 +146,9 @@ async def _put(tx: Tx, operation: OutboxOperation, target: int | None, message: 
     buttons: dict[str, Button] = {}
     keyboard = []
     for row in filter(None, message.buttons):
-        by_id = {secrets.token_urlsafe(12): button for button in row}
-        buttons |= by_id
-        keyboard.append(tuple((unmarked(button.label), button_id) for button_id, button in by_id.items()))
+        keys = tuple(map(_key, row))
+        buttons |= {key.id: button for key, button in zip(keys, row, strict=True) if key.id}
+        keyboard.append(keys)
     file = message.file
     body = Body(
         text=await links.guard(tx, message.spans()),
@@ -147,6 +158,7 @@ async def _put(tx: Tx, operation: OutboxOperation, target: int | None, message: 
         silent=message.silent,
         expires=message.expires,
         file=(file.name, file.media_type) if file else None,
+        picture=message.picture,
         takes_files=message.takes_files,
     )
     row_id: int = await tx.value(
@@ -171,6 +183,12 @@ async def _put(tx: Tx, operation: OutboxOperation, target: int | None, message: 
         )
     tx.wake(SIGNAL)
     return row_id
+
+
+def _key(button: Button) -> Key:
+    if button.copies:
+        return Key(unmarked(button.label), "", copies=unmarked(button.copies))
+    return Key(unmarked(button.label), secrets.token_urlsafe(12), button.colour)
 
 
 async def first_waiting(db: Reader, *, unasked_too: bool = True) -> OutboxRow | None:

@@ -38,7 +38,8 @@ MIGRATIONS = (
     "026_mail_rules.sql",
     "027_snooze.sql",
     "029_watch.sql",
-    "032_promises.sql",
+    "030_parts.sql",
+    "031_promises.sql",
 )
 TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
 

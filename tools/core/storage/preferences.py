@@ -1,4 +1,4 @@
-"""What the owner sets from the chat. No tool can change a preference."""
+"""What the owner sets from the chat. A model can change only the harmless few that `setting_set` names."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -42,17 +42,25 @@ class Preference(Generic[T]):
         stored = await db.value("SELECT value FROM preferences WHERE name = ?", self.name)
         if stored is None:
             return self.default
+        return self.decode(stored)
+
+    def encode(self, value: T) -> str:
+        return _codec(self.stored_as).dump_json(value).decode()
+
+    def decode(self, stored: str) -> T:
         value: T = _codec(self.stored_as).validate_json(stored)
         return value
+
+    async def put(self, tx: Tx, value: T) -> None:
+        await tx.run("INSERT OR REPLACE INTO preferences VALUES (?, ?)", self.name, self.encode(value))
+        if self.changed:
+            await self.changed(tx)
 
     async def set(self, tx: Tx, typed: str) -> str:
         """Store what the owner typed, and return it as it is shown."""
         value = self.parse(typed)
-        stored = _codec(self.stored_as).dump_json(value).decode()
-        await tx.run("INSERT OR REPLACE INTO preferences VALUES (?, ?)", self.name, stored)
+        await self.put(tx, value)
         await audit.record(tx, "owner", "settings", "changed", self.name)
-        if self.changed:
-            await self.changed(tx)
         return self.show(value)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from tools.core.errors import Failure
 from tools.core.feature import Command, OnTap, Request
-from tools.core.outbox.message import Action, Message, lines
+from tools.core.outbox.message import Action, Message, copy_button, in_rows, lines
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database
 from tools.core.text.i18n import tr
@@ -82,14 +82,19 @@ class MailCommands:
                 raise problem
             return await request.reply("No sealed mail came in the last week. Look in /inbox or /spam too.")
         shown = []
+        likeliest = []
         for number, mail in enumerate(mails, 1):
-            shown.append(await self._reader.read(partial(views.sealed, number, mail, request.zone), mail.id.encode()))
+            entry, codes = await self._reader.read(partial(views.sealed, number, mail, request.zone), mail.id.encode())
+            shown.append(entry)
+            likeliest += codes[:1]
+        copies = [button for each in dict.fromkeys(likeliest) for button in copy_button(each)]
+        keyboard = [*in_rows(copies, 2), *buttons.numbered(mails)]
         stale = f"⚠️ Newer mail may be missing. {problem.message}" if problem else None
         text = lines(
             *shown, stale, f"No model sees this. I delete it in {viewer.SHOWN_MINUTES} minutes.", between="\n\n"
         )
         async with request.write() as tx:
-            await viewer.send(tx, Message(text, buttons.numbered(mails), private=True), vanishes=True)
+            await viewer.send(tx, Message(text, keyboard, private=True), vanishes=True)
         return None
 
     async def _with_codes(self, since: datetime) -> list[Mail]:

@@ -43,6 +43,9 @@ ITEM_SOURCE = "mail"
 _PAGE_AS_SENT = 9000
 # A date further back than this needs its year.
 _LATELY = 90 * DAY
+# Of a mail that is longer than a phone's screen, this much is shown unfolded.
+_SCREENFUL = 1500
+_UNFOLDED = 700
 _MOST_CODES = 10
 _MOST_BESIDE = 3
 _BESIDE_WIDTH = 160
@@ -135,20 +138,21 @@ def listing(
     return Message(text, [*buttons.numbered(mails), more], [mail.id for mail in mails], private=True)
 
 
-def sealed(number: int, mail: Mail, zone: ZoneInfo) -> Text:
-    """Its codes come first, where a tap copies them, since they can be far down the mail."""
+def sealed(number: int, mail: Mail, zone: ZoneInfo) -> tuple[Text, list[str]]:
+    """Its entry and its codes. They come first in the entry, since they can be far down the mail."""
     head = mail.head
     text = mail.letter.text
     whole = f"{head.subject}\n\n{text}"
     prose = links.without_links(whole)
     codes = list(dict.fromkeys([*find_codes(whole), *(each for each in mail.blanks if each in prose)]))[:_MOST_CODES]
-    return lines(
+    entry = lines(
         join(f"{number}. 🔒 ", bold(sender(mail)), f" · {show_brief(mail.received_at, zone)}"),
         clip(head.subject, 200),
         mailbox_line(mail),
         lines(*map(code, codes), between="  ") or None,
         body(_opening(text, 600, _PAGE_AS_SENT // 3).strip()) or None,
     )
+    return entry, codes
 
 
 def notice(shown: ShownMail, *, is_vip: bool) -> Message:
@@ -176,10 +180,24 @@ def opened(shown: ShownMail, state: str | None, zone: ZoneInfo) -> Message:
         text = tr_rich(
             "<b>{subject}</b> ({page} of {pages})", subject=subject, page=str(page + 1), pages=str(len(pages))
         )
-    if pages[page]:
-        text = lines(text, body(pages[page], clickable=mail.folder != Folder.SPAM), between="\n\n")
+    if words := pages[page].strip():
+        own = len(mail.letter.text) - sum(map(len, pages[:page])) - pages[page].index(words)
+        quoted = _folding(words, own, is_first=page == 0, clickable=mail.folder != Folder.SPAM)
+        text = lines(text, quoted, between="\n\n")
     text = lines(text, beside(shown.beside, zone), between="\n\n")
     return Message(text, buttons.under_mail(shown, goes_on=page + 1 < len(pages)), [mail.id], private=True)
+
+
+def _folding(page: str, own: int, *, is_first: bool, clickable: bool) -> Text:
+    """A page whose first `own` characters are the sender's own. Quoted history is folded, as is a long mail's rest."""
+    fold = own
+    if is_first and own > _SCREENFUL and (line_end := page.find("\n", _UNFOLDED, _SCREENFUL)) > 0:
+        fold = line_end
+    rest = page[fold:].lstrip("\r\n")
+    if fold <= 0 or not rest:
+        return body(page, clickable=clickable)
+    gap = page[fold : len(page) - len(rest)]
+    return join(body(page[:fold], clickable=clickable), gap, body(rest, clickable=clickable, style=Style.FOLDED))
 
 
 def beside(others: Sequence[Mail], zone: ZoneInfo) -> Text | None:
@@ -210,7 +228,7 @@ def _heading(mail: Mail, state: str | None, zone: ZoneInfo) -> Text:
     return lines(bold(head.subject or tr("(no subject)")), *rows, mailbox_line(mail), warning(mail), state)
 
 
-def body(text: str, *, clickable: bool = True) -> Text:
+def body(text: str, *, clickable: bool = True, style: Style = Style.QUOTE) -> Text:
     """Quoted, so that it cannot pass for our own words. A long link shows only where it really leads."""
     pieces: list[Piece] = []
     position = 0
@@ -220,7 +238,7 @@ def body(text: str, *, clickable: bool = True) -> Text:
             label = _label(url)
             pieces += [text[position:start], link(url, label) if links.host(url) and clickable else code(label)]
             position = end
-    return tuple(Span(s.text, (*s.styles, Style.QUOTE), s.url) for s in join(*pieces, text[position:]))
+    return tuple(Span(s.text, (*s.styles, style), s.url) for s in join(*pieces, text[position:]))
 
 
 def _label(url: str) -> str:
@@ -246,7 +264,7 @@ def _pages(text: str) -> list[str]:
     while position < len(text):
         pages.append(_opening(text[position : position + _PAGE_AS_SENT + 4000], PAGE, _PAGE_AS_SENT))
         position += len(pages[-1])
-    return [page.strip() for page in pages] or [""]
+    return pages or [""]
 
 
 def who(mail: Mail) -> str:

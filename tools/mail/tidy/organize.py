@@ -147,6 +147,9 @@ class MailOrganize(Bulk[OrganizeArguments, Tidy]):
         number = len(views.distinct(steps))
         return [Choice("tidy", f"{verbs.pop()} ({number})" if number > 1 else verbs.pop())]
 
+    def is_destructive(self, change: Tidy) -> bool:
+        return change.tidying.action in (TidyAction.TRASH, TidyAction.SPAM)
+
     def is_private(self, change: Tidy) -> bool:
         return change.is_found
 
