@@ -174,6 +174,7 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
             core.dispatcher,
             core.zone,
             mail.freshness,
+            calendars.event_starts,
             core.withheld,
             run=agent.run_routine,
             ask=ask if agent.model else None,

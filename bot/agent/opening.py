@@ -78,8 +78,12 @@ async def compose(tx: Tx, messages: Sequence[Input], where: Whereabouts, withhel
 async def _situation(tx: Tx, sent_at: datetime, where: Whereabouts) -> list[str]:
     zone = where.at(tx.now)
     facts = [f"Sent: {_stamp(sent_at, zone)}, time zone {zone.key}"]
-    if where.until and tx.now <= where.until:
-        facts.append(f"On a trip until {_stamp(where.until, zone)}. Later times that you give are in {where.home.key}.")
+    for trip in where.as_of(tx.now).trips:
+        end = f"until {_stamp(trip.until, trip.zone)}" if trip.until else "with no end set"
+        if trip.start:
+            facts.append(f"Trip from {_stamp(trip.start, trip.zone)} {end}. Times in it are in {trip.zone.key}.")
+        else:
+            facts.append(f"On a trip {end}. Later times that you give are in {where.home.key}.")
     if tx.now - sent_at > TOGETHER:
         facts.append(_late(tx.now, zone))
     for at, text in await model_updates.take(tx):

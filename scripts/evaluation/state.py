@@ -136,6 +136,7 @@ async def _reminders(world: World) -> list[Fact]:
 
 async def _zone(world: World) -> Fact:
     where = await OwnerZone(BERLIN, world.clock).whereabouts(world.app.db.read)
-    if where.trip and where.until:
-        return _fact("zone", where.trip.key, f"{where.until.astimezone(where.trip):%Y-%m-%d}")
+    for trip in where.trips:
+        if trip.until:
+            return _fact("zone", trip.zone.key, f"{trip.until.astimezone(trip.zone):%Y-%m-%d}")
     return _fact("zone", where.home.key)

@@ -4,7 +4,8 @@ No model picks them.
 """
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Container, Sequence
 from zoneinfo import ZoneInfo
 
 from tools.assist.open_list.views import row_of
@@ -25,6 +26,7 @@ from tools.core.time.times import show_near_day
 from tools.mail.api import Mail, MailService, is_calendar_notice, views
 from tools.mail.api import buttons as mail_buttons
 from tools.notes import api as notes
+from tools.reminders import api as reminders
 
 CONTEXT = switch("alert_context", deferred("Open items, mail and notes under alerts"))
 MOST_OF_A_KIND = 2
@@ -84,8 +86,28 @@ class AlertContext:
         if len(items) > MOST_OPEN:
             rows.append(tr("And {number} more: /open", number=len(items) - MOST_OPEN))
 
+        agenda = await self._agenda(names, {item.id for item in items[:MOST_OPEN]})
+        rows += agenda.rows
+        buttons += agenda.buttons
+
         if any(map(_hides_something, everything)):
             rows.append(tr("⚠️ I could not look at everything: /open"))
+        return Preparation(rows, buttons)
+
+    async def _agenda(self, names: Sequence[str], told: Container[str]) -> Preparation:
+        """The lists that are named for these people."""
+        by_list = defaultdict(list)
+        for task in await reminders.agenda_of(self._db.read, names):
+            if task.id not in told:
+                by_list[task.list_name or ""].append(one_line(task.text, WIDTH))
+        rows = []
+        buttons = []
+        for name, texts in list(by_list.items())[:MOST_OF_A_KIND]:
+            named = texts[:MOST_OPEN]
+            if len(texts) > MOST_OPEN:
+                named.append(tr("{number} more", number=len(texts) - MOST_OPEN))
+            rows.append(tr("📋 On the list {name}: {items}", name=name, items="; ".join(named)))
+            buttons.append(reminders.ShowList(name=name).button(f"📋 {name}"))
         return Preparation(rows, buttons)
 
     async def _is_notice(self, item: OpenItem) -> bool:

@@ -7,6 +7,7 @@ from tools.assist.brief import Brief
 from tools.assist.file_search import FileSearch
 from tools.assist.follow_ups import FollowUps
 from tools.assist.invitations import Invitations
+from tools.assist.landings import Landings
 from tools.assist.open_list import digest
 from tools.assist.open_list.screens import Screens
 from tools.assist.open_list.tool import OpenItems
@@ -36,6 +37,7 @@ def features(services: Services) -> list[Feature]:
         *Brief(services, screens).features,
         PersonCommand(services).feature,
         Invitations(services).feature,
+        Landings(services).feature,
         replies.feature(services),
         FollowUps(services).feature,
         services.mail.promises,

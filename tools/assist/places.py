@@ -55,3 +55,16 @@ def find_zone(typed: str) -> ZoneInfo:
     if not found:
         raise invalid("I don't know that place, so try the nearest large city, or a zone like Europe/Berlin.")
     return ZoneInfo(found[0])
+
+
+def destination_in(title: str) -> ZoneInfo | None:
+    """Where a journey goes by its title, as in "Flight to New York (LH 400)" or "Berlin → Lisbon"."""
+    _, *after = re.split(r"→|->|\b(?:to|nach|à)\s", title, flags=re.IGNORECASE)
+    words = re.findall(r"[^\W\d]+", after[-1]) if after else []
+    for count in (3, 2, 1):
+        name = " ".join(words[:count])
+        # Three letters may be an airport's code or a word of any language.
+        found = _places().get(_key(name), []) if len(name) > 3 else []
+        if len(found) == 1:
+            return ZoneInfo(found[0])
+    return None

@@ -1,30 +1,38 @@
 """Where the owner is: /timezone, trips, and what that means for repeating reminders."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from zoneinfo import ZoneInfo
+
+from pydantic import Field
 
 from tools.assist.places import find_zone
 from tools.core.actions import model_updates
 from tools.core.actions.dispatcher import Call, Dispatcher
 from tools.core.errors import Code, Failure, invalid
-from tools.core.feature import Command, Feature, Request
+from tools.core.feature import Command, Feature, OnTap, Request
 from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import Job, JobKind
 from tools.core.outbox import outbox
-from tools.core.outbox.message import Message, Text, bold, lines
+from tools.core.outbox.message import Action, Message, Text, bold, in_rows, lines
+from tools.core.storage import audit
 from tools.core.storage.db import Database, Tx
-from tools.core.text.i18n import deferred
-from tools.core.time.times import parse_until, place, show_time
-from tools.core.time.zones import OwnerZone, Whereabouts, parse_zone
-from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, WriteArguments
-from tools.reminders.api import offer_to_move
+from tools.core.storage.preferences import switch
+from tools.core.text.i18n import deferred, tr
+from tools.core.time.times import midnight, parse_bound, parse_iso, parse_until, place, show_day, show_time
+from tools.core.time.zones import OwnerZone, Trip, Whereabouts, parse_zone
+from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, WriteArguments, undo_button
+from tools.reminders.api import follow_owner, offer_to_move, offer_to_take
 
-TRIP_ENDS = "trip.ends"
+# Falls due when a trip begins or ends.
+TRIP_JOB = "trip.ends"
+TRIP_OFFERS = switch("trip_offers", deferred("Offers when you travel"))
+MOST_TRIPS = 30
 
 
 class ZoneArguments(WriteArguments):
     zone: str
+    start: str | None = Field(None, alias="from")
     until: str | None = None
 
 
@@ -33,11 +41,27 @@ class Relocation(Change):
     home: str | None = None
     trip: str | None = None
     until: datetime | None = None
+    # None is at once.
+    start: datetime | None = None
+    # All the trips there are to be, for an Undo or a trip that is called off.
+    trips: tuple[Trip, ...] | None = None
+
+    @property
+    def new_trip(self) -> Trip | None:
+        return Trip(zone=ZoneInfo(self.trip), start=self.start, until=self.until) if self.trip else None
+
+
+class CallOffTrip(Action):
+    action = "trip.call_off"
+    trip: Trip
 
 
 class TimezoneSet(LocalWrite[ZoneArguments, Relocation]):
     name = "timezone_set"
-    description = "Set the owner's time zone (IANA). With until it is a trip, and the home zone returns after that day."
+    description = (
+        "Set the owner's time zone (IANA). With until it is a trip, and the home zone returns after that day."
+        " from starts it later."
+    )
     arguments = ZoneArguments
     change = Relocation
     scope = "timezone:write"
@@ -52,23 +76,29 @@ class TimezoneSet(LocalWrite[ZoneArguments, Relocation]):
         return Feature(
             tools=[self],
             commands=[Command("timezone", "See or set your time zone: /timezone Tokyo", self._on_command)],
-            jobs=[JobKind(TRIP_ENDS, self._on_trip_end)],
+            actions=[OnTap(CallOffTrip, self._on_call_off)],
+            jobs=[JobKind(TRIP_JOB, self._on_trip_job)],
             status=self._status,
         )
 
     async def plan(self, arguments: ZoneArguments, context: Context) -> Relocation:
         zone = parse_zone(arguments.zone)
-        if not arguments.until:
+        if not (arguments.until or arguments.start):
             return Relocation(home=zone.key)
-        until = parse_until(arguments.until, zone)
-        if until <= context.now:
-            raise invalid(f"{show_time(until, zone)} has already passed.")
-        return Relocation(trip=zone.key, until=until)
+        until = parse_until(arguments.until, zone) if arguments.until else None
+        if until and until <= context.now:
+            raise invalid(tr("{time} has already passed.", time=show_time(until, zone)))
+        start = _start(arguments.start, zone, context.where) if arguments.start else context.now
+        if until and until <= start:
+            raise invalid(tr("The trip would end before it starts."), hint="until must be after from.")
+        if len(context.where.trips) >= MOST_TRIPS:
+            raise invalid(tr("{most} trips are entered already. Call one off in /timezone first.", most=MOST_TRIPS))
+        return Relocation(trip=zone.key, start=start if start > context.now else None, until=until)
 
     def summary(self, change: Relocation, zone: ZoneInfo) -> str:
-        if change.trip and change.until:
-            return f"Time zone {change.trip} until {show_time(change.until, ZoneInfo(change.trip))}"
-        return f"Time zone {change.home}"
+        if trip := change.new_trip:
+            return _span(trip)
+        return tr("Time zone {zone}", zone=change.home)
 
     def card(self, change: Relocation, zone: ZoneInfo) -> Text:
         return lines(bold("🌍 Change your time zone?"), self.summary(change, zone), f"It is {zone.key} now.")
@@ -77,51 +107,133 @@ class TimezoneSet(LocalWrite[ZoneArguments, Relocation]):
         return [Choice("save", "Save")]
 
     async def apply(self, tx: Tx, change: Relocation, zone: ZoneInfo) -> Outcome:
-        old = await self._zone.whereabouts(tx)
-        new = Whereabouts(ZoneInfo(change.home) if change.home else old.home)
-        if change.trip and change.until and change.until > tx.now:
-            new = Whereabouts(new.home, ZoneInfo(change.trip), change.until)
-            await scheduler.put(tx, TRIP_ENDS, "", change.until + timedelta(seconds=1))
-        elif change.home:
-            await scheduler.drop(tx, TRIP_ENDS, "")
-        else:
-            raise Failure(Code.VERSION_CONFLICT, "That trip is already over.")
-        await self._zone.set(tx, new)
+        old = (await self._zone.whereabouts(tx)).as_of(tx.now)
+        new = _relocated(old, change, tx.now).as_of(tx.now)
+        moved = await self._settle(tx, new)
+        here = new.at(tx.now)
+        offer = None
+        if change.trip:
+            offer = await offer_to_take(tx, ZoneInfo(change.trip), new.home)
+        elif new.home.key != old.home.key:
+            offer = await offer_to_move(tx, here)
+        elif here.key != old.at(tx.now).key:
+            offer = await offer_to_move(tx, here, only_from=old.at(tx.now))
+        heading = tr("Time zone set")
+        if change.start and change.start > tx.now:
+            heading = tr("Trip entered")
         return Outcome(
-            receipt=lines(bold("Time zone set"), _describe(new, tx.now)),
-            item={"zone": new.at(tx.now).key},
-            undo=self.planned(Relocation(home=old.home.key, trip=old.trip.key if old.trip else None, until=old.until)),
-            offer=await offer_to_move(tx, old.at(tx.now), new.at(tx.now)),
+            receipt=lines(bold(heading), *_describe(new, tx.now), *moved),
+            item={"zone": here.key},
+            undo=self.planned(Relocation(home=old.home.key, trips=old.trips)),
+            offer=offer,
         )
+
+    async def _settle(self, tx: Tx, where: Whereabouts) -> list[str]:
+        """Store it, plan its next change, and return the lines that tell of the reminders that came along."""
+        await self._zone.set(tx, where)
+        if changes := where.changes(tx.now):
+            await scheduler.put(tx, TRIP_JOB, "", changes[0])
+        else:
+            await scheduler.drop(tx, TRIP_JOB, "")
+        return await follow_owner(tx, where.at(tx.now))
 
     async def _on_command(self, request: Request) -> None:
         if request.text:
             await self._dispatcher.call(
                 request.caller, Call(self.name, {"zone": find_zone(request.text).key}, request.key)
             )
-        else:
-            where = _describe(await self._zone.whereabouts(self._db.read), self._db.clock.now())
-            await request.reply(f"{where}\nTo change it, name a city: /timezone Tokyo")
+            return
+        now = self._db.clock.now()
+        where = (await self._zone.whereabouts(self._db.read)).as_of(now)
+        buttons = []
+        for trip in where.trips:
+            label = tr("End {place}", place=place(trip.zone))
+            if trip.start:
+                day = show_day(trip.start.astimezone(trip.zone).date())
+                label = tr("Call off {place}, {day}", place=place(trip.zone), day=day)
+            buttons.append(CallOffTrip(trip=trip).button(label, once=True))
+        text = lines(*_describe(where, now), tr("To change it, name a city: /timezone Tokyo"))
+        await request.reply(Message(text, in_rows(buttons, 1)))
 
-    async def _on_trip_end(self, job: Job) -> None:
-        async with self._db.write() as tx:
+    async def _on_call_off(self, request: Request, tapped: CallOffTrip) -> str | None:
+        async with request.write() as tx:
             where = await self._zone.whereabouts(tx)
-            if where.trip is None or not await job.still_stands(tx):
+            kept = tuple(trip for trip in where.trips if trip != tapped.trip)
+            if kept == where.trips:
+                return tr("That trip has changed since. See /timezone.")
+            outcome = await self.apply(tx, Relocation(home=where.home.key, trips=kept), request.zone)
+            await audit.record(tx, "owner", self.name, "done")
+            await model_updates.add(tx, f"The owner called off the trip to {tapped.trip.zone.key}.")
+            await request.show(tx, Message(outcome.receipt, [undo_button([outcome])], receipt=True))
+            if outcome.offer:
+                await outbox.send(tx, outcome.offer)
+            return None
+
+    async def _on_trip_job(self, job: Job) -> None:
+        async with self._db.write() as tx:
+            if not await job.still_stands(tx):
                 return
-            await self._zone.set(tx, Whereabouts(where.home))
-            back = f"Your trip has ended, so you are back on {place(where.home)} time."
-            await model_updates.add(tx, back)
-            await outbox.send(tx, Message(back, receipt=True))
-            if offer := await offer_to_move(tx, where.trip, where.home):
+            stored = await self._zone.whereabouts(tx)
+            # As stored, a trip has no start once the owner has been told that it is under way.
+            left = next((trip.zone for trip in reversed(stored.trips) if trip.start is None), stored.home)
+            where = stored.as_of(tx.now)
+            moved = await self._settle(tx, where)
+            here = where.at(tx.now)
+            if here.key == left.key:
+                return
+            if here.key == where.home.key:
+                news = tr("Your trip has ended, so you are back on {place} time.", place=place(here))
+                offer = await offer_to_move(tx, here, only_from=left)
+            else:
+                news = tr("Your trip is under way, so you are on {place} time.", place=place(here))
+                offer = await offer_to_take(tx, here, where.home)
+            await model_updates.add(tx, f"A trip began or ended. The owner's zone is now {here.key}.")
+            await outbox.send(tx, Message(lines(news, *moved), receipt=True, silent=True))
+            if offer and await TRIP_OFFERS.get(tx):
                 await outbox.send(tx, offer)
 
     async def _status(self) -> list[str]:
         return [f"Time zone: {(await self._zone.get(self._db.read)).key}"]
 
 
-def _describe(where: Whereabouts, now: datetime) -> str:
+def _start(written: str, zone: ZoneInfo, where: Whereabouts) -> datetime:
+    """A time is on the trip's clock. A day starts once it has begun both there and where the owner comes from."""
+    start = parse_bound(written, zone, "from")
+    day = parse_iso(written, "from")
+    if isinstance(day, datetime):
+        return start
+    return max(start, midnight(day, where.at(start)))
+
+
+def _relocated(old: Whereabouts, change: Relocation, now: datetime) -> Whereabouts:
+    if change.home:
+        ahead = tuple(trip for trip in old.trips if not trip.has_begun(now))
+        old = Whereabouts(ZoneInfo(change.home), ahead if change.trips is None else change.trips)
+    trip = change.new_trip
+    if trip and not trip.is_over(now):
+        return old.with_trip(trip, now)
+    if not change.home:
+        raise Failure(Code.VERSION_CONFLICT, tr("That trip is already over."))
+    return old
+
+
+def _span(trip: Trip) -> str:
+    zone = trip.zone.key
+    end = show_time(trip.until, trip.zone) if trip.until else tr("you change it")
+    if trip.start:
+        return tr(
+            "Time zone {zone} from {start} until {end}", zone=zone, start=show_time(trip.start, trip.zone), end=end
+        )
+    return tr("Time zone {zone} until {end}", zone=zone, end=end)
+
+
+def _describe(where: Whereabouts, now: datetime) -> list[str]:
     zone = where.at(now)
-    here = f"{zone.key}, where it is {show_time(now, zone)}."
-    if where.until and now <= where.until:
-        return f"{here}\nBack to {where.home.key} after {show_time(where.until, zone)}."
-    return here
+    rows = [tr("{zone}, where it is {time}.", zone=zone.key, time=show_time(now, zone))]
+    under_way = [trip for trip in where.trips if trip.start is None]
+    if under_way and (until := under_way[-1].until):
+        after = where.changes(until)[0]
+        rows.append(tr("Back to {zone} after {time}.", zone=where.at(after).key, time=show_time(until, zone)))
+    elif under_way:
+        rows.append(tr("Your home zone is {zone}.", zone=where.home.key))
+    return [*rows, *(_span(trip) for trip in where.trips if trip.start)]

@@ -10,16 +10,18 @@ from tools.calendar.alert_tool import AlertLead
 from tools.calendar.alerts import Alerts, Preparation, Prepare
 from tools.calendar.mirror import store, sync
 from tools.calendar.mirror.agenda import Agenda, View
-from tools.calendar.mirror.sync import CHANGED
+from tools.calendar.mirror.sync import CHANGED, LANDINGS_JOB
 from tools.calendar.model.events import Response
 from tools.calendar.model.expansion import Occurrence
-from tools.calendar.model.timing import AllDay
+from tools.calendar.model.timing import AllDay, Timed
 from tools.calendar.preferences import WORKING_DAYS
 from tools.calendar.provider import LOCAL, Provider, Source
 from tools.calendar.read import brief_section, change_feed
 from tools.calendar.read.brief_section import CalendarSection
 from tools.calendar.read.commands import show_days
+from tools.calendar.read.event_starts import EventStarts
 from tools.calendar.read.guests import Guests, Meetings
+from tools.calendar.read.journeys import journeys
 from tools.calendar.read.open_items import AnswerInvitation, CalendarItems
 from tools.calendar.read.tools import CalendarFreeSlots, CalendarGet, CalendarList
 from tools.calendar.read.week_picture import WEEK_PICTURE
@@ -49,6 +51,7 @@ from tools.people.known import KnownPeople
 
 __all__ = [
     "CHANGED",
+    "LANDINGS_JOB",
     "LOCAL",
     "MOST_IN_A_MAIL",
     "WORKING_DAYS",
@@ -63,6 +66,7 @@ __all__ = [
     "Provider",
     "Response",
     "Source",
+    "Timed",
     "View",
     "Write",
     "change_feed",
@@ -101,6 +105,8 @@ class Calendars:
         self.invited_to = items.invited_to
         self.brief_section = partial(brief_section.calendar_section, agenda)
         self.guests = Guests(db, agenda)
+        self.event_starts = EventStarts(db, agenda, self._sync)
+        self.journeys = partial(journeys, db, agenda)
         self.change_feed = change_feed.ChangeFeed(db, agenda, self._sync)
         writing = db, agenda, Writer(db, self._sync, accounts.providers), guard
         create = CalendarCreate(*writing)

@@ -13,7 +13,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from tools.core.caller import Caller
 from tools.core.errors import Code, Failure
-from tools.core.outbox.message import Action, Button, Message, Text
+from tools.core.outbox.message import Action, Button, Message, Text, lines
 from tools.core.storage.db import Reader, Tx
 from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import parse_bound
@@ -130,6 +130,14 @@ def undo_button(outcomes: Sequence[Outcome]) -> list[Button]:
     if not steps:
         return []
     return [Undo(steps=steps).button(tr("Undo"), once=True)]
+
+
+def further_buttons(outcomes: Sequence[Outcome]) -> list[Button]:
+    """Those that go beside Undo, each once."""
+    buttons: list[Button] = []
+    for outcome in outcomes:
+        buttons += [button for button in outcome.buttons if button not in buttons]
+    return buttons
 
 
 class Tap(Enum):
@@ -267,6 +275,13 @@ class LocalWrite(WriteTool[A, C]):
 
     @abstractmethod
     async def apply(self, tx: Tx, change: C, zone: ZoneInfo) -> Outcome: ...
+
+    def shares_receipt(self, change: C) -> bool:
+        """Whether it commits with this tool's other such writes of the step, under one receipt and one Undo."""
+        return False
+
+    def joint_receipt(self, done: Sequence[tuple[C, Outcome]]) -> Text:
+        return lines(*(outcome.receipt for _, outcome in done), between="\n\n")
 
 
 @dataclass(frozen=True)

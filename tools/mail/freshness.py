@@ -90,6 +90,10 @@ class Freshness:
         watch = _Watch(mail=mail.id, thread_name=name, people=people, since=caller.written_at)
         return watch.model_dump_json(), one_line(one_of(people), 200) or tr("anyone")
 
+    async def readable_id(self, mail_id: str, caller: Caller) -> str:
+        caller.require("mail:read")
+        return (await self._finder.readable(mail_id, caller)).id
+
     def read_button(self, mail_id: str) -> Button:
         return buttons.read(mail_id)
 

@@ -13,5 +13,8 @@ class Answers(Protocol):
     async def has_come(self, watched: str) -> bool | None:
         """None if that cannot be told now."""
 
+    async def readable_id(self, mail_id: str, caller: Caller) -> str:
+        """The id to store. It fails if the caller may not read that mail."""
+
     def read_button(self, mail_id: str) -> Button:
         """For a reminder that came from that mail."""

@@ -1,21 +1,25 @@
 """/remind, /reminders and /todo, and the buttons of their lists."""
 
+from dataclasses import replace
+from functools import partial
+
 from tools.core.actions.dispatcher import Call, Dispatcher
 from tools.core.errors import invalid
 from tools.core.feature import Ask, Request
 from tools.core.outbox.message import Action, Button, Message, Text, bold, code, in_rows, lines, tr_rich
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import ntr, tr
 from tools.core.time.times import show_brief
 from tools.core.time.zones import OwnerZone
 from tools.core.tool import Json
 from tools.reminders import grammar, store, views
+from tools.reminders.answers import Answers
 from tools.reminders.list_tool import position
 from tools.reminders.routines import ResumeRoutine
-from tools.reminders.schedule import Repeating, Task
+from tools.reminders.schedule import Task, repeats
 from tools.reminders.store import Reminder, Status
-from tools.reminders.tools import LONGEST_TEXT
+from tools.reminders.write.arguments import LONGEST_TEXT
 
 PAGE_SIZE = 8
 
@@ -33,11 +37,18 @@ class CloseReminder(Action):
     # The list to redraw. With no page, the button is under another kind of message.
     tasks: bool = False
     page: int | None = None
+    # For what stays open after the tap: the version that it was meant for, so that it acts once.
+    version: int | None = None
+    # Only its next time is left out.
+    skips: bool = False
 
 
 class ReminderCommands:
-    def __init__(self, db: Database, dispatcher: Dispatcher, zone: OwnerZone, ask: Ask | None) -> None:
+    def __init__(
+        self, db: Database, dispatcher: Dispatcher, zone: OwnerZone, answers: Answers, ask: Ask | None
+    ) -> None:
         """`ask` is None where there is no model."""
+        self._answers = answers
         self._ask = ask
         self._db = db
         self._dispatcher = dispatcher
@@ -66,11 +77,11 @@ class ReminderCommands:
         return True
 
     async def reminders(self, request: Request) -> None:
-        await request.reply(await _listing(self._db.read, request, ReminderPage(tasks=False)))
+        await request.reply(await _listing(self._db.read, self._answers, request, ReminderPage(tasks=False)))
 
     async def todo(self, request: Request) -> None:
         if not request.text:
-            await request.reply(await _listing(self._db.read, request, ReminderPage(tasks=True)))
+            await request.reply(await _listing(self._db.read, self._answers, request, ReminderPage(tasks=True)))
         elif arguments := grammar.parse_task(request.text, request.sent_at.astimezone(request.zone).date()):
             await self._create(request, arguments)
         elif not await self._left_to_the_model(request, f"Add a task: {request.text}"):
@@ -80,19 +91,24 @@ class ReminderCommands:
             )
 
     async def on_page(self, request: Request, tapped: ReminderPage) -> None:
-        await request.reply(await _listing(self._db.read, request, tapped))
+        await request.reply(await _listing(self._db.read, self._answers, request, tapped))
 
     async def on_close(self, request: Request, tapped: CloseReminder) -> str | None:
         # A second tap has another key, so the reminder's status is what makes it act once.
         reminder = await store.load(self._db.read, tapped.id)
         still_open = reminder.status in (Status.OPEN, Status.PAUSED)
-        if still_open:
-            arguments = {"id": tapped.id, "status": tapped.status.value}
+        is_current = tapped.version in (None, reminder.version)
+        if still_open and is_current:
+            arguments: Json = {"id": tapped.id, "status": tapped.status.value}
+            if tapped.skips:
+                arguments = {"id": tapped.id, "skip_next": True}
             await self._dispatcher.call(request.caller, Call("reminder_update", arguments, request.key))
         if tapped.page is not None:
             await self.on_page(request, ReminderPage(tasks=tapped.tasks, page=tapped.page))
         if not still_open:
             return tr("Already closed.")
+        if not is_current:
+            return tr("That item has changed since.")
         return None
 
     async def status(self) -> list[str]:
@@ -108,10 +124,14 @@ class ReminderCommands:
         await self._dispatcher.call(request.caller, Call("reminder_create", arguments, request.key))
 
 
-async def _listing(db: Reader, request: Request, asked: ReminderPage) -> Message:
-    found = [each for each in await store.listed(db) if each.is_task == asked.tasks]
+async def _listing(db: Reader, answers: Answers, request: Request, asked: ReminderPage) -> Message:
+    of_kind = [each for each in await store.listed(db) if each.is_task == asked.tasks]
+    found = [each for each in of_kind if not (each.list_name and each.schedule == Task())]
+    on_lists = None
+    if number := len(of_kind) - len(found):
+        on_lists = ntr("{n} item is on a list: /list", "{n} items are on lists: /list", number)
     if not found and asked.tasks:
-        return Message(tr("No open tasks. Add one with /todo buy milk"))
+        return Message(lines(tr("No open tasks. Add one with /todo buy milk"), on_lists))
     if not found:
         return Message(tr("No reminders. Set one with /remind"))
     # Without the id, those with no time stay in the order in which they were added.
@@ -121,14 +141,20 @@ async def _listing(db: Reader, request: Request, asked: ReminderPage) -> Message
     shown = list(enumerate(found, 1))[here.page * PAGE_SIZE :][:PAGE_SIZE]
     heading = tr("Tasks") if asked.tasks else tr("Reminders")
     return Message(
-        lines(bold(heading), *(_row(number, each, request) for number, each in shown)),
-        _buttons(shown, here, last_page),
+        lines(bold(heading), *(_row(number, each, request) for number, each in shown), on_lists),
+        _buttons(shown, answers, here, last_page),
         items=[each.id for _, each in shown],
     )
 
 
-def _buttons(shown: list[tuple[int, Reminder]], here: ReminderPage, last_page: int) -> list[list[Button]]:
-    close = [_close_button(number, reminder, here) for number, reminder in shown]
+def _buttons(
+    shown: list[tuple[int, Reminder]], answers: Answers, here: ReminderPage, last_page: int
+) -> list[list[Button]]:
+    close = []
+    for number, reminder in shown:
+        close += _close_buttons(number, reminder, here)
+        for mail in reminder.sources:
+            close.append(replace(answers.read_button(mail), label=tr("Read {number}", number=number)))
     resume = [
         ResumeRoutine(id=reminder.id).button(tr("Resume {number}", number=number))
         for number, reminder in shown
@@ -151,16 +177,21 @@ def _row(number: int, reminder: Reminder, request: Request) -> Text:
     schedule = reminder.schedule
     if isinstance(schedule, Task) and schedule.due_date and schedule.due_date < today:
         when = tr("{what} (overdue)", what=when)
-    return lines(f"{number}. {text}", f"     {when}" if when else None)
+    last = views.last_times(reminder, request.zone) if repeats(schedule) else None
+    return lines(f"{number}. {text}", *(f"     {detail}" for detail in (when, last) if detail))
 
 
-def _close_button(number: int, reminder: Reminder, here: ReminderPage) -> Button:
-    status = Status.CANCELLED
-    if isinstance(reminder.schedule, Repeating):
-        label = tr("Stop {number}", number=number)
-    elif reminder.due:
-        label = tr("Cancel {number}", number=number)
-    else:
-        label = tr("Done {number}", number=number)
-        status = Status.DONE
-    return CloseReminder(id=reminder.id, status=status, tasks=here.tasks, page=here.page).button(label)
+def _close_buttons(number: int, reminder: Reminder, here: ReminderPage) -> list[Button]:
+    close = partial(CloseReminder, id=reminder.id, tasks=here.tasks, page=here.page)
+    cancel = close(status=Status.CANCELLED)
+    if not repeats(reminder.schedule):
+        if reminder.due:
+            return [cancel.button(tr("Cancel {number}", number=number))]
+        return [close(status=Status.DONE).button(tr("Done {number}", number=number))]
+    buttons = []
+    if reminder.is_task:
+        buttons.append(close(status=Status.DONE, version=reminder.version).button(tr("Done {number}", number=number)))
+    elif reminder.next_at and not reminder.routine:
+        skip = close(status=Status.OPEN, version=reminder.version, skips=True)
+        buttons.append(skip.button(tr("Skip {number}", number=number)))
+    return [*buttons, cancel.button(tr("Stop {number}", number=number))]

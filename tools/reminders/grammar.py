@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from tools.core.text.i18n import tr
 from tools.core.time.times import DAY, MONTHS, WEEKDAYS, to_local
 from tools.core.tool import Json
-from tools.reminders.arguments import TEN_YEARS
+from tools.reminders.write.arguments import TEN_YEARS
 
 EXAMPLES = (
     "20m tea",

@@ -10,6 +10,7 @@ from tools.core.storage.db import Database, Reader
 from tools.core.time.times import midnight
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
 from tools.reminders import store, views
+from tools.reminders.lists import names
 from tools.reminders.schedule import Task
 from tools.reminders.store import Reminder, Status
 
@@ -36,13 +37,14 @@ async def tasks(db: Reader, statuses: Collection[str]) -> list[tuple[cursors.Pos
 
 
 class ListArguments(Arguments):
+    list: str | None = None
     include_done: bool = False
     cursor: str | None = None
 
 
 class ReminderList(ReadTool[ListArguments]):
     name = "reminder_list"
-    description = "List open reminders, tasks and routines, soonest first."
+    description = "List open reminders, tasks and routines, soonest first, with when each last rang and was done."
     arguments = ListArguments
     scope = "reminders:read"
 
@@ -52,14 +54,21 @@ class ReminderList(ReadTool[ListArguments]):
 
     async def read(self, arguments: ListArguments, context: Context) -> Result:
         listed = await store.listed(self._db.read, include_closed=arguments.include_done)
+        more: Json = {}
+        if arguments.list:
+            known = await store.list_names(self._db.read)
+            meant = names.meant(arguments.list, known)
+            listed = [each for each in listed if each.list_name in meant]
+            if not meant:
+                more["note"] = "There is no such list. Without list, each item names its own."
         shown, cursor = cursors.page(
             [each for each in listed if not each.routine or context.caller.holds("routines:read")],
             lambda reminder: position(reminder, context.zone),
             size=PAGE,
-            query=[self.name, arguments.include_done],
+            query=[self.name, arguments.include_done, arguments.list],
             cursor=arguments.cursor,
         )
         sources = {source for reminder in shown for source in reminder.sources}
         withheld = await self._withheld.among(self._db.read, sources) if sources else set()
         items = [views.item(each, context.zone, hidden=not withheld.isdisjoint(each.sources)) for each in shown]
-        return Result(items, cursor, sources=sorted(sources - withheld))
+        return Result(items, cursor, more, sources=sorted(sources - withheld))

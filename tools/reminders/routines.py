@@ -21,10 +21,11 @@ from tools.core.text.clean import one_line
 from tools.core.text.i18n import deferred, tr
 from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome
 from tools.reminders import store, views
-from tools.reminders.arguments import TimeArguments, schedule_of
 from tools.reminders.schedule import Task, next_due
 from tools.reminders.store import Reminder, Status
-from tools.reminders.tools import Amendment, Creation, ReminderUpdate, Words, first_due, words
+from tools.reminders.write.arguments import TimeArguments, Words, schedule_of, words
+from tools.reminders.write.changes import Amendment, Creation, first_due
+from tools.reminders.write.update import ReminderUpdate
 
 ROUTINES = switch("routines", deferred("Routines"))
 MOST_ROUTINES = 50

@@ -1,5 +1,6 @@
 """When a reminder is due. Pure rules."""
 
+import heapq
 import re
 from calendar import monthrange
 from collections.abc import Iterator
@@ -12,24 +13,29 @@ from cronsim import CronSim, CronSimError
 from pydantic import BaseModel, Field
 
 from tools.core.errors import bad_call
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import all_of, tr
 from tools.core.time.recurrence import RepeatRule
-from tools.core.time.times import show_date, show_in_both, to_instant, to_local
+from tools.core.time.times import midnight, show_date, show_in_both, to_instant, to_local
 
 
-class Task(BaseModel, frozen=True):
-    kind: Literal["task"] = "task"
-    due_date: date | None = None
+class Anchor(BaseModel, frozen=True):
+    """The event that a reminder hangs on. Only `Events` can read `watch`."""
+
+    watch: str
+    minutes_before: int
+    is_gone: bool = False
 
 
 class Once(BaseModel, frozen=True):
     kind: Literal["once"] = "once"
     at: datetime
     zone: str
+    event: Anchor | None = None
 
 
 class Cron(BaseModel, frozen=True):
     kind: Literal["cron"] = "cron"
+    # One expression, or several with semicolons between them.
     cron: str
     zone: str
     until: datetime | None = None
@@ -45,11 +51,22 @@ class Series(BaseModel, frozen=True):
 
 
 Repeating = Cron | Series
+
+
+class Task(BaseModel, frozen=True):
+    kind: Literal["task"] = "task"
+    due_date: date | None = None
+    # Only its days count. Done moves `due_date` on to the next.
+    repeat: Repeating | None = None
+
+
 Schedule = Annotated[Task | Once | Cron | Series, Field(discriminator="kind")]
 
 # The days on which a month's first, second, third and fourth of any weekday fall.
 _WEEKS = ("1-7", "8-14", "15-21", "22-28")
 
+_ANY_DAY = datetime(2000, 1, 1)
+_MOST_CLOCKS_NAMED = 12
 _ORDINALS = {"1": "1st", "2": "2nd", "3": "3rd"}
 
 
@@ -75,7 +92,23 @@ def _candidates(schedule: Repeating, after: datetime) -> Iterator[datetime]:
         return (
             to_instant(local, zone) for local in RepeatRule.parse(schedule.rrule).starts(schedule.first, zone, since)
         )
-    return (due.astimezone(UTC) for due in _cron(schedule.cron, after.astimezone(zone)))
+    crons = [_cron(expression, after.astimezone(zone)) for expression in _expressions(schedule.cron)]
+    return heapq.merge(*((due.astimezone(UTC) for due in cron) for cron in crons))
+
+
+def next_day(repeat: Repeating, since: date) -> date | None:
+    """The first day from `since` on that it falls on."""
+    zone = ZoneInfo(repeat.zone)
+    due = next_due(repeat, midnight(since, zone) - timedelta(seconds=1))
+    return due.astimezone(zone).date() if due else None
+
+
+def repeats(schedule: Schedule | None) -> bool:
+    return isinstance(schedule, Repeating) or (isinstance(schedule, Task) and schedule.repeat is not None)
+
+
+def _expressions(cron: str) -> list[str]:
+    return [part.strip() for part in re.split("[;\n]", cron) if part.strip()] or [""]
 
 
 def _cron(expression: str, start: datetime) -> CronSim:
@@ -87,7 +120,11 @@ def _cron(expression: str, start: datetime) -> CronSim:
         raise bad_call(f"That cron expression is not valid: {error}.") from None
 
 
-def as_meant(expression: str) -> str:
+def as_meant(cron: str) -> str:
+    return "; ".join(map(_as_meant, _expressions(cron)))
+
+
+def _as_meant(expression: str) -> str:
     """Cron skips a month that has no 31st, and rings on a day of the month or on a weekday, not where both hold."""
     fields = expression.split()
     if len(fields) != 5:
@@ -112,17 +149,33 @@ def _rising(times: Iterator[datetime], after: datetime) -> Iterator[datetime]:
 
 def describe(schedule: Schedule, owner: ZoneInfo) -> str:
     if isinstance(schedule, Task):
-        if schedule.due_date is None:
-            return tr("No date")
-        return tr("Due {date}", date=show_date(schedule.due_date))
+        return _describe_task(schedule)
     zone = ZoneInfo(schedule.zone)
     if isinstance(schedule, Once):
         return show_in_both(schedule.at, zone, owner)
     words = _how_it_repeats(schedule, zone)
     if zone.key != owner.key:
         words += f" ({zone.key})"
+    return _with_limits(words, schedule)
+
+
+def _describe_task(task: Task) -> str:
+    if task.due_date is None:
+        return tr("No date")
+    due = tr("Due {date}", date=show_date(task.due_date))
+    if task.repeat is None:
+        return due
+    if isinstance(task.repeat, Series):
+        days = RepeatRule.parse(task.repeat.rrule).describe(ZoneInfo(task.repeat.zone))
+    else:
+        days = "; ".join(dict.fromkeys(map(_days_of, _expressions(task.repeat.cron))))
+    return f"{due} · 🔁 {_with_limits(days, task.repeat)}"
+
+
+def _with_limits(words: str, schedule: Repeating) -> str:
     if schedule.until:
-        words = tr("{rule}, until {date}", rule=words, date=show_date(to_local(schedule.until, zone)))
+        last = to_local(schedule.until, ZoneInfo(schedule.zone))
+        words = tr("{rule}, until {date}", rule=words, date=show_date(last))
     if day := _day_that_months_lack(schedule):
         words = tr("{rule}. A month with no day {day} is skipped", rule=words, day=day)
     return words
@@ -130,7 +183,7 @@ def describe(schedule: Schedule, owner: ZoneInfo) -> str:
 
 def _day_that_months_lack(schedule: Repeating) -> int | None:
     if isinstance(schedule, Cron):
-        _, _, days, months, _ = schedule.cron.split()
+        _, _, days, months, _ = _expressions(schedule.cron)[0].split()
     else:
         parts = RepeatRule.parse(schedule.rrule).parts
         if parts["FREQ"] not in ("MONTHLY", "YEARLY") or parts.keys() & {"BYDAY", "BYSETPOS", "BYYEARDAY"}:
@@ -143,12 +196,32 @@ def _day_that_months_lack(schedule: Repeating) -> int | None:
 
 def _how_it_repeats(schedule: Repeating, zone: ZoneInfo) -> str:
     if isinstance(schedule, Cron):
-        words = _cron(schedule.cron, datetime(2000, 1, 1)).explain()
-        # The library writes "21th".
-        return re.sub(r"\b([23])([123])th\b", lambda found: found[1] + _ORDINALS[found[2]], words)
+        return _describe_cron(_expressions(schedule.cron))
     rule = RepeatRule.parse(schedule.rrule)
     words = rule.describe(zone)
     names_its_times = rule.within_a_day or {"BYHOUR", "BYMINUTE"} & rule.parts.keys()
     if names_its_times:
         return words[:1].upper() + words[1:]
     return tr("At {time} {rule}", time=f"{schedule.first:%H:%M}", rule=words)
+
+
+def _describe_cron(expressions: list[str]) -> str:
+    days = {_days_of(expression) for expression in expressions}
+    clocks = set()
+    for expression in expressions:
+        cron = _cron(expression, _ANY_DAY)
+        clocks |= {f"{hour:02}:{minute:02}" for hour in cron.hours for minute in cron.minutes}
+    if len(expressions) > 1 and len(days) == 1 and len(clocks) <= _MOST_CLOCKS_NAMED:
+        return tr("At {time} {rule}", time=all_of(sorted(clocks)), rule=days.pop())
+    return "; ".join(map(_explained, expressions))
+
+
+def _days_of(expression: str) -> str:
+    _, _, *days = expression.split()
+    return _explained(" ".join(["0", "0", *days])).removeprefix("At 00:00 ")
+
+
+def _explained(expression: str) -> str:
+    words = _cron(expression, _ANY_DAY).explain()
+    # The library writes "21th".
+    return re.sub(r"\b([23])([123])th\b", lambda found: found[1] + _ORDINALS[found[2]], words)

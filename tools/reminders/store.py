@@ -1,8 +1,9 @@
 """Reminders as stored. Saving one also sets the job that delivers it."""
 
 import json
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
 from enum import StrEnum
 
 from pydantic import BaseModel, TypeAdapter
@@ -15,6 +16,8 @@ from tools.reminders.schedule import Schedule, Task
 
 JOB = "reminder"
 ROUTINE_JOB = "routine"
+# Looks where the events are that reminders hang on.
+EVENTS_JOB = "reminder.events"
 
 
 _SCHEDULE: TypeAdapter[Schedule] = TypeAdapter(Schedule)
@@ -44,6 +47,29 @@ class Source(BaseModel, frozen=True):
     agent: str | None = None
 
 
+class Entry(BaseModel, frozen=True):
+    """One time of a reminder or a task, and what became of it."""
+
+    # A task has a day, if anything.
+    due: datetime | None = None
+    day: date | None = None
+    rang_at: datetime | None = None
+    done_at: datetime | None = None
+    skipped: bool = False
+
+
+class Insisting(BaseModel, frozen=True):
+    """A ring that is repeated until it is answered."""
+
+    # The message that the next one takes the place of.
+    message: int | None = None
+    repeats: int = 0
+    again_at: datetime | None = None
+
+
+_LOG = TypeAdapter(tuple[Entry, ...])
+
+
 @dataclass(frozen=True)
 class Reminder:
     id: str
@@ -60,6 +86,13 @@ class Reminder:
     source: Source | None = None
     # When it last rang, until it is done, snoozed or changed.
     rang_at: datetime | None = None
+    list_name: str | None = None
+    insist_minutes: int | None = None
+    insisting: Insisting = field(default_factory=Insisting)
+    # Oldest first.
+    log: tuple[Entry, ...] = ()
+    # Whether its clock is the owner's wherever they are. None until they have said.
+    travels: bool | None = None
 
     @property
     def sources(self) -> list[str]:
@@ -79,15 +112,31 @@ class Reminder:
             return min(times)
         return None
 
+    @property
+    def insists_at(self) -> datetime | None:
+        if self.insist_minutes and self.rang_at and self.status == Status.OPEN:
+            return self.insisting.again_at
+        return None
+
+    @property
+    def last_ring(self) -> Entry | None:
+        return next((entry for entry in reversed(self.log) if entry.rang_at), None)
+
+    @property
+    def last_done(self) -> datetime | None:
+        return max((entry.done_at for entry in self.log if entry.done_at), default=None)
+
 
 async def save(tx: Tx, reminder: Reminder) -> None:
     await tx.run(
         # An update in place keeps the rowid, by which tasks stay in order.
-        "INSERT INTO reminders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        "INSERT INTO reminders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         " ON CONFLICT DO UPDATE SET text = excluded.text,"
         " status = excluded.status, schedule = excluded.schedule, next_at = excluded.next_at,"
         " snoozed_until = excluded.snoozed_until, version = excluded.version, failures = excluded.failures,"
-        " unless = excluded.unless, rang_at = excluded.rang_at",
+        " unless = excluded.unless, rang_at = excluded.rang_at, list = excluded.list,"
+        " insist_minutes = excluded.insist_minutes, insisting = excluded.insisting, log = excluded.log,"
+        " travels = excluded.travels",
         reminder.id,
         reminder.text,
         reminder.status,
@@ -100,10 +149,15 @@ async def save(tx: Tx, reminder: Reminder) -> None:
         reminder.unless and reminder.unless.model_dump_json(),
         reminder.rang_at,
         reminder.source and reminder.source.model_dump_json(),
+        reminder.list_name,
+        reminder.insist_minutes,
+        reminder.insisting.model_dump_json(exclude_defaults=True),
+        _LOG.dump_json(reminder.log, exclude_defaults=True).decode(),
+        reminder.travels,
     )
     job = ROUTINE_JOB if reminder.routine else JOB
-    if reminder.due:
-        await scheduler.put(tx, job, reminder.id, reminder.due)
+    if wakes_at := min(filter(None, [reminder.due, reminder.insists_at]), default=None):
+        await scheduler.put(tx, job, reminder.id, wakes_at)
     else:
         await scheduler.drop(tx, job, reminder.id)
 
@@ -119,6 +173,23 @@ async def listed(db: Reader, *, include_closed: bool = False) -> list[Reminder]:
     """In the order of creation."""
     where = "" if include_closed else "WHERE status IN ('open', 'paused')"
     return list(map(_reminder, await db.all(f"SELECT * FROM reminders {where} ORDER BY rowid")))
+
+
+async def list_names(db: Reader) -> list[str]:
+    """Of the lists that have had an item lately, oldest first."""
+    sql = "SELECT list FROM reminders WHERE list IS NOT NULL GROUP BY list ORDER BY min(rowid)"
+    return [name for (name,) in await db.all(sql)]
+
+
+async def on_lists(db: Reader, names: Sequence[str]) -> list[Reminder]:
+    """Their open items, in the order of creation."""
+    sql = "SELECT * FROM reminders WHERE status = 'open' AND list IN (SELECT value FROM json_each(?)) ORDER BY rowid"
+    return list(map(_reminder, await db.all(sql, json.dumps(list(names)))))
+
+
+async def on_events(db: Reader) -> list[Reminder]:
+    sql = "SELECT * FROM reminders WHERE status = 'open' AND json_extract(schedule, '$.event') IS NOT NULL"
+    return list(map(_reminder, await db.all(sql)))
 
 
 async def prune_closed(tx: Tx, before: datetime) -> None:
@@ -141,4 +212,9 @@ def _reminder(row: Row) -> Reminder:
         unless=Unless.model_validate_json(row["unless"]) if row["unless"] else None,
         source=Source.model_validate_json(row["origin"]) if row["origin"] else None,
         rang_at=optional_instant(row["rang_at"]),
+        list_name=row["list"],
+        insist_minutes=row["insist_minutes"],
+        insisting=Insisting.model_validate_json(row["insisting"] or "{}"),
+        log=_LOG.validate_json(row["log"]),
+        travels=None if row["travels"] is None else bool(row["travels"]),
     )

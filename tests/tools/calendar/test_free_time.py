@@ -15,7 +15,7 @@ from tools.core.actions.dispatcher import Call
 from tools.core.caller import Caller, Origin
 from tools.core.time.hours import parse_hours
 from tools.core.time.times import DAY, parse_until
-from tools.core.time.zones import Whereabouts
+from tools.core.time.zones import Trip, Whereabouts
 
 BIRTHDAY = {"title": "Birthday", "start_date": "2027-01-12"}
 QUESTION = "shared with you"
@@ -169,8 +169,8 @@ def test_each_day_around_a_trip_has_its_hours_once_on_the_clock_that_counts():
     for _ in range(200):
         home, trip = chance.sample(zones, 2)
         last = date(2027, 1, 14) + chance.randrange(300) * DAY
-        where = Whereabouts(home, trip, parse_until(last.isoformat(), trip))
-        span = where.until - 3 * DAY, where.until + 3 * DAY
+        where = Whereabouts(home, (Trip(zone=trip, until=parse_until(last.isoformat(), trip)),))
+        span = where.trips[0].until - 3 * DAY, where.trips[0].until + 3 * DAY
         found = trips.open_hours_by_stay(trips.stays(where, START), *span, parse_hours("09:00-17:00"), range(7))
         windows = [window for _, each in found for window in each]
         days = [start.astimezone(where.at(start)).date() for start, _ in windows]

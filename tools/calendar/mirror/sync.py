@@ -27,6 +27,9 @@ WATCH_JOB = "calendar.watch"
 
 # Falls due whenever the copy has changed.
 CHANGED = "calendar.changed"
+# So do these, for reminders that hang on an event and for the offer on landing.
+MOVES_JOB = "calendar.moves"
+LANDINGS_JOB = "calendar.landings"
 
 MOST_PAGES = 40
 MOST_EVENTS = 200_000
@@ -200,7 +203,8 @@ async def _store(tx: Tx, calendar: Calendar, rows: store.Rows, *, is_watched: bo
         await scheduler.put(tx, WATCH_JOB, "", tx.now)
     await store.store(tx, calendar.id, rows)
     await scheduler.put(tx, ALERTS_JOB, "", tx.now)
-    await scheduler.put(tx, CHANGED, "", tx.now)
+    for job in (CHANGED, MOVES_JOB, LANDINGS_JOB):
+        await scheduler.put(tx, job, "", tx.now)
     if rows.events and await store.size(tx, calendar.id) > MOST_EVENTS:
         raise Failure(Code.BLOCKED, tr("Sync stopped at {most:,} events.", most=MOST_EVENTS))
 

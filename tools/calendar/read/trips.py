@@ -1,7 +1,7 @@
-"""Which clock counts when: a trip's until it ends, and the home clock after. Pure rules."""
+"""Which clock counts when: a trip's while it lasts, and else the home clock. Pure rules."""
 
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -29,34 +29,35 @@ class Stay:
 
 
 def stays(where: Whereabouts, now: datetime) -> list[Stay]:
-    if not (where.trip and where.until and now <= where.until):
-        return [Stay(where.home)]
-    # A trip until a date lasts through that day's last second.
-    back = (where.until + SECOND).replace(second=0, microsecond=0)
-    return [Stay(where.trip, end=back), Stay(where.home, start=back)]
+    """In order, from the one that the owner is in now."""
+    found = [Stay(where.at(now))]
+    for moment in where.changes(now):
+        zone = where.at(moment)
+        if zone.key != found[-1].zone.key:
+            edge = moment.replace(second=0, microsecond=0)
+            found[-1] = replace(found[-1], end=edge)
+            found.append(Stay(zone, start=edge))
+    return found
 
 
 def bound(value: str, among: list[Stay], field: str) -> datetime:
-    """A date or a time, on the clock that counts then. The first day at home does not begin before the trip ends."""
-    first = among[0]
-    moment = parse_bound(value, first.zone, field)
-    if moment < first.end:
-        return moment
-    at_home = parse_bound(value, among[-1].zone, field)
+    """A date or a time, on the clock that counts then. A stay's first day does not begin before the stay does."""
+    stay = next(each for each in among if parse_bound(value, each.zone, field) < each.end)
+    moment = parse_bound(value, stay.zone, field)
     if isinstance(parse_iso(value, field), datetime):
-        return at_home
-    return max(at_home, first.end)
+        return moment
+    return max(moment, stay.start)
 
 
 def open_hours_by_stay(
     among: list[Stay], start: datetime, end: datetime, hours: Hours, days: Container[int]
 ) -> Iterator[tuple[Stay, list[Span]]]:
-    """A day whose hours were over before the trip was does not get them again on the home clock."""
+    """A day whose hours were over before a stay was does not get them again on the next clock."""
     earliest = start
-    for stay in among:
+    for stay, following in zip(among, [*among[1:], None], strict=True):
         span = stay.part_of(earliest, end)
         yield stay, list(open_hours(*span, hours, days, stay.zone)) if span else []
-        if stay is not among[-1]:
+        if following:
             last_day = (stay.end - SECOND).astimezone(stay.zone).date()
             if midnight(last_day, stay.zone) + hours[1] <= stay.end:
-                earliest = max(start, midnight(last_day + DAY, among[-1].zone))
+                earliest = max(start, midnight(last_day + DAY, following.zone))

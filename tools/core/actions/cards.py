@@ -13,7 +13,7 @@ from tools.core.outbox.message import Action, Button, Colour, Message, Span, Sty
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import show_time
-from tools.core.tool import Outcome, Undo, undo_button
+from tools.core.tool import Outcome, Undo, further_buttons, undo_button
 
 _HEADINGS = {
     State.APPROVED: deferred("⏳ Approved, but not done yet. I keep trying."),
@@ -206,8 +206,7 @@ def _buttons(proposal: Proposal, steps: list[Single], sections: list[Section]) -
     if proposal.choice == Undo.action:
         return show_all
     outcomes = _outcomes(proposal)
-    further = [button for outcome in outcomes for button in outcome.buttons]
-    return [*undo_button(outcomes), *further, *show_all]
+    return [*undo_button(outcomes), *further_buttons(outcomes), *show_all]
 
 
 def _choices(proposal: Proposal, steps: list[Single], sections: list[Section]) -> list[Button]:

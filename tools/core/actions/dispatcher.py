@@ -18,7 +18,7 @@ from tools.core.caller import Caller, Origin
 from tools.core.errors import Code, Failure, bad_call
 from tools.core.ids import fingerprint, new_id
 from tools.core.outbox import links, outbox
-from tools.core.outbox.message import Message
+from tools.core.outbox.message import Message, in_rows
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import Outside, Retold, one_line, quoted
@@ -28,11 +28,13 @@ from tools.core.tool import (
     Context,
     Json,
     LocalWrite,
+    Outcome,
     ReadTool,
     Tap,
     Tool,
     WriteArguments,
     WriteTool,
+    further_buttons,
     undo_button,
 )
 
@@ -67,7 +69,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class _Write:
-    """A planned write that waits for its card."""
+    """A planned write that waits for its card, or for the others of its receipt."""
 
     call: Call
     tool: WriteTool[Any, Any]
@@ -134,12 +136,20 @@ class Dispatcher:
         reads = [call for call in calls if not self.writes(call)]
         answers: dict[str, Answer] = {}
         cards: defaultdict[str, list[_Write]] = defaultdict(list)
+        receipts: defaultdict[str, list[_Write]] = defaultdict(list)
         for call in filter(self.writes, calls):
             written = await self._guarded(caller, call, self._write(call, context))
-            if isinstance(written, _Write):
+            if not isinstance(written, _Write):
+                answers[call.key] = written
+            elif needs_tap(written.tool, written.change, caller):
                 cards[written.tool.group or call.key].append(written)
             else:
-                answers[call.key] = written
+                receipts[written.tool.name].append(written)
+        for writes in receipts.values():
+            applied = await self._guarded(caller, writes[0].call, self._apply(writes, context))
+            if isinstance(applied, Answer):
+                applied = {write.call.key: applied for write in writes}
+            answers |= applied
         for card in cards.values():
             answer = await self._guarded(caller, card[0].call, self._propose(card, context))
             answers |= {write.call.key: answer for write in card}
@@ -208,26 +218,37 @@ class Dispatcher:
         if replayed := await self.replay(self._db.read, caller, call):
             return replayed
         tool = tool.served_by(arguments)
-        change = await tool.plan(arguments, context)
-        if needs_tap(tool, change, caller):
-            return _Write(call, tool, change, arguments.replaces)
+        write = _Write(call, tool, await tool.plan(arguments, context), arguments.replaces)
+        if needs_tap(tool, write.change, caller):
+            return write
         assert isinstance(tool, LocalWrite)
+        if tool.shares_receipt(write.change):
+            return write
+        return (await self._apply([write], context))[call.key]
+
+    async def _apply(self, writes: Sequence[_Write], context: Context) -> dict[str, Answer]:
+        """Apply writes of one tool in one transaction, and send their receipt. The answers go by the calls' keys."""
+        caller = context.caller
+        tool = writes[0].tool
+        assert isinstance(tool, LocalWrite)
+        answers = {}
+        # By change, since the same write asked for twice in one step is one write.
+        done: dict[str, tuple[Change, Outcome]] = {}
         async with self._db.write() as tx:
-            if replayed := await self.replay(tx, caller, call):
-                return replayed
-            if arguments.replaces:
-                await self._approvals.replace(tx, caller.name, arguments.replaces)
-            outcome = await tool.apply(tx, change, context.zone)
-            ids = [outcome.item["id"]] if "id" in outcome.item else []
-            await outbox.send(tx, Message(outcome.receipt, [undo_button([outcome])], ids, receipt=True))
-            if outcome.offer:
-                await outbox.send(tx, outcome.offer)
-            if caller.origin == Origin.COMMAND:
-                await model_updates.add(
-                    tx, f"The owner ran a command: {quoted(tool.summary(change, context.zone))} {ids}"
-                )
-            await audit.record(tx, caller.name, tool.name, "done", *ids)
-            return await _remember(tx, caller, [call], _success(items=[outcome.item], next_cursor=None))
+            for write in writes:
+                if replayed := await self.replay(tx, caller, write.call):
+                    answers[write.call.key] = replayed
+                    continue
+                if write.replaces:
+                    await self._approvals.replace(tx, caller.name, write.replaces)
+                asked = write.change.model_dump_json()
+                if asked not in done:
+                    done[asked] = write.change, await _apply_one(tx, tool, write.change, context)
+                body = _success(items=[done[asked][1].item], next_cursor=None)
+                answers[write.call.key] = await _remember(tx, caller, [write.call], body)
+            if done:
+                await _send_receipt(tx, tool, list(done.values()))
+        return answers
 
     async def _propose(self, card: list[_Write], context: Context) -> Answer:
         caller = context.caller
@@ -244,6 +265,25 @@ class Dispatcher:
             proposal_id = await self._approvals.propose(tx, caller.name, plan, replaces)
             body = _success(status="awaiting_owner", proposal_id=proposal_id)
             return await _remember(tx, caller, [write.call for write in card], body)
+
+
+async def _apply_one(tx: Tx, tool: LocalWrite[Any, Any], change: Change, context: Context) -> Outcome:
+    outcome = await tool.apply(tx, change, context.zone)
+    ids = [outcome.item["id"]] if "id" in outcome.item else []
+    if context.caller.origin == Origin.COMMAND:
+        await model_updates.add(tx, f"The owner ran a command: {quoted(tool.summary(change, context.zone))} {ids}")
+    await audit.record(tx, context.caller.name, tool.name, "done", *ids)
+    return outcome
+
+
+async def _send_receipt(tx: Tx, tool: LocalWrite[Any, Any], done: Sequence[tuple[Change, Outcome]]) -> None:
+    outcomes = [outcome for _, outcome in done]
+    ids = [outcome.item["id"] for outcome in outcomes if "id" in outcome.item]
+    buttons = [*undo_button(outcomes), *further_buttons(outcomes)]
+    await outbox.send(tx, Message(tool.joint_receipt(done), in_rows(buttons, 3), ids, receipt=True))
+    for outcome in outcomes:
+        if outcome.offer:
+            await outbox.send(tx, outcome.offer)
 
 
 def _success(**members: Any) -> Json:

@@ -37,6 +37,7 @@ MIGRATIONS = (
     "025_files.sql",
     "026_mail_rules.sql",
     "027_snooze.sql",
+    "028_lists.sql",
     "029_watch.sql",
     "030_parts.sql",
     "031_promises.sql",

@@ -1,0 +1,1 @@
+"""Named lists: tasks that carry the name of a list."""
