@@ -1,5 +1,6 @@
 """A week of the owner's life on the fake clock: 100 mails and 20 chat turns a day, and three things that go wrong.
 
+It has a promise each way, a moved meeting, an insisting reminder, a list and a flight.
 The clocks go forward on its Sunday, the program is down from Monday night to Tuesday morning, and the model is out on
 Wednesday. `live_through` returns what the owner got and, worked out from the script alone, what they should have got.
 """
@@ -9,6 +10,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from tests.fakes.anthropic import call, say
+from tests.fakes.google import ME, moment
 from tests.letters import LOGIN, bounce, letter, own
 from tests.world import BERLIN
 
@@ -27,6 +29,13 @@ FLIGHT = {
 }
 
 
+DANA = {"email": "dana@example.org", "displayName": "Dana", "responseStatus": "accepted"}
+PROMISES = {
+    "Rota": {"what": "the rota", "due": "2027-03-29", "quote": "I'll send the rota on Monday."},
+    "Forecast": {"what": "the forecast", "due": "2027-03-30", "quote": "You'll have it tomorrow."},
+}
+
+
 def judge(text):
     kinds = {
         "Lease": "important",
@@ -41,6 +50,8 @@ def judge(text):
         "kind": kinds.get(subject, "fyi"),
         "urgent": subject == "Leak",
         "deadline": "2027-04-02" if subject == "Forms" else "",
+        "promises": [PROMISES[subject]] if subject in PROMISES else [],
+        "delivers": "the rota" if subject == "Attached" else "",
     }
 
 
@@ -67,15 +78,19 @@ class Week:
         world.gmail.quota, world.model.judge = None, judge
         weekdays = ["RRULE:FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR"]
         world.google.add("Stand-up", "2027-03-26T09:40", "2027-03-26T10:00", recurrence=weekdays)
+        guests = [DANA, {"email": ME, "self": True, "responseStatus": "accepted"}]
+        invited = {"organizer": {"email": DANA["email"]}, "attendees": guests}
+        self._staff = world.google.add("Staff", "2027-03-30T14:10", "2027-03-30T15:00", **invited)
         await world.start(at=FIRST.isoformat())
         await world.send("/settings brief 7:30")
         await world.send("/remind every day 23:00 pills")
         await world.approve("routine_create", prompt="List what I promised", cron="30 16 * * 5")
-        moment, seen = FIRST.astimezone(UTC), len(world.telegram.sent)
-        while (local := (moment := moment + STEP).astimezone(BERLIN)) <= FIRST + timedelta(days=DAYS):
+        instant, seen = FIRST.astimezone(UTC), len(world.telegram.sent)
+        while (local := (instant := instant + STEP).astimezone(BERLIN)) <= FIRST + timedelta(days=DAYS):
             day, time = f"{local:%a}", f"{local:%H:%M}"
-            world.clock.set(moment)
+            world.clock.set(instant)
             self._post(day, time)
+            self._promise_and_move(f"{day} {time}")
             expected = await self._step(day, time, local)
             if time == "07:30":
                 self.mornings.append((world.saying("☀️")[-1].text, list(self.planted)))
@@ -123,6 +138,36 @@ class Week:
             html = f'<script type="application/ld+json">{json.dumps(FLIGHT)}</script><p>Booked.</p>'
             self.world.arrives(letter("Trip", "Booked.", html=html, sender="trips@air.example"))
 
+    def _promise_and_move(self, now):
+        world = self.world
+        if now == "Fri 10:30":
+            world.arrives(own("Rota", PROMISES["Rota"]["quote"], to="Dana <dana@example.org>"), "sent")
+            self.planted.append("You promised Dana the rota")
+        if now == "Mon 10:00":
+            world.arrives(letter("Forecast", PROMISES["Forecast"]["quote"], sender="Dana <dana@example.org>"))
+            self.planted.append("Dana promised the forecast")
+        if now == "Mon 15:30":
+            world.arrives(own("Attached", "Here it is.", to="dana@example.org"), "sent")
+            self.planted.remove("You promised Dana the rota")
+        if now == "Tue 10:00":
+            world.google.put(self._staff | {"start": moment("2027-03-30T16:10"), "end": moment("2027-03-30T17:00")})
+
+    async def _run_errands(self, now):
+        """Those that need no model."""
+        world = self.world
+        if now == "Sat 12:00":
+            await world.tool("reminder_create", text="antibiotic", at="2027-03-27T17:00", insist_minutes=30)
+        if now == "Sat 18:00":
+            [only_one] = world.saying("⏰ antibiotic")
+            await world.tap(only_one, "Done")
+        if now == "Sun 12:00":
+            await world.send("/list Dana: holiday cover, budget")
+        if now == "Mon 12:00":
+            agenda = await world.send("/list dana")
+            await world.tap(agenda, next(label for label in agenda.buttons if "budget" in label))
+        if now == "Fri 00:30":
+            await world.tap(world.last, "Switch")
+
     async def _step(self, day, time, local):
         world, now = self.world, f"{day} {time}"
         if now == "Mon 22:00":
@@ -141,6 +186,7 @@ class Week:
             self.planted.append("Dentist")
         if now == "Sat 10:00":
             await world.tap(world.last, "Add")
+        await self._run_errands(now)
         if now == "Wed 11:00":
             self.turns += 1
             await world.send("Anything open?")
@@ -183,10 +229,25 @@ def _unasked(day, time, local):
         "Sun 14:00": ["⚠️ Your mail to jon@firm.example did not arrive: no such mailbox. / To jon@firm.example · Keys"],
         "Sat 10:00": ["🧾 Event added / Flight XA110 BER → LIS"],
         "Tue 06:30": ["⏰ pills / Late: this was due Monday 29 Mar 2027, 23:00."],
+        "Sat 12:00": ["🧾 Reminder set / antibiotic"],
+        "Sat 17:00": ["⏰ antibiotic"],
+        "Sat 17:30": ["⏰ antibiotic / Not marked done since today 17:00."],
+        "Sat 18:00": ["🧾 Done / antibiotic"],
+        "Sun 12:00": ["🧾 Dana: + holiday cover, budget"],
+        "Mon 12:00": ["Dana / • holiday cover"],
+        "Mon 14:00": ["🤝 You promised Dana the rota for today."],
+        "Mon 15:30": ["🧾 Promise kept / You promised Dana the rota"],
+        "Tue 10:00": ["📅 Dana moved Staff from today 14:10 to 16:10."],
+        "Tue 16:00": ["🔔 Staff / In 10 min, 16:10–17:00"],
+        "Wed 09:00": ["⏳ Dana promised the forecast for yesterday."],
         "Wed 10:00": ["⏳ No answer yet / To Ann Lee (@example․org) · Quote · Fri 26 Mar"],
         "Wed 10:30": ["⚠️ Checking new mail is not working. I keep trying, and will say when it is back."],
         "Wed 11:00": ["The model is not answering, so I will reply when it is back, unless you send /stop."],
         "Wed 13:00": ["Nothing is open.", "✅ Checking new mail works again."],
         "Thu 19:00": ["🔔 Flight XA110 BER → LIS / In 2 h, 21:00 Berlin → 23:30 Lisbon"],
+        "Fri 00:30": [
+            "🧾 Time zone set / Europe/Lisbon, where it is Thursday 1 Apr 2027, 23:30.",
+            "You have 2 repeating reminders on Berlin time. Move to the same clock times in Lisbon? / • pills",
+        ],
     }
     return daily.get(time, []) + once.get(f"{day} {time}", [])

@@ -12,5 +12,12 @@ async def test_owner_gets_every_message_of_a_week_once_and_on_time(unstarted):
 
     for brief, planted in week.mornings[1:]:
         assert all(words in brief for words in planted) and f"Waiting for you: {len(planted)}\n" in brief
-    assert len(week.mornings) == 7 and len(set(week.planted)) == 6
+    assert len(week.mornings) == 7 and len(set(week.planted)) == 7
+    [alert] = unstarted.saying("🔔 Staff")
+    assert (
+        "Dana promised the forecast for today" in alert.text
+        and "On the list Dana: holiday cover\n" in f"{alert.text}\n"
+    )
+    # No mail was checked twice, and nothing else asked a model.
+    assert len(unstarted.model.small_requests) <= week.mails + 10
     assert await week.close_everything() == "✅ Nothing is waiting for you, and I could read everything."

@@ -33,6 +33,8 @@ MOST_OF_A_KIND = 2
 MOST_OPEN = 3
 # In a larger meeting, the owner has a word only with its organizer.
 MOST_GUESTS = 8
+# The same in a meeting that repeats, or each stand-up would bring all that is open with the whole team.
+MOST_REGULAR_GUESTS = 2
 WIDTH = 48
 
 _DOCUMENTS = (".pdf", ".pkpass", ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx", ".odt", ".ods", ".odp", ".csv")
@@ -146,7 +148,7 @@ def _guests(occurrence: Occurrence) -> dict[str, str]:
     event = occurrence.event
     invited = people_in(event, ())
     names = {guest.address: guest.name for guest in invited if guest.response != Response.DECLINED}
-    if len(names) > MOST_GUESTS:
+    if len(names) > (MOST_REGULAR_GUESTS if occurrence.slot else MOST_GUESTS):
         names = {address: name for address, name in names.items() if address == event.organizer}
     if event.organizer and all(guest.address != event.organizer for guest in invited):
         names[event.organizer] = ""

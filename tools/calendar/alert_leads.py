@@ -23,6 +23,14 @@ _TRAVEL = re.compile(
 )
 
 
+# A title that only keeps time free.
+_BLOCK = re.compile(
+    r"\W*(?:lunch(?: break)?|break|focus(?: time)?|deep work|busy|block(?:ed|er)?|no meetings|mittag(?:essen|spause)?"
+    r"|pause|fokus(?:zeit)?|almuerzo|comida|обед|перерыв)\W*",
+    re.IGNORECASE,
+)
+
+
 def is_travel(occurrence: Occurrence) -> bool:
     timing = occurrence.timing
     changes_zone = isinstance(timing, Timed) and timing.end_zone not in (None, timing.zone)
@@ -77,6 +85,15 @@ class Leads:
         if is_travel(occurrence):
             return max(self.usual, self.travel)
         return self.usual
+
+    def sounds(self, occurrence: Occurrence) -> bool:
+        """Nobody waits for the owner at their daily lunch, or at a meeting that every guest has declined."""
+        event = occurrence.event
+        if own_lead(self.own.get(event.key, ()), occurrence.slot):
+            return True
+        if guests := [guest for guest in event.guests if not guest.is_owner]:
+            return event.lock is not None or any(guest.response != Response.DECLINED for guest in guests)
+        return not (occurrence.slot and not event.location and _BLOCK.fullmatch(event.title))
 
 
 async def load(db: Reader) -> Leads:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from operator import itemgetter
 from zoneinfo import ZoneInfo
@@ -57,7 +57,8 @@ class Alerts:
     async def on_job(self, job: Job) -> None:
         """Runs when an alert is due and whenever the copy or a setting changes."""
         zone = await self._zone.get(self._db.read)
-        if not (await alert_leads.load(self._db.read)).longest:
+        leads = await alert_leads.load(self._db.read)
+        if not leads.longest:
             return
         coming = await self._coming(zone)
         if coming and coming[0][0] <= self._db.clock.now():
@@ -68,8 +69,11 @@ class Alerts:
         due = [(each, await self._preparation(each, zone)) for at, each in coming if at <= now]
         async with self._db.write() as tx:
             await tx.run("DELETE FROM calendar_alerts WHERE start < ?1 AND at < ?1", tx.now - 2 * DAY)
+            has_sounded = False
             for occurrence, preparation in due:
-                await _alert(tx, occurrence, preparation, zone)
+                sounds = leads.sounds(occurrence) and not has_sounded
+                is_sent = await _alert(tx, occurrence, preparation, zone, silent=not sounds)
+                has_sounded |= sounds and is_sent
             if await job.still_stands(tx):
                 await scheduler.put(tx, ALERTS_JOB, "", min([now + DAY / 2, *(at for at, _ in coming if at > now)]))
 
@@ -97,7 +101,8 @@ def _identity(occurrence: Occurrence) -> tuple[str, float]:
     return occurrence.event.key, occurrence.span[0].timestamp()
 
 
-async def _alert(tx: Tx, occurrence: Occurrence, preparation: Preparation, zone: ZoneInfo) -> None:
+async def _alert(tx: Tx, occurrence: Occurrence, preparation: Preparation, zone: ZoneInfo, *, silent: bool) -> bool:
+    """Returns whether it was sent."""
     assert isinstance(occurrence.timing, Timed)
     event = occurrence.event
     start = occurrence.span[0]
@@ -107,7 +112,7 @@ async def _alert(tx: Tx, occurrence: Occurrence, preparation: Preparation, zone:
         "INSERT OR IGNORE INTO calendar_alerts VALUES (?, ?, ?) RETURNING 1", *_identity(occurrence), tx.now
     )
     if not is_new or sent >= MOST_A_DAY:
-        return
+        return False
     text = lines(
         join("🔔 ", bold(views.title(event))),
         tr("In {wait}, {time}", wait=views.duration(start - tx.now), time=views.soon(occurrence.timing, tx.now, zone)),
@@ -118,7 +123,7 @@ async def _alert(tx: Tx, occurrence: Occurrence, preparation: Preparation, zone:
     buttons = [*preparation.buttons[: MOST_BUTTONS - 1], *alert_tool.button_under(occurrence, tx.now)]
     hidden = bool(preparation.rows) or await preferences.ACCESS.get(tx) == CalendarAccess.BUSY
     late = Late(start, "Late: this has already begun.")
-    await outbox.send(
-        tx, Message(text, in_rows(buttons, 1), [occurrence.id], outside=True, private=hidden, urgent=True, late=late)
-    )
+    alert = Message(text, in_rows(buttons, 1), [occurrence.id], outside=True, private=hidden, urgent=True, late=late)
+    await outbox.send(tx, replace(alert, silent=silent))
     await model_updates.add(tx, f"The owner was alerted to event {occurrence.id}, at {iso(start, zone)}.")
+    return True

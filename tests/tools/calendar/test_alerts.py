@@ -154,3 +154,35 @@ async def test_alert_names_what_is_open_with_its_guests_and_keeps_that_from_the_
     world.model.will(say("Yes."))
     await world.send("is that today?", reply_to=alert)
     assert "outside offer" not in json.dumps(world.model.requests)
+
+
+async def test_only_an_alert_for_which_someone_waits_makes_a_sound_and_two_at_once_make_one(unstarted):
+    unstarted.link_google()
+    daily = {"recurrence": ["RRULE:FREQ=DAILY"]}
+    events = [
+        ("Lunch", 9, daily),
+        ("Lunch", 10, {}),
+        ("School run", 11, daily),
+        ("Review", 12, {"attendees": [{"email": "ann@example.org", "responseStatus": "declined"}]}),
+        ("Staff", 13, {}),
+        ("Call", 13, {}),
+    ]
+    for title, hour, fields in events:
+        unstarted.google.add(title, f"2027-01-11T{hour:02}:05", f"2027-01-11T{hour:02}:30", **fields)
+    world = await unstarted.start()
+    await world.stride(hours=5)
+    assert [alert.silent for alert in world.saying("🔔")] == [True, False, False, True, False, True]
+
+
+async def test_persons_list_is_under_their_meeting_and_not_under_the_teams_stand_up(unstarted):
+    unstarted.link_google()
+    team = [{"email": f"{name.lower()}@example.org", "displayName": name} for name in ("Ann", "Bob", "Cem")]
+    unstarted.google.add("Stand-up", *NINE, attendees=team, recurrence=["RRULE:FREQ=DAILY"])
+    unstarted.google.add("1:1", "2027-01-11T09:05", "2027-01-11T09:30", attendees=team[:1])
+    world = await unstarted.start()
+    await world.send("/list Ann: holiday cover, budget")
+    await world.jump(minutes=56)
+    stand_up, one_to_one = world.saying("🔔")
+    assert "holiday" not in stand_up.text and "On the list Ann: holiday cover; budget" in one_to_one.text
+    await world.tap(one_to_one, "📋 Ann")
+    assert "• budget" in world.last.text

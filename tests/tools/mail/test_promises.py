@@ -61,7 +61,7 @@ async def test_promise_each_way_is_an_open_item_at_no_further_call(both):
         "⏳ Ann Lee promised the forecast for Wednesday",
     ]
     assert len(both.model.small_requests) == 3 and both.model.requests == []
-    await both.tap(listing, "Ann Lee (2)")
+    await both.tap(listing, "⏳ Ann Lee")
     assert f"“{FORECAST}”" in listing.text and list(listing.buttons) == ["Read", "Chase", "Got it", "Drop", "‹ Back"]
     await both.tap(listing, "Got it")
     assert len(await promises(both)) == 1

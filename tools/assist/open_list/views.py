@@ -174,6 +174,8 @@ def _buttons(screen: Screen, groups: list[Group], start: int, last: Sequence[But
     for first, *_ in groups[start : start + room]:
         label = first.name
         if any(button.label == label for button in buttons):
+            label = f"{_SIGNS[first.kind]} {label}"
+        if any(button.label == label for button in buttons):
             label = f"{label} ({len(buttons) + 1})"
         buttons.append(ShowItem(screen=screen, id=first.id).button(label))
     return in_rows([*buttons, *paging, *last], 2)
