@@ -16,7 +16,7 @@ from tools.core.outbox.message import Action, Message, bold, lines
 from tools.core.storage.db import Reader, Tx
 from tools.core.text.i18n import tr
 from tools.core.time.times import show_near_day, to_instant
-from tools.mail.api import Promise, promise_store, promise_views
+from tools.mail.api import PROMISES, Promise, promise_store, promise_views
 from tools.mail.api import buttons as mail_buttons
 
 # The brief has named it in the morning, and from here on there is still time to do it.
@@ -65,11 +65,13 @@ class PromiseNudges:
             return []
         days = await NUDGE_AFTER.get(db)
         working = await WORKING_DAYS.get(db)
+        # With that off, no mail closes a promise, so one from mail may long have been kept.
+        follows_mail = await PROMISES.get(db)
         due = []
         for promise in waiting:
             # Later is kept even if nudges are off.
             at = promise.put_off_until
-            if at is None and days:
+            if at is None and days and (follows_mail or not promise.mail):
                 at = _first_time(promise, days, working, zone)
             if at and at <= now < at + STALE:
                 due.append(promise)

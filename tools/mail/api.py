@@ -39,6 +39,7 @@ from tools.mail.people import everyone as known_people
 from tools.mail.promises import api as promises
 from tools.mail.promises import store as promise_store
 from tools.mail.promises import views as promise_views
+from tools.mail.promises.intake import PROMISES
 from tools.mail.promises.promise import Promise
 from tools.mail.provider import Mailbox
 from tools.mail.read import buttons, views
@@ -76,6 +77,7 @@ from tools.mail.write.unsubscribe import MailUnsubscribe
 from tools.people.owner import ADDRESSES, NAME
 
 __all__ = [
+    "PROMISES",
     "READABLE",
     "InvitationState",
     "Mail",

@@ -50,7 +50,7 @@ def feature(
     follower = EventFollower(db, zone, events)
     due = delivery.ReminderDelivery(db, zone, answers, follower)
     runs = routines.Routines(db, run)
-    update = ReminderUpdate(db, zone)
+    update = ReminderUpdate(db, zone, withheld)
     create = ReminderCreate(update, answers, events)
     lists = ListCommands(db, dispatcher, update)
     return Feature(

@@ -143,7 +143,7 @@ async def _listing(db: Reader, answers: Answers, request: Request, asked: Remind
     return Message(
         lines(bold(heading), *(_row(number, each, request) for number, each in shown), on_lists),
         _buttons(shown, answers, here, last_page),
-        items=[each.id for _, each in shown],
+        items=[item for _, each in shown for item in (each.id, *each.sources)],
     )
 
 

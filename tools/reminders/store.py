@@ -95,11 +95,13 @@ class Reminder:
     travels: bool | None = None
 
     @property
-    def sources(self) -> list[str]:
+    def mail(self) -> str | None:
         """The mail that it came from. No model gets its text once that is sealed."""
-        if self.source and self.source.mail:
-            return [self.source.mail]
-        return []
+        return self.source.mail if self.source else None
+
+    @property
+    def sources(self) -> list[str]:
+        return [self.mail] if self.mail else []
 
     @property
     def is_task(self) -> bool:

@@ -1,8 +1,10 @@
 """Promises in both directions: from the check of a mail, to the open items, to the mail that keeps them."""
 
+import json
+
 import pytest
 
-from tests.fakes.anthropic import call
+from tests.fakes.anthropic import call, say
 from tests.letters import LOGIN, OWNER, letter, newsletter, own
 from tests.world import unfenced
 
@@ -138,6 +140,44 @@ async def test_in_doubt_it_asks_once(both, raw):
 async def test_new_date_moves_the_promise(both):
     await comes(both, letter("Re: Numbers", LATE, parent=ANSWER))
     assert (await promises(both))[1:] == ["Ann Lee promised the forecast for Friday"]
+
+
+async def test_button_from_before_a_new_date_closes_the_promise_as_it_stands(both):
+    detail = await both.tap(await both.send("/open"), "Ann Lee (2)")
+    await comes(both, letter("Re: Numbers", LATE, parent=ANSWER))
+    await both.tap(detail, "Got it")
+    assert await promises(both) == ["You promised Ann Lee the on-call plan for tomorrow"]
+
+
+async def test_new_date_in_words_moves_the_promise(both):
+    await both.tool("promise", who="ann", what="forecast", due="2027-01-15T11:00-05:00")
+    receipt = both.last
+    assert (await promises(both))[1:] == ["Ann Lee promised the forecast for Friday 17:00"]
+    await both.tap(receipt, "Undo")
+    assert (await promises(both))[1:] == ["Ann Lee promised the forecast for Wednesday"]
+
+
+async def test_switched_off_it_does_not_nudge_about_what_it_no_longer_follows(both):
+    await both.send("/settings promises off")
+    await both.jump(hours=31)
+    assert both.saying("You promised") == [] and len(await promises(both)) == 2
+
+
+async def test_reminder_on_a_mail_that_is_sealed_later_reaches_no_model(both):
+    [(mail,)] = both.sql("SELECT mail FROM promises WHERE NOT mine")
+    [task] = (await both.tool("reminder_create", text="zebra", mail=mail))["items"]
+    await comes(both, letter("Re: Numbers", LOGIN, parent=ANSWER))
+    assert "zebra" not in str(await both.tool("reminder_update", id=task["id"], due_date="2027-01-12"))
+    await both.send("/todo")
+    await both.tap(await both.send("/todo"), "Done 1")
+    await both.tap(both.saying("Task done")[0], "Undo")
+    shown = both.saying("zebra")
+    for message in shown:
+        both.model.will(say("I cannot see it."))
+        await both.send("what is this?", reply_to=message)
+        assert "which you cannot see" in json.dumps(both.model.requests[-1]["messages"][-1])
+        assert "zebra" not in json.dumps(both.model.requests)
+    assert len(shown) == len(both.model.requests) == 4
 
 
 async def test_promise_that_was_kept_before_the_first_load_is_not_told(box):

@@ -24,6 +24,11 @@ async def test_one_bad_add_does_not_lose_the_others(world):
     assert world.chat[0].text == "🧾 2 tasks added\ntax\nbank" and len(await listed(world)) == 3
 
 
+async def test_colon_before_a_number_ends_the_name_of_a_list_unless_it_is_part_of_one(world):
+    assert (await world.send("/list shopping:2 eggs,3 lemons")).text == "🧾 Shopping: + 2 eggs, 3 lemons"
+    assert (await world.send("/list Bob 1:1: salary")).text == "🧾 Bob 1:1: + salary"
+
+
 async def test_ticking_redraws_the_list_acts_once_and_can_be_undone(world):
     await world.send("/list shopping: milk, 1,5 l oil\neggs")
     assert "has “MILK” already" in (await world.send("/list my Shopping list: MILK")).text

@@ -271,7 +271,9 @@ async def _apply_one(tx: Tx, tool: LocalWrite[Any, Any], change: Change, context
     outcome = await tool.apply(tx, change, context.zone)
     ids = [outcome.item["id"]] if "id" in outcome.item else []
     if context.caller.origin == Origin.COMMAND:
-        await model_updates.add(tx, f"The owner ran a command: {quoted(tool.summary(change, context.zone))} {ids}")
+        # What was made from a mail is not quoted, since that mail may be sealed.
+        what = tool.name if tool.sources(change) else quoted(tool.summary(change, context.zone))
+        await model_updates.add(tx, f"The owner ran a command: {what} {ids}")
     await audit.record(tx, context.caller.name, tool.name, "done", *ids)
     return outcome
 
@@ -279,6 +281,7 @@ async def _apply_one(tx: Tx, tool: LocalWrite[Any, Any], change: Change, context
 async def _send_receipt(tx: Tx, tool: LocalWrite[Any, Any], done: Sequence[tuple[Change, Outcome]]) -> None:
     outcomes = [outcome for _, outcome in done]
     ids = [outcome.item["id"] for outcome in outcomes if "id" in outcome.item]
+    ids += [source for change, _ in done for source in tool.sources(change)]
     buttons = [*undo_button(outcomes), *further_buttons(outcomes)]
     await outbox.send(tx, Message(tool.joint_receipt(done), in_rows(buttons, 3), ids, receipt=True))
     for outcome in outcomes:

@@ -40,6 +40,19 @@ async def settle(tx: Tx, address: str, zone: ZoneInfo, *, mine: bool) -> None:
         waiting = await _waiting(tx, address, mine=mine)
 
 
+async def as_it_stands(db: Reader, promise: Promise) -> Promise:
+    """The promise that has taken its place, if one has. A button may be older than that."""
+    if promise.status != Status.RENEWED:
+        return promise
+    thread = await _thread(db, promise)
+    for new in await store.between(db, promise.address, mine=promise.mine):
+        in_one_thread = thread is not None and thread == await _thread(db, new)
+        is_later = (new.made_at, new.id) > (promise.made_at, promise.id)
+        if is_later and _repeats(promise, new, in_one_thread=in_one_thread):
+            return await as_it_stands(db, new)
+    return promise
+
+
 async def _waiting(db: Reader, address: str, *, mine: bool) -> list[Promise]:
     return [promise for promise in await store.between(db, address, mine=mine) if promise.status == Status.OPEN]
 

@@ -7,7 +7,7 @@ from tools.core.open_items.item import ItemSource, Look, OpenItem
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Tx
 from tools.core.text.i18n import deferred
-from tools.mail.promises import store, views
+from tools.mail.promises import closing, store, views
 from tools.mail.promises.promise import Status
 
 
@@ -20,13 +20,14 @@ async def _list(db: Database, look: Look) -> list[OpenItem]:
 
 
 async def _set_dropped(tx: Tx, promise_id: str, dropped: bool) -> None:
-    await store.set_status(tx, await store.load(tx, promise_id), Status.DROPPED if dropped else Status.OPEN)
+    promise = await closing.as_it_stands(tx, await store.load(tx, promise_id))
+    await store.set_status(tx, promise, Status.DROPPED if dropped else Status.OPEN)
 
 
 async def on_mark(request: Request, tapped: views.MarkPromise) -> None:
     status = Status.KEPT if tapped.kept else Status.OPEN
     async with request.write() as tx:
-        promise = await store.load(tx, tapped.id)
+        promise = await closing.as_it_stands(tx, await store.load(tx, tapped.id))
         await store.set_status(tx, promise, status)
         await audit.record(tx, "owner", "promise", status, promise.id)
         await request.show(tx, views.marked(promise, kept=tapped.kept))

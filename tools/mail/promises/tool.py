@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
@@ -13,13 +14,13 @@ from tools.core.outbox.message import Text, bold, lines, plain
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import deferred, tr
-from tools.core.time.times import parse_iso
+from tools.core.time.times import parse_iso, to_local
 from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, Tap, WriteArguments
 from tools.mail import people
 from tools.mail import store as mail_store
 from tools.mail.letter import Person
 from tools.mail.promises import store, views
-from tools.mail.promises.promise import LONGEST_WHAT, Promise, Status
+from tools.mail.promises.promise import LONGEST_WHAT, Likeness, Promise, Status, likeness
 from tools.mail.write import addresses
 
 
@@ -62,9 +63,7 @@ class NotePromise(LocalWrite[PromiseArguments, PromiseChange]):
         if not (arguments.who and arguments.what):
             raise bad_call("Give who and what, or kept.")
         person = await _person(db, arguments.who)
-        due = None
-        if arguments.due:
-            due = parse_iso(arguments.due, "due").isoformat()[:16]
+        due = _due(arguments.due, context.zone) if arguments.due else None
         promise = Promise(
             id=new_id("pr"),
             mine=arguments.mine,
@@ -76,6 +75,8 @@ class NotePromise(LocalWrite[PromiseArguments, PromiseChange]):
             noted_at=context.now,
             after=mail_store.key_at(context.caller.written_at),
         )
+        if known := await _known(db, promise):
+            return PromiseChange(promise=replace(known, due=due or known.due), made_from=known.mail)
         return PromiseChange(promise=promise, is_new=True)
 
     def tap_for(self, change: PromiseChange) -> Tap:
@@ -87,7 +88,7 @@ class NotePromise(LocalWrite[PromiseArguments, PromiseChange]):
         return plain(self.card(change, zone)).replace("\n", " ")
 
     def card(self, change: PromiseChange, zone: ZoneInfo) -> Text:
-        question = tr("Note this promise?") if change.is_new else tr("Is this promise kept?")
+        question = tr("Note this promise?") if change.promise.status == Status.OPEN else tr("Is this promise kept?")
         return lines(bold(question), views.sentence(change.promise, self._db.clock.now(), zone))
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
@@ -98,7 +99,10 @@ class NotePromise(LocalWrite[PromiseArguments, PromiseChange]):
         before = replace(promise, status=Status.DROPPED)
         if not change.is_new:
             before = await store.load(tx, promise.id)
-        await store.set_status(tx, before, promise.status)
+        after = before
+        if promise.due != before.due:
+            after = replace(before, due=promise.due, nudged=False, put_off_until=None)
+        await store.set_status(tx, after, promise.status)
 
         headings = {Status.OPEN: tr("Promise noted"), Status.KEPT: tr("Promise kept")}
         rows = [views.sentence(promise, tx.now, zone)]
@@ -107,6 +111,23 @@ class NotePromise(LocalWrite[PromiseArguments, PromiseChange]):
         receipt = lines(bold(headings.get(promise.status, tr("Promise dropped"))), *rows)
         undo = self.planned(PromiseChange(promise=before, made_from=change.made_from))
         return Outcome(receipt=receipt, item={"id": promise.id}, undo=undo)
+
+
+def _due(said: str, zone: ZoneInfo) -> str:
+    due = parse_iso(said, "due")
+    if isinstance(due, datetime) and due.tzinfo:
+        due = to_local(due, zone)
+    return due.isoformat()[:16]
+
+
+async def _known(db: Reader, new: Promise) -> Promise | None:
+    """The same promise, if it is open already. It then only gets the new date."""
+    for old in await store.between(db, new.address, mine=new.mine):
+        is_same_person = bool(new.address) or old.who.casefold() == new.who.casefold()
+        is_same = is_same_person and likeness(old.what, new.what) == Likeness.SAME
+        if is_same and old.status == Status.OPEN and not await mail_store.withheld_among(db, old.sources):
+            return old
+    return None
 
 
 async def _person(db: Reader, named: str) -> Person:

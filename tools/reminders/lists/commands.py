@@ -38,8 +38,8 @@ class ListCommands:
         self._update = update
 
     async def on_command(self, request: Request) -> None:
-        name, *rest = re.split(r":(?!\d)|\n", request.text, maxsplit=1)
-        # A comma between digits is part of a number.
+        # A colon or a comma between digits is part of a number.
+        name, *rest = re.split(r"\n|(?<!\d):|:(?!\d)", request.text, maxsplit=1)
         texts = [text.strip() for text in re.split(r"\n|(?<!\d),|,(?!\d)", "".join(rest)) if text.strip()]
         if texts:
             await self._add(request, name, texts)

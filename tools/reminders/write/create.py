@@ -117,6 +117,9 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
             return Tap.WITH_OUTSIDE_TEXT
         return Tap.NEVER
 
+    def sources(self, change: Creation) -> Sequence[str]:
+        return [change.source.mail] if change.source and change.source.mail else []
+
     def time_of(self, change: Creation, zone: ZoneInfo) -> datetime | None:
         if isinstance(change.schedule, Once):
             return change.schedule.at
@@ -169,7 +172,13 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
         else:
             receipt = _details(tr("Task added") if reminder.is_task else tr("Reminder set"), change, zone)
         receipt = lines(receipt, await insist_warning(tx, change.insist_minutes))
-        undo = Amendment(id=reminder.id, version=reminder.version, was=reminder.text, status=Status.CANCELLED)
+        undo = Amendment(
+            id=reminder.id,
+            version=reminder.version,
+            was=reminder.text,
+            status=Status.CANCELLED,
+            made_from=reminder.mail,
+        )
         item = views.item(reminder, zone)
         return Outcome(receipt=receipt, item=item, undo=self._update.planned(undo), buttons=tuple(buttons))
 

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from tools.core.errors import Code, Failure, bad_call, invalid
 from tools.core.jobs import scheduler
 from tools.core.outbox.message import Text, bold, lines
+from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Database, Tx
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import deferred, tr
@@ -58,8 +59,9 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
 
     group = "reminders"
 
-    def __init__(self, db: Database, zone: OwnerZone) -> None:
+    def __init__(self, db: Database, zone: OwnerZone, withheld: Withheld) -> None:
         self._db = db
+        self._withheld = withheld
         self._zone = zone
 
     async def plan(self, arguments: UpdateArguments, context: Context) -> Amendment:
@@ -75,6 +77,7 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
             id=reminder.id,
             version=reminder.version,
             was=reminder.text,
+            made_from=reminder.mail,
             text=words(arguments.text) if arguments.text else None,
             schedule=schedule,
             status=None if status == reminder.status or ticks or arguments.done_once else status,
@@ -135,7 +138,8 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
             await scheduler.put(tx, store.EVENTS_JOB, "", tx.now)
         undo = self.planned(_undo(change, old, new, tx.now))
         receipt = lines(_receipt(change, old, new, tx.now, zone), await insist_warning(tx, change.insist_minutes))
-        return Outcome(receipt=receipt, item=views.item(new, zone), undo=undo)
+        hidden = await self._withheld.any_of(tx, new.sources)
+        return Outcome(receipt=receipt, item=views.item(new, zone, hidden=hidden), undo=undo)
 
 
 def _new_schedule(asked: UpdateArguments, reminder: Reminder, context: Context) -> Schedule | None:
@@ -239,6 +243,7 @@ def _undo(change: Amendment, old: Reminder, new: Reminder, now: datetime) -> Ame
         id=new.id,
         version=new.version,
         was=new.text,
+        made_from=new.mail,
         text=old.text if change.text else None,
         schedule=old.schedule if change.schedule or new.schedule != old.schedule else None,
         status=old.status if new.status != old.status else None,
