@@ -61,6 +61,18 @@ async def test_lost_answer_is_looked_up(unstarted, proxy):
     assert "Event added" in (await world.approve("calendar_create", **BOARD)).text and proxy.count("PUT") == 1
 
 
+async def test_move_whose_answer_is_lost_is_looked_up(unstarted, proxy, caldav_app):
+    for name in ("Family", "Club"):
+        await caldav_app.add_calendar(name)
+    world = await unstarted.start()
+    await world.approve("calendar_create", **BOARD, calendar="Family")
+    [event] = await world.events()
+    proxy.fail("MOVE", after=True)
+    receipt = await world.approve("calendar_update", id=event["id"], version=event["version"], calendar="Club")
+    assert "Event moved" in receipt.text and proxy.count("MOVE") == 1
+    assert [each["calendar"] for each in await world.events()] == ["Club"]
+
+
 async def test_wrong_password_is_named_and_no_event_goes_to_another_calendar(unstarted, proxy):
     proxy.fail("PROPFIND", 401, times=99)
     world = await unstarted.start()

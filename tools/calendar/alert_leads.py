@@ -110,8 +110,16 @@ async def of_event(db: Reader, key: str) -> list[OwnLead]:
 async def put(tx: Tx, key: str, leads: Sequence[OwnLead]) -> None:
     await tx.run("DELETE FROM calendar_alert_leads WHERE event = ?", key)
     rows = [(key, each.slot, each.onward, each.minutes) for each in leads]
-    await tx.run_many("INSERT INTO calendar_alert_leads VALUES (?, ?, ?, ?)", rows)
+    await tx.run_many("INSERT OR REPLACE INTO calendar_alert_leads VALUES (?, ?, ?, ?)", rows)
     await scheduler.put(tx, ALERTS_JOB, "", tx.now)
+
+
+async def pass_on(tx: Tx, key: str, copy: str) -> None:
+    """A copy has the leads of its original, and no second alert for a start that has had one."""
+    await put(tx, copy, await of_event(tx, key))
+    await tx.run(
+        "INSERT OR IGNORE INTO calendar_alerts SELECT ?, start, at FROM calendar_alerts WHERE event = ?", copy, key
+    )
 
 
 async def allow_again(tx: Tx, key: str, start: float) -> None:

@@ -181,13 +181,16 @@ def with_alert(write: Write, minutes: int | None) -> Write:
 
 
 async def after_write(db: Database, write: Write, attempt: Attempt, outcome: Outcome) -> Outcome:
-    """Set the lead that came with a write. A copy, and the new half of a split series, keep that of the old."""
+    """Set the lead that came with a write. A copy, and a series that is split or moved, keep those of the old."""
     is_new = write.operation in (WriteKind.BRANCH, WriteKind.COPY)
-    if write.alert_minutes is None and not is_new:
+    handover = write.handover if write.patch.timing else None
+    if write.alert_minutes is None and not is_new and not handover:
         return outcome
     key = attempt.key
     async with db.write() as tx:
         leads = await alert_leads.of_event(tx, write.event.key) if write.event else []
+        if handover:
+            leads = [each.model_copy(update={"slot": handover.slot_for(each.slot)}) for each in leads]
         if write.event and not is_new:
             key = write.event.key
         if write.alert_minutes is not None:

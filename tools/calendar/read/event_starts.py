@@ -1,17 +1,16 @@
 """When one event starts now, for a reminder that hangs on it."""
 
-import asyncio
 from datetime import datetime, time
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
-from tools.calendar.mirror import directory
-from tools.calendar.mirror.agenda import Agenda, Family, family
+from tools.calendar.mirror import directory, successors
+from tools.calendar.mirror.agenda import Agenda
 from tools.calendar.mirror.sync import MOVES_JOB, CalendarSync
 from tools.calendar.model.events import Role
 from tools.calendar.model.expansion import Occurrence, event_id
-from tools.calendar.model.timing import AllDay, Timing, carried
+from tools.calendar.model.timing import AllDay, Timing
 from tools.calendar.provider import gone
 from tools.calendar.read.tools import find
 from tools.core.errors import Code, Failure, invalid
@@ -64,8 +63,7 @@ class EventStarts:
         listed = await directory.listed(db)
         mine = [each.calendar.id for each in listed if each.calendar.role == Role.MINE]
         for calendar in dict.fromkeys([watch.calendar, *mine]):
-            found = await family(db, event_id(calendar, watch.key))
-            if found and (occurrence := await asyncio.to_thread(_occurrence, found, watch, zone)):
+            if occurrence := await successors.locate(db, event_id(calendar, watch.key), watch.slot, watch.series, zone):
                 return _start(occurrence, zone)
         its_own = [each for each in listed if each.calendar.id == watch.calendar and each.calendar.role != Role.HIDDEN]
         if (
@@ -75,17 +73,6 @@ class EventStarts:
         ):
             raise gone()
         raise Failure(Code.UNAVAILABLE, tr("Its calendar could not be read."))
-
-
-def _occurrence(found: Family, watch: _Watch, zone: ZoneInfo) -> Occurrence | None:
-    head = found.head
-    if head and head.cancelled:
-        return None
-    if own := found.occurrence(watch.slot, zone):
-        return own
-    if head and watch.series and head.timing.local_start != watch.series.local_start:
-        return found.occurrence(carried(watch.slot, watch.series, head.timing), zone)
-    return None
 
 
 def _start(occurrence: Occurrence, zone: ZoneInfo) -> datetime:

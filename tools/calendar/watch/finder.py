@@ -9,7 +9,7 @@ from itertools import islice
 from zoneinfo import ZoneInfo
 
 from tools.calendar import preferences
-from tools.calendar.mirror import directory, earlier, store
+from tools.calendar.mirror import directory, earlier, store, successors
 from tools.calendar.mirror.agenda import Agenda, Family
 from tools.calendar.model.events import Calendar, Response, Role
 from tools.calendar.model.expansion import Occurrence, expand
@@ -80,7 +80,11 @@ class Finder:
     async def _states(self, mine: Mapping[str, Calendar]) -> tuple[list[Family], list[Family]]:
         before = []
         after = []
+        put_there = await successors.ids(self._db.read)
         for was in await earlier.waiting(self._db.read):
+            # It still names whoever first entered it.
+            if was.id in put_there and all(event.cancelled for event in was.rows.values()):
+                continue
             if calendar := mine.get(was.calendar):
                 _, rows = await store.family(self._db.read, was.id)
                 old = Family(calendar, was.id, was.rows)

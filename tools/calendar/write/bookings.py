@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel
 
 from tools.calendar import preferences, views
-from tools.calendar.mirror.agenda import Agenda, View
+from tools.calendar.mirror import successors
+from tools.calendar.mirror.agenda import Agenda, Family, View
 from tools.calendar.model import series
 from tools.calendar.model.events import LONGEST_TITLE, GuestMail, Patch, Repeat
 from tools.calendar.model.expansion import Occurrence
@@ -208,10 +209,16 @@ class Booker:
 
     async def has(self, event: str, zone: ZoneInfo) -> bool:
         try:
-            await find(self._db.read, event, zone)
+            await self._find(event, zone)
         except Failure:
             return False
         return True
+
+    async def _find(self, event: str, zone: ZoneInfo) -> tuple[Family, Occurrence]:
+        """The owner may have moved it to another calendar since it was booked."""
+        prefix, name, *slot = event.split("_", 2)
+        now = await successors.locate(self._db.read, f"{prefix}_{name}", "".join(slot), None, zone)
+        return await find(self._db.read, now.id if now else event, zone)
 
     async def plan(self, booking: Booking, event: str | None, mail: str, view: View, context: Context) -> Write | None:
         """None if nothing needs changing, or if that cannot be done: the event may be gone, or not ours to change."""
@@ -277,7 +284,7 @@ class Booker:
         return holds.picked(found, booking.patch, bool(booking.patch.add_guests), context.zone)
 
     async def _change(self, booking: Booking, event: str, view: View, zone: ZoneInfo) -> Write | None:
-        family, occurrence = await find(self._db.read, event, zone)
+        family, occurrence = await self._find(event, zone)
         if booking.cancelled:
             scope = Scope.FOLLOWING if booking.onward else None
             return await self._update.plan_change(view, family, occurrence, scope, None, zone)

@@ -5,7 +5,7 @@ from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from tools.calendar.model.events import Event, Patch
-from tools.calendar.model.expansion import Occurrence
+from tools.calendar.model.expansion import Occurrence, event_id
 from tools.calendar.model.timing import Timed, Timing, length
 from tools.calendar.write.payloads import Write
 from tools.core.errors import invalid
@@ -42,12 +42,17 @@ def on_one_card(writes: Sequence[Write]) -> list[Write]:
     """New holds belong together. No hold is freed twice, nor one that another step is about."""
     name = _name([write.patch.hold for write in writes if write.patch.hold])
     taken = {write.intent.occurrence for write in writes if write.intent}
+    confirmed = {event_id(write.calendar.id, write.event.key) for write in writes if write.confirms and write.event}
     result = []
     for write in writes:
+        if write.frees_hold and write.in_favour_of not in confirmed:
+            # The owner left the confirmation out and kept this step, so it has nothing to wait for.
+            write = write.model_copy(update={"in_favour_of": ""})
         frees = tuple(each for each in write.frees if each.intent and each.intent.occurrence not in taken)
         taken |= {each.intent.occurrence for each in frees if each.intent}
         patch = write.patch
-        if patch.hold:
+        # One that only moves to another calendar stays in its set.
+        if patch.hold and not write.origin:
             patch = patch.model_copy(update={"hold": name})
         result.append(write.model_copy(update={"patch": patch, "frees": frees}))
     return result

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from tools.calendar.mirror.successors import Handover
 from tools.calendar.model.events import UNTITLED, Calendar, Event, GuestMail, Patch, Repeat
 from tools.calendar.model.timing import Timing
 from tools.core.tool import Change
@@ -95,6 +96,14 @@ class Write(Change):
     def ends_move(self) -> bool:
         """It deletes the original, once the copy is made."""
         return self.operation == WriteKind.DELETE and self.follows and self.origin is not None
+
+    @property
+    def handover(self) -> Handover | None:
+        """How the slots of what it writes to become those of its result."""
+        if self.event is None or self.slot:
+            return None
+        since = self.intent.slot if self.intent and self.operation == WriteKind.BRANCH else ""
+        return Handover(old=self.event.timing, new=self.patch.timing or self.event.timing, since=since)
 
     @property
     def answers_as_organizer(self) -> bool:

@@ -82,7 +82,8 @@ class CalendarWrite(OutwardWrite[A, Write]):
         return change.model_copy(update={"patch": change.patch.model_copy(update={"busy": variant == cards.BUSY})})
 
     def is_destructive(self, change: Write) -> bool:
-        deletes = change.operation in (WriteKind.DELETE, WriteKind.CUT) and not change.ends_old_series
+        tidies_up = change.ends_old_series or change.ends_move or bool(change.in_favour_of)
+        deletes = change.operation in (WriteKind.DELETE, WriteKind.CUT) and not tidies_up
         return deletes or change.patch.response == Response.DECLINED
 
     def shows_outside_text(self, change: Write) -> bool:

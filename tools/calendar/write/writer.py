@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from zoneinfo import ZoneInfo
 
-from tools.calendar import preferences
-from tools.calendar.mirror import directory, store
+from tools.calendar import alert_leads, preferences
+from tools.calendar.mirror import directory, store, successors
 from tools.calendar.mirror.agenda import Family, family
 from tools.calendar.mirror.sync import CalendarSync
 from tools.calendar.model import patches
@@ -44,6 +44,7 @@ class Writer:
             await self._check_other_stands(write)
         if write.event and write.operation != WriteKind.RESTORE:
             await self._check_unchanged(write, write.event, attempt.zone)
+        await self._note_successor(write, attempt)
         before = None
         if write.operation == WriteKind.DELETE and _notifies(write, attempt):
             before = await self._deliveries(write, write.event)
@@ -76,9 +77,21 @@ class Writer:
         return None
 
     async def _refresh(self, write: Write) -> None:
+        # In this order, an event that has moved is never missing from the copy.
+        await self._sync.refresh_one(write.calendar)
         if write.origin and write.origin != write.calendar:
             await self._sync.refresh_one(write.origin)
-        await self._sync.refresh_one(write.calendar)
+
+    async def _note_successor(self, write: Write, attempt: Attempt) -> None:
+        """Before the write, since any sync may be the first to see its result."""
+        makes_new_id = write.operation in (WriteKind.MOVE, WriteKind.COPY, WriteKind.BRANCH, WriteKind.RESTORE)
+        if makes_new_id and write.event and write.handover:
+            old = event_id((write.origin or write.calendar).id, write.event.key)
+            new = event_id(write.calendar.id, _key_after(write, attempt))
+            async with self._db.write() as tx:
+                await successors.note(tx, old, new, write.handover)
+                if write.operation in (WriteKind.COPY, WriteKind.BRANCH):
+                    await alert_leads.pass_on(tx, write.event.key, attempt.key)
 
     async def _check_other_stands(self, write: Write) -> None:
         other = await family(self._db.read, write.in_favour_of, hidden_too=True)
@@ -141,8 +154,7 @@ class Writer:
 
     async def _result(self, write: Write, attempt: Attempt) -> Occurrence | None:
         """What the write made or changed, as the copy has it."""
-        keeps_key = write.operation not in (WriteKind.BRANCH, WriteKind.COPY)
-        found = await self._family(write, write.event.key if write.event and keeps_key else attempt.key)
+        found = await self._family(write, _key_after(write, attempt))
         if not found:
             return None
         return found.occurrence(write.slot, attempt.zone)
@@ -208,6 +220,12 @@ class Writer:
 
 def _notifies(write: Write, attempt: Attempt) -> bool:
     return attempt.choice == cards.NOTIFY and bool(write.told)
+
+
+def _key_after(write: Write, attempt: Attempt) -> str:
+    if write.event and write.operation not in (WriteKind.BRANCH, WriteKind.COPY):
+        return write.event.key
+    return attempt.key
 
 
 def _undo(write: Write, now: Event | None, deleted: str) -> Write | None:

@@ -41,6 +41,7 @@ MIGRATIONS = (
     "029_watch.sql",
     "030_parts.sql",
     "031_promises.sql",
+    "032_successors.sql",
 )
 TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
 
