@@ -80,7 +80,7 @@ class PromiseNudges:
     async def _on_later(self, request: Request, tapped: PutOffPromise) -> None:
         zone = request.zone
         async with request.write() as tx:
-            promise = await promise_store.load(tx, tapped.id)
+            promise = await open_promise(tx, tapped.id)
             until = working_days_after(tx.now, 1 if promise.mine else SNOOZED_DAYS, await WORKING_DAYS.get(tx), zone)
             await promise_store.save(tx, replace(promise, nudged=False, put_off_until=until))
             day = show_near_day(until.astimezone(zone).date(), tx.now.astimezone(zone).date())

@@ -39,6 +39,7 @@ from tools.mail.people import everyone as known_people
 from tools.mail.promises import api as promises
 from tools.mail.promises import store as promise_store
 from tools.mail.promises import views as promise_views
+from tools.mail.promises.closing import still_open as open_promise
 from tools.mail.promises.intake import PROMISES
 from tools.mail.promises.promise import Promise
 from tools.mail.provider import Mailbox
@@ -98,6 +99,7 @@ __all__ = [
     "model_check",
     "not_connected",
     "on_contacts_change",
+    "open_promise",
     "presented",
     "promise_store",
     "promise_views",

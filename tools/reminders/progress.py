@@ -60,15 +60,18 @@ def answered(reminder: Reminder, now: datetime, *, due: datetime | None = None, 
 
 
 def done_once(reminder: Reminder, now: datetime, today: date) -> Reminder:
-    """Done for this time only: the one that waits, or else the one that is about to come."""
+    """Done for this time only: the one that waits or the one that is about to come, whichever is nearer."""
     if isinstance(reminder.schedule, Task):
         return _task_moved_on(reminder, reminder.schedule, today, Entry(day=reminder.schedule.due_date, done_at=now))
     if not isinstance(reminder.schedule, Repeating):
         return answered(replace(reminder, next_at=None), now)
-    if reminder.rang_at or reminder.snoozed_until:
+    if reminder.snoozed_until:
         return answered(reminder, now)
-    if reminder.next_at and reminder.next_at - now <= EARLY:
+    nearer_than = min(EARLY, now - reminder.rang_at) if reminder.rang_at else EARLY
+    if reminder.next_at and reminder.next_at - now <= nearer_than:
         return _past_next(reminder, Entry(due=reminder.next_at, done_at=now))
+    if reminder.rang_at:
+        return answered(reminder, now)
     last = reminder.last_ring
     if last and not last.done_at:
         return answered(reminder, now)

@@ -98,3 +98,13 @@ async def test_what_keeps_coming_or_silences_needs_a_tap_with_outside_text_in_th
         await world.card("reminder_create", caller=swayed, text="x", **new)
     assert await listed(world) == [made]
     assert "items" in await world.tool("reminder_create", caller=swayed, text="milk", list="shopping")
+
+
+async def test_dose_given_just_before_its_time_is_not_taken_for_the_one_that_was_missed(world):
+    [made] = (await world.tool("reminder_create", text="Antibiotic", cron="0 9,14 * * *"))["items"]
+    await world.jump(hours=1)
+    await world.jump(hours=4, minutes=45)
+    await world.tool("reminder_update", id=made["id"], done_once=True)
+    await world.jump(hours=1)
+    [doses] = await listed(world)
+    assert len(rings(world)) == 1 and doses["recent"]["2027-01-11T14:00:00+01:00"].startswith("done")

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from zoneinfo import ZoneInfo
 
+from tools.core.errors import invalid
 from tools.core.open_items.item import Standing
 from tools.core.outbox import outbox
 from tools.core.storage import audit
 from tools.core.storage.db import Reader, Tx
+from tools.core.text.i18n import tr
 from tools.mail import store as mail_store
 from tools.mail.letter import Authentication
 from tools.mail.promises import store, views
@@ -50,6 +52,13 @@ async def as_it_stands(db: Reader, promise: Promise) -> Promise:
         is_later = (new.made_at, new.id) > (promise.made_at, promise.id)
         if is_later and _repeats(promise, new, in_one_thread=in_one_thread):
             return await as_it_stands(db, new)
+    return promise
+
+
+async def still_open(db: Reader, promise_id: str) -> Promise:
+    promise = await as_it_stands(db, await store.load(db, promise_id))
+    if promise.status != Status.OPEN:
+        raise invalid(tr("That is closed by now."))
     return promise
 
 
