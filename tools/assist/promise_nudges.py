@@ -16,7 +16,7 @@ from tools.core.outbox.message import Action, Message, bold, lines
 from tools.core.storage.db import Reader, Tx
 from tools.core.text.i18n import tr
 from tools.core.time.times import show_near_day, to_instant
-from tools.mail.api import PROMISES, Promise, promise_store, promise_views
+from tools.mail.api import PROMISES, Promise, open_promise, promise_store, promise_views
 from tools.mail.api import buttons as mail_buttons
 
 # The brief has named it in the morning, and from here on there is still time to do it.
