@@ -173,10 +173,11 @@ def _hides_something(item: OpenItem) -> bool:
 
 def _wrote(mail: Mail, look: Look) -> str:
     at = mail.received_at.astimezone(look.zone)
-    names = {"who": views.who(mail), "what": views.gist(mail)}
+    who = views.who(mail)
+    what = views.gist(mail)
     if at.date() == look.today:
-        return tr("✉️ {who} wrote at {time}: {what}", **names, time=f"{at:%H:%M}")
-    return tr("✉️ {who} wrote {day}: {what}", **names, day=show_near_day(at.date(), look.today))
+        return tr("✉️ {who} wrote at {time}: {what}", who=who, time=f"{at:%H:%M}", what=what)
+    return tr("✉️ {who} wrote {day}: {what}", who=who, day=show_near_day(at.date(), look.today), what=what)
 
 
 def _read(mail: Mail) -> Button:

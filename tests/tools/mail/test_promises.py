@@ -143,7 +143,7 @@ async def test_new_date_moves_the_promise(both):
 
 
 async def test_button_from_before_a_new_date_closes_the_promise_as_it_stands(both):
-    detail = await both.tap(await both.send("/open"), "Ann Lee (2)")
+    detail = await both.tap(await both.send("/open"), "⏳ Ann Lee")
     await comes(both, letter("Re: Numbers", LATE, parent=ANSWER))
     await both.tap(detail, "Got it")
     assert await promises(both) == ["You promised Ann Lee the on-call plan for tomorrow"]
