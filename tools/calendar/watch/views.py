@@ -59,24 +59,34 @@ def _clock(moment: datetime, zone: ZoneInfo) -> str:
 
 def _what_happened(change: MeetingChange, now: datetime, zone: ZoneInfo) -> str:
     meeting = change.meeting
-    names = {"who": change.who, "title": title(meeting), "time": _when(meeting, now, zone)}
+    who = change.who
+    name = title(meeting)
+    time = _when(meeting, now, zone)
     match change.kind:
         case Kind.ADDED if meeting.can_edit:
-            return tr("{who} put {title} into your calendar, {time}.", **names)
+            return tr("{who} put {title} into your calendar, {time}.", who=who, title=name, time=time)
         case Kind.ADDED:
-            return tr("{who} invited you to {title}, {time}.", **names)
+            return tr("{who} invited you to {title}, {time}.", who=who, title=name, time=time)
         case Kind.CANCELLED:
-            return tr("{who} cancelled {title}, {time}.", **names)
+            return tr("{who} cancelled {title}, {time}.", who=who, title=name, time=time)
         case Kind.DECLINED:
-            return tr("{who} declined {title}, {time}. Nobody else is coming.", **names)
+            return tr("{who} declined {title}, {time}. Nobody else is coming.", who=who, title=name, time=time)
         case Kind.GREW:
-            return tr("{who} extended {title}, {time}, until {end}.", **names, end=_clock(meeting.end, zone))
+            return tr(
+                "{who} extended {title}, {time}, until {end}.",
+                who=who,
+                title=name,
+                time=time,
+                end=_clock(meeting.end, zone),
+            )
     before = change.before
     assert before is not None
     same_day = before.start.astimezone(zone).date() == meeting.start.astimezone(zone).date()
     if same_day and before.is_timed and meeting.is_timed:
-        names["time"] = _clock(meeting.start, zone)
-    return tr("{who} moved {title} from {before} to {time}.", **names, before=_when(before, now, zone))
+        time = _clock(meeting.start, zone)
+    return tr(
+        "{who} moved {title} from {before} to {time}.", who=who, title=name, time=time, before=_when(before, now, zone)
+    )
 
 
 def line(change: MeetingChange, now: datetime, zone: ZoneInfo) -> str:
