@@ -15,6 +15,7 @@ from bot.agent.loop import Loop, LoopParts
 from bot.agent.models.protocol import Model
 from bot.agent.prompt import PromptBuilder
 from bot.agent.routines import RoutineLoop, without_a_model
+from bot.agent.say import Say
 from bot.agent.small_model import BudgetedSmallModel
 from bot.agent.turns import Turns
 from bot.capture.receiver import FileReceiver
@@ -187,7 +188,7 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
         alert_context.feature,
         door.feature(core.settings, services, core.stack),
         notes.feature(db, core.dispatcher),
-        Feature(tools=[HistorySearch(db, core.withheld)]),
+        Feature(tools=[HistorySearch(db, core.withheld), Say()]),
         assist.AccountCommands(core.registry, connecting.forget_pending).feature,
         connecting.feature,
         TimezoneSet(db, core.dispatcher, core.zone).feature(),

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
@@ -18,6 +19,7 @@ from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Database, Reader, Row, Tx, instant
 from tools.core.text import fts
 from tools.core.text.clean import clip, one_line, quoted
+from tools.core.time.times import show_brief
 
 # In characters of JSON, about 25,000 tokens.
 LARGEST = 100_000
@@ -55,7 +57,12 @@ class Progress(BaseModel):
     seconds: float = 0
     crashes: int = 0
     broken_answers: int = 0
+    # A write was applied or proposed.
     wrote: bool = False
+    # Something took effect with no tap, or the model has looked at what its cards did.
+    acted: bool = False
+    # The model has said that it did something.
+    claimed: bool = False
     read_outside: bool = False
     # An earlier turn read outside text, and that or a summary of it is in this conversation.
     outside_in_context: bool = False
@@ -85,6 +92,8 @@ class Opening:
     sources: Sequence[str] = ()
     # The ids of what it is about: a button's item, or the one item of a message that it replies to.
     about: Sequence[str] = ()
+    # Each is left out if it is the last that the conversation has heard under its heading.
+    standing: Sequence[str] = ()
 
 
 @dataclass
@@ -152,7 +161,9 @@ async def _turn(db: Reader, condition: str, *values: object) -> Turn | None:
     return Turn(row["id"], row["conversation"], Prompt.model_validate_json(row["prompt"]), messages, progress)
 
 
-async def begin(tx: Tx, prompt: Prompt, progress: Progress, opening: Opening, withheld: Withheld) -> Turn:
+async def begin(
+    tx: Tx, prompt: Prompt, progress: Progress, opening: Opening, withheld: Withheld, zone: ZoneInfo
+) -> Turn:
     """Start a turn, in a new conversation if the last is large, stale, heavy with files or of another prompt.
 
     One that has read mail which is sealed by now is left behind, and not even a summary of it is carried on.
@@ -161,7 +172,7 @@ async def begin(tx: Tx, prompt: Prompt, progress: Progress, opening: Opening, wi
     if last and (not last["open"] or await withheld.taints(tx, holder_of(last["id"]))):
         last = None
     files = attachments.pointed_to(opening.content)
-    content = opening.content
+    carried_over = []
     messages = []
     if last and await _can_go_on(tx, last, files):
         conversation = last["id"]
@@ -171,12 +182,26 @@ async def begin(tx: Tx, prompt: Prompt, progress: Progress, opening: Opening, wi
         conversation = await _new_conversation(tx, prompt)
         if last:
             progress.outside_in_context = await _any_turn(tx, last["id"], "read_outside")
-            content = [*await _carry_over(tx, last["id"], conversation), *content]
+            carried_over = await _carry_over(tx, last["id"], conversation, zone)
+    content = [*carried_over, *_unheard(opening.standing, messages), *opening.content]
     turn = await _new_turn(tx, conversation, prompt, messages, progress)
     await append(tx, turn, ModelMessage(role="user", content=content), opening.plain_text, opening.others)
     await captures.hold(tx, turn.id, files)
     await note_sources(tx, turn, opening.sources)
     return turn
+
+
+def _unheard(facts: Sequence[str], messages: Sequence[ModelMessage]) -> list[Part]:
+    said = [
+        part.text for each in messages if each.role == "user" for part in each.content if isinstance(part, TextPart)
+    ]
+    parts: list[Part] = []
+    for fact in facts:
+        heading = f"<context>{fact.partition(':')[0]}:"
+        block = f"<context>{fact}</context>"
+        if block != next((text for text in reversed(said) if text.startswith(heading)), None):
+            parts.append(TextPart(text=block))
+    return parts
 
 
 async def _any_turn(db: Reader, conversation: int, *flags: str) -> bool:
@@ -209,7 +234,8 @@ async def _can_go_on(tx: Tx, conversation: Row, new_files: Sequence[int]) -> boo
 async def begin_run(tx: Tx, run: str, prompt: Prompt, progress: Progress, opening: Opening) -> Turn:
     """Start a routine's run, in a conversation of its own."""
     turn = await _new_turn(tx, await _new_conversation(tx, prompt, run), prompt, [], progress)
-    await append(tx, turn, ModelMessage(role="user", content=opening.content), opening.plain_text)
+    content = [*_unheard(opening.standing, []), *opening.content]
+    await append(tx, turn, ModelMessage(role="user", content=content), opening.plain_text)
     return turn
 
 
@@ -266,14 +292,14 @@ async def erase_spent_files(db: Database) -> datetime | None:
         return None
 
 
-async def start_over(tx: Tx, turn: Turn) -> None:
+async def start_over(tx: Tx, turn: Turn, zone: ZoneInfo) -> None:
     """Move a turn into a new conversation: its request, and in plain text what it has done so far."""
     sql = "SELECT body, gist AS plain_text, others FROM history WHERE turn = ? ORDER BY id"
     first, *rest = await tx.all(sql, turn.id)
     old = turn.conversation
     turn.conversation = await _new_conversation(tx, turn.prompt)
     turn.messages = []
-    content = [*await _carry_over(tx, old, turn.conversation), *_message(first["body"]).content]
+    content = [*await _carry_over(tx, old, turn.conversation, zone), *_message(first["body"]).content]
     done = "\n".join(line for row in rest for line in _calls_and_results(_message(row["body"])))
     if done:
         content.append(TextPart(text=f"Calls already made for this request, cut short:\n{quoted(done)}"))
@@ -307,12 +333,12 @@ async def _messages(db: Reader, conversation: int) -> list[ModelMessage]:
     return [_message(body) for (body,) in rows]
 
 
-async def _carry_over(tx: Tx, old: int, new: int) -> list[Part]:
+async def _carry_over(tx: Tx, old: int, new: int, zone: ZoneInfo) -> list[Part]:
     """The last lines said, cut short by code: it costs no call, and works while the model is down."""
     sql = "SELECT gist, at FROM history WHERE conversation = ? AND gist != '' ORDER BY id DESC LIMIT ?"
     rows = await tx.all(sql, old, SUMMARY_LINES)
     await provenance.pass_on(tx, holder_of(old), holder_of(new))
     if not rows:
         return []
-    lines = "\n".join(f"{instant(at):%Y-%m-%d %H:%M} UTC {clip(text, SUMMARY_LINE)}" for text, at in reversed(rows))
+    lines = "\n".join(f"{show_brief(instant(at), zone)} {clip(text, SUMMARY_LINE)}" for text, at in reversed(rows))
     return [TextPart(text=f"How the previous conversation ended:\n{quoted(lines)}")]

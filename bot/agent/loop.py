@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from bot.agent import attachments, history, opening, steps
+from bot.agent import attachments, claims, history, opening, say, steps
 from bot.agent.budget import Budget, dollars
 from bot.agent.history import Turn
 from bot.agent.models.protocol import BrokeOff, HistoryRefused, Model, Reply, Stop, Usage
@@ -207,7 +207,9 @@ class Loop:
         await self._show(tx, turn, reply)
 
     async def _show(self, tx: Tx, turn: Turn, reply: Reply) -> None:
-        if spans := markdown.render(reply.message.text):
+        text = say.spoken(reply.message)
+        turn.progress.claimed |= claims.claims_a_write(text)
+        if spans := markdown.render(text):
             await outbox.send(tx, Message(spans, outside=turn.progress.read_outside, source=turn.holder))
             turn.progress.answered = True
 
@@ -216,7 +218,7 @@ class Loop:
             await history.forget(tx, turn.conversation)
             return await self.give_up(tx, turn, otherwise)
         turn.progress.started_over = True
-        await history.start_over(tx, turn)
+        await history.start_over(tx, turn, await self._zone.get(tx))
         await history.save(tx, turn)
         return False
 
@@ -227,11 +229,14 @@ class Loop:
             answers = await self._dispatcher.run(turn.caller, calls)
         turn.progress.seconds += time.monotonic() - started
         steps.note(self._toolbox, turn, calls, answers)
-        all_written = all(self._dispatcher.writes(call) for call in calls) and not any(a.failure for a in answers)
+        all_shown = all(
+            not answer.failure and (answer.shown or self._dispatcher.writes(call))
+            for call, answer in zip(calls, answers, strict=True)
+        )
         async with self._db.write() as tx:
             await steps.append_results(tx, turn, answers)
             # A read beside the write has a result that the model has yet to pass on.
-            if all_written and any(call.arguments.get("last") is True for call in calls):
+            if all_shown and any(call.arguments.get("last") is True for call in calls):
                 return await self._end(tx, turn)
             await history.save(tx, turn)
             return False
@@ -239,6 +244,8 @@ class Loop:
     async def _end(self, tx: Tx, turn: Turn) -> bool:
         if failed := turn.progress.failed_writes:
             await outbox.send(tx, Message("\n".join(each.sentence for each in failed), receipt=True))
+        elif turn.progress.claimed and not turn.progress.acted:
+            await outbox.send(tx, Message(_correction(turn), receipt=True))
         await history.save(tx, turn, ended=True)
         return True
 
@@ -262,3 +269,9 @@ class Loop:
             tx, f"The previous request ended unfinished. {why}. Leave it unless the owner asks again."
         )
         await self._end(tx, turn)
+
+
+def _correction(turn: Turn) -> str:
+    if turn.progress.wrote:
+        return tr("Nothing is done until you tap the card.")
+    return tr("Nothing was added, changed or sent just now. If something should be, ask again.")

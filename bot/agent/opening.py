@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from bot.agent import attachments
+from bot.agent import attachments, steps
 from bot.agent.history import Opening
 from bot.agent.models.messages import ModelMessage, Part, TextPart, user_text
 from bot.capture import store as captures
@@ -124,7 +124,7 @@ def late_note(now: datetime, zone: ZoneInfo) -> ModelMessage:
 def looked_up(calls: Sequence[Call], answers: Sequence[Answer]) -> ModelMessage:
     parts = [_context(["Code has made these calls for this request, so that you can act at once."])]
     for call, answer in zip(calls, answers, strict=True):
-        parts.append(f"{call.tool} {json.dumps(call.arguments)} gave:\n{json.dumps(answer.body, ensure_ascii=False)}")
+        parts.append(f"{call.tool} {json.dumps(call.arguments)} gave:\n{steps.for_model(answer)}")
     return user_text("\n".join(parts))
 
 

@@ -1,14 +1,20 @@
 """Putting together the chat's prompt: the model, the system prompt and the tools."""
 
+import asyncio
+from datetime import date, datetime
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from bot.agent.models.protocol import Prompt, ToolSpec
 from tools.core.errors import invalid
 from tools.core.registry import Registry
+from tools.core.storage.db import Reader
+from tools.core.time.times import DAY, show_day
 
 LONGEST_INSTRUCTIONS = 40_000
+DAYS_AHEAD = 14
 
 
 class PromptBuilder:
@@ -24,18 +30,24 @@ class PromptBuilder:
     @cached_property
     def _tools(self) -> tuple[ToolSpec, ...]:
         return tuple(
-            ToolSpec(name=tool.name, description=tool.description, input_schema=tool.schema())
+            ToolSpec(name=tool.name, description=tool.description, input_schema=tool.chat_schema())
             for tool in self._registry.toolbox
         )
 
     async def current(self) -> Prompt:
-        sections = [self._base.strip()]
-        for feature in self._registry.features:
-            if feature.prompt:
-                sections.append(await feature.prompt())
+        written = await asyncio.gather(*(feature.prompt() for feature in self._registry.features if feature.prompt))
+        sections = [self._base.strip(), *filter(None, written)]
         if own := self._read_instructions():
             sections.append(f"## The owner's standing instructions\n\n{own}")
         return Prompt(model=self.model, system="\n\n".join(sections), tools=self._tools)
+
+    async def standing_facts(self, db: Reader, now: datetime, zone: ZoneInfo) -> list[str]:
+        """What spares the model a call or a sum, and changes too often for the system prompt."""
+        facts = [_dates(now.astimezone(zone).date())]
+        for feature in self._registry.features:
+            if feature.context:
+                facts.append(await feature.context(db, zone))
+        return facts
 
     def _read_instructions(self) -> str:
         try:
@@ -48,3 +60,12 @@ class PromptBuilder:
         if len(text) > LONGEST_INSTRUCTIONS:
             raise invalid(f"INSTRUCTIONS.md is over {LONGEST_INSTRUCTIONS:,} characters: shorten it, then ask again.")
         return text.strip()
+
+
+def _dates(today: date) -> str:
+    """Like "Dates: Mon 11 Jan, Tue 12, …", with the month wherever one begins."""
+    days = []
+    for day in (today + ahead * DAY for ahead in range(DAYS_AHEAD + 1)):
+        with_month = show_day(day)
+        days.append(with_month if day == today or day.day == 1 else with_month.rpartition(" ")[0])
+    return f"Dates: {', '.join(days)}"

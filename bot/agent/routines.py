@@ -3,10 +3,11 @@
 import logging
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from bot.agent import history, opening
+from bot.agent import history, opening, say
 from bot.agent.history import Progress, Turn
 from bot.agent.loop import MOST_SECONDS, Loop, LoopParts
 from bot.agent.models.messages import TextPart
@@ -59,7 +60,9 @@ class RoutineLoop(Loop):
         async with self._db.write() as tx:
             # It has no earlier history to shed, so it cannot start over.
             progress = Progress(written_at=tx.now, told_time_at=tx.now, started_over=True, routine=routine)
-            first = opening.of_run(words, due, tx.now, await self._zone.get(tx), _RULES)
+            zone = await self._zone.get(tx)
+            first = opening.of_run(words, due, tx.now, zone, _RULES)
+            first = replace(first, standing=await self._prompts.standing_facts(tx, tx.now, zone))
             return await history.begin_run(tx, run, prompt, progress, first)
 
     def _working(self, delay: float = 0) -> AbstractAsyncContextManager[Callable[[str], None]]:
@@ -81,8 +84,10 @@ class RoutineLoop(Loop):
         return await super()._take(tx, turn, reply)
 
     async def _show(self, tx: Tx, turn: Turn, reply: Reply) -> None:
-        text = reply.message.text
-        if reply.stop != Stop.FINISHED or text.strip(" \n.*").upper() == NOTHING:
+        text = "\n\n".join(say.said_in_calls(reply.message))
+        if reply.stop == Stop.FINISHED:
+            text = reply.message.text
+        if text.strip(" \n.*").upper() == NOTHING:
             return
         if spans := markdown.render(text):
             words = turn.messages[0].content[-1]

@@ -6,7 +6,9 @@ from typing import Any
 from bot.agent import history
 from bot.agent.history import FailedWrite, Turn
 from bot.agent.models.messages import ModelMessage, Part, ToolResult
+from bot.agent.say import Say
 from tools.core.actions.dispatcher import Answer, Call, MalformedCall
+from tools.core.actions.pending import Pending
 from tools.core.actions.toolbox import Toolbox
 from tools.core.errors import Code, Failure
 from tools.core.ids import fingerprint
@@ -26,11 +28,26 @@ def calls_of(turn: Turn) -> list[Call]:
     return [Call(call.name, call.arguments, f"{step}:{n}") for n, call in enumerate(turn.unanswered_calls)]
 
 
+def for_model(answer: Answer) -> str:
+    """As short as it can be, since every later call of the conversation pays for it again."""
+    body = _without_empty({name: value for name, value in answer.body.items() if name != "request_id"})
+    if "items" in answer.body:
+        body.setdefault("items", [])
+    return json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+
+
+def _without_empty(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_without_empty, value))
+    if isinstance(value, dict):
+        return {name: _without_empty(member) for name, member in value.items() if member not in (None, "", [], {})}
+    return value
+
+
 async def append_results(tx: Tx, turn: Turn, answers: list[Answer]) -> None:
     results: list[Part] = []
     for call, answer in zip(turn.unanswered_calls, answers, strict=True):
-        content = json.dumps(answer.body, ensure_ascii=False)
-        results.append(ToolResult(call_id=call.id, content=content, is_error=answer.failure is not None))
+        results.append(ToolResult(call_id=call.id, content=for_model(answer), is_error=answer.failure is not None))
     await history.append(tx, turn, ModelMessage(role="user", content=results))
     await history.note_sources(tx, turn, {item for answer in answers for item in answer.sources})
 
@@ -42,6 +59,7 @@ def note(toolbox: Toolbox, turn: Turn, calls: list[Call], answers: list[Answer])
     for call, answer in zip(calls, answers, strict=True):
         progress.read_outside |= answer.read_outside
         progress.answered |= answer.shown
+        progress.acted |= _has_acted(toolbox, call, answer)
         tool = toolbox.get(call.tool)
         if not isinstance(tool, WriteTool):
             continue
@@ -53,6 +71,14 @@ def note(toolbox: Toolbox, turn: Turn, calls: list[Call], answers: list[Answer])
         else:
             failed.append(_failed_write(tool, call, answer.failure))
     progress.failed_writes += failed
+
+
+def _has_acted(toolbox: Toolbox, call: Call, answer: Answer) -> bool:
+    if answer.failure or call.tool == Say.name or answer.body.get("status") == "awaiting_owner":
+        return False
+    if call.tool == Pending.name:
+        return call.arguments.get("action") != "show"
+    return answer.shown or isinstance(toolbox.get(call.tool), WriteTool)
 
 
 def _about(call: Call) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
@@ -166,14 +166,17 @@ class Turns(Worker):
                 raise Failure(Code.NOT_CONNECTED, tr(_NO_KEY))
             prompt = await self._prompts.current()
             async with self._db.write() as tx:
-                first = await opening.compose(tx, batch, await self._zone.whereabouts(tx), self._withheld)
+                where = await self._zone.whereabouts(tx)
+                zone = where.at(tx.now)
+                first = await opening.compose(tx, batch, where, self._withheld)
+                first = replace(first, standing=await self._prompts.standing_facts(tx, tx.now, zone))
                 progress = Progress(
                     written_at=batch[0].incoming.sent_at,
                     told_time_at=tx.now,
                     about=list(first.about),
                     read_outside=first.read_outside,
                 )
-                turn = await history.begin(tx, prompt, progress, first, self._withheld)
+                turn = await history.begin(tx, prompt, progress, first, self._withheld, zone)
                 await inbox.mark_done(tx, batch, turn.id)
                 return turn
         except Failure as failure:

@@ -14,7 +14,7 @@ from tools.core.jobs.scheduler import JobKind
 from tools.core.open_items.item import ItemSource
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Action, File, Message
-from tools.core.storage.db import Tx
+from tools.core.storage.db import Reader, Tx
 from tools.core.storage.preferences import Preference
 from tools.core.tool import Json, Tool
 
@@ -154,6 +154,8 @@ class Feature:
     status: Callable[[], Awaitable[Sequence[str]]] | None = None
     # A section of the system prompt. When it changes, a new conversation starts.
     prompt: Callable[[], Awaitable[str]] | None = None
+    # A fact for the model's context, which begins with its heading and a colon. It is told again whenever it changes.
+    context: Callable[[Reader, ZoneInfo], Awaitable[str]] | None = None
     # Given the id of what a request is about, the reads that the model would otherwise spend its first call on.
     look_ups: Callable[[str, Caller], Awaitable[Sequence[LookUp]]] | None = None
     # Runs once at start, before any request or job.

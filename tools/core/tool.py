@@ -1,7 +1,7 @@
 """What a tool is: one argument model, one scope, and either a read or a planned write."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
@@ -20,6 +20,8 @@ from tools.core.time.times import parse_bound
 from tools.core.time.zones import Whereabouts, parse_zone
 
 Json = dict[str, Any]
+
+_LIMITS = ("minLength", "maxLength", "minItems", "maxItems", "minimum", "exclusiveMinimum", "maximum")
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,13 @@ class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, defer_build=True)
 
 
-class WriteArguments(Arguments):
+class FinalArguments(Arguments):
+    """Of a tool that can put the whole answer before the owner."""
+
     last: bool = False
+
+
+class WriteArguments(FinalArguments):
     replaces: str | None = None
 
 
@@ -163,10 +170,23 @@ class Tool(ABC, Generic[A]):
     scope: str | None
     # False for one that no caller names, since it only serves a part of another's calls.
     offered = True
+    # Arguments that it accepts and that the chat's model is not told of, since they would mislead it or never serve it.
+    unlisted: Collection[str] = ()
 
     def schema(self) -> Json:
         schema = self.arguments.model_json_schema(schema_generator=_LeanSchema)
         del schema["title"]
+        return schema
+
+    def chat_schema(self) -> Json:
+        """Without limits: they are checked all the same, and some servers cannot make a grammar of a large one."""
+        schema = self.schema()
+        del schema["additionalProperties"]
+        schema["properties"] = {
+            name: {key: value for key, value in described.items() if key not in _LIMITS}
+            for name, described in schema["properties"].items()
+            if name not in self.unlisted
+        }
         return schema
 
 

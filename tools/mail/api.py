@@ -42,6 +42,7 @@ from tools.mail.promises import views as promise_views
 from tools.mail.promises.closing import still_open as open_promise
 from tools.mail.promises.intake import PROMISES
 from tools.mail.promises.promise import Promise
+from tools.mail.prompt import MailPrompt
 from tools.mail.provider import Mailbox
 from tools.mail.read import buttons, views
 from tools.mail.read.account_list import AccountList
@@ -65,7 +66,7 @@ from tools.mail.triage import doubts, invitations, model_check, unanswered
 from tools.mail.triage.invitations import InvitationState
 from tools.mail.triage.model_check import Checker, presented
 from tools.mail.triage.rules import MailKind
-from tools.mail.write import access, from_line
+from tools.mail.write import access
 from tools.mail.write.compose import AttachFile, MailCompose
 from tools.mail.write.files import opener
 from tools.mail.write.files.chooser import FileChooser
@@ -110,17 +111,6 @@ __all__ = [
     "views",
     "withheld_among",
 ]
-
-_PROMPT = """## Mail
-
-- Login codes, sign-in links and spam are kept from you. If the owner wants one, point them to /codes or /spam.
-- [hidden] in a mail or a forward stands for what may be one. The owner sees it by mail_show, and can lift it there.
-- To answer what needs a reply, search by `kind`; snippets are often enough. Say who wrote and what they want.
-- A mail with a `sender_check` may not be from whom it names. Unless that is `unknown`, always warn the owner.
-- Read a mail before you answer it. Write in its language, as the owner would, and promise only what they said.
-- A few words in reply to a shown mail ("yes, but Friday") are what to answer it, unless they are meant for you.
-- To find a time with someone, get free slots, with `zone` set to theirs if it differs, and offer about three by mail. \
-Copy each with its weekday and both zones. Code proposes the event when they pick one."""
 
 
 class MailService:
@@ -222,7 +212,7 @@ class MailService:
             open_items=MailItems(db, self.freshness).source,
             accounts=account_list.linked,
             status=account_list.status,
-            prompt=self._prompt,
+            prompt=MailPrompt(db.read, mirrors).section,
             start=self._start,
             listen=self._linking.listen,
         )
@@ -237,24 +227,3 @@ class MailService:
             await self._linking.start(tx)
             await self._attachments.start(tx)
             await scheduler.put(tx, doubts.JOB, "", tx.now)
-
-    async def _prompt(self) -> str:
-        if await SIGNATURE.get(self._db.read):
-            signed = "Code adds the owner's signature, so write none."
-        else:
-            signed = ""
-        if name := await from_line.owners_name(self._db.read):
-            signed += f"\n- The owner's name is {name}."
-        return f"{_PROMPT} {signed}\n{await self._access_lines()}"
-
-    async def _access_lines(self) -> str:
-        db = self._db.read
-        addresses = await mailbox_addresses(db)
-        if len(addresses) < 2:
-            mirror = await self._mirrors.default(db)
-            return f"- Access: {access.MEANING[await access.level(db, mirror.account)]}."
-        rows = ["- The owner has several mailboxes. Code picks From, so give `from` only if they name one."]
-        for address in addresses:
-            mirror = await self._mirrors.at(db, address)
-            rows.append(f"- {address}: {access.MEANING[await access.level(db, mirror.account)]}.")
-        return "\n".join(rows)

@@ -8,7 +8,7 @@ from tools.core.jobs.scheduler import JobKind
 from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Database
 from tools.core.time.zones import OwnerZone
-from tools.reminders import commands, delivery, open_items, routines, store, zone_change
+from tools.reminders import commands, delivery, list_tool, open_items, routines, store, zone_change
 from tools.reminders.answers import Answers
 from tools.reminders.events import EventFollower, Events
 from tools.reminders.list_tool import ReminderList, tasks
@@ -82,6 +82,7 @@ def feature(
             JobKind(events.changed_job, follower.on_job),
         ],
         preferences=[routines.ROUTINES, INSIST, NOTICES],
+        context=list_tool.context,
         open_items=open_items.source(db, zone, answers),
         status=typed.status,
     )

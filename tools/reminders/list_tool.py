@@ -7,14 +7,17 @@ from zoneinfo import ZoneInfo
 from tools.core import cursors
 from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Database, Reader
+from tools.core.text.clean import one_line, quoted
 from tools.core.time.times import midnight
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
 from tools.reminders import store, views
 from tools.reminders.lists import names
-from tools.reminders.schedule import Task
+from tools.reminders.schedule import Task, describe
 from tools.reminders.store import Reminder, Status
 
 PAGE = 50
+# Up to this many are in the model's context without a call.
+FEW = 8
 
 
 def position(reminder: Reminder, zone: ZoneInfo) -> cursors.Position:
@@ -34,6 +37,26 @@ async def tasks(db: Reader, statuses: Collection[str]) -> list[tuple[cursors.Pos
             item = {"id": each.id, "version": str(each.version), "text": each.text, "status": each.status}
             found.append(((due is None, due or "", number), item | {"due_date": due, "order": number}))
     return found
+
+
+async def context(db: Reader, zone: ZoneInfo) -> str:
+    found = await store.outside_lists(db, FEW + 1)
+    if len(found) > FEW:
+        return "Open reminders: many, see reminder_list"
+    if not found:
+        return "Open reminders: none outside lists"
+    return "\n".join(["Open reminders: these, and any lists", *(_line(each, zone) for each in found)])
+
+
+def _line(reminder: Reminder, zone: ZoneInfo) -> str:
+    """A text in which others may have had a hand is not put before the model unasked, day after day."""
+    text = "(text in reminder_list)"
+    if reminder.source is None:
+        text = quoted(one_line(reminder.text, 80))
+    when = describe(reminder.schedule, zone)
+    if reminder.routine:
+        when += ", a routine"
+    return f"{reminder.id} {text} {when}"
 
 
 class ListArguments(Arguments):

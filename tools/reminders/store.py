@@ -177,6 +177,12 @@ async def listed(db: Reader, *, include_closed: bool = False) -> list[Reminder]:
     return list(map(_reminder, await db.all(f"SELECT * FROM reminders {where} ORDER BY rowid")))
 
 
+async def outside_lists(db: Reader, limit: int) -> list[Reminder]:
+    """The open ones that are on no list, in the order of creation."""
+    sql = "SELECT * FROM reminders WHERE status = 'open' AND list IS NULL ORDER BY rowid LIMIT ?"
+    return list(map(_reminder, await db.all(sql, limit)))
+
+
 async def list_names(db: Reader) -> list[str]:
     """Of the lists that have had an item lately, oldest first."""
     sql = "SELECT list FROM reminders WHERE list IS NOT NULL GROUP BY list ORDER BY min(rowid)"

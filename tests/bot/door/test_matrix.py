@@ -16,6 +16,7 @@ CLOSED = {
     "file_search",
     "open_items",
     "promise",
+    "say",
     "history_search",
     "remember",
     "routine_create",

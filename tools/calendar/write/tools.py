@@ -246,6 +246,8 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
         " hold and frees the others. alert_minutes 0 mutes its alert."
     )
     arguments = UpdateArguments
+    # It only adds, as add_guests does, and reads as if it replaced the list.
+    unlisted = ("guests",)
     not_done = deferred("I did not change the event.")
 
     def served_by(self, arguments: UpdateArguments) -> WriteTool[UpdateArguments, Any]:

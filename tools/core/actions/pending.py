@@ -23,7 +23,7 @@ from tools.core.text.clean import clip, quoted, retold
 from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import iso, show_brief
 from tools.core.time.zones import OwnerZone
-from tools.core.tool import Arguments, Context, Json, ReadTool, Result
+from tools.core.tool import Context, FinalArguments, Json, ReadTool, Result
 
 LISTED = 40
 # Telegram takes 100 buttons on a message.
@@ -39,7 +39,7 @@ _WAITING_FOR = {
 }
 
 
-class PendingArguments(Arguments):
+class PendingArguments(FinalArguments):
     action: Literal["list", "show", "cancel"] = "list"
     id: str | None = None
 
