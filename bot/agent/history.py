@@ -25,9 +25,9 @@ from tools.core.time.times import show_brief
 LARGEST = 100_000
 LONG_PAUSE = timedelta(hours=3)
 # Once the provider's cache is cold, the whole history is paid for again, so a larger one is left behind sooner.
-LARGE = 10_000
+LARGE = 3_000
 PAUSE = timedelta(hours=1)
-SUMMARY_LINES = 12
+SUMMARY_LINES = 8
 SUMMARY_LINE = 400
 # Of each message, this much can be searched.
 LONGEST_SEARCHED = 20_000

@@ -33,7 +33,7 @@ class Search(Arguments):
 
 class HistorySearch(ReadTool[Search]):
     name = "history_search"
-    description = "Search past conversations with the owner. Every word must match, so give one or two key words."
+    description = "Search past conversations by one or two words."
     arguments = Search
     # No door token can hold it.
     scope = "history:read"

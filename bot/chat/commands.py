@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.chat import inbox
 from bot.chat.channel import Channel
-from bot.chat.setting_tool import HARMLESS, SettingSet
+from bot.chat.setting_tool import SettingSet
 from tools.core.errors import invalid
 from tools.core.feature import Command, Feature, OnTap, Request
 from tools.core.jobs import scheduler
@@ -63,8 +63,7 @@ class GeneralCommands:
 
     async def _prompt(self) -> str:
         commands = " ".join(f"/{name}" for name in self._registry.commands if name != "start")
-        settings = " ".join(name for name in self._registry.preferences if name not in HARMLESS)
-        return f"Where no tool serves, point to the owner's commands: {commands}. Only /settings changes: {settings}."
+        return f"Where no tool serves, point to the owner's commands: {commands}"
 
     async def _start(self, request: Request) -> None:
         text = lines(

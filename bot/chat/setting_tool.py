@@ -40,6 +40,7 @@ class SettingChange(Change):
 class SettingSet(LocalWrite[SettingArguments, SettingChange]):
     name = "setting_set"
     description = "Replace a preference. Values: 06:30; 09:00, 15:00; 22:00-07:00; Mon-Fri; minutes (nudge: days); off."
+    unlisted = ("replaces",)
     arguments = SettingArguments
     change = SettingChange
     # No door token can hold it.

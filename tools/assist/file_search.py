@@ -29,10 +29,7 @@ class SearchArguments(Arguments):
 
 class FileSearch(ReadTool[SearchArguments]):
     name = "file_search"
-    description = (
-        "Find files that the owner sent, and mail's attachments, or list the newest. query is a few words that must"
-        " all occur in the file, its caption, its note or its mail."
-    )
+    description = "Find the owner's files and mail's attachments by a few words, or list the newest."
     arguments = SearchArguments
     # No door token can hold it.
     scope = "files:read"

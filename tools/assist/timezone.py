@@ -58,10 +58,7 @@ class CallOffTrip(Action):
 
 class TimezoneSet(LocalWrite[ZoneArguments, Relocation]):
     name = "timezone_set"
-    description = (
-        "Set the owner's time zone (IANA). With until it is a trip, and the home zone returns after that day."
-        " from starts it later."
-    )
+    description = "Set the owner's IANA zone. With until (inclusive) it is a trip; from starts it later."
     arguments = ZoneArguments
     change = Relocation
     scope = "timezone:write"

@@ -46,9 +46,9 @@ class Fact(Change):
 class Remember(LocalWrite[RememberArguments, Fact]):
     name = "remember"
     description = (
-        "Keep one lasting fact or preference of the owner's, as a short sentence, for all later conversations."
-        " With forget, offer to drop one that no longer holds, by its exact text."
+        "Keep a lasting fact or preference of the owner's, as one sentence. forget drops one, by its exact text."
     )
+    unlisted = ("replaces",)
     arguments = RememberArguments
     change = Fact
     # No door token can hold it.

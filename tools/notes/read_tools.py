@@ -54,7 +54,7 @@ class ReadArguments(Arguments):
 
 class NoteRead(ReadTool[ReadArguments]):
     name = "note_read"
-    description = "Read a note. With a next_cursor, there is more of it."
+    description = "Read a note."
     arguments = ReadArguments
     scope = "documents:read"
 

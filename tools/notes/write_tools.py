@@ -30,8 +30,8 @@ _FORMS = "Give path and text for a new note. To change one, give id, version, an
 class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
     name = "note_write"
     description = (
-        "Save a Markdown note: path (like /home/Boiler.md) and text. To change one: id, version, and append"
-        " (added on a new line), text (replaces all of it) or a new path. Search first, to add to a note that exists."
+        "Save a Markdown note: path (/home/Boiler.md) and text. To change one: id, version, and append, text"
+        " (replaces all) or path. Search first."
     )
     arguments = NoteArguments
     change = NoteChange
@@ -169,7 +169,8 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
 
 class NoteDelete(LocalWrite[DeleteArguments, Deletion]):
     name = "note_delete"
-    description = "Delete a note. The owner can restore it in /notes."
+    description = "Delete a note."
+    unlisted = ("replaces",)
     arguments = DeleteArguments
     change = Deletion
     scope = "documents:write"

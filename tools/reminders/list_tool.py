@@ -67,7 +67,7 @@ class ListArguments(Arguments):
 
 class ReminderList(ReadTool[ListArguments]):
     name = "reminder_list"
-    description = "List open reminders, tasks and routines, soonest first, with when each last rang and was done."
+    description = "Open reminders, tasks, list items and routines, with when each last rang and was done."
     arguments = ListArguments
     scope = "reminders:read"
 

@@ -54,9 +54,9 @@ class RoutineArguments(TimeArguments):
 class RoutineCreate(LocalWrite[RoutineArguments, Creation]):
     name = "routine_create"
     description = (
-        "Propose a routine: you run prompt at a time given as for reminder_create, with no memory of this chat, so it"
-        " must stand alone. Use it only where something has to be looked up or worked out each time."
+        "Propose running prompt on a schedule, with no memory of this chat. Only for what must be looked up each time."
     )
+    unlisted = ("in_minutes", "due_date")
     arguments = RoutineArguments
     change = Creation
     # No door token can hold it.

@@ -22,10 +22,7 @@ class OpenArguments(Arguments):
 
 class OpenItems(ReadTool[OpenArguments]):
     name = "open_items"
-    description = (
-        "All that waits for the owner, most pressing first: questions, promises, deadlines, invitations, clashes,"
-        " reminders, tasks, untapped cards, and what could not be read. person is a name or an address."
-    )
+    description = "All that waits for the owner: questions, promises, deadlines, invitations, tasks, cards and faults."
     arguments = OpenArguments
     # No door token can hold it.
     scope = "open:read"

@@ -25,10 +25,7 @@ class PeopleArguments(Arguments):
 
 class PeopleFind(ReadTool[PeopleArguments]):
     name = "people_find"
-    description = (
-        "Find someone's address, phone and organization among saved contacts, those written to, and meeting guests."
-        " Never guess an address: if unsure, ask."
-    )
+    description = "Someone's address, phone and organization. Never guess an address."
     arguments = PeopleArguments
     # No door token can hold it: these people are the owner's contacts, and the recipients of their mail.
     scope = "people:read"

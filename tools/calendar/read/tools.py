@@ -197,7 +197,7 @@ class GetArguments(Arguments):
 
 class CalendarGet(_Reading[GetArguments]):
     name = "calendar_get"
-    description = "One event or series, with its repeat rule and the further fields asked for."
+    description = "More fields of an event or series, and its repeat rule."
     arguments = GetArguments
 
     async def read(self, arguments: GetArguments, context: Context) -> Result:
@@ -238,9 +238,8 @@ class FreeArguments(SpanArguments):
 class CalendarFreeSlots(_Reading[FreeArguments]):
     name = "calendar_free_slots"
     description = (
-        "The owner's free stretches of at least minutes, within working hours and days."
-        ' hours ("18:00-22:00") replaces those, on every day. with: colleagues\' addresses.'
-        " zone, the other side's, keeps to its daytime. Quote offers as worded."
+        "Free stretches in working hours and days, or in hours (18:00-22:00) on any day. to is exclusive. with:"
+        " colleagues' addresses. zone: the other side's. Quote offers as worded."
     )
     arguments = FreeArguments
 

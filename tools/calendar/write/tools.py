@@ -214,12 +214,9 @@ class CalendarWrite(OutwardWrite[A, Write]):
 class CalendarCreate(CalendarWrite[CreateArguments]):
     name = "calendar_create"
     description = (
-        "Propose a new event: start and end, or start_date and exclusive end_date for whole days. rrule is RFC 5545,"
-        " and start must be its first occurrence. guests are mail addresses; the owner decides whether they are"
-        " notified. meet adds a Google Meet link. Leave calendar out for the default one. The card shows any clash."
-        " end_zone is for an end in another zone, as of a flight. Whole days are free unless busy is true, as for"
-        " a day off; hours are busy unless it is false. hold reserves an offered time: title it as the meeting, and"
-        " make all of one offer in one step."
+        "Propose an event: start and end, or start_date and exclusive end_date. start must be the first date of rrule"
+        " (RFC 5545). meet adds a video link. end_zone is for a flight. Whole days are free unless busy. hold reserves"
+        " an offered time, under the meeting's title. The card shows any clash."
     )
     arguments = CreateArguments
     not_done = deferred("I did not add the event.")
@@ -294,9 +291,8 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
 
 class CalendarDelete(CalendarWrite[DeleteArguments]):
     name = "calendar_delete"
-    description = (
-        "Propose deleting an event that the owner organizes. In a series, scope is this (default), following or all."
-    )
+    description = "Propose deleting the owner's own event. scope defaults to this."
+    unlisted = ("replaces",)
     arguments = DeleteArguments
     not_done = deferred("I did not delete the event.")
 
@@ -309,8 +305,8 @@ class CalendarDelete(CalendarWrite[DeleteArguments]):
 class CalendarRsvp(CalendarWrite[RsvpArguments]):
     name = "calendar_rsvp"
     description = (
-        "Propose the owner's answer to an invitation. In a series, scope is this (default) or all."
-        " Declining their own meeting keeps it for its guests."
+        "Propose answering an invitation. scope is this (default) or all. Declining the owner's own meeting keeps it"
+        " for its guests."
     )
     arguments = RsvpArguments
     not_done = deferred("I did not answer the invitation.")

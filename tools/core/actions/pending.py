@@ -48,9 +48,7 @@ class Pending(ReadTool[PendingArguments]):
     """Showing or cancelling a card can only ever prevent a write, so neither needs a key."""
 
     name = "pending"
-    description = (
-        "Your cards and scheduled mail: list them with their outcomes, show one to the owner again, or cancel one."
-    )
+    description = "Your cards and scheduled mail: list their outcomes, show one again, or cancel one."
     arguments = PendingArguments
     scope = None
 

@@ -40,9 +40,10 @@ class PromiseChange(Change):
 class NotePromise(LocalWrite[PromiseArguments, PromiseChange]):
     name = "promise"
     description = (
-        "Track a promise made outside mail: who promised the owner what (as it follows 'promised'), or with mine,"
-        " the owner them. Or give kept, an open promise's id."
+        "Track a promise made outside mail: who promised the owner what, or with mine the reverse. kept (its id)"
+        " closes one."
     )
+    unlisted = ("replaces",)
     arguments = PromiseArguments
     change = PromiseChange
     # No door token can hold it.

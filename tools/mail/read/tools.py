@@ -166,9 +166,7 @@ def _with_text(mail: Mail, text: str, context: Context) -> Json:
 
 class MailShow(ReadTool[ShowArguments]):
     name = "mail_show"
-    description = (
-        "Hand the owner a mail, or with attachment (a name or number) its file, in the chat. You do not see it."
-    )
+    description = "Hand the owner a mail, or its attachment (name or number), unseen by you."
     arguments = ShowArguments
     # No door token can hold it: it writes to the chat with no card.
     scope = "chat:write"

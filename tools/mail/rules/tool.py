@@ -57,9 +57,8 @@ class RuleChange(Change):
 class MailRule(LocalWrite[RuleArguments, RuleChange]):
     name = "mail_rule"
     description = (
-        "Propose a rule for future mail that fits all of from (an address or domain), subject (a phrase in it) and"
-        " thread (a mail id). vip tells the owner at once; mute keeps it out of digests, in a thread unless they are"
-        " named. /rules lists and deletes rules."
+        "Propose a rule for future mail that fits from (address or domain), subject (a phrase) and thread (a mail"
+        " id). vip tells at once; mute keeps it out of digests."
     )
     arguments = RuleArguments
     change = RuleChange

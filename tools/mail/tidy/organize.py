@@ -34,8 +34,8 @@ from tools.mail.write.access import MailAccess
 class MailOrganize(Bulk[OrganizeArguments, Tidy]):
     name = "mail_organize"
     description = (
-        "Propose tidying mail: ids, or all that search finds (mail_search's filters; no need to search first."
-        ' Newsletters are {"kind": "bulk"}). Calls made in one step share a card. label needs label, snooze until.'
+        "Propose tidying ids, or all that search (mail_search's filters) finds: do not search first. Newsletters are"
+        " kind bulk. snooze needs until."
     )
     arguments = OrganizeArguments
     change = Tidy

@@ -43,8 +43,8 @@ class AttachFile(Action):
 class MailCompose(OutwardWrite[ComposeArguments, Draft]):
     name = "mail_compose"
     description = (
-        "Propose a mail, in plain text and in the owner's voice. With reply_to or forward (a mail id), code sets the"
-        " subject, and a reply's recipient and quote. The owner can add a file by replying to the card with it."
+        "Propose a mail, in plain text. With reply_to or forward (a mail id), code sets the subject, and a reply's"
+        " recipient and quote."
     )
     arguments = ComposeArguments
     change = Draft

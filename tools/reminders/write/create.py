@@ -53,12 +53,10 @@ class CreateArguments(TimeArguments):
 class ReminderCreate(LocalWrite[CreateArguments, Creation]):
     name = "reminder_create"
     description = (
-        "Set a reminder, sent word for word when due. Give one of: at; in_minutes; cron (5 fields; join several with"
-        " ;); at with rrule (RFC 5545, like FREQ=WEEKLY;INTERVAL=2;BYDAY=TU); event (an id, which it follows) with"
-        " minutes_before. until ends a repeating one. insist_minutes nags until Done. With no time it is a task, which"
-        " may have a due_date (with rrule it repeats) and a list (Shopping, or a person's name for their agenda), one"
-        " call an item. mail is the id of a mail that it is about. With unless_reply_to, a mail's id, it is dropped"
-        " if that mail is answered by then."
+        "Set a reminder. Give one of: at; in_minutes; cron (5 fields; join several with ;); at with rrule (RFC 5545);"
+        " event (its id) with minutes_before. until (inclusive) ends repeats. insist_minutes nags until Done. With no"
+        " time it is a task, which may have due_date, rrule and list (Shopping, or a person's name); one call an item."
+        " mail: the id of what it is about. unless_reply_to (a mail id) drops it if that is answered."
     )
     arguments = CreateArguments
     change = Creation

@@ -48,9 +48,8 @@ class UpdateArguments(TimeArguments):
 class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
     name = "reminder_update"
     description = (
-        "Change a reminder or task: its text, its time (given whole, as for reminder_create) or its status."
-        " done and cancelled both stop a repeating reminder; done_once is for this time only."
-        " travels: it follows the owner's time zone."
+        "Change a reminder's or task's text, time (whole, as in reminder_create) or status. done and cancelled stop a"
+        " repeating one; done_once is for this time only. travels: it follows the owner's zone."
     )
     arguments = UpdateArguments
     change = Amendment
