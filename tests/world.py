@@ -313,8 +313,9 @@ class Process(Surroundings):
             self.process = await self.spawn("run", stderr=log)
         await until(lambda: self.telegram.count("getUpdates") > polls or self.process.returncode is not None)
         assert self.process.returncode is None, self.log.read_text()
-        # Or a test that runs at 07:30 would get a brief.
-        self.sql("INSERT OR IGNORE INTO preferences VALUES ('brief', '[]')")
+        # Or a test that runs at 07:30 would get a brief. The benchmark's bare bot has no workspace.
+        if self.workspace.exists():
+            self.sql("INSERT OR IGNORE INTO preferences VALUES ('brief', '[]')")
 
     async def stop(self):
         """As `kill -9` does."""
