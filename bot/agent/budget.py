@@ -28,17 +28,19 @@ class Price:
 PRICES = {
     "claude-sonnet-5-6": Price(2, 10, 0.10),
     "claude-haiku-5-5": Price(0.10, 0.50, 0.01),
-    "claude-opus-5-6": Price(4, 20, 0.40),
-    "claude-fable-5-2": Price(8, 40, 0.80),
+    "claude-opus-5-6": Price(4, 20, 0.20),
+    "claude-fable-5-2": Price(8, 40, 0.20),
 }
 # Any other model counts as the dearest, so the cap errs on the safe side.
 UNKNOWN_PRICE = PRICES["claude-fable-5-2"]
 CACHE_WRITE = 1.25
+CACHE_WRITE_1H = 2
 
 
 def cost(model: str, usage: Usage) -> float:
     price = next((price for name, price in PRICES.items() if model.startswith(name)), UNKNOWN_PRICE)
-    dollars = (usage.input + usage.cache_written * CACHE_WRITE) * price.input
+    written = (usage.cache_written - usage.cache_written_1h) * CACHE_WRITE + usage.cache_written_1h * CACHE_WRITE_1H
+    dollars = (usage.input + written) * price.input
     dollars += usage.cache_read * price.cache_read + usage.output * price.output
     prompt_size = usage.input + usage.cache_written + usage.cache_read
     if model.startswith("claude-haiku-5-5") and prompt_size > 100_000:

@@ -83,6 +83,8 @@ class _Stream:
     def _note_usage(self, reported: Any) -> None:
         self.usage.input = reported.input_tokens or 0
         self.usage.cache_written = reported.cache_creation_input_tokens or 0
+        if reported.cache_creation:
+            self.usage.cache_written_1h = reported.cache_creation.ephemeral_1h_input_tokens or 0
         self.usage.cache_read = reported.cache_read_input_tokens or 0
         self.usage.output = reported.output_tokens or 0
 

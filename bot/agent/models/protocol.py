@@ -40,6 +40,8 @@ class Usage:
     cache_written: int = 0
     cache_read: int = 0
     output: int = 0
+    # The part of `cache_written` that is kept for an hour, which costs more.
+    cache_written_1h: int = 0
 
 
 class Stop(Enum):

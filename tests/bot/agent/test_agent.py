@@ -270,6 +270,7 @@ async def test_budget_is_hard_durable_announced_once_and_spares_reminders(world)
 def test_cost_counts_every_kind_of_token_and_an_unknown_model_as_the_dearest():
     usage = Usage(input=10**6, cache_written=10**6, cache_read=10**6, output=10**6)
     assert cost("claude-sonnet-5-6", usage) == pytest.approx(2 + 2.5 + 0.1 + 10)
+    assert cost("claude-sonnet-5-6", Usage(cache_written=3 * 10**6, cache_written_1h=10**6)) == 2 * 2.5 + 4
     assert cost("local-model", Usage(input=10**6)) == 8
 
 
