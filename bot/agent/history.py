@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -177,11 +178,11 @@ async def begin(
     if last and await _can_go_on(tx, last, files):
         conversation = last["id"]
         messages = await _messages(tx, conversation)
-        progress.outside_in_context = await _any_turn(tx, conversation, "read_outside", "outside_in_context")
+        progress.outside_in_context = await _holds_outside_text(tx, conversation)
     else:
         conversation = await _new_conversation(tx, prompt)
         if last:
-            progress.outside_in_context = await _any_turn(tx, last["id"], "read_outside")
+            progress.outside_in_context = await _has_read_outside_text(tx, last["id"])
             carried_over = await _carry_over(tx, last["id"], conversation, zone)
     content = [*carried_over, *_unheard(opening.standing, messages), *opening.content]
     turn = await _new_turn(tx, conversation, prompt, messages, progress)
@@ -204,11 +205,20 @@ def _unheard(facts: Sequence[str], messages: Sequence[ModelMessage]) -> list[Par
     return parts
 
 
-async def _any_turn(db: Reader, conversation: int, *flags: str) -> bool:
-    """Whether a turn of that conversation has one of these in its `Progress`."""
-    is_set = " OR ".join(f"json_extract(progress, '$.{flag}')" for flag in flags)
+async def _holds_outside_text(db: Reader, conversation: int) -> bool:
+    """Its last turn knows, since each hands that on to the next."""
+    last = "SELECT turn FROM history WHERE conversation = ? ORDER BY id DESC LIMIT 1"
+    stored = await db.value(f"SELECT progress FROM turns WHERE id = ({last})", conversation)
+    if stored is None:
+        return False
+    progress = Progress.model_validate_json(stored)
+    return progress.read_outside or progress.outside_in_context
+
+
+async def _has_read_outside_text(db: Reader, conversation: int) -> bool:
     turns = "SELECT turn FROM history WHERE conversation = ?"
-    return await db.one(f"SELECT 1 FROM turns WHERE id IN ({turns}) AND ({is_set}) LIMIT 1", conversation) is not None
+    sql = f"SELECT 1 FROM turns WHERE id IN ({turns}) AND json_extract(progress, '$.read_outside') LIMIT 1"
+    return await db.one(sql, conversation) is not None
 
 
 async def note_sources(tx: Tx, turn: Turn, sources: Collection[str]) -> None:
@@ -324,6 +334,8 @@ async def _new_conversation(tx: Tx, prompt: Prompt, run: str | None = None) -> i
     return int(await tx.value(sql, _stored(prompt), tx.now, run))
 
 
+# Each turn reads its whole conversation again, which has at most about so many messages.
+@lru_cache(600)
 def _message(body: str) -> ModelMessage:
     return ModelMessage.model_validate(json.loads(body))
 

@@ -87,7 +87,7 @@ async def measure(folder: Path) -> list[bool]:
     ratio, later, memory = first[0] / first[1], last[0] / last[1], our_idle / bare_idle
     size = len(json.dumps(prompt, ensure_ascii=False, separators=(",", ":")).encode())
     return [
-        report("message to reply", f"{first[0]:.1f} ms, bare {first[1]:.1f} ms, {ratio:.2f}x", "4x", ratio <= 4),
+        report("message to reply", f"{first[0]:.1f} ms, bare {first[1]:.1f} ms, {ratio:.2f}x", "3x", ratio <= 3),
         report(f"at turn {MESSAGES:,}", f"{last[0]:.1f} ms, {later:.2f}x", "within 10% of that", later <= 1.1 * ratio),
         report("first poll", f"{our_poll:.2f} s, bare {bare_poll:.2f} s", "sooner", our_poll < bare_poll),
         report(
@@ -100,5 +100,5 @@ async def measure(folder: Path) -> list[bool]:
             "within 2%",
             sizes[1] <= 1.02 * sizes[0],
         ),
-        report("prompt and tools", f"{size / 1000:.1f} KB", "20 KB", size < 20_000),
+        report("prompt and tools", f"{size / 1000:.1f} KB", "18 KB", size < 18_000),
     ]

@@ -11,7 +11,7 @@ BYTES_A_TOKEN = 3.5
 THINKING = 100
 LEAST_CACHED = 512
 LIFETIMES = {"5m": 300, "1h": 3600}
-TARGET = 0.25
+TARGET = 0.18
 
 
 def tokens(value: object) -> int:
@@ -59,4 +59,4 @@ async def measure(folder: Path) -> list[bool]:
         print(f"     {share}: {len(costs)} calls, {100 * sum(costs) / DAYS:.1f} cents a day")
     daily = sum(usd for _, usd in calls) / DAYS
     figure = f"{week.turns} turns, {week.mails} mails, {len(calls)} model calls, about {100 * daily:.1f} cents a day"
-    return [report("a week", figure, f"{100 * TARGET:.0f} cents", got == expected and daily < TARGET)]
+    return [report("a week", figure, f"{100 * TARGET:.0f} cents", got == expected and daily <= TARGET)]

@@ -36,6 +36,8 @@ DEADLINE = 240.0
 LONGEST_SILENCE = 60.0
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
+# Mail comes through the day, but seldom within five minutes of the last.
+_CACHED_AN_HOUR = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
 _STREAMED = ("text", "thinking", "partial_json")
 _PASSING = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error")
 _STOPS = {
@@ -148,14 +150,13 @@ class AnthropicModel:
         client = await self._connected()
         import anthropic
 
-        # As extra body, the history skips the SDK's walk over every block, whose cost grows with each turn.
         body = _request(prompt, messages)
+        body |= {"max_tokens": most_tokens, "stream": True}
         if prompt.answer_schema and prompt.model not in self._without_effort:
             body["output_config"]["effort"] = "low"
         timed_out = False
         try:
-            call = client.messages.stream(model=prompt.model, max_tokens=most_tokens, messages=[], extra_body=body)
-            async with asyncio.timeout(DEADLINE), call as events:
+            async with asyncio.timeout(DEADLINE), _post(client, body) as events:
                 await stream.read(events)
         except anthropic.APIStatusError as error:
             if not stream.characters:
@@ -172,11 +173,24 @@ class AnthropicModel:
         raise Failure(Code.UNAVAILABLE, tr("The model cannot be reached."))
 
 
+def _post(client: "anthropic.AsyncAnthropic", body: Json) -> "anthropic.AsyncMessageStreamManager[Any]":
+    """As bytes, the history skips the SDK's copy of every block, which costs more than all else in a reply."""
+    import anthropic
+    from anthropic.types import Message, RawMessageStreamEvent
+
+    content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode()
+    events = anthropic.AsyncStream[RawMessageStreamEvent]
+    return anthropic.AsyncMessageStreamManager(
+        client.post("/v1/messages", cast_to=Message, content=content, stream=True, stream_cls=events)
+    )
+
+
 def _request(prompt: Prompt, messages: Sequence[ModelMessage]) -> Json:
     body: Json = {"model": prompt.model}
     if prompt.system:
         # This breakpoint lets a new conversation reuse the cached tools and system prompt.
-        body["system"] = [{"type": "text", "text": prompt.system, **_CACHED}]
+        cached = _CACHED_AN_HOUR if prompt.answer_schema else _CACHED
+        body["system"] = [{"type": "text", "text": prompt.system, **cached}]
     if prompt.tools:
         body["tools"] = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
