@@ -245,7 +245,7 @@ class Loop:
         if failed := turn.progress.failed_writes:
             await outbox.send(tx, Message("\n".join(each.sentence for each in failed), receipt=True))
         elif turn.progress.claimed and not turn.progress.acted:
-            await outbox.send(tx, Message(_correction(turn), receipt=True))
+            await outbox.send(tx, f"⚠️ {_correction(turn)}")
         await history.save(tx, turn, ended=True)
         return True
 

@@ -34,6 +34,8 @@ class MailPrompt:
         rows = [_RULES]
         if await SIGNATURE.get(self._db):
             rows.append("- Code adds the owner's signature, so write none.")
+        else:
+            rows.append("- Sign mail as the owner.")
         if name := await self._owners_name():
             rows.append(f"- The owner's name is {name}.")
         return "\n".join([*rows, *await self._access()])

@@ -67,9 +67,9 @@ async def test_showing_or_cancelling_a_card_ends_the_turn_and_listing_does_not(l
 
 async def test_code_corrects_a_claim_that_no_write_bears_out(linked):
     linked.model.will(say("I've set a reminder for six."))
-    assert (await linked.send("Remind me")).text.startswith("🧾 Nothing was added, changed or sent")
+    assert (await linked.send("Remind me")).text.startswith("⚠️ Nothing was added, changed or sent")
     linked.model.will(call("calendar_create", **EVENT), say("I have added the dentist."))
-    assert (await linked.send("Add it")).text == "🧾 Nothing is done until you tap the card."
+    assert (await linked.send("Add it")).text == "⚠️ Nothing is done until you tap the card."
     linked.model.will(call("reminder_create", text="tea", in_minutes=5), say("I've set it."))
     assert (await linked.send("Remind me")).text == "I've set it."
 
