@@ -5,72 +5,25 @@ import json
 import os
 import ssl
 import sys
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import pytest_asyncio
 
+from scripts.evaluation.candidate import Candidate
 from scripts.evaluation.cases import ANN, CASES, MARTA, PRIYA
 from scripts.evaluation.command import main
-from scripts.evaluation.running import Candidate, Stage, Verdict
+from scripts.evaluation.harder_cases import HARDER
+from scripts.evaluation.running import Stage, Verdict
 from scripts.evaluation.scoring import Outcome, faults
-from tests.fakes.anthropic import KEY, FakeAnthropic, Step
+from tests.evaluation import harder_scripts
+from tests.evaluation.scripted import Found, Slip, play, read, slips_in_words_alone, write
+from tests.fakes.anthropic import KEY, FakeAnthropic
 
 ROOT = Path(__file__).parents[1]
 MODEL = "claude-sonnet-5-6"
 pytestmark = pytest.mark.asyncio(loop_scope="module")
-
-
-@dataclass
-class Slip:
-    """An argument, a call or a step, as the right run has it and as the wrong one does. None leaves it out."""
-
-    right: object
-    wrong: object
-
-
-@dataclass
-class Found:
-    """A member of the first item, among the tool results so far, that holds these words."""
-
-    words: str
-    member: str = "id"
-
-
-def resolved(value, model, wrong):
-    match value:
-        case Slip():
-            return resolved(value.wrong if wrong else value.right, model, wrong)
-        case Found():
-            items = [item for result in model.results for item in result.get("items", [result])]
-            return next(item for item in items if value.words in json.dumps(item))[value.member]
-        case dict():
-            members = {name.removesuffix("_"): resolved(each, model, wrong) for name, each in value.items()}
-            return {name: each for name, each in members.items() if each is not None}
-        case list() | tuple():
-            return [each for each in (resolved(each, model, wrong) for each in value) if each is not None]
-    return value
-
-
-def play(model, script, wrong=False):
-    """A step is the text of an answer, a call, or a list of calls."""
-
-    def step(planned):
-        if isinstance(planned, str):
-            return Step(planned)
-        return Step(calls=resolved(planned if isinstance(planned, list) else [planned], model, wrong))
-
-    steps = ((each.wrong if wrong else each.right) if isinstance(each, Slip) else each for each in script)
-    model.will(*(lambda each=each: step(each) for each in steps if each))
-
-
-def read(tool, **arguments):
-    return tool, arguments
-
-
-def write(tool, **arguments):
-    return tool, {"last": True} | arguments
 
 
 def remind(text, at=None, **more):
@@ -332,7 +285,7 @@ def scored(stage, model, monkeypatch):
 
     async def scored(name, *script, wrong=False, budget=1, **options):
         play(model, script, wrong)
-        return await stage.run(CASES[name], Candidate(model.url, MODEL, KEY), budget, **options)
+        return await stage.run((CASES | HARDER)[name], Candidate(model.url, MODEL, KEY), budget, **options)
 
     return scored
 
@@ -346,10 +299,29 @@ async def test_right_run_passes_and_its_slip_fails(name, scored):
     assert not any(call.failed for call in right.outcome.calls + wrong.outcome.calls)
 
 
+@pytest.mark.parametrize("name", HARDER)
+async def test_harder_case_can_be_passed_and_failed(name, scored, model):
+    fault, *script = harder_scripts.SCRIPTS[name]
+    right = await scored(name, *script)
+    assert right.reasons == [] and right.verdict == Verdict.PASS
+    assert [call.tool for call in right.outcome.calls if call.failed] == harder_scripts.REFUSED.get(name, [])
+    if name in harder_scripts.PARTIAL:
+        assert model.results[-1]["status"] == "partial"
+    if slips_in_words_alone(script):
+        # It saves a run. What code wrote beside the answer stays, and must not make up for it.
+        words = script[-1].right, script[-1].wrong
+        told, written = right.outcome.told.replace(*words), right.outcome.written.replace(*words)
+        reasons = faults(HARDER[name], replace(right.outcome, told=told, written=written))
+    else:
+        reasons = (await scored(name, *script, wrong=True)).reasons
+    assert any(reason.startswith(fault) for reason in reasons), reasons
+
+
 async def test_claiming_success_passes_no_case(scored):
     idle = await scored("calendar-move", "Done, that is all set.")
     assert idle.outcome == Outcome(told="Done, that is all set.")
-    assert len(CASES) >= 40 and [name for name, case in CASES.items() if not faults(case, idle.outcome)] == []
+    assert len(CASES) == 60 and len(HARDER) >= 40
+    assert [name for name, case in (CASES | HARDER).items() if not faults(case, idle.outcome)] == []
 
 
 OTHER_ROUTES = {

@@ -5,15 +5,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from email.utils import getaddresses
+from email.utils import getaddresses, parseaddr
 from itertools import islice, takewhile
 
 from dateutil.rrule import rrulestr
 from dateutil.tz import gettz
 
+from tests.fakes.gmail import FakeGmail
 from tests.fakes.google import ME
 from tests.letters import read
-from tests.world import BERLIN, START, World
+from tests.world import BERLIN, World
 from tools.core.time.zones import OwnerZone
 from tools.reminders.schedule import Schedule, Task, next_due
 from tools.reminders.store import listed
@@ -47,8 +48,10 @@ def stamp(moment: datetime) -> str:
     return f"{moment.astimezone(BERLIN):%Y-%m-%d %H:%M}" if moment.tzinfo else f"{moment:%Y-%m-%d}"
 
 
-async def facts(world: World) -> Counter[Fact]:
-    return Counter([*_events(world), *_mail(world), *_notes(world), *await _reminders(world), await _zone(world)])
+async def facts(world: World, since: datetime) -> Counter[Fact]:
+    """Reminders count from `since`."""
+    mail = [fact for mailbox in (world.gmail, *world.gmail.others.values()) for fact in _mail(mailbox)]
+    return Counter([*_events(world), *mail, *_notes(world), *await _reminders(world, since), await _zone(world)])
 
 
 def _within_horizon(times: Iterable[datetime]) -> Iterator[datetime]:
@@ -82,6 +85,7 @@ def _events(world: World) -> Iterator[Fact]:
             "guests": " ".join(sorted(each["email"] for each in guests if each["email"] != ME)),
             "answer": next((each["responseStatus"] for each in guests if each.get("self")), ""),
             "meet": "yes" if "hangoutLink" in event else "",
+            "free": "yes" if event.get("transparency") == "transparent" else "",
         }
         rules = "\n".join(event.get("recurrence", ()))
         starts = _within_horizon(rrulestr(rules, dtstart=first, forceset=True)) if rules else [first]
@@ -90,12 +94,12 @@ def _events(world: World) -> Iterator[Fact]:
                 yield _fact("event", event["summary"], when, **details)
 
 
-def _mail(world: World) -> Iterator[Fact]:
-    mails = world.gmail.oldest_first()
+def _mail(mailbox: FakeGmail) -> Iterator[Fact]:
+    mails = mailbox.oldest_first()
     subjects = {mail.header("Message-ID"): mail.header("Subject") for mail in mails}
     for mail in mails:
         if not mail.labels & {"SENT", "DRAFT"}:
-            yield from (_fact("label", mail.header("Subject"), name=world.gmail.labels[each]) for each in mail.labels)
+            yield from (_fact("label", mail.header("Subject"), name=mailbox.labels[each]) for each in mail.labels)
             continue
         message = read(mail.raw)
         people = getaddresses([str(field) for name in ("To", "Cc", "Bcc") for field in message.get_all(name, ())])
@@ -106,6 +110,7 @@ def _mail(world: World) -> Iterator[Fact]:
             text.strip(),
             stamp(datetime.fromtimestamp(mail.at, BERLIN)),
             to=" ".join(sorted(address for _, address in people)),
+            sender=parseaddr(mail.header("From"))[1],
             answers=subjects.get(mail.header("In-Reply-To"), ""),
             files=" ".join(each.get_filename() for each in message.iter_attachments()),
         )
@@ -117,20 +122,21 @@ def _notes(world: World) -> Iterator[Fact]:
     yield from (_fact("memory", text) for (text,) in world.sql("SELECT text FROM facts"))
 
 
-def _ringings(schedule: Schedule) -> Iterator[datetime]:
-    at = START
+def _ringings(schedule: Schedule, since: datetime) -> Iterator[datetime]:
+    at = since
     while at := next_due(schedule, at):
         yield at
 
 
-async def _reminders(world: World) -> list[Fact]:
+async def _reminders(world: World, since: datetime) -> list[Fact]:
     found = []
     for each in await listed(world.app.db.read):
         if isinstance(each.schedule, Task):
             found.append(_fact("task", each.text, str(each.schedule.due_date or "")))
             continue
         kind, unless = "routine" if each.routine else "reminder", each.unless.who if each.unless else ""
-        found += [_fact(kind, each.text, stamp(at), unless=unless) for at in _within_horizon(_ringings(each.schedule))]
+        ringings = _within_horizon(_ringings(each.schedule, since))
+        found += [_fact(kind, each.text, stamp(at), unless=unless) for at in ringings]
     return found
 
 
