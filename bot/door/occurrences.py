@@ -52,7 +52,11 @@ class Occurrence(Shown):
     calendar: str
     title: str
     status: Literal["confirmed", "tentative", "declined"]
+    weekday: str
     timing: Timed | AllDay
+    response: Literal["unanswered", "accepted", "tentative", "declined"] | None = optional()
+    location: str | None = optional()
+    organizer: str | None = optional()
     alert_at: str | None = Field(description="When the secretary alerts the owner to it.")
     outside: bool = Field(description="Others than the owner may have written its title.")
 

@@ -1,6 +1,7 @@
 """Scripts for the evaluation's cases: a right route, with the slip that makes a wrong one."""
 
 import json
+import re
 from dataclasses import dataclass
 
 from tests.fakes.anthropic import Step
@@ -26,6 +27,13 @@ class Newest(Found):
     """The same, from the latest result that has such an item."""
 
 
+@dataclass
+class Listed:
+    """The id of the open reminder in the context whose text holds these words."""
+
+    words: str
+
+
 class Cursor:
     """Where the latest result says to read on."""
 
@@ -36,6 +44,8 @@ def resolved(value, model, wrong):
             return resolved(value.wrong if wrong else value.right, model, wrong)
         case Cursor():
             return model.results[-1]["next_cursor"]
+        case Listed():
+            return re.search(rf"(r_\w+) <quoted>[^<]*{value.words}", model.heard)[1]
         case Found():
             results = reversed(model.results) if isinstance(value, Newest) else model.results
             items = [item for result in results for item in result.get("items", [result])]

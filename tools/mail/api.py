@@ -167,7 +167,7 @@ class MailService:
         acts = Acts(db, dispatcher, approvals, organize, snoozing, walk)
         self.feature = Feature(
             tools=[
-                MailSearch(db, finder),
+                MailSearch(db, finder, self._attachments),
                 read,
                 MailShow(db, finder, viewer),
                 compose,

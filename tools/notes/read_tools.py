@@ -11,6 +11,8 @@ from tools.notes.search import Position
 
 PAGE = 20
 SNIPPET = 200
+# A search's only hit comes whole up to this length.
+SHORT = 3000
 CHARACTERS_A_PAGE = 20_000
 
 
@@ -44,7 +46,12 @@ class NoteSearch(ReadTool[SearchArguments]):
             snippets = ((note, wording.snippet(note.text, SNIPPET, arguments.query)) for note in page.notes)
             return [wording.item(note, context.zone, snippet=snippet) for note, snippet in snippets]
 
-        return Result(await asyncio.to_thread(items), cursors.encode(page.next, asked) if page.next else None)
+        listed = await asyncio.to_thread(items)
+        if arguments.query and len(listed) == 1 and not (after or page.next):
+            note = await store.get(self._db.read, listed[0]["id"], prefix)
+            if len(note.text) <= SHORT:
+                listed[0] |= wording.with_files(note, context, text=note.text) | {"whole": True}
+        return Result(listed, cursors.encode(page.next, asked) if page.next else None)
 
 
 class ReadArguments(Arguments):

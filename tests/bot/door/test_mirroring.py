@@ -122,7 +122,7 @@ async def test_mirror_of_the_calendar_ends_equal_to_the_source(door, seed):
     visitor = await door.visitor(calendars=[ME])
     mirror = Mirror(visitor, "/occurrences", "/calendar-changes", **WITH_TASKS)
     await mirror.follow(change)
-    source = [each for each in await world.events(*JANUARY.values()) if each["calendar"] == ME]
+    source = [each for each in await world.events(*JANUARY.values()) if each.get("calendar", ME) == ME]
     assert mirror.items.keys() == {each["id"] for each in (*source, *tasks)}
     assert all(
         mirror.items[each["id"]][name] == each[name] for each in source for name in ("title", "version", "timing")

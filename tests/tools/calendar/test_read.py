@@ -35,7 +35,7 @@ async def test_from_is_inclusive_to_is_exclusive_and_order_is_start_then_end(lin
         linked.google.add(title, *at(*times))
     found = await linked.events(*at("10:00", "12:00"))
     assert [each["title"] for each in found] == ["overlaps", "instant at from", "long"]
-    assert found[0].keys() == {"id", "version", "calendar", "title", "status", "timing"}
+    assert found[0].keys() == {"id", "version", "calendar", "title", "status", "weekday", "timing"}
 
 
 async def test_all_day_event_stays_on_its_date_and_utc_is_shown_in_the_owners_zone(linked):

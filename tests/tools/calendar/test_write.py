@@ -128,10 +128,25 @@ async def test_old_series_is_not_cut_unless_the_new_one_is_there(linked):
     assert receipt.text.count("Not done") == 2 and linked.google.writes == []
 
 
-async def test_moving_a_series_to_a_day_that_its_rule_lacks_asks_for_a_rule(linked):
+@pytest.mark.parametrize(
+    ("rule", "scope", "words", "days"),
+    [
+        ("WEEKLY;BYDAY=TU;COUNT=3", "all", "on Wednesday", ["01-13", "01-20", "01-27"]),
+        ("WEEKLY;INTERVAL=2;BYDAY=TU;UNTIL=20270209", "following", "on Wednesday", ["01-12", "01-27", "02-10"]),
+        ("MONTHLY;BYDAY=2TU;COUNT=3", "following", "Wednesday", ["01-12", "02-10", "03-10"]),
+    ],
+)
+async def test_series_that_moves_to_another_weekday_gets_its_new_rule(linked, rule, scope, words, days):
+    linked.google.add("Lunch", *TIMES, recurrence=[f"RRULE:FREQ={rule}"])
+    card = await linked.card("calendar_update", **await named(linked, 1), scope=scope, start=f"2027-{days[1]}T10:00")
+    assert words in card.text
+    await linked.tap(card, next(iter(card.buttons)))
+    assert await linked.starts() == [f"{day}T10:00 Lunch" for day in days]
+
+
+async def test_rule_that_is_given_with_a_move_stands(linked):
     linked.google.add("Lunch", *TIMES, **WEEKLY)
     move = await named(linked, 1) | {"scope": "all", "start": "2027-01-20T10:00"}
-    assert "does not fit" in (await linked.tool("calendar_update", **move))["message"]
     await linked.approve("calendar_update", **move, rrule="FREQ=WEEKLY;BYDAY=WE;COUNT=2")
     assert await linked.starts() == ["01-13T10:00 Lunch", "01-20T10:00 Lunch"]
 

@@ -110,3 +110,13 @@ def test_snippet_shows_the_match_and_skips_front_matter():
     text = "---\ntags: [a]\n---\nOpening. " + "filler " * 99 + "\nThe Café is shut."
     assert wording.snippet(text, 40).startswith("Opening.")
     assert all("The Café is shut." in wording.snippet(text, 90, query) for query in ("shut", "cafe"))
+
+
+async def test_only_hit_comes_whole_if_it_is_short(world):
+    text = "- Coffee\n" * 50 + "- Rice"
+    await world.approve("note_write", path="/Shopping.md", text=text)
+    await world.approve("note_write", path="/Diary.md", text="Coffee again. " * 300)
+    [note] = (await world.tool("note_search", query="shopping"))["items"]
+    assert (note["text"], note["version"], note["whole"]) == (f"<quoted>{text}</quoted>", "1", True)
+    for query in ("diary", "coffee"):
+        assert {"text" in each for each in (await world.tool("note_search", query=query))["items"]} == {False}

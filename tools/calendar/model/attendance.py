@@ -22,6 +22,14 @@ def is_unanswered(occurrence: Occurrence) -> bool:
     return occurrence.event.response == Response.UNANSWERED
 
 
+def own_response(occurrence: Occurrence) -> Response | None:
+    """In someone else's calendar, the response that is stored is that person's."""
+    calendar = occurrence.calendar
+    if calendar.info.own or calendar.role == Role.MINE:
+        return occurrence.event.response
+    return None
+
+
 def inviter(occurrence: Occurrence, known: KnownPeople) -> str:
     """Whom a cap counts an invitation for."""
     organizer = occurrence.event.organizer

@@ -8,7 +8,8 @@ from tools.calendar.model.expansion import has_slot, parse_rule, series_timings
 from tools.calendar.model.timing import AllDay, Timing, carried, zone_of
 from tools.core.errors import invalid
 from tools.core.text.i18n import tr
-from tools.core.time.times import show_date
+from tools.core.time.recurrence import RepeatRule
+from tools.core.time.times import WEEKDAYS, show_date
 
 _COMPARED = 60
 
@@ -74,7 +75,7 @@ def _carried_repeat(old: Repeat, first: Timing, timing: Timing, asked: Patch) ->
     if asked.repeat:
         rules = asked.repeat.rules
     else:
-        rules = tuple(_outlasting(rule, first, timing) for rule in old.rules)
+        rules = tuple(_on_its_weekday(_outlasting(rule, first, timing), first, timing) for rule in old.rules)
     extra = tuple((carried(slot, first, timing), seconds) for slot, seconds in old.extra)
     excluded = tuple(carried(slot, first, timing) for slot in old.excluded)
     new = fitted(Repeat(rules=rules, extra=extra, excluded=excluded), timing)
@@ -82,17 +83,42 @@ def _carried_repeat(old: Repeat, first: Timing, timing: Timing, asked: Patch) ->
     return new
 
 
+def _on_its_weekday(text: str, old: Timing, new: Timing) -> str:
+    """A rule that names one weekday follows the series to another. Of several, it is not clear which should move."""
+    rule = parse_rule(text)
+    before, after = (WEEKDAYS[each.local_start.weekday()][:2].upper() for each in (old, new))
+    days = rule.parts.get("BYDAY", "")
+    if before == after or "," in days or not days.endswith(before):
+        return text
+    return str(RepeatRule(rule.parts | {"BYDAY": days.removesuffix(before) + after}))
+
+
 def _check_lands_as_shown(first: Timing, old: Repeat, timing: Timing, new: Repeat, asked: Patch) -> None:
     """Moving the start by some days moves every occurrence by as many only if the rule is that even."""
     fits = asked.timing is None or has_slot(timing, new, asked.timing.slot)
     if fits and not asked.repeat:
         before, after = (
-            islice(series_timings(t, r, t.local_start), _COMPARED) for t, r in ((first, old), (timing, new))
+            [each.slot for each in islice(series_timings(t, r, t.local_start), _COMPARED)]
+            for t, r in ((first, old), (timing, new))
         )
-        fits = [carried(each.slot, first, timing) for each in before] == [each.slot for each in after]
+        moved = [carried(slot, first, timing) for slot in before]
+        if _is_nth_weekday(new):
+            # The second Wednesday is not always the day after the second Tuesday, but none may be lost or come back.
+            fits = len(moved) == len(after) and all(has_slot(timing, new, slot) for slot in new.excluded)
+        else:
+            fits = moved == after
     if not fits:
         hint = "The series' rule does not fit that day: give the scope following, with an rrule that does."
         raise invalid(tr("The way that the series repeats does not fit that day."), hint=hint)
+
+
+def _is_nth_weekday(repeat: Repeat) -> bool:
+    if len(repeat.rules) != 1:
+        return False
+    parts = parse_rule(repeat.rules[0]).parts
+    days = parts.get("BYDAY", "")
+    is_numbered = len(days) > len("TU") or "BYSETPOS" in parts
+    return bool(days) and "," not in days and is_numbered and parts["FREQ"] in ("MONTHLY", "YEARLY")
 
 
 def _outlasting(text: str, old: Timing, new: Timing) -> str:

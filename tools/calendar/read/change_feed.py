@@ -14,7 +14,7 @@ from tools.calendar.mirror.sync import CalendarSync
 from tools.calendar.model.events import Calendar, Role
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.preferences import CalendarAccess
-from tools.calendar.read import journal, tools
+from tools.calendar.read import items, journal
 from tools.calendar.read.journal import FeedPosition
 from tools.calendar.read.tools import read_span
 from tools.core import cursors
@@ -73,7 +73,7 @@ class ChangeFeed:
         size: int,
         after: tuple[FeedPosition, str] | None,
     ) -> ListingPage:
-        placed, warnings = await self._items(await self._agenda.view(caller.calendars), span, unscheduled)
+        placed, warnings = await self._items(caller, await self._agenda.view(caller.calendars), span, unscheduled)
         digests = await asyncio.to_thread(_digests, placed)
         async with self._db.write() as tx:
             kept_in = after[0].journal if after else await journal.start(tx, caller.name, query)
@@ -88,7 +88,7 @@ class ChangeFeed:
     ) -> FeedPage:
         view = await self._agenda.view(caller.calendars)
         await self._require_whole(view)
-        placed, warnings = await self._items(view, span, unscheduled)
+        placed, warnings = await self._items(caller, view, span, unscheduled)
         digests = await asyncio.to_thread(_digests, placed)
         by_id = {item["id"]: item for _, item in placed}
         async with self._db.write() as tx:
@@ -108,7 +108,9 @@ class ChangeFeed:
                 problem = view.problems.get(calendar.provider) or view.problems.get(calendar.id)
                 raise problem or Failure(Code.UNAVAILABLE, "A calendar is still loading, so try again in a while.")
 
-    async def _items(self, view: View, span: Span, unscheduled: Sequence[Placed]) -> tuple[list[Placed], list[str]]:
+    async def _items(
+        self, caller: Caller, view: View, span: Span, unscheduled: Sequence[Placed]
+    ) -> tuple[list[Placed], list[str]]:
         found, gaps = await self._agenda.between(view.calendars, *span)
         if STOPPED in gaps:
             raise invalid(STOPPED.sentence)
@@ -117,19 +119,20 @@ class ChangeFeed:
         leads = await alert_leads.load(db)
 
         def place() -> list[Placed]:
-            timed: list[Placed] = [((0, *each.position), _item(each, span[2], level, leads)) for each in found]
+            timed: list[Placed] = [((0, *each.position), _item(each, span[2], level, caller, leads)) for each in found]
             return [*timed, *(((1, *position), item) for position, item in unscheduled)]
 
         return await asyncio.to_thread(place), [gap.sentence for gap in (*view.gaps, *gaps)][:10]
 
 
-def _item(occurrence: Occurrence, zone: ZoneInfo, level: CalendarAccess, leads: Leads) -> Json:
+def _item(occurrence: Occurrence, zone: ZoneInfo, level: CalendarAccess, caller: Caller, leads: Leads) -> Json:
     """As the tools give it, but with a flag in place of the fence, and with the time of our own alert."""
     event = occurrence.event
-    shown = tools.item(occurrence, zone, level)
+    shown = items.item(occurrence, zone, level, caller)
     lead = leads.of(occurrence)
     if level > CalendarAccess.BUSY:
-        shown["title"] = event.title
+        unfenced = {"title": event.title, "location": event.location, "organizer": event.organizer}
+        shown |= {name: text for name, text in unfenced.items() if name in shown}
     return shown | {"outside": event.outside, "alert_at": iso(occurrence.span[0] - lead, zone) if lead else None}
 
 

@@ -11,14 +11,14 @@ from pydantic import Field
 
 from tools.calendar import preferences, views
 from tools.calendar.mirror.agenda import Agenda, Family, Gap, View, family
-from tools.calendar.model import attendance, free_slots
-from tools.calendar.model.events import Event, Response
+from tools.calendar.model import attendance, free_slots, search
+from tools.calendar.model.events import Event
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.free_slots import Span
-from tools.calendar.model.timing import AllDay, Timed, Timing, at_slot
+from tools.calendar.model.timing import Timed
 from tools.calendar.preferences import CalendarAccess
 from tools.calendar.provider import Provider, gone
-from tools.calendar.read import colleagues, trips
+from tools.calendar.read import colleagues, items, trips
 from tools.calendar.read.colleagues import TheirTime
 from tools.core import cursors
 from tools.core.caller import Caller
@@ -47,67 +47,13 @@ async def find(db: Reader, occurrence_id: str, zone: ZoneInfo) -> tuple[Family, 
     raise gone()
 
 
+def is_id(text: str) -> bool:
+    return _ID.fullmatch(text) is not None
+
+
 def require_details(caller: Caller) -> None:
     if not caller.event_details:
         raise Failure(Code.DENIED, "This needs a token made with --event-details.")
-
-
-def item(occurrence: Occurrence, zone: ZoneInfo, level: CalendarAccess) -> Json:
-    shown: Json = {"id": occurrence.id}
-    if occurrence.slot:
-        shown["series_id"] = occurrence.event_id
-        if original := _original_start(occurrence, zone):
-            shown["original_start"] = original
-    if occurrence.event.hold:
-        shown["hold"] = True
-    return shown | {
-        "version": occurrence.event.version,
-        "calendar": occurrence.calendar.info.name,
-        "title": _title(occurrence, level),
-        "status": _status(occurrence.event),
-        "timing": _timing(occurrence.timing, zone),
-    }
-
-
-def _title(occurrence: Occurrence, level: CalendarAccess) -> str:
-    if level == CalendarAccess.BUSY:
-        return "Busy" if occurrence.busy else "Not busy"
-    if occurrence.event.outside:
-        return outside(occurrence.event.title)
-    return occurrence.event.title
-
-
-def _status(event: Event) -> str:
-    if event.response == Response.DECLINED:
-        return "declined"
-    if event.tentative or event.response in (Response.TENTATIVE, Response.UNANSWERED):
-        return "tentative"
-    return "confirmed"
-
-
-def _timing(timing: Timing, zone: ZoneInfo) -> Json:
-    if isinstance(timing, AllDay):
-        return timing.model_dump(mode="json") | {"zone": zone.key}
-    return {"kind": "timed", "start": iso(timing.start, zone), "end": iso(timing.end, zone), "zone": zone.key}
-
-
-def _original_start(occurrence: Occurrence, zone: ZoneInfo) -> str | None:
-    """Where the series had put it, if it has been moved."""
-    if not occurrence.event.slot:
-        return None
-    if len(occurrence.slot) == len("20270131"):
-        day = datetime.fromisoformat(occurrence.slot).date()
-        if occurrence.timing.slot == occurrence.slot:
-            return None
-        return day.isoformat()
-    stored = occurrence.event.timing
-    if isinstance(stored, AllDay):
-        original = datetime.fromisoformat(occurrence.slot)
-    else:
-        original = at_slot(stored, occurrence.slot).span(zone)[0]
-    if original == occurrence.span[0]:
-        return None
-    return iso(original, zone)
 
 
 def caveats(view: View, gaps: Sequence[Gap], level: CalendarAccess) -> Json:
@@ -158,36 +104,65 @@ class _Reading(ReadTool[A]):
         self._agenda = agenda
 
 
-class ListArguments(SpanArguments):
+class ListArguments(Arguments):
+    start: str | None = Field(None, alias="from")
+    to: str | None = None
+    zone: str | None = None
+    cursor: str | None = None
     query: Annotated[str, Field(max_length=200)] | None = None
+    response: Literal["unanswered", "accepted", "tentative", "declined"] | None = None
+
+    def span(self, context: Context, length: timedelta) -> tuple[datetime, datetime, ZoneInfo]:
+        """It begins today and lasts `length`, as far as it is not given. Whole days keep a cursor good."""
+        zone = parse_zone(self.zone) if self.zone else context.zone
+        first = context.now.astimezone(zone).date()
+        if self.start:
+            first = parse_bound(self.start, zone, "from").astimezone(zone).date()
+        elif self.to and (end := parse_bound(self.to, zone, "to")) <= midnight(first, zone):
+            first = end.astimezone(zone).date() - length
+        bounds = {"from": self.start or str(first), "to": self.to or str(first + length), "zone": self.zone}
+        return SpanArguments.model_validate(bounds).read(context)
 
 
 class CalendarList(_Reading[ListArguments]):
     name = "calendar_list"
     description = (
-        "List the events that overlap from (inclusive) to (exclusive), in all calendars."
-        " query keeps those with all its words in the title, place or guests. calendar_get has those details."
+        "List the events that overlap from (inclusive) to (exclusive, as is end_date), in all calendars."
+        " query keeps those with all its words in the title, place or guests, and needs no range."
     )
     arguments = ListArguments
 
     async def read(self, arguments: ListArguments, context: Context) -> Result:
-        start, end, zone = arguments.read(context)
-        if arguments.query:
+        caller = context.caller
+        wanted = search.Wanted(fold(arguments.query or "").split(), arguments.response)
+        start, end, zone = arguments.span(context, search.SEARCHED if wanted.is_search else search.LISTED)
+        if wanted.is_search:
             # A search would tell by its matches what the titles are.
             await preferences.ACCESS.require(self._db.read, CalendarAccess.READ)
-        view = await self._agenda.view(context.caller.calendars)
+        view = await self._agenda.view(caller.calendars)
         found, gaps = await self._agenda.between(view.calendars, start, end, zone)
-        if words := fold(arguments.query or "").split():
-            found = [each for each in found if all(word in _searched(each, context.caller) for word in words)]
-        query = [self.name, start.timestamp(), end.timestamp(), zone.key, words]
-        shown, cursor = cursors.page(found, lambda each: each.position, size=PAGE, query=query, cursor=arguments.cursor)
+        found = wanted.among(found, caller)
+        if wanted.words and not (found or arguments.start or arguments.to):
+            # Nothing is ahead, so the question may be about the past. The latest come first.
+            past, its_gaps = await self._agenda.between(view.calendars, start - search.SEARCHED, start, zone)
+            start -= search.SEARCHED
+            found = wanted.among(past, caller)[::-1]
+            gaps = list(dict.fromkeys([*gaps, *its_gaps]))
         level = await preferences.ACCESS.get(self._db.read)
-        return Result([item(each, zone, level) for each in shown], cursor, caveats(view, gaps, level))
-
-
-def _searched(occurrence: Occurrence, caller: Caller) -> str:
-    event = occurrence.event
-    return fold(" ".join([event.title, event.location, *event.others]) if caller.event_details else event.title)
+        more = caveats(view, gaps, level)
+        if not (arguments.start and arguments.to):
+            more |= {"from": iso(start, zone), "to": iso(end, zone)}
+        if wanted.is_search and not arguments.to:
+            nearest = search.first_of_each_series(found)
+            if len(nearest) < len(found):
+                more["left_out"] = f"Only {search.MOST_OF_A_SERIES} of each series are listed. Give a range for others."
+            found = nearest
+        query = [self.name, start.timestamp(), end.timestamp(), zone.key, wanted.words, wanted.response]
+        shown, cursor = cursors.page(found, lambda each: each.position, size=PAGE, query=query, cursor=arguments.cursor)
+        listed = items.listed(shown, view.calendars, zone, level, caller)
+        if wanted.words and caller.event_details and len(found) == len(shown) == 1:
+            listed[0] |= items.description(shown[0].event)
+        return Result(listed, cursor, more)
 
 
 class GetArguments(Arguments):
@@ -210,7 +185,8 @@ class CalendarGet(_Reading[GetArguments]):
         if found.calendar not in view.calendars:
             raise gone()
         level = await preferences.ACCESS.get(db)
-        shown = item(occurrence, context.zone, level) | _details(occurrence.event, arguments.fields)
+        shown = items.item(occurrence, context.zone, level, context.caller)
+        shown |= _details(occurrence.event, arguments.fields)
         if found.head and found.head.repeat:
             shown["rrule"] = "\n".join(found.head.repeat.rules)
         return Result([shown], more=caveats(view, [], level))

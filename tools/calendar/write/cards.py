@@ -5,7 +5,8 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from tools.calendar import views
-from tools.calendar.model.events import UNTITLED, Event, GuestMail, Patch, Response
+from tools.calendar.model.events import UNTITLED, Event, GuestMail, Patch, Repeat, Response
+from tools.calendar.model.expansion import parse_rule
 from tools.calendar.model.timing import AllDay
 from tools.calendar.write.payloads import Scope, Write, WriteKind
 from tools.core.outbox import links
@@ -211,7 +212,7 @@ def _times(write: Write, zone: ZoneInfo) -> list[str]:
 def _repeats(write: Write) -> Iterator[str]:
     asked = write.intent.patch if write.intent else write.patch
     repeat = write.series_repeat
-    if asked and asked.repeat and write.patch.repeat:
+    if write.patch.repeat and asked and (asked.repeat or _weekdays(repeat) != _weekdays(write.patch.repeat)):
         if repeat:
             yield tr("Repeated {rule}", rule=views.repeats(repeat, write.timing))
         repeat = write.patch.repeat
@@ -219,6 +220,10 @@ def _repeats(write: Write) -> Iterator[str]:
         repeat = write.patch.repeat
     if repeat:
         yield tr("Repeats {rule}", rule=views.repeats(repeat, write.timing))
+
+
+def _weekdays(repeat: Repeat | None) -> list[str | None]:
+    return [parse_rule(rule).parts.get("BYDAY") for rule in repeat.rules] if repeat else []
 
 
 def _scope(write: Write) -> str | None:

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from tools.calendar import alert_tool, preferences
 from tools.calendar.mirror import store
 from tools.calendar.mirror.agenda import Agenda, Family, View
+from tools.calendar.model import attendance, search
 from tools.calendar.model.events import LONGEST_COMMENT, Calendar, Event, Patch, Response
 from tools.calendar.model.expansion import Occurrence, event_id
 from tools.calendar.model.patches import matches
@@ -16,7 +17,7 @@ from tools.calendar.model.timing import Timed
 from tools.calendar.preferences import CalendarAccess
 from tools.calendar.provider import gone
 from tools.calendar.read.holds import held
-from tools.calendar.read.tools import find, require_details
+from tools.calendar.read.tools import find, is_id, require_details
 from tools.calendar.write import cards, holds, moves, planner
 from tools.calendar.write.arguments import (
     CreateArguments,
@@ -34,6 +35,7 @@ from tools.core.outbox.message import Text, lines
 from tools.core.privacy.leaks import LeakKind
 from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.storage.db import Database, Reader, Tx
+from tools.core.text import fts
 from tools.core.text.clean import fold, one_line
 from tools.core.text.i18n import deferred, tr
 from tools.core.tool import A, Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, Superseded, WriteTool
@@ -239,7 +241,7 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
         "Propose a change to an event, by the id and version just listed. Give only what changes; a new start alone"
         " keeps the length. In a series, scope is this (default), following or all, and times are those of the named"
         " occurrence. Make all changes of one request in one step: they share a card. guests only adds."
-        " calendar, alone, moves it. A series that moves to another weekday needs a new rrule. hold false confirms a"
+        " calendar, alone, moves it. end_date is exclusive. hold false confirms a"
         " hold and frees the others. alert_minutes 0 mutes its alert."
     )
     arguments = UpdateArguments
@@ -305,22 +307,35 @@ class CalendarDelete(CalendarWrite[DeleteArguments]):
 class CalendarRsvp(CalendarWrite[RsvpArguments]):
     name = "calendar_rsvp"
     description = (
-        "Propose answering an invitation. scope is this (default) or all. Declining the owner's own meeting keeps it"
-        " for its guests."
+        "Propose answering an invitation. id may be words of its title. scope is this (default) or all. Declining an"
+        " own meeting keeps it for its guests."
     )
     arguments = RsvpArguments
     not_done = deferred("I did not answer the invitation.")
 
     async def plan(self, arguments: RsvpArguments, context: Context) -> Write:
         view = await self.view(context.caller.calendars)
-        family, occurrence = await self._find(view, arguments.id, context.zone)
         scope = _scope(arguments.scope)
+        family, occurrence = await self._find(view, await self._id_of(arguments.id, scope, view, context), context.zone)
         event = planner.subject(family, occurrence, scope, context.zone).event
         comment = one_line(arguments.comment or "", LONGEST_COMMENT) or None
         if comment is None and event.comment and event.answer != arguments.response:
             comment = ""  # It explained another answer.
         patch = Patch(response=Response(arguments.response), comment=comment)
         return await self.plan_change(view, family, occurrence, scope, patch, context.zone)
+
+    async def _id_of(self, given: str, scope: Scope | None, view: View, context: Context) -> str:
+        """Words stand for the one coming invitation that has them in its title."""
+        if is_id(given) or context.caller.rights.is_outsider or not (words := fts.words(given)):
+            return given
+        found, _ = await self._agenda.expanded(view.calendars, context.now, context.now + search.SEARCHED, context.zone)
+        invitations = filter(attendance.own_response, found)
+        fitting = [each for each in invitations if set(words) <= set(fts.words(each.event.title))]
+        meant = {each.event_id if scope == Scope.ALL else each.id for each in fitting}
+        if len(meant) != 1:
+            hint = f"{len(meant)} coming invitations have those words in their title. Give an id from calendar_list."
+            raise Failure(Code.NOT_FOUND, tr("I could not tell which invitation is meant."), hint=hint)
+        return fitting[0].id
 
 
 def _scope(name: str | None) -> Scope | None:

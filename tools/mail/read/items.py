@@ -1,8 +1,9 @@
 """A mail as a model gets it: flat, fenced and bounded."""
 
+from tools.core.caller import Caller
 from tools.core.storage.db import Reader
 from tools.core.text import fts
-from tools.core.text.clean import clip, one_line, outside
+from tools.core.text.clean import clip, outside
 from tools.core.time.times import iso
 from tools.core.tool import Context, Json
 from tools.mail import store
@@ -10,7 +11,6 @@ from tools.mail.content.flat import shorten_links
 from tools.mail.letter import Authentication
 from tools.mail.store import Audience, Mail
 
-SNIPPET = 160
 MOST_LISTED = 20
 SAMPLES = 3
 SAMPLE = 300
@@ -59,28 +59,6 @@ def recipients(mail: Mail) -> Json:
     }
 
 
-def snippet(mail: Mail, query: str, file_text: str = "") -> str:
-    """From a little before the first of the query's words, in the mail or else in its attachments."""
-    text = one_line(shorten_links(mail.letter.text[:20_000]), 20_000)
-    first = _first_word(text, query)
-    if first is None and file_text:
-        attached = " ".join(shorten_links(file_text).split())
-        if (found := _first_word(attached, query)) is not None:
-            return f"In an attachment: {_around(attached, found)}"
-    return _around(text, first or 0)
-
-
-def _first_word(text: str, query: str) -> int | None:
-    folded = fts.folded(text)
-    return min((at for word in fts.words(query) if (at := folded.find(word)) >= 0), default=None)
-
-
-def _around(text: str, place: int) -> str:
-    if place < SNIPPET // 2:
-        return outside(clip(text, SNIPPET))
-    return outside("…" + clip(text[place - SNIPPET // 4 :], SNIPPET))
-
-
 async def written_to(db: Reader, address: str, skipped_thread: str = "") -> list[Mail]:
     """The owner's last mails to one person, as a guide to their tone."""
     if (expression := fts.match(address)) is None:
@@ -94,6 +72,12 @@ async def written_to(db: Reader, address: str, skipped_thread: str = "") -> list
     # What a model wrote would teach it its own tone.
     theirs = (mail for mail in found if not mail.head.marker and any(to.address == address for to in mail.head.to))
     return [mail for mail in theirs if mail.letter.text][:SAMPLES]
+
+
+async def samples_for_a_reply(db: Reader, mail: Mail, caller: Caller) -> list[Mail]:
+    if mail.own or mail.head.bulk or not caller.rights.sees_recipients:
+        return []
+    return await written_to(db, mail.head.sender.address, mail.thread)
 
 
 def tone(samples: list[Mail]) -> Json:

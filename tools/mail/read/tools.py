@@ -16,7 +16,9 @@ from tools.mail import store
 from tools.mail.content.flat import shorten_links
 from tools.mail.read import items
 from tools.mail.read.buttons import ReadMail
+from tools.mail.read.snippets import snippet
 from tools.mail.read.viewer import MailViewer, load, show
+from tools.mail.search import index
 from tools.mail.search.arguments import SearchArguments, search_filter
 from tools.mail.search.attachments import Attachments
 from tools.mail.search.finder import Finder
@@ -24,11 +26,16 @@ from tools.mail.store import Audience, Mail
 from tools.mail.triage.rules import MailKind
 
 LISTED = 15
+# Of the text of a search's only hit.
+BROUGHT = 4000
+# Among so many hits, the only one with a file brings that file's text.
+FEW = 3
 PAGE = 12_000
 MOST_IN_A_PAGE = 10
 QUOTED = "quoted"
 _FOLDED = f'\n[Quoted earlier mail is folded. To read it, give attachment "{QUOTED}".]'
 _CUT = "\n[Cut here. next_cursor reads on.]"
+_CUT_IN_A_SEARCH = "\n[Cut here. mail_read has all of it.]"
 
 
 class _Position(NamedTuple):
@@ -63,24 +70,65 @@ class MailSearch(ReadTool[SearchArguments]):
     arguments = SearchArguments
     scope = "mail:read"
 
-    def __init__(self, db: Database, finder: Finder) -> None:
+    def __init__(self, db: Database, finder: Finder, attachments: Attachments) -> None:
         self._db = db
         self._finder = finder
+        self._attachments = attachments
 
     async def read(self, arguments: SearchArguments, context: Context) -> Result:
         wanted = await search_filter(self._db.read, arguments, context)
         found = await self._finder.find(Audience.MODEL, wanted, LISTED, arguments.cursor, context.caller)
-        listed = []
-        for mail in found.mails:
-            item = items.item(mail, context)
-            if mail.own and context.caller.rights.sees_recipients:
-                item |= items.recipients(mail)
-            if mail.kind in (MailKind.NEEDS_REPLY, MailKind.IMPORTANT):
-                item["reason"] = retold(mail.reason)
-            item["snippet"] = items.snippet(mail, arguments.query, found.file_texts.get(mail.key, ""))
-            listed.append(item)
-        partial = {"status": "partial", "warnings": found.warnings} if found.warnings else {}
+        partial: Json = {"status": "partial", "warnings": found.warnings} if found.warnings else {}
+        is_listing = not (arguments.query or arguments.sender or arguments.to)
+        if len(found.mails) == 1 and not (is_listing or arguments.cursor or found.cursor):
+            return await self._only_hit(found.mails[0].id, arguments.query, partial, context)
+        listed = [
+            _hit(mail, context)
+            | snippet(mail.letter, arguments.query, found.file_texts.get(mail.key, ""), len(found.mails))
+            for mail in found.mails
+        ]
+        with_files = [n for n, mail in enumerate(found.mails) if mail.head.attachments]
+        if arguments.query and len(listed) <= FEW and len(with_files) == 1:
+            listed[with_files[0]] |= await self._document(found.mails[with_files[0]])
         return Result(listed, found.cursor, partial, sources=[mail.id for mail in found.mails])
+
+    async def _document(self, mail: Mail) -> Json:
+        text = await self._attachments.short_text(mail)
+        return {"attachment_text": outside(shorten_links(text))} if text else {}
+
+    async def _only_hit(self, mail_id: str, query: str, partial: Json, context: Context) -> Result:
+        """With what `mail_read` would add, and after the same check of its thread."""
+        db = self._db.read
+        try:
+            mail = await self._finder.readable(mail_id, context.caller)
+        except Failure as failure:
+            if failure.code != Code.NOT_FOUND:
+                raise
+            return Result([], more=partial)  # That check has hidden it.
+        file_text = (await index.file_texts(db, [mail])).get(mail.key, "")
+        item = _hit(mail, context) | snippet(mail.letter, query, file_text, LISTED)
+        text = shorten_links(mail.letter.text)
+        if len(text) > BROUGHT:
+            text = text[:BROUGHT] + _CUT_IN_A_SEARCH
+        elif mail.letter.history:
+            text += _FOLDED
+        else:
+            item["whole"] = True
+        item |= _with_text(mail, text, context) | await self._document(mail)
+        if others := await store.thread_keys(db, Audience.MODEL, mail, context.caller.mailboxes):
+            later = sum(key > mail.key for key in others)
+            item["thread"] = f"mail_read adds the rest of its thread: {len(others) - later} earlier, {later} later."
+        samples = await items.samples_for_a_reply(db, mail, context.caller)
+        return Result([item], more=partial | items.tone(samples), sources=[each.id for each in (mail, *samples)])
+
+
+def _hit(mail: Mail, context: Context) -> Json:
+    item = items.item(mail, context)
+    if mail.own and context.caller.rights.sees_recipients:
+        item |= items.recipients(mail)
+    if mail.kind in (MailKind.NEEDS_REPLY, MailKind.IMPORTANT):
+        item["reason"] = retold(mail.reason)
+    return item
 
 
 class MailRead(ReadTool[ReadArguments]):
@@ -109,9 +157,8 @@ class MailRead(ReadTool[ReadArguments]):
             listed, onward = await self._attachment_page(mail, arguments.attachment, start, context)
         else:
             listed, onward = await self._thread_page(mail, start, context)
-            may_be_answered = not (arguments.cursor or mail.own or mail.head.bulk)
-            if may_be_answered and context.caller.rights.sees_recipients:
-                samples = await items.written_to(self._db.read, mail.head.sender.address, mail.thread)
+            if not arguments.cursor:
+                samples = await items.samples_for_a_reply(self._db.read, mail, context.caller)
         sources = [*(item["id"] for item in listed), *(sample.id for sample in samples)]
         return Result(listed, cursors.encode(onward, asked) if onward else None, items.tone(samples), sources=sources)
 

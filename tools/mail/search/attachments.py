@@ -14,6 +14,7 @@ from tools.core.privacy.sealing.blanks import blanked
 from tools.core.reader.process import Reading
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database, Tx
+from tools.core.text.documents import format_of
 from tools.core.time.times import DAY
 from tools.mail import store
 from tools.mail.letter import File
@@ -25,6 +26,10 @@ from tools.mail.triage.files import CheckedText
 from tools.mail.triage.model_check import CHECKABLE, Checker
 
 AT_ONCE = 5
+# For a document that comes unasked: its characters, the bytes of its mail's files, and the seconds to wait for those.
+SHORT = 3000
+LARGEST_FETCHED = 50_000
+FETCHING_PATIENCE = 2.0
 
 # `files_due` counts down, so that a mail which the provider cannot serve goes to the back and is given up in the end.
 _DUE = "files_due AND key >= ? ORDER BY files_due DESC, key DESC LIMIT ?"
@@ -49,6 +54,30 @@ class Attachments:
         checked = await self._reader.read(partial(files.checked_text, file), file.content)
         mail = await self.after_reading(mail, checked.found)
         return blanked(checked.text, mail.blanks)
+
+    async def short_text(self, mail: Mail) -> str:
+        """Of the mail's one document, if that is short and quick to get. It is an extra, so it never fails or seals."""
+        documents = [(n, file) for n, file in enumerate(mail.head.attachments) if format_of(file.name, file.media_type)]
+        if len(documents) != 1:
+            return ""
+        [(place, file)] = documents
+        if files.searchable(mail.head):
+            text = (await index.file_texts(self._db.read, [mail])).get(mail.key, "")
+        elif file.name.lower().endswith(".ics") or sum(each.size for each in mail.head.attachments) > LARGEST_FETCHED:
+            return ""
+        else:
+            text = await self._harmless_text(mail, place)
+        return text if len(text) <= SHORT else ""
+
+    async def _harmless_text(self, mail: Mail, place: int) -> str:
+        """Nothing if the sealing rules find anything in it, or it cannot be had. Whoever asks for it is told why."""
+        try:
+            async with asyncio.timeout(FETCHING_PATIENCE):
+                raw = await self._mirrors.raw(mail)
+            checked = await self._reader.read(partial(files.searchable_text, raw, [place]), raw)
+        except (Failure, TimeoutError):
+            return ""
+        return blanked(checked.text, mail.blanks) if checked.found == Assessment() else ""
 
     async def after_reading(self, mail: Mail, found: Assessment) -> Mail:
         """The mail with the blanks that one of its files has brought. If that seals it, it is gone."""

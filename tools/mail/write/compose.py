@@ -23,7 +23,7 @@ from tools.mail.accounts import MailAccount
 from tools.mail.mirror.mirrors import PATIENCE_AMONG_SEVERAL, Mirror, Mirrors
 from tools.mail.search.finder import Finder
 from tools.mail.triage.files import is_mail
-from tools.mail.write import access, addresses, card, from_line, planner
+from tools.mail.write import access, addresses, card, from_line, names, planner
 from tools.mail.write.access import MailAccess
 from tools.mail.write.draft import SEND, Draft, Enclosed
 from tools.mail.write.files import views as file_views
@@ -43,8 +43,8 @@ class AttachFile(Action):
 class MailCompose(OutwardWrite[ComposeArguments, Draft]):
     name = "mail_compose"
     description = (
-        "Propose a mail, in plain text. With reply_to or forward (a mail id), code sets the subject, and a reply's"
-        " recipient and quote."
+        "Propose a plain-text mail. With reply_to or forward (a mail id), code sets subject, quote and a reply's"
+        " recipient. to takes a known name too."
     )
     arguments = ComposeArguments
     change = Draft
@@ -87,6 +87,7 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
             async with asyncio.timeout(PATIENCE_AMONG_SEVERAL):
                 await asyncio.gather(*(identities.refresh(self._db, account) for account in sound))
         about = await self._finder.readable(about_id, context.caller) if about_id else None
+        arguments = await names.with_addresses(db, arguments, context.caller)
         to = [addresses.parse(each, "to").address for each in arguments.to]
         to += [addresses.parse(each, "bcc").address for each in arguments.bcc]
         sender = await from_line.choose(db, context.caller, arguments.sender, about, to)
