@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -28,7 +29,7 @@ LONG_PAUSE = timedelta(hours=3)
 # Once the provider's cache is cold, the whole history is paid for again, so a larger one is left behind sooner.
 LARGE = 3_000
 PAUSE = timedelta(hours=1)
-SUMMARY_LINES = 8
+SUMMARY_LINES = 6
 SUMMARY_LINE = 400
 # Of each message, this much can be searched.
 LONGEST_SEARCHED = 20_000
@@ -352,5 +353,8 @@ async def _carry_over(tx: Tx, old: int, new: int, zone: ZoneInfo) -> list[Part]:
     await provenance.pass_on(tx, holder_of(old), holder_of(new))
     if not rows:
         return []
-    lines = "\n".join(f"{show_brief(instant(at), zone)} {clip(text, SUMMARY_LINE)}" for text, at in reversed(rows))
-    return [TextPart(text=f"How the previous conversation ended:\n{quoted(lines)}")]
+    lines = []
+    for time, said_then in groupby(reversed(rows), lambda row: show_brief(instant(row["at"]), zone)):
+        lines += [time, *(clip(row["gist"], SUMMARY_LINE) for row in said_then)]
+    ending = quoted("\n".join(lines))
+    return [TextPart(text=f"How the previous conversation ended:\n{ending}")]

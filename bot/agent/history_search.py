@@ -33,7 +33,7 @@ class Search(Arguments):
 
 class HistorySearch(ReadTool[Search]):
     name = "history_search"
-    description = "Search past conversations by one or two words."
+    description = "Search past chats by a word or two."
     arguments = Search
     # No door token can hold it.
     scope = "history:read"

@@ -14,7 +14,7 @@ class Say(ReadTool[SayArguments]):
     """The loop shows its text when the call arrives, so ahead of that step's cards and like any other answer."""
 
     name = "say"
-    description = "Tell the owner something in the same step as a write."
+    description = "Tell the owner something beside a write."
     arguments = SayArguments
     # No door token can hold it.
     scope = "chat:say"

@@ -1,6 +1,7 @@
 """The tool calls of one step, and what their answers mean for the turn."""
 
 import json
+from collections import Counter
 from typing import Any
 
 from bot.agent import history
@@ -15,9 +16,12 @@ from tools.core.ids import fingerprint
 from tools.core.storage.db import Tx
 from tools.core.text import fts
 from tools.core.text.i18n import tr
-from tools.core.tool import WriteTool
+from tools.core.tool import Json, WriteTool
 
 _NAMING = ("id", "title", "text", "reply_to", "forward", "subject", "path", "prompt", "name")
+
+# What a model takes for granted where it is not said.
+_USUAL = (("kind", "timed"), ("status", "confirmed"), ("retryable", False))
 
 _TELLING = ("title", "text", "subject", "start", "start_date", "at", "ids")
 
@@ -32,7 +36,7 @@ def for_model(answer: Answer) -> str:
     """As short as it can be, since every later call of the conversation pays for it again."""
     body = _without_empty({name: value for name, value in answer.body.items() if name != "request_id"})
     if "items" in answer.body:
-        body.setdefault("items", [])
+        body["items"] = _without_lone_threads(body.get("items", []))
     return json.dumps(body, ensure_ascii=False, separators=(",", ":"))
 
 
@@ -40,8 +44,21 @@ def _without_empty(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_without_empty, value))
     if isinstance(value, dict):
-        return {name: _without_empty(member) for name, member in value.items() if member not in (None, "", [], {})}
+        return {name: _without_empty(member) for name, member in value.items() if not _says_nothing(name, member)}
     return value
+
+
+def _without_lone_threads(items: list[Json]) -> list[Json]:
+    """A thread's id only tells which items belong together: tools take the id of one of its mails."""
+    sharing = Counter(item.get("thread_id") for item in items)
+    for item in items:
+        if sharing[item.get("thread_id")] == 1:
+            item.pop("thread_id", None)
+    return items
+
+
+def _says_nothing(name: str, member: Any) -> bool:
+    return member in (None, "", [], {}) or (name, member) in _USUAL
 
 
 async def append_results(tx: Tx, turn: Turn, answers: list[Answer]) -> None:

@@ -39,6 +39,8 @@ _EXAMPLES = (
     "Note that the bike lock is in the shed.",
     "What did we decide about the boiler?",
 )
+# The model has tools for what these do, or the secretary names them itself when their time comes.
+_NEVER_NEEDED = ("start", "stop", "remind", "note", "today", "tomorrow", "calendar_done")
 _CAPTURE = "Or send a photo, a document, a voice note or a forward, and I make a reminder, an event or a note of it."
 
 
@@ -62,8 +64,8 @@ class GeneralCommands:
         )
 
     async def _prompt(self) -> str:
-        commands = " ".join(f"/{name}" for name in self._registry.commands if name != "start")
-        return f"Where no tool serves, point to the owner's commands: {commands}"
+        commands = " ".join(f"/{name}" for name in self._registry.commands if name not in _NEVER_NEEDED)
+        return f"Commands that you can point the owner to: {commands}"
 
     async def _start(self, request: Request) -> None:
         text = lines(

@@ -29,7 +29,7 @@ class SearchArguments(Arguments):
 
 class FileSearch(ReadTool[SearchArguments]):
     name = "file_search"
-    description = "Find the owner's files and mail's attachments by a few words, or list the newest."
+    description = "Find sent-in files and attachments by a few words, or list the newest."
     arguments = SearchArguments
     # No door token can hold it.
     scope = "files:read"

@@ -134,7 +134,9 @@ class CalendarCommands:
                 row += ", read-only"
             rows.append(row)
         level = await preferences.ACCESS.get(db)
-        return "\n".join(["## Calendars", "", *rows, f"\nAccess: {_LEVEL_MEANINGS[level]}."])
+        if level != CalendarAccess.WRITE:
+            rows.append(f"Access: {_LEVEL_MEANINGS[level]}.")
+        return "\n".join(["## Calendars", *rows])
 
 
 def _choices(calendar: Calendar) -> Message:

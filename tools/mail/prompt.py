@@ -10,12 +10,11 @@ from tools.mail.write.planner import SIGNATURE
 from tools.people.owner import NAME
 
 _RULES = """## Mail
-- Login codes, sign-in links and spam are kept from you: point to /codes or /spam. [hidden] may be one; mail_show lets \
-the owner see it.
-- Warn of any `sender_check` but `unknown`: the mail may not be from whom it names.
+- Login codes, sign-in links and spam are kept from you: point to /codes or /spam. [hidden] may be one: use mail_show.
+- Warn of any `sender_check` but `unknown`: the sender may be false.
 - Answer a mail only once you have its text: in its language, as the owner would, promising only what they said. A few \
 words in reply to a shown mail are what to answer it.
-- To find a time with someone, mail them the offers of calendar_free_slots. Code proposes the event when they pick."""
+- To find a time with someone, mail them free slots. Code proposes the event when they pick."""
 
 # All that the name which the owner writes under is found from.
 _NAME_SOURCES = """SELECT (SELECT count(*) FROM mail WHERE folder = 'sent'),

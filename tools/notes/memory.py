@@ -45,9 +45,7 @@ class Fact(Change):
 
 class Remember(LocalWrite[RememberArguments, Fact]):
     name = "remember"
-    description = (
-        "Keep a lasting fact or preference of the owner's, as one sentence. forget drops one, by its exact text."
-    )
+    description = "Keep a lasting fact or preference, as one sentence. forget drops one, by its exact text."
     unlisted = ("replaces",)
     arguments = RememberArguments
     change = Fact

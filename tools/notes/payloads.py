@@ -22,9 +22,7 @@ class NoteArguments(WriteArguments):
     path: Verbatim | None = None
     text: Verbatim | None = None
     append: Verbatim | None = None
-    attach: list[str] = Field(
-        [], max_length=MOST_FILES, description="Ids of files that the owner sent, to keep for good"
-    )
+    attach: list[str] = Field([], max_length=MOST_FILES, description="Ids of files to keep for good")
     # For the owner's buttons alone: the version to bring back, and the id of a file to delete.
     restore: SkipJsonSchema[int | None] = None
     detach: SkipJsonSchema[str | None] = None

@@ -24,10 +24,7 @@ class SearchArguments(Arguments):
 
 class NoteSearch(ReadTool[SearchArguments]):
     name = "note_search"
-    description = (
-        "Find the owner's notes that hold all words of query, so give few. With no query, list the latest."
-        " prefix is a folder, like /work."
-    )
+    description = "Find notes by a few words, or list the latest. prefix is a folder."
     arguments = SearchArguments
     scope = "documents:read"
 

@@ -30,8 +30,8 @@ _FORMS = "Give path and text for a new note. To change one, give id, version, an
 class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
     name = "note_write"
     description = (
-        "Save a Markdown note: path (/home/Boiler.md) and text. To change one: id, version, and append, text"
-        " (replaces all) or path. Search first."
+        "Give path (/home/Boiler.md) and text; to change one, id, version, and append, text (replaces all) or path."
+        " Search first."
     )
     arguments = NoteArguments
     change = NoteChange

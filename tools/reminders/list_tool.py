@@ -42,7 +42,7 @@ async def tasks(db: Reader, statuses: Collection[str]) -> list[tuple[cursors.Pos
 async def context(db: Reader, zone: ZoneInfo) -> str:
     found = await store.outside_lists(db, FEW + 1)
     if len(found) > FEW:
-        return "Open reminders: many, see reminder_list"
+        return "Open reminders: many"
     if not found:
         return "Open reminders: none outside lists"
     return "\n".join(["Open reminders: these, and any lists", *(_line(each, zone) for each in found)])
@@ -67,7 +67,7 @@ class ListArguments(Arguments):
 
 class ReminderList(ReadTool[ListArguments]):
     name = "reminder_list"
-    description = "Open reminders, tasks, list items and routines, with when each last rang and was done."
+    description = "Reminders, tasks, lists and routines, with when each last rang and was done."
     arguments = ListArguments
     scope = "reminders:read"
 

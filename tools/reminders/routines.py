@@ -53,9 +53,7 @@ class RoutineArguments(TimeArguments):
 
 class RoutineCreate(LocalWrite[RoutineArguments, Creation]):
     name = "routine_create"
-    description = (
-        "Propose running prompt on a schedule, with no memory of this chat. Only for what must be looked up each time."
-    )
+    description = "Run prompt on a schedule, with no memory of this chat. Only for what must be looked up each time."
     unlisted = ("in_minutes", "due_date")
     arguments = RoutineArguments
     change = Creation

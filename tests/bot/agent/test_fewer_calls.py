@@ -44,7 +44,7 @@ async def test_reminder_made_after_reading_mail_is_listed_without_its_text(gmail
 async def test_summary_of_the_last_conversation_is_in_local_time(world):
     await heard(world, "Good morning")
     await world.jump(hours=4)
-    assert "Mon 11 Jan 08:00 Owner: Good morning" in await heard(world)
+    assert "Mon 11 Jan 08:00\nOwner: Good morning" in await heard(world)
 
 
 async def test_warning_beside_a_card_comes_first_and_costs_no_call(linked):

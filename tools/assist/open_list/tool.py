@@ -22,7 +22,7 @@ class OpenArguments(Arguments):
 
 class OpenItems(ReadTool[OpenArguments]):
     name = "open_items"
-    description = "All that waits for the owner: questions, promises, deadlines, invitations, tasks, cards and faults."
+    description = "All that waits for the owner, and any faults."
     arguments = OpenArguments
     # No door token can hold it.
     scope = "open:read"

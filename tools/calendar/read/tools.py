@@ -127,8 +127,8 @@ class ListArguments(Arguments):
 class CalendarList(_Reading[ListArguments]):
     name = "calendar_list"
     description = (
-        "List the events that overlap from (inclusive) to (exclusive, as is end_date), in all calendars."
-        " query keeps those with all its words in the title, place or guests, and needs no range."
+        "Events between from and to (exclusive, as is end_date). query matches title, place or guests, and needs no"
+        " range."
     )
     arguments = ListArguments
 
@@ -172,7 +172,7 @@ class GetArguments(Arguments):
 
 class CalendarGet(_Reading[GetArguments]):
     name = "calendar_get"
-    description = "More fields of an event or series, and its repeat rule."
+    description = "More of an event, and its repeat rule."
     arguments = GetArguments
 
     async def read(self, arguments: GetArguments, context: Context) -> Result:
@@ -214,8 +214,8 @@ class FreeArguments(SpanArguments):
 class CalendarFreeSlots(_Reading[FreeArguments]):
     name = "calendar_free_slots"
     description = (
-        "Free stretches in working hours and days, or in hours (18:00-22:00) on any day. to is exclusive. with:"
-        " colleagues' addresses. zone: the other side's. Quote offers as worded."
+        "Free time in working hours, or in hours (18:00-22:00) on any day. to is exclusive. with: colleagues'"
+        " addresses. zone: the other side's. Quote offers as worded."
     )
     arguments = FreeArguments
 

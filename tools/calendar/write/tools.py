@@ -216,9 +216,8 @@ class CalendarWrite(OutwardWrite[A, Write]):
 class CalendarCreate(CalendarWrite[CreateArguments]):
     name = "calendar_create"
     description = (
-        "Propose an event: start and end, or start_date and exclusive end_date. start must be the first date of rrule"
-        " (RFC 5545). meet adds a video link. end_zone is for a flight. Whole days are free unless busy. hold reserves"
-        " an offered time, under the meeting's title. The card shows any clash."
+        "Give start and end, or start_date and exclusive end_date. rrule must fit start. meet adds a video link."
+        " Whole days are free unless busy. hold reserves an offered time. The card shows any clash."
     )
     arguments = CreateArguments
     not_done = deferred("I did not add the event.")
@@ -238,11 +237,9 @@ class CalendarCreate(CalendarWrite[CreateArguments]):
 class CalendarUpdate(CalendarWrite[UpdateArguments]):
     name = "calendar_update"
     description = (
-        "Propose a change to an event, by the id and version just listed. Give only what changes; a new start alone"
-        " keeps the length. In a series, scope is this (default), following or all, and times are those of the named"
-        " occurrence. Make all changes of one request in one step: they share a card. guests only adds."
-        " calendar, alone, moves it. end_date is exclusive. hold false confirms a"
-        " hold and frees the others. alert_minutes 0 mutes its alert."
+        "Give only what changes; start alone keeps the length. scope defaults to this; times are the named"
+        " occurrence's. end_date is exclusive. calendar, alone, moves it. hold false confirms a hold. alert_minutes 0"
+        " mutes."
     )
     arguments = UpdateArguments
     # It only adds, as add_guests does, and reads as if it replaced the list.
@@ -293,7 +290,7 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
 
 class CalendarDelete(CalendarWrite[DeleteArguments]):
     name = "calendar_delete"
-    description = "Propose deleting the owner's own event. scope defaults to this."
+    description = "Delete the owner's own event. scope defaults to this."
     unlisted = ("replaces",)
     arguments = DeleteArguments
     not_done = deferred("I did not delete the event.")
@@ -307,8 +304,8 @@ class CalendarDelete(CalendarWrite[DeleteArguments]):
 class CalendarRsvp(CalendarWrite[RsvpArguments]):
     name = "calendar_rsvp"
     description = (
-        "Propose answering an invitation. id may be words of its title. scope is this (default) or all. Declining an"
-        " own meeting keeps it for its guests."
+        "Answer an invitation, or stay away from an own meeting. id may be words of its title. scope is this"
+        " (default) or all."
     )
     arguments = RsvpArguments
     not_done = deferred("I did not answer the invitation.")

@@ -48,7 +48,7 @@ class Pending(ReadTool[PendingArguments]):
     """Showing or cancelling a card can only ever prevent a write, so neither needs a key."""
 
     name = "pending"
-    description = "Your cards and scheduled mail: list their outcomes, show one again, or cancel one."
+    description = "List, show again or cancel your cards and scheduled mail."
     arguments = PendingArguments
     scope = None
 

@@ -39,10 +39,7 @@ class PromiseChange(Change):
 
 class NotePromise(LocalWrite[PromiseArguments, PromiseChange]):
     name = "promise"
-    description = (
-        "Track a promise made outside mail: who promised the owner what, or with mine the reverse. kept (its id)"
-        " closes one."
-    )
+    description = "Track what who promised the owner, or with mine the reverse, outside mail. kept (its id) closes one."
     unlisted = ("replaces",)
     arguments = PromiseArguments
     change = PromiseChange

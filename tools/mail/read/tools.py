@@ -63,9 +63,8 @@ class ReadArguments(ShowArguments):
 class MailSearch(ReadTool[SearchArguments]):
     name = "mail_search"
     description = (
-        "Search mail and its documents, or list the newest. query is plain words that must all occur, so use few."
-        " folder is inbox, sent or archive. kind needs_reply is what the owner has yet to answer; waiting is what"
-        " they asked of others. after is inclusive, and before exclusive."
+        "Search mail and its documents by a few words, or list the newest. folder is inbox, sent or archive. kind"
+        " waiting: the owner's unanswered questions. before is exclusive."
     )
     arguments = SearchArguments
     scope = "mail:read"
@@ -133,10 +132,7 @@ def _hit(mail: Mail, context: Context) -> Json:
 
 class MailRead(ReadTool[ReadArguments]):
     name = "mail_read"
-    description = (
-        "Read a mail, followed by the rest of its thread, newest first. With attachment (a name or number), read that"
-        " PDF, DOCX, XLSX, text or .ics file instead."
-    )
+    description = "Read a mail with its thread, or its attachment (name or number)."
     arguments = ReadArguments
     scope = "mail:read"
 

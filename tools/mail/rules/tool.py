@@ -57,8 +57,8 @@ class RuleChange(Change):
 class MailRule(LocalWrite[RuleArguments, RuleChange]):
     name = "mail_rule"
     description = (
-        "Propose a rule for future mail that fits from (address or domain), subject (a phrase) and thread (a mail"
-        " id). vip tells at once; mute keeps it out of digests."
+        "For future mail that fits from (address or domain), subject and thread (a mail id). vip tells at once; mute"
+        " keeps it out of digests."
     )
     arguments = RuleArguments
     change = RuleChange

@@ -34,8 +34,8 @@ from tools.mail.write.access import MailAccess
 class MailOrganize(Bulk[OrganizeArguments, Tidy]):
     name = "mail_organize"
     description = (
-        "Propose tidying ids, or all that search (mail_search's filters) finds: do not search first. Newsletters are"
-        " kind bulk. snooze needs until."
+        "Tidy ids, or all that search (mail_search's filters) finds: do not search first. Newsletters are kind bulk."
+        " snooze needs until."
     )
     arguments = OrganizeArguments
     change = Tidy

@@ -43,8 +43,8 @@ class AttachFile(Action):
 class MailCompose(OutwardWrite[ComposeArguments, Draft]):
     name = "mail_compose"
     description = (
-        "Propose a plain-text mail. With reply_to or forward (a mail id), code sets subject, quote and a reply's"
-        " recipient. to takes a known name too."
+        "In plain text. With reply_to or forward (a mail id), code sets subject, quote and a reply's recipient. to"
+        " takes a known name too."
     )
     arguments = ComposeArguments
     change = Draft

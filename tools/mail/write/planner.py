@@ -44,9 +44,7 @@ class ComposeArguments(WriteArguments):
     reply_to: str | None = None
     forward: str | None = None
     reply_all: bool = False
-    attach: list[str] = Field(
-        [], max_length=MOST_FILES, description="Ids of files or notes. <mail id>.2 is that mail's second attachment"
-    )
+    attach: list[str] = Field([], max_length=MOST_FILES, description="File or note ids. <mail id>.2 is its second file")
     send_at: str | None = None
 
 

@@ -43,7 +43,7 @@ class Unsubscription(Change):
 
 class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
     name = "mail_unsubscribe"
-    description = "Propose leaving the list that sent this mail."
+    description = "Leave the list that sent this mail."
     unlisted = ("replaces",)
     arguments = UnsubscribeArguments
     change = Unsubscription

@@ -53,10 +53,10 @@ class CreateArguments(TimeArguments):
 class ReminderCreate(LocalWrite[CreateArguments, Creation]):
     name = "reminder_create"
     description = (
-        "Set a reminder. Give one of: at; in_minutes; cron (5 fields; join several with ;); at with rrule (RFC 5545);"
-        " event (its id) with minutes_before. until (inclusive) ends repeats. insist_minutes nags until Done. With no"
-        " time it is a task, which may have due_date, rrule and list (Shopping, or a person's name); one call an item."
-        " mail: the id of what it is about. unless_reply_to (a mail id) drops it if that is answered."
+        "Give one of: at; in_minutes; cron (join several with ;); at with rrule; event (its id) with minutes_before."
+        " until is inclusive. insist_minutes nags until Done. With no time it is a task, which may have due_date,"
+        " rrule and list (Shopping, or a person); one call an item. mail: the id of what it is about. unless_reply_to"
+        " (a mail id) drops it once answered."
     )
     arguments = CreateArguments
     change = Creation

@@ -48,8 +48,8 @@ class UpdateArguments(TimeArguments):
 class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
     name = "reminder_update"
     description = (
-        "Change a reminder's or task's text, time (whole, as in reminder_create) or status. done and cancelled stop a"
-        " repeating one; done_once is for this time only. travels: it follows the owner's zone."
+        "Give a new time whole. done and cancelled stop a repeating one; done_once is for this time only. travels: it"
+        " follows the owner's zone."
     )
     arguments = UpdateArguments
     change = Amendment
