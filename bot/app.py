@@ -25,8 +25,9 @@ from bot.chat.commands import GeneralCommands
 from bot.chat.delivery import Delivery
 from bot.chat.inbox import Handover, Inbox, ask, owner_typed
 from bot.chat.router import Router
-from bot.connections import calendar_sources, carddav_login, mail_sources, model_of
+from bot.connections import calendar_sources, carddav_login, mail_sources, model_of, small_model_of
 from bot.door import api as door
+from bot.model_choice import room_for_files
 from bot.redaction import Redactor
 from bot.runtime import App
 from bot.settings import Settings, child_environment, reader_environment
@@ -105,7 +106,7 @@ class _Agent:
     turns: Turns
     run_routine: reminders.RoutineRunner
     prompts: PromptBuilder
-    # Both are None without a key.
+    # Each is None without a key or a server.
     model: Model | None = None
     small_model: SmallModel | None = None
 
@@ -250,18 +251,23 @@ async def _chat(core: _Core, *, in_terminal: bool) -> _Chat:
         handover=handover,
         router=Router(db, channel, inbox, handover, core.registry, core.approvals, core.zone),
         delivery=Delivery(db, channel, core.zone),
-        receiver=FileReceiver(db, channel, core.registry, core.reader, speech, redact),
+        receiver=FileReceiver(db, channel, core.registry, core.reader, speech, redact, room_for_files(core.settings)),
     )
 
 
 def _agent(core: _Core, chat: _Chat) -> _Agent:
     db = core.db
-    budget = Budget(core.settings.daily_budget_usd, db.clock)
-    prompts = PromptBuilder(core.settings.model, core.registry, core.workspace.instructions)
     model = model_of(core.settings)
+    budget = _budget(core, model)
+    server = model.spec.server if model else None
+    prompts = PromptBuilder(core.settings.model, core.registry, core.workspace.instructions, server)
+    small_model = None
+    if small := small_model_of(core.settings):
+        core.stack.push_async_callback(small.close)
+        small_model = BudgetedSmallModel(small, db, _budget(core, small), core.zone)
     if model is None:
         turns = Turns(db, chat.handover, chat.receiver, None, prompts, budget, core.zone, core.withheld)
-        return _Agent(turns, without_a_model, prompts)
+        return _Agent(turns, without_a_model, prompts, small_model=small_model)
     core.stack.push_async_callback(model.close)
     parts = LoopParts(db, chat.channel, model, budget, core.dispatcher, core.registry, core.zone, core.withheld)
     return _Agent(
@@ -269,8 +275,13 @@ def _agent(core: _Core, chat: _Chat) -> _Agent:
         run_routine=RoutineLoop(parts, prompts).perform,
         prompts=prompts,
         model=model,
-        small_model=BudgetedSmallModel(core.settings.small_model, model, db, budget, core.zone),
+        small_model=small_model,
     )
+
+
+def _budget(core: _Core, model: Model | None) -> Budget:
+    price = model.spec.price if model else None
+    return Budget(core.settings.daily_budget_usd, core.settings.monthly_budget_usd, core.db.clock, price)
 
 
 async def _telegram(stack: AsyncExitStack, settings: Settings, db: Database) -> Channel:

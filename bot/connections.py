@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.agent.models.anthropic import AnthropicModel
+from bot.agent.models.guarded import GuardedModel
+from bot.agent.models.openai import OpenAIModel
 from bot.agent.models.protocol import Model
+from bot.agent.models.spec import ModelSpec
+from bot.model_choice import chat_spec, small_spec
 from bot.settings import Settings
 from bot.workspace import Workspace
 from tools.calendar.adapters.caldav import CalDav
@@ -27,11 +31,24 @@ from tools.mail.api import MailSource, MailSources
 
 
 def model_of(settings: Settings) -> Model | None:
-    if settings.anthropic_api_key is None:
+    """The chat's model, if there is one."""
+    return _guarded(settings, chat_spec(settings))
+
+
+def small_model_of(settings: Settings) -> Model | None:
+    return _guarded(settings, small_spec(settings))
+
+
+def _guarded(settings: Settings, spec: ModelSpec | None) -> Model | None:
+    if spec is None:
         return None
-    return AnthropicModel(
-        settings.anthropic_api_key.get_secret_value(), settings.anthropic_base_url, settings.anthropic_workspace_id
-    )
+    return GuardedModel(adapter_of(settings, spec))
+
+
+def adapter_of(settings: Settings, spec: ModelSpec) -> Model:
+    if spec.url:
+        return OpenAIModel(spec)
+    return AnthropicModel(spec, settings.anthropic_base_url, settings.anthropic_workspace_id)
 
 
 def google_client(settings: Settings) -> Client | None:

@@ -23,6 +23,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot.mail_settings import NUMBERED, Address, ImapUrl, MailboxSettings, Password, SmtpUrl, require_whole, uncurled
+from bot.model_settings import Context, Kinds, Prices, Seconds
 from tools.core.errors import Failure, StartError
 from tools.core.mailbox_settings import setting_name
 from tools.core.time.zones import parse_zone
@@ -82,6 +83,13 @@ def _feeds(listed: SecretStr) -> SecretStr:
     return SecretStr(" ".join(_secure(re.sub(r"(?i)^webcals?://", "https://", each)) for each in addresses))
 
 
+def _local_addresses(listed: str) -> str:
+    addresses = [each.rstrip("/") for each in listed.replace(",", " ").split() if each.lower() != "none"]
+    if not all(is_loopback(host_of(_secure(each))) for each in addresses):
+        raise ValueError("must be addresses on this machine, or none")
+    return " ".join(addresses)
+
+
 def _bot_token(token: SecretStr) -> SecretStr:
     if not re.fullmatch(r"\d+:[\w-]+", token.get_secret_value(), re.ASCII):
         raise ValueError("must look like 123456:ABC-def, as @BotFather gives it")
@@ -109,6 +117,9 @@ def expanded(typed: str | Path) -> Path:
 
 
 Url = Annotated[str, AfterValidator(lambda url: _secure(url).rstrip("/"))]
+ModelUrl = Annotated[Url, AfterValidator(lambda url: url.removesuffix("/chat/completions"))]
+Key = Annotated[SecretStr, AfterValidator(_header_safe)]
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class DoorClientSettings(BaseSettings):
@@ -132,13 +143,29 @@ class DoorClientSettings(BaseSettings):
 class Settings(DoorClientSettings):
     telegram_bot_token: Annotated[SecretStr, AfterValidator(_bot_token)] | None = None
     telegram_owner_id: Annotated[int, Field(gt=0)] | None = None
-    anthropic_api_key: Annotated[SecretStr, AfterValidator(_header_safe)] | None = None
+    anthropic_api_key: Key | None = None
     model: str = "claude-sonnet-5-6"
+    model_url: ModelUrl | None = None
+    model_key: Key | None = None
+    model_price: Prices | None = None
+    model_context: Context | None = None
+    model_timeout: Seconds | None = None
+    model_takes: Kinds | None = None
     small_model: str = "claude-haiku-5-5"
+    small_model_url: ModelUrl | None = None
+    small_model_key: Key | None = None
+    small_model_price: Prices | None = None
+    small_model_context: Context | None = None
+    small_model_timeout: Seconds | None = None
+    # Where Ollama, llama.cpp, vLLM and LM Studio listen unless they are told otherwise.
+    local_model_urls: Annotated[str, AfterValidator(_local_addresses)] = " ".join(
+        f"http://127.0.0.1:{port}/v1" for port in (11434, 8080, 8000, 1234)
+    )
     whisper_model: str = "small"
     timezone: Annotated[str, AfterValidator(_zone_name)] | None = None
     workspace_dir: Annotated[Path, AfterValidator(lambda path: expanded(path).absolute())] = Path("workspace")
-    daily_budget_usd: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 2
+    daily_budget_usd: Dollars = 2
+    monthly_budget_usd: Dollars | None = None
     google_client_id: str | None = None
     google_client_secret: SecretStr | None = None
     google_refresh_token: SecretStr | None = None
@@ -201,6 +228,14 @@ class Settings(DoorClientSettings):
     @model_validator(mode="after")
     def _mailboxes_are_whole(self) -> Self:
         require_whole(self.mailboxes)
+        return self
+
+    @model_validator(mode="after")
+    def _model_keys_have_a_server(self) -> Self:
+        """Or else the requests would go to Anthropic, which is not what such an owner meant."""
+        for name in ("MODEL", "SMALL_MODEL"):
+            if getattr(self, f"{name.lower()}_key") and not getattr(self, f"{name.lower()}_url"):
+                raise ValueError(f"{name}_URL is missing: set it, or remove {name}_KEY")
         return self
 
     @model_validator(mode="after")

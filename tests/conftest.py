@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from bot.settings import Settings
+from tests.fakes.openai import FakeOpenAI
 from tests.world import Process, World
 
 pytest_plugins = ["tests.fakes.mail_servers"]
@@ -87,3 +88,10 @@ def gmail(unstarted):
 async def real(tmp_path):
     async with Process(tmp_path) as process:
         yield process
+
+
+@pytest.fixture
+async def other_model():
+    async with FakeOpenAI() as server:
+        yield server
+    assert not server.violations

@@ -67,6 +67,7 @@ class Surroundings:
             "GOOGLE_CLIENT_SECRET": google.CLIENT_SECRET,
             "TELEGRAM_BASE_URL": self.telegram.url,
             "ANTHROPIC_BASE_URL": self.model.url,
+            "LOCAL_MODEL_URLS": "none",
             "GOOGLE_OAUTH_URL": self.google.url,
             "GOOGLE_CALENDAR_URL": self.google.url,
             "GOOGLE_GMAIL_URL": self.gmail.url,

@@ -9,7 +9,7 @@ from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from bot.agent import attachments, claims, history, opening, say, steps
-from bot.agent.budget import Budget, dollars
+from bot.agent.budget import Budget
 from bot.agent.history import Turn
 from bot.agent.models.protocol import BrokeOff, HistoryRefused, Model, Reply, Stop, Usage
 from bot.chat import markdown
@@ -23,7 +23,6 @@ from tools.core.outbox.message import Action, Message
 from tools.core.privacy.provenance import Withheld
 from tools.core.registry import Registry
 from tools.core.small_model import BudgetShare
-from tools.core.storage import app_state
 from tools.core.storage.db import Database, Tx
 from tools.core.text.i18n import tr
 from tools.core.time.zones import OwnerZone
@@ -109,6 +108,11 @@ class Loop:
             sentence = tr("A mail that I had read is sealed now, so I have put it out of mind.")
             async with self._db.write() as tx:
                 return await self.give_up(tx, turn, sentence)
+        spec = self._model.spec
+        if turn.prompt.server != spec.server:
+            turn.prompt = turn.prompt.model_copy(update={"model": spec.name, "server": spec.server})
+            async with self._db.write() as tx:
+                return await self._shorten(tx, turn, tr("The model was changed while I was working on that."))
         usage = Usage()
         now = self._db.clock.now()
         started = time.monotonic()
@@ -153,20 +157,15 @@ class Loop:
         return None
 
     async def _over_a_limit(self, turn: Turn, zone: ZoneInfo) -> bool:
-        cap = await self._budget.cap.get(self._db.read)
-        broke = await self._budget.spent_today(self._db.read, zone) >= cap
-        if not broke and turn.progress.steps < MOST_STEPS and turn.progress.seconds < MOST_SECONDS:
+        broke = await self._budget.is_spent(self._db.read, zone)
+        seconds = MOST_SECONDS * self._model.spec.slowness
+        if not broke and turn.progress.steps < MOST_STEPS and turn.progress.seconds < seconds:
             return False
         async with self._db.write() as tx:
-            if not broke:
-                sentence = "I stopped because that was taking too many steps, so ask for one part at a time."
-            elif await app_state.put(tx, "budget_told", f"{tx.now.astimezone(zone).date()} {cap}"):
-                sentence = (
-                    f"Today's model budget of {dollars(cap)} is spent, so only commands and reminders work"
-                    " until midnight, or until you raise it in /settings."
-                )
+            if broke:
+                sentence = await self._budget.refusal(tx, zone)
             else:
-                sentence = "I can't answer that before midnight; commands like /remind still work."
+                sentence = "I stopped because that was taking too many steps, so ask for one part at a time."
             return await self.give_up(tx, turn, sentence)
 
     async def _take(self, tx: Tx, turn: Turn, reply: Reply) -> bool:

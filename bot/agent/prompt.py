@@ -18,8 +18,9 @@ DAYS_AHEAD = 14
 
 
 class PromptBuilder:
-    def __init__(self, model: str, registry: Registry, instructions: Path) -> None:
+    def __init__(self, model: str, registry: Registry, instructions: Path, server: str | None = None) -> None:
         self.model = model
+        self._server = server
         self._registry = registry
         self._instructions = instructions
 
@@ -39,7 +40,7 @@ class PromptBuilder:
         sections = [self._base.strip(), *filter(None, written)]
         if own := self._read_instructions():
             sections.append(f"## The owner's standing instructions\n\n{own}")
-        return Prompt(model=self.model, system="\n\n".join(sections), tools=self._tools)
+        return Prompt(model=self.model, system="\n\n".join(sections), tools=self._tools, server=self._server)
 
     async def standing_facts(self, db: Reader, now: datetime, zone: ZoneInfo) -> list[str]:
         """What spares the model a call or a sum, and changes too often for the system prompt."""

@@ -2,7 +2,7 @@
 
 from bot.agent.budget import Budget
 from bot.agent.models.messages import user_text
-from bot.agent.models.protocol import Model, ModelNotFound, Prompt, Stop, Usage
+from bot.agent.models.protocol import Model, Prompt, Stop, Usage
 from tools.core.errors import invalid
 from tools.core.small_model import BudgetShare, ShareSpent
 from tools.core.storage.db import Database
@@ -14,9 +14,18 @@ from tools.core.tool import Json
 MOST_TOKENS = 2000
 
 
+async def answer(model: Model, usage: Usage, instructions: str, text: str, schema: Json) -> str:
+    prompt = Prompt(model=model.spec.name, system=instructions, answer_schema=schema)
+    reply = await model.reply(prompt, [user_text(text)], usage, most_tokens=MOST_TOKENS)
+    if reply.stop != Stop.FINISHED:
+        raise invalid(tr("The small model gave no whole answer."))
+    return reply.message.text
+
+
 class BudgetedSmallModel:
-    def __init__(self, name: str, model: Model, db: Database, budget: Budget, zone: OwnerZone) -> None:
-        self._name = name
+    def __init__(self, model: Model, db: Database, budget: Budget, zone: OwnerZone) -> None:
+        self.name = model.spec.name
+        self.needs_trial = not model.spec.is_claude
         self._model = model
         self._db = db
         self._budget = budget
@@ -25,15 +34,9 @@ class BudgetedSmallModel:
     async def ask(self, share: BudgetShare, instructions: str, text: str, schema: Json) -> str:
         if not await self._budget.has_room(self._db.read, await self._zone.get(self._db.read), share):
             raise ShareSpent
-        prompt = Prompt(model=self._name, system=instructions, answer_schema=schema)
         usage = Usage()
         try:
-            reply = await self._model.reply(prompt, [user_text(text)], usage, most_tokens=MOST_TOKENS)
-        except ModelNotFound:
-            raise ModelNotFound("SMALL_MODEL") from None
+            return await answer(self._model, usage, instructions, text, schema)
         finally:
             async with self._db.write() as tx:
-                await self._budget.record(tx, self._name, usage, share)
-        if reply.stop != Stop.FINISHED:
-            raise invalid(tr("The small model gave no whole answer."))
-        return reply.message.text
+                await self._budget.record(tx, self.name, usage, share)

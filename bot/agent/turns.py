@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import partial
 
 from bot.agent import history, opening
-from bot.agent.budget import Budget, dollars
+from bot.agent.budget import Budget
 from bot.agent.history import Progress, Turn
 from bot.agent.loop import Loop, RetryTurn
 from bot.agent.prompt import PromptBuilder
@@ -79,7 +79,7 @@ class Turns(Worker):
             ],
             actions=[OnTap(RetryTurn, self._on_retry)],
             retention=[Retention(730, self._budget.prune)],
-            preferences=[self._budget.cap],
+            preferences=[self._budget.cap, self._budget.monthly_cap],
             open_items=ItemSource("model", deferred("the model"), self._faults),
             status=self._status,
         )
@@ -263,6 +263,4 @@ class Turns(Worker):
         else:
             model = tr("Model: {name}, ready", name=self._prompts.model)
         db = self._db.read
-        spent = await self._budget.spent_today(db, await self._zone.get(db))
-        cap = await self._budget.cap.get(db)
-        return [model, tr("Spent today: {spent} of {cap}", spent=f"${spent:.2f}", cap=dollars(cap))]
+        return [model, *await self._budget.status(db, await self._zone.get(db))]

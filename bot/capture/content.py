@@ -35,6 +35,19 @@ _TEXT_ONLY = f"This PDF has over {MOST_PAGES} pages, so I read its text without 
 
 
 @dataclass(frozen=True)
+class Takes:
+    """What the chat's model can take."""
+
+    pictures: bool = True
+    pdfs: bool = True
+    # Of one file's text, in UTF-8. None is as much as any model gets.
+    most_bytes: int | None = None
+
+
+EVERYTHING = Takes()
+
+
+@dataclass(frozen=True)
 class Content:
     """Either text, or a picture or PDF."""
 
@@ -117,24 +130,29 @@ def opening_of(document: File) -> str:
     return documents.text_of(document.name, document.media_type, document.content)[:INDEXED]
 
 
-def of_document(file: File) -> Content:
+def of_document(file: File, takes: Takes = EVERYTHING) -> Content:
     pages = 0
     if documents.format_of(file.name, file.media_type) == documents.DocumentFormat.PDF:
         pages, encrypted = documents.pages_of(file.content)
         # The API refuses an encrypted PDF, even one that opens without a password, as bank statements do.
-        if 0 < pages <= MOST_PAGES and not encrypted:
+        if takes.pdfs and 0 < pages <= MOST_PAGES and not encrypted:
             return Content(media_type="application/pdf", media=file.content, pages=pages)
     try:
         text = documents.text_of(file.name, file.media_type, file.content)
     except Failure:
+        if pages and not takes.pdfs:
+            raise invalid(tr("This PDF has no text that I can read, and this model cannot look at a scan.")) from None
         if pages > MOST_PAGES:
             raise invalid(f"This PDF has no text that I can read, and a scan may have {MOST_PAGES} pages.") from None
         raise
-    if len(text) > MOST_CHARACTERS:
-        text = f"{text[:MOST_CHARACTERS]}\n\n{documents.CUT}"
+    start = text[:MOST_CHARACTERS].encode()[: takes.most_bytes].decode(errors="ignore")
+    if start != text:
+        text = f"{start}\n\n{documents.CUT}"
     # This marker is written for the model, and is never translated.
     if text.endswith(documents.CUT):
         return Content(text, shortfall=_CUT)
+    if pages and not takes.pdfs:
+        return Content(text, shortfall=tr("This model takes no PDFs, so I read its text without its pictures."))
     if pages > MOST_PAGES:
         return Content(text, shortfall=_TEXT_ONLY)
     return Content(text)

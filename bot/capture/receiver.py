@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from bot.capture import content, store
-from bot.capture.content import Content
+from bot.capture.content import Content, Takes
 from bot.capture.speech import Speech
 from bot.chat import files, inbox
 from bot.chat.channel import Channel
@@ -51,8 +51,16 @@ class _NotFetched(Failure):
 
 class FileReceiver:
     def __init__(
-        self, db: Database, channel: Channel, registry: Registry, reader: SafeReader, speech: Speech, redact: Redactor
+        self,
+        db: Database,
+        channel: Channel,
+        registry: Registry,
+        reader: SafeReader,
+        speech: Speech,
+        redact: Redactor,
+        takes: Takes,
     ) -> None:
+        self._takes = takes
         self._reader = reader
         self._db = db
         self._channel = channel
@@ -126,7 +134,7 @@ class FileReceiver:
             file = file or await self._fetch(upload)
             await self._hear(message, await self._speech.transcribe(file.content, upload.seconds))
         else:
-            convert = _converter(attachment, upload)
+            convert = _converter(attachment, upload, self._takes)
             file = file or await self._fetch(upload)
             read = await self._reader.read(partial(convert, file), file.content)
             await self._keep(message, await asyncio.to_thread(self._fenced, read, name), (), name)
@@ -173,17 +181,19 @@ class FileReceiver:
         return "Trying again."
 
 
-def _converter(attachment: str | None, upload: Upload) -> Callable[[File], Content]:
+def _converter(attachment: str | None, upload: Upload, takes: Takes) -> Callable[[File], Content]:
     if attachment == "sticker":
         raise invalid("I cannot read stickers, so tell me in words.")
     if upload.media_type.startswith("video/"):
         raise invalid(_VIDEO)
+    if not takes.pictures and (attachment == "photo" or upload.media_type.startswith("image/")):
+        raise invalid(tr("This model is not set to see pictures (MODEL_TAKES), so tell me in words."))
     if attachment == "photo":
         return content.of_photo
     if upload.media_type.startswith("image/"):
         return content.of_picture
     if documents.format_of(upload.name, upload.media_type):
-        return content.of_document
+        return partial(content.of_document, takes=takes)
     raise invalid(tr("I cannot read this kind of file, so send it as a PDF, .docx, .xlsx, text or a picture."))
 
 

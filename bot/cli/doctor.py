@@ -4,14 +4,17 @@ import asyncio
 import difflib
 import shutil
 import sqlite3
-from collections.abc import Awaitable, Iterator, Sequence
+import sys
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bot.agent.models.spec import ModelSpec
 from bot.backup import damage_in, read_only
-from bot.cli import checks
+from bot.cli import checks, model_checks
 from bot.connections import CalendarSources, calendar_sources, carddav_login, mail_sources
+from bot.model_choice import chat_spec, small_spec
 from bot.redaction import Redactor
 from bot.settings import ENV_FILE, Settings, env_file, reader_environment, setting_names
 from bot.weekly_backups import found_in, restore_advice
@@ -55,7 +58,10 @@ async def examine(settings: Settings, clock: Clock) -> bool:
                 subjects = [*_subjects(settings, workspace, mailboxes, reader), *_calendar_subjects(sources, workspace)]
                 if login := carddav_login(settings):
                     subjects.append(("CardDAV", _contacts(CardDav(login, http, reader))))
-                verdicts = await asyncio.gather(*(_verdict(*subject) for subject in subjects))
+                models, verdicts = await asyncio.gather(
+                    _model_verdicts(settings, mailboxes), asyncio.gather(*(_verdict(*each) for each in subjects))
+                )
+                verdicts += models
             finally:
                 await http.close()
     for well, line in verdicts:
@@ -74,10 +80,6 @@ def _subjects(
     yield "Settings", asyncio.to_thread(_settings, settings)
     yield "Workspace", asyncio.to_thread(_workspace, workspace)
     yield "Telegram", _telegram(settings, workspace)
-    yield "Model", _model(settings)
-    has_mail = any(each.google is None or each.google.connection_id() for each in mailboxes)
-    if has_mail and settings.anthropic_api_key and settings.mail_triage == "model":
-        yield "Small model", checks.model(settings, small=True)
     if settings.google_client_id:
         yield "Google client", checks.google(settings)
     for source in mailboxes:
@@ -95,9 +97,32 @@ def _calendar_subjects(sources: CalendarSources, workspace: Workspace) -> Iterat
             yield account.outage_name, _calendar(sources.open_google(account))
 
 
-async def _verdict(subject: str, check: Awaitable[str]) -> tuple[bool, str]:
+async def _model_verdicts(settings: Settings, mailboxes: Sequence[MailSource]) -> list[tuple[bool, str]]:
+    """One after the other, since a local server may answer one request at a time."""
+    chat, small = chat_spec(settings), small_spec(settings)
+    verdicts = [await _model_verdict("Model", chat, model_checks.chat, settings)]
+    has_mail = any(each.google is None or each.google.connection_id() for each in mailboxes)
+    if small and settings.mail_triage == "model" and (has_mail or settings.small_model_url):
+        verdicts.append(await _model_verdict("Small model", small, model_checks.small, settings))
+    return verdicts
+
+
+async def _model_verdict(
+    subject: str, spec: ModelSpec | None, check: Callable[[Settings], Awaitable[str]], settings: Settings
+) -> tuple[bool, str]:
+    if spec is None:
+        return True, f"{subject}: No key, so only commands work."
+    if spec.is_claude:
+        return await _verdict(subject, check(settings))
+    if sys.stderr.isatty():
+        print(tr("Trying {model}, which can take minutes ...", model=spec.name), file=sys.stderr)
+    # Each request has the model's own time-out.
+    return await _verdict(subject, check(settings), limited=False)
+
+
+async def _verdict(subject: str, check: Awaitable[str], *, limited: bool = True) -> tuple[bool, str]:
     try:
-        return True, f"{subject}: {await asyncio.wait_for(check, PATIENCE)}"
+        return True, f"{subject}: {await asyncio.wait_for(check, PATIENCE if limited else None)}"
     except Failure as failure:
         return False, f"{subject}: {failure.with_advice}"
     except TimeoutError:
@@ -175,12 +200,6 @@ async def _telegram(settings: Settings, workspace: Workspace) -> str:
         return f"{said} The secretary is running, so /status says whether another program polls too."
     await checks.no_other_poller(settings)
     return f"{said} No other program polled it meanwhile."
-
-
-async def _model(settings: Settings) -> str:
-    if settings.anthropic_api_key:
-        return await checks.model(settings)
-    return "No key, so only commands work."
 
 
 async def _mail(settings: Settings, source: MailSource, reader: SafeReader) -> str:

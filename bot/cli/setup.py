@@ -15,8 +15,10 @@ from typing import Any
 from dotenv import set_key
 
 from bot.capture import speech
-from bot.cli import checks
+from bot.cli import checks, model_checks
+from bot.cli.local_servers import LocalModel, local_models
 from bot.mail_settings import MAIL_PRESETS, mail_provider
+from bot.model_choice import chat_spec, small_spec
 from bot.settings import ENV_FILE, Settings, child_environment, host_zone, load_settings
 from bot.telegram import pairing
 from bot.workspace import Workspace
@@ -38,9 +40,12 @@ def run_setup() -> None:
     if settings.telegram_bot_token is None:
         print("\nIn Telegram, send /newbot to @BotFather. Without a bot, you can chat in this terminal.")
         _ask_checked({"TELEGRAM_BOT_TOKEN": "Bot token"}, checks.bot)
-    if settings.anthropic_api_key is None:
+    if not (settings.model_url or settings.small_model_url):
+        _offer_local_model(settings)
+    if chat_spec(load_settings()) is None:
         print("\nMake a key in the Claude Console. Without one, commands and reminders still work.")
-        _ask_checked({"ANTHROPIC_API_KEY": "Anthropic API key"}, checks.model)
+        print("For another provider, skip this and see docs/models.md.")
+        _ask_checked({"ANTHROPIC_API_KEY": "Anthropic API key"}, model_checks.chat)
     if settings.google_client_id is None:
         print("\nFor Google Calendar, make an OAuth client as docs/setup.md says. Without one, the calendar is local.")
         print("With one, send /connect_calendar in the chat afterwards.")
@@ -54,7 +59,7 @@ def run_setup() -> None:
     if settings.timezone is None:
         _ask_zone()
     settings = load_settings()
-    if settings.telegram_bot_token and settings.anthropic_api_key and not speech.is_installed():
+    if settings.telegram_bot_token and chat_spec(settings) and not speech.is_installed():
         _offer_voice(settings.whisper_model)
     if settings.telegram_bot_token and settings.telegram_owner_id is None:
         _save({"TELEGRAM_OWNER_ID": str(asyncio.run(_pair(settings)))})
@@ -77,6 +82,64 @@ def _ask(question: str, name: str) -> str:
         return (getpass.getpass(f"{question} (hidden): ") if hidden else input(f"{question}: ")).strip().strip("'\"")
     except EOFError:
         raise StartError(f"{name} was not answered: run “secretary setup” in a terminal, or put it in .env.") from None
+
+
+def _agrees(question: str) -> bool:
+    """Nothing is missing after a no, so a set-up with nobody to answer goes on."""
+    with suppress(EOFError):
+        return input(f"{question} [y/N]: ").strip().lower() in ("y", "yes")
+    return False
+
+
+def _offer_local_model(settings: Settings) -> None:
+    models = asyncio.run(local_models(settings.local_model_urls.split()))
+    if not models:
+        return
+    print("\nA model server is running on this machine. I count its models as free.")
+    for number, model in enumerate(models, 1):
+        print(f"  {number}. {model.name} at {model.url}")
+    if _agrees("Chat with a local model, in place of Claude?"):
+        _try_local_model("MODEL", _pick(models), model_checks.chat)
+    if settings.mail_triage == "model" and _agrees("Have a local model check your mail for login codes?"):
+        _try_local_model("SMALL_MODEL", _pick(models), model_checks.small)
+    settings = load_settings()
+    if settings.model_url and not settings.small_model_url and settings.mail_triage == "model":
+        checker = small_spec(settings)
+        assert checker is not None
+        print(f"Mail is checked by {checker.name} at {checker.url or 'Anthropic'}, unless you set MAIL_TRIAGE=rules.")
+
+
+def _pick(models: list[LocalModel]) -> LocalModel:
+    while len(models) > 1:
+        typed = _ask("Its number or name [1]", "MODEL").rstrip(".") or "1"
+        for number, model in enumerate(models, 1):
+            if typed in (str(number), model.name):
+                return model
+        print("That is not in the list.")
+    return models[0]
+
+
+def _try_local_model(setting: str, model: LocalModel, check: Check) -> None:
+    answers = {setting: model.name, f"{setting}_URL": model.url, f"{setting}_PRICE": "0"}
+    if model.context:
+        answers[f"{setting}_CONTEXT"] = str(model.context)
+    print(f"Trying {model.name}, which can take minutes ...", flush=True)
+    failure = _tried(check, answers)
+    if failure is None or (isinstance(failure, model_checks.Unfit) and _agrees("Use it all the same?")):
+        _save(answers)
+
+
+def _tried(check: Check, answers: dict[str, str]) -> Failure | StartError | None:
+    """Says how the check went with these answers, and returns what was wrong."""
+    try:
+        print(asyncio.run(check(load_settings(**{name.lower(): value for name, value in answers.items()}))))
+    except Failure as failure:
+        print(f"That did not work. {failure.with_advice}")
+        return failure
+    except StartError as error:
+        print(f"That did not work. {error}")
+        return error
+    return None
 
 
 def _ask_mailbox(number: int, known: str | None) -> None:
@@ -113,13 +176,7 @@ def _ask_checked(questions: dict[str, str], check: Check, given: dict[str, str] 
             answers[name] = _ask(question, name)
             if not answers[name]:
                 return
-        try:
-            print(asyncio.run(check(load_settings(**{name.lower(): value for name, value in answers.items()}))))
-        except Failure as failure:
-            print(f"That did not work. {failure.with_advice}")
-        except StartError as error:
-            print(f"That did not work. {error}")
-        else:
+        if _tried(check, answers) is None:
             _save(answers)
             return
 
@@ -139,11 +196,7 @@ def _ask_zone() -> None:
 
 def _offer_voice(model: str) -> None:
     print("\nVoice notes are transcribed on this machine, with a library and a model that take about 1 GB.")
-    answer = ""
-    # Nothing is missing without it, so a set-up with nobody to answer goes on.
-    with suppress(EOFError):
-        answer = input("Install them? [y/N]: ")
-    if answer.strip().lower() not in ("y", "yes"):
+    if not _agrees("Install them?"):
         return
     print("Installing faster-whisper ...", flush=True)
     if subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", VOICE_EXTRA], check=False).returncode:

@@ -18,7 +18,7 @@ class BudgetShare:
 
 class ShareSpent(Failure):
     def __init__(self) -> None:
-        super().__init__(Code.BLOCKED, tr("Its share of today's budget is spent."))
+        super().__init__(Code.BLOCKED, tr("Its share of today's budget is spent, or the month's budget is."))
 
 
 class RequestRefused(Failure):
@@ -26,5 +26,9 @@ class RequestRefused(Failure):
 
 
 class SmallModel(Protocol):
+    name: str
+    # Nothing is known of how well it judges.
+    needs_trial: bool
+
     async def ask(self, share: BudgetShare, instructions: str, text: str, schema: Json) -> str:
         """The answer as unchecked JSON. `INVALID` is about this text, and any other failure about the model."""

@@ -62,7 +62,7 @@ from tools.mail.sources import MailSource, MailSources
 from tools.mail.store import READABLE, Mail, secret_among, withheld_among
 from tools.mail.tidy.organize import MailOrganize
 from tools.mail.tidy.selection import Selector
-from tools.mail.triage import doubts, invitations, model_check, unanswered
+from tools.mail.triage import checker_trial, doubts, invitations, model_check, unanswered
 from tools.mail.triage.invitations import InvitationState
 from tools.mail.triage.model_check import Checker, presented
 from tools.mail.triage.rules import MailKind
@@ -91,6 +91,7 @@ __all__ = [
     "Promise",
     "Structured",
     "buttons",
+    "checker_trial",
     "correspondent_counts",
     "correspondents",
     "invitations",
@@ -211,11 +212,14 @@ class MailService:
             retention=[Retention(90, rule_report.prune)],
             open_items=MailItems(db, self.freshness).source,
             accounts=account_list.linked,
-            status=account_list.status,
+            status=partial(self._status, account_list),
             prompt=MailPrompt(db.read, mirrors).section,
             start=self._start,
             listen=self._linking.listen,
         )
+
+    async def _status(self, account_list: AccountList) -> list[str]:
+        return [*await account_list.status(), *await self._checker.status()]
 
     async def close(self) -> None:
         await self._tasks.close()

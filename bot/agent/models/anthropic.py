@@ -19,9 +19,12 @@ from bot.agent.models.protocol import (
     Reply,
     Stop,
     Usage,
+    out_of_credit,
+    overloaded,
+    refused_request,
 )
+from bot.agent.models.spec import ModelSpec
 from tools.core.errors import Code, Failure
-from tools.core.jobs.backoff import parse_retry_after
 from tools.core.small_model import RequestRefused
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import tr
@@ -31,9 +34,6 @@ if TYPE_CHECKING:
     import anthropic
 
 log = logging.getLogger(__name__)
-
-DEADLINE = 240.0
-LONGEST_SILENCE = 60.0
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 # Mail comes through the day, but seldom within five minutes of the last.
@@ -92,11 +92,11 @@ class _Stream:
 
 
 class AnthropicModel:
-    def __init__(self, key: str, base_url: str, workspace: str | None = None) -> None:
+    def __init__(self, spec: ModelSpec, base_url: str, workspace: str | None = None) -> None:
+        self.spec = spec
         self._headers = {"anthropic-workspace-id": workspace} if workspace else {}
         # The models that have refused to be told how hard to think.
         self._without_effort: set[str] = set()
-        self._key = key
         self._base_url = base_url
         self._client: asyncio.Future[anthropic.AsyncAnthropic] | None = None
 
@@ -113,11 +113,11 @@ class AnthropicModel:
         import anthropic
 
         client = anthropic.AsyncAnthropic(
-            api_key=self._key,
+            api_key=self.spec.key,
             base_url=self._base_url,
             default_headers=self._headers,
             max_retries=0,
-            timeout=anthropic.Timeout(LONGEST_SILENCE, connect=10),
+            timeout=anthropic.Timeout(self.spec.silence, connect=10),
             open_telemetry=False,
             # A redirect would send the conversation on to another origin.
             http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
@@ -156,11 +156,11 @@ class AnthropicModel:
             body["output_config"]["effort"] = "low"
         timed_out = False
         try:
-            async with asyncio.timeout(DEADLINE), _post(client, body) as events:
+            async with asyncio.timeout(self.spec.deadline), _post(client, body) as events:
                 await stream.read(events)
         except anthropic.APIStatusError as error:
             if not stream.characters:
-                raise _translate(error) from None
+                raise _translate(error, self.spec) from None
         except TimeoutError:
             timed_out = True
         # The SDK raises the last two for a stream that is out of order or holds broken JSON.
@@ -216,7 +216,7 @@ def _block(part: Part) -> Json:
             if part.is_error:
                 block["is_error"] = True
         case Media():
-            kind = "document" if part.media_type == "application/pdf" else "image"
+            kind = "document" if part.is_pdf else "image"
             block = {"type": kind, "source": {"type": "base64", "media_type": part.media_type, "data": part.base64}}
         case _:
             block = {"type": part.type}
@@ -224,10 +224,9 @@ def _block(part: Part) -> Json:
 
 
 def _reply(message: Any) -> Reply:
-    # The API refuses blank text blocks in a history, and a lone surrogate cannot be sent at all.
+    # The API refuses blank text blocks in a history.
     blocks = [block.to_dict() for block in message.content if block.type != "text" or block.text.strip()]
-    encoded = json.dumps({"role": "assistant", "content": blocks}, ensure_ascii=False).encode(errors="replace")
-    return Reply(ModelMessage.model_validate(json.loads(encoded)), _STOPS.get(message.stop_reason, Stop.CUT_OFF))
+    return Reply(ModelMessage.sendable(blocks), _STOPS.get(message.stop_reason, Stop.CUT_OFF))
 
 
 def _is_out_of_credit(error: "anthropic.APIStatusError") -> bool:
@@ -236,19 +235,17 @@ def _is_out_of_credit(error: "anthropic.APIStatusError") -> bool:
     return error.status_code == 402 or error.type == "billing_error" or "spend_limit" in (error.error_code or "")
 
 
-def _translate(error: "anthropic.APIStatusError") -> Failure:
+def _translate(error: "anthropic.APIStatusError", spec: ModelSpec) -> Failure:
     status = error.status_code
     log.warning("The model answered %d %s: %s", status, error.type, one_line(error.api_message or "", 200))
     if _is_out_of_credit(error):
-        sentence = tr("The model account is out of credit or at its spend limit, so check its billing.")
-        return Failure(Code.BLOCKED, sentence)
+        return out_of_credit()
     if status in (408, 409, 429) or status >= 500 or error.type in _PASSING:
-        retry_after = parse_retry_after(error.response.headers.get("retry-after"))
-        return Failure(Code.UNAVAILABLE, tr("The model is overloaded or down."), retry_after=retry_after)
+        return overloaded(error.response.headers.get("retry-after"))
     if status in (401, 403):
-        return KeyRefused()
+        return KeyRefused(spec.key_setting)
     if status == 404 or 300 <= status < 400:
-        return ModelNotFound()
+        return ModelNotFound(spec.setting, spec.url_setting)
     return _refusal(status, error.api_message or "")
 
 
@@ -260,11 +257,6 @@ def _refusal(status: int, reason: str) -> Failure:
     if status == 413 or _ABOUT_THE_HISTORY.search(reason):
         sentence = tr("The model would not take that request, so try a shorter one; the log has its reason.")
         return HistoryRefused(Code.INVALID, sentence)
-    sentence = tr(
-        "The model's provider refused the request, and not for its length. “secretary doctor” shows its reason."
-    )
-    # Only the doctor shows the advice, in the owner's own terminal.
-    advice = tr("It says: {reason}", reason=one_line(reason, 300))
     if "effort" in reason.lower():
-        return _EffortRefused(Code.DENIED, sentence, advice=advice)
-    return RequestRefused(Code.DENIED, sentence, advice=advice)
+        return refused_request(reason, _EffortRefused)
+    return refused_request(reason)

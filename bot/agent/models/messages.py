@@ -1,5 +1,6 @@
 """A conversation's messages in our own terms. They are stored in this form, so the stored names never change."""
 
+import json
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -47,6 +48,10 @@ class Media(_Part):
     media_type: str
     base64: str = Field(repr=False)
 
+    @property
+    def is_pdf(self) -> bool:
+        return self.media_type == "application/pdf"
+
 
 class ProviderPart(_Part):
     """Anything else that a provider sent, such as the model's thinking. Only its adapter reads it."""
@@ -62,6 +67,12 @@ Speaker = Literal["user", "assistant"]
 class ModelMessage(BaseModel, frozen=True, defer_build=True):
     role: Speaker
     content: list[Annotated[_KnownPart | ProviderPart, Field(union_mode="left_to_right")]]
+
+    @classmethod
+    def sendable(cls, blocks: list[Json]) -> "ModelMessage":
+        """A model's message, without any lone surrogate, which could be neither stored nor sent back."""
+        encoded = json.dumps({"role": "assistant", "content": blocks}, ensure_ascii=False).encode(errors="replace")
+        return cls.model_validate(json.loads(encoded))
 
     @property
     def calls(self) -> list[ToolCall]:

@@ -8,7 +8,11 @@ from typing import Protocol
 from pydantic import BaseModel
 
 from bot.agent.models.messages import ModelMessage
+from bot.agent.models.spec import ModelSpec
 from tools.core.errors import Code, Failure
+from tools.core.jobs.backoff import parse_retry_after
+from tools.core.small_model import RequestRefused
+from tools.core.text.clean import one_line
 from tools.core.text.i18n import tr
 from tools.core.tool import Json
 
@@ -29,6 +33,8 @@ class Prompt(BaseModel, frozen=True, defer_build=True):
     tools: tuple[ToolSpec, ...] = ()
     # Asks for one quick answer, as JSON of this shape.
     answer_schema: Json | None = None
+    # `ModelSpec.server`. One server's replies mean nothing to another, so a conversation never moves.
+    server: str | None = None
 
 
 @dataclass
@@ -42,6 +48,8 @@ class Usage:
     output: int = 0
     # The part of `cache_written` that is kept for an hour, which costs more.
     cache_written_1h: int = 0
+    # The server reported nothing, so the counts are ours.
+    estimated: bool = False
 
 
 class Stop(Enum):
@@ -73,19 +81,40 @@ class BrokeOff(Failure):
 
 
 class KeyRefused(Failure):
-    def __init__(self) -> None:
-        super().__init__(Code.DENIED, tr("The model key was refused, so check ANTHROPIC_API_KEY and restart me."))
+    def __init__(self, setting: str) -> None:
+        sentence = tr("The model key was refused, so check {setting} and restart me.", setting=setting)
+        super().__init__(Code.DENIED, sentence)
 
 
 class ModelNotFound(Failure):
-    def __init__(self, setting: str = "MODEL") -> None:
-        sentence = tr(
-            "The model was not found, so check {setting} and ANTHROPIC_BASE_URL and restart me.", setting=setting
-        )
+    def __init__(self, name: str, url: str) -> None:
+        sentence = tr("The model was not found, so check {name} and {url} and restart me.", name=name, url=url)
         super().__init__(Code.NOT_FOUND, sentence)
 
 
+def out_of_credit() -> Failure:
+    return Failure(Code.BLOCKED, tr("The model account is out of credit or at its spend limit, so check its billing."))
+
+
+def overloaded(retry_after: str | None) -> Failure:
+    return Failure(Code.UNAVAILABLE, tr("The model is overloaded or down."), retry_after=parse_retry_after(retry_after))
+
+
+def refused_request(reason: str, kind: type[RequestRefused] = RequestRefused) -> RequestRefused:
+    sentence = tr(
+        "The model's provider refused the request, and not for its length. “secretary doctor” shows its reason."
+    )
+    # Only the doctor shows the advice, in the owner's own terminal.
+    return kind(Code.DENIED, sentence, advice=provider_says(reason))
+
+
+def provider_says(reason: str) -> str:
+    return tr("It says: {reason}", reason=one_line(reason, 300))
+
+
 class Model(Protocol):
+    spec: ModelSpec
+
     async def ready(self) -> None:
         """Load what the first call would otherwise have to wait for."""
 

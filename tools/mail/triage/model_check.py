@@ -3,9 +3,10 @@
 import asyncio
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 from importlib.resources import files
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -16,8 +17,9 @@ from tools.core.errors import Code, Failure
 from tools.core.jobs import scheduler
 from tools.core.jobs.background import Tasks
 from tools.core.jobs.scheduler import Job
-from tools.core.outbox import outages
+from tools.core.outbox import outages, outbox
 from tools.core.small_model import BudgetShare, RequestRefused, ShareSpent, SmallModel
+from tools.core.storage import app_state
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import clip, one_line, outside
 from tools.core.text.i18n import tr
@@ -28,12 +30,13 @@ from tools.mail import notices, store
 from tools.mail.content.flat import shorten_links
 from tools.mail.promises import intake
 from tools.mail.store import RECENT, Audience, Mail
-from tools.mail.triage import senders
+from tools.mail.triage import checker_trial, senders
 from tools.mail.triage.rules import Judgement, MailKind
 
 log = logging.getLogger(__name__)
 
 JOB = "mail.check"
+_WARNING = "checker_warning"
 
 RETRY_JOB = "mail.check_again"
 BETWEEN_RETRIES = timedelta(hours=1)
@@ -93,6 +96,18 @@ def instructions() -> str:
     return (files("tools.mail.triage") / "model_check.md").read_text(encoding="utf-8")
 
 
+async def seals(ask: Callable[[str, str, Json], Awaitable[str]], mail: str) -> bool | None:
+    """Whether a model seals that mail, or None if its answer does not fit."""
+    try:
+        return _Answer.model_validate_json(await ask(instructions(), mail, SCHEMA)).sealed
+    except ValidationError:
+        return None
+    except Failure as failure:
+        if failure.code != Code.INVALID:
+            raise
+        return None
+
+
 def is_due(received_at: datetime, now: datetime) -> bool:
     """Older mail waits until a search matches it."""
     return now - received_at <= RECENT
@@ -110,6 +125,27 @@ class Checker:
         self._slots = {share: asyncio.Semaphore(AT_ONCE) for share in (TRIAGE, ON_DEMAND)}
         self.problem: Failure | None = None
         self.has_model = model is not None
+        self._trial: checker_trial.Trial | None = None
+        self._on_trial = asyncio.Lock()
+
+    async def status(self) -> list[str]:
+        """What the last trial found wrong with the model."""
+        if self._model and self._model.needs_trial and (warning := await app_state.get(self._db.read, _WARNING)):
+            return [warning]
+        return []
+
+    async def _is_weak(self, model: SmallModel, share: BudgetShare) -> bool:
+        """It is tried anew after each start, since a server can have another model under the same name."""
+        if not model.needs_trial:
+            return False
+        async with self._on_trial:
+            if self._trial is None:
+                self._trial = await checker_trial.run(partial(seals, partial(model.ask, share)))
+                warning = _warning(model, self._trial)
+                async with self._db.write() as tx:
+                    if await app_state.put(tx, _WARNING, warning) and warning:
+                        await outbox.send(tx, warning)
+            return self._trial.is_weak
 
     async def start(self, tx: Tx) -> None:
         if self._model:
@@ -177,6 +213,7 @@ class Checker:
             zone = await self._zone.get(self._db.read)
             answer = None
             try:
+                is_weak = await self._is_weak(self._model, share)
                 said = await self._model.ask(share, self._instructions, presented(found[0], zone), SCHEMA)
                 answer = _Answer.model_validate_json(said)
             except Failure as failure:
@@ -187,7 +224,8 @@ class Checker:
         async with self._db.write() as tx:
             if answer is None:
                 await _count_failure(tx, key)
-            elif answer.sealed:
+            # A weak checker's word does not clear what the rules alone would seal.
+            elif answer.sealed or (is_weak and await tx.value("SELECT blanked FROM mail WHERE key = ?", key)):
                 await store.seal(tx, found[0].id)
             else:
                 await tx.run("UPDATE mail SET dated = ? WHERE key = ?", answer.event, key)
@@ -196,6 +234,17 @@ class Checker:
             # However it ends, later mail may have waited for it.
             await store.note_readable(tx)
         return None
+
+
+def _warning(model: SmallModel, trial: checker_trial.Trial) -> str:
+    if trial.fault is None:
+        return ""
+    sentence = tr(
+        "{model} is not fit to check your mail. {fault} Choose a stronger SMALL_MODEL.",
+        model=model.name,
+        fault=trial.fault,
+    )
+    return f"⚠️ {sentence}"
 
 
 def _as_told(problem: Failure | None) -> Failure | None:
