@@ -25,7 +25,7 @@ async def filled_in(db: Reader, messages: Sequence[ModelMessage]) -> list[ModelM
     """The messages with their files. They are the same in every request, as caching and thinking blocks need."""
     filled = []
     for message in messages:
-        if pointed_to(message.content):
+        if message.has_files:
             message = await _fill(db, message)
         filled.append(message)
     return filled

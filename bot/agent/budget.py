@@ -1,5 +1,6 @@
 """The daily and monthly caps on model spend, counted from the usage that the model reports."""
 
+import asyncio
 import json
 import re
 from dataclasses import asdict
@@ -117,7 +118,10 @@ class Budget:
     async def is_spent(self, db: Reader, zone: ZoneInfo) -> bool:
         if self._is_free:
             return False
-        return await self.spent_today(db, zone) >= await self.cap.get(db) or await self._month_is_spent(db, zone)
+        spent, cap, month_is_spent = await asyncio.gather(
+            self.spent_today(db, zone), self.cap.get(db), self._month_is_spent(db, zone)
+        )
+        return spent >= cap or month_is_spent
 
     async def has_room(self, db: Reader, zone: ZoneInfo, share: BudgetShare) -> bool:
         if await self.is_spent(db, zone):

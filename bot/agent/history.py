@@ -194,14 +194,12 @@ async def begin(
 
 
 def _unheard(facts: Sequence[str], messages: Sequence[ModelMessage]) -> list[Part]:
-    said = [
-        part.text for each in messages if each.role == "user" for part in each.content if isinstance(part, TextPart)
-    ]
     parts: list[Part] = []
     for fact in facts:
         heading = f"<context>{fact.partition(':')[0]}:"
         block = f"<context>{fact}</context>"
-        if block != next((text for text in reversed(said) if text.startswith(heading)), None):
+        last = next((each.text for each in reversed(messages) if each.role == "user" and heading in each.text), "")
+        if block not in last:
             parts.append(TextPart(text=block))
     return parts
 

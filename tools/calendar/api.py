@@ -119,7 +119,7 @@ class Calendars:
         lead = AlertLead(db, agenda)
         self.watch = Watch(db, Finder(db, agenda, self.guests), dispatcher, zone).feature
         self.between = agenda.between
-        days = partial(show_days, db, agenda, zone)
+        days = partial(show_days, db, agenda, zone, reader)
         shared = SharedCalendars(db, self._sync)
         self.feature = Feature(
             tools=[*reads, create, update, delete, CalendarRsvp(*writing), lead],

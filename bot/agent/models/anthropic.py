@@ -91,6 +91,20 @@ class _Stream:
         self.usage.output = reported.output_tokens or 0
 
 
+class _EncodedHistory:
+    """Messages as JSON. A request mostly repeats those of the last, so only the new ones are encoded."""
+
+    def __init__(self) -> None:
+        # By the message's identity. Holding the message keeps that from passing to another.
+        self._last: dict[int, tuple[ModelMessage, str]] = {}
+
+    def of(self, messages: Sequence[ModelMessage]) -> str:
+        encoded = [self._last.get(id(each)) or (each, _json(_message(each))) for each in messages]
+        # Files are large, and erased when their time has come.
+        self._last = {id(each): (each, text) for each, text in encoded if not each.has_files}
+        return f"[{','.join(text for _, text in encoded)}]"
+
+
 class AnthropicModel:
     def __init__(self, spec: ModelSpec, base_url: str, workspace: str | None = None) -> None:
         self.spec = spec
@@ -98,6 +112,7 @@ class AnthropicModel:
         # The models that have refused to be told how hard to think.
         self._without_effort: set[str] = set()
         self._base_url = base_url
+        self._history = _EncodedHistory()
         self._client: asyncio.Future[anthropic.AsyncAnthropic] | None = None
 
     async def ready(self) -> None:
@@ -150,13 +165,14 @@ class AnthropicModel:
         client = await self._connected()
         import anthropic
 
-        body = _request(prompt, messages)
+        body = _request(prompt)
         body |= {"max_tokens": most_tokens, "stream": True}
         if prompt.answer_schema and prompt.model not in self._without_effort:
             body["output_config"]["effort"] = "low"
+        content = f'{_json(body).removesuffix("}")},"messages":{self._history.of(messages)}}}'
         timed_out = False
         try:
-            async with asyncio.timeout(self.spec.deadline), _post(client, body) as events:
+            async with asyncio.timeout(self.spec.deadline), _post(client, content.encode()) as events:
                 await stream.read(events)
         except anthropic.APIStatusError as error:
             if not stream.characters:
@@ -173,19 +189,23 @@ class AnthropicModel:
         raise Failure(Code.UNAVAILABLE, tr("The model cannot be reached."))
 
 
-def _post(client: "anthropic.AsyncAnthropic", body: Json) -> "anthropic.AsyncMessageStreamManager[Any]":
+def _post(client: "anthropic.AsyncAnthropic", content: bytes) -> "anthropic.AsyncMessageStreamManager[Any]":
     """As bytes, the history skips the SDK's copy of every block, which costs more than all else in a reply."""
     import anthropic
     from anthropic.types import Message, RawMessageStreamEvent
 
-    content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode()
     events = anthropic.AsyncStream[RawMessageStreamEvent]
     return anthropic.AsyncMessageStreamManager(
         client.post("/v1/messages", cast_to=Message, content=content, stream=True, stream_cls=events)
     )
 
 
-def _request(prompt: Prompt, messages: Sequence[ModelMessage]) -> Json:
+def _json(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _request(prompt: Prompt) -> Json:
+    """All but the messages."""
     body: Json = {"model": prompt.model}
     if prompt.system:
         # This breakpoint lets a new conversation reuse the cached tools and system prompt.
@@ -200,8 +220,11 @@ def _request(prompt: Prompt, messages: Sequence[ModelMessage]) -> Json:
         body |= _CACHED
     if prompt.answer_schema:
         body["output_config"] = {"format": {"type": "json_schema", "schema": prompt.answer_schema}}
-    body["messages"] = [{"role": each.role, "content": list(map(_block, each.content))} for each in messages]
     return body
+
+
+def _message(message: ModelMessage) -> Json:
+    return {"role": message.role, "content": list(map(_block, message.content))}
 
 
 def _block(part: Part) -> Json:

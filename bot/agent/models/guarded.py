@@ -56,7 +56,8 @@ class GuardedModel:
 
     def _require_known_files(self, messages: Sequence[ModelMessage]) -> None:
         """A file is made to fit when it comes, so this is one from before the settings changed."""
-        for part in (part for message in messages for part in message.content if isinstance(part, Media)):
+        parts = (part for message in messages if message.has_files for part in message.content)
+        for part in (part for part in parts if isinstance(part, Media)):
             if not (self.spec.pdfs if part.is_pdf else self.spec.pictures):
                 raise HistoryRefused(Code.INVALID, tr("This model cannot take that file as it is, so send it again."))
 

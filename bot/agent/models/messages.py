@@ -1,6 +1,7 @@
 """A conversation's messages in our own terms. They are stored in this form, so the stored names never change."""
 
 import json
+from functools import cached_property
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -78,7 +79,12 @@ class ModelMessage(BaseModel, frozen=True, defer_build=True):
     def calls(self) -> list[ToolCall]:
         return [part for part in self.content if isinstance(part, ToolCall)]
 
-    @property
+    # These two are asked of the whole history at each step.
+    @cached_property
+    def has_files(self) -> bool:
+        return any(isinstance(part, FilePointer | Media) for part in self.content)
+
+    @cached_property
     def text(self) -> str:
         return "".join(part.text for part in self.content if isinstance(part, TextPart))
 

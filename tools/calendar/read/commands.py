@@ -14,6 +14,7 @@ from tools.calendar.read import trips, week_picture
 from tools.core.feature import Request
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Message, Text, bold, lines
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import deferred, tr
@@ -37,7 +38,9 @@ class _Listing:
     found: list[Occurrence]
 
 
-async def show_days(db: Database, agenda: Agenda, zone: OwnerZone, offset: int, days: int, request: Request) -> None:
+async def show_days(
+    db: Database, agenda: Agenda, zone: OwnerZone, reader: SafeReader, offset: int, days: int, request: Request
+) -> None:
     now = db.clock.now()
     stays = trips.stays(await zone.whereabouts(db.read), now)
     first = now.astimezone(stays[0].zone).date() + offset * DAY
@@ -61,7 +64,7 @@ async def show_days(db: Database, agenda: Agenda, zone: OwnerZone, offset: int, 
     )
     picture = None
     if days == 7 and await week_picture.WEEK_PICTURE.get(db.read):
-        picture = await week_picture.message(db, agenda, view, stays, first)
+        picture = await week_picture.message(db, agenda, reader, view, stays, first)
     async with request.write() as tx:
         # The text comes last, so that what it warns of is in view.
         if picture:

@@ -1,10 +1,10 @@
 """The picture that comes with /week: busy and free time, with nobody's words in it."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from enum import Enum
+from functools import partial
 from io import BytesIO
 from math import ceil, floor
 from zoneinfo import ZoneInfo
@@ -15,7 +15,9 @@ from tools.calendar.model import attendance
 from tools.calendar.model.events import Response
 from tools.calendar.model.free_slots import Span, free_slots, open_hours
 from tools.calendar.read.trips import Stay
+from tools.core.errors import Failure
 from tools.core.outbox.message import File, Message
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database
 from tools.core.storage.preferences import switch
 from tools.core.text.i18n import deferred, tr
@@ -66,11 +68,17 @@ class Column:
     footer: str
 
 
-async def message(db: Database, agenda: Agenda, view: View, stays: Sequence[Stay], first: date) -> Message:
+async def message(
+    db: Database, agenda: Agenda, reader: SafeReader, view: View, stays: Sequence[Stay], first: date
+) -> Message:
     columns = []
     for day in (first + offset * DAY for offset in range(7)):
         columns.append(await _column(db, agenda, view, day, _zone_on(day, stays)))
-    png = await asyncio.to_thread(_draw, columns)
+    try:
+        # In the reader's process, which ends when idle and takes the picture library's memory with it.
+        png = await reader.read(partial(_draw, columns), repr(columns).encode())
+    except Failure:
+        return Message(tr("⚠️ I could not draw the week."), silent=True)
     return Message("", file=File(f"week-{first}.png", "image/png", png), picture=True, silent=True)
 
 
