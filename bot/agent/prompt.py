@@ -31,7 +31,7 @@ class PromptBuilder:
     @cached_property
     def _tools(self) -> tuple[ToolSpec, ...]:
         return tuple(
-            ToolSpec(name=tool.name, description=tool.description, input_schema=tool.chat_schema())
+            ToolSpec(name=tool.name, description=tool.description + tool.chat_only, input_schema=tool.chat_schema())
             for tool in self._registry.toolbox
         )
 

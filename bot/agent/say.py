@@ -3,10 +3,10 @@
 from pydantic import Field
 
 from bot.agent.models.messages import ModelMessage
-from tools.core.tool import Arguments, Context, ReadTool, Result
+from tools.core.tool import Context, FinalArguments, ReadTool, Result
 
 
-class SayArguments(Arguments):
+class SayArguments(FinalArguments):
     text: str = Field(min_length=1)
 
 
@@ -16,6 +16,8 @@ class Say(ReadTool[SayArguments]):
     name = "say"
     description = "Tell the owner something beside a write."
     arguments = SayArguments
+    # Refusing it would have the model say the same again.
+    unlisted = ("last",)
     # No door token can hold it.
     scope = "chat:say"
 

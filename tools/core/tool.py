@@ -172,6 +172,8 @@ class Tool(ABC, Generic[A]):
     offered = True
     # Arguments that it accepts and that the chat's model is not told of, since they would mislead it or never serve it.
     unlisted: Collection[str] = ()
+    # What follows its description for the chat's model, since it does not hold at the door.
+    chat_only = ""
 
     def schema(self) -> Json:
         schema = self.arguments.model_json_schema(schema_generator=_LeanSchema)

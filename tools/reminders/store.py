@@ -138,7 +138,7 @@ async def save(tx: Tx, reminder: Reminder) -> None:
         " snoozed_until = excluded.snoozed_until, version = excluded.version, failures = excluded.failures,"
         " unless = excluded.unless, rang_at = excluded.rang_at, list = excluded.list,"
         " insist_minutes = excluded.insist_minutes, insisting = excluded.insisting, log = excluded.log,"
-        " travels = excluded.travels",
+        " travels = excluded.travels, origin = excluded.origin",
         reminder.id,
         reminder.text,
         reminder.status,

@@ -9,6 +9,7 @@ _MARKUP = (
     # Also of a tool that it made up.
     r"""|["'](?:name|tool|function)["']\s*:\s*["'][\w.]+["']\s*,\s*["'](?:arguments|parameters|args|input)["']\s*:"""
 )
+_QUOTATION = re.compile(r"```.*?```|`[^`\n]+`|[“„«][^“”»\n]{1,1000}[”“»]|^>[^\n]*", re.DOTALL | re.MULTILINE)
 _LAST_WORD = re.compile(r"\b(\w+)[\s*:]*\Z")
 
 
@@ -23,6 +24,18 @@ def has_written_call(text: str, tools: Sequence[str]) -> bool:
         rf"""\b(?:{coined})\b(?:\(|[^.]{{0,40}}?(?:\{{|\w=|\n[\s*-]{{0,8}}[a-z_]+[*]{{0,2}}:))""",
     )
     return re.search("|".join(forms), text) is not None
+
+
+def without_quotations(text: str, heard: str) -> str:
+    """An answer without what it marks as a quotation and has really heard. One that only quotes stays as it is."""
+    known = _letters(heard)
+    rest = _QUOTATION.sub(lambda found: " " if _letters(found[0]) in known else found[0], text)
+    return rest if _letters(rest) else text
+
+
+def _letters(text: str) -> str:
+    """A quotation may be spaced anew, and a block of code may name its language."""
+    return re.sub(r"```\w*\n|\W", "", text)
 
 
 class DraftFilter:

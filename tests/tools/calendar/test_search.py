@@ -65,3 +65,9 @@ async def test_long_list_leaves_out_what_is_usual_but_not_for_the_door(linked):
     token = Caller(Origin.DOOR, "door:x", linked.clock.now())
     [ours, *_], [theirs, *_] = await linked.events(), await linked.events(caller=token)
     assert theirs == ours | {"status": "confirmed", "calendar": ME} and len(ours) == len(theirs) - 2
+
+
+async def test_card_names_who_sent_an_invitation_that_was_picked_by_its_title(linked):
+    invite(linked, "Board meeting", "needsAction")
+    card = await linked.card("calendar_rsvp", id="board", response="accepted")
+    assert "It is from ann@example.org" in card.text

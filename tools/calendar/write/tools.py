@@ -303,23 +303,33 @@ class CalendarDelete(CalendarWrite[DeleteArguments]):
 
 class CalendarRsvp(CalendarWrite[RsvpArguments]):
     name = "calendar_rsvp"
-    description = (
-        "Answer an invitation, or stay away from an own meeting. id may be words of its title. scope is this"
-        " (default) or all."
-    )
+    description = "Answer an invitation, or stay away from an own meeting. scope is this (default) or all."
+    chat_only = " id may be words of its title."
     arguments = RsvpArguments
     not_done = deferred("I did not answer the invitation.")
 
     async def plan(self, arguments: RsvpArguments, context: Context) -> Write:
         view = await self.view(context.caller.calendars)
         scope = _scope(arguments.scope)
-        family, occurrence = await self._find(view, await self._id_of(arguments.id, scope, view, context), context.zone)
+        meant = await self._id_of(arguments.id, scope, view, context)
+        family, occurrence = await self._find(view, meant, context.zone)
         event = planner.subject(family, occurrence, scope, context.zone).event
         comment = one_line(arguments.comment or "", LONGEST_COMMENT) or None
         if comment is None and event.comment and event.answer != arguments.response:
             comment = ""  # It explained another answer.
         patch = Patch(response=Response(arguments.response), comment=comment)
-        return await self.plan_change(view, family, occurrence, scope, patch, context.zone)
+        write = await self.plan_change(view, family, occurrence, scope, patch, context.zone)
+        if meant == arguments.id:
+            return write
+        return write.model_copy(update={"notes": (*await self._about_a_stranger(event.organizer), *write.notes)})
+
+    async def _about_a_stranger(self, organizer: str) -> list[str]:
+        """Anyone can send an invitation with a fitting title, and the model has not seen who did."""
+        known = await self._agenda.known_people()
+        if not organizer or organizer in known:
+            return []
+        note = tr("It is from {organizer}, and I picked it by its title alone.", organizer=one_line(organizer, 120))
+        return [note, *known.warnings([(organizer, "")])]
 
     async def _id_of(self, given: str, scope: Scope | None, view: View, context: Context) -> str:
         """Words stand for the one coming invitation that has them in its title."""

@@ -43,9 +43,9 @@ class AttachFile(Action):
 class MailCompose(OutwardWrite[ComposeArguments, Draft]):
     name = "mail_compose"
     description = (
-        "In plain text. With reply_to or forward (a mail id), code sets subject, quote and a reply's recipient. to"
-        " takes a known name too."
+        "In plain text. With reply_to or forward (a mail id), code sets subject, quote and a reply's recipient."
     )
+    chat_only = " to takes a known name too."
     arguments = ComposeArguments
     change = Draft
     scope = "mail:write"

@@ -31,6 +31,9 @@ async def _address(db: Reader, given: str) -> str:
     known = [(person.address, person.name) for person in await people.find(db, given, _CANDIDATES)]
     known += await named_addresses(db)
     fitting = {address for address, name in known if names.fits_wholly(given, name or address.partition("@")[0])}
+    if fitting:
+        # "S Okafor <sam@…>" may be the Sam who is meant.
+        fitting |= {address for address, _ in known if names.fits_wholly(given, address.partition("@")[0])}
     if len(fitting) != 1:
         hint = f"{len(fitting)} known addresses have that name. Use people_find, or ask the owner."
         raise invalid(tr("I need a valid mail address for each recipient."), hint=hint)

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
+from tools.core.caller import Caller, door_token_name
 from tools.core.outbox import links
 from tools.core.tool import Change
 from tools.reminders.schedule import Once, Schedule, next_due, repeats
@@ -39,6 +40,8 @@ class Amendment(Change):
     # As it read when planned, for the card.
     was: str
     text: str | None = None
+    # Of the new text.
+    source: Source | None = None
     schedule: Schedule | None = None
     status: Status | None = None
     after: datetime | None = None
@@ -63,3 +66,13 @@ def lasts(change: Creation | Amendment) -> bool:
     texts = [change.text, change.list_name if isinstance(change, Creation) else None]
     holds_link = any(any(links.find(text)) for text in texts if text)
     return holds_link or repeats(change.schedule) or bool(change.insist_minutes)
+
+
+def source_of(caller: Caller) -> Source | None:
+    if agent := door_token_name(caller.name):
+        return Source(agent=agent)
+    if len(caller.sources) == 1:
+        return Source(mail=caller.sources[0])
+    if caller.may_be_swayed:
+        return Source()
+    return None

@@ -9,7 +9,6 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from tools.core.caller import Caller, door_token_name
 from tools.core.errors import bad_call, invalid
 from tools.core.ids import new_id
 from tools.core.jobs import scheduler
@@ -36,7 +35,7 @@ from tools.reminders.write.arguments import (
     schedule_of,
     words,
 )
-from tools.reminders.write.changes import Amendment, Creation, first_due, lasts
+from tools.reminders.write.changes import Amendment, Creation, first_due, lasts, source_of
 from tools.reminders.write.update import ReminderUpdate
 
 
@@ -77,7 +76,7 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
                 raise bad_call("unless_reply_to needs a time.")
             watch, who = await self._answers.watch(arguments.unless_reply_to, context.caller)
             unless = Unless(watch=watch, who=who)
-        source = _source(context.caller)
+        source = source_of(context.caller)
         if arguments.mail:
             mail = await self._answers.readable_id(arguments.mail, context.caller)
             source = Source(mail=mail, agent=source.agent if source else None)
@@ -202,16 +201,6 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
             else:
                 rows.append(lines(bold(ntr("Task added", "{n} tasks added", len(texts))), *texts))
         return lines(*rows, *others, between="\n\n")
-
-
-def _source(caller: Caller) -> Source | None:
-    if agent := door_token_name(caller.name):
-        return Source(agent=agent)
-    if len(caller.sources) == 1:
-        return Source(mail=caller.sources[0])
-    if caller.may_be_swayed:
-        return Source()
-    return None
 
 
 async def _twin(tx: Tx, change: Creation, name: str) -> Reminder | None:

@@ -29,7 +29,7 @@ from tools.reminders.write.arguments import (
     schedule_of,
     words,
 )
-from tools.reminders.write.changes import Amendment, Rewind, first_due, lasts
+from tools.reminders.write.changes import Amendment, Rewind, first_due, lasts, source_of
 
 # Putting a reminder off for longer is as good as cancelling it.
 LONGEST_PUT_OFF = timedelta(days=7)
@@ -78,6 +78,7 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
             was=reminder.text,
             made_from=reminder.mail,
             text=words(arguments.text) if arguments.text else None,
+            source=source_of(context.caller) if arguments.text else None,
             schedule=schedule,
             status=None if status == reminder.status or ticks or arguments.done_once else status,
             after=context.caller.written_at if schedule else None,
@@ -215,6 +216,7 @@ def _rescheduled(old: Reminder, change: Amendment, now: datetime) -> Reminder:
     new = replace(
         old,
         text=change.text or old.text,
+        source=old.source or change.source,
         schedule=change.schedule or old.schedule,
         status=change.status or old.status,
         version=old.version + 1,

@@ -19,3 +19,9 @@ async def test_name_stands_for_the_one_known_address_that_has_it(one):
         await one.tool("mail_compose", to=["Priya"], reply_to=await one.mail_id("lunch"), body="Yes."),
     ]
     assert [each["code"] for each in refused] == ["invalid"] * 4
+
+
+async def test_name_is_unclear_if_it_is_also_in_the_address_of_another(one):
+    one.arrives(own("Hello", to="Sam Berg <berg@example.net>, S Okafor <sam@example.org>"), "sent")
+    await one.mails()
+    assert (await one.tool("mail_compose", to=["Sam"], subject="News", body="Signed.")).get("code") == "invalid"
