@@ -37,7 +37,7 @@ async def weather(real, count, seed, *, endless_hangs=True):
     storm = Storm(real, owner, seed, endless_hangs=endless_hangs)
     tasks = [asyncio.create_task(owner.work()), asyncio.create_task(storm.rage())]
     struck, struck_at = 0, time.monotonic()
-    while struck < count or not _has_met_everything(owner, storm):
+    while struck < count or not _has_met_everything(real, owner, storm):
         if (await asyncio.wait(tasks, timeout=0.05))[0] or time.monotonic() - struck_at > PATIENCE:
             break
         if storm.struck.total() > struck:
@@ -53,9 +53,10 @@ async def weather(real, count, seed, *, endless_hangs=True):
     return owner, storm, stuck + verdict.missing(real, owner) + verdict.wrong(real, owner, storm)
 
 
-def _has_met_everything(owner, storm):
-    """On a slow machine, a short run has its faults before it has its cards."""
-    return len({service for service, _ in storm.struck}) > len(SERVICES) and owner.approved and owner.cancelled
+def _has_met_everything(real, owner, storm):
+    """On a slow machine, a short run has its faults before it has its cards, or before one of them gets through."""
+    has_cards = owner.approved and owner.cancelled and verdict.effects(real)
+    return len({service for service, _ in storm.struck}) > len(SERVICES) and has_cards
 
 
 async def _catch_up(real, owner):
