@@ -51,6 +51,8 @@ from tools.core.feature import Feature
 from tools.core.jobs.background import stop_on_signals
 from tools.core.jobs.scheduler import Scheduler
 from tools.core.jobs.worker import Foreground
+from tools.core.meaning.embedder import Embedder
+from tools.core.meaning.index import MeaningIndex
 from tools.core.net.guarded_fetch import GuardedFetcher
 from tools.core.net.http import Http
 from tools.core.privacy.provenance import Withheld
@@ -67,7 +69,15 @@ from tools.google import owners
 from tools.google.account_pool import AccountPool
 from tools.google.commands import ConnectCommands
 from tools.google.sign_in import SignIn
-from tools.mail.api import MailService, MailSources, known_people, on_contacts_change, secret_among, withheld_among
+from tools.mail.api import (
+    MailCorpus,
+    MailService,
+    MailSources,
+    known_people,
+    on_contacts_change,
+    secret_among,
+    withheld_among,
+)
 from tools.notes import api as notes
 from tools.people.api import Contacts, GoogleContacts
 from tools.reminders import api as reminders
@@ -89,6 +99,7 @@ class _Core:
     guard: SecretGuard
     withheld: Withheld
     reader: SafeReader
+    meaning: MeaningIndex
 
 
 @dataclass(frozen=True)
@@ -188,7 +199,8 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
         *assist.features(services),
         alert_context.feature,
         door.feature(core.settings, services, core.stack),
-        notes.feature(db, core.dispatcher),
+        notes.feature(db, core.dispatcher, core.meaning),
+        core.meaning.feature,
         Feature(tools=[HistorySearch(db, core.withheld), Say()]),
         assist.AccountCommands(core.registry, connecting.forget_pending).feature,
         connecting.feature,
@@ -218,6 +230,10 @@ async def _core(stack: AsyncExitStack, settings: Settings, clock: Clock, readers
     zone = OwnerZone(settings.zone, clock)
     registry = Registry()
     approvals = Approvals(db, registry.toolbox, zone, door.is_revoked)
+    embedder = None
+    if settings.embedding_model:
+        embedder = Embedder(settings.embedding_model, child_environment())
+        stack.push_async_callback(embedder.close)
     return _Core(
         stack=stack,
         settings=settings,
@@ -231,6 +247,7 @@ async def _core(stack: AsyncExitStack, settings: Settings, clock: Clock, readers
         guard=SecretGuard(settings.secrets, partial(owner_typed, db.read)),
         withheld=Withheld(withheld_among, secret_among),
         reader=SafeReader(db, readers),
+        meaning=MeaningIndex(db, embedder, [notes.NoteCorpus(), MailCorpus()]),
     )
 
 
@@ -335,6 +352,7 @@ def _mail(
         core.reader,
         GuardedFetcher(),
         notes.as_file,
+        core.meaning,
     )
     core.stack.push_async_callback(mail.close)
     owner_of = partial(owners.of_mailbox, core.http, core.settings.google_gmail_url)

@@ -162,6 +162,7 @@ class Settings(DoorClientSettings):
         f"http://127.0.0.1:{port}/v1" for port in (11434, 8080, 8000, 1234)
     )
     whisper_model: str = "small"
+    embedding_model: str | None = None
     timezone: Annotated[str, AfterValidator(_zone_name)] | None = None
     workspace_dir: Annotated[Path, AfterValidator(lambda path: expanded(path).absolute())] = Path("workspace")
     daily_budget_usd: Dollars = 2

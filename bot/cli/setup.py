@@ -2,6 +2,7 @@
 
 import asyncio
 import getpass
+import importlib
 import re
 import secrets
 import subprocess
@@ -25,10 +26,12 @@ from bot.workspace import Workspace
 from tools.assist.places import find_zone
 from tools.core.errors import Failure, StartError
 from tools.core.mailbox_settings import setting_name
+from tools.core.meaning import embedder
 from tools.core.text.clean import is_address, one_line
 
 PAIRING_MINUTES = 10
 VOICE_EXTRA = "faster-whisper>=1.2,<2"
+MEANING_EXTRA = ("huggingface-hub", "numpy>=2", "safetensors", "tokenizers>=0.21,<1")
 
 Check = Callable[[Settings], Coroutine[Any, Any, str]]
 
@@ -61,6 +64,8 @@ def run_setup() -> None:
     settings = load_settings()
     if settings.telegram_bot_token and chat_spec(settings) and not speech.is_installed():
         _offer_voice(settings.whisper_model)
+    if chat_spec(settings) and not (settings.embedding_model and embedder.is_installed()):
+        _offer_meaning(settings.embedding_model or embedder.DEFAULT_MODEL)
     if settings.telegram_bot_token and settings.telegram_owner_id is None:
         _save({"TELEGRAM_OWNER_ID": str(asyncio.run(_pair(settings)))})
     print(f"\nAll set. Your answers are in {ENV_FILE.resolve()}.\n")
@@ -199,8 +204,7 @@ def _offer_voice(model: str) -> None:
     if not _agrees("Install them?"):
         return
     print("Installing faster-whisper ...", flush=True)
-    if subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", VOICE_EXTRA], check=False).returncode:
-        print("That did not work. Install the secretary again with its voice extra, as in: uv tool install '.[voice]'")
+    if not _install("voice", VOICE_EXTRA):
         return
     print(f"Fetching the speech model “{model}” ...", flush=True)
     try:
@@ -209,6 +213,32 @@ def _offer_voice(model: str) -> None:
         print(f"{failure.message} I will try again at the first voice note.")
     else:
         print("Voice notes are ready.")
+
+
+def _offer_meaning(model: str) -> None:
+    print("\nSearch by meaning finds “Boiler repair” for “broken heating”, in other languages too.")
+    print("It runs on this machine, with libraries and a model that take about 600 MB.")
+    if not _agrees("Add it?"):
+        return
+    if not (embedder.is_installed() or _install("meaning", *MEANING_EXTRA)):
+        return
+    print(f"Fetching the model “{model}” ...", flush=True)
+    try:
+        asyncio.run(embedder.Embedder(model, child_environment()).load())
+    except Failure as failure:
+        print(f"{failure.message} Run “secretary setup” to try again.")
+    else:
+        _save({"EMBEDDING_MODEL": model})
+        print("Search by meaning is ready.")
+
+
+def _install(extra: str, *requirements: str) -> bool:
+    if subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", *requirements], check=False).returncode:
+        example = f"uv tool install '.[{extra}]'"
+        print(f"That did not work. Install the secretary again with its {extra} extra, as in: {example}")
+        return False
+    importlib.invalidate_caches()
+    return True
 
 
 def _save(answers: dict[str, str]) -> None:

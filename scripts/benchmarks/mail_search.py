@@ -35,10 +35,10 @@ def prepared(number: int) -> ingest.Prepared:
     return steps.prepare(Fetched(place, at, post.message(number, text_only=True)))
 
 
-async def fill(db: Database) -> None:
+async def fill(db: Database, messages: int = MESSAGES) -> None:
     """Through the real ingest."""
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        everything = pool.map(prepared, range(MESSAGES), chunksize=BATCH)
+        everything = pool.map(prepared, range(messages), chunksize=BATCH)
         while mails := await asyncio.to_thread(list, islice(everything, BATCH)):
             async with db.write() as tx:
                 keys = await ingest.keep(tx, mails, quiet={mail.place.ref for mail in mails})
@@ -85,12 +85,16 @@ async def time_searches(world: World) -> list[bool]:
     return [report(f"search in {MESSAGES:,} messages of {len(MAILBOXES)} mailboxes", figure, "p95 50 ms", p95 < 50)]
 
 
+async def start(world: World, **settings: str) -> None:
+    world.link_gmail()
+    world.gmail.quota = None
+    for address in MAILBOXES[1:]:
+        world.add_gmail(address)
+    await world.start(MAIL_TRIAGE="rules", **settings)
+
+
 async def measure(folder: Path) -> list[bool]:
     async with World(folder) as world:
-        world.link_gmail()
-        world.gmail.quota = None
-        for address in MAILBOXES[1:]:
-            world.add_gmail(address)
-        await world.start(MAIL_TRIAGE="rules")
+        await start(world)
         await fill(world.app.db)
         return await time_searches(world)

@@ -10,6 +10,8 @@ from pathlib import Path
 
 # Each is a module beside this one, whose `async def measure(folder)` returns what `report` said of each target.
 PARTS = ("chat", "idle", "agenda", "calendar_changes", "backfill", "mail_search", "notes", "week")
+# These need a model from the hub, so they run only when they are named.
+ON_REQUEST = ("meaning_recall", "meaning_speed")
 
 
 def report(name: str, figure: str, target: str, met: bool) -> bool:
@@ -18,8 +20,8 @@ def report(name: str, figure: str, target: str, met: bool) -> bool:
 
 
 async def main(names: list[str]) -> bool:
-    if not set(names) <= set(PARTS):
-        sys.exit(f"The parts are: {', '.join(PARTS)}.")
+    if not set(names) <= {*PARTS, *ON_REQUEST}:
+        sys.exit(f"The parts are: {', '.join(PARTS + ON_REQUEST)}.")
     met = []
     for name in names or PARTS:
         began = time.perf_counter()

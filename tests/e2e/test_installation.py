@@ -15,11 +15,14 @@ from pathlib import Path
 import pytest
 
 from bot.capture import speech
+from bot.cli.setup import MEANING_EXTRA
 from tests.bot.capture.speaking import SpeechModel
 from tests.contract.mailboxes import mail
 from tests.fakes import google, telegram
 from tests.fakes.anthropic import KEY, call, say
+from tests.fakes.embedding_model import tiny_model
 from tests.world import until
+from tools.core.meaning.embedder import DEFAULT_MODEL
 
 ASKED = (
     "TELEGRAM_BOT_TOKEN",
@@ -138,6 +141,22 @@ async def test_setup_installs_the_voice_extra_only_on_a_yes_and_loads_its_model(
     assert code == 0 and "Voice notes are ready" in output and await model.child()
     assert f"install --quiet {' '.join(project['optional-dependencies']['voice'])}\n" in output
     assert "Install them?" not in (await real.finish("setup", typed="\n"))[1]
+
+
+async def test_setup_offers_search_by_meaning_and_saves_it_once_the_model_has_loaded(real):
+    # The hub is switched off, so the model is found only once it is in the cache.
+    real.settings |= {"HF_HOME": str(real.folder / "hub"), "HF_HUB_OFFLINE": "1"}
+    real.without("TELEGRAM_BOT_TOKEN")
+    code, output, _ = await real.finish("setup", typed="\n\ny\n")
+    assert code == 0 and "could not load the model" in output
+    cached = real.folder / "hub/hub" / f"models--{DEFAULT_MODEL.replace('/', '--')}"
+    tiny_model(cached / "snapshots/first")
+    (cached / "refs").mkdir(exist_ok=True)
+    (cached / "refs/main").write_text("first")
+    assert "Search by meaning is ready" in (await real.finish("setup", typed="\n\ny\n"))[1]
+    assert "Add it?" not in (await real.finish("setup", typed="\n\n"))[1]
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert project["optional-dependencies"]["meaning"] == list(MEANING_EXTRA)
 
 
 async def test_wheel_runs_outside_the_checkout(real):

@@ -27,6 +27,8 @@ class SyncState:
     report: int | None = None
     # How far the index of whom the owner has written to has got.
     people_cursor: str | None = None
+    # How far back the last listing reached.
+    listed_days: int = 30
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,9 @@ class MailAccount:
         return Places(self.id)
 
     async def state(self, db: Reader) -> SyncState:
-        sql = "SELECT address, connection, checkpoint, report, people_cursor FROM mail_accounts WHERE id = ?"
+        sql = (
+            "SELECT address, connection, checkpoint, report, people_cursor, listed_days FROM mail_accounts WHERE id = ?"
+        )
         [row] = await db.all(sql, self.id)
         return SyncState(*row)
 

@@ -10,6 +10,7 @@ from tools.core.jobs import scheduler
 from tools.core.jobs.background import Tasks
 from tools.core.jobs.scheduler import JobKind
 from tools.core.jobs.worker import Foreground
+from tools.core.meaning.index import MeaningIndex
 from tools.core.net.guarded_fetch import GuardedFetcher
 from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.reader.safe_reader import SafeReader
@@ -30,6 +31,7 @@ from tools.mail.inbox.acts import Acts
 from tools.mail.inbox.command import InboxCommand
 from tools.mail.inbox.snooze_tool import MailSnooze
 from tools.mail.inbox.walk import Walk
+from tools.mail.mirror.depth import MAIL_DAYS
 from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.mirror.linking import Linking
 from tools.mail.mirror.mirrors import Mirrors
@@ -58,6 +60,7 @@ from tools.mail.rules.tool import MailRule
 from tools.mail.search.attachment_search import AttachmentSearch
 from tools.mail.search.attachments import Attachments
 from tools.mail.search.finder import Finder
+from tools.mail.search.meaning import MailCorpus
 from tools.mail.sources import MailSource, MailSources
 from tools.mail.store import READABLE, Mail, secret_among, withheld_among
 from tools.mail.tidy.organize import MailOrganize
@@ -83,6 +86,7 @@ __all__ = [
     "READABLE",
     "InvitationState",
     "Mail",
+    "MailCorpus",
     "MailKind",
     "MailService",
     "MailSource",
@@ -128,6 +132,7 @@ class MailService:
         reader: SafeReader,
         web: GuardedFetcher,
         note_as_file: NoteAsFile,
+        meaning: MeaningIndex,
     ) -> None:
         """With no `model`, the rules alone check and sort mail."""
         self._db = db
@@ -168,7 +173,7 @@ class MailService:
         acts = Acts(db, dispatcher, approvals, organize, snoozing, walk)
         self.feature = Feature(
             tools=[
-                MailSearch(db, finder, self._attachments),
+                MailSearch(db, finder, self._attachments, meaning),
                 read,
                 MailShow(db, finder, viewer),
                 compose,
@@ -208,7 +213,7 @@ class MailService:
                 Runner(db, mirrors, approvals, zone, organize.planned).job,
                 JobKind(uploads.JOB, partial(uploads.erase_unless_needed, db)),
             ],
-            preferences=[NAME, ADDRESSES, SIGNATURE],
+            preferences=[NAME, ADDRESSES, SIGNATURE, MAIL_DAYS],
             retention=[Retention(90, rule_report.prune)],
             open_items=MailItems(db, self.freshness).source,
             accounts=account_list.linked,

@@ -2,9 +2,11 @@
 
 from tools.core.actions.dispatcher import Dispatcher
 from tools.core.feature import Command, Feature, OnTap
+from tools.core.meaning.index import MeaningIndex
 from tools.core.storage.db import Database
 from tools.notes import memory, views
 from tools.notes.commands import NoteCommands
+from tools.notes.meaning import NoteCorpus
 from tools.notes.paths import folder, overlap, title
 from tools.notes.read_tools import NoteRead, NoteSearch
 from tools.notes.search import NotePage, Position, about, listing
@@ -16,6 +18,7 @@ from tools.notes.write_tools import NoteDelete, NoteWrite
 __all__ = [
     "LARGEST",
     "Note",
+    "NoteCorpus",
     "NotePage",
     "Position",
     "Report",
@@ -36,11 +39,11 @@ __all__ = [
 ]
 
 
-def feature(db: Database, dispatcher: Dispatcher) -> Feature:
+def feature(db: Database, dispatcher: Dispatcher, meaning: MeaningIndex) -> Feature:
     typed = NoteCommands(db, dispatcher)
     facts = memory.Memory(db, dispatcher)
     return Feature(
-        tools=[NoteSearch(db), NoteRead(db), NoteWrite(db), NoteDelete(db), memory.Remember(db)],
+        tools=[NoteSearch(db, meaning), NoteRead(db), NoteWrite(db), NoteDelete(db), memory.Remember(db)],
         commands=[
             Command("note", "Save a note: /note the gate code is 4711", typed.note),
             Command("notes", "Your notes, or search them: /notes boiler", typed.notes),

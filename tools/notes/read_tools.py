@@ -4,9 +4,10 @@ import asyncio
 
 from tools.core import cursors
 from tools.core.errors import Code, Failure
+from tools.core.meaning.index import MARK, MeaningIndex
 from tools.core.storage.db import Database
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
-from tools.notes import paths, search, store, wording
+from tools.notes import meaning, paths, search, store, wording
 from tools.notes.search import Position
 
 PAGE = 20
@@ -28,8 +29,9 @@ class NoteSearch(ReadTool[SearchArguments]):
     arguments = SearchArguments
     scope = "documents:read"
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, index: MeaningIndex) -> None:
         self._db = db
+        self._index = index
 
     async def read(self, arguments: SearchArguments, context: Context) -> Result:
         prefix = paths.overlap(arguments.prefix, context.caller.note_prefix)
@@ -48,7 +50,18 @@ class NoteSearch(ReadTool[SearchArguments]):
             note = await store.get(self._db.read, listed[0]["id"], prefix)
             if len(note.text) <= SHORT:
                 listed[0] |= wording.with_files(note, context, text=note.text) | {"whole": True}
-        return Result(listed, cursors.encode(page.next, asked) if page.next else None)
+        cursor = cursors.encode(page.next, asked) if page.next else None
+        if after:
+            return Result(listed, cursor)
+        db = self._db.read
+        query = arguments.query
+        related = await self._index.related(
+            meaning.NoteCorpus(), query, lambda: meaning.candidates(prefix, query), has_others=bool(listed)
+        )
+        if related.keys:
+            for note in await meaning.load(db, related.keys):
+                listed.append(wording.item(note, context.zone, snippet=wording.snippet(note.text, SNIPPET, "")) | MARK)
+        return Result(listed, cursor, related.added_to({}))
 
 
 class ReadArguments(Arguments):

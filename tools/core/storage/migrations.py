@@ -42,6 +42,7 @@ MIGRATIONS = (
     "030_parts.sql",
     "031_promises.sql",
     "032_successors.sql",
+    "033_vectors.sql",
 )
 TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
 

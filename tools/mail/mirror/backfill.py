@@ -21,6 +21,7 @@ from tools.mail.accounts import MailAccount
 from tools.mail.content import mime
 from tools.mail.inbox import snooze
 from tools.mail.letter import Head
+from tools.mail.mirror import depth
 from tools.mail.mirror.fetcher import Fetcher
 from tools.mail.promises import store as promises
 from tools.mail.provider import Fetched, Folder
@@ -45,14 +46,15 @@ _MAIL_ID = re.compile(r"\bm_[0-9a-f]{14}\b")
 
 
 async def begin(tx: Tx, account: MailAccount, total: int) -> None:
-    report = await outbox.send(tx, _loading(await account.address(tx), 0, total))
+    report = await outbox.send(tx, _loading(await account.address(tx), await depth.MAIL_DAYS.get(tx), 0, total))
     await account.note(tx, report=report, people_cursor=None)
     await account.schedule(tx, JOB)
 
 
-def _loading(address: str, loaded: int, total: int) -> Message:
+def _loading(address: str, days: int, loaded: int, total: int) -> Message:
     text = tr(
-        "📬 Reading the last 30 days of {address}, newest first: {loaded:,} of {total:,}.",
+        "📬 Reading the last {days} days of {address}, newest first: {loaded:,} of {total:,}.",
+        days=days,
         address=address,
         loaded=loaded,
         total=total,
@@ -60,11 +62,12 @@ def _loading(address: str, loaded: int, total: int) -> Message:
     return Message(text)
 
 
-def _ready(address: str, loaded: int) -> Message:
+def _ready(address: str, days: int, loaded: int) -> Message:
     ready = ntr(
-        "📬 Mail is ready: {n} message from the last 30 days of {address}.",
-        "📬 Mail is ready: {n} messages from the last 30 days of {address}.",
+        "📬 Mail is ready: {n} message from the last {days} days of {address}.",
+        "📬 Mail is ready: {n} messages from the last {days} days of {address}.",
         loaded,
+        days=days,
         address=address,
     )
     return Message(f"{ready} {tr('Ask me what needs your answer, or try /inbox.')}")
@@ -155,10 +158,11 @@ class Backfill:
             address = await self._account.address(tx)
             if not address:
                 return
+            days = await depth.MAIL_DAYS.get(tx)
             if waiting:
-                await outbox.edit(tx, report, _loading(address, loaded, loaded + waiting))
+                await outbox.edit(tx, report, _loading(address, days, loaded, loaded + waiting))
                 return
-            await outbox.edit(tx, report, _ready(address, loaded))
+            await outbox.edit(tx, report, _ready(address, days, loaded))
             await self._account.note(tx, report=None)
             await doubts.judge_strangers_again(tx)
             await self._hold_what_is_needed(tx)
@@ -198,6 +202,8 @@ class Backfill:
         async with self._db.write() as tx:
             await self._hold_what_is_needed(tx)
             await self._places.drop_old(tx)
+            listed_days = (await self._account.state(tx)).listed_days
+            await self._account.note(tx, listed_days=min(listed_days, await depth.MAIL_DAYS.get(tx)))
             # Not while refs are being fetched anew, when mail that is still there has no place.
             if not await self._places.is_loading(tx):
                 await store.erase_placeless(tx, self._account.id, tx.now - store.WINDOW)

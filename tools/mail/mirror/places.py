@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from tools.core.storage.db import Reader, Tx
-from tools.mail.mirror import copies
+from tools.mail.mirror import copies, depth
 from tools.mail.provider import MIRRORED, MailboxChanges, Place
-from tools.mail.store import WINDOW, key_at
+from tools.mail.store import key_at
 
 # So many of a listing's newest are fetched at once, and the rest in the background.
 EAGER = 20
@@ -99,7 +99,7 @@ class Places:
 
     async def drop_old(self, tx: Tx) -> None:
         """Let go of what has left the window. What a search found, or came as a file, stays for a while."""
-        horizon = key_at(tx.now - WINDOW - _SLACK)
+        horizon = key_at(tx.now - await depth.kept(tx) - _SLACK)
         await self._drop_where(tx, "found_at IS NULL AND mail < ?", horizon)
         found_long_ago = f"found_at < ? AND (mail < ? OR folder = 'spam' OR NOT {_AT_PROVIDER})"
         await self._drop_where(tx, found_long_ago, tx.now - FOUND_KEPT, horizon)
@@ -145,7 +145,8 @@ class Places:
         """The refs that a search found or that are held, as far as no listing of the window would give them."""
         sql = "SELECT ref FROM mail_places INDEXED BY mail_places_found WHERE found_at IS NOT NULL AND account = ?"
         older = f"mail < ? AND folder != 'spam' AND {_AT_PROVIDER}"
-        return [ref for (ref,) in await db.all(f"{sql} AND {older}", self._account, key_at(now - WINDOW + _SLACK))]
+        horizon = key_at(now - await depth.kept(db) + _SLACK)
+        return [ref for (ref,) in await db.all(f"{sql} AND {older}", self._account, horizon)]
 
     async def wanted(self, db: Reader, limit: int, *, eager: bool) -> list[str]:
         """What to fetch next. One that has failed goes to the back, and is not hurried any more."""

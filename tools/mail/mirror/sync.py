@@ -11,9 +11,9 @@ from tools.core.jobs.backoff import backoff
 from tools.core.jobs.sync_runner import WAIT_WHEN_REFUSED, StillSyncing, SyncRunner, needs_new_login, sign_in_lost
 from tools.core.storage.db import Database, Tx
 from tools.core.text.i18n import tr
-from tools.mail import accounts, identities, store
+from tools.mail import accounts, identities
 from tools.mail.accounts import MailAccount
-from tools.mail.mirror import backfill
+from tools.mail.mirror import backfill, depth
 from tools.mail.mirror.fetcher import Fetcher
 
 log = logging.getLogger(__name__)
@@ -118,7 +118,13 @@ class MailSync:
                 await self._learn_address(connection)
                 state = await self._account.state(self._db.read)
             await self._learn_identities()
-            await self._follow(connection, state.checkpoint)
+            kept = await depth.kept(self._db.read)
+            if state.checkpoint and kept.days > state.listed_days:
+                # New mail is taken first, since nothing that the longer listing brings is announced or ruled on.
+                await self._follow(connection, state.checkpoint, timedelta(days=state.listed_days))
+                await self._follow(connection, None, kept)
+            else:
+                await self._follow(connection, state.checkpoint, kept)
             while await self._fetcher.load(eager=True):
                 pass
         elif await self.was_connected():
@@ -148,12 +154,12 @@ class MailSync:
         if failure is None or not failure.retryable:
             self._identities_checked = now
 
-    async def _follow(self, connection: str, checkpoint: str | None) -> None:
+    async def _follow(self, connection: str, checkpoint: str | None, kept: timedelta) -> None:
         db = self._db
         places = self._account.places
 
         now = db.clock.now()
-        changes = await self._mailbox.changes(checkpoint, now - store.WINDOW, await places.found(db.read, now))
+        changes = await self._mailbox.changes(checkpoint, now - kept, await places.found(db.read, now))
         anything_changed = changes.whole or changes.present or changes.changed or changes.gone
         if changes.checkpoint == checkpoint and not anything_changed and self.problem is None:
             return
@@ -161,7 +167,7 @@ class MailSync:
             if connection != self.connection_id():
                 return
             await places.follow(tx, changes, backfill=checkpoint is None)
-            await self._account.note(tx, checkpoint=changes.checkpoint or None)
+            await self._account.note(tx, checkpoint=changes.checkpoint or None, listed_days=kept.days)
             if checkpoint is None:
                 await backfill.begin(tx, self._account, len(changes.present))
             if changes.present:

@@ -1,6 +1,7 @@
 """The tools that read mail. Each gets its mail through `Audience.MODEL`, and from nowhere else."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from pydantic import ConfigDict
@@ -8,6 +9,7 @@ from pydantic import ConfigDict
 from tools.core import cursors
 from tools.core.caller import Caller
 from tools.core.errors import Code, Failure, bad_call
+from tools.core.meaning.index import MARK, MeaningIndex
 from tools.core.storage.db import Database
 from tools.core.text import fts
 from tools.core.text.clean import outside, retold
@@ -22,6 +24,8 @@ from tools.mail.search import index
 from tools.mail.search.arguments import SearchArguments, search_filter
 from tools.mail.search.attachments import Attachments
 from tools.mail.search.finder import Finder
+from tools.mail.search.meaning import MailCorpus
+from tools.mail.search.query import SearchFilter, candidates
 from tools.mail.store import Audience, Mail
 from tools.mail.triage.rules import MailKind
 
@@ -69,13 +73,31 @@ class MailSearch(ReadTool[SearchArguments]):
     arguments = SearchArguments
     scope = "mail:read"
 
-    def __init__(self, db: Database, finder: Finder, attachments: Attachments) -> None:
+    def __init__(self, db: Database, finder: Finder, attachments: Attachments, meaning: MeaningIndex) -> None:
         self._db = db
+        self._meaning = meaning
         self._finder = finder
         self._attachments = attachments
 
     async def read(self, arguments: SearchArguments, context: Context) -> Result:
-        wanted = await search_filter(self._db.read, arguments, context)
+        db = self._db.read
+        wanted = await search_filter(db, arguments, context)
+        result = await self._by_words(wanted, arguments, context)
+        if arguments.cursor:
+            return result
+        allowed = wanted.within(context.caller)
+        related = await self._meaning.related(
+            MailCorpus(), wanted.words, lambda: candidates(allowed), has_others=bool(result.items)
+        )
+        # The embedder may have taken long enough for a seal to come.
+        if await store.withheld_among(db, result.sources):
+            result = await self._by_words(wanted, arguments, context)
+        mails = await store.load_all(db, Audience.MODEL, related.keys) if related.keys else []
+        hits = [_hit(mail, context) | snippet(mail.letter, wanted.words, "", LISTED) | MARK for mail in mails]
+        sources = [*result.sources, *(mail.id for mail in mails)]
+        return replace(result, items=[*result.items, *hits], more=related.added_to(result.more), sources=sources)
+
+    async def _by_words(self, wanted: SearchFilter, arguments: SearchArguments, context: Context) -> Result:
         found = await self._finder.find(Audience.MODEL, wanted, LISTED, arguments.cursor, context.caller)
         partial: Json = {"status": "partial", "warnings": found.warnings} if found.warnings else {}
         is_listing = not (arguments.query or arguments.sender or arguments.to)

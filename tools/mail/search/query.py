@@ -5,7 +5,8 @@ from datetime import datetime
 
 from tools.core.caller import Caller
 from tools.core.errors import invalid
-from tools.core.storage.db import Reader
+from tools.core.meaning.index import Candidates
+from tools.core.storage.db import Reader, instant
 from tools.core.text import fts
 from tools.core.text.clean import is_address
 from tools.mail import store
@@ -58,6 +59,26 @@ async def matches(db: Reader, audience: Audience, result_range: ResultRange, lim
         conditions.append("m.kind = ?")
         values.append(kind)
     return await _run(db, audience, result_range, conditions, values, limit)
+
+
+def candidates(wanted: SearchFilter) -> Candidates:
+    """For search by meaning: the readable mail that passes the filters, and that the words do not find."""
+    conditions, values = _filters(wanted, Audience.MODEL)
+    if wanted.kind:
+        conditions.append("m.kind = ?")
+        values.append(wanted.kind)
+    # Without words there is one tier, wherever the horizon lies.
+    [(people, lowest, above)] = _tiers(replace(wanted, words=""), instant(0))
+    matching = "(SELECT rowid FROM mail_index WHERE mail_index MATCH ?)"
+    if people:
+        conditions.append(f"m.key IN {matching}")
+        values.append(people)
+    # Only readable mail has a vector, which the schema sees to. Asking the view of each would treble the time.
+    conditions.append(f"(vector IS NOT NULL OR EXISTS (SELECT 1 FROM {Audience.MODEL} WHERE key = m.key))")
+    source = "mail AS m LEFT JOIN mail_vectors USING (key)"
+    sql = f"SELECT key, vector FROM {source} WHERE key >= ? AND key < ? AND key NOT IN {matching}"
+    sql += f" AND {' AND '.join(conditions)} ORDER BY key DESC"
+    return Candidates(sql, [lowest, above, fts.match(wanted.words), *values])
 
 
 async def unchecked(db: Reader, result_range: ResultRange, which: str, limit: int) -> list[Position]:

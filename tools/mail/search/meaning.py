@@ -1,0 +1,36 @@
+"""Mail's part in search by meaning. Its texts come through `Audience.MODEL`, so they are readable and blanked."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from tools.core.meaning.embedder import MOST_CHARACTERS
+from tools.core.storage.db import Reader, Tx
+from tools.mail import store
+from tools.mail.letter import Letter
+from tools.mail.store import Audience
+
+_LINK = re.compile(r"https?://\S+")
+_LACKING = """SELECT key FROM readable_mail AS m WHERE key IN (SELECT key FROM mail EXCEPT SELECT key FROM mail_vectors)
+    ORDER BY key DESC"""
+
+
+class MailCorpus:
+    async def lacking(self, db: Reader) -> list[int]:
+        return [key for (key,) in await db.all(_LACKING)]
+
+    async def texts(self, db: Reader, keys: Sequence[int]) -> dict[int, str]:
+        mails = await store.select(db, Audience.MODEL, "key IN (SELECT value FROM json_each(?))", json.dumps(keys))
+        return {mail.key: _opening(mail.letter) for mail in mails}
+
+    async def keep(self, tx: Tx, key: int, vector: bytes) -> None:
+        await tx.run("INSERT OR REPLACE INTO mail_vectors VALUES (?, ?)", key, vector)
+
+    async def erase(self, tx: Tx) -> None:
+        await tx.run("DELETE FROM mail_vectors")
+
+
+def _opening(letter: Letter) -> str:
+    """Links would use up what the model reads. A forward with no words of its own is about what it quotes."""
+    words = _LINK.sub("", letter.text or letter.history)
+    return f"{letter.head.subject}\n{words}"[:MOST_CHARACTERS]
