@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from bot.settings import Settings
 from tests.fakes.openai import FakeOpenAI
+from tests.fakes.web import PUBLIC, Web
 from tests.world import Process, World
 
 pytest_plugins = ["tests.fakes.mail_servers"]
@@ -82,6 +83,15 @@ def gmail(unstarted):
     unstarted.link_gmail()
     unstarted.gmail.quota = None
     return unstarted
+
+
+@pytest.fixture
+async def web(monkeypatch):
+    """Strangers' sites. Name it before the fixture that starts the program."""
+    async with Web() as site:
+        site.hosts["lists.example"] = [PUBLIC]
+        monkeypatch.setattr("bot.app.GuardedFetcher", lambda: site.fetcher)
+        yield site
 
 
 @pytest.fixture

@@ -57,6 +57,12 @@ class Web(Server):
 
         self.pages[url] = page
 
+    def serve(self, url, body, media_type="text/html"):
+        async def page(_):
+            return web.Response(body=body.encode() if isinstance(body, str) else body, content_type=media_type)
+
+        self.pages[url] = page
+
     def redirect(self, url, location, status=302):
         self.answer(url, status, {"Location": location})
 

@@ -50,8 +50,10 @@ from tools.mail.read import buttons, views
 from tools.mail.read.account_list import AccountList
 from tools.mail.read.commands import MailCommands
 from tools.mail.read.eml_import import EmlImport
+from tools.mail.read.pictures import LoadPictures, PictureLoader
 from tools.mail.read.tools import MailRead, MailSearch, MailShow
 from tools.mail.read.viewer import MailViewer
+from tools.mail.rules import departures
 from tools.mail.rules import report as rule_report
 from tools.mail.rules.commands import RuleCommands
 from tools.mail.rules.offers import Offers
@@ -78,7 +80,7 @@ from tools.mail.write.files.views import OpenFiles
 from tools.mail.write.planner import SIGNATURE
 from tools.mail.write.saved_drafts import SavedDrafts, SendSaved
 from tools.mail.write.send import Sender
-from tools.mail.write.unsubscribe import MailUnsubscribe
+from tools.mail.write.unsubscribe.tool import MailUnsubscribe
 from tools.people.owner import ADDRESSES, NAME
 
 __all__ = [
@@ -159,7 +161,7 @@ class MailService:
         selector = Selector(db, mirrors, finder, self._checker)
         snoozing = MailSnooze(db, mirrors, selector)
         organize = MailOrganize(db, mirrors, selector, snoozing, approvals, self.offers.next)
-        unsubscribe = MailUnsubscribe(db, mirrors, finder, compose, web)
+        unsubscribe = MailUnsubscribe(db, mirrors, finder, compose, web, reader)
         rule = MailRule(db, mirrors, finder)
         rules = RuleCommands(db, approvals, zone, rule, organize, unsubscribe)
         self.bookings = bookings.Bookings(db, mirrors, reader)
@@ -191,6 +193,7 @@ class MailService:
                 *commands.actions,
                 *levels.actions,
                 *account_list.actions,
+                OnTap(LoadPictures, PictureLoader(db, mirrors, reader, web).on_load),
                 OnTap(AttachFile, compose.on_file),
                 OnTap(OpenFiles, partial(opener.on_open, viewer)),
                 OnTap(SendSaved, saved_drafts.on_send),
@@ -214,7 +217,7 @@ class MailService:
                 JobKind(uploads.JOB, partial(uploads.erase_unless_needed, db)),
             ],
             preferences=[NAME, ADDRESSES, SIGNATURE, MAIL_DAYS],
-            retention=[Retention(90, rule_report.prune)],
+            retention=[Retention(90, rule_report.prune), Retention(90, departures.prune)],
             open_items=MailItems(db, self.freshness).source,
             accounts=account_list.linked,
             status=partial(self._status, account_list),

@@ -3,8 +3,9 @@
 import asyncio
 import re
 import socket
+import zlib
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from string import punctuation
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 DEADLINE = 30.0
 MOST_REDIRECTS = 5
 LONGEST_URL = 8000
-# An answer's body is never read, so these two bound its size.
+# With the caller's limit on the body, these two bound an answer's size.
 LONGEST_HEADER = 16_384
 MOST_HEADERS = 128
 
@@ -39,15 +40,33 @@ _NOT_PUBLIC = tuple(
 
 # From a host name to its addresses, or OSError.
 Resolver = Callable[[str], Awaitable[Sequence[str]]]
+# A name may stand several times among pairs.
+Form = Mapping[str, str] | Sequence[tuple[str, str]]
 # Called as `aiohttp.TCPConnector` is, once for each request.
 Connector = Callable[..., "BaseConnector"]
 
 
 class UnfollowedRedirect(Failure):
-    """The POST arrived and was answered with a redirect, which was refused or failed."""
+    """The request arrived and was answered with a redirect, which was refused or failed."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_answer_lost: bool = False) -> None:
         super().__init__(Code.UNCERTAIN, "The site got the request, but its redirect could not be followed.")
+        # The request that it asked for may have arrived too.
+        self.is_answer_lost = is_answer_lost
+
+
+@dataclass(frozen=True, repr=False)
+class Page:
+    """The last answer to a request. All of it is a stranger's word."""
+
+    url: str
+    status: int
+    # In lower case and without parameters.
+    media_type: str
+    charset: str | None
+    content: bytes
+    # There was more than the caller would take.
+    is_cut: bool
 
 
 def check(url: str) -> str:
@@ -70,32 +89,55 @@ class GuardedFetcher:
         self._resolver = resolver
         self._connector = connector
 
-    async def post(self, url: str, form: Mapping[str, str]) -> int:
-        """The final status. Only after `UNCERTAIN`, which `UnfollowedRedirect` is, may the form have arrived."""
-        deadline = asyncio.get_running_loop().time() + DEADLINE
-        target = _target(url)
-        answer = await self._send(target, form, deadline)
-        with suppress(Failure, ValueError):
-            return await self._follow(target, form, answer, deadline)
-        raise UnfollowedRedirect
+    async def get(
+        self, url: str, most_bytes: int, *, follow_redirects: bool = True, avoid: Callable[[str], bool] | None = None
+    ) -> Page:
+        """`most_bytes` counts after decompression. Without `follow_redirects`, a redirect is itself the page.
 
-    async def _follow(
-        self, target: "_Target", form: Mapping[str, str] | None, answer: "_Answer", deadline: float
-    ) -> int:
+        A redirect to an address to `avoid` is refused.
+        Only after `UNCERTAIN`, which `UnfollowedRedirect` is, may the request have arrived.
+        """
+        return await self._fetch(url, None, _Limits.from_now(most_bytes, avoid), follow_redirects)
+
+    async def post(self, url: str, form: Form) -> int:
+        """The final status. Only after `UNCERTAIN`, which `UnfollowedRedirect` is, may the form have arrived."""
+        page = await self.submit(url, form, most_bytes=0)
+        return page.status
+
+    async def submit(self, url: str, form: Form, most_bytes: int) -> Page:
+        """As `post`, with the page that answers it."""
+        return await self._fetch(url, form, _Limits.from_now(most_bytes), follow_redirects=True)
+
+    async def _fetch(self, url: str, form: Form | None, limits: "_Limits", follow_redirects: bool) -> Page:
+        target = _target(url)
+        answer = await self._send(target, form, limits)
+        if not follow_redirects:
+            return answer.page
+        try:
+            return await self._follow(target, form, answer, limits)
+        except (UnfollowedRedirect, ValueError):
+            is_answer_lost = False
+        except Failure as failure:
+            is_answer_lost = failure.code == Code.UNCERTAIN
+        raise UnfollowedRedirect(is_answer_lost=is_answer_lost)
+
+    async def _follow(self, target: "_Target", form: Form | None, answer: "_Answer", limits: "_Limits") -> Page:
         asked = {(target, form is None)}
-        while answer.status in _REDIRECTS:
+        while answer.page.status in _REDIRECTS:
             if not answer.location or len(asked) > MOST_REDIRECTS:
                 raise UnfollowedRedirect
             previous = target
             target = _target(urljoin(target.url, answer.location))
-            form = form if answer.status in (307, 308) else None
+            form = form if answer.page.status in (307, 308) else None
             if (previous.scheme, target.scheme) == ("https", "http") or (target, form is None) in asked:
                 raise UnfollowedRedirect
+            if limits.avoid and limits.avoid(target.url):
+                raise UnfollowedRedirect
             asked.add((target, form is None))
-            answer = await self._send(target, form, deadline)
-        return answer.status
+            answer = await self._send(target, form, limits)
+        return answer.page
 
-    async def _send(self, target: "_Target", form: Mapping[str, str] | None, deadline: float) -> "_Answer":
+    async def _send(self, target: "_Target", form: Form | None, limits: "_Limits") -> "_Answer":
         import aiohttp
         from yarl import URL
 
@@ -108,13 +150,14 @@ class GuardedFetcher:
         trace = aiohttp.TraceConfig()
         trace.on_connection_create_end.append(note_connection)
         try:
-            async with asyncio.timeout_at(deadline):
+            async with asyncio.timeout_at(limits.deadline):
                 checked = cast("AbstractResolver", _Checked(await self._addresses(target.host)))
                 async with aiohttp.ClientSession(
                     connector=(self._connector or aiohttp.TCPConnector)(resolver=checked, use_dns_cache=False),
                     cookie_jar=aiohttp.DummyCookieJar(),
                     trust_env=False,
                     auto_decompress=False,
+                    headers={"Accept-Encoding": "gzip"},
                     max_field_size=LONGEST_HEADER,
                     max_headers=MOST_HEADERS,
                     middlewares=[_once],
@@ -124,9 +167,11 @@ class GuardedFetcher:
                     url = URL(target.url, encoded=True)
                     method = "GET" if form is None else "POST"
                     response = await session.request(method, url, data=form, allow_redirects=False)
-                    response.close()
-                    return _Answer(response.status, response.headers.get("Location", ""))
-        except (aiohttp.ClientError, OSError, ValueError) as error:
+                    with closing(response):
+                        content, is_cut = await _body(response, limits.most_bytes)
+                    page = Page(target.url, response.status, response.content_type, response.charset, content, is_cut)
+                    return _Answer(page, response.headers.get("Location", ""))
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError, zlib.error) as error:
             late = isinstance(error, TimeoutError)
         if connected:
             raise Failure(Code.UNCERTAIN, "The answer was lost.")
@@ -151,9 +196,20 @@ class _Target:
     url: str
 
 
+@dataclass(frozen=True)
+class _Limits:
+    deadline: float
+    most_bytes: int
+    avoid: Callable[[str], bool] | None
+
+    @classmethod
+    def from_now(cls, most_bytes: int, avoid: Callable[[str], bool] | None = None) -> "_Limits":
+        return cls(asyncio.get_running_loop().time() + DEADLINE, most_bytes, avoid)
+
+
 @dataclass(frozen=True, repr=False)
 class _Answer:
-    status: int
+    page: Page
     location: str
 
 
@@ -178,6 +234,24 @@ async def _once(request: "ClientRequest", send: "ClientHandlerType") -> "ClientR
         return await send(request)
     except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError):
         raise aiohttp.ClientConnectionError from None
+
+
+async def _body(response: "ClientResponse", most_bytes: int) -> tuple[bytes, bool]:
+    """Its start, and whether there was more. Neither what is read nor what it unpacks to goes far past the limit."""
+    if not most_bytes or response.status in _REDIRECTS:
+        return b"", False
+    encoding = response.headers.get("Content-Encoding", "").lower()
+    if encoding not in ("", "identity", "gzip", "x-gzip"):
+        raise ValueError("an encoding that was not asked for")
+    received = bytearray()
+    while len(received) <= most_bytes and (chunk := await response.content.readany()):
+        received += chunk
+    content = bytes(received)
+    if received and "gzip" in encoding:
+        unpacker = zlib.decompressobj(16 + zlib.MAX_WBITS)
+        content = unpacker.decompress(received, most_bytes + 1)
+        return content[:most_bytes], len(content) > most_bytes or not unpacker.eof
+    return content[:most_bytes], len(content) > most_bytes
 
 
 def _target(url: str) -> _Target:

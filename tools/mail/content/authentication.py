@@ -31,6 +31,10 @@ def top_stamp(headers: Headers) -> Stamp:
     return Stamp(_server(_clauses(top)[0]), _from_domain(headers.get("from", [])))
 
 
+def is_suffix(domain: str) -> bool:
+    return _SUFFIX.fullmatch(domain) is not None
+
+
 def verdict(headers: Headers, authority: str | None) -> Authentication:
     """Only what is topmost counts: the server adds its own results above any that the sender forged."""
     domain = _from_domain(headers.get("from", []))
@@ -119,4 +123,4 @@ def _is_authority(server: str | None, authority: str) -> bool:
 
 def _aligned(signer: str, domain: str) -> bool:
     """A signer vouches for itself and what is below it. Upwards, any tenant of a shared domain could speak for it."""
-    return signer == domain or (bool(signer) and domain.endswith(f".{signer}") and not _SUFFIX.fullmatch(signer))
+    return signer == domain or (bool(signer) and domain.endswith(f".{signer}") and not is_suffix(signer))

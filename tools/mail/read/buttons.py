@@ -8,6 +8,7 @@ from tools.core.open_items.item import AskModel
 from tools.core.outbox.message import Action, Button, in_rows
 from tools.core.text.clean import clip
 from tools.core.text.i18n import tr
+from tools.mail.content.html import leaving_words
 from tools.mail.inbox.snooze_times import SnoozeTime
 from tools.mail.provider import Folder
 from tools.mail.store import Mail, Verdict
@@ -249,7 +250,7 @@ def _riddance(shown: ShownMail) -> list[Button]:
         PutAway(ids=[mail.id], where="spam", walking=shown.walking).button(tr("Spam"), once=True),
         PutAway(ids=[mail.id], where="trash", walking=shown.walking).button(tr("Trash"), once=True),
     ]
-    if mail.head.unsubscribe and shown.is_readable:
+    if shown.is_readable and (mail.head.unsubscribe or leaving_words.ends_with_a_way_out(mail.letter.text)):
         found.append(LeaveList(id=mail.id).button(tr("Unsubscribe")))
     return found
 

@@ -18,11 +18,12 @@ from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.i18n import all_of, deferred, tr
 from tools.mail import notices, people, store
 from tools.mail.content import mime
+from tools.mail.content.html import remote_pictures
 from tools.mail.content.html.original import original
 from tools.mail.inbox import order
 from tools.mail.mirror.mirrors import Mirrors
 from tools.mail.provider import Folder
-from tools.mail.read import buttons, views
+from tools.mail.read import buttons, pictures, views
 from tools.mail.read.buttons import ShownMail
 from tools.mail.search import index as search_index
 from tools.mail.store import Audience, Mail, Verdict
@@ -96,12 +97,8 @@ class MailViewer:
             OnTap(buttons.TrustSender, self._on_trust),
         ]
 
-    async def file(self, mail: Mail, index: int | None) -> File:
-        """An attachment, or with no index the mail itself as a page."""
+    async def file(self, mail: Mail, index: int) -> File:
         raw = await self._mirrors.raw(mail)
-        if index is None:
-            page = await self._reader.read(partial(original, raw), raw)
-            return File(f"mail-{mail.received_at:%Y-%m-%d}.html", "text/html", page)
         return await self._reader.read(partial(mime.file_at, raw, index), raw)
 
     async def hand_over(self, tx: Tx, mail: Mail, file: File) -> None:
@@ -122,14 +119,16 @@ class MailViewer:
             await put(tx, view, request.message, vanishes=shown.withheld, is_same_mail=True)
 
     async def _on_original(self, request: Request, tapped: buttons.GetOriginal) -> None:
-        await self._send_file(request, tapped.id, None)
+        mail = await store.load(self._db.read, Audience.OWNER, tapped.id)
+        raw = await self._mirrors.raw(mail)
+        file = pictures.as_file(mail, await self._reader.read(partial(original, raw), raw))
+        remote = await self._reader.read(partial(remote_pictures.find, raw), raw)
+        async with request.write() as tx:
+            await send(tx, await pictures.offer(tx, mail, remote, file), vanishes=await store.is_withheld(tx, mail.id))
 
     async def _on_attachment(self, request: Request, tapped: buttons.GetAttachment) -> None:
-        await self._send_file(request, tapped.id, tapped.index)
-
-    async def _send_file(self, request: Request, mail_id: str, index: int | None) -> None:
-        mail = await store.load(self._db.read, Audience.OWNER, mail_id)
-        file = await self.file(mail, index)
+        mail = await store.load(self._db.read, Audience.OWNER, tapped.id)
+        file = await self.file(mail, tapped.index)
         async with request.write() as tx:
             await self.hand_over(tx, mail, file)
 

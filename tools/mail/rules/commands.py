@@ -18,7 +18,7 @@ from tools.mail.rules.rule import Rule, RuleAction
 from tools.mail.rules.tool import MailRule
 from tools.mail.tidy import views
 from tools.mail.tidy.organize import MailOrganize
-from tools.mail.write.unsubscribe import MailUnsubscribe, UnsubscribeArguments
+from tools.mail.write.unsubscribe.tool import MailUnsubscribe, UnsubscribeArguments
 
 PAGE = 6
 

@@ -1,16 +1,18 @@
-"""Offering a rule, or to unsubscribe, for a sender whose mail the owner keeps archiving unread. Each gets one offer."""
+"""Offering a rule, once, for a sender whose mail is archived unread, or who still writes after an unsubscribe."""
 
 import json
 from collections.abc import Sequence
+from datetime import timedelta
 
 from tools.core.ids import fingerprint
 from tools.core.outbox.message import Action, Message, in_rows
-from tools.core.storage.db import Tx
+from tools.core.storage.db import Tx, instant
 from tools.core.text.i18n import tr
 from tools.mail import store
 from tools.mail.letter import Authentication
 from tools.mail.mirror.mirrors import Mirrors
 from tools.mail.read import views
+from tools.mail.rules import departures
 from tools.mail.rules import store as rule_store
 from tools.mail.store import Audience, Mail
 from tools.mail.triage import senders
@@ -18,12 +20,16 @@ from tools.mail.write import access
 from tools.mail.write.access import MailAccess
 
 FEWEST_ARCHIVED = 3
+# A list may take this long to stop.
+GRACE = timedelta(days=3)
 
-# From here or in any mail app. What a provider's filter kept out of the inbox was not archived by the owner.
-_PASSED_OVER = f"""folder = 'archive' AND unread AND was_in_inbox AND ruled IS NULL AND NOT own AND copy_of IS NULL
+# What a provider's filter kept out of the inbox has not troubled the owner.
+_RULABLE = f"""was_in_inbox AND ruled IS NULL AND NOT own AND copy_of IS NULL
     AND doubt = '' AND sender LIKE '%@%' AND NOT {senders.KNOWN}
     AND NOT EXISTS (SELECT 1 FROM withheld WHERE item = m.id)
     AND account NOT IN (SELECT value FROM json_each(?1))"""
+# From here or in any mail app.
+_PASSED_OVER = "folder = 'archive' AND unread"
 
 
 class AlwaysArchive(Action):
@@ -45,37 +51,73 @@ class Offers:
         self._mirrors = mirrors
 
     async def next(self, tx: Tx, among: Sequence[str] | None = None) -> Message | None:
-        """For the one whose mail is passed over most, of these senders or of all. It counts as made."""
+        """For one of these senders, or of all. It counts as made."""
         read_only = [
             await mirror.account.address(tx)
             for mirror in self._mirrors
             if await access.level(tx, mirror.account) == MailAccess.NONE
         ]
-        condition = _PASSED_OVER
+        condition = _RULABLE
         values = [json.dumps(read_only)]
         if among is not None:
             condition += " AND sender IN (SELECT value FROM json_each(?2))"
             values.append(json.dumps(list(among)))
-        counted = f"SELECT sender, count(*) AS number, max(key) FROM mail AS m WHERE {condition} GROUP BY sender"
-        rules = await rule_store.standing(tx)
-        for sender, number, newest in await tx.all(
-            f"{counted} HAVING number >= {FEWEST_ARCHIVED} ORDER BY number DESC", *values
-        ):
-            if await tx.one("INSERT OR IGNORE INTO mail_offers VALUES (?) RETURNING 1", fingerprint(sender)):
-                [mail] = await store.select_heads(tx, Audience.OWNER, "key = ?", newest)
-                if not any(rule.fits(mail.head) and not rule.thread for rule in rules):
-                    return _offer(mail, number)
+        return await _still_writing(tx, condition, values) or await _most_passed_over(tx, condition, values)
+
+
+async def _still_writing(tx: Tx, condition: str, values: Sequence[str]) -> Message | None:
+    left = await departures.watched(tx)
+    if not left:
         return None
+    latest = f"""SELECT sender, max(received_at), key FROM {Audience.MODEL} AS m
+        WHERE {condition} AND received_at > ?{len(values) + 1} GROUP BY sender"""
+    for sender, received_at, key in await tx.all(latest, *values, min(left.values()) + GRACE):
+        left_at = left.get(fingerprint(sender))
+        if left_at is None or instant(received_at) <= left_at + GRACE:
+            continue
+        await departures.note_offer(tx, sender)
+        await _note_offer(tx, sender)
+        if mail := await _unless_ruled(tx, key):
+            text = tr(
+                "{sender} still writes, {days} days after you asked to unsubscribe."
+                " Shall I always archive mail from that address?",
+                sender=views.sender(mail),
+                days=(instant(received_at) - left_at).days,
+            )
+            return _offer(mail, text, may_leave=False)
+    return None
 
 
-def _offer(mail: Mail, number: int) -> Message:
-    text = tr(
-        "You have archived {number} mails from {sender} unread. Shall I always archive mail from that address?",
-        number=number,
-        sender=views.sender(mail),
-    )
+async def _most_passed_over(tx: Tx, condition: str, values: Sequence[str]) -> Message | None:
+    counted = f"""SELECT sender, count(*) AS number, max(key) FROM mail AS m WHERE {_PASSED_OVER} AND {condition}
+        GROUP BY sender HAVING number >= {FEWEST_ARCHIVED} ORDER BY number DESC"""
+    for sender, number, newest in await tx.all(counted, *values):
+        if await _note_offer(tx, sender) and (mail := await _unless_ruled(tx, newest)):
+            text = tr(
+                "You have archived {number} mails from {sender} unread. Shall I always archive mail from that address?",
+                number=number,
+                sender=views.sender(mail),
+            )
+            may_leave = bool(mail.head.unsubscribe) and mail.head.authentication == Authentication.PASS
+            return _offer(mail, text, may_leave=may_leave)
+    return None
+
+
+async def _note_offer(tx: Tx, sender: str) -> bool:
+    """False if the sender has had one."""
+    return await tx.one("INSERT OR IGNORE INTO mail_offers VALUES (?) RETURNING 1", fingerprint(sender)) is not None
+
+
+async def _unless_ruled(tx: Tx, key: int) -> Mail | None:
+    [mail] = await store.select_heads(tx, Audience.OWNER, "key = ?", key)
+    if any(rule.fits(mail.head) and not rule.thread for rule in await rule_store.standing(tx)):
+        return None
+    return mail
+
+
+def _offer(mail: Mail, text: str, *, may_leave: bool) -> Message:
     buttons = [AlwaysArchive(sender=mail.head.sender.address).button(tr("Always archive"), once=True)]
-    if mail.head.unsubscribe and mail.head.authentication == Authentication.PASS:
+    if may_leave:
         buttons.append(LeaveList(id=mail.id).button(tr("Unsubscribe")))
     buttons.append(Decline().button(tr("No"), once=True))
     return Message(text, in_rows(buttons, 3), [mail.id], private=True, silent=True)

@@ -14,6 +14,7 @@ from tools.mail.letter import Head
 from tools.mail.mirror import ingest, places, sync
 from tools.mail.mirror.mirrors import Mirror, Mirrors
 from tools.mail.provider import Fetched, Folder, Outgoing, Place
+from tools.mail.rules import departures
 from tools.mail.write import access, card, mime_out, quote, saved_drafts
 from tools.mail.write.access import MailAccess
 from tools.mail.write.draft import SEND, Draft, SavedCopy
@@ -51,6 +52,8 @@ class Sender:
                 "INSERT INTO mail_sent VALUES (?, ?, ?, ?)", mail.marker, now, json.dumps(refused), mail.with_bcc
             )
             await saved_drafts.remove_soon(tx, draft)
+            if draft.unsubscribes and draft.parent:
+                await departures.note(tx, attempt.key, draft.parent.sender.address)
             # A sent mail's head has no Bcc, so the mirror would never learn of them.
             await people.learn(tx, people.written_to(Head(sender=draft.sender, to=draft.bcc), draft.account, now))
             await scheduler.put(tx, _FILING_JOB, f"{mail.marker} {draft.account}", tx.now + mailbox.filing_delay)

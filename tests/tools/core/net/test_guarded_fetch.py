@@ -1,4 +1,5 @@
 import asyncio
+import gzip
 import logging
 import socket
 import subprocess
@@ -223,7 +224,7 @@ async def test_redirect_that_is_not_followed_is_told_apart_and_not_retryable(web
     web.redirect(PAGE, location, 307)
     failure = await failure_of(web.fetcher)
     assert isinstance(failure, UnfollowedRedirect)
-    assert (failure.code, failure.retryable) == (Code.UNCERTAIN, False)
+    assert (failure.code, failure.retryable, failure.is_answer_lost) == (Code.UNCERTAIN, False, False)
     assert len(web.dialled) == 1
 
 
@@ -274,7 +275,7 @@ async def test_post_whose_answer_is_lost_is_uncertain_and_not_sent_again(web):
 async def test_get_whose_answer_is_lost_is_not_sent_again(web):
     web.redirect(PAGE, "/confirm")
     web.fail("GET")
-    assert isinstance(await failure_of(web.fetcher), UnfollowedRedirect)
+    assert (await failure_of(web.fetcher)).is_answer_lost
     assert web.count("GET") == 1
 
 
@@ -305,6 +306,66 @@ async def test_body_is_not_waited_for(web):
 
     web.pages[PAGE] = endless
     assert await web.fetcher.post(LINK, FORM) == 200
+
+
+def serve(web, body, headers=None):
+    async def page(_):
+        return Response(body=body, headers=headers)
+
+    web.pages[PAGE] = page
+
+
+async def test_get_gives_the_last_page_and_sends_no_cookie_or_referrer(web):
+    web.answer(f"{SITE}/start", 302, {"Location": LINK, "Set-Cookie": "id=7"})
+    serve(web, b"caf\xe9", {"Content-Type": "Text/HTML; charset=latin-1"})
+    page = await web.fetcher.get(f"{SITE}/start", 4)
+    assert (page.url, page.status, page.media_type, page.charset) == (LINK, 200, "text/html", "latin-1")
+    assert (page.content, page.is_cut) == (b"caf\xe9", False)
+    assert [each.method for each in web.requests] == ["GET", "GET"]
+    assert not any({"Cookie", "Referer"} & each.headers.keys() for each in web.requests)
+
+
+async def test_get_can_forbid_redirects(web):
+    web.redirect(PAGE, "/next")
+    page = await web.fetcher.get(LINK, 100, follow_redirects=False)
+    assert (page.url, page.status, len(web.requests)) == (LINK, 302, 1)
+
+
+async def test_get_is_guarded_at_each_step(web):
+    web.hosts["inside.example"] = ["10.0.0.7"]
+    web.redirect(PAGE, "https://inside.example/")
+    for url, code in (("https://inside.example/", Code.BLOCKED), (LINK, Code.UNCERTAIN)):
+        with pytest.raises(Failure) as caught:
+            await web.fetcher.get(url, 100)
+        assert caught.value.code == code
+    assert web.dialled == [(PUBLIC, 443)]
+
+
+async def test_get_stops_reading_at_its_limit(web):
+    async def endless(request):
+        response = StreamResponse()
+        await response.prepare(request)
+        await response.write(b"a" * 101)
+        await asyncio.Event().wait()
+
+    web.pages[PAGE] = endless
+    page = await web.fetcher.get(LINK, 100)
+    assert (page.content, page.is_cut) == (b"a" * 100, True)
+
+
+@pytest.mark.parametrize(("size", "is_cut"), [(50_000, False), (50_001, True), (10_000_000, True)])
+async def test_limit_counts_what_a_compressed_answer_unpacks_to(web, size, is_cut):
+    serve(web, gzip.compress(b"a" * size), {"Content-Encoding": "gzip"})
+    page = await web.fetcher.get(LINK, 50_000)
+    assert (page.content, page.is_cut) == (b"a" * 50_000, is_cut)
+
+
+@pytest.mark.parametrize("encoding", ["gzip", "br"])
+async def test_body_that_cannot_be_unpacked_is_a_lost_answer(web, encoding):
+    serve(web, b"not packed at all", {"Content-Encoding": encoding})
+    with pytest.raises(Failure) as caught:
+        await web.fetcher.get(LINK, 100)
+    assert (caught.value.code, len(web.requests)) == (Code.UNCERTAIN, 1)
 
 
 async def test_look_up_that_hangs_is_a_timeout(web, advance):

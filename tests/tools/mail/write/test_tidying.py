@@ -5,7 +5,6 @@ import logging
 import pytest
 
 from tests.fakes.anthropic import call, together
-from tests.fakes.web import PUBLIC, Web
 from tests.letters import letter, read
 
 LINK = "https://lists.example/u/secret-token"
@@ -85,14 +84,6 @@ async def test_not_spam_brings_a_mail_to_the_inbox_and_undo_takes_it_back(sendin
     assert sending.mailbox.folder_of(handle) == "spam" and await sending.subjects(query="Invoice") == []
 
 
-@pytest.fixture
-async def web(monkeypatch):
-    async with Web() as site:
-        site.hosts["lists.example"] = [PUBLIC]
-        monkeypatch.setattr("bot.app.GuardedFetcher", lambda: site.fetcher)
-        yield site
-
-
 async def news(world, **headers):
     handle = world.arrives(letter("News", sender="News <news@lists.example>", **headers))
     return handle, await world.mail_id("News")
@@ -136,12 +127,6 @@ async def test_mailto_is_an_ordinary_card_to_one_recipient(one):
     await one.tap(card, "Send")
     [(recipients, raw)] = one.gmail.delivered
     assert (recipients, read(raw)["Subject"]) == ([f"Leave+{token}@lists.example"], f"stop {token}")
-
-
-async def test_plain_link_is_handed_over_with_its_host_and_never_fetched(web, one):
-    receipt = await one.approve("mail_unsubscribe", id=(await news(one, list_unsubscribe=f"<{LINK}>"))[1])
-    assert receipt.text.endswith("open this page: lists.example") and LINK in str(receipt.entities)
-    assert web.requests == []
 
 
 async def test_link_to_a_private_address_is_not_offered(web, one):

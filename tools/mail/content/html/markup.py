@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from tools.core.text.clean import clean, one_line
-from tools.mail.content.html import dom
+from tools.mail.content.html import dom, sight
 from tools.mail.content.html.styles import Appearance, Sheet
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class _OpenElement(NamedTuple):
 def flatten(html: str) -> tuple[str, str]:
     """The visible and the hidden text. Quotations are marked with `>`, as in plain mail."""
     page = dom.parse(html)
-    writer = _Writer(Sheet("\n".join(node.text() for node in page.tags("style"))))
+    writer = _Writer(sight.sheet_of(page))
     writer.walk(page.root)
     return _lines(writer.seen), _lines(writer.hidden)
 

@@ -2,17 +2,18 @@
 
 import base64
 import re
+from collections.abc import Mapping
 from html import escape
 from urllib.parse import unquote
 
 from tools.core.text.clean import clean
 from tools.core.text.documents import CUT
 from tools.mail.content import head
-from tools.mail.content.html import dom
+from tools.mail.content.html import dom, remote_pictures
 from tools.mail.content.layout import arrange, name_of
 from tools.mail.content.parts import Parser, Part, reading
 
-# Of all inline pictures together, counting each use.
+# Of all pictures together, counting each use.
 MAX_IMAGE_BYTES = 10_000_000
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
@@ -54,24 +55,34 @@ _EMBEDDED = re.compile(r"data:image/(?:png|jpeg|gif|webp|bmp);base64,[a-z0-9+/=\
 
 
 def original(raw: bytes) -> bytes:
+    page, _ = with_pictures(raw, {})
+    return page
+
+
+def with_pictures(raw: bytes, fetched: Mapping[str, bytes]) -> tuple[bytes, int]:
+    """The page, and how many of the remote pictures, given by their addresses, are in it."""
     with reading():
         root = Parser().tree(raw)
         layout = arrange(root)
         fields = head.heading(root.headers, map(name_of, layout.attachments()))
         heading = "".join(f"<div><b>{name}:</b> {escape(value)}</div>" for name, value in fields.items())
-        body = _Body(layout.files)
-        return (
+        body = _Body(layout.files, fetched)
+        page = (
             '<!doctype html><html><head><meta charset="utf-8">'
             f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
             '<meta http-equiv="x-dns-prefetch-control" content="off"><meta name="referrer" content="no-referrer">'
             '<meta name="viewport" content="width=device-width, initial-scale=1">'
             f"<title>{escape(fields.get('Subject', 'Mail'))}</title><style>{_STYLE}</style></head>"
             f"<body><header>{heading}</header><main>{''.join(map(body.render, layout.shown))}</main></body></html>"
-        ).encode()
+        )
+        return page.encode(), len(body.embedded)
 
 
 class _Body:
-    def __init__(self, files: list[Part]) -> None:
+    def __init__(self, files: list[Part], fetched: Mapping[str, bytes]) -> None:
+        self._fetched = fetched
+        self._kinds = {url: remote_pictures.raster_kind(content) for url, content in fetched.items()}
+        self.embedded: set[str] = set()
         self._pictures = {part.content_id: part for part in files if part.content_id}
         self._room = MAX_IMAGE_BYTES
         self._allowance = dom.Allowance()
@@ -90,6 +101,10 @@ class _Body:
 
         # Parsed by `dom` first, so that nh3 gets every element closed and stays within the same bounds.
         body = dom.parse(clean(html)).body
+        for picture in body.css("img[src]") if body and self._fetched else ():
+            # nh3 would drop an address that starts with `//`.
+            if url := remote_pictures.address((picture.attributes["src"] or "").strip()):
+                picture.attrs["src"] = url
         closed = (body.html or "") if body else ""
         # As a `div`, the body keeps its colours.
         closed = f"<div{closed.removeprefix('<body').removesuffix('</body>')}</div>" if closed else ""
@@ -118,11 +133,19 @@ class _Body:
     def _picture(self, source: str) -> str | None:
         if _EMBEDDED.fullmatch(source):
             return source
+        if source in self._fetched:
+            embedded = self._embed(self._fetched[source], self._kinds[source])
+            if embedded:
+                self.embedded.add(source)
+            return embedded
         part = self._pictures.get(unquote(source[4:])) if source.lower().startswith("cid:") else None
-        if part is None or len(part.content) > self._room:
+        if part is None:
             return None
         kind = next((kind for magic, kind in _RASTER.items() if part.content.startswith(magic)), None)
-        if kind is None:
+        return self._embed(part.content, kind)
+
+    def _embed(self, content: bytes, kind: str | None) -> str | None:
+        if kind is None or len(content) > self._room:
             return None
-        self._room -= len(part.content)
-        return f"data:image/{kind};base64,{base64.b64encode(part.content).decode()}"
+        self._room -= len(content)
+        return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

@@ -8,6 +8,8 @@ MAX_CSS_CHARACTERS = 300_000
 MAX_CLASSES = 20
 SMALLEST_FONT = 2.5
 OFF_SCREEN = -500
+# A picture no wider or higher than this shows nothing.
+TINY = 3
 
 Colour = tuple[float, ...]
 # A property's value, and whether it is `!important`.
@@ -100,6 +102,13 @@ class Sheet:
         if (look := self._looks.get(key)) is None:
             look = self._looks[key] = _inherit(parent, self._style(tag, attributes))
         return look
+
+    def is_tiny(self, tag: str, attributes: Mapping[str, str | None]) -> bool:
+        """By any size that its attributes or its style give it."""
+        style = self._style(tag, attributes)
+        sizes = [style.get(name, "") for name in _SIZES]
+        sizes += [(attributes.get(name) or "").strip().lower() for name in ("width", "height")]
+        return any(_pixels(size, 16 if size.endswith("em") else 1000, 1000) <= TINY for size in sizes)
 
     def _style(self, tag: str, attributes: Mapping[str, str | None]) -> dict[str, str]:
         ranked = {name: (False, 0, 0, value) for name, value in _hints(tag, attributes).items()}

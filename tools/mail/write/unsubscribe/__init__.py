@@ -1,0 +1,1 @@
+"""Leaving a mailing list."""
