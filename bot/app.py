@@ -198,7 +198,7 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
         contacts.feature,
         *assist.features(services),
         alert_context.feature,
-        door.feature(core.settings, services, core.stack),
+        *door.features(core.settings, services, core.stack, GuardedFetcher()),
         notes.feature(db, core.dispatcher, core.meaning),
         core.meaning.feature,
         Feature(tools=[HistorySearch(db, core.withheld), Say()]),

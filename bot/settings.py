@@ -77,6 +77,16 @@ def _secure(url: str) -> str:
     return url
 
 
+def _published(url: str) -> str:
+    """The address of /mcp, in the one spelling that tokens are bound to. It may be given without that path."""
+    parts = urlsplit(_secure(url))
+    is_plain = re.fullmatch(r"[a-z0-9.:\[\]-]+", parts.netloc.lower()) and not (parts.query or parts.fragment)
+    if not is_plain or parts.path.rstrip("/") not in ("", "/mcp"):
+        raise ValueError("must be a host of its own, like https://secretary.example.org/mcp")
+    usual_port = ":443" if parts.scheme == "https" else ":80"
+    return f"{parts.scheme}://{parts.netloc.lower().removesuffix(usual_port)}/mcp"
+
+
 def _feeds(listed: SecretStr) -> SecretStr:
     """Addresses apart by commas or spaces. They are secrets, since most hold a private key."""
     addresses = re.split(r"[,\s]+(?=\w+://)|\s+", listed.get_secret_value().strip(", "))
@@ -119,6 +129,7 @@ def expanded(typed: str | Path) -> Path:
 Url = Annotated[str, AfterValidator(lambda url: _secure(url).rstrip("/"))]
 ModelUrl = Annotated[Url, AfterValidator(lambda url: url.removesuffix("/chat/completions"))]
 Key = Annotated[SecretStr, AfterValidator(_header_safe)]
+Port = Annotated[int, Field(ge=1, le=65535)]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
@@ -188,8 +199,10 @@ class Settings(DoorClientSettings):
     carddav_username: str | None = None
     carddav_password: SecretStr | None = None
     calendar_feeds: Annotated[SecretStr, AfterValidator(_feeds)] | None = None
-    door_port: Annotated[int, Field(ge=1, le=65535)] | None = None
+    door_port: Port | None = None
     door_host: Annotated[str, AfterValidator(_listening)] = "127.0.0.1"
+    mcp_port: Port | None = None
+    mcp_public_url: Annotated[str, AfterValidator(_published)] | None = None
     telegram_base_url: Url = "https://api.telegram.org"
     anthropic_workspace_id: Annotated[str, Field(pattern=r"^[\x21-\x7e]+$")] | None = None
     anthropic_base_url: Url = "https://api.anthropic.com"
@@ -245,6 +258,14 @@ class Settings(DoorClientSettings):
             raise ValueError("CARDDAV_USERNAME is missing: set it and CARDDAV_PASSWORD, or CalDAV's login")
         if self.carddav_username and not self.carddav_url:
             raise ValueError("CARDDAV_URL is missing: set it, or remove CARDDAV_USERNAME and CARDDAV_PASSWORD")
+        return self
+
+    @model_validator(mode="after")
+    def _mcp_has_its_own_port(self) -> Self:
+        if self.mcp_public_url and not self.mcp_port:
+            raise ValueError("MCP_PORT is missing: set it, or remove MCP_PUBLIC_URL")
+        if self.mcp_port and self.mcp_port == self.door_port:
+            raise ValueError("MCP_PORT must be another port than DOOR_PORT")
         return self
 
     @property

@@ -100,7 +100,7 @@ def _for_the_terminal(failure: Failure, spec: ModelSpec) -> Failure:
 async def _chat_prompt(settings: Settings) -> Prompt:
     """As a new workspace has it. The application is wired and never run, so it reaches no service."""
     with TemporaryDirectory() as scratch:
-        apart = {"workspace_dir": Path(scratch), "door_port": None, "google_refresh_token": None}
+        apart = {"workspace_dir": Path(scratch), "door_port": None, "mcp_port": None, "google_refresh_token": None}
         async with open_app(settings.model_copy(update=apart), SystemClock(), in_terminal=True) as app:
             return await app.prompts.current()
 

@@ -1,7 +1,6 @@
 """`secretary token create`, `list` and `revoke`. They take no lock, so they work beside a running bot."""
 
 import argparse
-import re
 import sqlite3
 import sys
 from collections.abc import Mapping, Sequence
@@ -48,7 +47,7 @@ async def manage(settings: Settings, clock: Clock, arguments: argparse.Namespace
     _print(remark, sys.stderr)
     if act is _create and is_new:
         _print(elsewhere, sys.stderr)
-    if act is _create and not settings.door_port:
+    if act is _create and not (settings.door_port or settings.mcp_port):
         _print(tr("The door is shut until DOOR_PORT is set."), sys.stderr)
 
 
@@ -58,7 +57,9 @@ def _print(text: str, stream: TextIO) -> None:
 
 
 async def _create(tx: Tx, asked: argparse.Namespace, names: Mapping[str, str]) -> tuple[str, str]:
-    scopes = _scopes(asked.scope)
+    scopes = tokens.parse_scopes(" ".join(asked.scope))
+    if not scopes:
+        raise invalid(f"--scope must be one of {', '.join(DOOR_SCOPES)}.")
     areas = {scope.partition(":")[0] for scope in scopes}
     for option, area, given in (
         ("--calendar", "calendar", asked.calendar),
@@ -89,16 +90,6 @@ async def _list(tx: Tx, asked: argparse.Namespace, names: Mapping[str, str]) -> 
 async def _revoke(tx: Tx, asked: argparse.Namespace, names: Mapping[str, str]) -> tuple[str, str]:
     await tokens.revoke(tx, one_line(asked.name))
     return f"Revoked {asked.name}. None of its open cards or scheduled mail will run.", ""
-
-
-def _scopes(typed: Sequence[str]) -> frozenset[str]:
-    """An area alone is read-only."""
-    scopes = frozenset(
-        each if ":" in each else f"{each}:read" for each in re.findall(r"[^,\s]+", " ".join(typed).lower())
-    )
-    if not scopes or not scopes <= set(DOOR_SCOPES):
-        raise invalid(f"--scope must be one of {', '.join(DOOR_SCOPES)}.")
-    return scopes
 
 
 def _calendar(typed: str, names: Mapping[str, str]) -> str:

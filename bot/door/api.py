@@ -1,29 +1,86 @@
-"""The door, as the rest of the program sees it. Its server is only imported once a port is set."""
+"""The door, as the rest of the program sees it. Each server is only imported once its port is set."""
 
 import asyncio
+import logging
 from contextlib import AsyncExitStack
 from functools import partial
+from importlib.util import find_spec
 
 from bot.door import tokens
+from bot.door.gate import Gate
+from bot.door.oauth import grants
 from bot.door.tokens import is_revoked
-from bot.settings import Settings
+from bot.settings import Settings, host_of
 from tools.assist.services import Services
 from tools.calendar.api import change_feed
-from tools.core.feature import Feature
+from tools.core.feature import Feature, Retention
+from tools.core.net.guarded_fetch import GuardedFetcher
+from tools.core.storage.db import Tx
+from tools.core.text.i18n import tr
 from tools.mail.api import mailbox_addresses
 
-__all__ = ["feature", "is_revoked"]
+__all__ = ["features", "is_revoked"]
+
+log = logging.getLogger(__name__)
 
 
-def feature(settings: Settings, services: Services, stack: AsyncExitStack) -> Feature:
+def features(settings: Settings, services: Services, stack: AsyncExitStack, fetcher: GuardedFetcher) -> list[Feature]:
     bind = partial(_bind_early_tokens, services)
-    if settings.door_port is None:
-        return Feature(listen=bind, after_restore=tokens.end_cursors)
+    gate = Gate(services.db, bind)
+    found = [Feature(listen=bind, after_restore=_after_restore, retention=[Retention(30, grants.erase)])]
+    if settings.door_port:
+        found.append(_http(settings, services, stack, gate))
+    if settings.mcp_port:
+        found += _mcp(settings, services, stack, gate, fetcher)
+    return found
+
+
+def _hosts(*urls: str | None) -> list[str]:
+    return [host_of(url) for url in urls if url]
+
+
+def _http(settings: Settings, services: Services, stack: AsyncExitStack, gate: Gate) -> Feature:
+    from bot.door.listener import Listener
     from bot.door.server import Server
 
-    server = Server(settings, services, bind)
-    stack.push_async_callback(server.close)
-    return Feature(start=server.open, status=server.status, listen=bind, after_restore=tokens.end_cursors)
+    assert settings.door_port is not None
+    server = Server(services, gate, _hosts(settings.door_url))
+    listener = Listener("Door", server.app, settings.door_host, settings.door_port, "DOOR_PORT")
+    stack.push_async_callback(listener.close)
+    return Feature(start=listener.open, status=listener.status)
+
+
+def _mcp(
+    settings: Settings, services: Services, stack: AsyncExitStack, gate: Gate, fetcher: GuardedFetcher
+) -> list[Feature]:
+    if find_spec("mcp") is None:
+        log.error("MCP_PORT is set, but the mcp extra is not installed, so nothing is served there.")
+        return [Feature(status=_lacks_the_extra)]
+    from bot.door.listener import Listener
+    from bot.door.oauth.consent import Consent
+    from bot.door.oauth.endpoints import Endpoints
+    from bot.door.remote import Remote
+
+    assert settings.mcp_port is not None
+    resource = settings.mcp_public_url
+    remote = Remote(services, gate, _hosts(settings.door_url, resource), resource)
+    listener = Listener("MCP", remote.app, settings.door_host, settings.mcp_port, "MCP_PORT")
+    stack.push_async_callback(listener.close)
+    found = [Feature(start=listener.open, status=listener.status)]
+    if resource:
+        consent = Consent(services.db, resource, listener)
+        remote.app.add_routes(Endpoints(services.db, gate, consent, fetcher, resource).routes)
+        found.append(consent.feature)
+    return found
+
+
+async def _lacks_the_extra() -> list[str]:
+    return [tr("MCP: shut. Install the secretary again with its mcp extra, as in: uv tool install '.[mcp]'")]
+
+
+async def _after_restore(tx: Tx) -> None:
+    await tokens.end_cursors(tx)
+    await grants.end_all(tx)
 
 
 async def _bind_early_tokens(services: Services) -> None:

@@ -93,6 +93,11 @@ class Visit:
     token: DoorToken
     context: Context
 
+    @classmethod
+    async def begin(cls, services: Services, token: DoorToken) -> "Visit":
+        now = services.db.clock.now()
+        return cls(services, token, Context(token.caller(now), now, await services.zone.whereabouts(services.db.read)))
+
     def sign(self, query: object, content: object, lasts: timedelta) -> str:
         return cursors.sign(self.token.cursor_key, query, content, self.context.now + lasts)
 

@@ -3,7 +3,7 @@
 import json
 import logging
 import math
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 
 from aiohttp import web
@@ -12,19 +12,18 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from bot.door import calls, documents, occurrences, openapi
-from bot.door.gate import Gate, Unknown
+from bot.door.gate import Gate, Unknown, check_origin
 from bot.door.route import BASE, STATUSES, Asked, Refusal, Route, Visit, in_snake_case
-from bot.settings import Settings, host_of, is_loopback
 from tools.assist.services import Services
 from tools.core.actions.dispatcher import malformed, refusal
 from tools.core.errors import Code, Failure, invalid
 from tools.core.text.clean import one_line
-from tools.core.tool import Context
 
 log = logging.getLogger(__name__)
 
 ROUTES = [*documents.ROUTES, *occurrences.ROUTES, *calls.ROUTES]
 LARGEST_REQUEST = 2**20
+CRASHED = Failure(Code.UNAVAILABLE, "Something went wrong on my side. The log has the details.")
 
 _VISIT = web.RequestKey("visit", Visit)
 _UNROUTED = {
@@ -35,46 +34,21 @@ _UNROUTED = {
 
 
 class Server:
-    def __init__(self, settings: Settings, services: Services, bind: Callable[[], Awaitable[None]]) -> None:
+    def __init__(self, services: Services, gate: Gate, hosts: Collection[str]) -> None:
+        """Beside loopback, it answers to `hosts`."""
         self._services = services
-        self._host = settings.door_host
-        self._port = settings.door_port
-        self._gate = Gate(services.db, [host_of(settings.door_url)] if settings.door_url else [], bind)
-        self._state = "shut"
-        app = web.Application(middlewares=[self._guard], client_max_size=LARGEST_REQUEST)
-        app.router.add_get(f"{BASE}/openapi.json", _describe)
+        self._gate = gate
+        self._hosts = hosts
+        self.app = web.Application(middlewares=[self._guard], client_max_size=LARGEST_REQUEST)
+        self.app.router.add_get(f"{BASE}/openapi.json", _describe)
         for route in ROUTES:
-            app.router.add_route(route.method, BASE + route.path, partial(_serve, route))
-        # aiohttp would log a malformed request's line or header, which may hold a token.
-        silent = logging.Logger(__name__, logging.CRITICAL)
-        self._runner = web.AppRunner(app, access_log=None, logger=silent, auto_decompress=False, shutdown_timeout=1)
-        self.close = self._runner.cleanup
-
-    async def open(self) -> None:
-        """If it cannot be opened, the rest of the program still runs."""
-        await self._runner.setup()
-        site = web.TCPSite(self._runner, self._host, self._port)
-        try:
-            await site.start()
-        except OSError as error:
-            self._state = f"shut, so check DOOR_HOST and DOOR_PORT and restart: {error.strerror}"
-            log.error("The door is %s", self._state)
-            return
-        self._state = f"open at {site.name}"
-        log.info("The door is %s", self._state)
-        if not is_loopback(self._host):
-            log.warning("DOOR_HOST is not loopback and the door has no TLS: let only a proxy or a tunnel reach it.")
-
-    async def status(self) -> list[str]:
-        return [f"Door: {self._state}"]
+            self.app.router.add_route(route.method, BASE + route.path, partial(_serve, route))
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
-            token = await self._gate.admit(request.headers)
-            db = self._services.db
-            context = Context(token.caller(now := db.clock.now()), now, await self._services.zone.whereabouts(db.read))
-            request[_VISIT] = Visit(self._services, token, context)
+            check_origin(request.headers, self._hosts)
+            request[_VISIT] = await Visit.begin(self._services, await self._gate.admit(request.headers))
             response = await handler(request)
         except Unknown as failure:
             response = _refuse(request, failure, 401)
@@ -90,8 +64,7 @@ class Server:
             response = _refuse(request, invalid("The body did not arrive whole."), 400)
         except Exception:
             log.exception("A request at the door crashed")
-            crashed = Failure(Code.UNAVAILABLE, "Something went wrong on my side. The log has the details.")
-            response = _refuse(request, crashed, 500)
+            response = _refuse(request, CRASHED, 500)
         response.headers["Cache-Control"] = "no-store"
         return response
 

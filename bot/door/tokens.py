@@ -1,4 +1,4 @@
-"""Door tokens: made and revoked on the command line alone, and stored as digests."""
+"""Door tokens: made by the owner alone, on the command line or by a tap, and stored as digests."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from tools.core.actions.approvals import REVOKE_JOB
-from tools.core.caller import Caller, Origin
+from tools.core.caller import DOOR_SCOPES, Caller, Origin
 from tools.core.errors import invalid
 from tools.core.jobs import scheduler
 from tools.core.storage import audit
@@ -37,6 +37,7 @@ class Grant:
 
 @dataclass(frozen=True)
 class DoorToken:
+    id: int
     name: str
     caller_name: str
     grant: Grant
@@ -55,19 +56,35 @@ class DoorToken:
         )
 
 
+def parse_scopes(typed: str) -> frozenset[str]:
+    """Empty if any of them is no scope. An area alone is read-only, if there is anything to read in it."""
+    scopes = set()
+    for word in re.findall(r"[^,\s]+", typed.lower()):
+        fitting = [each for each in (word, f"{word}:read", f"{word}:write") if each in DOOR_SCOPES]
+        if not fitting:
+            return frozenset()
+        scopes.add(fitting[0])
+    return frozenset(scopes)
+
+
+def new_secret() -> str:
+    """By its prefix, it is kept out of the log and away from the model."""
+    return _PREFIX + secrets.token_urlsafe(32)
+
+
 async def create(tx: Tx, name: str, grant: Grant) -> str:
     """Return the secret, which is kept nowhere."""
     if not re.fullmatch(r"\w(?:[\w. -]{0,38}\w)?", name):
         raise invalid("A token's name has up to 40 letters and digits, with dots, dashes or spaces between them.")
     if await tx.one("SELECT 1 FROM door_tokens WHERE name = ? AND NOT revoked AND expires_at > ?", name, tx.now):
         raise invalid(f"There is a token named {name} already. Revoke it first, or choose another name.")
-    secret = _PREFIX + secrets.token_urlsafe(32)
+    secret = new_secret()
     await tx.run(
         "INSERT INTO door_tokens"
         " (name, digest, cursor_key, scopes, calendars, mailboxes, note_prefix, event_details, expires_at)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         name,
-        _digest(secret),
+        digest(secret),
         secrets.token_bytes(32),
         json.dumps(sorted(grant.scopes)),
         _stored(grant.calendars),
@@ -80,7 +97,7 @@ async def create(tx: Tx, name: str, grant: Grant) -> str:
     return secret
 
 
-async def revoke(tx: Tx, name: str) -> None:
+async def revoke(tx: Tx, name: str, actor: str = "owner") -> None:
     revoked = await tx.all("UPDATE door_tokens SET revoked = 1 WHERE name = ? AND NOT revoked RETURNING id", name)
     if not revoked:
         raise invalid("There is no such token. “secretary token list” names them.")
@@ -88,13 +105,18 @@ async def revoke(tx: Tx, name: str) -> None:
         await scheduler.put(
             tx, REVOKE_JOB, await tx.value("SELECT caller FROM door_tokens WHERE id = ?", number), tx.now
         )
-    await audit.record(tx, "owner", "token", "revoked", name)
+    await audit.record(tx, actor, "token", "revoked", name)
 
 
 async def find(db: Reader, secret: str, now: datetime) -> DoorToken | None:
     """Read on every call, so that a revocation by another process holds at once."""
     sql = "SELECT * FROM door_tokens WHERE digest = ? AND NOT revoked AND expires_at > ?"
-    row = await db.one(sql, _digest(secret), now) if secret.isascii() else None
+    row = await db.one(sql, digest(secret), now)
+    return _token(row) if row else None
+
+
+async def live(db: Reader, number: int, now: datetime) -> DoorToken | None:
+    row = await db.one("SELECT * FROM door_tokens WHERE id = ? AND NOT revoked AND expires_at > ?", number, now)
     return _token(row) if row else None
 
 
@@ -137,9 +159,9 @@ def _loaded(stored: str | None) -> frozenset[str] | None:
     return None if stored is None else frozenset(json.loads(stored))
 
 
-def _digest(secret: str) -> str:
-    """A secret is 256 random bits, so a fast hash is enough."""
-    return hashlib.sha256(secret.encode()).hexdigest()
+def digest(secret: str) -> str:
+    """A secret is 256 random bits, so a fast hash is enough. What is offered as one may be any bytes."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def _token(row: Row) -> DoorToken:
@@ -151,4 +173,4 @@ def _token(row: Row) -> DoorToken:
         expires_at=instant(row["expires_at"]),
         mailboxes=_loaded(row["mailboxes"]),
     )
-    return DoorToken(row["name"], row["caller"], grant, row["cursor_key"])
+    return DoorToken(row["id"], row["name"], row["caller"], grant, row["cursor_key"])

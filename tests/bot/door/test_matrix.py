@@ -5,6 +5,7 @@ from jsonschema import Draft202012Validator
 
 from bot.door.route import BASE
 from bot.door.server import ROUTES
+from tests.bot.door.remote import CHATGPT, DOCUMENT, NEW, OLD
 from tests.bot.door.visitor import JANUARY, Visitor, outcome
 from tests.fakes.google import ME
 from tests.letters import letter
@@ -29,7 +30,7 @@ CLOSED = {
 
 
 @pytest.fixture
-async def filled(shut):
+async def filled(shut, remote):
     world = shut.world
     world.arrives(letter("Offers", list_unsubscribe="<mailto:leave@example.org>"), hours=1)
     for calendar, word in ((ME, "Open"), ("Private", "Canary")):
@@ -236,3 +237,73 @@ async def test_every_answer_fits_the_openapi_document_and_the_tools_keep_their_o
             schema = responses[str(response.status_code)]["content"]["application/json"]["schema"]
             Draft202012Validator(schema | {"components": document["components"]}).validate(response.json())
             assert ("request_id" if path.startswith("/tools") else "requestId") in response.json()
+
+
+KINDS = ("door token", "registered", "document", "loopback", "refreshed")
+
+
+async def credential(remote, kind, *scopes):
+    """What a client of that kind holds for /mcp. The owner's window offers all, and the client asks for `scopes`."""
+    if kind == "door token":
+        return (await remote.door.visitor(*scopes)).secret
+    ways = {"document": {"redirect": CHATGPT, "client": DOCUMENT}, "loopback": {"redirect": "http://localhost:7/done"}}
+    held = await remote.connect(scope=" ".join(scopes), **ways.get(kind, {}))
+    if kind == "refreshed":
+        held = await remote.refresh(held, scope=" ".join(DOOR_SCOPES))
+    return held["access_token"]
+
+
+def tools_among(calls):
+    return [(path.removeprefix("/tools/"), scope, given) for _, path, scope, given in calls if "/tools/" in path]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+async def test_at_mcp_each_scope_of_each_kind_of_grant_opens_its_own_tools_and_writes_nothing(filled, remote, kind):
+    world = filled.world
+    tables = "note_versions", "reminders", "calendar_events", "facts"
+    before = [world.sql(f"SELECT * FROM {table}") for table in tables]
+    tools = tools_among(await everything(filled, await filled.visitor()))
+    for number, held in enumerate(DOOR_SCOPES):
+        # Each scope meets both revisions, by one kind or another.
+        revision = (OLD, NEW)[(number + KINDS.index(kind)) % 2]
+        secret, twin = await credential(remote, kind, held), await filled.visitor(held)
+        expected = {each["name"]: each["read_only"] for each in (await twin.read("/tools"))["items"]}
+        for name, scope, given in tools:
+            status, body = await remote.tool(secret, name, given, revision)
+            if scope in (held, None):
+                assert status == 200 and body["ok"], (held, name)
+                assert (body.get("status") == "awaiting_owner") == (expected[name] is False and scope is not None)
+            else:
+                assert (status, body["code"]) == (200 if kind == "door token" else 403, "denied"), (held, name)
+        listed = (await remote.rpc(secret, revision=revision)).json()["result"]["tools"]
+        assert {each["name"]: each["annotations"]["readOnlyHint"] for each in listed} == expected
+    assert [world.sql(f"SELECT * FROM {table}") for table in tables] == before
+    assert world.google.writes == [] and world.sql("SELECT DISTINCT state FROM proposals") == [("pending",)]
+
+
+async def test_at_mcp_closed_tools_and_later_calendars_are_absent_and_dead_grants_get_one_answer(filled, remote):
+    world = filled.world
+    secrets = [await credential(remote, kind) for kind in KINDS]
+    world.google.add_calendar("Later")
+    world.google.add("New", *TIMES, calendar="Later")
+    assert len(await world.events()) == 5
+    for kind, secret in zip(KINDS, secrets, strict=True):
+        absent = await remote.tool(secret, "shell", {})
+        assert absent[1]["code"] == "not_found"
+        for name in CLOSED:
+            assert await remote.tool(secret, name, {}) == absent
+        assert len((await remote.tool(secret, "calendar_list", JANUARY))[1]["items"]) == 4
+        details = {"id": filled.events["Open lunch"]["id"], "fields": ["location"]}
+        assert (await remote.tool(secret, "calendar_get", details))[1]["code"] == "denied"
+        at_the_other_port = await Visitor(world, filled.client, secret).get("/tools")
+        assert at_the_other_port.status_code == (200 if kind == "door token" else 401)
+    for (name,) in world.sql("SELECT name FROM door_tokens"):
+        await filled.revoke(name)
+    expired = [await credential(remote, kind) for kind in KINDS]
+    await world.jump(days=90)
+    answers = set()
+    for secret in (*secrets, *expired, "wrong"):
+        for revision in (OLD, NEW):
+            response = await remote.rpc(secret, revision=revision)
+            answers.add((response.status_code, response.headers["WWW-Authenticate"], response.text))
+    assert [status for status, *_ in answers] == [401]

@@ -43,6 +43,7 @@ MIGRATIONS = (
     "031_promises.sql",
     "032_successors.sql",
     "033_vectors.sql",
+    "034_oauth.sql",
     "035_unsubscribing.sql",
 )
 TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
