@@ -27,6 +27,7 @@ from bot.chat.inbox import Handover, Inbox, ask, owner_typed
 from bot.chat.router import Router
 from bot.connections import calendar_sources, carddav_login, mail_sources, model_of, small_model_of
 from bot.door import api as door
+from bot.door.notify import Notify
 from bot.model_choice import room_for_files
 from bot.redaction import Redactor
 from bot.runtime import App
@@ -201,7 +202,7 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
         *door.features(core.settings, services, core.stack, GuardedFetcher()),
         notes.feature(db, core.dispatcher, core.meaning),
         core.meaning.feature,
-        Feature(tools=[HistorySearch(db, core.withheld), Say()]),
+        Feature(tools=[HistorySearch(db, core.withheld), Say(), Notify(db)]),
         assist.AccountCommands(core.registry, connecting.forget_pending).feature,
         connecting.feature,
         TimezoneSet(db, core.dispatcher, core.zone).feature(),

@@ -33,6 +33,7 @@ class PromptBuilder:
         return tuple(
             ToolSpec(name=tool.name, description=tool.description + tool.chat_only, input_schema=tool.chat_schema())
             for tool in self._registry.toolbox
+            if not tool.door_only
         )
 
     async def current(self) -> Prompt:

@@ -110,7 +110,7 @@ def _add_token(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True)
     create = actions.add_parser("create", help="make a token and print it, once")
     create.add_argument("name", metavar="NAME", help="its cards show this")
-    scopes = "documents, calendar, reminders or mail, with :read or :write; repeatable"
+    scopes = "documents, calendar, reminders or mail, with :read or :write, or notify; repeatable"
     create.add_argument("--scope", action="append", required=True, help=scopes)
     create.add_argument("--calendar", action="append", default=[], help="only this one; repeatable (default: today's)")
     create.add_argument(

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_snake
 
+from bot.door.notify import Notify
 from bot.door.route import BASE, PAGE_LASTS, Asked, HeaderText, Route, Shown, Success, Visit, optional
 from tools.core.actions.dispatcher import Call
 from tools.core.actions.pending import Pending
@@ -112,6 +113,8 @@ def _described(tool: Tool[Any], has_cards: bool) -> Described:
     if isinstance(tool, Pending):
         description = _PENDING
         read_only = not has_cards
+    elif isinstance(tool, Notify):
+        read_only = False
     elif isinstance(tool, WriteTool):
         description += _PROPOSES
         read_only = False

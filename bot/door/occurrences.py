@@ -1,6 +1,7 @@
 """The routes for mirroring the calendar, with tasks as its unscheduled items."""
 
 import re
+from collections import defaultdict
 from datetime import date
 from typing import Literal
 
@@ -11,7 +12,7 @@ from tools.calendar.api import change_feed
 from tools.core.cursors import Position
 from tools.core.time.zones import parse_zone
 from tools.core.tool import Json
-from tools.reminders.api import tasks
+from tools.reminders.api import anchors, tasks
 
 _FEED = "calendar-changes"
 
@@ -44,6 +45,14 @@ class AllDay(Shown):
     zone: str
 
 
+class Reminder(Shown):
+    id: str
+    source: Literal["provider", "alert", "delivery"] = Field(
+        description="The calendar's own alarm, the secretary's alert, or a reminder that the owner hung on the event."
+    )
+    minutes_before: int
+
+
 class Occurrence(Shown):
     id: str
     series_id: str | None = optional()
@@ -54,6 +63,10 @@ class Occurrence(Shown):
     status: Literal["confirmed", "tentative", "declined"]
     weekday: str
     timing: Timed | AllDay
+    time_source: Literal["event", "rule", "override"] = Field(
+        description="A single event's own time, one that the series' rule gives, or that of a changed occurrence."
+    )
+    reminders: list[Reminder] = Field(description="None of them changes the timing.")
     response: Literal["unanswered", "accepted", "tentative", "declined"] | None = optional()
     location: str | None = optional()
     organizer: str | None = optional()
@@ -117,6 +130,16 @@ async def _tasks(visit: Visit, asked: Filter) -> list[tuple[Position, Json]]:
     return await tasks(visit.services.db.read, statuses)
 
 
+async def _hung(visit: Visit) -> change_feed.Hung:
+    if not visit.context.caller.holds("reminders:read"):
+        return {}
+    hung = defaultdict(list)
+    for reminder_id, anchor in await anchors(visit.services.db.read):
+        if occurrence_id := await visit.services.calendars.event_starts.id_of(anchor.watch, visit.context.zone):
+            hung[occurrence_id].append((reminder_id, anchor.minutes_before))
+    return hung
+
+
 def _caveats(warnings: list[str]) -> Json:
     if not warnings:
         return {}
@@ -137,7 +160,7 @@ async def _list(visit: Visit, asked: Window) -> Occurrences:
         anchor, position = visit.verify(query, asked.after)
         after = change_feed.FeedPosition(*anchor), position
     page = await visit.services.calendars.change_feed.page(
-        visit.context.caller, span, await _tasks(visit, asked), query, asked.limit, after
+        visit.context.caller, span, await _tasks(visit, asked), await _hung(visit), query, asked.limit, after
     )
     return Occurrences(
         items=[Occurrence(**item) for item in page.occurrences],
@@ -155,6 +178,7 @@ async def _changes(visit: Visit, asked: Feed) -> CalendarChanges:
         visit.context.caller,
         _span(visit, listed),
         await _tasks(visit, listed),
+        await _hung(visit),
         asked.limit,
         change_feed.FeedPosition(*position),
     )

@@ -76,6 +76,7 @@ class FakeAnthropic(Server):
         self.judge = lambda text: {}
         # The same for its reading of a mail's events: a list of them.
         self.reader = lambda text: []
+        self.translator = lambda text: {"subject": "A subject", "translation": "A text."}
         # The benchmark turns them off: they cost more as the history grows.
         self.checks = True
         # The usage to report for a request and its step.
@@ -132,6 +133,8 @@ class FakeAnthropic(Server):
             blank = dict.fromkeys(("title", "start", "end", "zone", "end_zone", "location", "was", "quote"), "")
             events = [blank | {"changes": 0, "cancelled": False} | each for each in self.reader(text)]
             return say(json.dumps({"events": events}))
+        if "translation" in body["output_config"]["format"]["schema"]["properties"]:
+            return say(json.dumps(self.translator(text)))
         judged = self.judge(text)
         usual = {
             "sealed": False,

@@ -16,6 +16,7 @@ DOOR_SCOPES = (
     "reminders:write",
     "mail:read",
     "mail:write",
+    "notify:write",
 )
 # The caller's name on cards that code suggests from mail.
 FROM_MAIL = "mail"

@@ -170,6 +170,8 @@ class Tool(ABC, Generic[A]):
     scope: str | None
     # False for one that no caller names, since it only serves a part of another's calls.
     offered = True
+    # The chat's model is not told of it.
+    door_only = False
     # Arguments that it accepts and that the chat's model is not told of, since they would mislead it or never serve it.
     unlisted: Collection[str] = ()
     # What follows its description for the chat's model, since it does not hold at the door.

@@ -16,6 +16,7 @@ from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.small_model import SmallModel
 from tools.core.storage.db import Database
+from tools.core.text.language import LANGUAGE
 from tools.core.time.zones import OwnerZone
 from tools.mail import bookings, uploads
 from tools.mail.accounts import addresses as mailbox_addresses
@@ -52,6 +53,7 @@ from tools.mail.read.commands import MailCommands
 from tools.mail.read.eml_import import EmlImport
 from tools.mail.read.pictures import LoadPictures, PictureLoader
 from tools.mail.read.tools import MailRead, MailSearch, MailShow
+from tools.mail.read.translation import Translator
 from tools.mail.read.viewer import MailViewer
 from tools.mail.rules import departures
 from tools.mail.rules import report as rule_report
@@ -187,6 +189,7 @@ class MailService:
             commands=[inbox.command, *commands.commands, rules.command, levels.command],
             actions=[
                 *viewer.actions,
+                Translator(db, finder, model).action,
                 *inbox.actions,
                 *walk.actions,
                 *acts.actions,
@@ -216,7 +219,7 @@ class MailService:
                 Runner(db, mirrors, approvals, zone, organize.planned).job,
                 JobKind(uploads.JOB, partial(uploads.erase_unless_needed, db)),
             ],
-            preferences=[NAME, ADDRESSES, SIGNATURE, MAIL_DAYS],
+            preferences=[NAME, ADDRESSES, SIGNATURE, MAIL_DAYS, LANGUAGE],
             retention=[Retention(90, rule_report.prune), Retention(90, departures.prune)],
             open_items=MailItems(db, self.freshness).source,
             accounts=account_list.linked,

@@ -11,7 +11,7 @@ from tools.core.time.zones import OwnerZone
 from tools.reminders import commands, delivery, list_tool, open_items, routines, store, zone_change
 from tools.reminders.answers import Answers
 from tools.reminders.events import EventFollower, Events
-from tools.reminders.list_tool import ReminderList, tasks
+from tools.reminders.list_tool import ReminderList, anchors, tasks
 from tools.reminders.lists.commands import ListCommands, agenda_of
 from tools.reminders.lists.views import ListPage, ShowList, Tick, Untick
 from tools.reminders.preferences import INSIST, NOTICES
@@ -27,6 +27,7 @@ __all__ = [
     "ShowList",
     "Source",
     "agenda_of",
+    "anchors",
     "feature",
     "follow_owner",
     "offer_to_move",

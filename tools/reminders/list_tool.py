@@ -12,7 +12,7 @@ from tools.core.time.times import midnight
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
 from tools.reminders import store, views
 from tools.reminders.lists import names
-from tools.reminders.schedule import Task, describe
+from tools.reminders.schedule import Anchor, Once, Task, describe
 from tools.reminders.store import Reminder, Status
 
 PAGE = 50
@@ -36,6 +36,15 @@ async def tasks(db: Reader, statuses: Collection[str]) -> list[tuple[cursors.Pos
             due = each.schedule.due_date and each.schedule.due_date.isoformat()
             item = {"id": each.id, "version": str(each.version), "text": each.text, "status": each.status}
             found.append(((due is None, due or "", number), item | {"due_date": due, "order": number}))
+    return found
+
+
+async def anchors(db: Reader) -> list[tuple[str, Anchor]]:
+    """The open reminders that hang on an event, each as its id and what it hangs on."""
+    found = []
+    for reminder in await store.on_events(db):
+        if isinstance(reminder.schedule, Once) and reminder.schedule.event:
+            found.append((reminder.id, reminder.schedule.event))
     return found
 
 

@@ -79,6 +79,7 @@ async def everything(door, visitor):
         ("GET", "/tools", None, {}),
         ("GET", "/openapi.json", None, {}),
         ("POST", "/tools/pending", None, {}),
+        ("POST", "/tools/notify", "notify:write", {"text": "Done."}),
         ("POST", "/tools/note_search", "documents:read", {"query": "plan"}),
         ("POST", "/tools/calendar_list", "calendar:read", JANUARY),
         ("POST", "/tools/calendar_free_slots", "calendar:read", JANUARY | {"minutes": 30}),
@@ -123,12 +124,14 @@ async def test_each_scope_opens_its_own_calls_and_no_write_happens_without_a_tap
         visitor = await filled.visitor(held)
         calls = await everything(filled, visitor)
         for method, path, scope, given in calls:
-            expected = 403 if scope not in (held, None) else 202 if scope and scope.endswith("write") else 200
+            is_card = scope and scope.endswith("write") and scope != "notify:write"
+            expected = 403 if scope not in (held, None) else 202 if is_card else 200
             response = await make(visitor, method, path, given)
             assert response.status_code == expected, (held, method, path, response.text)
         listed = {f"/tools/{each['name']}": each["read_only"] for each in (await visitor.read("/tools"))["items"]}
         allowed = [path for _, path, scope, _ in calls if scope in (held, None) and path.startswith("/tools/")]
-        assert listed == dict.fromkeys(allowed, held.endswith("read"))
+        without_cards = {"/tools/pending": True} if held == "notify:write" else {}
+        assert listed == dict.fromkeys(allowed, held.endswith("read")) | without_cards
     assert [world.sql(f"SELECT * FROM {table}") for table in tables] == before
     assert world.google.writes == [] and world.sql("SELECT DISTINCT state FROM proposals") == [("pending",)]
 

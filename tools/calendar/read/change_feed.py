@@ -1,9 +1,9 @@
 """The calendar for a client that mirrors it: a listing, and the changes since."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from tools.calendar import alert_leads, preferences
@@ -30,6 +30,8 @@ __all__ = ["ChangeFeed", "FeedPage", "FeedPosition", "ListingPage", "Span", "cal
 
 Span = tuple[datetime, datetime, ZoneInfo]
 Placed = tuple[Position, Json]
+# By the id of an occurrence, the owner's reminders that hang on it: each one's id and its minutes before.
+Hung = Mapping[str, Sequence[tuple[str, int]]]
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,12 @@ class ChangeFeed:
         caller: Caller,
         span: Span,
         unscheduled: Sequence[Placed],
+        hung: Hung,
         query: object,
         size: int,
         after: tuple[FeedPosition, str] | None,
     ) -> ListingPage:
-        placed, warnings = await self._items(caller, await self._agenda.view(caller.calendars), span, unscheduled)
+        placed, warnings = await self._items(caller, await self._agenda.view(caller.calendars), span, unscheduled, hung)
         digests = await asyncio.to_thread(_digests, placed)
         async with self._db.write() as tx:
             kept_in = after[0].journal if after else await journal.start(tx, caller.name, query)
@@ -84,11 +87,11 @@ class ChangeFeed:
         return ListingPage(timed, untimed, cursor, anchor, warnings)
 
     async def changes(
-        self, caller: Caller, span: Span, unscheduled: Sequence[Placed], size: int, position: FeedPosition
+        self, caller: Caller, span: Span, unscheduled: Sequence[Placed], hung: Hung, size: int, position: FeedPosition
     ) -> FeedPage:
         view = await self._agenda.view(caller.calendars)
         await self._require_whole(view)
-        placed, warnings = await self._items(caller, view, span, unscheduled)
+        placed, warnings = await self._items(caller, view, span, unscheduled, hung)
         digests = await asyncio.to_thread(_digests, placed)
         by_id = {item["id"]: item for _, item in placed}
         async with self._db.write() as tx:
@@ -109,7 +112,7 @@ class ChangeFeed:
                 raise problem or Failure(Code.UNAVAILABLE, "A calendar is still loading, so try again in a while.")
 
     async def _items(
-        self, caller: Caller, view: View, span: Span, unscheduled: Sequence[Placed]
+        self, caller: Caller, view: View, span: Span, unscheduled: Sequence[Placed], hung: Hung
     ) -> tuple[list[Placed], list[str]]:
         found, gaps = await self._agenda.between(view.calendars, *span)
         if STOPPED in gaps:
@@ -119,21 +122,38 @@ class ChangeFeed:
         leads = await alert_leads.load(db)
 
         def place() -> list[Placed]:
-            timed: list[Placed] = [((0, *each.position), _item(each, span[2], level, caller, leads)) for each in found]
+            timed: list[Placed] = [
+                ((0, *each.position), _item(each, span[2], level, caller, leads, hung)) for each in found
+            ]
             return [*timed, *(((1, *position), item) for position, item in unscheduled)]
 
         return await asyncio.to_thread(place), [gap.sentence for gap in (*view.gaps, *gaps)][:10]
 
 
-def _item(occurrence: Occurrence, zone: ZoneInfo, level: CalendarAccess, caller: Caller, leads: Leads) -> Json:
-    """As the tools give it, but with a flag in place of the fence, and with the time of our own alert."""
+def _item(
+    occurrence: Occurrence, zone: ZoneInfo, level: CalendarAccess, caller: Caller, leads: Leads, hung: Hung
+) -> Json:
+    """As the tools give it, but with a flag in place of the fence, and with its reminders."""
     event = occurrence.event
     shown = items.item(occurrence, zone, level, caller)
-    lead = leads.of(occurrence)
+    reminders = []
     if level > CalendarAccess.BUSY:
         unfenced = {"title": event.title, "location": event.location, "organizer": event.organizer}
         shown |= {name: text for name, text in unfenced.items() if name in shown}
-    return shown | {"outside": event.outside, "alert_at": iso(occurrence.span[0] - lead, zone) if lead else None}
+    if level > CalendarAccess.BUSY and caller.event_details:
+        for minutes in sorted(set(event.reminders), reverse=True):
+            reminders.append(_reminder(f"{occurrence.id}_provider_{minutes}", "provider", minutes))
+    lead = leads.of(occurrence)
+    if lead:
+        reminders.append(_reminder(f"{occurrence.id}_alert", "alert", lead // timedelta(minutes=1)))
+    for reminder_id, minutes in hung.get(occurrence.id, ()):
+        reminders.append(_reminder(reminder_id, "delivery", minutes))
+    alert_at = iso(occurrence.span[0] - lead, zone) if lead else None
+    return shown | {"outside": event.outside, "alert_at": alert_at, "reminders": reminders}
+
+
+def _reminder(id_: str, source: str, minutes_before: int) -> Json:
+    return {"id": id_, "source": source, "minutes_before": minutes_before}
 
 
 def _digests(placed: Sequence[Placed]) -> dict[str, str]:

@@ -58,13 +58,23 @@ class EventStarts:
         await self._sync.refresh(LAST_CHECK)
 
     async def start_of(self, watched: str, zone: ZoneInfo) -> datetime:
+        return _start(await self._locate(watched, zone), zone)
+
+    async def id_of(self, watched: str, zone: ZoneInfo) -> str | None:
+        """None if it is gone, or its calendar cannot be read."""
+        try:
+            return (await self._locate(watched, zone)).id
+        except Failure:
+            return None
+
+    async def _locate(self, watched: str, zone: ZoneInfo) -> Occurrence:
         watch = _Watch.model_validate_json(watched)
         db = self._db.read
         listed = await directory.listed(db)
         mine = [each.calendar.id for each in listed if each.calendar.role == Role.MINE]
         for calendar in dict.fromkeys([watch.calendar, *mine]):
             if occurrence := await successors.locate(db, event_id(calendar, watch.key), watch.slot, watch.series, zone):
-                return _start(occurrence, zone)
+                return occurrence
         its_own = [each for each in listed if each.calendar.id == watch.calendar and each.calendar.role != Role.HIDDEN]
         if (
             its_own

@@ -38,6 +38,8 @@ def item(occurrence: Occurrence, zone: ZoneInfo, level: CalendarAccess, caller: 
         "weekday": WEEKDAYS[occurrence.span[0].astimezone(zone).weekday()],
         "timing": _timing(occurrence.timing, zone),
     }
+    if caller.rights.is_outsider:
+        shown["time_source"] = _time_source(occurrence)
     if level == CalendarAccess.BUSY:
         return shown
     if answer := own_response(occurrence):
@@ -94,6 +96,14 @@ def _status(event: Event) -> str:
     if event.tentative or event.response in (Response.TENTATIVE, Response.UNANSWERED):
         return "tentative"
     return "confirmed"
+
+
+def _time_source(occurrence: Occurrence) -> str:
+    if not occurrence.slot:
+        return "event"
+    if occurrence.event.slot:
+        return "override"
+    return "rule"
 
 
 def _timing(timing: Timing, zone: ZoneInfo) -> Json:

@@ -25,5 +25,12 @@ async def newest(db: Reader, limit: int) -> list[AuditEntry]:
     return [AuditEntry(instant(at), *rest) for at, *rest in rows]
 
 
+async def done_since(db: Reader, actor: str, action: str, since: datetime) -> list[AuditEntry]:
+    """Oldest first."""
+    sql = "SELECT at, actor, action, subject, outcome FROM audit WHERE at > ? AND actor = ? AND action = ?"
+    rows = await db.all(f"{sql} AND outcome = 'done' ORDER BY id", since, actor, action)
+    return [AuditEntry(instant(at), *rest) for at, *rest in rows]
+
+
 async def prune(tx: Tx, before: datetime) -> None:
     await tx.run("DELETE FROM audit WHERE at <= ?", before)

@@ -88,6 +88,12 @@ class GetOriginal(Action):
     id: str
 
 
+class TranslateMail(Action):
+    action = "mail.translate"
+    id: str
+    part: int = 0
+
+
 class GetAttachment(Action):
     action = "mail.attachment"
     id: str
@@ -230,6 +236,8 @@ def under_more(shown: ShownMail, rule: SenderRule | None, *, has_blanks: bool) -
     rows: Keyboard = []
     if mail.verdict != Verdict.SKIPPED:
         rows.append([original, seal(mail.id, is_sealed=shown.withheld)])
+    if shown.is_readable:
+        rows.append([TranslateMail(id=mail.id).button(tr("Translate"))])
     if has_blanks and not shown.withheld:
         rows.append([seal(mail.id, is_sealed=True)])
     return [*rows, _about_the_sender(mail, rule), _riddance(shown), *_files(mail), back]
