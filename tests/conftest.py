@@ -39,6 +39,23 @@ def isolated(monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
 
 
+@pytest.fixture(autouse=True)
+def strays(monkeypatch):
+    """An address in figures needs no look-up. The test fails even if the program swallows the refusal."""
+    refused = []
+    connect = socket.socket.connect
+
+    def loopback_only(self, address):
+        if self.family != socket.AF_UNIX and not (address[0] in ("localhost", "::1") or address[0].startswith("127.")):
+            refused.append(address)
+            raise PermissionError("beyond loopback")
+        return connect(self, address)
+
+    monkeypatch.setattr(socket.socket, "connect", loopback_only)
+    yield refused
+    assert not refused
+
+
 @pytest.fixture
 async def unstarted(tmp_path):
     async with World(tmp_path) as world:

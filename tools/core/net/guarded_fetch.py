@@ -6,7 +6,7 @@ import socket
 import zlib
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from string import punctuation
 from typing import TYPE_CHECKING, cast
@@ -17,7 +17,7 @@ from tools.core.text.i18n import tr
 
 if TYPE_CHECKING:
     from aiohttp import BaseConnector, ClientHandlerType, ClientRequest, ClientResponse
-    from aiohttp.abc import AbstractResolver, ResolveResult
+    from aiohttp.abc import AbstractCookieJar, AbstractResolver, ResolveResult
 
 # For the look-ups, the request and all its redirects together.
 DEADLINE = 30.0
@@ -80,7 +80,7 @@ async def _ask_the_system(host: str) -> list[str]:
 
 
 class GuardedFetcher:
-    """It keeps nothing between requests, so there is nothing to close.
+    """It keeps no connection between requests, so there is nothing to close.
 
     Its failures are raised outside `except`: the errors of the libraries quote the link, and would be their context.
     """
@@ -88,6 +88,15 @@ class GuardedFetcher:
     def __init__(self, resolver: Resolver = _ask_the_system, connector: Connector | None = None) -> None:
         self._resolver = resolver
         self._connector = connector
+        self._cookies: AbstractCookieJar | None = None
+
+    def for_one_visit(self) -> "GuardedFetcher":
+        """One that starts with no cookie and gives each site back its own, without which most forms are refused."""
+        import aiohttp
+
+        fetcher = GuardedFetcher(self._resolver, self._connector)
+        fetcher._cookies = aiohttp.CookieJar(quote_cookie=False)
+        return fetcher
 
     async def get(
         self, url: str, most_bytes: int, *, follow_redirects: bool = True, avoid: Callable[[str], bool] | None = None
@@ -104,9 +113,9 @@ class GuardedFetcher:
         page = await self.submit(url, form, most_bytes=0)
         return page.status
 
-    async def submit(self, url: str, form: Form, most_bytes: int) -> Page:
-        """As `post`, with the page that answers it."""
-        return await self._fetch(url, form, _Limits.from_now(most_bytes), follow_redirects=True)
+    async def submit(self, url: str, form: Form, most_bytes: int, *, origin: str = "") -> Page:
+        """As `post`, with the page that answers it. `origin` is the scheme and host of the form's page."""
+        return await self._fetch(url, form, replace(_Limits.from_now(most_bytes), origin=origin), follow_redirects=True)
 
     async def _fetch(self, url: str, form: Form | None, limits: "_Limits", follow_redirects: bool) -> Page:
         target = _target(url)
@@ -147,6 +156,9 @@ class GuardedFetcher:
             nonlocal connected
             connected = True
 
+        headers = {"Accept-Encoding": "gzip"}
+        if form is not None and limits.origin:
+            headers["Origin"] = limits.origin
         trace = aiohttp.TraceConfig()
         trace.on_connection_create_end.append(note_connection)
         try:
@@ -154,10 +166,10 @@ class GuardedFetcher:
                 checked = cast("AbstractResolver", _Checked(await self._addresses(target.host)))
                 async with aiohttp.ClientSession(
                     connector=(self._connector or aiohttp.TCPConnector)(resolver=checked, use_dns_cache=False),
-                    cookie_jar=aiohttp.DummyCookieJar(),
+                    cookie_jar=aiohttp.DummyCookieJar() if self._cookies is None else self._cookies,
                     trust_env=False,
                     auto_decompress=False,
-                    headers={"Accept-Encoding": "gzip"},
+                    headers=headers,
                     max_field_size=LONGEST_HEADER,
                     max_headers=MOST_HEADERS,
                     middlewares=[_once],
@@ -176,7 +188,7 @@ class GuardedFetcher:
         if connected:
             raise Failure(Code.UNCERTAIN, "The answer was lost.")
         raise Failure(
-            Code.TIMEOUT if late else Code.UNAVAILABLE, "The site cannot be reached, so try again in a while."
+            Code.TIMEOUT if late else Code.UNAVAILABLE, tr("The site cannot be reached, so try again in a while.")
         )
 
     async def _addresses(self, host: str) -> Sequence[str]:
@@ -201,6 +213,7 @@ class _Limits:
     deadline: float
     most_bytes: int
     avoid: Callable[[str], bool] | None
+    origin: str = ""
 
     @classmethod
     def from_now(cls, most_bytes: int, avoid: Callable[[str], bool] | None = None) -> "_Limits":
@@ -257,7 +270,7 @@ async def _body(response: "ClientResponse", most_bytes: int) -> tuple[bytes, boo
 def _target(url: str) -> _Target:
     with suppress(ValueError):
         return _parse(url)
-    raise Failure(Code.BLOCKED, "The link is not a well-formed web address.")
+    raise Failure(Code.BLOCKED, tr("The link is not a well-formed web address."))
 
 
 def _parse(url: str) -> _Target:
@@ -317,4 +330,4 @@ def _is_public(address: IPv4Address | IPv6Address | None) -> bool:
 
 
 def _not_public() -> Failure:
-    return Failure(Code.BLOCKED, "The link does not lead to a public site.")
+    return Failure(Code.BLOCKED, tr("The link does not lead to a public site."))

@@ -71,6 +71,8 @@ class Translator:
         part = min(tapped.part, len(all_parts) - 1)
         asked = outside(f"Subject: {clip(mail.head.subject, 300)}\n\n{all_parts[part]}")
         answer = await _ask(self._model, LANGUAGES[language][0], asked)
+        if all_parts[part].strip() and not answer.translation.strip():
+            raise _untranslated(tr("The small model gave no whole answer."))
 
         heading = tr("🌐 Machine translation")
         if len(all_parts) > 1:
@@ -97,4 +99,8 @@ async def _ask(model: SmallModel, language: str, text: str) -> _Answer:
         reason = tr("The small model gave no whole answer.")
     except Failure as failure:
         reason = failure.message
-    raise Failure(Code.UNAVAILABLE, tr("I could not translate that mail. {reason}", reason=reason))
+    raise _untranslated(reason)
+
+
+def _untranslated(reason: str) -> Failure:
+    return Failure(Code.UNAVAILABLE, tr("I could not translate that mail. {reason}", reason=reason))

@@ -190,9 +190,9 @@ def _state(mail: Mail, withheld: bool) -> str | None:
             why = tr("🔒 In a sealed thread: no model sees it.")
         return f"{why} {tr('I delete this message in {minutes} minutes.', minutes=SHOWN_MINUTES)}"
     if mail.folder == Folder.SPAM:
-        return "🚫 In spam, so its links are off."
+        return tr("🚫 In spam, so its links are off.")
     if mail.verdict == Verdict.SKIPPED:
-        return f"⚠️ {mail.reason} Open it in your mail app."
+        return tr("⚠️ {reason} Open it in your mail app.", reason=mail.reason)
     if _has_blanks(mail):
         return tr(
             "🔒 A code or link here may be a login, so models and forwards get a blank for it."

@@ -102,3 +102,105 @@ def test_footer_link_is_known_by_its_words(text, html):
 )
 def test_senders_own_domain(host, sender, is_own):
     assert sites.is_senders(host, sender) == is_own
+
+
+def test_what_follows_a_paragraph_is_not_joined_to_it():
+    assert leaving_page.read(b"<p>Done.</p><a href=/>Shop</a>", None, URL).says == "Done. Shop"
+
+
+def form(inside):
+    return f"<form method=post action=/go>{inside}</form>"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        form(BUTTON) + "<a href=/p>Opt out of the sale of personal information</a>",
+        form(BUTTON) + "<div id=cookie-bar><button type=button>Opt out</button></div>",
+        form(BUTTON) + "<form id=search></form><input form=search name=q>",
+        "<p>Once you are unsubscribed, you get no more mail.</p>" + form(BUTTON),
+        "<a href=/logout>Abmelden</a>" + form("<button>Newsletter abbestellen</button>"),
+        "<p>Unsubscribe from our letter?</p>" + form("<button>Yes</button> <a href=/>No</a>"),
+        "<h1>Unsubscribe</h1>" + form("<button>Confirm</button> <button type=button>Cancel</button>"),
+        form(f"<div style='position:absolute;left:-5000px'><input name=b_1></div>{BUTTON}"),
+        form(f"<input name=reason>{BUTTON}"),
+        *(
+            form(f"me@example.org <button>{label}</button>")
+            for label in (
+                "Confirm unsubscription",
+                "Abmelden",
+                "Ja, melde mich ab",
+                "Annulla l’iscrizione",
+                "Ja, schrijf mij uit",
+                "Avsluta prenumerationen",
+                "Abonelikten çık",
+                "Відписатися",
+                "配信を停止する",
+                "取消訂閱",
+                "수신거부",
+            )
+        ),
+    ],
+)
+def test_ordinary_page_has_its_button_pressed(html):
+    assert step(html).action == "https://lists.example/go"
+
+
+@pytest.mark.parametrize(
+    ("html", "obstacle"),
+    [
+        ("<form action=/logout><button>Abmelden</button></form>me@example.org", Obstacle.NO_BUTTON),
+        ("<form action=/consent>We use cookies <button>Opt out</button></form>", Obstacle.NO_BUTTON),
+        (form("Mein Konto <button>Abmelden</button>"), Obstacle.MAY_END_MORE),
+        (form("me@example.org: Premium, 9,99 €/mes <button>Cancelar suscripción</button>"), Obstacle.MAY_END_MORE),
+        (form("Unsubscribe, or subscribe to more? <button>Yes</button>"), Obstacle.NO_BUTTON),
+        (form("<button>配信を停止しない</button>"), Obstacle.NO_BUTTON),
+        (form(f"<fieldset disabled>{BUTTON}</fieldset>"), Obstacle.NOT_A_PLAIN_FORM),
+        (f"<form id=f>{BUTTON}</form><input form=f name=e>", Obstacle.NOT_A_PLAIN_FORM),
+    ],
+)
+def test_button_that_may_do_something_else_is_left_alone(html, obstacle):
+    assert step(html) == obstacle
+
+
+@pytest.mark.parametrize(
+    ("words", "is_done"),
+    [
+        ("You’ve been unsubscribed and will not hear from us. Was it a mistake?", True),
+        ("me@example.org was removed from the list", True),
+        ("Votre désinscription a bien été prise en compte.", True),
+        ("Ihre Abmeldung war erfolgreich.", True),
+        ("Je bent succesvol uitgeschreven.", True),
+        ("Вы успешно отписались от рассылки", True),
+        ("配信停止が完了しました。", True),
+        ("You have not been successfully unsubscribed.", False),
+        ("We couldn’t confirm that you are unsubscribed.", False),
+        ("Click below to make sure you are unsubscribed.", False),
+        ("No se ha dado de baja. El enlace ha caducado.", False),
+        ("Sie wurden leider nicht abgemeldet.", False),
+    ],
+)
+def test_denial_or_condition_is_not_taken_for_done(words, is_done):
+    assert (step(f"<meta charset=utf-8><p>{words}") == Obstacle.SAYS_DONE) == is_done
+
+
+@pytest.mark.parametrize(
+    ("html", "is_found"),
+    [
+        ("<a>Don't want these emails? Unsubscribe</a>", True),
+        ("If you no longer wish to receive these emails,<br><a>click here</a>.", True),
+        ("Pour ne plus recevoir nos emails, <a>suivez ce lien</a>", True),
+        ("Melden Sie sich <a>hier</a> ab.", True),
+        ("配信停止は<a>こちら</a>", True),
+        ("<a><img alt=Unsubscribe></a>", True),
+        ("Unsubscribe: <a>https://lists.example/u</a>", True),
+        ("<a>Click here</a><span> to unsubscribe</span>", True),
+        ("You can unsubscribe at any time<br>Confirm <a>here</a>", False),
+        ("Join <a>here</a> and unsubscribe at any time", False),
+        ("<a>Vom Kurs abmelden</a>", False),
+        ("<a>Opt out of arbitration</a>", False),
+    ],
+)
+def test_footers_as_lists_write_them(html, is_found):
+    found = footer_links.find(letter("News", html=html.replace("<a>", f"<a href='{URL}'>")))
+    assert found == ([URL] if is_found else [])

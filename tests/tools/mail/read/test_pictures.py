@@ -86,6 +86,9 @@ async def test_sealed_original_vanishes_with_its_note(web, gmail):
         "<img src='https://a.example/x' style='visibility:hidden'>",
         "<img src='https://a.example/x' style='opacity:0'><img src='https://a.example/x'>",
         "<img src='https://shop.us1.list-manage.example/track/open.php?u=1'>",
+        "<img src='https://email.mg.a.example/o/eJwV'>",
+        "<img src='https://r.a.example/mk/op/sh/1'>",
+        "<img src='https://r.a.example/on.jsp?ca=1'>",
         "<img src='HTTPS://www.Google-Analytics.com:443/collect?v=1'>",
     ],
 )
@@ -94,3 +97,9 @@ def test_tiny_hidden_and_tracking_pictures_are_told_from_real_ones(html):
     real += "<img src='https://a.example/open-day.jpg' width=2%>"
     found = remote_pictures.find(letter("Sale", html=html + real))
     assert (found.addresses, found.trackers, found.backgrounds) == (("https://a.example/open-day.jpg",), 1, 1)
+
+
+def test_picture_that_the_layout_for_phones_repeats_is_no_tracker():
+    picture = "<img src='https://open.a.example/hero.jpg' width=600>"
+    found = remote_pictures.find(letter("Sale", html=f"{picture}<div style='display:none'>{picture}</div>"))
+    assert (found.addresses, found.trackers) == (("https://open.a.example/hero.jpg",), 0)

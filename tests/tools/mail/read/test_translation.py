@@ -65,3 +65,15 @@ def test_parts_lose_nothing_and_each_fits():
             text = "".join(chance.choices(alphabet, k=chance.randrange(1, 9000)))
             found = parts(text)
             assert "".join(found) == text and all(0 < len(each.encode()) <= PART for each in found)
+
+
+async def test_blanked_value_never_reaches_the_translator_and_an_empty_answer_is_said(gmail):
+    gmail.model.translator = lambda text: {"subject": "", "translation": " "}
+    gmail.arrives(letter("Ablesung", "Der Zähler heißt Kanarienvogel."), hours=1)
+    world = await gmail.start()
+    world.sql("INSERT INTO mail_blanks SELECT key, ? FROM mail", "Kanarienvogel")
+    world.sql("UPDATE mail SET blanked = 1")
+    await world.tap_under_more(await world.open_mail(), "Translate")
+    [asked] = translated(world)
+    assert "[hidden]" in json.dumps(asked["messages"]) and "Kanarienvogel" not in json.dumps(asked)
+    assert world.last.text.startswith("I could not translate that mail.")

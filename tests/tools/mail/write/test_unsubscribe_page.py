@@ -1,6 +1,7 @@
 """Leaving a list that has no one-click."""
 
 import pytest
+from aiohttp.web import Response
 
 from tests.fakes.web import PUBLIC
 from tests.letters import letter
@@ -104,3 +105,22 @@ async def test_sender_who_keeps_writing_brings_one_offer_of_a_rule(web, one, way
     [offer] = one.saying("still writes, 4 days after you asked to unsubscribe")
     assert list(offer.buttons) == ["Always archive", "No"]
     assert (await one.tap(offer, "Always archive")).text.startswith("🧾 Rule made")
+
+
+async def test_form_gets_its_own_visits_cookie_and_origin_and_no_later_visit_does(web, one):
+    async def page(_):
+        cookie = {"Set-Cookie": "session=a/b==; Path=/; Secure"}
+        return Response(text=FORM.format(action="/go"), content_type="text/html", headers=cookie)
+
+    web.pages[LINK] = page
+    await one.tap(await card_for(one), "Unsubscribe")
+    await one.tap(await one.card("mail_unsubscribe", id=await one.mail_id("News")), "Unsubscribe")
+    sent = [(each.headers.get("Cookie"), each.headers.get("Origin")) for each in web.requests]
+    assert sent == [(None, None), ("session=a/b==", SITE)] * 2
+
+
+async def test_mail_marked_as_spam_since_the_card_has_its_link_neither_opened_nor_shown(web, one):
+    card = await card_for(one)
+    one.sql("UPDATE mail SET folder = 'spam'")
+    await one.tap(card, "Unsubscribe")
+    assert "now in spam" in card.text and LINK not in str(card.entities) and web.lookups == []

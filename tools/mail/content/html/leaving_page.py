@@ -20,6 +20,9 @@ LONGEST_QUOTE = 300
 _UNSHOWN = frozenset({"head", "title", "style", "script", "template", "iframe", "svg", "dialog", "option", "textarea"})
 _BLOCKS = frozenset({"p", "div", "h1", "h2", "h3", "h4", "li", "td", "br", "form", "button", "label", "footer"})
 _BUTTON_TYPES = ("submit", "image", "button", "reset")
+# In the address, id or class of what is no part of the list: a cookie banner, or the way to log out.
+_FURNITURE = re.compile(r"cookie|consent|onetrust|ccpa|(?:log|sign)[_-]?(?:out|off)", re.IGNORECASE)
+_REMARK = re.compile(r"reason|comment|feedback|grund|motif|motivo|raison|reden", re.IGNORECASE)
 _DECLARED = re.compile(rb"""<meta[^>]{0,200}charset=["']?([\w-]+)""", re.IGNORECASE)
 
 
@@ -31,6 +34,7 @@ class Obstacle(Enum):
     TOO_LARGE = auto()
     NO_BUTTON = auto()
     SEVERAL_BUTTONS = auto()
+    MAY_END_MORE = auto()
     NOT_A_PLAIN_FORM = auto()
     PASSWORD_OR_FILE = auto()
     TYPING = auto()
@@ -60,16 +64,17 @@ def read(content: bytes, charset: str | None, url: str) -> LeavingPage:
         page = dom.parse(html)
         shown = [each for each in sight.walk(page, sight.sheet_of(page), _UNSHOWN) if each.is_shown]
         lines = _lines(shown)
-        step = Obstacle.TOO_LARGE if is_cut else _next_step(page, shown, " ".join(lines), url)
+        step = Obstacle.TOO_LARGE if is_cut else _next_step(page, shown, lines, url)
         return LeavingPage(_gist(lines), step)
 
 
 def _lines(shown: list[Sighting]) -> list[str]:
     pieces = []
     for each in shown:
-        if each.tag in _BLOCKS:
+        before = each.node.prev
+        if each.tag in _BLOCKS or (before is not None and before.tag in _BLOCKS):
             pieces.append("\n")
-        elif each.tag == "-text" and not each.look.hides_text:
+        if each.tag == "-text" and not each.look.hides_text:
             pieces.append((each.node.text_content or "").replace("\n", " "))
     return [line for text in "".join(pieces).split("\n") if (line := one_line(text))]
 
@@ -84,11 +89,11 @@ def _gist(lines: list[str]) -> str:
     return one_line(" ".join(lines), LONGEST_QUOTE)
 
 
-def _next_step(page: "LexborHTMLParser", shown: list[Sighting], text: str, url: str) -> Form | Obstacle:
+def _next_step(page: "LexborHTMLParser", shown: list[Sighting], lines: list[str], url: str) -> Form | Obstacle:
     buttons = [each.node for each in shown if _is_button(each.node)]
     links = [each.node for each in shown if each.tag == "a"]
-    plausible = [node for node in (*buttons, *links) if leaving_words.leaves(_label(node))]
-    if leaving_words.says_done(text):
+    plausible = [node for node in (*buttons, *links) if _leaves(node)]
+    if any(map(leaving_words.says_done, lines)):
         return Obstacle.SAYS_DONE_BUT_ASKS if plausible else Obstacle.SAYS_DONE
     if not plausible:
         plausible = [node for node in buttons if _confirms_leaving(node)]
@@ -96,8 +101,24 @@ def _next_step(page: "LexborHTMLParser", shown: list[Sighting], text: str, url: 
         return Obstacle.NO_BUTTON
     if len(plausible) > 1:
         return Obstacle.SEVERAL_BUTTONS
-    base = page.css_first("base[href]")
-    return _form(page, plausible[0], url, urljoin(url, attribute(base, "href")) if base else url)
+    [button] = plausible
+    if leaving_words.may_end_more_than_mail(_label(button), " ".join(lines)):
+        return Obstacle.MAY_END_MORE
+    return _form(page, button, {each.node.mem_id for each in shown}, url)
+
+
+def _leaves(control: "LexborNode") -> bool:
+    label = _label(control)
+    return leaving_words.leaves(label) and (leaving_words.has_one_meaning(label) or not _is_furniture(control))
+
+
+def _is_furniture(control: "LexborNode") -> bool:
+    node: LexborNode | None = control
+    while node is not None and node.tag != "body":
+        if any(_FURNITURE.search(attribute(node, name)) for name in ("href", "action", "id", "class")):
+            return True
+        node = node.parent
+    return False
 
 
 def _confirms_leaving(button: "LexborNode") -> bool:
@@ -106,10 +127,15 @@ def _confirms_leaving(button: "LexborNode") -> bool:
     if form is None or form.parent is None:
         return False
     around = one_line(form.parent.text(separator=" "))
-    return len(around) <= LONGEST_QUOTE and leaving_words.is_only_about_leaving(around)
+    if len(around) > LONGEST_QUOTE:
+        return False
+    # The "No" or "Cancel" beside it says nothing of what is asked.
+    for other in form.parent.css(f"button, {dom.PREFIX}a"):
+        around = around.replace(one_line(other.text()), "", 1)
+    return leaving_words.is_only_about_leaving(around)
 
 
-def _form(page: "LexborHTMLParser", button: "LexborNode", url: str, base: str) -> Form | Obstacle:
+def _form(page: "LexborHTMLParser", button: "LexborNode", shown: set[int], url: str) -> Form | Obstacle:
     form = _form_around(button)
     if form is None or _type(button) != "submit" or "disabled" in button.attributes:
         return Obstacle.NOT_A_PLAIN_FORM
@@ -117,8 +143,11 @@ def _form(page: "LexborHTMLParser", button: "LexborNode", url: str, base: str) -
     encoding = (attribute(button, "formenctype") or attribute(form, "enctype")).lower()
     is_scripted = "onclick" in button.attributes or "onsubmit" in form.attributes
     is_unusual = method not in ("get", "post") or encoding not in ("", "application/x-www-form-urlencoded")
-    # With `form`, a field belongs to a form that it does not stand in. The other two are marks of a captcha.
-    if is_scripted or is_unusual or page.css_first("[form], form [data-sitekey], form [class*=captcha]"):
+    # With `form`, a field belongs to a form that it does not stand in.
+    has_outliers = any(attribute(each, "form") == attribute(form, "id") for each in page.css("[form]"))
+    # The last two are marks of a captcha.
+    is_odd = form.css_first("[form], fieldset[disabled], [data-sitekey], [class*=captcha]") is not None
+    if is_scripted or is_unusual or has_outliers or is_odd:
         return Obstacle.NOT_A_PLAIN_FORM
     controls = form.css("input, select, textarea")
     if any(_type(control) in ("password", "file") for control in controls):
@@ -127,7 +156,7 @@ def _form(page: "LexborHTMLParser", button: "LexborNode", url: str, base: str) -
     for control in controls:
         if _is_button(control) or "disabled" in control.attributes:
             continue
-        value = _value(control)
+        value = _value(control, is_shown=control.mem_id in shown)
         if isinstance(value, Obstacle):
             return value
         if value is not None:
@@ -135,10 +164,12 @@ def _form(page: "LexborHTMLParser", button: "LexborNode", url: str, base: str) -
     fields.append((attribute(button, "name"), button.attributes.get("value") or ""))
     action = attribute(button, "formaction") or attribute(form, "action")
     named = tuple((name, value) for name, value in fields if name)
+    declared = page.css_first("base[href]")
+    base = urljoin(url, attribute(declared, "href")) if declared else url
     return Form(_label(button), urljoin(base, action) if action else url, method == "post", named)
 
 
-def _value(control: "LexborNode") -> str | Obstacle | None:
+def _value(control: "LexborNode", *, is_shown: bool) -> str | Obstacle | None:
     """What a browser would send for it untouched. A choice that the page has made for the owner is still a choice."""
     kind = _type(control)
     attributes = control.attributes
@@ -152,7 +183,9 @@ def _value(control: "LexborNode") -> str | Obstacle | None:
         is_empty = option is None or not option.attributes.get("value", option.text().strip())
         return "" if is_empty and not is_required else Obstacle.CHOICE
     value = control.text() if kind == "textarea" else attributes.get("value") or ""
-    may_stay_empty = kind == "hidden" or (kind == "textarea" and not is_required)
+    # A field out of sight is a trap for robots, which a person leaves empty. An address is needed even if unmarked.
+    is_spare = kind == "textarea" or not is_shown or _REMARK.search(attribute(control, "name")) is not None
+    may_stay_empty = kind == "hidden" or (is_spare and not is_required)
     return value if value or may_stay_empty else Obstacle.TYPING
 
 

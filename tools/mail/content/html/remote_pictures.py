@@ -19,11 +19,12 @@ _TRACKING_HOST = re.compile(
     r"(?:^|\.)(?:(?:google-analytics|yesware|mailfoogae\.appspot|bananatag|getnotify|emltrk|mixpanel|contactmonkey"
     r"|hubspotlinks|sidekickopen\d*|scorecardresearch|didtheyreadit|readnotify|r\.superhuman)\.com"
     r"|(?:doubleclick|returnpath|demdex)\.net|mailtrack\.io|awstrack\.me|pstmrk\.it)$"
-    r"|^(?:pixel|beacon|opens?)\.[^.]+\."
+    r"|^(?:pixel|beacon)\.[^.]+\.|^open\.convertkit-mail\d*\.com$"
 )
 _TRACKING_PATH = re.compile(
     r"/(?:wf|track|tracking|trk|tr|e|t|email|emails|mail)/(?:open(?:ed|s)?|op|o)(?:/|$)|^/(?:e2t/t?o|e3t/cto|trk|tr)(?:/|$)"
     r"|/(?:open|opened|track|tracking|pixel|beacon|1x1|spacer)(?:\.(?:gif|png|php|aspx?))?/?$|/(?:o|t|p)\.gif$"
+    r"|^/o/[^/.]+$|^/(?:oo|ss/o|mk/op|emimp)/|^/q/[^/]+~/|^/(?:on\.jsp|e/eo)$"
 )
 _PARTS = re.compile(r"https?://([^/?#:]*)[^/?#]*([^?#]*)")
 
@@ -41,6 +42,8 @@ class RemotePictures:
 def find(raw: bytes) -> RemotePictures:
     wanted: dict[str, None] = {}
     unwanted = set()
+    # A layout for phones repeats pictures out of sight, but no pixel is given a real width.
+    sized = set()
     backgrounds = 0
     allowance = dom.Allowance()
     with reading():
@@ -56,8 +59,11 @@ def find(raw: bytes) -> RemotePictures:
                     continue
                 if seen.is_shown and not sheet.is_tiny("img", seen.node.attributes) and not is_tracker(url):
                     wanted[url] = None
+                    if sight.attribute(seen.node, "width"):
+                        sized.add(url)
                 else:
                     unwanted.add(url)
+    unwanted -= sized
     return RemotePictures(tuple(each for each in wanted if each not in unwanted), len(unwanted), backgrounds)
 
 

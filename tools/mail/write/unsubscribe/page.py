@@ -8,7 +8,7 @@ from tools.core.errors import Code, Failure
 from tools.core.net.guarded_fetch import GuardedFetcher, Page, UnfollowedRedirect
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.text.i18n import deferred, tr
-from tools.mail.content.html import leaving_page, leaving_words
+from tools.mail.content.html import leaving_page
 from tools.mail.content.html.leaving_page import Form, LeavingPage, Obstacle
 from tools.mail.write.unsubscribe import sites
 
@@ -20,6 +20,7 @@ _OBSTACLES = {
     Obstacle.TOO_LARGE: deferred("It is too large for me to read."),
     Obstacle.NO_BUTTON: deferred("I found no button that unsubscribes."),
     Obstacle.SEVERAL_BUTTONS: deferred("It has more than one way to unsubscribe."),
+    Obstacle.MAY_END_MORE: deferred("Its button may end something other than mail."),
     Obstacle.NOT_A_PLAIN_FORM: deferred("Its button needs a browser."),
     Obstacle.PASSWORD_OR_FILE: deferred("It asks for a password or a file."),
     Obstacle.TYPING: deferred("It wants something typed in."),
@@ -46,8 +47,9 @@ class Visitor:
 
     async def visit(self, url: str, host: str, sender: str) -> Visit:
         """It raises only `UNCERTAIN`: after another failure it would be run again, and opening can be the act."""
+        web = self._web.for_one_visit()
         try:
-            page = await self._web.get(url, LARGEST_PAGE)
+            page = await web.get(url, LARGEST_PAGE)
         except UnfollowedRedirect as failure:
             if failure.is_answer_lost:
                 raise
@@ -68,14 +70,15 @@ class Visitor:
             return Visit(says=read.says, doubt=doubt)
         if not step.is_post and _with_query(step) in (url, page.url):
             return Visit(says=read.says, doubt=tr("Its button would only open the same link again."))
-        return await self._press(step)
+        return await self._press(web, step, page.url)
 
-    async def _press(self, form: Form) -> Visit:
+    async def _press(self, web: GuardedFetcher, form: Form, page_url: str) -> Visit:
+        site = urlsplit(page_url)
         try:
             if form.is_post:
-                page = await self._web.submit(form.action, form.fields, LARGEST_PAGE)
+                page = await web.submit(form.action, form.fields, LARGEST_PAGE, origin=f"{site.scheme}://{site.netloc}")
             else:
-                page = await self._web.get(_with_query(form), LARGEST_PAGE)
+                page = await web.get(_with_query(form), LARGEST_PAGE)
         except UnfollowedRedirect as failure:
             if failure.is_answer_lost:
                 raise
@@ -87,7 +90,7 @@ class Visitor:
         read = await self._read(page)
         if isinstance(read, Visit):
             return replace(read, pressed=form.label)
-        if leaving_words.says_done(read.says):
+        if read.next_step in (Obstacle.SAYS_DONE, Obstacle.SAYS_DONE_BUT_ASKS):
             return Visit(pressed=form.label, says=read.says)
         return Visit(pressed=form.label, says=read.says, doubt=tr("I cannot tell whether that was enough."))
 

@@ -156,6 +156,8 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
         return None
 
     async def apply(self, change: Unsubscription, attempt: Attempt) -> Outcome:
+        if change.opens_page and (stopped := await self._stopped(change)):
+            return stopped
         # It may have been marked as spam since.
         mail = await store.load(self._db.read, Audience.MODEL, change.mail)
         await access.require_at(self._db.read, self._mirrors, mail.account, MailAccess.DRAFTS)
@@ -171,13 +173,22 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
             return _left_to_the_owner(change, why)
         return _visited(change, await self._visitor.visit(change.url, change.host, sender))
 
+    async def _stopped(self, change: Unsubscription) -> Outcome | None:
+        """Not a failure, because the receipt of a failure shows the link."""
+        if await store.select_heads(self._db.read, Audience.MODEL, "id = ?", change.mail):
+            return None
+        heading = tr_rich("<b>Stopped unsubscribing</b> from {sender}", sender=change.sender)
+        why = tr("That mail is now in spam, hidden or gone, so I go no further and leave out its link.")
+        shortfall = "It was not carried out: there is no such mail any more."
+        return Outcome(receipt=lines(heading, why), item={"id": change.mail}, shortfall=shortfall)
+
     async def _click(self, change: Unsubscription) -> Outcome:
         try:
             status = await self._web.post(change.url, {"List-Unsubscribe": "One-Click"})
         except UnfollowedRedirect:
-            return _left_to_the_owner(change, "The site got my request, but did not confirm it.")
+            return _left_to_the_owner(change, tr("The site got my request, but did not confirm it."))
         if status // 100 != 2:
-            return _left_to_the_owner(change, f"The site refused my request, with status {status}.")
+            return _left_to_the_owner(change, tr("The site refused my request, with status {status}.", status=status))
         heading = tr_rich("<b>Unsubscribed</b> from {sender}", sender=change.sender)
         receipt = lines(
             heading, tr_rich("{host} accepted the request. Mail may take some days to stop.", host=code(change.host))
@@ -188,7 +199,7 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
         """No list can be asked whether a request came."""
         if change.one_click or change.opens_page:
             return None
-        return _left_to_the_owner(change, change.doubt or None)
+        return await self._stopped(change) or _left_to_the_owner(change, change.doubt or None)
 
 
 def _visited(change: Unsubscription, visit: Visit) -> Outcome:
