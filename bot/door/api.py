@@ -8,15 +8,16 @@ from importlib.util import find_spec
 
 from bot.door import tokens
 from bot.door.gate import Gate
-from bot.door.oauth import grants
+from bot.door.oauth import deadlines, grants
 from bot.door.tokens import is_revoked
 from bot.settings import Settings, host_of
 from tools.assist.services import Services
 from tools.calendar.api import change_feed
-from tools.core.feature import Feature, Retention
+from tools.core.feature import Command, Feature, Request, Retention
 from tools.core.net.guarded_fetch import GuardedFetcher
+from tools.core.open_items.item import ItemSource, Look, OpenItem, fault
 from tools.core.storage.db import Tx
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import deferred, tr
 from tools.mail.api import mailbox_addresses
 
 __all__ = ["features", "is_revoked"]
@@ -27,7 +28,14 @@ log = logging.getLogger(__name__)
 def features(settings: Settings, services: Services, stack: AsyncExitStack, fetcher: GuardedFetcher) -> list[Feature]:
     bind = partial(_bind_early_tokens, services)
     gate = Gate(services.db, bind)
-    found = [Feature(listen=bind, after_restore=_after_restore, retention=[Retention(30, grants.erase)])]
+    found = [
+        Feature(
+            listen=bind,
+            jobs=deadlines.jobs(services.db),
+            after_restore=_after_restore,
+            retention=[Retention(30, grants.erase)],
+        )
+    ]
     if settings.door_port:
         found.append(_http(settings, services, stack, gate))
     if settings.mcp_port:
@@ -47,7 +55,7 @@ def _http(settings: Settings, services: Services, stack: AsyncExitStack, gate: G
     server = Server(services, gate, _hosts(settings.door_url))
     listener = Listener("Door", server.app, settings.door_host, settings.door_port, "DOOR_PORT")
     stack.push_async_callback(listener.close)
-    return Feature(start=listener.open, status=listener.status)
+    return listener.feature
 
 
 def _mcp(
@@ -55,7 +63,7 @@ def _mcp(
 ) -> list[Feature]:
     if find_spec("mcp") is None:
         log.error("MCP_PORT is set, but the mcp extra is not installed, so nothing is served there.")
-        return [Feature(status=_lacks_the_extra)]
+        return [_without_the_extra()]
     from bot.door.listener import Listener
     from bot.door.oauth.consent import Consent
     from bot.door.oauth.endpoints import Endpoints
@@ -66,7 +74,7 @@ def _mcp(
     remote = Remote(services, gate, _hosts(settings.door_url, resource), resource)
     listener = Listener("MCP", remote.app, settings.door_host, settings.mcp_port, "MCP_PORT")
     stack.push_async_callback(listener.close)
-    found = [Feature(start=listener.open, status=listener.status)]
+    found = [listener.feature]
     if resource:
         consent = Consent(services.db, resource, listener)
         remote.app.add_routes(Endpoints(services.db, gate, consent, fetcher, resource).routes)
@@ -74,8 +82,19 @@ def _mcp(
     return found
 
 
-async def _lacks_the_extra() -> list[str]:
-    return [tr("MCP: shut. Install the secretary again with its mcp extra, as in: uv tool install '.[mcp]'")]
+def _without_the_extra() -> Feature:
+    why = deferred("MCP: shut. Install the secretary again with its mcp extra, as in: uv tool install '.[mcp]'")
+
+    async def faults(look: Look) -> list[OpenItem]:
+        return [fault(tr(why), look.now)]
+
+    async def refuse(request: Request) -> None:
+        await request.reply(tr(why))
+
+    return Feature(
+        commands=[Command("connect_agent", "Let claude.ai, ChatGPT or another MCP app connect", refuse)],
+        open_items=ItemSource("mcp_port", deferred("the door"), faults),
+    )
 
 
 async def _after_restore(tx: Tx) -> None:

@@ -60,6 +60,7 @@ def parse_scopes(typed: str) -> frozenset[str]:
     """Empty if any of them is no scope. An area alone is read-only, if there is anything to read in it."""
     scopes = set()
     for word in re.findall(r"[^,\s]+", typed.lower()):
+        word = re.sub(r"^notes\b", "documents", word)
         fitting = [each for each in (word, f"{word}:read", f"{word}:write") if each in DOOR_SCOPES]
         if not fitting:
             return frozenset()

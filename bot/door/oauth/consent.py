@@ -8,10 +8,11 @@ import re
 import secrets
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from bot.door import tokens
 from bot.door.listener import Listener
-from bot.door.oauth import clients, grants, views
+from bot.door.oauth import clients, deadlines, grants, views
 from bot.door.oauth.clients import Client
 from bot.door.oauth.views import Answer, Revoke
 from bot.door.tokens import DoorToken, Grant
@@ -39,6 +40,7 @@ _DETAILS = re.compile(r"(?i)(?:--event-)?\bdetails\b")
 @dataclass
 class Window:
     closes_at: datetime
+    zone: ZoneInfo
     # The most that it grants.
     scopes: frozenset[str]
     event_details: bool
@@ -128,6 +130,7 @@ class Consent:
             )
             async with self._db.write() as tx:
                 asking.card = await outbox.send(tx, card)
+                await deadlines.watch_card(tx, asking.card, asking.ends_at)
             window.cards += 1
             self._askings = [*self._live(), asking]
             return asking
@@ -147,7 +150,9 @@ class Consent:
                 grant = await _grant(tx, asking)
                 token = await grants.create(tx, asking.service, grant, asking.asked.client_id, self._resource)
                 issued = await grants.issue(tx, token)
-                await outbox.edit(tx, asking.card, views.connected(token))
+                await outbox.edit(tx, asking.card, views.connected(token, asking.window.zone))
+                await deadlines.release_card(tx, asking.card)
+                await deadlines.watch_grant(tx, token)
             asking.token = token
             return issued
 
@@ -164,33 +169,43 @@ class Consent:
         typed, details = _DETAILS.subn("", request.text)
         scopes = tokens.parse_scopes(typed) if typed.strip() else frozenset(DOOR_SCOPES)
         if not scopes:
-            known = ", ".join((*DOOR_SCOPES, "details"))
-            raise invalid(tr("Send /connect_agent alone, or with some of these: {scopes}.", scopes=known))
+            raise invalid(
+                tr(
+                    "Send /connect_agent alone, or with some of these: notes, calendar, reminders, mail, notify,"
+                    " details. The first four only read; add mail:write or the like to let it propose changes."
+                )
+            )
         # From when it was sent, or a command that waited out a downtime would open a window that nobody watches.
         closes_at = request.sent_at + WINDOW_LASTS
         if closes_at <= self._db.clock.now():
             raise invalid(tr("Your /connect_agent reached me too late, so nothing is open. Send it again."))
-        self._window = Window(closes_at, scopes, bool(details))
+        self._window = Window(closes_at, request.zone, scopes, bool(details))
         await request.reply(views.window(self._resource, closes_at, request.zone))
 
     async def _on_answer(self, request: Request, tapped: Answer) -> None:
         async with self._lock:
             asking = next((each for each in self._live() if each.id == tapped.id and not each.is_answered), None)
             if asking is None:
-                await request.reply(tr("That request is over, and nothing was connected. /connect_agent starts anew."))
+                await request.reply(views.over())
             elif tapped.choice == "refuse":
-                await request.reply(tr("Refused. {service} was not connected.", service=asking.service))
+                async with request.write() as tx:
+                    await request.show(tx, tr("Refused. {service} was not connected.", service=asking.service))
+                    await deadlines.release_card(tx, asking.card)
                 asking.is_refused = True
             else:
-                await request.reply(views.allowed(asking.service))
+                ends_at = self._db.clock.now() + CODE_LASTS
+                async with request.write() as tx:
+                    await request.show(tx, views.allowed(asking.service))
+                    await deadlines.watch_card(tx, asking.card, ends_at)
                 if tapped.choice == "read":
                     asking.scopes = views.reading(asking.scopes)
                 asking.code = tokens.new_secret()
-                asking.ends_at = self._db.clock.now() + CODE_LASTS
+                asking.ends_at = ends_at
                 self._window = None
 
     async def _list(self, request: Request) -> None:
-        await request.reply(views.listing(await grants.listed(self._db.read, self._db.clock.now())))
+        granted = await grants.listed(self._db.read, self._db.clock.now())
+        await request.reply(views.listing(granted, request.zone))
 
     async def _on_revoke(self, request: Request, tapped: Revoke) -> None:
         async with request.write() as tx:

@@ -167,7 +167,7 @@ class Endpoints:
         if given.get("code_challenge_method") != "S256" or not re.fullmatch(r"[\w-]{43}", asked.challenge, re.ASCII):
             raise _Refused("invalid_request", "PKCE with S256 is required.")
         self._check_resource(given)
-        wanted = set(asked.scope.split()) - {"offline_access"} or set(DOOR_SCOPES)
+        wanted = set(asked.scope.split()) & set(DOOR_SCOPES) or set(DOOR_SCOPES)
         scopes = self._consent.window().scopes & wanted
         if not scopes:
             raise _Refused("invalid_scope", "The owner offers none of these scopes.")

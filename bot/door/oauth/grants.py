@@ -38,8 +38,8 @@ class Secret:
 
 
 async def create(tx: Tx, service: str, grant: Grant, client: str, resource: str) -> DoorToken:
-    """It is named after the service, with a number if that name is taken."""
-    taken = {token.name for token in await tokens.listed(tx)}
+    """It is named after the service, with a number if a live token has that name."""
+    taken = {token.name for token in await tokens.listed(tx) if token.grant.expires_at > tx.now}
     name = service
     numbers = count(2)
     while name in taken:

@@ -7,21 +7,21 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 from bot.door.tokens import DoorToken
-from tools.core.caller import DOOR_SCOPES
 from tools.core.outbox.message import Action, Colour, Message, Text, bold, code, copy_button, in_rows, lines, tr_rich
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import all_of, deferred, tr
 from tools.core.time.times import show_date
 
-_MAY = {
-    "documents:read": deferred("Read your notes"),
-    "documents:write": deferred("Propose changes to notes"),
-    "calendar:read": deferred("Read your calendars"),
-    "calendar:write": deferred("Propose changes to events"),
-    "reminders:read": deferred("Read your reminders"),
-    "reminders:write": deferred("Propose reminders"),
-    "mail:read": deferred("Read your mail"),
-    "mail:write": deferred("Propose to send or tidy mail"),
-    "notify:write": deferred("Send you short messages, with no card"),
+_READS = {
+    "documents:read": deferred("notes"),
+    "calendar:read": deferred("calendars"),
+    "reminders:read": deferred("reminders"),
+    "mail:read": deferred("mail"),
+}
+_PROPOSES = {
+    "documents:write": deferred("changes to notes"),
+    "calendar:write": deferred("changes to events"),
+    "reminders:write": deferred("reminders"),
+    "mail:write": deferred("sending or tidying mail"),
 }
 
 
@@ -43,8 +43,8 @@ def reading(scopes: Collection[str]) -> frozenset[str]:
 
 def window(resource: str, closes_at: datetime, zone: ZoneInfo) -> Message:
     text = tr_rich(
-        "Until {time}, one app can ask to connect. Add this address as a connector there:\n{address}\n\n"
-        "Its page will show a number, and I will ask you here.",
+        "Until {time}, one app can ask to connect. In claude.ai, ChatGPT or another MCP app, add this address as a"
+        " connector:\n{address}\n\nIts sign-in page will show a number, and I will ask you here.",
         time=f"{closes_at.astimezone(zone):%H:%M}",
         address=code(resource),
     )
@@ -78,27 +78,37 @@ def allowed(service: str) -> str:
     )
 
 
-def connected(token: DoorToken) -> Message:
-    return Message(_described(token), [[Revoke(token=token.id).button(tr("Disconnect"))]], receipt=True)
+def over() -> Message:
+    return Message(tr("That request is over, and it connected nothing. /connect_agent starts anew."))
 
 
-def listing(granted: Sequence[DoorToken]) -> Message:
+def connected(token: DoorToken, zone: ZoneInfo) -> Message:
+    return Message(_described(token, zone), [[Revoke(token=token.id).button(tr("Disconnect"))]], receipt=True)
+
+
+def listing(granted: Sequence[DoorToken], zone: ZoneInfo) -> Message:
     if not granted:
         return Message(tr("No app is connected. /connect_agent lets one in."))
     buttons = (Revoke(token=each.id).button(tr("Disconnect {name}", name=each.name)) for each in granted)
-    return Message(lines(*map(_described, granted), between="\n\n"), in_rows(buttons, 1))
+    return Message(lines(*(_described(each, zone) for each in granted), between="\n\n"), in_rows(buttons, 1))
 
 
-def _described(token: DoorToken) -> Text:
-    until = show_date(token.grant.expires_at.date())
+def _described(token: DoorToken, zone: ZoneInfo) -> Text:
+    until = show_date(token.grant.expires_at.astimezone(zone).date())
     heading = tr_rich("<b>{name}</b> is connected until {date}. It may:", name=token.name, date=until)
     return lines(heading, _rights(token.grant.scopes, token.grant.event_details))
 
 
 def _rights(scopes: Collection[str], event_details: bool) -> Text:
-    rights = [tr(_MAY[scope]) for scope in DOOR_SCOPES if scope in scopes]
+    rights = []
+    if read := [tr(name) for scope, name in _READS.items() if scope in scopes]:
+        rights.append(tr("Read your {things}", things=all_of(read)))
     if event_details and any(scope.startswith("calendar:") for scope in scopes):
         rights.append(tr("See events' places, descriptions and guests"))
+    if proposed := [tr(name) for scope, name in _PROPOSES.items() if scope in scopes]:
+        rights.append(tr("Propose {changes}", changes=all_of(proposed)))
+    if "notify:write" in scopes:
+        rights.append(tr("Write you short messages here"))
     return lines(*(f"• {right}" for right in rights))
 
 

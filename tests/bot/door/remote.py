@@ -104,8 +104,9 @@ class Remote:
         assert (await self.browse(query)).status_code == 200
         await self.world.tap(self.world.last, tap)
         kept = {name: query[name] for name in ("client_id", "redirect_uri", "resource")}
-        code = answer_in(await self.browse(query))["code"]
-        return {"grant_type": "authorization_code", "code": code, "code_verifier": VERIFIER, **kept}
+        answer = answer_in(await self.browse(query))
+        assert (answer["iss"], answer["state"]) == (ISSUER, query["state"])
+        return {"grant_type": "authorization_code", "code": answer["code"], "code_verifier": VERIFIER, **kept}
 
     async def token(self, form):
         response = await self.client.post("/token", data=form)

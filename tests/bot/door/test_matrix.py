@@ -242,6 +242,7 @@ async def test_every_answer_fits_the_openapi_document_and_the_tools_keep_their_o
             assert ("request_id" if path.startswith("/tools") else "requestId") in response.json()
 
 
+CARDLESS = ("pending", "notify")
 KINDS = ("door token", "registered", "document", "loopback", "refreshed")
 
 
@@ -275,11 +276,12 @@ async def test_at_mcp_each_scope_of_each_kind_of_grant_opens_its_own_tools_and_w
             status, body = await remote.tool(secret, name, given, revision)
             if scope in (held, None):
                 assert status == 200 and body["ok"], (held, name)
-                assert (body.get("status") == "awaiting_owner") == (expected[name] is False and scope is not None)
+                assert (body.get("status") == "awaiting_owner") == (held.endswith("write") and name not in CARDLESS)
             else:
                 assert (status, body["code"]) == (200 if kind == "door token" else 403, "denied"), (held, name)
         listed = (await remote.rpc(secret, revision=revision)).json()["result"]["tools"]
         assert {each["name"]: each["annotations"]["readOnlyHint"] for each in listed} == expected
+    assert len(world.saying("Your agent")) == 1
     assert [world.sql(f"SELECT * FROM {table}") for table in tables] == before
     assert world.google.writes == [] and world.sql("SELECT DISTINCT state FROM proposals") == [("pending",)]
 

@@ -58,7 +58,7 @@ async def test_card_shows_the_pages_number_the_host_and_the_rights_and_only_a_ta
     assert re.search(r"<h1>(\d{3} \d{3})</h1>", page.text)[1] in card.text
     assert "frame-ancestors 'none'" in page.headers["Content-Security-Policy"] and page.headers["Refresh"]
     assert "goes to claude.ai, where your other connectors can act on it" in card.text
-    rights = ["Propose changes to events", "Read your mail", "See events' places, descriptions and guests"]
+    rights = ["Read your mail", "See events' places, descriptions and guests", "Propose changes to events"]
     assert re.findall("• (.*)", card.text) == rights
     assert (await published.browse(query)).text == page.text and world.last is card
     assert world.sql("SELECT body FROM outbox WHERE body LIKE '%asks to connect%'") == []
@@ -93,8 +93,55 @@ async def test_a_card_dies_with_its_window_and_a_window_gives_few_cards_and_one_
     assert (await published.browse(query | {"state": "1"})).status_code == 403
     await published.browse(await published.asking())
     late = world.last
-    await world.jump(minutes=10)
+    await world.restart()
     assert "is over" in (await world.tap(late, "Allow")).text
+
+
+async def test_a_card_that_connects_nothing_says_so_in_the_end_and_the_others_stay(published):
+    world = published.world
+    await published.connect()
+    connected = world.last
+    await published.browse(await published.asking())
+    refused = await world.tap(world.last, "Refuse")
+    await published.allowed(await published.asking())
+    unfinished = world.last
+    await published.browse(await published.asking())
+    unanswered = world.last
+    await world.jump(minutes=5)
+    assert "connected nothing" in unfinished.text and unanswered.buttons
+    await world.restart()
+    await world.jump(minutes=5)
+    assert "connected nothing" in unanswered.text and not unanswered.buttons
+    assert "is connected" in connected.text and "Refused" in refused.text
+
+
+async def test_consent_grants_notify_unless_it_is_read_only_or_left_out(published):
+    world = published.world
+    for options, scope in (
+        ({"command": "/connect_agent Notes, notify"}, "documents:read notify:write"),
+        ({"command": "/connect_agent notes notify", "tap": "Read only"}, "documents:read"),
+        ({"command": "/connect_agent notes:write", "scope": "offline_access unknown"}, "documents:write"),
+    ):
+        held = await published.connect(**options)
+        notifies = "notify" in scope
+        assert held["scope"] == scope and ("short messages" in world.last.text) == notifies
+        assert (await published.tool(held["access_token"], "notify", {"text": "Done."}))[1]["ok"] == notifies
+    [told] = world.saying("Your agent")
+    assert told.text == "🤖 Your agent claude․ai says:\nDone."
+
+
+async def test_the_owner_hears_once_that_a_grant_ran_out_and_its_name_is_free_again(published):
+    world = published.world
+    await published.connect()
+    await published.connect(CHATGPT)
+    await published.door.revoke("chatgpt.com")
+    await world.jump(days=90)
+    await world.restart()
+    [told] = world.saying("has run out")
+    assert "claude.ai" in told.text
+    held = await published.connect()
+    await published.door.revoke("claude.ai")
+    assert not await published.works(held["access_token"])
 
 
 async def test_only_the_services_redirects_and_loopback_are_taken(published):

@@ -151,10 +151,13 @@ async def test_bad_messages_are_refused_and_a_repeated_call_makes_one_card(publi
         assert (await published.client.post("/mcp", content=body, headers=headers)).status_code == 400
     assert (await published.client.post("/mcp", content=b" " * 2**21, headers=headers)).status_code == 413
     assert (await published.client.get("/mcp", headers=headers)).status_code == 405
-    mismatch = await published.rpc(secret, headers={"Mcp-Method": "tools/call"})
-    assert (mismatch.status_code, mismatch.json()["error"]["code"]) == (400, -32020)
+    for wrong in ({"Mcp-Method": "tools/list"}, {"Mcp-Name": "notify"}):
+        mismatch = await published.rpc(secret, "tools/call", headers=wrong, name="pending")
+        assert (mismatch.status_code, mismatch.json()["error"]["code"]) == (400, -32020)
     assert "error" in (await published.rpc(secret, "subscriptions/listen", notifications={})).json()
-    assert (await published.rpc(secret)).json()["result"]["cacheScope"] == "private"
+    listed = (await published.rpc(secret)).json()["result"]
+    assert (listed["resultType"], listed["cacheScope"], listed["ttlMs"]) == ("complete", "private", 0)
+    assert NEW in (await published.rpc(secret, "server/discover")).json()["result"]["supportedVersions"]
     first, again = [await published.tool(secret, "reminder_create", {"text": "milk"}) for _ in range(2)]
     assert first == again and len(world.saying("milk")) == 1
 
@@ -194,11 +197,14 @@ async def test_without_the_extra_or_the_port_nothing_is_served_and_status_says_w
     world = remote.world
     with socket.create_server(("127.0.0.1", remote.port)):
         await world.start()
-    assert "check DOOR_HOST and MCP_PORT" in (await world.send("/status")).text
+    status = (await world.send("/status")).text
+    assert "⚠️ MCP: shut, so check DOOR_HOST and MCP_PORT" in status and "all well" not in status
     assert "Nothing can connect" in (await world.send("/connect_agent")).text
     monkeypatch.setattr("bot.door.api.find_spec", lambda name: None)
     await world.restart()
-    assert "with its mcp extra" in (await world.send("/status")).text
+    for command in ("/status", "/open", "/connect_agent"):
+        answer = (await world.send(command)).text
+        assert "with its mcp extra" in answer and "all well" not in answer
     with socket.socket() as probe:
         assert probe.connect_ex(("127.0.0.1", remote.port))
 
