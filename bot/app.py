@@ -64,6 +64,8 @@ from tools.core.registry import Registry
 from tools.core.small_model import SmallModel
 from tools.core.storage.db import Database, open_database
 from tools.core.storage.faults import StorageFault, StorageUnusable, unusable
+from tools.core.text.i18n import begin_speaking
+from tools.core.text.language import stored_language
 from tools.core.time.clock import Clock
 from tools.core.time.zones import OwnerZone
 from tools.google import owners
@@ -131,6 +133,7 @@ async def open_app(
     async with AsyncExitStack() as stack:
         readers = readers or stack.enter_context(closing(ReaderProcesses(reader_environment())))
         core = await _core(stack, settings, clock, readers)
+        begin_speaking(await stored_language(core.db.read))
         chat = await _chat(core, in_terminal=in_terminal)
         agent = _agent(core, chat)
         foreground = Foreground([chat.router, agent.turns, chat.delivery])

@@ -44,6 +44,9 @@ class TerminalChannel:
                 await _until(settled)
         await _until(settled)
 
+    async def publish_menu(self, commands: Sequence[Command]) -> None:
+        """A terminal has no menu."""
+
     async def catch_up(self) -> bool:
         return False
 

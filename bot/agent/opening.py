@@ -18,8 +18,9 @@ from tools.core.actions.dispatcher import Answer, Call
 from tools.core.outbox import outbox
 from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Reader, Tx
+from tools.core.text.catalogues import WEEKDAYS
 from tools.core.text.clean import clip, outside, quoted
-from tools.core.time.times import WEEKDAYS, iso
+from tools.core.time.times import iso
 from tools.core.time.zones import Whereabouts
 
 # Albums and forwards arrive in pieces.

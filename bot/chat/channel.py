@@ -20,6 +20,9 @@ class Channel(Protocol):
     async def listen(self, inbox: Inbox, commands: Sequence[Command], settled: Callable[[], bool]) -> None:
         """Feed the inbox. The program ends when this returns. `settled` says whether all work so far has ended."""
 
+    async def publish_menu(self, commands: Sequence[Command]) -> None:
+        """Offer these commands, described in the owner's language."""
+
     async def catch_up(self) -> bool:
         """Take in what may be waiting unseen, as after the machine slept. False if nothing can be."""
 

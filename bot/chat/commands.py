@@ -13,23 +13,17 @@ from tools.core.jobs import scheduler
 from tools.core.open_items import collector
 from tools.core.open_items.item import ItemKind, ItemSource, Look, OpenItem, fault
 from tools.core.outbox import outbox, quiet_hours
-from tools.core.outbox.message import Action, Message, bold, code, in_rows, join, lines, tr_rich
+from tools.core.outbox.message import Message, bold, code, in_rows, join, lines, tr_rich
 from tools.core.registry import Registry
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader
-from tools.core.storage.preferences import Preference
-from tools.core.text.i18n import deferred, ntr, tr
+from tools.core.storage.preferences import ChooseSetting, Preference
+from tools.core.text.catalogues import ENGLISH
+from tools.core.text.i18n import current_language, deferred, ntr, tr
+from tools.core.text.language import LANGUAGE, MENU_JOB
 from tools.core.time.times import DAY, show_brief
 
 AUDIT_LINES = 20
-
-
-class ChooseSetting(Action):
-    """With no name it shows all settings, and with no value the choices for one."""
-
-    action = "settings.choose"
-    name: str = ""
-    value: str = ""
 
 
 _EXAMPLES = (
@@ -58,6 +52,8 @@ class GeneralCommands:
                 Command("start", "What I can do", self._start),
             ],
             tools=[SettingSet(db, registry.preferences)],
+            preferences=[LANGUAGE],
+            jobs=[scheduler.JobKind(MENU_JOB, self._publish_menu)],
             prompt=self._prompt,
             actions=[OnTap(ChooseSetting, self._on_setting)],
             open_items=ItemSource("jobs", deferred("my jobs"), self._failing_jobs),
@@ -66,6 +62,9 @@ class GeneralCommands:
     async def _prompt(self) -> str:
         commands = " ".join(f"/{name}" for name in self._registry.commands if name not in _NEVER_NEEDED)
         return f"Commands that you can point the owner to: {commands}"
+
+    async def _publish_menu(self, job: scheduler.Job) -> None:
+        await self._channel.publish_menu(list(self._registry.commands.values()))
 
     async def _start(self, request: Request) -> None:
         text = lines(
@@ -81,7 +80,7 @@ class GeneralCommands:
             await scheduler.put(tx, quiet_hours.FIRST_CHAT, "", tx.now)
 
     async def _help(self, request: Request) -> None:
-        rows = lines(*(f"/{command.name} – {command.summary}" for command in self._registry.commands.values()))
+        rows = lines(*(f"/{command.name} – {tr(command.summary)}" for command in self._registry.commands.values()))
         receipts = "A message that starts with a receipt symbol is written by code, and reports what really happened."
         words = "Ask in your own words about reminders, calendar, mail and notes."
         text = lines(words, _CAPTURE, lines("These commands need no model:", rows), receipts, between="\n\n")
@@ -116,7 +115,8 @@ class GeneralCommands:
     async def _settings(self, request: Request) -> None:
         name, value = [*re.split(r"\s*=\s*|\s+", request.text, maxsplit=1), ""][:2]
         if name and name.lower() not in self._registry.preferences:
-            raise invalid(f"There is no such setting. Choose from: {', '.join(self._registry.preferences)}.")
+            names = ", ".join(self._registry.preferences)
+            raise invalid(tr("There is no such setting. Choose from: {names}.", names=names))
         await self._show_settings(request, name.lower(), value)
 
     async def _on_setting(self, request: Request, tapped: ChooseSetting) -> None:
@@ -128,7 +128,8 @@ class GeneralCommands:
             if preference is None:
                 await request.show(tx, await self._overview(tx))
             elif value:
-                changed = f"{tr(preference.label)}: {await preference.set(tx, value)}"
+                shown = await preference.set(tx, value)
+                changed = f"{tr(preference.label)}: {shown}"
                 await request.show(tx, Message(changed, [[ChooseSetting().button(tr("All settings"))]], receipt=True))
             else:
                 await request.show(tx, await _choices(tx, preference))
@@ -148,9 +149,18 @@ class GeneralCommands:
 async def _choices(db: Reader, preference: Preference[Any]) -> Message:
     current = preference.show(await preference.get(db))
     typed = tr_rich("Or type {command}", command=code(f"/settings {preference.name} {current}"))
-    choices = (ChooseSetting(name=preference.name, value=each).button(each) for each in preference.suggestions)
+    choices = (
+        ChooseSetting(name=preference.name, value=each).button(_label(preference, each))
+        for each in preference.suggestions
+    )
     back = ChooseSetting().button(tr("Back"))
     return Message(lines(f"{tr(preference.label)}: {current}", typed), [*in_rows(choices, 4), [back]])
+
+
+def _label(preference: Preference[Any], suggestion: str) -> str:
+    if current_language() is ENGLISH and preference is not LANGUAGE:
+        return suggestion
+    return preference.show(preference.parse(suggestion))
 
 
 async def _mishaps(db: Reader, since: datetime) -> list[str]:

@@ -17,6 +17,7 @@ from tools.core.registry import Registry
 from tools.core.storage.db import Database, Reader, Row, Tx, instant
 from tools.core.text.clean import clean
 from tools.core.text.i18n import deferred, tr
+from tools.core.text.language import guess_language
 
 ROUTER_SIGNAL = "router"
 AGENT_SIGNAL = "agent"
@@ -62,9 +63,10 @@ class Inbox:
 
     async def receive(self, batch: Sequence[Incoming]) -> None:
         async with self._db.write() as tx:
-            for incoming in batch:
-                await self._store(tx, incoming)
             await quiet_hours.note_owner(tx)
+            for incoming in batch:
+                await guess_language(tx, incoming.language)
+                await self._store(tx, incoming)
             if not self._heard:
                 await scheduler.put(tx, quiet_hours.FIRST_CHAT, "", tx.now + INTO_THE_CHAT)
             tx.wake(ROUTER_SIGNAL)

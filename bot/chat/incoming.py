@@ -34,6 +34,8 @@ class Incoming(BaseModel, frozen=True):
     ours: bool = False
     # Of the words alone. It is not stored.
     digest: str = Field(default="", exclude=True)
+    # The language that the owner's app is set to. It is not stored.
+    language: str = Field(default="", exclude=True)
     attachment: str | None = None
     file: Upload | None = None
     album: str | None = None

@@ -1,5 +1,6 @@
 """Real requests that show whether a model can do its job, for set-up and the doctor."""
 
+import asyncio
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
@@ -38,7 +39,8 @@ class Unfit(Failure):
 
 
 async def chat(settings: Settings) -> str:
-    prompt = await _chat_prompt(settings)
+    # A task of its own, so that this one does not take on that application's language.
+    prompt = await asyncio.create_task(_chat_prompt(settings))
     model = model_of(settings)
     assert model is not None
     if model.spec.is_claude:

@@ -32,6 +32,7 @@ from tools.core.outbox.message import Colour, File, Text, join, plain
 from tools.core.outbox.outbox import Key, Keyboard
 from tools.core.storage.db import Database
 from tools.core.text.clean import clip
+from tools.core.text.i18n import tr
 from tools.core.tool import Json
 
 log = logging.getLogger(__name__)
@@ -141,12 +142,15 @@ class TelegramChannel:
     async def _publish(self, commands: Sequence[Command]) -> bool:
         """Fill the command menu, and return False if that is worth another try."""
         try:
-            await call(self._bot.set_my_commands([(command.name, command.summary) for command in commands]))
+            await self.publish_menu(commands)
         except Failure as failure:
             log.warning("The command menu was not set: %s", failure.message)
             return not failure.retryable
         log.info("Listening on Telegram")
         return True
+
+    async def publish_menu(self, commands: Sequence[Command]) -> None:
+        await call(self._bot.set_my_commands([(command.name, tr(command.summary)) for command in commands]))
 
     def split(self, text: Text) -> list[Text]:
         return entities.split(text)

@@ -77,6 +77,7 @@ def _incoming(message: Json, key: str, bot_id: str, *, edited: bool) -> Incoming
         attachment=attachment,
         ours=str(origin.get("sender_user", {}).get("id")) == bot_id,
         digest=outbox.digest(message.get("text", "")),
+        language=message["from"].get("language_code", ""),
         file=media.upload(message),
         shared=media.shared(message),
         album=message.get("media_group_id"),

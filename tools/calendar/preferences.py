@@ -8,9 +8,9 @@ from enum import IntEnum
 from tools.core.actions.access import AccessScale
 from tools.core.errors import invalid
 from tools.core.storage.preferences import Preference
+from tools.core.text.catalogues import WEEKDAYS
 from tools.core.text.i18n import deferred, tr
 from tools.core.time.hours import Hours, parse_daytime_hours, parse_hours, show_hours
-from tools.core.time.times import WEEKDAYS
 
 
 class CalendarAccess(IntEnum):

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Self
 
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import english, joined, tr
 
 
 class Code(StrEnum):
@@ -26,8 +26,8 @@ class Failure(Exception):
     """Something was not done. Only `UNCERTAIN` leaves open that it was.
 
     `message` is the owner's sentence, and never names a tool's argument. `hint` tells a model or a client of the door
-    how to correct its call. `advice` is a further sentence for an owner who is looking into the fault. All three are
-    ours, never a provider's, so they are safe to show and to log.
+    how to correct its call, and is English. `advice` is a further sentence for an owner who is looking into the fault.
+    All three are ours, never a provider's, so they are safe to show and to log.
     """
 
     def __init__(
@@ -39,10 +39,10 @@ class Failure(Exception):
         advice: str | None = None,
         retry_after: float | None = None,
     ) -> None:
-        super().__init__(hint or message)
+        self.hint = english(hint or message)
+        super().__init__(self.hint)
         self.code = code
         self.message = message
-        self.hint = hint or message
         self.advice = advice
         self.retry_after = retry_after
 
@@ -54,14 +54,14 @@ class Failure(Exception):
     def with_advice(self) -> str:
         if self.advice is None:
             return self.message
-        return f"{self.message} {self.advice}"
+        return joined(" ", [self.message, self.advice])
 
     def about(self, name: str) -> Self:
         """The same, saying which of several accounts it is about. With no name, itself."""
         if not name:
             return self
         named = type(self).__new__(type(self), f"{name}: {self.hint}")
-        named.__dict__.update(self.__dict__, message=f"{name}: {self.message}", hint=f"{name}: {self.hint}")
+        named.__dict__.update(self.__dict__, message=joined(": ", [name, self.message]), hint=f"{name}: {self.hint}")
         return named
 
 

@@ -74,6 +74,7 @@ class LookUp(NamedTuple):
 @dataclass(frozen=True)
 class Command:
     name: str
+    # A deferred message.
     summary: str
     run: Handler
 

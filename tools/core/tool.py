@@ -8,14 +8,14 @@ from enum import Enum, auto
 from typing import Any, Generic, TypeVar
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from tools.core.caller import Caller
 from tools.core.errors import Code, Failure
 from tools.core.outbox.message import Action, Button, Message, Text, lines
 from tools.core.storage.db import Reader, Tx
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, english, tr
 from tools.core.time.times import parse_bound
 from tools.core.time.zones import Whereabouts, parse_zone
 
@@ -108,6 +108,11 @@ class Outcome(BaseModel, frozen=True):
     unchanged: bool = False
     # What was left undone, for the caller. The receipt says it in its own words.
     shortfall: str | None = None
+
+    @field_validator("item", "shortfall", mode="before")
+    @classmethod
+    def _for_the_caller(cls, value: object) -> object:
+        return english(value)
 
 
 class Superseded(Failure):

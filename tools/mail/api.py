@@ -16,7 +16,6 @@ from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.small_model import SmallModel
 from tools.core.storage.db import Database
-from tools.core.text.language import LANGUAGE
 from tools.core.time.zones import OwnerZone
 from tools.mail import bookings, uploads
 from tools.mail.accounts import addresses as mailbox_addresses
@@ -219,7 +218,7 @@ class MailService:
                 Runner(db, mirrors, approvals, zone, organize.planned).job,
                 JobKind(uploads.JOB, partial(uploads.erase_unless_needed, db)),
             ],
-            preferences=[NAME, ADDRESSES, SIGNATURE, MAIL_DAYS, LANGUAGE],
+            preferences=[NAME, ADDRESSES, SIGNATURE, MAIL_DAYS],
             retention=[Retention(90, rule_report.prune), Retention(90, departures.prune)],
             open_items=MailItems(db, self.freshness).source,
             accounts=account_list.linked,

@@ -6,9 +6,10 @@ from zoneinfo import ZoneInfo
 
 from tools.core.outbox.message import unmarked
 from tools.core.text import fts
+from tools.core.text.catalogues import MONTHS
 from tools.core.text.clean import one_line, outside, quoted
 from tools.core.text.i18n import ntr
-from tools.core.time.times import MONTHS, iso
+from tools.core.time.times import iso
 from tools.core.tool import Context, Json
 from tools.notes import paths
 from tools.notes.store import Note

@@ -4,8 +4,9 @@ import re
 from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
 
+from tools.core.text.catalogues import MONTHS, WEEKDAYS
 from tools.core.text.i18n import tr
-from tools.core.time.times import DAY, MONTHS, WEEKDAYS, to_local
+from tools.core.time.times import DAY, to_local
 from tools.core.tool import Json
 from tools.reminders.write.arguments import TEN_YEARS
 

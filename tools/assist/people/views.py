@@ -9,9 +9,10 @@ from tools.assist.people.search import Match
 from tools.calendar.api import AllDay, Occurrence
 from tools.core.open_items.item import ItemKind, Look, OpenItem
 from tools.core.outbox.message import Action, Button, Message, Text, bold, in_rows, join, lines
+from tools.core.text.catalogues import MONTHS
 from tools.core.text.clean import clip, clip_start
 from tools.core.text.i18n import all_of, deferred, tr
-from tools.core.time.times import MONTHS, show_age, show_near, show_near_day
+from tools.core.time.times import show_age, show_near, show_near_day
 from tools.mail.api import buttons as mail_buttons
 from tools.mail.api import correspondent_counts
 from tools.mail.api import views as mail_views

@@ -7,9 +7,10 @@ from tools.calendar.model.events import Event, Patch, Repeat
 from tools.calendar.model.expansion import has_slot, parse_rule, series_timings
 from tools.calendar.model.timing import AllDay, Timing, carried, zone_of
 from tools.core.errors import invalid
+from tools.core.text.catalogues import WEEKDAYS
 from tools.core.text.i18n import tr
 from tools.core.time.recurrence import RepeatRule
-from tools.core.time.times import WEEKDAYS, show_date
+from tools.core.time.times import show_date
 
 _COMPARED = 60
 

@@ -11,8 +11,9 @@ from tools.calendar.model.timing import AllDay, Timing, at_slot
 from tools.calendar.preferences import CalendarAccess
 from tools.calendar.provider import LOCAL
 from tools.core.caller import Caller
+from tools.core.text.catalogues import WEEKDAYS
 from tools.core.text.clean import clip, outside
-from tools.core.time.times import WEEKDAYS, iso
+from tools.core.time.times import iso
 from tools.core.tool import Json
 
 # In a list. A longer one is mostly a link or dial-in numbers.

@@ -20,8 +20,9 @@ from tools.core.outbox.message import File, Message
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database
 from tools.core.storage.preferences import switch
+from tools.core.text.catalogues import WEEKDAYS
 from tools.core.text.i18n import deferred, tr
-from tools.core.time.times import DAY, WEEKDAYS, midnight, place
+from tools.core.time.times import DAY, midnight, place
 
 WEEK_PICTURE = switch("week_picture", deferred("Picture with /week"))
 

@@ -22,6 +22,7 @@ from tools.core.outbox.message import Message, in_rows
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import Outside, Retold, one_line, quoted
+from tools.core.text.i18n import english, in_english
 from tools.core.time.zones import OwnerZone
 from tools.core.tool import (
     Change,
@@ -272,7 +273,8 @@ async def _apply_one(tx: Tx, tool: LocalWrite[Any, Any], change: Change, context
     ids = [outcome.item["id"]] if "id" in outcome.item else []
     if context.caller.origin == Origin.COMMAND:
         # What was made from a mail is not quoted, since that mail may be sealed.
-        what = tool.name if tool.sources(change) else quoted(tool.summary(change, context.zone))
+        with in_english():
+            what = tool.name if tool.sources(change) else quoted(tool.summary(change, context.zone))
         await model_updates.add(tx, f"The owner ran a command: {what} {ids}")
     await audit.record(tx, context.caller.name, tool.name, "done", *ids)
     return outcome
@@ -290,7 +292,7 @@ async def _send_receipt(tx: Tx, tool: LocalWrite[Any, Any], done: Sequence[tuple
 
 
 def _success(**members: Any) -> Json:
-    return {"ok": True, "request_id": new_id("q"), **members}
+    return {"ok": True, "request_id": new_id("q"), **english(members)}
 
 
 async def _remember(tx: Tx, caller: Caller, calls: Sequence[Call], body: Json) -> Answer:

@@ -10,6 +10,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from tools.core.errors import Failure
+from tools.core.text.catalogues import language_for
+from tools.core.text.i18n import begin_speaking
 
 MOST_MEMORY = 2**30
 # After this many seconds, a run of calls makes way for others.
@@ -47,9 +49,10 @@ def _serve_some(connection: Connection, requests: list[bytes]) -> None:
 
 def _answer(request: bytes) -> bytes:
     try:
-        call, seconds = pickle.loads(request)
+        call, seconds, language = pickle.loads(request)
     except Exception as error:
         return pickle.dumps((NOT_LOADED, type(error).__name__))
+    begin_speaking(language_for(language))
     # The signal has no handler, so it ends the process even inside a pattern or a C library.
     signal.setitimer(signal.ITIMER_PROF, seconds)
     try:

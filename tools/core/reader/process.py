@@ -20,7 +20,7 @@ from typing import Any, Generic, TypeVar
 
 from tools.core.errors import Code, Failure, invalid
 from tools.core.reader import child
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import current_language, tr
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -140,8 +140,10 @@ class ReaderProcess:
 
     def _answers(self, connection: Connection, readings: Sequence[Reading[T]]) -> Iterator[T | Failure | Death]:
         unanswered = deque(readings)
+        language = current_language().code
         try:
-            connection.send_bytes(pickle.dumps([pickle.dumps((each.call, each.cpu_seconds)) for each in readings]))
+            requests = [pickle.dumps((each.call, each.cpu_seconds, language)) for each in readings]
+            connection.send_bytes(pickle.dumps(requests))
             while self._process:
                 if not connection.poll(SLOWDOWN * (unanswered[0].cpu_seconds if unanswered else CPU_SECONDS)):
                     raise TimeoutError

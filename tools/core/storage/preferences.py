@@ -8,11 +8,20 @@ from typing import Any, Generic, TypeVar
 from pydantic import ConfigDict, TypeAdapter
 
 from tools.core.errors import invalid
+from tools.core.outbox.message import Action
 from tools.core.storage import audit
 from tools.core.storage.db import Reader, Tx
 from tools.core.text.i18n import tr
 
 T = TypeVar("T")
+
+
+class ChooseSetting(Action):
+    """With no name it shows all settings, and with no value the choices for one."""
+
+    action = "settings.choose"
+    name: str = ""
+    value: str = ""
 
 
 @cache
@@ -33,7 +42,7 @@ class Preference(Generic[T]):
     # Reads a value as the owner types it, or raises a Failure that says how to. It also reads what `show` writes.
     parse: Callable[[str], T]
     show: Callable[[T], str]
-    # As the owner would type them.
+    # As the owner would type them in English.
     suggestions: Sequence[str] = ()
     # Runs in the transaction that changes it.
     changed: Callable[[Tx], Awaitable[None]] | None = None
@@ -43,6 +52,9 @@ class Preference(Generic[T]):
         if stored is None:
             return self.default
         return self.decode(stored)
+
+    async def is_set(self, db: Reader) -> bool:
+        return await db.one("SELECT 1 FROM preferences WHERE name = ?", self.name) is not None
 
     def encode(self, value: T) -> str:
         return _codec(self.stored_as).dump_json(value).decode()

@@ -12,8 +12,9 @@ from zoneinfo import ZoneInfo
 from dateutil.rrule import rrulestr
 
 from tools.core.errors import invalid
-from tools.core.text.i18n import ntr, tr
-from tools.core.time.times import DAY, MONTHS, WEEKDAYS, YEARS, show_date, to_instant, to_local
+from tools.core.text.catalogues import WEEKDAYS
+from tools.core.text.i18n import joined, ntr, tr
+from tools.core.time.times import DAY, YEARS, show_date, show_month, show_weekday, to_instant, to_local
 
 _FREQUENCIES = ("MINUTELY", "HOURLY", "DAILY", "WEEKLY", "MONTHLY", "YEARLY")
 _PERIODS = {
@@ -22,7 +23,7 @@ _PERIODS = {
     "DAILY": timedelta(days=1),
     "WEEKLY": timedelta(weeks=1),
 }
-_DAYS = {name[:2].upper(): name for name in WEEKDAYS}
+_DAYS = {name[:2].upper(): number for number, name in enumerate(WEEKDAYS)}
 _NUMBERS = r"[+-]?\d{1,3}(,[+-]?\d{1,3})*"
 _DAY = rf"([+-]?\d{{1,2}})?({'|'.join(_DAYS)})"
 _FORMS = {
@@ -196,11 +197,11 @@ class RepeatRule:
         parts = self.without("RSCALE", "SKIP").parts
         words = _every(parts.pop("FREQ"), int(parts.pop("INTERVAL", 1)))
         if days := parts.pop("BYDAY", None):
-            words = tr("{rule} on {days}", rule=words, days=", ".join(map(_weekday, days.split(","))))
+            words = tr("{rule} on {days}", rule=words, days=joined(", ", list(map(_weekday, days.split(",")))))
         if days := parts.pop("BYMONTHDAY", None):
-            words = tr("{rule} on {days}", rule=words, days=", ".join(map(_day_of_month, days.split(","))))
+            words = tr("{rule} on {days}", rule=words, days=joined(", ", list(map(_day_of_month, days.split(",")))))
         if re.fullmatch(r"(1[0-2]|[1-9])", parts.get("BYMONTH", "")):
-            words = tr("{rule} in {month}", rule=words, month=MONTHS[int(parts.pop("BYMONTH")) - 1])
+            words = tr("{rule} in {month}", rule=words, month=show_month(int(parts.pop("BYMONTH"))))
         if self._moves_missing_days and self.parts["SKIP"] == "FORWARD":
             words = tr("{rule}, or just after a month that is too short", rule=words)
         elif self._moves_missing_days:
@@ -214,7 +215,7 @@ class RepeatRule:
                 last -= DAY
             words = tr("{rule}, until {date}", rule=words, date=show_date(last))
         if parts:
-            return f"{words} ({RepeatRule(parts)})"
+            return joined(" ", [words, f"({RepeatRule(parts)})"])
         return words
 
 
@@ -250,7 +251,7 @@ def _ordinal(number: int) -> str:
 
 def _weekday(written: str) -> str:
     """From a BYDAY value, like TU or -1FR."""
-    weekday = _DAYS[written[-2:]]
+    weekday = show_weekday(_DAYS[written[-2:]])
     if not written[:-2]:
         return weekday
     number = int(written[:-2])

@@ -4,11 +4,8 @@ from datetime import UTC, date, datetime, time, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 from tools.core.errors import bad_call, invalid
-from tools.core.text.i18n import ntr, tr
+from tools.core.text.i18n import joined, ntr, tr, tr_day
 
-# Not strftime: the host's locale must not change what the owner reads.
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 YEARS = range(1900, 2200)
 DAY = timedelta(days=1)
 
@@ -85,21 +82,39 @@ def place(zone: ZoneInfo) -> str:
 
 
 def show_date(day: date) -> str:
-    return f"{WEEKDAYS[day.weekday()]} {day.day} {MONTHS[day.month - 1]} {day.year}"
+    # Translators: a date on a card, in CLDR's notation: weekday, day, month and year.
+    return tr_day("EEEE d MMM y", day)
+
+
+def show_short_date(day: date) -> str:
+    return tr_day("d MMM y", day)
+
+
+def show_weekday(weekday: int, *, short: bool = False) -> str:
+    """Monday is 0."""
+    day = date.fromisocalendar(2024, 1, weekday + 1)
+    if short:
+        return tr_day("EEE", day)
+    # Translators: a weekday inside a sentence. Where it would have to be inflected, give the short form, EEE.
+    return tr_day("EEEE", day)
+
+
+def show_month(month: int) -> str:
+    return tr_day("LLL", date(2024, month, 1))
 
 
 def show_time(moment: datetime, zone: ZoneInfo) -> str:
     local = moment.astimezone(zone)
-    return f"{show_date(local)}, {local:%H:%M}"
+    return joined(", ", [show_date(local), f"{local:%H:%M}"])
 
 
 def show_day(day: date) -> str:
-    return f"{WEEKDAYS[day.weekday()][:3]} {day.day} {MONTHS[day.month - 1]}"
+    return tr_day("EEE d MMM", day)
 
 
 def show_brief(moment: datetime, zone: ZoneInfo) -> str:
     local = moment.astimezone(zone)
-    return f"{show_day(local)} {local:%H:%M}"
+    return joined(" ", [show_day(local), f"{local:%H:%M}"])
 
 
 def show_near_day(day: date, today: date) -> str:
@@ -109,22 +124,23 @@ def show_near_day(day: date, today: date) -> str:
     if days in named:
         return named[days]
     if 0 < days < 7:
-        return WEEKDAYS[day.weekday()]
+        return show_weekday(day.weekday())
     if day.year != today.year and abs(days) > 90:
-        return f"{show_day(day)} {day.year}"
+        return tr_day("EEE d MMM y", day)
     return show_day(day)
 
 
 def show_near(moment: datetime, now: datetime, zone: ZoneInfo) -> str:
     local = moment.astimezone(zone)
-    return f"{show_near_day(local.date(), now.astimezone(zone).date())} {local:%H:%M}"
+    return joined(" ", [show_near_day(local.date(), now.astimezone(zone).date()), f"{local:%H:%M}"])
 
 
 def show_in_both(moment: datetime, zone: ZoneInfo, owner: ZoneInfo) -> str:
     """The time in `zone`, and the owner's beside it where the two differ."""
     if to_local(moment, zone) == to_local(moment, owner):
         return show_time(moment, owner)
-    return f"{show_time(moment, zone)} {place(zone)} ({show_brief(moment, owner)} {place(owner)})"
+    theirs = [show_time(moment, zone), f" {place(zone)}"]
+    return joined("", [*theirs, " (", show_brief(moment, owner), f" {place(owner)})"])
 
 
 def show_age(age: timedelta) -> str:

@@ -9,8 +9,7 @@ from tools.core.outbox.message import Message, Span, Style, bold, lines
 from tools.core.small_model import BudgetShare, SmallModel
 from tools.core.storage.db import Database
 from tools.core.text.clean import clip, one_line, outside
-from tools.core.text.i18n import tr
-from tools.core.text.language import LANGUAGE, LANGUAGES
+from tools.core.text.i18n import current_language, tr
 from tools.core.tool import Json
 from tools.mail.content.flat import shorten_links
 from tools.mail.read import buttons, views
@@ -62,7 +61,6 @@ class Translator:
     async def _on_tap(self, request: Request, tapped: buttons.TranslateMail) -> None:
         if self._model is None:
             raise invalid(tr("I cannot translate: no model is set up to read your mail."))
-        language = await LANGUAGE.get(self._db.read)
         try:
             mail = await self._finder.readable(tapped.id, request.caller)
         except Failure:
@@ -70,7 +68,7 @@ class Translator:
         all_parts = parts(shorten_links(mail.letter.text))
         part = min(tapped.part, len(all_parts) - 1)
         asked = outside(f"Subject: {clip(mail.head.subject, 300)}\n\n{all_parts[part]}")
-        answer = await _ask(self._model, LANGUAGES[language][0], asked)
+        answer = await _ask(self._model, current_language().english_name, asked)
         if all_parts[part].strip() and not answer.translation.strip():
             raise _untranslated(tr("The small model gave no whole answer."))
 

@@ -4,8 +4,9 @@ import re
 from datetime import date, timedelta
 
 from tools.core.errors import Failure
+from tools.core.text.catalogues import MONTHS, WEEKDAYS
 from tools.core.time.hours import parse_clock, show_clock
-from tools.core.time.times import DAY, MONTHS, WEEKDAYS
+from tools.core.time.times import DAY
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _WEEKDAY = "|".join(WEEKDAYS).lower()

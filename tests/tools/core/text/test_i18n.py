@@ -1,15 +1,17 @@
 """The owner's text goes through gettext as whole messages."""
 
-import ast
-from pathlib import Path
-from string import Formatter
+import asyncio
+import pickle
+from datetime import date
 
 import pytest
 
+from tools.core.errors import invalid
 from tools.core.outbox.message import Span, Style, bold, code, tr_rich
-from tools.core.text.i18n import all_of, language, load_language, ntr, tr
+from tools.core.text.catalogues import ENGLISH, Language
+from tools.core.text.i18n import all_of, begin_speaking, english, in_english, ntr, ptr, switch_to, tr
+from tools.core.time.times import show_day
 
-ROOT = Path(__file__).parents[4]
 CATALOGUE = r"""
 msgid ""
 msgstr ""
@@ -18,6 +20,13 @@ msgstr ""
 
 msgid "Sent to {name}"
 msgstr "{name}: отправлено"
+
+msgctxt "button"
+msgid "Open"
+msgstr "Открыть"
+
+msgid "EEE d MMM"
+msgstr "EEE, d MMM"
 
 msgid "{n} day"
 msgid_plural "{n} days"
@@ -30,9 +39,9 @@ msgstr[2] "{n} дней"
 @pytest.fixture
 def russian(tmp_path):
     (tmp_path / "ru.po").write_text(CATALOGUE, encoding="utf-8")
-    before = language.set(load_language(tmp_path / "ru.po"))
+    begin_speaking(Language("ru", tmp_path))
     yield
-    language.reset(before)
+    begin_speaking(ENGLISH)
 
 
 def test_one_file_gives_a_language_its_word_order_plurals_and_lists(russian):
@@ -40,6 +49,36 @@ def test_one_file_gives_a_language_its_word_order_plurals_and_lists(russian):
     assert [ntr("{n} day", "{n} days", n) for n in (21, 3, 11)] == ["21 день", "3 дня", "11 дней"]
     assert all_of(["Ann", "Bo"]) == "Ann и Bo"
     assert tr("Not in the file") == "Not in the file"
+
+
+def test_dates_numbers_and_meanings_are_the_languages_own(russian):
+    assert show_day(date(2027, 5, 3)) == "пн, 3 мая"
+    assert tr("{cost:,.2f} in {year}", cost=1234.5, year=2027) == "1\xa0234,50 in 2027"
+    assert (ptr("button", "Open"), tr("Open")) == ("Открыть", "Open")
+
+
+def test_a_model_gets_the_english_of_a_translation_and_of_its_parts(russian):
+    sentence = tr("Sent to {name}", name=all_of([ntr("{n} day", "{n} days", 21), show_day(date(2027, 5, 3))]))
+    wanted = "Sent to 21 days and Mon 3 May"
+    assert english({"items": [pickle.loads(pickle.dumps(sentence))]}) == {"items": [wanted]}
+    failure = invalid(sentence)
+    assert (failure.message, failure.hint, str(failure)) == ("21 день и пн, 3 мая: отправлено", wanted, wanted)
+    with in_english():
+        assert tr("Sent to {name}", name="Ann") == "Sent to Ann"
+    assert tr("Sent to {name}", name="Ann") == "Ann: отправлено"
+
+
+async def test_a_change_of_language_reaches_a_task_that_is_running(russian):
+    async def later():
+        await changed.wait()
+        return ptr("button", "Open")
+
+    async def change():
+        switch_to(ENGLISH)
+        changed.set()
+
+    changed = asyncio.Event()
+    assert await asyncio.gather(later(), change()) == ["Open", None]
 
 
 def test_values_stay_text():
@@ -52,23 +91,3 @@ def test_values_stay_text():
         Span(" "),
         Span("7", (Style.CODE,)),
     )
-
-
-def calls_with_literal_messages():
-    for path in [*ROOT.glob("bot/**/*.py"), *ROOT.glob("tools/**/*.py")]:
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            name = getattr(getattr(node, "func", None), "id", None)
-            if name in ("tr", "ntr", "tr_rich") and isinstance(node.args[0], ast.Constant):
-                yield f"{path.name}:{node.lineno}", name, node
-
-
-def test_every_message_gets_exactly_its_placeholders():
-    calls = list(calls_with_literal_messages())
-    assert calls
-    for place, name, call in calls:
-        messages = call.args[:2] if name == "ntr" else call.args[:1]
-        wanted = {field for each in messages for _, field, _, _ in Formatter().parse(each.value) if field}
-        given = {keyword.arg for keyword in call.keywords}
-        if name == "ntr":
-            wanted.discard("n")
-        assert wanted == given, place

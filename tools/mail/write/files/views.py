@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 
 from tools.core.files.protocol import show_size
 from tools.core.outbox.message import Action, Button
+from tools.core.text.catalogues import MONTHS
 from tools.core.text.clean import clip, one_line
 from tools.core.text.i18n import deferred, ntr, tr
-from tools.core.time.times import MONTHS
 from tools.mail.write.draft import Checked, Draft, Enclosed, Origin, OriginKind
 
 # More than these share one button.
