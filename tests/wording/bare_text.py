@@ -30,6 +30,12 @@ def _parts_that_are_not_wording(node):
             return [node]
         case ast.Call(func=ast.Attribute(attr="get" | "get_all" | "pop" | "startswith" | "endswith")):
             return node.args[:1]
+        case ast.Assign(targets=[ast.Name(id="__all__")]):
+            return [node]
+        case ast.FunctionDef() | ast.AsyncFunctionDef():
+            return [node.returns]
+        case ast.arg() | ast.AnnAssign():
+            return [node.annotation]
         case ast.Subscript():
             return [node.slice]
         case ast.Dict():
