@@ -34,7 +34,9 @@ def searches(chance: random.Random) -> dict[str, dict[str, object]]:
 async def time_searches(world: World) -> list[bool]:
     chance = random.Random(1)
     caller = Caller(Origin.CHAT, "bench", START)
+    began = time.perf_counter()
     await world.tool("mail_search", query="warm up")
+    print(f"     the first search, which loads the model: {time.perf_counter() - began:.1f} s")
     times: dict[str, list[float]] = {}
     for _ in range(ROUNDS):
         for name, arguments in searches(chance).items():

@@ -53,9 +53,10 @@ class Terminal:
         await self.expect(prompt)
         os.write(self._descriptor, f"{line}\n".encode())
 
-    async def decline_voice(self):
+    async def decline_extras(self):
         if not speech.is_installed():
             await self.answer(r"Install them.*: ", "")
+        await self.answer(r"Add it.*: ", "")
 
 
 @asynccontextmanager
@@ -84,7 +85,7 @@ async def test_first_start_checks_each_answer_learns_the_owner_and_runs(real):
             await terminal.answer("client secret.*: ", secret)
         await terminal.answer("Mail address: ", "")
         await terminal.answer(r"time zone \[UTC\]: ", "Munich")
-        await terminal.decline_voice()
+        await terminal.decline_extras()
         code = (await terminal.expect(r"https://t\.me/dummy_bot\?start=(\S+)\s"))[1]
         real.telegram.message("/start guessed", sender=666)
         real.telegram.message(f"/start {code}")
@@ -118,7 +119,7 @@ async def test_setup_checks_an_imap_mailbox_and_the_next_start_reads_it(real, im
             await terminal.answer("SMTP server, like.*: ", login.smtp_url)
             await terminal.answer("App password.*: ", password)
             await terminal.expect(verdict)
-        await terminal.decline_voice()
+        await terminal.decline_extras()
         assert await asyncio.wait_for(real.process.wait(), 20) == 0
     assert login.password not in terminal.screen
     await real.start()

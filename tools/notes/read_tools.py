@@ -51,16 +51,12 @@ class NoteSearch(ReadTool[SearchArguments]):
             if len(note.text) <= SHORT:
                 listed[0] |= wording.with_files(note, context, text=note.text) | {"whole": True}
         cursor = cursors.encode(page.next, asked) if page.next else None
-        if after:
+        if after or not self._index.covers(arguments.query):
             return Result(listed, cursor)
-        db = self._db.read
-        query = arguments.query
-        related = await self._index.related(
-            meaning.NoteCorpus(), query, lambda: meaning.candidates(prefix, query), has_others=bool(listed)
-        )
-        if related.keys:
-            for note in await meaning.load(db, related.keys):
-                listed.append(wording.item(note, context.zone, snippet=wording.snippet(note.text, SNIPPET, "")) | MARK)
+        candidates = meaning.candidates(prefix, arguments.query)
+        related = await self._index.related(meaning.NoteCorpus(), arguments.query, candidates, has_others=bool(listed))
+        for note in await meaning.load(self._db.read, related.keys):
+            listed.append(wording.item(note, context.zone, snippet=wording.snippet(note.text, SNIPPET, "")) | MARK)
         return Result(listed, cursor, related.added_to({}))
 
 

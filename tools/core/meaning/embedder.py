@@ -25,11 +25,26 @@ def is_installed() -> bool:
     return all(map(find_spec, ("huggingface_hub", "numpy", "safetensors", "tokenizers")))
 
 
+def not_installed() -> Failure:
+    return Failure(Code.UNAVAILABLE, tr("Search by meaning is not installed. Run “secretary setup” to add it."))
+
+
 class Child:
     """The running process. `encoder.py` describes its requests."""
 
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         self.process = process
+        self.is_loaded = False
+
+    async def loaded(self) -> None:
+        """Wait until its model is."""
+        if self.is_loaded:
+            return
+        if error := (await self.answer()).get("error"):
+            log.warning("The embedder could not load its model: %s", error[:300])
+            sentence = tr("I could not load the model for search by meaning. Check EMBEDDING_MODEL and the connection.")
+            raise Failure(Code.UNAVAILABLE, sentence)
+        self.is_loaded = True
 
     async def embed(self, texts: Sequence[str]) -> list[bytes]:
         await self._send(_line({"texts": [text[:MOST_CHARACTERS] for text in texts]}))
@@ -77,8 +92,10 @@ class Embedder:
         """The child, with its model loaded, for one caller at a time. The waiting counts towards `patience`."""
         try:
             async with asyncio.timeout(patience), self._lock:
+                # A caller who gives up here leaves it loading. Otherwise a slow load would never end.
+                child = await self._running()
                 try:
-                    yield await self._running()
+                    yield child
                 except BaseException:
                     # Its answer could otherwise be taken for that of the next request.
                     await self._stop()
@@ -89,9 +106,11 @@ class Embedder:
 
     async def load(self) -> None:
         """Fetch and try the model, however long that takes."""
-        async with self.turn(None) as child:
-            await child.embed(["Hello"])
-        await self.close()
+        try:
+            async with self.turn(None) as child:
+                await child.embed(["Hello"])
+        finally:
+            await self.close()
 
     async def close(self) -> None:
         """Give its memory back. The next turn starts it again."""
@@ -99,11 +118,21 @@ class Embedder:
             await self._stop()
 
     async def _running(self) -> Child:
-        if self._child and self._child.process.returncode is None:
-            return self._child
-        await self._stop()
+        # One that has ended while loading is heard first, since it may have said why.
+        if self._child and self._child.is_loaded and self._child.process.returncode is not None:
+            await self._stop()
+        if self._child is None:
+            self._child = await self._started()
+        try:
+            await self._child.loaded()
+        except Failure:
+            await self._stop()
+            raise
+        return self._child
+
+    async def _started(self) -> Child:
         if not is_installed():
-            raise Failure(Code.UNAVAILABLE, tr("Search by meaning is not installed. Run “secretary setup” to add it."))
+            raise not_installed()
         # By its path and with -P, the child imports nothing from our package or from the working folder.
         process = await asyncio.create_subprocess_exec(
             sys.executable,
@@ -116,12 +145,7 @@ class Embedder:
             stderr=asyncio.subprocess.DEVNULL,
             start_new_session=True,
         )
-        self._child = Child(process)
-        if error := (await self._child.answer()).get("error"):
-            log.warning("The embedder could not load its model: %s", error[:300])
-            sentence = tr("I could not load the model for search by meaning. Check EMBEDDING_MODEL and the connection.")
-            raise Failure(Code.UNAVAILABLE, sentence)
-        return self._child
+        return Child(process)
 
     async def _stop(self) -> None:
         if self._child is None:

@@ -21,8 +21,10 @@ Floats = NDArray[np.float32]
 
 # The default model was trained on texts of up to this length.
 MOST_TOKENS = 128
-# A stored vector is a unit vector times this, one signed byte a dimension.
+# A stored vector is a unit vector times SCALE plus OFFSET, one byte a dimension. So no byte is zero, at which the
+# group_concat of an older SQLite ends.
 SCALE = 127
+OFFSET = 128
 # Every query has nearest neighbours. Those below this cosine are left out.
 LEAST_SIMILARITY = 0.3
 ROWS_AT_ONCE = 512
@@ -105,13 +107,16 @@ def _gelu(values: Floats) -> Floats:
 
 
 def _stored(vector: Floats) -> bytes:
-    return np.rint(vector * SCALE).astype(np.int8).tobytes()
+    return np.rint(vector * SCALE + OFFSET).astype(np.uint8).tobytes()
 
 
 def _nearest(query: Floats, vectors: bytes, limit: int) -> list[int]:
-    rows = np.frombuffer(vectors, np.int8).reshape(-1, len(query))
+    rows = np.frombuffer(vectors, np.uint8).reshape(-1, len(query))
     blocks = [rows[start : start + ROWS_AT_ONCE] for start in range(0, len(rows), ROWS_AT_ONCE)]
-    scores = np.concatenate([block.astype(np.float32) @ query for block in blocks]) / SCALE
+    # Whole numbers add up exactly, so equal vectors keep their order.
+    whole = np.rint(query * SCALE)
+    products = np.concatenate([block.astype(np.float32) @ whole for block in blocks])
+    scores = (products - OFFSET * whole.sum()) / SCALE**2
     best = np.argsort(-scores, kind="stable")[:limit]
     return [int(position) for position in best if scores[position] >= LEAST_SIMILARITY]
 

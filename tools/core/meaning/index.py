@@ -1,7 +1,7 @@
 """Keeping a vector for each text that a model may read, and finding the nearest ones."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Protocol
@@ -10,7 +10,7 @@ from tools.core.errors import Failure
 from tools.core.feature import Feature
 from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import Job, JobKind
-from tools.core.meaning.embedder import Embedder
+from tools.core.meaning.embedder import Child, Embedder, is_installed, not_installed
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.i18n import ntr, tr
@@ -84,15 +84,16 @@ class MeaningIndex:
             job = JobKind(JOB, self._on_job, longest_backoff=3600, polls=True)
             self.feature = Feature(start=self._start, jobs=[job], status=self._status)
 
-    async def related(
-        self, corpus: Corpus, query: str, candidates: Callable[[], Candidates], *, has_others: bool
-    ) -> Related:
-        """If the embedder fails, that is a warning beside the search's other finds. Without any it is raised."""
-        if self._embedder is None or not query.strip():
-            return Related()
-        chosen = candidates()
+    def covers(self, query: str) -> bool:
+        return self._embedder is not None and bool(query.strip())
+
+    async def related(self, corpus: Corpus, query: str, candidates: Candidates, *, has_others: bool) -> Related:
+        """For a query that it `covers`. A failure is a warning beside the search's other finds, or else is raised."""
+        assert self._embedder is not None
+        self._needed_at = self._db.clock.now()
         try:
-            return await self._related(self._embedder, corpus, query, chosen)
+            async with self._embedder.turn(SEARCH_PATIENCE) as child:
+                return await self._related(child, corpus, query, candidates)
         except Failure as failure:
             self._problem = failure
             if has_others:
@@ -103,33 +104,29 @@ class MeaningIndex:
             )
             raise Failure(failure.code, sentence) from None
 
-    async def _related(self, embedder: Embedder, corpus: Corpus, query: str, candidates: Candidates) -> Related:
+    async def _related(self, child: Child, corpus: Corpus, query: str, candidates: Candidates) -> Related:
+        # Read only now, so that mail which was hidden while the model was loading takes no place in the ranking.
         [(without, having, stored)] = await self._db.read.all(
             f"{_GATHERED} FROM ({candidates.sql})", *candidates.values
         )
         lacking = json.loads(without)
-        fresh = await self._embed(embedder, corpus, lacking[:AT_ONCE], SEARCH_PATIENCE)
+        fresh = await self._embed(child, corpus, lacking[:AT_ONCE])
         warnings = []
         if len(lacking) > AT_ONCE:
             warnings.append(tr("Search by meaning is still being prepared, so it may miss something."))
         keys = [*fresh, *json.loads(having)]
-        if not keys:
-            return Related(warnings=warnings)
-        async with embedder.turn(SEARCH_PATIENCE) as child:
-            nearest = await child.nearest(query, [*fresh.values(), stored or b""], RELATED)
+        nearest = await child.nearest(query, [*fresh.values(), stored or b""], RELATED) if keys else []
         self._note_success()
         return Related([keys[position] for position in nearest], warnings)
 
-    async def _embed(
-        self, embedder: Embedder, corpus: Corpus, keys: Sequence[int], patience: float
-    ) -> dict[int, bytes]:
+    async def _embed(self, child: Child, corpus: Corpus, keys: Sequence[int]) -> dict[int, bytes]:
         """Returns the vectors that were kept."""
         if not keys:
             return {}
-        async with embedder.turn(patience) as child:
-            # Read only now: a mail may have been sealed while we waited, or while the model was loading.
-            texts = await corpus.texts(self._db.read, keys)
-            vectors = dict(zip(texts, await child.embed(list(texts.values())), strict=True))
+        # Read only now: a mail may have been sealed while we waited, or while the model was loading.
+        texts = await corpus.texts(self._db.read, keys)
+        readable = [key for key in keys if key in texts]
+        vectors = dict(zip(readable, await child.embed([texts[key] for key in readable]), strict=True))
         self._note_success()
         async with self._db.write() as tx:
             current = await corpus.texts(tx, keys)
@@ -148,7 +145,8 @@ class MeaningIndex:
             for corpus in self._corpora:
                 keys = await corpus.lacking(self._db.read)
                 for start in range(0, len(keys), AT_ONCE):
-                    await self._embed(self._embedder, corpus, keys[start : start + AT_ONCE], BACKGROUND_PATIENCE)
+                    async with self._embedder.turn(BACKGROUND_PATIENCE) as child:
+                        await self._embed(child, corpus, keys[start : start + AT_ONCE])
         except Failure as failure:
             self._problem = failure
             raise
@@ -172,6 +170,8 @@ class MeaningIndex:
                 await scheduler.drop_all(tx, JOB)
 
     async def _status(self) -> list[str]:
+        if not is_installed():
+            return [f"⚠️ {not_installed().message}"]
         if self._problem:
             return [f"⚠️ {self._problem.message}"]
         waiting = sum([len(await corpus.lacking(self._db.read)) for corpus in self._corpora])

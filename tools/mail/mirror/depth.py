@@ -1,4 +1,4 @@
-"""How far back the mirror reaches. Lists, rules and open items keep to `store.WINDOW` whatever it is."""
+"""How far back the mirror reaches. Rules and open items keep to `store.WINDOW` whatever it is."""
 
 import re
 from datetime import timedelta

@@ -20,11 +20,10 @@ from tools.mail.read import items
 from tools.mail.read.buttons import ReadMail
 from tools.mail.read.snippets import snippet
 from tools.mail.read.viewer import MailViewer, load, show
-from tools.mail.search import index
+from tools.mail.search import index, meaning
 from tools.mail.search.arguments import SearchArguments, search_filter
 from tools.mail.search.attachments import Attachments
 from tools.mail.search.finder import Finder
-from tools.mail.search.meaning import MailCorpus
 from tools.mail.search.query import SearchFilter, candidates
 from tools.mail.store import Audience, Mail
 from tools.mail.triage.rules import MailKind
@@ -73,9 +72,9 @@ class MailSearch(ReadTool[SearchArguments]):
     arguments = SearchArguments
     scope = "mail:read"
 
-    def __init__(self, db: Database, finder: Finder, attachments: Attachments, meaning: MeaningIndex) -> None:
+    def __init__(self, db: Database, finder: Finder, attachments: Attachments, vectors: MeaningIndex) -> None:
         self._db = db
-        self._meaning = meaning
+        self._vectors = vectors
         self._finder = finder
         self._attachments = attachments
 
@@ -83,19 +82,25 @@ class MailSearch(ReadTool[SearchArguments]):
         db = self._db.read
         wanted = await search_filter(db, arguments, context)
         result = await self._by_words(wanted, arguments, context)
-        if arguments.cursor:
+        if arguments.cursor or not self._vectors.covers(wanted.words):
             return result
         allowed = wanted.within(context.caller)
-        related = await self._meaning.related(
-            MailCorpus(), wanted.words, lambda: candidates(allowed), has_others=bool(result.items)
+        blanks = await meaning.blanks_of_readable(db, result.sources)
+        related = await self._vectors.related(
+            meaning.MailCorpus(), wanted.words, candidates(allowed), has_others=bool(result.items)
         )
-        # The embedder may have taken long enough for a seal to come.
-        if await store.withheld_among(db, result.sources):
+        # The embedder may have taken long enough for a seal, a blank or a move to spam.
+        if blanks.keys() != set(result.sources) or blanks != await meaning.blanks_of_readable(db, result.sources):
             result = await self._by_words(wanted, arguments, context)
-        mails = await store.load_all(db, Audience.MODEL, related.keys) if related.keys else []
+        more = related.added_to(result.more)
+        if not result.items:
+            more = more | meaning.HINT
+            if not related.keys and await meaning.any_unchecked(db, allowed.mailboxes):
+                await self._finder.tell_owner(context.caller)
+        mails = await store.load_all(db, Audience.MODEL, related.keys)
         hits = [_hit(mail, context) | snippet(mail.letter, wanted.words, "", LISTED) | MARK for mail in mails]
         sources = [*result.sources, *(mail.id for mail in mails)]
-        return replace(result, items=[*result.items, *hits], more=related.added_to(result.more), sources=sources)
+        return replace(result, items=[*result.items, *hits], more=more, sources=sources)
 
     async def _by_words(self, wanted: SearchFilter, arguments: SearchArguments, context: Context) -> Result:
         found = await self._finder.find(Audience.MODEL, wanted, LISTED, arguments.cursor, context.caller)

@@ -2,13 +2,17 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from tools.core.meaning.embedder import MOST_CHARACTERS
 from tools.core.storage.db import Reader, Tx
 from tools.mail import store
 from tools.mail.letter import Letter
 from tools.mail.store import Audience
+from tools.mail.triage.model_check import CHECKABLE
+
+# For the model. It depends on no mail, so it says nothing of what is hidden.
+HINT = {"hint": "Older mail may be found only by its exact words, sender or date. If nothing fits, try those."}
 
 _LINK = re.compile(r"https?://\S+")
 _LACKING = """SELECT key FROM readable_mail AS m WHERE key IN (SELECT key FROM mail EXCEPT SELECT key FROM mail_vectors)
@@ -28,6 +32,18 @@ class MailCorpus:
 
     async def erase(self, tx: Tx) -> None:
         await tx.run("DELETE FROM mail_vectors")
+
+
+async def blanks_of_readable(db: Reader, ids: Collection[str]) -> dict[str, str]:
+    """By id. While this stays the same, what a model may read of these mails does."""
+    sql = f"SELECT id, {store.BLANKS} AS blanks FROM readable_mail AS m WHERE id IN (SELECT value FROM json_each(?))"
+    return {row["id"]: row["blanks"] for row in await db.all(sql, json.dumps(list(ids)))}
+
+
+async def any_unchecked(db: Reader, mailboxes: Collection[str] | None) -> bool:
+    """Such mail has no vector. This serves the owner, and no model."""
+    once, values = store.once_among(mailboxes)
+    return await db.one(f"SELECT 1 FROM mail AS m WHERE {CHECKABLE} AND {once} LIMIT 1", *values) is not None
 
 
 def _opening(letter: Letter) -> str:

@@ -1,5 +1,6 @@
 """Search by meaning, through the real embedder's process with a tiny model."""
 
+import asyncio
 import subprocess
 import sys
 
@@ -9,10 +10,12 @@ from tests.fakes.embedding_model import tiny_model
 from tests.letters import CODE, LOGIN, OWNER, letter
 from tests.world import unfenced
 from tools.core.caller import Caller, Origin
+from tools.core.meaning import embedder, index
 from tools.core.meaning.embedder import Child, Embedder
 from tools.mail import store
 
 VALUE = "730164"
+UNSURE = f"Tässä tunnuksesi, Robin:\n\n{VALUE}\n\nBoiler Lumo"
 
 
 @pytest.fixture
@@ -46,6 +49,7 @@ async def test_meaning_follows_the_words_and_tidying_keeps_to_the_words(meaning)
     card = await world.card("mail_organize", action="trash", search={"query": "heating"})
     assert "Heating bill" in card.text and "Boiler" not in card.text
     assert "Search by meaning: ready" in (await world.send("/status")).text
+    assert not any(0 in vector for (vector,) in world.sql("SELECT vector FROM mail_vectors"))
 
 
 async def test_filters_come_before_the_ranking(meaning):
@@ -69,8 +73,7 @@ async def test_no_sealed_spam_unchecked_or_blanked_text_reaches_the_embedder(mea
     meaning.arrives(letter("Boiler canary by model", "Say sesame."), hours=3)
     meaning.arrives(letter("Boiler canary in spam"), "spam", hours=2)
     meaning.arrives(letter("Boiler canary unchecked"), days=20)
-    unsure = f"Tässä tunnuksesi, Robin:\n\n{VALUE}\n\nBoiler Lumo"
-    meaning.arrives(letter(f"Tunnus {VALUE}", unsure, sender="Lumo <posti@lumo.example>"), hours=1)
+    meaning.arrives(letter(f"Tunnus {VALUE}", UNSURE, sender="Lumo <posti@lumo.example>"), hours=1)
     world = await meaning.start()
     await world.send("/spam")
     await world.jump(minutes=6)
@@ -79,8 +82,11 @@ async def test_no_sealed_spam_unchecked_or_blanked_text_reaches_the_embedder(mea
     assert [word for word in ("canary", "sesame", CODE, VALUE) if word.encode() in world.piped] == []
 
 
+@pytest.mark.parametrize("minutes", [0, 6], ids=["search", "background"])
 @pytest.mark.parametrize(("holder", "step", "has_left"), [(Embedder, "_running", False), (Child, "embed", True)])
-async def test_mail_sealed_while_the_model_loads_or_works_gets_no_vector(meaning, monkeypatch, holder, step, has_left):
+async def test_mail_sealed_while_the_model_loads_or_works_gets_no_vector(
+    meaning, monkeypatch, holder, step, has_left, minutes
+):
     """One of the two is found by its words, before the seal."""
     world = await meaning.start()
     original = getattr(holder, step)
@@ -96,8 +102,48 @@ async def test_mail_sealed_while_the_model_loads_or_works_gets_no_vector(meaning
     world.arrives(letter("Boiler canary"))
     world.arrives(letter("Heating bill"))
     await world.jump(minutes=1)
+    await world.jump(minutes=minutes)
     assert await world.mails(query="heating") == []
     assert embedded(world) == [] and (b"canary" in world.piped) == has_left
+
+
+@pytest.mark.parametrize("change", ["seal", "spam", "blank"])
+async def test_what_is_hidden_while_a_search_waits_is_neither_given_nor_ranked(meaning, monkeypatch, change):
+    meaning.arrives(letter("Heating bill", f"It is {VALUE}."), hours=1)
+    for number in range(6):
+        meaning.arrives(letter(f"Boiler {number}"), hours=number + 2)
+    world = await meaning.start()
+    await world.jump(minutes=6)
+    by_words, nearest = await store.select(world.app.db.read, store.Audience.MODEL, "true ORDER BY key DESC LIMIT 2")
+    running = Embedder._running
+
+    async def then_hidden(self):
+        async with world.app.db.write() as tx:
+            await store.seal(tx, nearest.id)
+            if change == "seal":
+                await store.seal(tx, by_words.id)
+            elif change == "spam":
+                await tx.run("UPDATE mail SET folder = 'spam' WHERE key = ?", by_words.key)
+            else:
+                await store.add_blanks(tx, {by_words.key: [VALUE]})
+        return await running(self)
+
+    monkeypatch.setattr(Embedder, "_running", then_hidden)
+    found = await world.mails(query="heating")
+    assert VALUE not in str(found)
+    assert [unfenced(each["subject"]) for each in found if "match" in each] == [f"Boiler {n}" for n in range(1, 6)]
+
+
+async def test_only_the_owner_learns_that_unchecked_mail_was_not_searched_by_meaning(meaning):
+    meaning.arrives(letter("Boiler repair"), days=20)
+    world = await meaning.start()
+    before = await world.tool("mail_search", query="heating")
+    await world.settle()
+    assert before["items"] == [] and "exact words" in before["hint"]
+    assert world.saying("is not checked, so my answer leaves it out")
+    assert await world.subjects(query="repair") == await world.subjects(query="heating") == ["Boiler repair"]
+    after = await world.tool("mail_search", query="tooth")
+    assert after | {"request_id": ""} == before | {"request_id": ""}
 
 
 async def test_vector_goes_with_whatever_hides_changes_or_erases_its_mail(meaning):
@@ -129,6 +175,20 @@ async def test_vector_goes_with_whatever_hides_changes_or_erases_its_mail(meanin
     assert embedded(world) == ["New"]
     await world.tap(await world.send("/accounts"), f"Disconnect mail {OWNER}")
     assert embedded(world) == []
+
+
+async def test_vector_is_made_anew_when_a_reply_brings_a_blank_to_its_thread(meaning):
+    first = letter(f"Boiler {VALUE}")
+    meaning.arrives(first, hours=2)
+    world = await meaning.start()
+    await world.jump(minutes=6)
+    assert len(embedded(world)) == 1
+    world.piped.clear()
+    world.arrives(letter("Tunnus", UNSURE, sender="Lumo <posti@lumo.example>", parent=first))
+    await world.jump(minutes=1)
+    assert embedded(world) == []
+    await world.jump(minutes=6)
+    assert b"Boiler [hidden]" in world.piped and VALUE.encode() not in world.piped
 
 
 async def test_notes_are_found_within_their_folder_and_as_they_are_now(meaning):
@@ -164,6 +224,32 @@ async def test_failure_of_the_embedder_is_said_and_it_recovers(meaning):
     assert "EMBEDDING_MODEL" in (await world.send("/status")).text
     away.rename(weights)
     assert await world.subjects(query="heating") == ["Boiler repair"]
+
+
+async def test_slow_load_goes_on_after_a_search_has_given_up(meaning, monkeypatch):
+    world = await meaning.start()
+    waited_for = []
+    loaded = Child.loaded
+
+    async def slow_at_first(child):
+        waited_for.append(child)
+        if len(waited_for) == 1:
+            await asyncio.Event().wait()
+        await loaded(child)
+
+    monkeypatch.setattr(Child, "loaded", slow_at_first)
+    with monkeypatch.context() as hurried:
+        hurried.setattr(index, "SEARCH_PATIENCE", 1.0)
+        assert "still be loading" in (await world.tool("note_search", query="heating"))["message"]
+    assert (await world.tool("note_search", query="heating"))["ok"]
+    assert waited_for[0] is waited_for[1]
+
+
+async def test_missing_libraries_are_said_before_any_search_needs_them(meaning, monkeypatch):
+    monkeypatch.setattr(embedder, "find_spec", lambda name: None)
+    world = await meaning.start()
+    assert "not installed" in (await world.send("/status")).text
+    assert "secretary setup" in (await world.tool("mail_search", query="heating"))["message"]
 
 
 async def test_search_says_when_vectors_are_still_missing(meaning):
