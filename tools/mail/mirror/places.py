@@ -1,7 +1,7 @@
 """Where each mail is at its provider. A place whose mail is not known yet is also the queue of what to fetch."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -36,7 +36,8 @@ class Places:
     def __init__(self, account: int) -> None:
         self._account = account
 
-    async def follow(self, tx: Tx, changes: MailboxChanges, *, backfill: bool) -> None:
+    async def follow(self, tx: Tx, changes: MailboxChanges, backfill: Container[str]) -> None:
+        """`backfill` has the refs of mail that is no news."""
         listed = {place.ref: place for place in (*changes.changed, *changes.present)}
         sql = "SELECT ref, folder, unread, starred FROM mail_places WHERE account = ?"
         if changes.whole:
@@ -48,9 +49,9 @@ class Places:
         await self.update(tx, [place for ref, place in listed.items() if known.get(ref, place) != place])
         await self._queue(tx, [place for place in changes.present if place.ref not in known], backfill)
 
-    async def _queue(self, tx: Tx, newest_first: Sequence[Place], backfill: bool) -> None:
+    async def _queue(self, tx: Tx, newest_first: Sequence[Place], backfill: Container[str]) -> None:
         rows = [
-            (self._account, place.ref, place.folder, place.unread, place.starred, number < EAGER, backfill)
+            (self._account, place.ref, place.folder, place.unread, place.starred, number < EAGER, place.ref in backfill)
             for number, place in enumerate(newest_first)
         ]
         await tx.run_many(

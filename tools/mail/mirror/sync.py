@@ -118,13 +118,7 @@ class MailSync:
                 await self._learn_address(connection)
                 state = await self._account.state(self._db.read)
             await self._learn_identities()
-            kept = await depth.kept(self._db.read)
-            if state.checkpoint and kept.days > state.listed_days:
-                # New mail is taken first, since nothing that the longer listing brings is announced or ruled on.
-                await self._follow(connection, state.checkpoint, timedelta(days=state.listed_days))
-                await self._follow(connection, None, kept)
-            else:
-                await self._follow(connection, state.checkpoint, kept)
+            await self._follow(connection, state.checkpoint, timedelta(days=state.listed_days))
             while await self._fetcher.load(eager=True):
                 pass
         elif await self.was_connected():
@@ -154,21 +148,30 @@ class MailSync:
         if failure is None or not failure.retryable:
             self._identities_checked = now
 
-    async def _follow(self, connection: str, checkpoint: str | None, kept: timedelta) -> None:
+    async def _follow(self, connection: str, checkpoint: str | None, listed: timedelta) -> None:
+        """`listed` is how far back the mirror has reached so far."""
         db = self._db
         places = self._account.places
 
         now = db.clock.now()
-        changes = await self._mailbox.changes(checkpoint, now - kept, await places.found(db.read, now))
+        kept = await depth.kept(db.read)
+        found = await places.found(db.read, now)
+        lists_all = checkpoint is None or kept > listed
+        changes = await self._mailbox.changes(None if lists_all else checkpoint, now - kept, found)
         anything_changed = changes.whole or changes.present or changes.changed or changes.gone
         if changes.checkpoint == checkpoint and not anything_changed and self.problem is None:
             return
+        no_news = {place.ref for place in changes.present if lists_all}
+        if lists_all and checkpoint:
+            # Asked after the longer listing, so that mail which came during it is still announced and ruled on.
+            recent = await self._mailbox.changes(checkpoint, now - listed, found)
+            no_news -= {place.ref for place in recent.present}
         async with db.write() as tx:
             if connection != self.connection_id():
                 return
-            await places.follow(tx, changes, backfill=checkpoint is None)
+            await places.follow(tx, changes, no_news)
             await self._account.note(tx, checkpoint=changes.checkpoint or None, listed_days=kept.days)
-            if checkpoint is None:
+            if lists_all:
                 await backfill.begin(tx, self._account, len(changes.present))
             if changes.present:
                 await self._account.schedule(tx, backfill.JOB)

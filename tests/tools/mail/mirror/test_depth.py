@@ -1,6 +1,8 @@
 """Keeping more than 30 days of mail."""
 
 from tests.letters import letter
+from tools.mail.adapters.gmail.mailbox import Gmail
+from tools.mail.adapters.imap.mailbox import Imap
 
 
 async def test_older_mail_is_loaded_quietly_checked_when_met_and_let_go_again(gmail):
@@ -26,3 +28,21 @@ async def test_older_mail_is_loaded_quietly_checked_when_met_and_let_go_again(gm
     await world.send("/settings mail_days 365")
     await world.jump(minutes=1)
     assert len(world.sql(stored)) == 3
+
+
+async def test_mail_that_comes_just_before_the_longer_listing_is_still_news(either, provider, monkeypatch):
+    either.arrives(letter("Autumn"), days=100)
+    world = await either.start()
+    adapter = Imap if provider else Gmail
+    changes = adapter.changes
+
+    async def with_an_arrival(self, checkpoint, *window):
+        if checkpoint is None:
+            world.arrives(letter("New"))
+        return await changes(self, checkpoint, *window)
+
+    monkeypatch.setattr(adapter, "changes", with_an_arrival)
+    await world.send("/settings mail_days 365")
+    await world.jump(minutes=1)
+    assert world.saying("2 messages from the last 365 days")
+    assert world.sql("SELECT may_notify FROM mail ORDER BY key") == [(0,), (1,)]
