@@ -57,6 +57,7 @@ class CalendarAccounts:
         if sync:
             await self._sync.refresh()
         addresses = await directory.addresses(db)
+        # Translators: {level} is busy, read or write, as it is typed after /calendar_access.
         access = tr("Access: {level}, as for all calendars", level=level_name(await preferences.ACCESS.get(db)))
         listed = []
         for account in self._google.all():

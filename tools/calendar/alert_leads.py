@@ -18,7 +18,11 @@ from tools.core.storage.db import Reader, Tx
 
 _TRAVEL = re.compile(
     r"[✈🛫🚄🚆]|^(?:flight|flug|vuelo|volo|voo)\b|^(?:train|bus|ferry) .*→"
-    r"|\b(?:flight|fly|train|ferry|bus|coach|zug|tren|treno|vol) (?:to|from|home|nach|à|[a-z]{0,3} ?\d{2,})\b",
+    r"|\b(?:flight|fly|train|ferry|bus|coach|zug|tren|treno|vol) (?:to|from|home|nach|à|[a-z]{0,3} ?\d{2,})\b"
+    r"|^(?:(?:hin|rück|heim|ab)flug|zugfahrt|bahnfahrt)\b|^ice ?\d{2,}\b|\b(?:flug|bahn|fähre) nach\b"
+    r"|\b(?:vuelo|volar|tren|autob[uú]s) (?:a|hacia|desde|de vuelta)\b|^(?:bus|ferry|ave) a\b"
+    r"|^(?:рейс|перел[её]т|вылет)\b|\b(?:рейс|пол[её]т|самол[её]т|поезд|автобус|паром) (?:в|во|до|из|домой|\d{2,})\b"
+    r"|^(?:zug|tren|поезд) .*→",
     re.IGNORECASE,
 )
 
@@ -26,7 +30,9 @@ _TRAVEL = re.compile(
 # A title that only keeps time free.
 _BLOCK = re.compile(
     r"\W*(?:lunch(?: break)?|break|focus(?: time)?|deep work|busy|block(?:ed|er)?|no meetings|mittag(?:essen|spause)?"
-    r"|pause|fokus(?:zeit)?|almuerzo|comida|обед|перерыв)\W*",
+    r"|(?:kaffee)?pause|fokus(?:zeit)?|beschäftigt|geblockt|blockiert|keine (?:termine|meetings)"
+    r"|almuerzo|comida|comer|descanso|pausa|(?:tiempo de )?concentraci[oó]n|ocupad[oa]|bloqueado|sin reuniones"
+    r"|обед|(?:обеденный )?перерыв(?: на обед)?|фокус(?:-время)?|занят[ао]?|без встреч)\W*",
     re.IGNORECASE,
 )
 

@@ -14,7 +14,7 @@ from tools.calendar.model.timing import Timed, Timing
 from tools.calendar.preferences import CalendarAccess
 from tools.calendar.provider import gone
 from tools.calendar.read.tools import find
-from tools.calendar.write.arguments import UpdateArguments
+from tools.calendar.write.arguments import ScopeName, UpdateArguments
 from tools.calendar.write.payloads import Write, WriteKind
 from tools.core.errors import invalid
 from tools.core.feature import OnTap, Request
@@ -23,7 +23,7 @@ from tools.core.outbox.message import Action, Button, Message, Text, in_rows, jo
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Tx
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, ptr, tr
 from tools.core.time.times import show_brief
 from tools.core.tool import Attempt, Change, Choice, Context, LocalWrite, Outcome, Tap, undo_button
 
@@ -38,8 +38,11 @@ class LeadChange(Change):
     # The provider's key of the event.
     key: str
     id: str
-    # What the owner reads for the event, with the dates that are meant.
+    # The event's title in quotes. It is empty where a model must not learn it.
     name: str
+    # Which dates of a series are meant, and the start of the one that was named.
+    scope: ScopeName | None = None
+    named: datetime | None = None
     # None is an Undo, which puts `earlier` back.
     lead: OwnLead | None
     earlier: tuple[OwnLead, ...] = ()
@@ -71,6 +74,7 @@ def button_under(occurrence: Occurrence, now: datetime) -> list[Button]:
         return [ChooseLead(id=occurrence.id).button(tr("🔕 Mute or change"))]
     if occurrence.span[0] - now <= timedelta(minutes=2 * LAST_CALL):
         return []
+    # Translators: a button that asks for a second alert. {lead} is "2 min".
     label = tr("Again {lead} before", lead=_shown(LAST_CALL))
     return [SetLead(id=occurrence.id, minutes=LAST_CALL).button(label, once=True)]
 
@@ -99,36 +103,50 @@ class AlertLead(LocalWrite[UpdateArguments, LeadChange]):
         _, occurrence = await find(self._db.read, arguments.id, context.zone)
         if occurrence.calendar not in view.calendars:
             raise gone()
-        return await self._change(occurrence, arguments.scope, arguments.alert_minutes, context.zone)
+        return await self._change(occurrence, arguments.scope, arguments.alert_minutes)
 
-    async def _change(self, occurrence: Occurrence, scope: str | None, minutes: int, zone: ZoneInfo) -> LeadChange:
+    async def _change(self, occurrence: Occurrence, scope: ScopeName | None, minutes: int) -> LeadChange:
         _check(minutes, occurrence.calendar, occurrence.timing)
         name = f"“{links.defused(one_line(views.title(occurrence.event), 60))}”"
         # A model can read a receipt.
         if await preferences.ACCESS.get(self._db.read) == CalendarAccess.BUSY:
-            name = tr("that event")
-        time = show_brief(occurrence.span[0], zone)
+            name = ""
         lead = OwnLead(minutes=minutes)
         start = None
         if not (occurrence.slot or occurrence.event.repeat):
+            scope = None
             start = occurrence.span[0]
         elif scope == "all" or not occurrence.slot:
-            name = tr("{event}, every time", event=name)
+            scope = "all"
         elif scope == "following":
             lead = OwnLead(slot=occurrence.slot, minutes=minutes)
-            name = tr("{event}, from {time} on", event=name, time=time)
         else:
             lead = OwnLead(slot=occurrence.slot, onward=False, minutes=minutes)
-            name = tr("{event}, only on {time}", event=name, time=time)
+            scope = "this"
             start = occurrence.span[0]
-        return LeadChange(key=occurrence.event.key, id=occurrence.id, name=name, lead=lead, start=start)
+        return LeadChange(
+            key=occurrence.event.key,
+            id=occurrence.id,
+            name=name,
+            scope=scope,
+            named=occurrence.span[0],
+            lead=lead,
+            start=start,
+        )
 
     def summary(self, change: LeadChange, zone: ZoneInfo) -> str:
-        if change.lead is None:
-            return tr("Alerts as before for {event}", event=change.name)
-        if change.lead.minutes == 0:
-            return tr("No alert for {event}", event=change.name)
-        return tr("Alert {lead} before {event}", lead=_shown(change.lead.minutes), event=change.name)
+        alert = _for_title(change.lead, change.name) if change.name else _for_unnamed(change.lead)
+        if change.scope is None or change.named is None:
+            return alert
+        if change.scope == "all":
+            # Translators: {alert} is like "No alert for “Lunch”".
+            return tr("{alert}, every time", alert=alert)
+        time = show_brief(change.named, zone)
+        if change.scope == "following":
+            # Translators: {alert} is like "No alert for “Lunch”", and {time} like "Mon 11 Jan 12:00".
+            return tr("{alert}, from {time} on", alert=alert, time=time)
+        # Translators: {alert} is like "No alert for “Lunch”", and {time} like "Mon 11 Jan 12:00".
+        return tr("{alert}, only on {time}", alert=alert, time=time)
 
     def card(self, change: LeadChange, zone: ZoneInfo) -> Text:
         return join(self.summary(change, zone))
@@ -150,7 +168,7 @@ class AlertLead(LocalWrite[UpdateArguments, LeadChange]):
 
     async def _on_choose(self, request: Request, tapped: ChooseLead) -> None:
         _, occurrence = await find(self._db.read, tapped.id, request.zone)
-        buttons = [SetLead(id=tapped.id, minutes=0).button(tr("Mute"))]
+        buttons = [SetLead(id=tapped.id, minutes=0).button(ptr("an event's alert", "Mute"))]
         buttons += [SetLead(id=tapped.id, minutes=minutes).button(_shown(minutes)) for minutes in OFFERED]
         question = tr("How long before “{title}” should I alert you from now on?", title=views.title(occurrence.event))
         async with request.write() as tx:
@@ -158,7 +176,7 @@ class AlertLead(LocalWrite[UpdateArguments, LeadChange]):
 
     async def _on_set(self, request: Request, tapped: SetLead) -> None:
         _, occurrence = await find(self._db.read, tapped.id, request.zone)
-        change = await self._change(occurrence, "all", tapped.minutes, request.zone)
+        change = await self._change(occurrence, "all", tapped.minutes)
         async with request.write() as tx:
             if change.start and change.start - timedelta(minutes=tapped.minutes) <= tx.now:
                 raise invalid(tr("It is too late for that."))
@@ -170,6 +188,23 @@ class AlertLead(LocalWrite[UpdateArguments, LeadChange]):
                 await request.show(tx, receipt)
             else:
                 await outbox.send(tx, receipt)
+
+
+def _for_title(lead: OwnLead | None, title: str) -> str:
+    if lead is None:
+        return tr("Alerts as before for {title}", title=title)
+    if lead.minutes == 0:
+        return tr("No alert for {title}", title=title)
+    # Translators: {lead} is like "10 min".
+    return tr("Alert {lead} before {title}", lead=_shown(lead.minutes), title=title)
+
+
+def _for_unnamed(lead: OwnLead | None) -> str:
+    if lead is None:
+        return tr("Alerts as before for that event")
+    if lead.minutes == 0:
+        return tr("No alert for that event")
+    return tr("Alert {lead} before that event", lead=_shown(lead.minutes))
 
 
 def with_alert(write: Write, minutes: int | None) -> Write:

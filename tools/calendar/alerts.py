@@ -115,6 +115,7 @@ async def _alert(tx: Tx, occurrence: Occurrence, preparation: Preparation, zone:
         return False
     text = lines(
         join("🔔 ", bold(views.title(event))),
+        # Translators: how soon an event begins, like "In 9 min, 09:00".
         tr("In {wait}, {time}", wait=views.duration(start - tx.now), time=views.soon(occurrence.timing, tx.now, zone)),
         event.location if event.location and event.location != event.join_link else None,
         cards.join_line(event),
@@ -122,7 +123,7 @@ async def _alert(tx: Tx, occurrence: Occurrence, preparation: Preparation, zone:
     )
     buttons = [*preparation.buttons[: MOST_BUTTONS - 1], *alert_tool.button_under(occurrence, tx.now)]
     hidden = bool(preparation.rows) or await preferences.ACCESS.get(tx) == CalendarAccess.BUSY
-    late = Late(start, "Late: this has already begun.")
+    late = Late(start, tr("Late: this has already begun."))
     alert = Message(text, in_rows(buttons, 1), [occurrence.id], outside=True, private=hidden, urgent=True, late=late)
     await outbox.send(tx, replace(alert, silent=silent))
     await model_updates.add(tx, f"The owner was alerted to event {occurrence.id}, at {iso(start, zone)}.")

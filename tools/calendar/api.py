@@ -44,6 +44,7 @@ from tools.core.jobs.scheduler import JobKind
 from tools.core.privacy.secret_guard import SecretGuard
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database, Tx
+from tools.core.text.i18n import deferred
 from tools.core.time.zones import OwnerZone
 from tools.google.account import GoogleAccount
 from tools.google.account_pool import AccountPool
@@ -124,11 +125,12 @@ class Calendars:
         self.feature = Feature(
             tools=[*reads, create, update, delete, CalendarRsvp(*writing), lead],
             commands=[
-                Command("today", "Today's events", partial(days, 0, 1)),
-                Command("tomorrow", "Tomorrow's events", partial(days, 1, 1)),
-                Command("week", "The next seven days", partial(days, 0, 7)),
-                Command("calendars", "Which calendars count, and where new events go", choices.calendars),
-                Command("calendar_access", "What the model may do: busy, read or write", choices.access),
+                Command("today", deferred("Today's events"), partial(days, 0, 1)),
+                Command("tomorrow", deferred("Tomorrow's events"), partial(days, 1, 1)),
+                Command("week", deferred("The next seven days"), partial(days, 0, 7)),
+                Command("calendars", deferred("Which calendars count, and where new events go"), choices.calendars),
+                # Translators: busy, read and write are typed after the command, so they stay English.
+                Command("calendar_access", deferred("What the model may do: busy, read or write"), choices.access),
             ],
             actions=[
                 OnTap(commands.ChooseCalendar, choices.on_calendar),

@@ -13,10 +13,11 @@ from tools.core.outbox.message import Action, Message, bold, in_rows, lines
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import clip, quoted
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, ptr, tr
 
 MOST_BUTTONS = 90
 _ROLE_NAMES = {
+    # Translators: this and the next three say how a calendar counts.
     Role.MINE: deferred("mine"),
     Role.BLOCKS: deferred("blocks time"),
     Role.SHOW: deferred("show only"),
@@ -34,15 +35,16 @@ _ROLE_MEANINGS = (
     deferred("Show only: listed, never blocks time or alerts"),
     deferred("Hidden: not read at all"),
 )
-_LEVEL_BUTTONS = {
-    CalendarAccess.BUSY: deferred("Busy"),
-    CalendarAccess.READ: deferred("Read"),
-    CalendarAccess.WRITE: deferred("Write"),
-}
 _LEVEL_MEANINGS = {
-    CalendarAccess.BUSY: deferred("the model sees only when you are busy, and cannot propose changes"),
-    CalendarAccess.READ: deferred("the model reads your events, and cannot propose changes"),
-    CalendarAccess.WRITE: deferred("the model reads your events and proposes changes, each for your tap"),
+    CalendarAccess.BUSY: deferred(
+        "Calendar access is “busy”: the model sees only when you are busy, and cannot propose changes."
+    ),
+    CalendarAccess.READ: deferred(
+        "Calendar access is “read”: the model reads your events, and cannot propose changes."
+    ),
+    CalendarAccess.WRITE: deferred(
+        "Calendar access is “write”: the model reads your events and proposes changes, each for your tap."
+    ),
 }
 
 
@@ -96,6 +98,7 @@ class CalendarCommands:
         for each in known:
             role = tr(_ROLE_NAMES[each.role])
             if each == default:
+                # Translators: {role} is "mine", "blocks time" or "show only".
                 role = tr("{role}, new events go here", role=role)
             rows.append(f"• {each.info.name} ({self._sync.short_label(each.provider)}): {role}")
         rows += [f"⚠️ {each}" for each in dict.fromkeys(problems)]
@@ -112,13 +115,11 @@ class CalendarCommands:
                 await preferences.ACCESS.set(tx, tapped.level)
             level = await preferences.ACCESS.get(tx)
             others = [
-                SetCalendarAccess(level=level_name(each)).button(tr(label))
-                for each, label in _LEVEL_BUTTONS.items()
+                SetCalendarAccess(level=level_name(each)).button(label)
+                for each, label in _level_buttons().items()
                 if each != level
             ]
-            text = tr(
-                "Calendar access is “{level}”: {meaning}.", level=level_name(level), meaning=tr(_LEVEL_MEANINGS[level])
-            )
+            text = tr(_LEVEL_MEANINGS[level])
             await request.show(tx, Message(text, [others], receipt=bool(tapped.level)))
 
     async def prompt(self) -> str:
@@ -135,8 +136,16 @@ class CalendarCommands:
             rows.append(row)
         level = await preferences.ACCESS.get(db)
         if level != CalendarAccess.WRITE:
-            rows.append(f"Access: {_LEVEL_MEANINGS[level]}.")
+            rows.append(_LEVEL_MEANINGS[level])
         return "\n".join(["## Calendars", *rows])
+
+
+def _level_buttons() -> dict[CalendarAccess, str]:
+    return {
+        CalendarAccess.BUSY: ptr("access level", "Busy"),
+        CalendarAccess.READ: ptr("access level", "Read"),
+        CalendarAccess.WRITE: ptr("access level", "Write"),
+    }
 
 
 def _choices(calendar: Calendar) -> Message:

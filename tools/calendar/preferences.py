@@ -23,6 +23,7 @@ ACCESS = AccessScale(
     area="calendar",
     default=CalendarAccess.WRITE,
     refusal=deferred("Calendar access is set to “{level}”; /calendar_access changes that."),
+    # Translators: busy, read and write are typed after the command, so they stay English.
     usage=deferred("Choose one of: /calendar_access busy, read or write."),
 )
 
@@ -92,6 +93,7 @@ WORKING_DAYS = Preference(
     show=lambda days: ", ".join(WEEKDAYS[day][:3] for day in sorted(days)),
     suggestions=["Mon-Fri", "Mon-Sat", "Sun-Thu", "Mon-Sun"],
 )
+# Translators: free minutes that are kept before and after each event.
 BUFFER = _minutes("buffer", deferred("Buffer around events"), 0, ["off", "5 min", "10 min", "15 min"])
 ALERT_LEAD = _minutes("alert_lead", deferred("Alert before events"), 10, ["off", "5 min", "10 min", "30 min"])
 TRAVEL_LEAD = _minutes("travel_lead", deferred("Alert before travel"), 120, ["off", "60 min", "120 min", "180 min"])

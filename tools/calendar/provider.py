@@ -72,12 +72,14 @@ class Source(Protocol):
     """Methods raise `Failure`. It is retryable only if trying again can help."""
 
     key: str
-    label: str
     # How often the copy is synced unasked, and for how long a read needs no sync of its own.
     poll: timedelta
     fresh_for: timedelta
     # Whether connecting it makes its primary calendar the one for new events.
     takes_default: bool
+
+    @property
+    def label(self) -> str: ...
 
     def account(self) -> str | None:
         """Changes when another account is connected. None means not connected."""
@@ -137,11 +139,15 @@ def keeps_files(key: str) -> bool:
 
 
 def conflict() -> Failure:
-    return Failure(Code.VERSION_CONFLICT, "The event was changed meanwhile, so I left it as it is.")
+    return Failure(Code.VERSION_CONFLICT, tr("The event was changed meanwhile, so I left it as it is."))
+
+
+def maybe_added() -> Failure:
+    return Failure(Code.UNCERTAIN, tr("An earlier try may have added it."))
 
 
 def gone() -> Failure:
-    return Failure(Code.NOT_FOUND, "That event is not in the calendar.")
+    return Failure(Code.NOT_FOUND, tr("That event is not in the calendar."))
 
 
 def not_ours_to_answer() -> Failure:
@@ -150,4 +156,4 @@ def not_ours_to_answer() -> Failure:
 
 
 def guests_cut() -> Failure:
-    return Failure(Code.DENIED, "I can see only part of the guest list, so change it in your calendar app.")
+    return Failure(Code.DENIED, tr("I can see only part of the guest list, so change it in your calendar app."))

@@ -3,18 +3,19 @@
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from tools.calendar.model.events import UNTITLED, Event, Repeat
-from tools.calendar.model.expansion import parse_rule
+from tools.calendar.model.events import Event, Repeat, shown_title
+from tools.calendar.model.expansion import Occurrence, parse_rule
 from tools.calendar.model.timing import AllDay, Timed, Timing, zone_of
-from tools.core.text.i18n import all_of, ntr, tr
+from tools.core.text.i18n import all_of, joined, ntr, tr
 from tools.core.time.defined_zones import is_defined
-from tools.core.time.times import DAY, place, show_brief, show_date, show_near, show_time, to_local
+from tools.core.time.times import DAY, place, show_brief, show_date, show_near, show_near_day, show_time, to_local
 
 
 def title(event: Event) -> str:
     if event.hold:
-        return tr("{title} (held)", title=event.title or UNTITLED)
-    return event.title or UNTITLED
+        # Translators: its time is reserved, and not yet confirmed.
+        return tr("{title} (held)", title=shown_title(event.title))
+    return shown_title(event.title)
 
 
 def when(timing: Timing, owner: ZoneInfo) -> str:
@@ -25,13 +26,28 @@ def when(timing: Timing, owner: ZoneInfo) -> str:
     zone = _named(timing.zone, owner)
     end_zone = _named(timing.end_zone or timing.zone, owner)
     if end_zone.key != zone.key:
-        start = f"{show_time(timing.start, zone)} {place(zone)}"
-        there = tr("{start} to {end}", start=start, end=f"{show_time(timing.end, end_zone)} {place(end_zone)}")
+        start = _with_place(show_time(timing.start, zone), zone)
+        end = _with_place(show_time(timing.end, end_zone), end_zone)
+        # Translators: from one date and time to another.
+        there = tr("{start} to {end}", start=start, end=end)
     elif to_local(timing.start, zone) != to_local(timing.start, owner) and zone.key != "UTC":
-        there = f"{_span(show_time(timing.start, zone), timing, zone)} {place(zone)}"
+        there = _with_place(_span(show_time(timing.start, zone), timing, zone), zone)
     else:
         return _span(show_time(timing.start, owner), timing, owner)
-    return f"{there} ({_span(show_brief(timing.start, owner), timing, owner)} {place(owner)})"
+    here = _with_place(_span(show_brief(timing.start, owner), timing, owner), owner)
+    return joined("", [there, " (", here, ")"])
+
+
+def _with_place(time: str, zone: ZoneInfo) -> str:
+    return joined(" ", [time, place(zone)])
+
+
+def start_of(occurrence: Occurrence, now: datetime, zone: ZoneInfo) -> str:
+    """In the fewest words, and with no time of day for whole days."""
+    start, _ = occurrence.span
+    if isinstance(occurrence.timing, Timed):
+        return show_near(start, now, zone)
+    return show_near_day(start.astimezone(zone).date(), now.astimezone(zone).date())
 
 
 def soon(timing: Timed, now: datetime, owner: ZoneInfo) -> str:
@@ -88,7 +104,7 @@ def _span(start: str, timing: Timed, zone: ZoneInfo) -> str:
         return start
     end = timing.end.astimezone(zone)
     if timing.start.astimezone(zone).date() == end.date():
-        return f"{start}–{end:%H:%M}"
+        return joined("–", [start, f"{end:%H:%M}"])
     return tr("{start} to {end}", start=start, end=show_time(end, zone))
 
 
@@ -98,5 +114,6 @@ def repeats(repeat: Repeat, timing: Timing) -> str:
         parts.append(ntr("on {n} further date", "on {n} further dates", len(repeat.extra)))
     words = all_of(parts)
     if repeat.excluded:
+        # Translators: {rule} is like "every week on Monday".
         return ntr("{rule}, leaving out {n} date", "{rule}, leaving out {n} dates", len(repeat.excluded), rule=words)
     return words

@@ -166,7 +166,7 @@ class CalDav(FileProvider):
 def _only_if(tag: str | None) -> dict[str, str]:
     """The headers by which a write needs the file to have that tag, or with None not to be there."""
     if tag == "":
-        raise Failure(Code.DENIED, "The CalDAV server gave no version for the event, so I will not overwrite it.")
+        raise Failure(Code.DENIED, tr("The CalDAV server gave no version for the event, so I will not overwrite it."))
     return {"if-match": tag} if tag else {"if-none-match": "*"}
 
 

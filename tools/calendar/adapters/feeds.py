@@ -31,14 +31,19 @@ class Feed:
 
     def __init__(self, url: str, http: Http, reader: SafeReader, addresses: Sequence[str]) -> None:
         self.key = f"feed:{fingerprint(url)[:12]}"
-        self.label = f"The feed from {urlsplit(url).hostname}"
         self._url = url
+        self._host = urlsplit(url).hostname or ""
         self._http = http
         self._reader = reader
         self._addresses = addresses
         # The last answer with its ETag, if it had one.
         self._tagged: tuple[str, bytes] | None = None
         self._fetched = b""
+
+    @property
+    def label(self) -> str:
+        # Translators: the name of a calendar subscription. It stands alone, or begins a sentence.
+        return tr("The feed from {host}", host=self._host)
 
     def account(self) -> str:
         return self.key
@@ -49,8 +54,8 @@ class Feed:
         # Without the zero bytes, the ASCII of a feed in UTF-16 reads like any other's.
         beginning = self._fetched[:10_000].replace(b"\0", b"")
         if b"BEGIN:VCALENDAR" not in beginning[:1000].upper():
-            raise invalid(f"{self.label} is not a calendar: check CALENDAR_FEEDS.")
-        name = _name_in(beginning) or urlsplit(self._url).hostname or "Feed"
+            raise invalid(tr("The feed from {host} is not a calendar: check CALENDAR_FEEDS.", host=self._host))
+        name = _name_in(beginning) or self._host
         return [CalendarInfo(remote=self.key, name=name, role=Role.SHOW, writable=False, own=False)]
 
     async def changes(
@@ -82,18 +87,22 @@ class Feed:
                 return response.content
             if response.status_code in (401, 403, 417):
                 sentence = tr(
-                    "{feed} turns me away: its address may be withdrawn, or its server may let only browsers in.",
-                    feed=self.label,
+                    "The feed from {host} turns me away: its address may be withdrawn,"
+                    " or its server may let only browsers in.",
+                    host=self._host,
                 )
                 raise Failure(Code.UNAVAILABLE, sentence)
             if not response.has_redirect_location:
                 break
             url = urljoin(url, response.headers["location"])
             if urlsplit(url)[:2] != urlsplit(self._url)[:2]:
-                raise Failure(
-                    Code.DENIED, f"{self.label} has moved to another host: put its new address in CALENDAR_FEEDS."
+                sentence = tr(
+                    "The feed from {host} has moved to another host: put its new address in CALENDAR_FEEDS.",
+                    host=self._host,
                 )
-        raise Failure(Code.UNAVAILABLE, f"{self.label} answered with HTTP {response.status_code}.")
+                raise Failure(Code.DENIED, sentence)
+        sentence = tr("The feed from {host} answered with HTTP {status}.", host=self._host, status=response.status_code)
+        raise Failure(Code.UNAVAILABLE, sentence)
 
 
 def _name_in(beginning: bytes) -> str:

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 from tools.calendar.ical.resources import read_files, reading_of, without_events
 from tools.calendar.model.events import CalendarInfo, Event, Patch
-from tools.calendar.provider import EventChanges, HeldParts, Resource, Target, gone, nothing_held
+from tools.calendar.provider import EventChanges, HeldParts, Resource, Target, gone, maybe_added, nothing_held
 from tools.core.errors import Code, Failure
 from tools.core.reader.safe_reader import SafeReader
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import joined, tr
 from tools.core.time.clock import Clock
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class FileProvider(ABC):
             if isinstance(file, Failure) and file.code == Code.NOT_FOUND:
                 unopened |= without_events(name, parts)
             elif isinstance(file, Failure):
-                unopened |= without_events(name, parts, f"{name}: {file.message}")
+                unopened |= without_events(name, parts, joined(": ", [name, file.message]))
             else:
                 contents[name], _ = file
         return unopened | await read_files(self._reader, contents, parts, self._addresses, outside=not calendar.own)
@@ -121,7 +121,7 @@ class FileProvider(ABC):
         except Failure as failure:
             if failure.code != Code.VERSION_CONFLICT:
                 raise
-            raise Failure(Code.UNCERTAIN, "An earlier try may have added it.") from None
+            raise maybe_added() from None
 
     async def create(self, calendar: CalendarInfo, key: str, patch: Patch, *, outside: bool, notify: bool) -> None:
         content = await asyncio.to_thread(lambda: self._editor(calendar, "").create(key, patch, outside=outside))

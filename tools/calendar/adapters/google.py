@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from tools.calendar.adapters import google_json
+from tools.calendar.model.event_text import about_event
 from tools.calendar.model.events import CalendarInfo, Event, Patch
 from tools.calendar.model.free_slots import Span
 from tools.calendar.provider import (
@@ -18,12 +19,13 @@ from tools.calendar.provider import (
     gone,
     google_key,
     guests_cut,
+    maybe_added,
     not_ours_to_answer,
     nothing_held,
 )
 from tools.core.errors import Code, Failure
 from tools.core.net.http import Http
-from tools.core.text.clean import one_line
+from tools.core.text.i18n import tr
 from tools.core.tool import Json
 from tools.google.account import GoogleAccount
 from tools.google.transport import Api, ApiError
@@ -77,7 +79,7 @@ class GoogleCalendar:
             found += [raw for raw in listed.get("items", ()) if not raw.get("deleted")]
             if not (page := listed.get("nextPageToken")):
                 return google_json.calendar_infos(found)
-        raise Failure(Code.BLOCKED, "The list of calendars does not end.")
+        raise Failure(Code.BLOCKED, tr("The list of calendars does not end."))
 
     async def changes(
         self, calendar: CalendarInfo, checkpoint: str | None, held: HeldParts = nothing_held
@@ -118,7 +120,7 @@ class GoogleCalendar:
             await self._write("events.insert", calendar, notify, body=body | {"id": key})
         except ApiError as error:
             if error.status == 409:
-                raise Failure(Code.UNCERTAIN, "An earlier try may have added it.") from None
+                raise maybe_added() from None
             raise
 
     async def update(self, calendar: CalendarInfo, target: Target, patch: Patch, *, notify: bool) -> None:
@@ -213,6 +215,6 @@ def _content(raw: Json, calendar: CalendarInfo) -> Resource:
     try:
         return Resource([google_json.event(raw, calendar)])
     except (Failure, KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        reason = error.message if isinstance(error, Failure) else "Google's record of it is malformed."
-        sentence = f"“{one_line(str(raw.get('summary', '')), 60)}”: {reason}"
+        reason = error.message if isinstance(error, Failure) else tr("Google's record of it is malformed.")
+        sentence = about_event(str(raw.get("summary", "")), reason)
         return Resource(skipped=[sentence], skipped_spans=[google_json.rough_span_of(raw)])

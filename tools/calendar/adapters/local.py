@@ -19,7 +19,6 @@ from tools.core.time.clock import Clock
 
 class LocalCalendar(FileProvider):
     key = LOCAL
-    label = "Local files"
     poll = timedelta(minutes=1)
     fresh_for = timedelta()
     takes_default = False
@@ -28,6 +27,10 @@ class LocalCalendar(FileProvider):
         super().__init__(reader, clock, addresses)
         self._folder = folder
         self._writing = asyncio.Lock()
+
+    @property
+    def label(self) -> str:
+        return tr("Local files")
 
     def account(self) -> str:
         return "local"
@@ -42,7 +45,9 @@ class LocalCalendar(FileProvider):
         try:
             return await asyncio.to_thread(self._scan)
         except OSError:
-            raise Failure(Code.UNAVAILABLE, "The workspace's calendar folder is missing or cannot be read.") from None
+            raise Failure(
+                Code.UNAVAILABLE, tr("The workspace's calendar folder is missing or cannot be read.")
+            ) from None
 
     def _scan(self) -> dict[str, str]:
         with os.scandir(self._folder) as entries:
@@ -61,12 +66,12 @@ class LocalCalendar(FileProvider):
             with (self._folder / name).open("rb") as file:
                 stat = os.fstat(file.fileno())
                 if stat.st_size > LARGEST_FILE:
-                    return invalid(f"It is over {LARGEST_FILE // 10**6} MB.")
+                    return invalid(tr("It is over {megabytes} MB.", megabytes=LARGEST_FILE // 10**6))
                 return file.read(), _tag(stat)
         except FileNotFoundError:
             return None
         except OSError:
-            return Failure(Code.DENIED, "The file cannot be opened.")
+            return Failure(Code.DENIED, tr("The file cannot be opened."))
 
     async def _put(self, calendar: CalendarInfo, name: str, content: bytes | None, tag: str | None) -> None:
         async with self._writing:
@@ -74,7 +79,7 @@ class LocalCalendar(FileProvider):
                 await asyncio.to_thread(_replace, self._folder / name, content, tag)
             except OSError:
                 raise Failure(
-                    Code.DENIED, "The calendar file could not be written: check the disk and its rights."
+                    Code.DENIED, tr("The calendar file could not be written: check the disk and its rights.")
                 ) from None
 
 

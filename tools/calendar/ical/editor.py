@@ -253,5 +253,5 @@ def _patch_guests(event: Component, patch: Patch, owner: set[str]) -> None:
 
 def _whole(calendars: list[Component]) -> list[Component]:
     if not all(calendar.closed for calendar in calendars):
-        raise invalid("The end of that event's file is missing, so I will not write to it.")
+        raise invalid(tr("The end of that event's file is missing, so I will not write to it."))
     return calendars

@@ -12,7 +12,7 @@ from tools.core.errors import Failure
 from tools.core.ical import document
 from tools.core.ical.document import Component
 from tools.core.ical.zone_names import by_standard_name
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import joined, tr
 
 # Many programs renew these at each export, and nothing is read from them.
 _STAMP = re.compile(r"\n(?:DTSTAMP|LAST-MODIFIED|CREATED)[:;].*", re.IGNORECASE)
@@ -35,10 +35,10 @@ def read_parts(
     try:
         calendars = document.parse(content)
     except Failure as failure:
-        yield "", Resource(skipped=[f"{label}: {failure.message}"])
+        yield "", Resource(skipped=[joined(": ", [label, failure.message])])
         return
     if not all(calendar.closed for calendar in calendars):
-        yield "", Resource(skipped=[f"{label}: {tr('The end is missing.')}"])
+        yield "", Resource(skipped=[joined(": ", [label, tr("The end is missing.")])])
     for members in _parts(reader, calendars):
         digest = _digest("\n".join(member.text for member in members))
         if digest in known:

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from icalendar.prop import vDuration
 
 from tools.calendar.ical.times import REPEAT_NAMES, read_repeat, read_timing, rough_span_of
-from tools.calendar.model.event_text import Texts, texts
+from tools.calendar.model.event_text import Texts, about_event, texts
 from tools.calendar.model.events import Event, Guest, Lock, Onward, Response
 from tools.calendar.model.expansion import has_slot
 from tools.calendar.model.rough_span import RoughSpan
@@ -22,7 +22,7 @@ from tools.core.ical.document import Component, address_in, name_of, parse_line
 from tools.core.ical.zones import Zones
 from tools.core.ids import fingerprint
 from tools.core.text.clean import is_address, one_line
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import joined, tr
 
 # Marks an event of ours whose text was copied from other people.
 OUTSIDE = "X-SECRETARY-OUTSIDE"
@@ -99,15 +99,15 @@ class EventReader:
         try:
             calendars = document.parse(content)
         except Failure as failure:
-            return Resource(skipped=[f"{label}: {failure.message}"])
+            return Resource(skipped=[joined(": ", [label, failure.message])])
         found = self.resource_of(calendars, label)
         if not all(calendar.closed for calendar in calendars):
-            found.skipped.append(f"{label}: {tr('The end is missing.')}")
+            found.skipped.append(joined(": ", [label, tr("The end is missing.")]))
         return found
 
     def resource_of(self, calendars: list[Component], label: str) -> Resource:
         parsed, unread = self._read_all(calendars)
-        sentences = [f"{label}: {each.sentence}" for each in unread]
+        sentences = [joined(": ", [label, each.sentence]) for each in unread]
         return Resource([each.event for each in parsed], sentences, [each.span for each in unread])
 
     def events(self, calendars: list[Component]) -> tuple[list[Parsed], list[str]]:
@@ -162,6 +162,7 @@ class EventReader:
 
     def _event(self, component: Component, known: Zones, owner: set[str], heads: dict[str, Event]) -> Event:
         if not component.closed:
+            # Translators: an event's text in a file is cut off. It is not about the time at which the event ends.
             raise invalid(tr("Its end is missing."))
         found = _Lines(component)
         timing = read_timing(component, known)
@@ -213,7 +214,7 @@ def _may_have_key(component: Component, key: str) -> bool:
 def _skipped(component: Component, reason: str) -> _Unread:
     named = component.named("SUMMARY") or component.named("UID") or [""]
     title = named[0].partition(":")[2]
-    return _Unread(f"“{one_line(title, 60)}”: {reason}", rough_span_of(component))
+    return _Unread(about_event(title, reason), rough_span_of(component))
 
 
 def _place_in_series(found: _Lines, known: Zones, head: Event | None) -> tuple[str, Onward | None]:

@@ -10,6 +10,7 @@ from tools.calendar.provider import PART_MARK, Resource
 from tools.core.errors import Failure
 from tools.core.reader.process import CPU_SECONDS, Reading
 from tools.core.reader.safe_reader import SafeReader
+from tools.core.text.i18n import joined
 
 T = TypeVar("T")
 
@@ -56,7 +57,7 @@ async def read_files(
     resources: dict[str, Resource] = {}
     for name, answer in zip(files, await reader.read_each(readings, bulk=is_large), strict=True):
         if isinstance(answer, Failure):
-            resources |= without_events(name, held, f"{label or name}: {answer.message}")
+            resources |= without_events(name, held, joined(": ", [label or name, answer.message]))
         else:
             resources |= answer
     return resources

@@ -12,7 +12,7 @@ from tools.calendar.model.timing import UTC_ZONE, AllDay, Timed, Timing, at_slot
 from tools.core.errors import invalid
 from tools.core.ical.document import Component, Property, name_of, parse_line
 from tools.core.ical.zones import Zones, tzid_of
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import ntr, tr
 from tools.core.time.defined_zones import zone_by_key
 from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import DAY, midnight, to_instant, to_local
@@ -88,7 +88,7 @@ def read_repeat(lines: Iterable[str], series: Timing, known: Zones) -> Repeat | 
             case _:
                 extra.update(_dates(found, series, known))
     if len(set(rules)) > MOST_RULES:
-        raise invalid(tr("It has more than {most} repeat rules.", most=MOST_RULES))
+        raise invalid(ntr("It has more than {n} repeat rule.", "It has more than {n} repeat rules.", MOST_RULES))
     if not (rules or extra):
         return None
     return Repeat(
@@ -114,7 +114,7 @@ def _event_rule(text: str, known: Zones) -> str:
     rule = RepeatRule.parse(text)
     # Such a rule is searched minute by minute, however few dates it gives.
     if rule.parts["FREQ"] == "MINUTELY" and any(part.startswith("BY") for part in rule.parts):
-        raise invalid("It repeats by the minute with conditions, which is not supported.")
+        raise invalid(tr("It repeats by the minute with conditions, which is not supported."))
     until = rule.parts.get("UNTIL", "")
     if known.whole_days and until.endswith("00Z") and not until.endswith("5900Z"):
         # Outlook ends whole days with the last one's midnight in UTC, which in the east is on the day before.

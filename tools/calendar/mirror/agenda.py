@@ -21,7 +21,7 @@ from tools.calendar.provider import LOCAL, Source
 from tools.core.errors import Code, Failure, invalid
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import fold, one_line
-from tools.core.text.i18n import ntr, tr
+from tools.core.text.i18n import joined, ntr, tr
 from tools.core.time.times import DAY, show_age
 from tools.people.known import KnownPeople
 
@@ -36,9 +36,14 @@ class Gap:
     sentence: str
     # It can name events and files, which are other people's text.
     detail: str = ""
+    # The search was given up, so any event may be missing.
+    is_stop: bool = False
 
-
-STOPPED = Gap("There were too many events to go through, so I stopped. Ask for a shorter span.")
+    @property
+    def with_detail(self) -> str:
+        if not self.detail:
+            return self.sentence
+        return joined(" ", [self.sentence, self.detail])
 
 
 @dataclass(frozen=True)
@@ -128,15 +133,7 @@ class Agenda:
         if problem and (problem.code == Code.NOT_CONNECTED or not listed):
             found.unreadable.append(problem)
             if await self._sync.was_connected(source.key):
-                found.gaps.append(
-                    Gap(
-                        tr(
-                            "{name} could not be read. {reason}",
-                            name=self._sync.label(source.key),
-                            reason=problem.message,
-                        )
-                    )
-                )
+                found.gaps.append(Gap(_unread(self._sync.label(source.key), problem)))
             else:
                 found.hint = problem.message
             return
@@ -173,10 +170,11 @@ class Agenda:
         name = f"“{listed.calendar.info.name}”"
         gaps = []
         if problem:
-            sentences = [tr("{name} could not be read. {reason}", name=name, reason=problem.message)]
+            sentences = [_unread(name, problem)]
             if synced_at := self._sync.synced_at(listed):
+                # Translators: {age} is like "3 hours" or "under a minute".
                 sentences.append(tr("Its copy is {age} old.", age=show_age(self._db.clock.now() - synced_at)))
-            gaps.append(Gap(" ".join(sentences)))
+            gaps.append(Gap(joined(" ", sentences)))
         elif not listed.complete:
             gaps.append(Gap(tr("Sync of {name} stopped before its end, and goes on later.", name=name)))
         return gaps
@@ -192,7 +190,7 @@ class Agenda:
                 len(reasons),
                 name=f"“{names[calendar]}”",
             )
-            gaps.append(Gap(sentence, " ".join(reasons[:3])))
+            gaps.append(Gap(sentence, joined(" ", reasons[:3])))
         return gaps
 
     async def between(
@@ -242,6 +240,11 @@ class Agenda:
         return calendar
 
 
+def _unread(name: str, problem: Failure) -> str:
+    # Translators: {name} is a calendar or an account, and {reason} is a whole sentence.
+    return tr("{name} could not be read. {reason}", name=name, reason=problem.message)
+
+
 def _named(view: View, name: str) -> Calendar:
     wanted = fold(one_line(name))
     named = [each for each in view.calendars if wanted in (each.id, fold(each.info.name))]
@@ -278,7 +281,8 @@ def _expand_all(
     deadline = time.monotonic() + LONGEST_EXPANSION
     for row in stored:
         if time.monotonic() > deadline:
-            gaps.append(STOPPED)
+            sentence = tr("There were too many events to go through, so I stopped. Ask for a shorter span.")
+            gaps.append(Gap(sentence, is_stop=True))
             break
         if (event := Event.model_validate_json(row.body)).cancelled:
             continue
@@ -286,10 +290,16 @@ def _expand_all(
             slots = islice(expand(event, row.changed, start, end, zone), MOST_OF_A_SERIES + 1)
             own = [Occurrence.of(calendars[row.calendar], row.id, event, slot, timing, zone) for slot, timing in slots]
         except (Failure, OverflowError, ValueError):
-            gaps.append(Gap("An event's dates could not be worked out, so it was skipped.", f"“{event.title}”"))
+            sentence = tr("An event's dates could not be worked out, so it was skipped.")
+            gaps.append(Gap(sentence, f"“{event.title}”"))
             continue
         if len(own) > MOST_OF_A_SERIES:
-            gaps.append(Gap(f"A series was stopped after {MOST_OF_A_SERIES:,} occurrences.", f"“{event.title}”"))
+            sentence = ntr(
+                "A series was stopped after {n:,} occurrence.",
+                "A series was stopped after {n:,} occurrences.",
+                MOST_OF_A_SERIES,
+            )
+            gaps.append(Gap(sentence, f"“{event.title}”"))
         found += own[:MOST_OF_A_SERIES]
     return sorted(attendance.once(found), key=lambda occurrence: occurrence.position), gaps
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, repeat
 
-from tools.calendar.model.event_text import without_secrets
+from tools.calendar.model.event_text import about_event, without_secrets
 from tools.calendar.model.events import Event
 from tools.calendar.model.expansion import bounds, event_id
 from tools.calendar.model.rough_span import ANY_TIME, RoughSpan, rough_span
@@ -15,9 +15,10 @@ from tools.calendar.model.timing import length
 from tools.calendar.provider import PART_MARK, Resource
 from tools.core.errors import Failure
 from tools.core.storage.db import Reader, Tx
-from tools.core.text.clean import one_line
+from tools.core.text.i18n import Translated, tr
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
+_BEFORE_THE_ENGLISH = "\x1f"
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def prepare(calendar: str, resources: Mapping[str, Resource]) -> Rows:
     rows = Rows(list(resources), events=[], skipped=[], emptied=emptied, ids=list(emptied), shared=[])
     for resource, content in resources.items():
         for reason, span in zip(content.skipped, chain(content.skipped_spans, repeat(ANY_TIME)), strict=False):
-            rows.skipped.append((calendar, resource, reason, *span))
+            rows.skipped.append((calendar, resource, _in_both_languages(reason), *span))
         for event in content.events:
             try:
                 id_ = event_id(calendar, event.key)
@@ -60,9 +61,26 @@ def prepare(calendar: str, resources: Mapping[str, Resource]) -> Rows:
                 if event.organizer or event.creator or event.guests:
                     rows.shared.append((id_, ends))
             except (Failure, OverflowError, ValueError) as error:
-                reason = error.message if isinstance(error, Failure) else "Its dates are out of range."
-                rows.skipped.append((calendar, resource, f"“{one_line(event.title, 60)}”: {reason}", *_span(event)))
+                reason = error.message if isinstance(error, Failure) else tr("Its dates are out of range.")
+                sentence = _in_both_languages(about_event(event.title, reason))
+                rows.skipped.append((calendar, resource, sentence, *_span(event)))
     return rows
+
+
+def _in_both_languages(reason: str) -> str:
+    """The owner and a model both read why something was skipped."""
+    if isinstance(reason, Translated):
+        return reason + _BEFORE_THE_ENGLISH + reason.english
+    return reason
+
+
+def _reason_from(stored: str) -> str:
+    local, mark, in_english = stored.partition(_BEFORE_THE_ENGLISH)
+    if not mark:
+        return stored
+    reason = Translated(local)
+    reason.english = in_english
+    return reason
 
 
 def _span(event: Event) -> RoughSpan:
@@ -126,7 +144,7 @@ async def skipped(db: Reader, calendars: Sequence[str], start: datetime, end: da
     )
     reasons = defaultdict(list)
     for calendar, reason in rows:
-        reasons[calendar].append(reason)
+        reasons[calendar].append(_reason_from(reason))
     return dict(reasons)
 
 

@@ -18,7 +18,7 @@ from tools.core.jobs.scheduler import Job
 from tools.core.jobs.sync_runner import PATIENCE_WHILE_AILING, StillSyncing, SyncRunner, attempt
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, Reader, Tx
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import joined, ntr, tr
 from tools.core.tool import Planned
 
 JOB = "calendar.sync"
@@ -89,7 +89,7 @@ class _SourceCopy:
     @property
     def label(self) -> str:
         if self.name:
-            return f"{self._source.label} ({self.name})"
+            return joined(" ", [self._source.label, f"({self.name})"])
         return self._source.label
 
     async def learn_name(self, db: Reader) -> None:
@@ -206,7 +206,7 @@ async def _store(tx: Tx, calendar: Calendar, rows: store.Rows, *, is_watched: bo
     for job in (CHANGED, MOVES_JOB, LANDINGS_JOB):
         await scheduler.put(tx, job, "", tx.now)
     if rows.events and await store.size(tx, calendar.id) > MOST_EVENTS:
-        raise Failure(Code.BLOCKED, tr("Sync stopped at {most:,} events.", most=MOST_EVENTS))
+        raise Failure(Code.BLOCKED, ntr("Sync stopped at {n:,} event.", "Sync stopped at {n:,} events.", MOST_EVENTS))
 
 
 class CalendarSync:

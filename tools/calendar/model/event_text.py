@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import TypedDict
 
-from tools.calendar.model.events import LONGEST_DESCRIPTION, LONGEST_TITLE, Event
+from tools.calendar.model.events import HIDDEN_DESCRIPTION, HIDDEN_TITLE, LONGEST_DESCRIPTION, LONGEST_TITLE, Event
 from tools.core.outbox import links
 from tools.core.privacy.sealing.secrets import holds_secret
 from tools.core.text.clean import clean, clip, one_line
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import joined
 
 LONGEST_LINK = 2000
 # In a description only these count as a way to join: it may hold any number of other links.
@@ -53,17 +53,20 @@ def without_secrets(event: Event) -> Event:
     """An invitation's mail is sealed for a login code or link, and its copy in the calendar must not give that away."""
     if not (event.outside and holds_secret(f"{event.title}\n\n{event.location}\n\n{event.description}")):
         return event
-    hidden = tr("(Hidden, since it holds a login code or link. See your calendar app.)")
     # The title may hold the value for words in the description.
     title = re.sub(r"[\w-]*\d[\w-]*", "•••", links.without_links(event.title))
     if holds_secret(title):
-        title = tr("(title hidden)")
-    kept = {"title": title, "description": hidden, "tidied": True}
+        title = HIDDEN_TITLE
+    kept = {"title": title, "description": HIDDEN_DESCRIPTION, "tidied": True}
     if holds_secret(f"{event.title}\n\n{event.location}") or re.search(r"\d{4}|://", event.location):
         kept["location"] = ""
     if holds_secret(event.join_link) or not f".{links.host(event.join_link)}".endswith(_MEETING_ENDINGS):
         kept["join_link"] = ""
     return event.model_copy(update=kept)
+
+
+def about_event(title: str, sentence: str) -> str:
+    return joined(": ", [f"“{one_line(title, 60)}”", sentence])
 
 
 def _secure_links(text: str) -> list[str]:

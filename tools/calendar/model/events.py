@@ -7,14 +7,22 @@ from pydantic import BaseModel
 
 from tools.calendar.model.timing import Timing
 from tools.core.ids import fingerprint
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import deferred, tr
 from tools.core.tool import Json
 
 # Text from a provider is cut to these lengths in the local copy.
 LONGEST_TITLE = 300
 LONGEST_DESCRIPTION = 8000
 LONGEST_COMMENT = 1000
-UNTITLED = "(no title)"
+# The copy holds these in place of a login code. A model reads them too, so they are translated only when shown.
+HIDDEN_TITLE = deferred("(title hidden)")
+HIDDEN_DESCRIPTION = deferred("(Hidden, since it holds a login code or link. See your calendar app.)")
+
+
+def shown_title(title: str) -> str:
+    if title == HIDDEN_TITLE:
+        return tr(HIDDEN_TITLE)
+    return title or tr("(no title)")
 
 
 class Role(StrEnum):

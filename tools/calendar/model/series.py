@@ -8,7 +8,7 @@ from tools.calendar.model.expansion import has_slot, parse_rule, series_timings
 from tools.calendar.model.timing import AllDay, Timing, carried, zone_of
 from tools.core.errors import invalid
 from tools.core.text.catalogues import WEEKDAYS
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import english, tr
 from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import show_date
 
@@ -140,7 +140,7 @@ def fitted(repeat: Repeat, timing: Timing) -> Repeat:
     rules = []
     for rule in map(parse_rule, repeat.rules):
         if rule.within_a_day:
-            raise invalid("An event can repeat daily at most.")
+            raise invalid(tr("An event can repeat daily at most."))
         if {"COUNT", "UNTIL"} <= rule.parts.keys():
             hint = "A repeat rule ends by COUNT or by UNTIL, not both."
             raise invalid(tr("A series ends after a number of times or on a date, not both."), hint=hint)
@@ -149,7 +149,9 @@ def fitted(repeat: Repeat, timing: Timing) -> Repeat:
         if len(repeat.rules) == 1 and next(rule.starts(first, zone, first), None) != first:
             day = show_date(first)
             words = rule.describe(zone)
-            hint = f"The first day, {day}, does not fit “{words}”: give a start and an rrule that agree."
-            raise invalid(tr("The first day, {day}, does not fit “{rule}”.", day=day, rule=words), hint=hint)
+            sentence = tr("The first day, {day}, does not fit “{rule}”.", day=day, rule=words)
+            raise invalid(
+                sentence, hint=f"{english(sentence).removesuffix('.')}: give a start and an rrule that agree."
+            )
         rules.append(str(rule))
     return repeat.model_copy(update={"rules": tuple(rules)})

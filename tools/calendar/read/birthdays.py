@@ -9,8 +9,19 @@ from tools.calendar.model.timing import AllDay
 from tools.core.text import fts
 from tools.people.contacts.contact import Contact
 
-_BIRTHDAY = {"birthday", "bday", "geburtstag", "cumpleanos", "cumple", "anniversaire", "compleanno", "рождения"}
-_FILLER = re.compile(r"s|of|von|hat|de|di|день|\d+(?:st|nd|rd|th)?")
+_BIRTHDAY = {
+    "birthday",
+    "bday",
+    "geburtstag",
+    "geb",
+    "cumpleanos",
+    "cumple",
+    "anniversaire",
+    "compleanno",
+    "рождения",
+    "др",
+}
+_FILLER = re.compile(r"s|of|von|hat|de|del|di|день|у|\d+(?:st|nd|rd|th)?")
 
 
 def without_repeats(today: Iterable[Occurrence], named: Sequence[Contact]) -> list[Occurrence]:

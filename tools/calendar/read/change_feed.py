@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from tools.calendar import alert_leads, preferences
 from tools.calendar.alert_leads import Leads
 from tools.calendar.mirror import directory
-from tools.calendar.mirror.agenda import STOPPED, Agenda, View
+from tools.calendar.mirror.agenda import Agenda, View
 from tools.calendar.mirror.sync import CalendarSync
 from tools.calendar.model.events import Calendar, Role
 from tools.calendar.model.expansion import Occurrence
@@ -23,6 +23,7 @@ from tools.core.cursors import Position
 from tools.core.errors import Code, Failure, invalid
 from tools.core.ids import fingerprint
 from tools.core.storage.db import Database, Reader
+from tools.core.text.i18n import english, tr
 from tools.core.time.times import iso
 from tools.core.tool import Json
 
@@ -109,14 +110,17 @@ class ChangeFeed:
             counts = calendar.role != Role.HIDDEN and (view.among is None or calendar.id in view.among)
             if counts and not (each.complete and calendar in view.calendars):
                 problem = view.problems.get(calendar.provider) or view.problems.get(calendar.id)
-                raise problem or Failure(Code.UNAVAILABLE, "A calendar is still loading, so try again in a while.")
+                raise problem or Failure(
+                    Code.UNAVAILABLE, tr("The calendar is still loading, so try again in a while.")
+                )
 
     async def _items(
         self, caller: Caller, view: View, span: Span, unscheduled: Sequence[Placed], hung: Hung
     ) -> tuple[list[Placed], list[str]]:
         found, gaps = await self._agenda.between(view.calendars, *span)
-        if STOPPED in gaps:
-            raise invalid(STOPPED.sentence)
+        for gap in gaps:
+            if gap.is_stop:
+                raise invalid(gap.sentence)
         db = self._db.read
         level = await preferences.ACCESS.get(db)
         leads = await alert_leads.load(db)
@@ -127,7 +131,7 @@ class ChangeFeed:
             ]
             return [*timed, *(((1, *position), item) for position, item in unscheduled)]
 
-        return await asyncio.to_thread(place), [gap.sentence for gap in (*view.gaps, *gaps)][:10]
+        return await asyncio.to_thread(place), [english(gap.sentence) for gap in (*view.gaps, *gaps)][:10]
 
 
 def _item(

@@ -24,6 +24,7 @@ from tools.core.time.zones import OwnerZone
 MOST_A_DAY = 40
 
 _REMARKS = {
+    # Translators: these three stand in brackets after an event, for how the owner answered its invitation.
     Response.DECLINED: deferred("declined"),
     Response.TENTATIVE: deferred("maybe"),
     Response.UNANSWERED: deferred("not answered"),
@@ -53,8 +54,8 @@ async def show_days(
             listings.append(_Listing(stay, in_stay))
             gaps += its_gaps
     found = [each for listing in listings for each in listing.found]
-    warnings = [f"⚠️ {gap.sentence} {gap.detail}".strip() for gap in dict.fromkeys(gaps)]
-    nothing = "Nothing in what I could read." if warnings else "Nothing planned."
+    warnings = [f"⚠️ {gap.with_detail}" for gap in dict.fromkeys(gaps)]
+    nothing = tr("Nothing in what I could read.") if warnings else tr("Nothing planned.")
     sections = [each for n in range(days) for each in _day(first + n * DAY, listings, stays[0].zone, nothing)]
     message = Message(
         lines(*sections, "\n".join(warnings) or None, view.hint, between="\n\n"),
@@ -87,6 +88,7 @@ def _day(day: date, listings: list[_Listing], here: ZoneInfo, nothing: str) -> l
             continue
         heading = show_date(day)
         if zone.key != here.key:
+            # Translators: a day's heading on a trip. {place} is the city whose clock counts.
             heading = tr("{day} · {place} time", day=heading, place=place(zone))
         rows = [row(each, day, zone) for each in events[:MOST_A_DAY]]
         more = tr("And {number} more.", number=len(events) - len(rows)) if events[MOST_A_DAY:] else None

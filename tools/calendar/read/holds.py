@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from tools.calendar import views
 from tools.calendar.mirror import store
-from tools.calendar.model.events import UNTITLED, Calendar, Event
+from tools.calendar.model.events import Calendar, Event, shown_title
 from tools.calendar.model.expansion import Occurrence
-from tools.calendar.model.timing import Timed
 from tools.core.ids import fingerprint
 from tools.core.open_items.item import ItemKind, Look, OpenItem
 from tools.core.outbox import links
 from tools.core.outbox.message import Action
 from tools.core.storage.db import Reader
 from tools.core.text.clean import clip, one_line
-from tools.core.text.i18n import deferred, tr
-from tools.core.time.times import DAY, show_near, show_near_day
+from tools.core.text.i18n import deferred, joined, tr
+from tools.core.time.times import DAY
 
 # A hold that is past blocks nothing, but it still looks like a meeting that took place.
 LOOKS_BACK = 30 * DAY
@@ -53,18 +53,20 @@ def items(holds: Sequence[Occurrence], look: Look, is_blind: bool) -> list[OpenI
 
 def _item(holds: Sequence[Occurrence], look: Look, is_blind: bool) -> OpenItem:
     first = holds[0]
-    title = "Busy" if is_blind else links.defused(one_line(first.event.title or UNTITLED, 50))
+    title = "Busy" if is_blind else shown_title(links.defused(one_line(first.event.title, 50)))
     coming = [each for each in holds if each.span[1] > look.now]
-    times = [_when(each, look) for each in coming[:MOST_NAMED]]
+    times = [views.start_of(each, look.now, look.zone) for each in coming[:MOST_NAMED]]
     buttons = [
         ConfirmHold(id=each.id).button(tr("Confirm {time}", time=time))
         for each, time in zip(coming, times, strict=False)
     ]
+    # Translators: a button that gives up all the times that are held for one meeting.
     buttons.append(FreeHolds(ids=[each.id for each in holds]).button(tr("Free all {number}", number=len(holds))))
     if len(coming) > MOST_NAMED:
         times.append(tr("{number} more", number=len(coming) - MOST_NAMED))
     if coming:
-        line = tr("Held for {title}: {times}", title=title, times=", ".join(times))
+        # Translators: times that are reserved in the calendar until one of them is confirmed.
+        line = tr("Held for {title}: {times}", title=title, times=joined(", ", times))
     else:
         line = tr("Held for {title}, never confirmed, and now past", title=title)
     return OpenItem(
@@ -80,10 +82,3 @@ def _item(holds: Sequence[Occurrence], look: Look, is_blind: bool) -> OpenItem:
         buttons=buttons,
         drop=deferred("Leave it"),
     )
-
-
-def _when(hold: Occurrence, look: Look) -> str:
-    start, _ = hold.span
-    if isinstance(hold.timing, Timed):
-        return show_near(start, look.now, look.zone)
-    return show_near_day(start.astimezone(look.zone).date(), look.today)

@@ -1,5 +1,6 @@
 """The calendar's open items: invitations, clashes, holds, and what could not be read."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -8,9 +9,8 @@ from tools.calendar import preferences, views
 from tools.calendar.mirror import directory, store
 from tools.calendar.mirror.agenda import Agenda
 from tools.calendar.model import attendance
-from tools.calendar.model.events import Role
+from tools.calendar.model.events import Role, shown_title
 from tools.calendar.model.expansion import Occurrence
-from tools.calendar.model.timing import Timed
 from tools.calendar.preferences import CalendarAccess
 from tools.calendar.read import holds
 from tools.core.errors import Code, Failure
@@ -20,13 +20,14 @@ from tools.core.outbox import links
 from tools.core.outbox.message import Action
 from tools.core.storage.db import Database
 from tools.core.text.clean import clip, fold, one_line
-from tools.core.text.i18n import deferred, tr
-from tools.core.time.times import DAY, show_near, show_near_day
+from tools.core.text.i18n import deferred, english, joined, tr
+from tools.core.time.times import DAY
 from tools.people.known import KnownPeople
 
 INVITATIONS_AHEAD = 366 * DAY
 CLASHES_AHEAD = 7 * DAY
 WIDTH = 50
+LONGEST_DETAIL = 120
 
 
 class AnswerInvitation(Action):
@@ -73,8 +74,10 @@ class CalendarItems:
         items += [each for each in holds.items(held, look, is_blind) if each.id not in passed]
 
         for gap in (*view.gaps, *await agenda.skipped(view.calendars, look.now), *gaps):
-            detail = "" if is_blind else clip(gap.detail, 120)
-            items.append(fault(f"{gap.sentence} {detail}".strip(), look.now))
+            detail = "" if is_blind else gap.detail
+            if len(detail) > LONGEST_DETAIL:
+                detail = clip(english(detail) if look.for_model else detail, LONGEST_DETAIL)
+            items.append(fault(replace(gap, detail=detail).with_detail, look.now))
         return items
 
     async def invited_to(
@@ -96,14 +99,7 @@ class CalendarItems:
 def _title(occurrence: Occurrence, is_blind: bool) -> str:
     if is_blind:
         return "Busy"
-    return links.defused(one_line(views.title(occurrence.event), WIDTH))
-
-
-def _when(occurrence: Occurrence, look: Look) -> str:
-    start, _ = occurrence.span
-    if isinstance(occurrence.timing, Timed):
-        return show_near(start, look.now, look.zone)
-    return show_near_day(start.astimezone(look.zone).date(), look.today)
+    return shown_title(links.defused(one_line(occurrence.event.title, WIDTH)))
 
 
 def _invitation(occurrence: Occurrence, known: KnownPeople, look: Look, is_blind: bool) -> OpenItem:
@@ -114,13 +110,15 @@ def _invitation(occurrence: Occurrence, known: KnownPeople, look: Look, is_blind
     details = [tr("From: {people}", people=organizer)] if organizer else []
     if suspicion := known.of_sender(organizer, ""):
         standing = Standing.DOUBTED
-        title = f"⚠️ {title}"
-        details.append(f"⚠️ {suspicion.sentence(organizer)}")
+        title = joined(" ", ["⚠️", title])
+        details.append(joined(" ", ["⚠️", suspicion.sentence(organizer)]))
 
-    line = tr("Invitation: {title} · {time}", title=title, time=_when(occurrence, look))
+    time = views.start_of(occurrence, look.now, look.zone)
+    line = tr("Invitation: {title} · {time}", title=title, time=time)
     scope = None
     if event.repeat:
-        line = tr("Invitation: {title} · from {time}", title=title, time=_when(occurrence, look))
+        # Translators: an invitation to a series, which begins at {time}.
+        line = tr("Invitation: {title} · from {time}", title=title, time=time)
         scope = "all"
     return OpenItem(
         id=occurrence.event_id,
@@ -135,7 +133,7 @@ def _invitation(occurrence: Occurrence, known: KnownPeople, look: Look, is_blind
         party=f"invited by {attendance.inviter(occurrence, known)}",
         people=organizer,
         topic=clip(title, 30),
-        detail="\n".join(details),
+        detail=joined("\n", details),
         buttons=[
             AnswerInvitation(id=occurrence.id, response="accepted", scope=scope).button(tr("Accept")),
             AnswerInvitation(id=occurrence.id, response="declined", scope=scope).button(tr("Decline")),
@@ -154,20 +152,21 @@ def clash_id(one: Occurrence, other: Occurrence, zone: ZoneInfo) -> str:
 def _clash(first: Occurrence, second: Occurrence, look: Look, is_blind: bool) -> OpenItem:
     start, _ = second.span
     title = _title(second, is_blind)
+    time = views.start_of(second, look.now, look.zone)
     resolve = AskModel(words=f"The events {first.id} and {second.id} clash. Suggest how to resolve that.")
     return OpenItem(
         id=clash_id(first, second, look.zone),
         kind=ItemKind.CLASH,
         name=clip(title, 20),
-        line=tr(
-            "Clash {time}: {first} and {second}", time=_when(second, look), first=_title(first, is_blind), second=title
-        ),
+        # Translators: two events overlap. {time} is like "tomorrow 10:00", and the others are titles.
+        line=tr("Clash {time}: {first} and {second}", time=time, first=_title(first, is_blind), second=title),
         since=start,
         due=start,
         # All that clashes with one long event is one line.
         groups=frozenset([f"clashes with {first.id}"]),
         topic=clip(title, 30),
         people="" if is_blind else " ".join((*first.event.others, *second.event.others)),
+        # Translators: a button that asks the assistant how to resolve a clash of two events.
         buttons=[resolve.button(tr("Find a way"))],
         drop=deferred("Leave it"),
     )

@@ -25,6 +25,7 @@ from tools.core.caller import Caller
 from tools.core.errors import Code, Failure, bad_call, invalid
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import fold, is_address, outside
+from tools.core.text.i18n import english
 from tools.core.time.hours import parse_hours
 from tools.core.time.times import DAY, iso, midnight, parse_bound
 from tools.core.time.zones import parse_zone
@@ -58,10 +59,8 @@ def require_details(caller: Caller) -> None:
 
 def caveats(view: View, gaps: Sequence[Gap], level: CalendarAccess) -> Json:
     """A gap makes the answer partial. Calendars' and events' names in it may be other people's words."""
-    said = [
-        f"{gap.sentence} {gap.detail if level > CalendarAccess.BUSY else ''}".strip() for gap in (*view.gaps, *gaps)
-    ]
-    partial = {"status": "partial", "warnings": [outside(each) for each in said[:10]]} if said else {}
+    said = [gap.with_detail if level > CalendarAccess.BUSY else gap.sentence for gap in (*view.gaps, *gaps)]
+    partial = {"status": "partial", "warnings": [outside(english(each)) for each in said[:10]]} if said else {}
     return partial | ({"note": view.hint} if view.hint else {})
 
 
@@ -324,7 +323,7 @@ def _daytime_note(zone: ZoneInfo, slots: Sequence[Span]) -> str:
 
 def _unread(theirs: TheirTime, said: Json) -> Json:
     sentence = f"The time of {', '.join(theirs.unread)} could not be read, so they are not known to be free."
-    message = " ".join(filter(None, (said.get("message"), sentence, theirs.reason)))
+    message = " ".join(filter(None, (said.get("message"), sentence, english(theirs.reason))))
     return {"status": "partial", "warnings": [*said.get("warnings", ()), sentence], "message": message}
 
 

@@ -7,6 +7,7 @@ from enum import Enum
 from functools import partial
 from io import BytesIO
 from math import ceil, floor
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from tools.calendar import preferences
@@ -14,15 +15,18 @@ from tools.calendar.mirror.agenda import Agenda, View
 from tools.calendar.model import attendance
 from tools.calendar.model.events import Response
 from tools.calendar.model.free_slots import Span, free_slots, open_hours
+from tools.calendar.read import fonts
 from tools.calendar.read.trips import Stay
 from tools.core.errors import Failure
 from tools.core.outbox.message import File, Message
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database
 from tools.core.storage.preferences import switch
-from tools.core.text.catalogues import WEEKDAYS
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, english, ptr, tr, tr_day
 from tools.core.time.times import DAY, midnight, place
+
+if TYPE_CHECKING:
+    from PIL.ImageFont import FreeTypeFont
 
 WEEK_PICTURE = switch("week_picture", deferred("Picture with /week"))
 
@@ -47,17 +51,27 @@ _RULE = "#c9ced6"
 
 
 class Shade(Enum):
-    """Its colour and its name in the legend. A later one is drawn over an earlier one."""
+    """Each is its colour. A later one is drawn over an earlier one."""
 
-    FREE = "#bfe8c5", deferred("Free")
-    UNKNOWN = "#a9afb9", deferred("Not known")
-    MAYBE = "#92b4ea", deferred("Maybe")
-    BUSY = "#27509b", deferred("Busy")
-    CLASH = "#e8590c", deferred("Clash")
+    FREE = "#bfe8c5"
+    UNKNOWN = "#a9afb9"
+    MAYBE = "#92b4ea"
+    BUSY = "#27509b"
+    CLASH = "#e8590c"
 
-    def __init__(self, colour: str, label: str) -> None:
-        self.colour = colour
-        self.label = label
+    @property
+    def colour(self) -> str:
+        return self.value
+
+    @property
+    def label(self) -> str:
+        return {
+            Shade.FREE: ptr("time in the week's picture", "Free"),
+            Shade.UNKNOWN: ptr("time in the week's picture", "Not known"),
+            Shade.MAYBE: ptr("time in the week's picture", "Maybe"),
+            Shade.BUSY: ptr("time in the week's picture", "Busy"),
+            Shade.CLASH: ptr("time in the week's picture", "Clash"),
+        }[self]
 
 
 @dataclass(frozen=True)
@@ -68,6 +82,11 @@ class Column:
     blocks: dict[Shade, list[tuple[float, float]]]
     footer: str
 
+    @property
+    def heading(self) -> str:
+        # Translators: above a column of the week's picture, in CLDR's notation: the short weekday and the day.
+        return tr_day("EEE d", self.day)
+
 
 async def message(
     db: Database, agenda: Agenda, reader: SafeReader, view: View, stays: Sequence[Stay], first: date
@@ -77,10 +96,13 @@ async def message(
         columns.append(await _column(db, agenda, view, day, _zone_on(day, stays)))
     try:
         # In the reader's process, which ends when idle and takes the picture library's memory with it.
-        png = await reader.read(partial(_draw, columns), repr(columns).encode())
+        png, lacks_font = await reader.read(partial(_draw, columns), repr(columns).encode())
     except Failure:
         return Message(tr("⚠️ I could not draw the week."), silent=True)
-    return Message("", file=File(f"week-{first}.png", "image/png", png), picture=True, silent=True)
+    caption = ""
+    if lacks_font:
+        caption = tr("The picture is in English, since I found no font for your language. Try installing DejaVu Sans.")
+    return Message(caption, file=File(f"week-{first}.png", "image/png", png), picture=True, silent=True)
 
 
 def _zone_on(day: date, stays: Sequence[Stay]) -> ZoneInfo:
@@ -111,6 +133,7 @@ async def _column(db: Database, agenda: Agenda, view: View, day: date, zone: Zon
             taken = spans[Shade.BUSY] + spans[Shade.MAYBE]
             spans[Shade.FREE] = free_slots(windows, taken, await preferences.BUFFER.get(db.read), _SHORTEST_FREE)
             free = sum((until - since) / _HOUR for since, until in spans[Shade.FREE])
+            # Translators: the free hours of a day, under a narrow column. Keep it very short.
             footer = tr("{hours:g} h free", hours=floor(free * 2) / 2)
             if 0 < free < 0.5:
                 footer = tr("{minutes} min", minutes=round(free * 60))
@@ -139,11 +162,14 @@ def _hours_shown(columns: Sequence[Column]) -> tuple[int, int]:
 
 
 class _Canvas:
-    def __init__(self, first: int, last: int) -> None:
+    def __init__(self, first: int, last: int, font: "FreeTypeFont | None") -> None:
+        """Without a font it writes English, for which the picture library has its own."""
         from PIL import Image, ImageDraw
 
         self.image = Image.new("RGB", (_WIDTH, _HEIGHT), "white")
         self._pen = ImageDraw.Draw(self.image)
+        self._font = font or fonts.built_in()
+        self._is_english = font is None
         self._first = first
         self._last = last
 
@@ -151,8 +177,24 @@ class _Canvas:
         share = (hour - self._first) / (self._last - self._first)
         return _TOP + min(max(share, 0), 1) * (_BOTTOM - _TOP)
 
-    def _write(self, x: float, y: float, text: str, size: int, colour: str = _INK, anchor: str = "mm") -> None:
-        self._pen.text((x, y), text, colour, anchor=anchor, font_size=size)
+    def _write(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        size: int,
+        colour: str = _INK,
+        anchor: str = "mm",
+        room: float = _COLUMN - 10,
+    ) -> None:
+        """Smaller than `size` if it would be wider than `room`."""
+        if self._is_english:
+            text = english(text)
+        font = self._font.font_variant(size=size)
+        width = font.getlength(text)
+        if width > room:
+            font = font.font_variant(size=size * room / width)
+        self._pen.text((x, y), text, colour, font, anchor)
 
     def hours(self) -> None:
         for hour in range(self._first, self._last + 1):
@@ -162,7 +204,7 @@ class _Canvas:
         left = _LEFT + position * _COLUMN
         right = left + _COLUMN - 10
         middle = (left + right) / 2
-        self._write(middle, 62, f"{WEEKDAYS[column.day.weekday()][:3]} {column.day.day}", 34)
+        self._write(middle, 62, column.heading, 34)
         if names_zone:
             self._write(middle, 102, place(column.zone)[:12], 22, _FAINT)
         self._write(middle, _BOTTOM + 36, column.footer, 26)
@@ -183,19 +225,24 @@ class _Canvas:
 
     def legend(self, shades: Sequence[Shade]) -> None:
         y = _HEIGHT - 48
+        width = (_WIDTH - _LEFT) / max(len(shades), 4)
         for position, shade in enumerate(shades):
-            left = _LEFT + position * (_WIDTH - _LEFT) / max(len(shades), 4)
+            left = _LEFT + position * width
             self._block(left, left + 40, y - 20, y + 22, shade)
-            self._write(left + 52, y, tr(shade.label), 30, anchor="lm")
+            self._write(left + 52, y, shade.label, 30, anchor="lm", room=width - 60)
 
 
-def _draw(columns: Sequence[Column]) -> bytes:
-    canvas = _Canvas(*_hours_shown(columns))
+def _draw(columns: Sequence[Column]) -> tuple[bytes, bool]:
+    """The PNG, and whether it is in English for lack of a font."""
+    shades = [shade for shade in Shade if any(column.blocks[shade] for column in columns)]
+    words = [shade.label for shade in shades] + [column.heading + column.footer for column in columns]
+    font = fonts.for_text("".join(words))
+    canvas = _Canvas(*_hours_shown(columns), font)
     canvas.hours()
     travels = len({column.zone.key for column in columns}) > 1
     for position, column in enumerate(columns):
         canvas.column(position, column, names_zone=travels)
-    canvas.legend([shade for shade in Shade if any(column.blocks[shade] for column in columns)])
+    canvas.legend(shades)
     png = BytesIO()
     canvas.image.save(png, "PNG")
-    return png.getvalue()
+    return png.getvalue(), font is None

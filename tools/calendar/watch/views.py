@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from tools.calendar.model.events import UNTITLED
+from tools.calendar.model.events import shown_title
 from tools.calendar.read.open_items import AnswerInvitation
 from tools.calendar.watch.change import Meeting, MeetingChange
 from tools.calendar.watch.differences import Kind
@@ -12,7 +12,7 @@ from tools.core.open_items.item import AskModel
 from tools.core.outbox import links
 from tools.core.outbox.message import Action, Button, Text, in_rows, lines
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import all_of, tr
+from tools.core.text.i18n import all_of, ptr, tr
 from tools.core.time.times import iso, show_near, show_near_day
 
 MOST_LINES = 6
@@ -44,7 +44,7 @@ class Leave(Action):
 
 
 def title(meeting: Meeting, width: int = 50) -> str:
-    return links.defused(one_line(meeting.title or UNTITLED, width))
+    return shown_title(links.defused(one_line(meeting.title, width)))
 
 
 def _when(meeting: Meeting, now: datetime, zone: ZoneInfo) -> str:
@@ -72,21 +72,16 @@ def _what_happened(change: MeetingChange, now: datetime, zone: ZoneInfo) -> str:
         case Kind.DECLINED:
             return tr("{who} declined {title}, {time}. Nobody else is coming.", who=who, title=name, time=time)
         case Kind.GREW:
-            return tr(
-                "{who} extended {title}, {time}, until {end}.",
-                who=who,
-                title=name,
-                time=time,
-                end=_clock(meeting.end, zone),
-            )
+            end = _clock(meeting.end, zone)
+            return tr("{who} extended {title}, {time}, until {end}.", who=who, title=name, time=time, end=end)
     before = change.before
     assert before is not None
     same_day = before.start.astimezone(zone).date() == meeting.start.astimezone(zone).date()
     if same_day and before.is_timed and meeting.is_timed:
         time = _clock(meeting.start, zone)
-    return tr(
-        "{who} moved {title} from {before} to {time}.", who=who, title=name, time=time, before=_when(before, now, zone)
-    )
+    was = _when(before, now, zone)
+    # Translators: {before} and {time} are like "16:00", "tomorrow 16:00" or "Mon 11 Jan".
+    return tr("{who} moved {title} from {before} to {time}.", who=who, title=name, time=time, before=was)
 
 
 def line(change: MeetingChange, now: datetime, zone: ZoneInfo) -> str:
@@ -149,4 +144,4 @@ def keyboard(changes: Sequence[MeetingChange], zone: ZoneInfo) -> list[list[Butt
     chosen = sorted(ranked, key=lambda each: each[:2])[:MOST_FIXES]
     buttons = [button for *_, button in sorted(chosen, key=lambda each: each[1])]
     leave = Leave(clashes=tuple(clash.item for change in named for clash in change.clashes))
-    return in_rows([*buttons, leave.button(tr("Leave"))], 2)
+    return in_rows([*buttons, leave.button(ptr("leave as it is", "Leave"))], 2)

@@ -66,7 +66,7 @@ class RsvpArguments(WriteArguments):
 
 def patch_of(fields: CreateArguments | UpdateArguments, current: Timing | None, context: Context) -> Patch:
     if fields.title is not None and not one_line(fields.title):
-        raise invalid("An event needs a title.")
+        raise invalid(tr("An event needs a title."))
     if isinstance(fields, UpdateArguments):
         added = fields.add_guests
         removed = fields.remove_guests
@@ -117,7 +117,7 @@ def _timing(fields: EventFields, current: Timing | None, context: Context) -> Ti
     if timed:
         return _timed(fields, current if isinstance(current, Timed) else None, context)
     if current is None or fields.zone or fields.end_zone:
-        raise _no_times("Give start and end, or start_date and end_date for whole days.")
+        raise _no_times(hint="Give start and end, or start_date and end_date for whole days.")
     return None
 
 
@@ -131,7 +131,7 @@ def _all_day(fields: EventFields, current: AllDay | None) -> AllDay:
     elif current:
         start = current.start_date
     else:
-        raise _no_times("end_date needs a start_date.")
+        raise _no_times(hint="end_date needs a start_date.")
     if fields.end_date:
         end = parse_date(fields.end_date, "end_date")
     elif current:
@@ -165,13 +165,13 @@ def _instants(
     elif current:
         start = current.start
     else:
-        raise _no_times("Give both start and end.")
+        raise _no_times(hint="Give both start and end.")
     if fields.end:
         end = to_instant(parse_time(fields.end, "end"), end_zone)
     elif current:
         end = start + length(current)
     else:
-        raise _no_times("Give both start and end.")
+        raise _no_times(hint="Give both start and end.")
     if end < start:
         raise invalid(tr("Its end was before its start."), hint="end must not be before start.")
     return start.replace(microsecond=0), end.replace(microsecond=0)

@@ -26,7 +26,7 @@ from tools.core.errors import Failure
 from tools.core.storage.db import Database
 from tools.core.text import fts
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import english, tr
 from tools.core.time.times import DAY, parse_time
 from tools.core.tool import Context, Json, Planned
 
@@ -120,7 +120,9 @@ class Booking(BaseModel, frozen=True):
         return self.model_copy(update={"patch": self.patch.model_copy(update={"add_guests": (address,)})})
 
     def describe(self, zone: ZoneInfo) -> str:
-        return f"{self.patch.title}, {views.when(self.patch.timing, zone) if self.patch.timing else 'cancelled'}"
+        """For a model."""
+        when = english(views.when(self.patch.timing, zone)) if self.patch.timing else "cancelled"
+        return f"{self.patch.title}, {when}"
 
     def ends(self, now: datetime, zone: ZoneInfo) -> datetime:
         """A series counts as going on for a year, and a moved occurrence until both of its times are past."""

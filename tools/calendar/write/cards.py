@@ -5,14 +5,14 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from tools.calendar import views
-from tools.calendar.model.events import UNTITLED, Event, GuestMail, Patch, Repeat, Response
+from tools.calendar.model.events import HIDDEN_DESCRIPTION, Event, GuestMail, Patch, Repeat, Response, shown_title
 from tools.calendar.model.expansion import parse_rule
 from tools.calendar.model.timing import AllDay
 from tools.calendar.write.payloads import Scope, Write, WriteKind
 from tools.core.outbox import links
 from tools.core.outbox.message import Piece, Span, Style, Text, bold, join, lines, link, tr_rich
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import deferred, ntr, tr
+from tools.core.text.i18n import deferred, joined, ntr, tr
 from tools.core.tool import Choice
 
 NOTIFY = "notify"
@@ -35,6 +35,7 @@ class _Wording(NamedTuple):
     receipt: str
 
 
+# Translators: buttons on an event's card. {number} is how many guests get a mail.
 _ADD = _Buttons(deferred("Add"), deferred("Add and notify {number}"), deferred("Add, tell nobody"))
 _SAVE = _Buttons(deferred("Save"), deferred("Save and notify {number}"), deferred("Save, tell nobody"))
 _DELETE = _Buttons(deferred("Delete"), deferred("Delete and notify {number}"), deferred("Delete, tell nobody"))
@@ -45,6 +46,7 @@ _DECLINE = _Buttons(deferred("Decline"), deferred("Decline and notify {number}")
 _WITHDRAW = _Buttons(deferred("Withdraw"), deferred("Withdraw and notify {number}"), deferred("Withdraw, tell nobody"))
 _MOVE = _Buttons(deferred("Move"), deferred("Move and notify {number}"), deferred("Move, tell nobody"))
 _CONFIRM = _Buttons(deferred("Confirm"), deferred("Confirm and notify {number}"), deferred("Confirm, tell nobody"))
+# Translators: a button that gives up a time that was held in the calendar.
 _FREE = _DELETE._replace(alone=deferred("Free"))
 
 _BY_KIND = {
@@ -108,8 +110,12 @@ def _kind_wording(write: Write) -> _Wording:
     return _BY_KIND[write.operation]
 
 
+def _short_title(write: Write) -> str:
+    return shown_title(one_line(write.stored_title, 80))
+
+
 def _heading(write: Write) -> str:
-    return tr(_wording(write).heading, title=one_line(write.title, 80), calendar=write.calendar.info.name)
+    return tr(_wording(write).heading, title=_short_title(write), calendar=write.calendar.info.name)
 
 
 def choices(writes: Sequence[Write]) -> list[Choice]:
@@ -139,7 +145,7 @@ def _mails_guests_anyway(write: Write) -> bool:
 
 
 def summary(write: Write, zone: ZoneInfo) -> str:
-    return f"{_heading(write)}: {one_line(write.title, 80)}, {views.when(write.timing, zone)}"
+    return joined("", [_heading(write), ": ", _short_title(write), ", ", views.when(write.timing, zone)])
 
 
 def card(write: Write, zone: ZoneInfo) -> Text:
@@ -153,7 +159,7 @@ def card(write: Write, zone: ZoneInfo) -> Text:
     place = _old_and_new(write, before.location, write.patch.location)
     return lines(
         join("📅 ", bold(_heading(write))),
-        bold(_old_and_new(write, before.title, write.patch.title) or UNTITLED),
+        bold(shown_title(_old_and_new(write, before.title, write.patch.title))),
         *_times(write, zone),
         *_repeats(write),
         _scope(write),
@@ -188,9 +194,10 @@ def _comment(write: Write) -> Text | str | None:
 
 def _old_series_card(write: Write, zone: ZoneInfo) -> Text:
     when = views.when(write.timing, zone)
-    heading = tr_rich("📅 <b>{heading}</b> before {time}.", heading=_heading(write), time=when)
+    title = _short_title(write)
     if write.follows:
-        return heading
+        return tr_rich("📅 <b>Then end the old series of “{title}”</b> before {time}.", title=title, time=when)
+    heading = tr_rich("📅 <b>End the old series of “{title}”</b> before {time}.", title=title, time=when)
     return lines(heading, _labelled(tr("Guests"), ", ".join(sorted(write.told))))
 
 
@@ -214,11 +221,13 @@ def _repeats(write: Write) -> Iterator[str]:
     repeat = write.series_repeat
     if write.patch.repeat and asked and (asked.repeat or _weekdays(repeat) != _weekdays(write.patch.repeat)):
         if repeat:
+            # Translators: how a series repeated before this change. {rule} is like "every week on Monday".
             yield tr("Repeated {rule}", rule=views.repeats(repeat, write.timing))
         repeat = write.patch.repeat
     elif write.operation == WriteKind.BRANCH:
         repeat = write.patch.repeat
     if repeat:
+        # Translators: {rule} is like "every week on Monday".
         yield tr("Repeats {rule}", rule=views.repeats(repeat, write.timing))
 
 
@@ -275,6 +284,8 @@ def _options(write: Write) -> Iterator[str | None]:
 
 def _description(patch: Patch, before: Event) -> Iterator[Text]:
     old = before.description
+    if old == HIDDEN_DESCRIPTION:
+        old = tr(HIDDEN_DESCRIPTION)
     new = old if patch.description is None else patch.description
     if old and new != old:
         yield _quote(tr("Description was"), old)
@@ -325,6 +336,7 @@ def receipt(write: Write, now: Event | None, notified: bool, zone: ZoneInfo, tol
     repeat = write.patch.repeat
     repeats = None
     if write.operation == WriteKind.CUT:
+        # Translators: under “Series ended”: the date and time from which it no longer takes place.
         when = tr("From {time}", time=when)
     elif repeat and (repeat.rules or repeat.extra):
         repeats = tr("Repeats {rule}", rule=views.repeats(repeat, write.timing))
@@ -365,5 +377,6 @@ def _who_was_told(write: Write, notified: bool) -> str | None:
 def join_line(event: Event) -> Text | None:
     """A link that shows where it leads."""
     if event.join_link.startswith("https://") and (host := links.host(event.join_link)):
+        # Translators: the link to a video call.
         return tr_rich("Join: {link}", link=link(event.join_link, host))
     return None

@@ -164,5 +164,6 @@ def _clash_notes(steps: list[tuple[str, Timing]], events: list[Occurrence], zone
         title = one_line(views.title(each.event), 80)
         notes.append(tr("Clashes with {title}, {time}", title=title, time=views.when(each.timing, zone)))
     if more := len(steps) + len(events) - len(notes):
+        # Translators: it follows lines like “Clashes with Lunch”, and counts further events.
         notes.append(tr("And with {number} more.", number=more))
     return notes

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from tools.calendar import preferences
 from tools.calendar.mirror.agenda import Agenda, View
+from tools.calendar.model.event_text import about_event
 from tools.calendar.model.events import Event, Patch
 from tools.calendar.model.expansion import bounds, parse_rule
 from tools.calendar.model.timing import AllDay, length, same_time
@@ -20,15 +21,15 @@ from tools.core.feature import FileKind, Request
 from tools.core.outbox.message import Message
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database
-from tools.core.text.i18n import ntr, tr
+from tools.core.text.i18n import deferred, ntr, tr
 from tools.core.time.times import DAY, YEARS
 
 MOST_EVENTS = 200
 MOST_UNFIT = 10
 LARGEST = 5_000_000
-_TOO_LARGE = (
-    f"That is more than a card can add ({MOST_EVENTS} events, {LARGEST // 10**6} MB):"
-    " put the file in the workspace's calendar folder instead."
+# It names MOST_EVENTS and LARGEST.
+_TOO_LARGE = deferred(
+    "That is more than a card can add (200 events, 5 MB): put the file in the workspace's calendar folder instead."
 )
 
 
@@ -51,14 +52,8 @@ class IcsImport:
         view = await self._agenda.view()
         calendar = await self._agenda.destination(view, None)
         new = [patch for patch in patches if not await self._is_there(patch, view, request.zone)]
-        if len(new) < len(patches):
-            remarks.append(
-                ntr(
-                    "Already in your calendar: {n} event.",
-                    "Already in your calendar: {n} events.",
-                    len(patches) - len(new),
-                )
-            )
+        if there := len(patches) - len(new):
+            remarks.append(ntr("Already in your calendar: {n} event.", "Already in your calendar: {n} events.", there))
         now = self._db.clock.now()
         writes = [
             Write(operation=WriteKind.CREATE, calendar=calendar, patch=patch, outside=True, imported=True)
@@ -70,7 +65,9 @@ class IcsImport:
             if plan:
                 await self._approvals.propose(tx, request.caller.name, plan, note="\n".join(remarks) or None)
             else:
-                await request.show(tx, Message("\n".join(["That file has no event to add.", *remarks]), outside=True))
+                await request.show(
+                    tx, Message("\n".join([tr("That file has no event to add."), *remarks]), outside=True)
+                )
 
     async def _is_there(self, patch: Patch, view: View, zone: ZoneInfo) -> bool:
         assert patch.timing is not None
@@ -85,7 +82,7 @@ def _read(content: bytes, zone: ZoneInfo) -> tuple[list[Patch], list[str]]:
 
     found = reader.EventReader(outside=True, floating_zone=zone).read(content, tr("The file"))
     if len(found.events) > MOST_EVENTS:
-        raise invalid(_TOO_LARGE)
+        raise invalid(tr(_TOO_LARGE))
     remarks = [tr("Skipped: {reason}", reason=reason) for reason in found.skipped[:5]]
     if len(found.skipped) > 5:
         remarks.append(tr("Skipped: {number} more.", number=len(found.skipped) - 5))
@@ -121,7 +118,7 @@ def _patches(events: list[Event], busy: Container[tuple[str, str]]) -> tuple[lis
         try:
             check(event)
         except Failure as failure:
-            unfit.append(tr("Skipped: {reason}", reason=f"“{event.title}”: {failure.message}"))
+            unfit.append(tr("Skipped: {reason}", reason=about_event(event.title, failure.message)))
             if len(unfit) > MOST_UNFIT:
                 raise invalid(tr("Too many of that file's events cannot be added. {first}", first=unfit[0])) from None
             continue
@@ -152,11 +149,11 @@ def _cancels_an_event(events: list[Event]) -> bool:
 
 def check(event: Event) -> None:
     if event.timing.local_start.year not in YEARS or length(event.timing) > 100 * 365 * DAY:
-        raise invalid("Its dates are out of range.")
+        raise invalid(tr("Its dates are out of range."))
     if event.onward or event.yields_at:
-        raise invalid("Its series changes midway, which I cannot copy.")
+        raise invalid(tr("Its series changes midway, which I cannot copy."))
     if event.repeat and any(parse_rule(rule).within_a_day for rule in event.repeat.rules):
-        raise invalid("It repeats more often than daily.")
+        raise invalid(tr("It repeats more often than daily."))
     bounds(event)
 
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 from pydantic import AliasChoices, BaseModel, Field
 
 from tools.calendar.mirror.successors import Handover
-from tools.calendar.model.events import UNTITLED, Calendar, Event, GuestMail, Patch, Repeat
+from tools.calendar.model.events import Calendar, Event, GuestMail, Patch, Repeat, shown_title
 from tools.calendar.model.timing import Timing
 from tools.core.tool import Change
 
@@ -110,8 +110,12 @@ class Write(Change):
         return bool(self.patch.response and self.event and self.event.lock is None)
 
     @property
+    def stored_title(self) -> str:
+        return self.patch.title or (self.seen.title if self.seen else "")
+
+    @property
     def title(self) -> str:
-        return self.patch.title or (self.seen.title if self.seen else "") or UNTITLED
+        return shown_title(self.stored_title)
 
     @property
     def timing(self) -> Timing:

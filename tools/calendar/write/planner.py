@@ -12,7 +12,7 @@ from tools.calendar.model.timing import at_slot
 from tools.calendar.provider import guests_cut, not_ours_to_answer
 from tools.calendar.write.payloads import Intent, Scope, Write, WriteKind
 from tools.core.errors import Code, Failure, invalid
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import joined, ntr, tr
 
 MOST_GUESTS = 50
 
@@ -30,7 +30,7 @@ def subject(family: Family, named: Occurrence, scope: Scope | None, zone: ZoneIn
     if not named.event.slot or scope in (None, Scope.THIS):
         return named
     if head is None or head.repeat is None:
-        raise invalid("Only this occurrence is in your calendar, not its series.")
+        raise invalid(tr("Only this occurrence is in your calendar, not its series."))
     return Occurrence.of(family.calendar, family.id, head, named.slot, at_slot(head.timing, named.slot), zone)
 
 
@@ -97,7 +97,7 @@ def _several_occurrences(
 
 def _from_here_on(write: Write, head: Event, slot: str, asked: Patch | None, before: Repeat, after: Repeat) -> Write:
     if asked and asked.response:
-        raise invalid("An invitation is answered for this occurrence or for all of them.")
+        raise invalid(tr("An invitation is answered for this occurrence or for all of them."))
     cut = write.model_copy(update={"operation": WriteKind.CUT, "patch": Patch(repeat=before)})
     if asked is None:
         return cut
@@ -128,7 +128,7 @@ def check_event(family: Family, event: Event, asked: Patch | None) -> None:
             raise invalid(tr("This event has no invitation to you that could be answered."))
         return
     if invited:
-        raise Failure(Code.DENIED, f"{Lock.ORGANIZER.reason} {tr('You can accept or decline it.')}")
+        raise Failure(Code.DENIED, joined(" ", [Lock.ORGANIZER.reason, tr("You can accept or decline it.")]))
     if event.lock:
         raise Failure(Code.DENIED, event.lock.reason)
     if any(row.onward for row in family.rows.values()):
@@ -156,7 +156,7 @@ def _check_guests(event: Event, asked: Patch) -> None:
 def check_calendar(calendar: Calendar, patch: Patch, guests: Sequence[str]) -> None:
     info = calendar.info
     if not info.writable:
-        raise Failure(Code.DENIED, "That calendar is read-only.")
+        raise Failure(Code.DENIED, tr("That calendar is read-only."))
     if patch.add_guests and info.guest_mail != GuestMail.ON_REQUEST:
         raise invalid(tr("This calendar cannot invite guests; a Google calendar can."))
     if patch.meet and info.guest_mail != GuestMail.ON_REQUEST:
@@ -164,6 +164,6 @@ def check_calendar(calendar: Calendar, patch: Patch, guests: Sequence[str]) -> N
     if patch.comment and info.guest_mail != GuestMail.ON_REQUEST:
         raise invalid(tr("Only a Google calendar passes a comment on. Answer without it, and send it by mail."))
     if patch.add_guests and not info.own:
-        raise Failure(Code.DENIED, "Guests can only be invited on your own calendars.")
+        raise Failure(Code.DENIED, tr("Guests can only be invited on your own calendars."))
     if patch.add_guests and len({*guests, *patch.add_guests} - {*patch.remove_guests}) > MOST_GUESTS:
-        raise invalid(f"An event can have at most {MOST_GUESTS} guests.")
+        raise invalid(ntr("An event can have at most {n} guest.", "An event can have at most {n} guests.", MOST_GUESTS))

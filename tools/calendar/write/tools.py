@@ -115,7 +115,7 @@ class CalendarWrite(OutwardWrite[A, Write]):
             outcome = await self._writer.apply(change, attempt, self.planned)
         except Failure as failure:
             if failure.code == Code.VERSION_CONFLICT and (fresh := await self._plan_anew(change, attempt.zone)):
-                question = "It changed after the last card was made. Do you still want this?"
+                question = tr("It changed after the last card was made. Do you still want this?")
                 raise Superseded(failure.message, self.steps(fresh), question) from None
             raise
         return await alert_tool.after_write(self._db, change, attempt, outcome)
@@ -151,7 +151,7 @@ class CalendarWrite(OutwardWrite[A, Write]):
         if family.calendar not in view.calendars:
             raise gone()
         if version is not None and version != occurrence.event.version:
-            raise Failure(Code.VERSION_CONFLICT, "The event has changed since it was read, so look at it again.")
+            raise Failure(Code.VERSION_CONFLICT, tr("The event has changed since it was read, so look at it again."))
         return family, occurrence
 
     async def plan_change(
@@ -265,7 +265,7 @@ class CalendarUpdate(CalendarWrite[UpdateArguments]):
                 raise invalid(tr("I can move it to that calendar and then change it, but not both at once."), hint=hint)
             return await self._plan_move(family, scope, destination)
         if patch.meet and occurrence.event.join_link:
-            raise invalid("The event has a link to join already.")
+            raise invalid(tr("The event has a link to join already."))
         if patch == Patch():
             raise invalid(tr("There was nothing to change."), hint="Give something to change.")
         write = await self.plan_change(view, family, occurrence, scope, patch, context.zone)
