@@ -111,6 +111,7 @@ class FileKind:
     suffix: str
     media_type: str
     largest: int
+    # A deferred message.
     too_large: str
     run: Handler
 

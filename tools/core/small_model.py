@@ -18,6 +18,7 @@ class BudgetShare:
 
 class ShareSpent(Failure):
     def __init__(self) -> None:
+        # Translators: “it” is background work by a model, such as checking new mail.
         super().__init__(Code.BLOCKED, tr("Its share of today's budget is spent, or the month's budget is."))
 
 

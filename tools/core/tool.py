@@ -206,12 +206,12 @@ class ReadTool(Tool[A]):
 
 class WriteTool(Tool[A], Generic[A, C]):
     change: type[C]
-    # The sentence for the owner when a call fails, like "I did not add the event."
+    # A deferred message for the owner when a call fails, like "I did not add the event."
     not_done: str
     tap = Tap.ALWAYS
     # Writes of one group, asked for in one step, share a card.
     group: str | None = None
-    # The label for one more try after a lost answer.
+    # The deferred label for one more try after a lost answer.
     again = deferred("Try again")
     # The action that gets a file with which the owner replies to its card.
     takes_files: str | None = None

@@ -11,6 +11,7 @@ from tools.core.ids import fingerprint
 from tools.core.jobs.sync_runner import sign_in_lost
 from tools.core.net.http import Http
 from tools.core.outbox import outages
+from tools.core.outbox.help_pages import HelpPage
 from tools.core.storage import app_state
 from tools.core.storage.db import Database
 from tools.core.text.i18n import tr
@@ -30,6 +31,8 @@ class Service:
     key: str
     label: str
     scope: str
+    # Where its API is enabled.
+    api_page: str
     # Asked for beside it. The owner may untick it.
     optional_scope: str = ""
 
@@ -38,9 +41,9 @@ class Service:
         return f"/connect_{self.key}"
 
 
-CALENDAR = Service("calendar", "Google Calendar", "https://www.googleapis.com/auth/calendar")
+CALENDAR = Service("calendar", "Google Calendar", "https://www.googleapis.com/auth/calendar", HelpPage.CALENDAR_API)
 CONTACTS_SCOPE = "https://www.googleapis.com/auth/contacts.readonly"
-GMAIL = Service("mail", "Gmail", "https://www.googleapis.com/auth/gmail.modify", CONTACTS_SCOPE)
+GMAIL = Service("mail", "Gmail", "https://www.googleapis.com/auth/gmail.modify", HelpPage.GMAIL_API, CONTACTS_SCOPE)
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,10 @@ class GoogleAccount:
     def not_connected(self) -> Failure:
         if self.store.is_damaged():
             return sign_in_lost(self.service.label, self.service.connect)
-        return Failure(Code.NOT_CONNECTED, f"{self.service.label} is not connected: run {self.service.connect}.")
+        sentence = tr(
+            "{service} is not connected: run {command}.", service=self.service.label, command=self.service.connect
+        )
+        return Failure(Code.NOT_CONNECTED, sentence)
 
     def _ended(self) -> Failure:
         sentence = tr(
@@ -93,7 +99,10 @@ class GoogleAccount:
             service=self.service.label,
             command=self.service.connect,
         )
-        advice = tr("If this happens every week, publish your Google OAuth app: in Testing, links last 7 days.")
+        advice = tr(
+            "If this happens every week, publish your Google OAuth app: in Testing, links last 7 days. See {page}",
+            page=HelpPage.GOOGLE_PUBLISHING,
+        )
         return Failure(Code.NOT_CONNECTED, sentence, advice=advice)
 
     async def seed(self, token: str) -> None:
@@ -145,7 +154,7 @@ class GoogleAccount:
             response = asyncio.run_coroutine_threadsafe(sending, loop).result()
             if response.status_code >= 500 or response.status_code == 429:
                 # Raised here, or google-auth would sleep and retry by its own rules.
-                raise Failure(Code.UNAVAILABLE, "Google's sign-in service is down, so try again in a while.")
+                raise Failure(Code.UNAVAILABLE, tr("Google's sign-in service is down, so try again in a while."))
             return _Answer(response.status_code, response.headers, response.content)
 
         # No scopes: asking for one that the owner unticked would fail the refresh.
@@ -159,9 +168,12 @@ class GoogleAccount:
             if said == "invalid_grant":
                 raise self._ended() from None
             if said:
-                refused = f"Google refused the client: check its id and secret, then run {self.service.connect}."
+                refused = tr(
+                    "Google refused the client: check its id and secret at {page}, then run {command}.",
+                    command=self.service.connect,
+                    page=HelpPage.GOOGLE_CLIENTS,
+                )
                 raise Failure(Code.DENIED, refused) from None
-            raise Failure(
-                Code.UNAVAILABLE, "Google's sign-in service gave no token, so try again in a while."
-            ) from None
+            sentence = tr("Google's sign-in service gave no token, so try again in a while.")
+            raise Failure(Code.UNAVAILABLE, sentence) from None
         return credentials

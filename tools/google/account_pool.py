@@ -6,6 +6,7 @@ from pathlib import Path
 from tools.core.errors import Code, Failure
 from tools.core.net.http import Http
 from tools.core.outbox import outages
+from tools.core.outbox.help_pages import HelpPage
 from tools.core.storage.db import Database, Tx
 from tools.core.text.i18n import tr
 from tools.google import token_file
@@ -56,9 +57,8 @@ class AccountPool:
         try:
             account.store.remove()
         except OSError:
-            raise Failure(
-                Code.UNAVAILABLE, tr("The token could not be removed: check the workspace's rights.")
-            ) from None
+            sentence = tr("The token could not be removed: check the workspace's rights.")
+            raise Failure(Code.UNAVAILABLE, sentence) from None
         await self.note_change(tx, account)
         # Not revoked from here: that would cancel every client of the owner's Google project.
-        return tr("To withdraw access at Google too, remove the app in your account's security settings.")
+        return tr("To withdraw access at Google too, remove the app here: {page}", page=HelpPage.GOOGLE_CONNECTED_APPS)

@@ -10,6 +10,7 @@ from urllib.parse import parse_qs, urlencode
 
 from tools.core.errors import Code, Failure
 from tools.core.net.http import Http, json_object
+from tools.core.text.i18n import tr
 from tools.core.tool import Json
 
 CONSENT_URL = "https://accounts.google.com/o/oauth2/v2/auth"
@@ -68,7 +69,7 @@ class OAuth:
             expires_at = now + timedelta(seconds=float(body["expires_in"]))
             return DeviceCode(body["device_code"], body["user_code"], address, expires_at)
         except (KeyError, TypeError, ValueError):
-            raise Failure(Code.UNAVAILABLE, "Google gave an answer that I cannot read, so try again.") from None
+            raise Failure(Code.UNAVAILABLE, tr("Google gave an answer that I cannot read, so try again.")) from None
 
     async def finish_device(self, code: DeviceCode) -> Json:
         return await self._token("urn:ietf:params:oauth:grant-type:device_code", device_code=code.device_code)
@@ -111,9 +112,8 @@ class OAuth:
             # It is shown to the owner, so only the shape of an error's name passes.
             raise Refused(error if isinstance(error, str) and re.fullmatch(r"[a-z_]{1,40}", error) else "unknown")
         if not response.is_success or not body:
-            raise Failure(
-                Code.UNAVAILABLE, f"Google answered with HTTP {response.status_code}, so try again in a while."
-            )
+            sentence = tr("Google answered with HTTP {status}, so try again in a while.", status=response.status_code)
+            raise Failure(Code.UNAVAILABLE, sentence)
         return body
 
 

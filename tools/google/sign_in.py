@@ -11,9 +11,10 @@ from tools.core.actions import model_updates
 from tools.core.errors import Code, Failure, invalid
 from tools.core.feature import Request
 from tools.core.net.http import Http
-from tools.core.outbox.message import Message, code, copy_button, join, lines, link
+from tools.core.outbox.help_pages import HelpPage
+from tools.core.outbox.message import Message, code, copy_button, lines, link, tr_rich
 from tools.core.storage import audit
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, ntr, tr
 from tools.core.time.clock import Clock
 from tools.core.tool import Json
 from tools.google.account import CALENDAR, GMAIL, GoogleAccount, Service
@@ -21,13 +22,16 @@ from tools.google.account_pool import AccountPool
 from tools.google.oauth import DeviceCode, OAuth, PasteLink, Refused
 from tools.google.transport import Authorised
 
-_NOT_CONFIGURED = "Google is not configured: set GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, then restart me."
+_NOT_CONFIGURED = deferred(
+    "Google is not configured. Make an OAuth client of the type “Desktop app” at {clients_page}, put its id and secret"
+    " in GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, and restart me."
+)
 _NOTHING_PENDING = deferred("Nothing is pending. Run {command} to start.")
 _EXPIRED = deferred("That code has expired or was already used. Run {command} for a new one.")
 _DENIED = deferred("Access was denied at Google, so nothing is linked. Run {command} to try again.")
-_DESKTOP_ONLY = (
-    "If Google says that the client is of the wrong type, make one of the type “Desktop app”, and put it in"
-    " GMAIL_CLIENT_ID and GMAIL_CLIENT_SECRET."
+_DESKTOP_ONLY = deferred(
+    "If Google says that the client is of the wrong type, make one of the type “Desktop app” at {clients_page},"
+    " and put it in GMAIL_CLIENT_ID and GMAIL_CLIENT_SECRET."
 )
 _CONTACTS_TOO = deferred("Contacts are optional: with that box ticked, I also know phone numbers and birthdays.")
 # Answers after which the code is no use any more.
@@ -37,15 +41,15 @@ _UNTICKED = {
     GMAIL: deferred("Mail access was not granted. Run {command} again, and tick its box."),
 }
 _WAITING = {
-    "authorization_pending": "Not approved yet. Enter the code at Google, then send /calendar_done again.",
-    "slow_down": "Google asks us to slow down. Wait a few seconds, then send /calendar_done again.",
+    "authorization_pending": deferred("Not approved yet. Enter the code at Google, then send /calendar_done again."),
+    "slow_down": deferred("Google asks us to slow down. Wait a few seconds, then send /calendar_done again."),
 }
 _START_REFUSED = {
-    "invalid_scope": (
-        "Google will not give this TV client the calendar. Make an OAuth client of the type “Desktop app”,"
-        " put its id and secret in GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, and restart me."
+    "invalid_scope": deferred(
+        "Google will not give this TV client the calendar. Make an OAuth client of the type “Desktop app”"
+        " at {clients_page}, put its id and secret in GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, and restart me."
     ),
-    "rate_limit_exceeded": "Google has given out too many codes for now. Try again in a few minutes.",
+    "rate_limit_exceeded": deferred("Google has given out too many codes for now. Try again in a few minutes."),
 }
 
 
@@ -81,7 +85,7 @@ class SignIn:
 
     def _configured(self) -> OAuth:
         if self._oauth is None:
-            raise Failure(Code.NOT_CONNECTED, _NOT_CONFIGURED)
+            raise self._failure(Code.NOT_CONNECTED, _NOT_CONFIGURED)
         return self._oauth
 
     def forget_pending(self) -> None:
@@ -112,7 +116,7 @@ class SignIn:
             return await oauth.start_device(self.service.scope, self._clock.now())
         except Refused as refused:
             if refused.error != "invalid_client":
-                raise Failure(Code.DENIED, _START_REFUSED.get(refused.error) or _other(refused)) from None
+                raise self._refusal(refused, _START_REFUSED) from None
             return None
 
     def _instructions(self, pending: DeviceCode | PasteLink) -> Message:
@@ -120,21 +124,21 @@ class SignIn:
         copy = []
         if isinstance(pending, DeviceCode):
             steps = lines(
-                join("1. Open ", link(pending.address)),
-                join("2. Enter ", code(pending.user_code), " and approve."),
-                "3. Send /calendar_done here.",
-                f"The code lasts {minutes} minutes.",
+                tr_rich("1. Open {link}", link=link(pending.address)),
+                tr_rich("2. Enter {code} and approve.", code=code(pending.user_code)),
+                tr("3. Send /calendar_done here."),
+                ntr("The code lasts {n} minute.", "The code lasts {n} minutes.", minutes),
             )
             copy = copy_button(pending.user_code)
         else:
             steps = lines(
-                join("1. Open this and approve: ", link(pending.address)),
-                "2. The browser then fails to load a page, as it should. Copy that page's whole address.",
-                "3. Paste it here. I delete it at once, and no model sees it.",
-                f"The link lasts {minutes} minutes.",
-                None if self.service == CALENDAR else tr(_CONTACTS_TOO),
-                None if self.service == CALENDAR else _DESKTOP_ONLY,
+                tr_rich("1. Open this and approve: {link}", link=link(pending.address)),
+                tr("2. The browser then fails to load a page, as it should. Copy that page's whole address."),
+                tr("3. Paste it here. I delete it at once, and no model sees it."),
+                ntr("The link lasts {n} minute.", "The link lasts {n} minutes.", minutes),
             )
+        if self.service == GMAIL:
+            steps = lines(steps, tr(_CONTACTS_TOO), tr(_DESKTOP_ONLY, clients_page=HelpPage.GOOGLE_CLIENTS))
         return Message(steps, [copy], private=True)
 
     async def done(self, request: Request) -> None:
@@ -142,7 +146,9 @@ class SignIn:
         async with self._one_at_a_time:
             pending = self._still_pending()
             if isinstance(pending, PasteLink):
-                await request.reply("Approve at Google, then paste here the address of the page that fails to load.")
+                await request.reply(
+                    tr("Approve at Google, then paste here the address of the page that fails to load.")
+                )
             else:
                 await self._finish(request, oauth.finish_device(pending))
 
@@ -156,7 +162,19 @@ class SignIn:
             await self._finish(request, self._configured().finish_paste(pending, granted_code))
 
     def _failure(self, why: Code, sentence: str) -> Failure:
-        return Failure(why, tr(sentence, command=self.service.connect))
+        """`sentence` is a deferred message."""
+        pages = {"clients_page": HelpPage.GOOGLE_CLIENTS, "apps_page": HelpPage.GOOGLE_CONNECTED_APPS}
+        return Failure(why, tr(sentence, command=self.service.connect, **pages))
+
+    def _refusal(self, refused: Refused, sentences: Mapping[str, str]) -> Failure:
+        if refused.error in sentences:
+            return self._failure(Code.DENIED, sentences[refused.error])
+        sentence = tr(
+            "Google answered with an error ({error}). Try again, or check the Google client's settings: {page}",
+            error=refused.error,
+            page=HelpPage.GOOGLE_CLIENTS,
+        )
+        return Failure(Code.DENIED, sentence)
 
     def _still_pending(self) -> DeviceCode | PasteLink:
         if self._pending is None:
@@ -172,7 +190,7 @@ class SignIn:
         except Refused as refused:
             if refused.error in _FINAL:
                 self._pending = None
-            raise self._failure(Code.DENIED, (_FINAL | _WAITING).get(refused.error) or _other(refused)) from None
+            raise self._refusal(refused, _FINAL | _WAITING) from None
         self._pending = None
         self._require_usable(granted)
         account, address = await self._account_for(_Grant(self.service, granted))
@@ -223,9 +241,7 @@ class SignIn:
 
     def _require_usable(self, granted: Json) -> None:
         if not granted.get("refresh_token"):
-            tokenless = deferred(
-                "Google sent no refresh token. Remove this app in your Google account's security page. Run {command}."
-            )
+            tokenless = deferred("Google sent no refresh token. Remove this app at {apps_page}, then run {command}.")
             raise self._failure(Code.DENIED, tokenless)
         if "scope" in granted and self.service.scope not in granted["scope"].split():
             raise self._failure(Code.DENIED, _UNTICKED[self.service])
@@ -236,10 +252,6 @@ class SignIn:
             account.store.save(granted["refresh_token"], granted.get("scope"))
         except OSError:
             unsaved = deferred(
-                "The token could not be saved: check the workspace's disk and rights. Run {command} then."
+                "The token could not be saved: check the workspace's disk and rights. Then run {command}."
             )
             raise self._failure(Code.UNAVAILABLE, unsaved) from None
-
-
-def _other(refused: Refused) -> str:
-    return f"Google answered with an error ({refused.error}). Try again, or check the Google client's settings."

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from tools.core.errors import Code, Failure
 from tools.core.jobs.backoff import parse_retry_after, patiently
 from tools.core.net.http import Http, json_object
+from tools.core.text.i18n import deferred, tr
 from tools.core.tool import Json
 from tools.google.account import Service
 
@@ -123,16 +124,16 @@ class Api:
         reason = _reason(body)
         if status == 429 or reason in ("rateLimitExceeded", "userRateLimitExceeded"):
             code = Code.RATE_LIMITED
-            message = f"{service.label} asks me to slow down, so try again in a minute."
+            message = tr("{service} asks me to slow down, so try again in a minute.", service=service.label)
         elif status >= 500 or status == 408 or response.is_success:
             code = Code.UNCERTAIN if writes else Code.UNAVAILABLE
-            message = f"{service.label} is not answering properly, so try again in a while."
+            message = tr("{service} is not answering properly, so try again in a while.", service=service.label)
         elif status == 401 or reason == "insufficientPermissions":
             code = Code.NOT_CONNECTED
-            message = f"Google denies access: run {service.connect} and tick every box."
+            message = tr("Google denies access: run {command} and tick every box.", command=service.connect)
         else:
             code, message = _BY_REASON.get(reason) or _BY_STATUS.get(status) or _REFUSED
-            message = message.format(service.label)
+            message = tr(message, service=service.label, page=service.api_page)
         error = ApiError(code, message, status, reason, parse_retry_after(response.headers.get("retry-after")))
         if code == Code.RATE_LIMITED:
             error.locked_until = _end_of_lock_out(response.text)
@@ -160,20 +161,32 @@ async def _in_pieces(body: bytes) -> AsyncIterator[bytes]:
         yield body[start : start + _PIECE]
 
 
-_REFUSED = (Code.INVALID, "{} refused the request, so check its details.")
+_REFUSED = (Code.INVALID, deferred("{service} refused the request, so check its details."))
 _BY_REASON = {
-    "accessNotConfigured": (Code.DENIED, "The {} API is off: enable it in your Google Cloud project."),
-    "quotaExceeded": (Code.BLOCKED, "{} has paused changes from this account, so wait a few hours."),
-    "dailyLimitExceeded": (Code.BLOCKED, "Your Google Cloud project has used up today's quota for {}."),
-    "domainPolicy": (Code.DENIED, "Your organisation does not let apps use {}, so ask its administrator."),
+    "accessNotConfigured": (
+        Code.DENIED,
+        deferred("The {service} API is off: enable it in your Google Cloud project, at {page}"),
+    ),
+    "quotaExceeded": (Code.BLOCKED, deferred("{service} has paused changes from this account, so wait a few hours.")),
+    "dailyLimitExceeded": (
+        Code.BLOCKED,
+        deferred("Your Google Cloud project has used up today's quota for {service}."),
+    ),
+    "domainPolicy": (
+        Code.DENIED,
+        deferred("Your organisation does not let apps use {service}, so ask its administrator."),
+    ),
     # Gmail says this both for a passing fault and for an account that has no mailbox.
-    "failedPrecondition": (Code.UNAVAILABLE, "{} is not available. If that lasts, check that this account has it."),
+    "failedPrecondition": (
+        Code.UNAVAILABLE,
+        deferred("{service} is not available. If that lasts, check that this account has it."),
+    ),
 }
 _BY_STATUS = {
-    403: (Code.DENIED, "{} does not allow that for your account."),
-    404: (Code.NOT_FOUND, "{} could not find that."),
-    409: (Code.VERSION_CONFLICT, "{} has that already."),
-    410: (Code.NOT_FOUND, "{} no longer has that."),
-    412: (Code.VERSION_CONFLICT, "It was changed in {} meanwhile."),
-    413: (Code.INVALID, "That is too large for {}."),
+    403: (Code.DENIED, deferred("{service} does not allow that for your account.")),
+    404: (Code.NOT_FOUND, deferred("{service} could not find that.")),
+    409: (Code.VERSION_CONFLICT, deferred("{service} has that already.")),
+    410: (Code.NOT_FOUND, deferred("{service} no longer has that.")),
+    412: (Code.VERSION_CONFLICT, deferred("It was changed in {service} meanwhile.")),
+    413: (Code.INVALID, deferred("That is too large for {service}.")),
 }

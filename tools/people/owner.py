@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from tools.core.errors import invalid
 from tools.core.storage.preferences import Preference, is_off
 from tools.core.text.clean import is_address, one_line
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, ntr, ptr, tr
 
 LONGEST_NAME = 100
 MOST_ADDRESSES = 50
@@ -46,12 +46,13 @@ def _parse_addresses(typed: str) -> tuple[str, ...]:
     if is_off(typed):
         return ()
     words = re.findall(r"[^\s,;<>]+", _NAME_BEFORE_ADDRESS.sub(" ", one_line(typed, 5000)).lower())
-    addresses = tuple(dict.fromkeys(word.removeprefix("mailto:").rstrip(".") for word in words if word != "and"))
+    ands = ("and", ptr("as the owner types it in a list", "and"))
+    addresses = tuple(dict.fromkeys(word.removeprefix("mailto:").rstrip(".") for word in words if word not in ands))
     for address in addresses:
         if not is_address(address):
             raise invalid(tr("“{word}” is no mail address. Separate addresses with commas.", word=address[:60]))
     if len(addresses) > MOST_ADDRESSES:
-        raise invalid(tr("Give at most {most} addresses.", most=MOST_ADDRESSES))
+        raise invalid(ntr("Give at most {n} address.", "Give at most {n} addresses.", MOST_ADDRESSES))
     return addresses
 
 

@@ -47,6 +47,20 @@ def test_rule_in_words_leaves_nothing_out():
     assert rule.describe(UTC) == words
 
 
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ("FREQ=WEEKLY;BYDAY=MO,SU", "every week on Monday, Sunday"),
+        ("FREQ=DAILY;INTERVAL=21", "every 21 days"),
+        ("FREQ=YEARLY;BYMONTH=11;BYDAY=+4TH", "every year on the 4th Thursday in November"),
+        ("FREQ=MONTHLY;BYDAY=-2WE", "every month on the 2nd last Wednesday"),
+        ("FREQ=MONTHLY;BYMONTHDAY=11,-1", "every month on the 11th day, the last day"),
+    ],
+)
+def test_rule_in_words_names_its_days(rule, words):
+    assert RepeatRule.parse(rule).describe(UTC) == words
+
+
 @given(st.sets(st.integers(0, 99)), st.integers(1, 7), st.sets(st.integers(0, 99)))
 def test_paging_has_no_gap_or_repeat_while_items_come_and_go(kept, size, passing):
     seen, cursor, turn = [], None, 0

@@ -216,3 +216,10 @@ async def test_disabled_api_is_named(world):
     world.google.fail("calendarList", 403, error_body(403, "accessNotConfigured"))
     world.link_google()
     assert "enable it" in (await listing(world))["message"]
+
+
+async def test_refusal_links_to_the_page_where_it_is_mended(world):
+    await world.send("/connect_calendar")
+    world.google.device = "admin_policy_enforced"
+    refusal = await world.send("/calendar_done")
+    assert refusal.text.endswith(" https://console.cloud.google.com/auth/clients") and refusal.styled("code") == []

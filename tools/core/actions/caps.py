@@ -6,7 +6,7 @@ from tools.core.actions import proposals
 from tools.core.caller import door_token_name
 from tools.core.errors import Code, Failure
 from tools.core.storage.db import Tx
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import ntr
 
 MOST_OPEN = 30
 MOST_OPEN_A_TOKEN = 20
@@ -21,7 +21,11 @@ async def check(tx: Tx, caller: str, open_now: int) -> None:
     if door_token_name(caller):
         await _check_door(tx, caller, open_now)
     elif open_now >= MOST_OPEN:
-        sentence = tr("{most} cards are open already. Answer some in /pending first.", most=MOST_OPEN)
+        sentence = ntr(
+            "{n} card is open already. Answer it in /pending first.",
+            "{n} cards are open already. Answer some in /pending first.",
+            MOST_OPEN,
+        )
         raise Failure(Code.BLOCKED, sentence)
 
 

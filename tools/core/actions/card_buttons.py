@@ -81,6 +81,7 @@ class CardButtons:
                 await model_updates.add(tx, f"Card {proposal.id}: approved, and waits for its time.")
                 await self._approvals.post(tx, proposal.id)
                 return tr("Scheduled.")
+            # Translators: flashed after a tap, and means “I am doing it”.
             return tr("On it.")
 
     async def _accept(self, tx: Tx, proposal: Proposal, choice: str) -> datetime | None:
@@ -91,7 +92,12 @@ class CardButtons:
             return None
         scheduled = [each for each in await proposals.in_states(tx, State.APPROVED) if each.scheduled]
         if len(scheduled) >= MOST_SCHEDULED:
-            sentence = tr("{most} are scheduled already. Cancel one in /pending first.", most=MOST_SCHEDULED)
+            # Translators: it counts mails that wait to be sent.
+            sentence = ntr(
+                "{n} is scheduled already. Cancel it in /pending first.",
+                "{n} are scheduled already. Cancel one in /pending first.",
+                MOST_SCHEDULED,
+            )
             raise Failure(Code.BLOCKED, sentence)
         return later
 

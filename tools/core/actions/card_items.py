@@ -59,6 +59,7 @@ class CardItems:
         self._toolbox = toolbox
         self._approvals = approvals
         self._withheld = withheld
+        # Translators: it follows “I could not look at:”. A card is a message that asks for approval.
         self.source = ItemSource("cards", deferred("cards"), self._list, self._set_dropped)
 
     async def _list(self, look: Look) -> list[OpenItem]:
@@ -68,7 +69,8 @@ class CardItems:
             is_past = proposal.state == State.PENDING and _is_past(self._toolbox, proposal, look.now, look.zone)
             if is_under_way or is_past or (look.for_model and await self._is_hidden(proposal)):
                 continue
-            items.append(self._item(proposal, look))
+            with look.in_its_language():
+                items.append(self._item(proposal, look))
         return items
 
     async def _is_hidden(self, proposal: Proposal) -> bool:
@@ -81,6 +83,7 @@ class CardItems:
         first, *others = tallies.sections(tallies.singles(self._toolbox, proposal))
         summary = one_line(first.summary(look.zone), 110)
         if others:
+            # Translators: {first} is a card's first step, and {number} counts its other steps.
             summary = tr("{first}, and {number} more", first=summary, number=len(others))
         name = tool.name_of(change, look.zone)
         if isinstance(tool, Bulk) and len(proposal.plan) > MOST_LISTED:

@@ -117,6 +117,7 @@ def all_steps(toolbox: Toolbox, proposal: Proposal, zone: ZoneInfo, start: int) 
         rows = [each.receipt(zone) for each in steps[start:end]]
     else:
         rows = [each.card(zone) for each in steps[start:end]]
+    # Translators: the heading of a page of steps, like “1 to 100 of 250”.
     heading = bold(tr("{first} to {last} of {total}", first=start + 1, last=end, total=len(steps)))
     onward = []
     if end < len(steps):
@@ -193,11 +194,13 @@ def _buttons(proposal: Proposal, steps: list[Single], sections: list[Section]) -
         case State.APPROVED:
             return [cancel]
         case State.EXPIRED:
+            # Translators: a button that shows an expired card anew.
             return [Renew(id=proposal.id).button(tr("Renew"))]
         case State.UNKNOWN:
             return [
                 CheckAgain(id=proposal.id).button(tr("Check again")),
                 TryAgain(id=proposal.id).button(tr(steps[0].tool.again), once=True),
+                # Translators: a button that lets the matter rest.
                 Dismiss(id=proposal.id).button(tr("Leave it")),
                 *show_all,
             ]

@@ -22,7 +22,7 @@ from tools.core.outbox.message import Message, in_rows
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import Outside, Retold, one_line, quoted
-from tools.core.text.i18n import english, in_english
+from tools.core.text.i18n import english, in_english, tr
 from tools.core.time.zones import OwnerZone
 from tools.core.tool import (
     Change,
@@ -182,10 +182,12 @@ class Dispatcher:
         except Failure as known:
             failure = known
         except TimeoutError:
-            failure = Failure(Code.TIMEOUT, "That took too long. Try again in a moment.")
+            failure = Failure(Code.TIMEOUT, tr("That took too long. Try again in a moment."))
         except Exception:
             log.exception("Tool %s crashed", call.tool)
-            failure = Failure(Code.UNAVAILABLE, "Something went wrong on my side. Try again; the log has the details.")
+            failure = Failure(
+                Code.UNAVAILABLE, tr("Something went wrong on my side. Try again; the log has the details.")
+            )
         if self.writes(call):
             async with self._db.write() as tx:
                 await audit.record(tx, caller.name, call.tool, f"refused: {failure.code}")

@@ -117,9 +117,8 @@ class Execution:
         steps = tallies.singles(self._toolbox, proposal)
         due = [each for each in steps if each.step.state in _DUE]
         if proposals.fingerprint_of(proposal.plan) != proposal.fingerprint:
-            await self._fail(
-                [each.step for each in due], Code.BLOCKED, tr("It no longer matches the card. Ask me again.")
-            )
+            sentence = tr("It no longer matches the card. Ask me again.")
+            await self._fail([each.step for each in due], Code.BLOCKED, sentence)
             return
         shows_progress = tallies.any_among(tallies.sections(steps)) and not proposal.is_by_rule
         position = 0
@@ -281,7 +280,7 @@ class Execution:
 def report(step: Step) -> dict[str, str]:
     """A step's outcome for a model: ids and reasons, with nobody's text."""
     item = step.outcome.item if step.outcome else {}
-    facts = {"id": item.get("id"), "version": item.get("version"), "reason": step.reason}
+    facts = {"id": item.get("id"), "version": item.get("version"), "reason": step.english_reason}
     return {"tool": step.planned.tool, "status": step.state} | {name: fact for name, fact in facts.items() if fact}
 
 
@@ -314,14 +313,11 @@ def _overall(steps: Sequence[Step]) -> State:
 async def _record(
     tx: Tx, step: Step, state: StepState, outcome: Outcome | None = None, failure: Failure | None = None
 ) -> None:
-    reason = None
     ended = str(state)
     subject = ""
     if failure:
-        reason = failure.message
         ended = f"{state}: {failure.code}"
     elif outcome:
-        reason = outcome.shortfall
         subject = outcome.item.get("id", "")
-    await proposals.set_step(tx, step, state, outcome, reason)
+    await proposals.set_step(tx, step, state, outcome, failure)
     await audit.record(tx, "secretary", step.planned.tool, ended, subject)

@@ -20,7 +20,7 @@ from tools.core.outbox.message import Message, bold, in_rows, lines
 from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import clip, quoted, retold
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, in_english, tr
 from tools.core.time.times import iso, show_brief
 from tools.core.time.zones import OwnerZone
 from tools.core.tool import Context, FinalArguments, Json, ReadTool, Result
@@ -30,6 +30,7 @@ LISTED = 40
 MOST_SHOWN = 96
 _ADDRESS = re.compile(r"[^\s,]+@[^\s,]*[^\s,.]")
 _WAITING_FOR = {
+    # Translators: this and the next five are a card's state, shown in brackets after its summary.
     State.PENDING: deferred("waits for your tap"),
     State.APPROVED: deferred("approved, still trying"),
     State.RUNNING: deferred("under way"),
@@ -62,7 +63,7 @@ class Pending(ReadTool[PendingArguments]):
         self._withheld = withheld
 
     def feature(self) -> Feature:
-        command = Command("pending", "Cards that wait for you, and scheduled mail", self._on_command)
+        command = Command("pending", deferred("Cards that wait for you, and scheduled mail"), self._on_command)
         return Feature(
             tools=[self],
             commands=[command],
@@ -124,7 +125,8 @@ class Pending(ReadTool[PendingArguments]):
         return Result(items, sources=told_of)
 
     def _fenced_summary(self, proposal: Proposal, zone: ZoneInfo) -> str:
-        summary = clip(cards.summary(self._toolbox, proposal, zone), 300)
+        with in_english():
+            summary = clip(cards.summary(self._toolbox, proposal, zone), 300)
         if cards.draw(self._toolbox, proposal, zone).outside:
             return retold(summary)
         return quoted(summary)
@@ -150,7 +152,7 @@ class Pending(ReadTool[PendingArguments]):
         ]
         buttons = [ShowCard(id=p.id).button(tr("Show {number}", number=n)) for n, p in enumerate(waiting, 1)]
         items = [item for p in waiting for item in (p.id, *cards.sources(self._toolbox, p))]
-        return Message(lines(bold("Pending"), *rows), in_rows(buttons, 4), items, outside=True)
+        return Message(lines(bold(tr("Pending")), *rows), in_rows(buttons, 4), items, outside=True)
 
     async def _on_show(self, request: Request, tapped: ShowCard) -> str | None:
         async with request.write() as tx:

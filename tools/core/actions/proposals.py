@@ -8,8 +8,10 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from tools.core.caller import BY_RULE
+from tools.core.errors import Code, Failure
 from tools.core.ids import fingerprint, new_id
 from tools.core.storage.db import Reader, Row, Tx, instant, optional_instant
+from tools.core.text.i18n import english
 from tools.core.tool import Outcome, Planned
 
 LIFETIME = timedelta(hours=24)
@@ -47,7 +49,11 @@ class Step:
     planned: Planned
     state: StepState
     outcome: Outcome | None
+    # Why it failed or fell short: for the owner, and for a model or the door.
     reason: str | None
+    english_reason: str | None
+    # That of its failure.
+    code: Code | None
     # The owner left it out of the card that succeeds this one.
     left_out: bool = False
 
@@ -157,7 +163,7 @@ async def set_successor(tx: Tx, proposal_id: str, successor: str) -> None:
 
 async def in_states(db: Reader, *states: State) -> list[Proposal]:
     sql = "SELECT * FROM proposals WHERE state IN (SELECT value FROM json_each(?)) ORDER BY rowid"
-    return [await _with_steps(db, row) for row in await db.all(sql, json.dumps(states))]
+    return [await _with_steps(db, row) for row in await db.all(sql, states)]
 
 
 async def newest_of(db: Reader, caller: str, limit: int) -> list[Proposal]:
@@ -169,7 +175,7 @@ async def newest_of(db: Reader, caller: str, limit: int) -> list[Proposal]:
 async def move(tx: Tx, proposal_id: str, sources: Collection[State], target: State) -> bool:
     """Change state in one conditional update, and return whether this call was the one that did."""
     sql = "UPDATE proposals SET state = ? WHERE id = ? AND state IN (SELECT value FROM json_each(?)) RETURNING 1"
-    return await tx.one(sql, target, proposal_id, json.dumps(list(sources))) is not None
+    return await tx.one(sql, target, proposal_id, sources) is not None
 
 
 async def approve(tx: Tx, proposal_id: str, choice: str, later: datetime | None) -> bool:
@@ -193,10 +199,17 @@ async def set_message(tx: Tx, proposal_id: str, message: int | None) -> None:
 
 
 async def set_step(
-    tx: Tx, step: Step, state: StepState, outcome: Outcome | None = None, reason: str | None = None
+    tx: Tx, step: Step, state: StepState, outcome: Outcome | None = None, failure: Failure | None = None
 ) -> None:
-    stored = outcome.model_dump_json() if outcome else None
-    await tx.run("UPDATE steps SET state = ?, outcome = ?, reason = ? WHERE key = ?", state, stored, reason, step.key)
+    stored = reason = code = None
+    if outcome:
+        stored = outcome.model_dump_json()
+        reason = outcome.shortfall
+    if failure:
+        reason = failure.message
+        code = failure.code
+    sql = "UPDATE steps SET state = ?, outcome = ?, reason = ?, english_reason = ?, code = ? WHERE key = ?"
+    await tx.run(sql, state, stored, reason, english(reason), code, step.key)
 
 
 async def count_since(db: Reader, caller: str, since: datetime) -> int:
@@ -234,7 +247,7 @@ async def prune(tx: Tx, before: datetime, *, sparing: Sequence[str], sparing_cal
         f"DELETE FROM proposals WHERE created_at <= ? AND NOT ({_UNSETTLED}) AND caller != ?"
         " AND id NOT IN (SELECT value FROM json_each(?))"
     )
-    await tx.run(sql, before, sparing_caller, json.dumps(sparing))
+    await tx.run(sql, before, sparing_caller, sparing)
 
 
 async def disarm(tx: Tx) -> list[str]:
@@ -259,6 +272,8 @@ async def _with_steps(db: Reader, row: Row) -> Proposal:
             StepState(step["state"]),
             Outcome.model_validate_json(step["outcome"]) if step["outcome"] else None,
             step["reason"],
+            step["english_reason"],
+            Code(step["code"]) if step["code"] else None,
             bool(step["left_out"]),
         )
         for step in await db.all("SELECT * FROM steps WHERE proposal = ? ORDER BY position", row["id"])

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from tools.core.actions.bulk import MOST_LISTED, Bulk, Stage
 from tools.core.actions.proposals import Proposal, Step, StepState
 from tools.core.actions.toolbox import Toolbox
+from tools.core.errors import Code
 from tools.core.outbox.message import Text, bold, join, lines
 from tools.core.text.i18n import tr
 from tools.core.tool import Change, WriteTool
@@ -31,7 +32,11 @@ class Single:
     def receipt(self, zone: ZoneInfo) -> Text:
         if self.step.outcome:
             return self.step.outcome.receipt
-        return lines(_mishap(self.step, self.summary(zone)), self.tool.unsaved(self.change))
+        mishap = _mishap(self.step, self.summary(zone))
+        if self.step.code == Code.TIMEOUT:
+            # It was too late to be tried, so its tool has not checked that all of it may still be shown.
+            return mishap
+        return lines(mishap, self.tool.unsaved(self.change))
 
 
 @dataclass(frozen=True)

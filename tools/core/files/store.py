@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -118,16 +117,16 @@ async def load(db: Reader, file_id: str) -> File:
 
 
 async def existing(db: Reader, ids: Collection[str]) -> set[str]:
-    return {file_id for (file_id,) in await db.all(f"SELECT id FROM files WHERE id {_AMONG}", json.dumps(list(ids)))}
+    return {file_id for (file_id,) in await db.all(f"SELECT id FROM files WHERE id {_AMONG}", ids)}
 
 
 async def search(db: Reader, query: str, also: Collection[str], now: datetime, start: int, most: int) -> list[SentFile]:
     """Those with all words of `query`, and those of `also`, newest first."""
     condition = "true"
-    values = []
+    values: list[object] = []
     if expression := fts.match(query):
         condition = f"(key IN (SELECT rowid FROM file_index WHERE file_index MATCH ?) OR id {_AMONG})"
-        values = [expression, json.dumps(list(also))]
+        values = [expression, also]
     elif query:
         raise invalid(tr("Search for at least one letter or digit."))
     sql = f"SELECT * FROM files WHERE {condition} AND {_LISTED} ORDER BY key DESC LIMIT ? OFFSET ?"
@@ -141,7 +140,7 @@ async def keepers(db: Reader, file_id: str) -> list[str]:
 async def require_room(db: Reader, ids: Collection[str]) -> None:
     """Raise if keeping these too would pass the limit."""
     sql = f"SELECT total(size) FROM files WHERE {_KEPT} OR id {_AMONG}"
-    if ids and await db.value(sql, json.dumps(list(ids))) > MOST_KEPT:
+    if ids and await db.value(sql, ids) > MOST_KEPT:
         sentence = tr("Notes keep at most {most:,} MB of files. Delete some in /notes first.", most=MOST_KEPT // 10**6)
         raise Failure(Code.BLOCKED, sentence)
 
@@ -169,8 +168,8 @@ async def _prune(tx: Tx, before: datetime) -> None:
 
 
 async def _erase(tx: Tx, keys: list[int]) -> None:
-    await tx.run(f"DELETE FROM file_index WHERE rowid {_AMONG}", json.dumps(keys))
-    await tx.run(f"DELETE FROM files WHERE key {_AMONG}", json.dumps(keys))
+    await tx.run(f"DELETE FROM file_index WHERE rowid {_AMONG}", keys)
+    await tx.run(f"DELETE FROM files WHERE key {_AMONG}", keys)
     # Until its segments are merged, an index keeps the words of deleted rows.
     await tx.run("INSERT INTO file_index (file_index) VALUES ('optimize')")
 

@@ -10,14 +10,13 @@ from icalendar.parser import Contentline, Parameters
 from icalendar.prop import vText
 
 from tools.core.errors import Failure, invalid
+from tools.core.ical.folding import unfolded
 from tools.core.text.clean import one_line
 from tools.core.text.decoding import decode_unlabelled
 from tools.core.text.i18n import tr
 
 DEEPEST = 8
 
-# On the bytes: some programs fold a line in the middle of a character.
-_FOLD = re.compile(rb"(?<![\r\n])[\r\n]++[ \t]")
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
@@ -123,8 +122,8 @@ def _lines(content: bytes) -> list[str]:
     """Unfolded. Lines in UTF-8 stay as they are, also in a file that another program has added to."""
     if b"\0" in content[:8]:
         content = _decoded(content).encode()  # UTF-16, in which even the line ends are other bytes.
-    unfolded = _FOLD.sub(b"", content).removeprefix(codecs.BOM_UTF8)
-    lines = list(filter(None, unfolded.decode(errors="surrogateescape").replace("\r", "\n").split("\n")))
+    text = unfolded(content).removeprefix(codecs.BOM_UTF8).decode(errors="surrogateescape")
+    lines = list(filter(None, text.replace("\r", "\n").split("\n")))
     others = [number for number, line in enumerate(lines) if not line.isascii() and _NOT_UTF8.search(line)]
     if not others:
         return lines

@@ -1,6 +1,5 @@
 """Due work: one table and one scheduler."""
 
-import json
 import logging
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
@@ -104,7 +103,7 @@ class Scheduler(Worker):
     async def _bring_forward(self, now: datetime) -> None:
         """The clock was set back. Polls and retries were meant for a while later, not for a time of day."""
         self._resting.clear()
-        polls = json.dumps([kind.name for kind in self._kinds.values() if kind.polls])
+        polls = [kind.name for kind in self._kinds.values() if kind.polls]
         sql = "UPDATE jobs SET due_at = ? WHERE failures OR kind IN (SELECT value FROM json_each(?))"
         async with self._db.write() as tx:
             await tx.run(sql, now, polls)

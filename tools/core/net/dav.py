@@ -72,7 +72,6 @@ class DavLogin:
 class DavClient:
     def __init__(self, dialect: Dialect, login: DavLogin, http: Http) -> None:
         self._dialect = dialect
-        self._label = f"The {dialect.name} server"
         self.login = login
         self._http = http
         self._digest: httpx.DigestAuth | None = None
@@ -141,7 +140,9 @@ class DavClient:
     ) -> "httpx.Response":
         import httpx
 
-        send = partial(self._http.send, self._label, method, url, writes=writes, headers=headers, content=content)
+        # Translators: it begins a sentence, as its subject.
+        label = tr("The {kind} server", kind=self._dialect.name)
+        send = partial(self._http.send, label, method, url, writes=writes, headers=headers, content=content)
         if self._digest is None:
             response = await send(auth=(self.login.username, self.login.password))
             if not _wants_digest(response):
@@ -159,21 +160,26 @@ class DavClient:
 
     def _failure(self, response: "httpx.Response", writes: bool) -> Failure:
         status = response.status_code
+        kind = self._dialect.name
         if status == 429:
             retry_after = parse_retry_after(response.headers.get("retry-after"))
-            return Failure(Code.RATE_LIMITED, f"{self._label} asks me to slow down.", retry_after=retry_after)
+            sentence = tr("The {kind} server asks me to slow down.", kind=kind)
+            return Failure(Code.RATE_LIMITED, sentence, retry_after=retry_after)
         if status >= 500 or status == 408:
-            return Failure(Code.UNCERTAIN if writes else Code.UNAVAILABLE, f"{self._label} is not answering properly.")
+            sentence = tr("The {kind} server is not answering properly.", kind=kind)
+            return Failure(Code.UNCERTAIN if writes else Code.UNAVAILABLE, sentence)
         if status == 401:
+            username, password = self._dialect.login_settings.split(" and ")
             sentence = tr(
-                "The {kind} server refuses the login: check {settings}.",
-                kind=self._dialect.name,
-                settings=self._dialect.login_settings,
+                "The {kind} server refuses the login: check {username} and {password}.",
+                kind=kind,
+                username=username,
+                password=password,
             )
             return LoginRefused(Code.DENIED, sentence)
         if status in (404, 410):
-            return Failure(Code.NOT_FOUND, f"{self._label} could not find that.")
-        return Failure(Code.DENIED, f"{self._label} refused that (HTTP {status}).")
+            return Failure(Code.NOT_FOUND, tr("The {kind} server could not find that.", kind=kind))
+        return Failure(Code.DENIED, tr("The {kind} server refused that (HTTP {status}).", kind=kind, status=status))
 
 
 def _wants_digest(response: "httpx.Response") -> bool:

@@ -50,7 +50,7 @@ class UnfollowedRedirect(Failure):
     """The request arrived and was answered with a redirect, which was refused or failed."""
 
     def __init__(self, *, is_answer_lost: bool = False) -> None:
-        super().__init__(Code.UNCERTAIN, "The site got the request, but its redirect could not be followed.")
+        super().__init__(Code.UNCERTAIN, tr("The site got the request, but its redirect could not be followed."))
         # The request that it asked for may have arrived too.
         self.is_answer_lost = is_answer_lost
 
@@ -186,7 +186,7 @@ class GuardedFetcher:
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError, zlib.error) as error:
             late = isinstance(error, TimeoutError)
         if connected:
-            raise Failure(Code.UNCERTAIN, "The answer was lost.")
+            raise Failure(Code.UNCERTAIN, tr("The answer was lost."))
         raise Failure(
             Code.TIMEOUT if late else Code.UNAVAILABLE, tr("The site cannot be reached, so try again in a while.")
         )

@@ -4,6 +4,7 @@ import asyncio
 from typing import TYPE_CHECKING, Any
 
 from tools.core.errors import Code, Failure
+from tools.core.text.i18n import tr
 from tools.core.tool import Json
 
 if TYPE_CHECKING:
@@ -33,7 +34,9 @@ class Http:
                     content += chunk
                     if len(content) > LARGEST:
                         code = Code.UNCERTAIN if writes else Code.BLOCKED
-                        raise Failure(code, f"{provider} sent more than {LARGEST // 10**6} MB.")
+                        # Translators: {service} is the subject, like "Gmail" or "The CalDAV server".
+                        sentence = tr("{service} sent more than {most} MB.", service=provider, most=LARGEST // 10**6)
+                        raise Failure(code, sentence)
             # The content is decoded by now.
             headers = [header for header in response.headers.multi_items() if header[0] != "content-encoding"]
             return httpx.Response(
@@ -41,12 +44,14 @@ class Http:
             )
         except (httpx.HTTPError, TimeoutError) as error:
             if writes and not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout):
-                raise Failure(Code.UNCERTAIN, "The answer was lost.") from None
+                raise Failure(Code.UNCERTAIN, tr("The answer was lost.")) from None
             if isinstance(error, httpx.TimeoutException | TimeoutError):
                 code = Code.TIMEOUT
             else:
                 code = Code.UNAVAILABLE
-            raise Failure(code, f"{provider} cannot be reached, so try again in a while.") from None
+            # Translators: {service} is the subject, like "Gmail" or "The CalDAV server".
+            sentence = tr("{service} cannot be reached, so try again in a while.", service=provider)
+            raise Failure(code, sentence) from None
 
     async def close(self) -> None:
         if self._client:

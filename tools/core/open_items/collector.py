@@ -1,7 +1,6 @@
 """Gathering every feature's open items, and remembering which of them the owner has been told of."""
 
 import asyncio
-import json
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -40,7 +39,7 @@ async def told_among(db: Reader, items: Iterable[OpenItem]) -> set[str]:
 
 async def told_ids(db: Reader, ids: Sequence[str]) -> set[str]:
     sql = "SELECT id FROM told_items WHERE id IN (SELECT value FROM json_each(?))"
-    return {item_id for (item_id,) in await db.all(sql, json.dumps(ids))}
+    return {item_id for (item_id,) in await db.all(sql, ids)}
 
 
 async def note_told(tx: Tx, ids: Iterable[str]) -> None:

@@ -1,6 +1,7 @@
 """An open item, and how a feature hands over its own."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import IntEnum, StrEnum
@@ -9,7 +10,7 @@ from zoneinfo import ZoneInfo
 from tools.core.ids import fingerprint
 from tools.core.outbox.message import Action, Button
 from tools.core.storage.db import Tx
-from tools.core.text.i18n import deferred
+from tools.core.text.i18n import deferred, english, in_english
 
 
 class ItemKind(StrEnum):
@@ -68,6 +69,7 @@ class OpenItem:
     detail: str = ""
     buttons: Sequence[Button] = ()
     # The label of the button that closes it with nothing done. None if it cannot be dropped.
+    # Translators: a button that takes an item off the list, with nothing done about it.
     drop: str | None = deferred("Drop")
     # The mail that it tells of.
     sources: Sequence[str] = ()
@@ -94,6 +96,12 @@ class Look:
     @property
     def today(self) -> date:
         return self.now.astimezone(self.zone).date()
+
+    def in_its_language(self) -> AbstractContextManager[None]:
+        """For wording items: English for a model. Nothing inside may sync or write to the owner."""
+        if self.for_model:
+            return in_english()
+        return nullcontext()
 
 
 @dataclass(frozen=True)
@@ -129,7 +137,7 @@ class AskModel(Action):
 
 def fault(sentence: str, now: datetime) -> OpenItem:
     return OpenItem(
-        id=f"fault_{fingerprint(sentence)[:12]}",
+        id=f"fault_{fingerprint(english(sentence))[:12]}",
         kind=ItemKind.FAULT,
         name=sentence,
         line=sentence,

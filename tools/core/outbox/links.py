@@ -1,10 +1,9 @@
-"""Which links may be clicked: those that the owner or outside text supplied, letter for letter.
+"""Which links may be clicked: our help pages, and those that the owner or outside text supplied, letter for letter.
 
 A model that obeys hostile text could put private data into an address of its own making. Chat apps make any
 address clickable unless it is shown as code, so the outbox passes every message through `guard`.
 """
 
-import json
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
@@ -12,6 +11,7 @@ from datetime import datetime
 from itertools import groupby
 from urllib.parse import urlsplit
 
+from tools.core.outbox.help_pages import HelpPage
 from tools.core.outbox.message import QUOTES, Span, Style, Text, code, join, plain, unmarked
 from tools.core.storage.db import Reader, Tx
 
@@ -88,8 +88,8 @@ async def guard(db: Reader, text: Text) -> Text:
     asked = [whole[start:end] for start, end in find(whole)] + [span.url for span in text if span.url]
     if not asked:
         return text
-    rows = await db.all("SELECT url FROM links WHERE url IN (SELECT value FROM json_each(?))", json.dumps(asked))
-    known = {row["url"] for row in rows}
+    rows = await db.all("SELECT url FROM links WHERE url IN (SELECT value FROM json_each(?))", asked)
+    known = {*HelpPage, *(row["url"] for row in rows)}
     return _unlink(_settle_claims(text, known), known)
 
 

@@ -51,12 +51,14 @@ async def observe(db: Database, name: str, problem: Failure | None, label: str =
             await forget(tx, name)
             # An outage that is over before the owner has heard of it needs no message.
             if outage and outage.notice and not await outbox.withdraw(tx, outage.notice):
+                # Translators: {service} is a name or label of any gender and number, like Gmail. A colon may follow it.
                 await outbox.send(tx, tr("✅ {service} works again.", service=label))
         elif problem.code in (Code.NOT_CONNECTED, Code.DENIED):
             await tell(tx, name, problem.with_advice)
         elif outage is None:
             await app_state.put(tx, f"outage:{name}", _Outage(since=tx.now).model_dump_json())
         elif outage.notice is None and tx.now - outage.since >= PATIENCE:
+            # Translators: {service} is a name or label of any gender and number, like Gmail. A colon may follow it.
             sentence = tr("⚠️ {service} is not working. I keep trying, and will say when it is back.", service=label)
             notice = await outbox.send(tx, sentence)
             await app_state.put(tx, f"outage:{name}", _Outage(since=outage.since, notice=notice).model_dump_json())

@@ -295,7 +295,7 @@ async def prune(tx: Tx, before: datetime, *, sparing: Sequence[int]) -> None:
         "DELETE FROM outbox WHERE at <= ? AND state != 'waiting'"
         " AND coalesce(target, id) NOT IN (SELECT value FROM json_each(?))"
     )
-    await tx.run(sql, before, json.dumps(sparing))
+    await tx.run(sql, before, sparing)
 
 
 async def erase_model_text(tx: Tx) -> None:

@@ -25,7 +25,7 @@ _HEARD = "owner_heard"
 def _parse(typed: str) -> Hours | None:
     hours = None if is_off(typed) else parse_hours(typed)
     if hours and hours[1] - hours[0] >= DAY:
-        raise invalid("Quiet hours need an end, like 22:00-07:00.")
+        raise invalid(tr("Quiet hours need an end, like 22:00-07:00."))
     return hours
 
 

@@ -1,7 +1,6 @@
 """The one way to parse outside bytes. An attempt is committed first, so no input can stall every start."""
 
 import asyncio
-import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -96,13 +95,13 @@ class SafeReader:
             async with self._db.write() as tx:
                 await _count(tx, keys - deaths.keys(), -1)
                 await _count(tx, {key for key, death in deaths.items() if death == Death.OVER_LIMIT}, MOST_ATTEMPTS)
-                await tx.run(f"DELETE FROM reader_attempts WHERE attempts <= 0 OR {_AMONG}", json.dumps(read))
+                await tx.run(f"DELETE FROM reader_attempts WHERE attempts <= 0 OR {_AMONG}", read)
         finally:
             self._under_way -= Counter(keys)
 
 
 async def _attempts(tx: Tx, keys: Sequence[str]) -> Counter[str]:
-    rows = await tx.all(f"SELECT key, attempts FROM reader_attempts WHERE {_AMONG}", json.dumps(keys))
+    rows = await tx.all(f"SELECT key, attempts FROM reader_attempts WHERE {_AMONG}", keys)
     return Counter({row["key"]: row["attempts"] for row in rows})
 
 
@@ -113,7 +112,7 @@ async def _count(tx: Tx, keys: set[str], change: int) -> None:
         "INSERT INTO reader_attempts SELECT value, ?1, ?2 FROM json_each(?3) WHERE true"
         " ON CONFLICT DO UPDATE SET attempts = attempts + ?1, at = ?2"
     )
-    await tx.run(sql, change, tx.now, json.dumps(list(keys)))
+    await tx.run(sql, change, tx.now, keys)
 
 
 async def _forget_attempts(tx: Tx, before: datetime) -> None:

@@ -1,9 +1,10 @@
 """The SQLite file: one writer behind a lock, and a read-only connection beside it."""
 
 import asyncio
+import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -29,7 +30,16 @@ def optional_instant(stored: float | None) -> datetime | None:
 
 
 def _bind(values: Sequence[object]) -> list[object]:
-    return [value.timestamp() if isinstance(value, datetime) else value for value in values]
+    return [_stored(value) for value in values]
+
+
+def _stored(value: object) -> object:
+    """A collection becomes a JSON array, as in `id IN (SELECT value FROM json_each(?))`."""
+    if isinstance(value, datetime):
+        return value.timestamp()
+    if isinstance(value, Collection) and not isinstance(value, str | bytes | bytearray | memoryview):
+        return json.dumps(list(value))
+    return value
 
 
 class Reader:

@@ -45,6 +45,7 @@ MIGRATIONS = (
     "033_vectors.sql",
     "034_oauth.sql",
     "035_unsubscribing.sql",
+    "036_reasons.sql",
 )
 TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
 

@@ -14,7 +14,7 @@ from tools.core.errors import Failure, invalid
 from tools.core.text import spreadsheets
 from tools.core.text.clean import clean
 from tools.core.text.decoding import decode_unlabelled
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import deferred, tr
 
 if TYPE_CHECKING:
     from pypdf import PdfReader
@@ -39,8 +39,8 @@ _WORD_PART = re.compile(r"word/(header|document|footnotes|endnotes|footer)\d{0,3
 _WORD_SIGNS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Settings, deleted and moved-away text, and the second copy of a text box.
 _WORD_SKIPPED = frozenset({"pPr", "rPr", "del", "moveFrom", "Fallback"})
-_LOCKED = "This file is protected by a password, so it cannot be read."
-_TOO_LARGE = "This file is too large to read."
+_LOCKED = deferred("This file is protected by a password, so it cannot be read.")
+_TOO_LARGE = deferred("This file is too large to read.")
 
 
 class DocumentFormat(Enum):
@@ -67,9 +67,9 @@ def format_of(name: str, media_type: str) -> DocumentFormat | None:
 def text_of(name: str, media_type: str, content: bytes, codec: str = "utf-8-sig") -> str:
     """`codec` is that of a plain-text file."""
     if len(content) > MAX_BYTES:
-        raise invalid(_TOO_LARGE)
+        raise invalid(tr(_TOO_LARGE))
     if not content:
-        raise invalid("This file is empty.")
+        raise invalid(tr("This file is empty."))
     with _reading():
         match format_of(name, media_type):
             case DocumentFormat.PDF:
@@ -99,7 +99,7 @@ def _reading() -> Iterator[None]:
         raise
     except Exception:
         # The libraries raise many kinds, and their messages quote the file.
-        raise invalid("This file is broken and cannot be read.") from None
+        raise invalid(tr("This file is broken and cannot be read.")) from None
 
 
 def finished(text: str) -> str:
@@ -108,7 +108,7 @@ def finished(text: str) -> str:
         text = f"{text[:MAX_CHARACTERS]}\n\n{CUT}"
     text = clean("\n".join(text.splitlines())).strip("\n")
     if not text.strip():
-        raise invalid("This file has no text in it. It may be a scan or a picture.")
+        raise invalid(tr("This file has no text in it. It may be a scan or a picture."))
     return text
 
 
@@ -131,7 +131,7 @@ def _xlsx(content: bytes) -> str:
             each for each in archive.infolist() if each.filename.endswith(".xml") and "sheets/" not in each.filename
         ]
     if sum(each.file_size for each in whole) > MAX_XML_BYTES:
-        raise invalid(_TOO_LARGE)
+        raise invalid(tr(_TOO_LARGE))
     text, is_cut = spreadsheets.read(content)
     return f"{text}\n\n{CUT}" if is_cut else text
 
@@ -153,7 +153,7 @@ def _opened(pdf: bytes) -> Iterator["PdfReader"]:
         try:
             yield PdfReader(BytesIO(pdf))
         except FileNotDecryptedError:
-            raise invalid(_LOCKED) from None
+            raise invalid(tr(_LOCKED)) from None
 
 
 def _pdf(content: bytes) -> str:
@@ -178,7 +178,7 @@ def _pdf(content: bytes) -> str:
                 characters += len(pages[-1])
     except LimitReachedError:
         if not characters:
-            raise invalid(_TOO_LARGE) from None
+            raise invalid(tr(_TOO_LARGE)) from None
         return f"{_joined(pages)}\n\n{CUT}"
     return _joined(pages) if characters else ""
 
@@ -192,7 +192,7 @@ def _docx(content: bytes) -> str:
     from docx.oxml.parser import parse_xml
 
     if content.startswith(_COMPOUND_FILE):
-        raise invalid("This Word file has a password or is in the old .doc format, so it cannot be read.")
+        raise invalid(tr("This Word file has a password or is in the old .doc format, so it cannot be read."))
     texts = []
     room = MAX_XML_BYTES
     tags = 0
@@ -204,14 +204,14 @@ def _docx(content: bytes) -> str:
             members, key=lambda each: ("header" not in each.filename, "document" not in each.filename)
         ):
             if member.file_size > room:
-                raise invalid(_TOO_LARGE)
+                raise invalid(tr(_TOO_LARGE))
             room -= member.file_size
             with archive.open(member) as packed:
                 # Without a size, `read` unpacks all there is before it looks at the size that was declared.
                 xml = packed.read(member.file_size)
             tags += xml.count(b"<")
             if tags > MAX_XML_TAGS:
-                raise invalid(_TOO_LARGE)
+                raise invalid(tr(_TOO_LARGE))
             texts.append("".join(_word_text(parse_xml(xml))).strip())
     return "\n\n".join(filter(None, dict.fromkeys(texts)))
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from tools.core.errors import invalid
 from tools.core.text.clean import fold
+from tools.core.text.i18n import ntr
 
 MOST_WORDS = 30
 # From this length on, a word also finds those that begin with it: "booking" finds "bookings".
@@ -76,7 +77,7 @@ def match(query: str) -> str | None:
     pieces = _UNSPACED.sub(r" \g<0> ", folded(query)).split()
     phrases = list(dict.fromkeys(phrase for piece in pieces if (phrase := _phrase(piece))))
     if len(phrases) > MOST_WORDS:
-        raise invalid(f"Search for at most {MOST_WORDS} words.")
+        raise invalid(ntr("Search for at most {n} word.", "Search for at most {n} words.", MOST_WORDS))
     return f"({' AND '.join(phrases)})" if phrases else None
 
 

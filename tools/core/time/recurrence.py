@@ -14,7 +14,8 @@ from dateutil.rrule import rrulestr
 from tools.core.errors import invalid
 from tools.core.text.catalogues import WEEKDAYS
 from tools.core.text.i18n import joined, ntr, tr
-from tools.core.time.times import DAY, YEARS, show_date, show_month, show_weekday, to_instant, to_local
+from tools.core.time.repeat_words import every, in_month, on_days_of_month, on_weekdays
+from tools.core.time.times import DAY, YEARS, show_date, to_instant, to_local
 
 _FREQUENCIES = ("MINUTELY", "HOURLY", "DAILY", "WEEKLY", "MONTHLY", "YEARLY")
 _PERIODS = {
@@ -93,7 +94,7 @@ class RepeatRule:
                 raise invalid(sentence, hint=f"The repeat rule's {name} is out of range.")
         cycle = {"MINUTELY": 24 * 60, "HOURLY": 24}.get(frequency)
         if cycle and cycle % int(parts.get("INTERVAL", 1)) and any(part.startswith("BY") for part in parts):
-            raise invalid("A rule that repeats within a day can only be narrowed if its interval divides the day.")
+            raise invalid(tr("A rule that repeats within a day can only be narrowed if its interval divides the day."))
 
     def __str__(self) -> str:
         return ";".join(f"{name}={value}" for name, value in self.parts.items())
@@ -130,7 +131,7 @@ class RepeatRule:
                 if start >= since:
                     yield start
         except (ValueError, IndexError):
-            raise invalid("The repeat rule has a value out of range.") from None
+            raise invalid(tr("The repeat rule has a value out of range.")) from None
 
     def _in_month_of(self, first: datetime) -> "RepeatRule":
         """Calendar programs mean a yearly rule with only a day of the month once a year, and dateutil monthly."""
@@ -195,14 +196,15 @@ class RepeatRule:
     def describe(self, zone: ZoneInfo, at: time = time()) -> str:
         """The rule in words, for a series at that time of day. A part that has no wording is shown as written."""
         parts = self.without("RSCALE", "SKIP").parts
-        words = _every(parts.pop("FREQ"), int(parts.pop("INTERVAL", 1)))
+        words = every(parts.pop("FREQ"), int(parts.pop("INTERVAL", 1)))
         if days := parts.pop("BYDAY", None):
-            words = tr("{rule} on {days}", rule=words, days=joined(", ", list(map(_weekday, days.split(",")))))
+            words = on_weekdays(words, [(int(day[:-2] or 0), _DAYS[day[-2:]]) for day in days.split(",")])
         if days := parts.pop("BYMONTHDAY", None):
-            words = tr("{rule} on {days}", rule=words, days=joined(", ", list(map(_day_of_month, days.split(",")))))
+            words = on_days_of_month(words, [int(day) for day in days.split(",")])
         if re.fullmatch(r"(1[0-2]|[1-9])", parts.get("BYMONTH", "")):
-            words = tr("{rule} in {month}", rule=words, month=show_month(int(parts.pop("BYMONTH"))))
+            words = in_month(words, int(parts.pop("BYMONTH")))
         if self._moves_missing_days and self.parts["SKIP"] == "FORWARD":
+            # Translators: here and below, {rule} is like "every month on the 31st day".
             words = tr("{rule}, or just after a month that is too short", rule=words)
         elif self._moves_missing_days:
             words = tr("{rule}, or on the last day of a shorter month", rule=words)
@@ -229,43 +231,3 @@ def _days_in(firsts: Iterator[datetime], days: list[int], forward: bool) -> Iter
         else:
             offsets = {min(max(number - 1, -1), length - 1) for number in numbers}
         yield from sorted(first + offset * DAY for first in times for offset in offsets)
-
-
-def _every(frequency: str, interval: int) -> str:
-    return {
-        "MINUTELY": ntr("every minute", "every {n} minutes", interval),
-        "HOURLY": ntr("every hour", "every {n} hours", interval),
-        "DAILY": ntr("every day", "every {n} days", interval),
-        "WEEKLY": ntr("every week", "every {n} weeks", interval),
-        "MONTHLY": ntr("every month", "every {n} months", interval),
-        "YEARLY": ntr("every year", "every {n} years", interval),
-    }[frequency]
-
-
-def _ordinal(number: int) -> str:
-    special = {1: tr("{n}st", n=number), 2: tr("{n}nd", n=number), 3: tr("{n}rd", n=number)}
-    if number % 10 in special and number not in (11, 12, 13):
-        return special[number % 10]
-    return tr("{n}th", n=number)
-
-
-def _weekday(written: str) -> str:
-    """From a BYDAY value, like TU or -1FR."""
-    weekday = show_weekday(_DAYS[written[-2:]])
-    if not written[:-2]:
-        return weekday
-    number = int(written[:-2])
-    if number == -1:
-        return tr("the last {weekday}", weekday=weekday)
-    if number < 0:
-        return tr("the {nth} last {weekday}", nth=_ordinal(-number), weekday=weekday)
-    return tr("the {nth} {weekday}", nth=_ordinal(number), weekday=weekday)
-
-
-def _day_of_month(written: str) -> str:
-    number = int(written)
-    if number == -1:
-        return tr("the last day")
-    if number < 0:
-        return tr("the {nth} last day", nth=_ordinal(-number))
-    return tr("the {nth} day", nth=_ordinal(number))

@@ -29,12 +29,15 @@ class ContactItems:
     def __init__(self, db: Database, sync: ContactSync) -> None:
         self._db = db
         self._sync = sync
+        # Translators: it follows “I could not look at:”.
         self.source = ItemSource("contacts", deferred("your contacts"), self._list, _set_dropped)
 
     async def _list(self, look: Look) -> list[OpenItem]:
         if look.sync:
             await self._sync.refresh_files()
-        items = [_unreadable(each) for each in await store.flawed(self._db.read) if not each.dropped]
+        flawed = await store.flawed(self._db.read)
+        with look.in_its_language():
+            items = [_unreadable(each) for each in flawed if not each.dropped]
         return [*items, *(fault(gap, look.now) for gap in gaps(self._sync.problems))]
 
 
@@ -57,7 +60,7 @@ def _unreadable(flawed: Flawed) -> OpenItem:
         since=flawed.since,
         # It comes after what known people ask of the owner.
         standing=Standing.UNVERIFIED,
-        groups=frozenset({f"contacts in {flawed.source}"}),
+        groups=frozenset({f"contacts:{flawed.source}"}),
         detail=detail,
         drop=deferred("Leave it"),
         is_news=True,

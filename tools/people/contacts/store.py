@@ -70,9 +70,8 @@ async def store(tx: Tx, source: str, rows: Rows) -> set[str]:
     """Returns the addresses that have become saved, or are so no longer."""
     before = await _addresses(tx)
     items = f"contact_items WHERE source = ? AND name {_AMONG}"
-    replaced = json.dumps(rows.replaced)
-    dropped = await tx.all(f"SELECT source, name, flaws FROM {items} AND dropped", source, replaced)
-    await tx.run(f"DELETE FROM {items}", source, replaced)
+    dropped = await tx.all(f"SELECT source, name, flaws FROM {items} AND dropped", source, rows.replaced)
+    await tx.run(f"DELETE FROM {items}", source, rows.replaced)
     await tx.run_many(
         "INSERT INTO contact_items (source, name, tag, flaws, read_at) VALUES (?, ?, ?, ?, ?)",
         [(*item, tx.now) for item in rows.items],
@@ -94,10 +93,10 @@ async def store(tx: Tx, source: str, rows: Rows) -> set[str]:
 async def keep_only(tx: Tx, sources: Collection[str]) -> set[str]:
     """Erase the copies of all other sources. Returns the addresses that are saved no longer."""
     others = f"FROM contact_items WHERE source NOT {_AMONG}"
-    if not await tx.one(f"SELECT 1 {others} LIMIT 1", json.dumps(list(sources))):
+    if not await tx.one(f"SELECT 1 {others} LIMIT 1", sources):
         return set()
     before = await _addresses(tx)
-    await tx.run(f"DELETE {others}", json.dumps(list(sources)))
+    await tx.run(f"DELETE {others}", sources)
     return before - await _addresses(tx)
 
 
@@ -137,7 +136,7 @@ async def find(db: Reader, typed: str, addresses: Collection[str] = ()) -> list[
     """The people in whose cards each typed word begins a word, and those with one of the addresses."""
     if _PHONE_NUMBER.fullmatch(typed):
         typed = phone_key(typed)
-    wanted = json.dumps([f" {word}" for word in names.words(typed)])
+    wanted = [f" {word}" for word in names.words(typed)]
     lacks = "SELECT 1 FROM json_each(?1) WHERE NOT instr({})"
     fits = f"NOT EXISTS ({lacks.format('folded, value')})"
     whole_words = lacks.format("folded, value || ' '")
@@ -147,7 +146,7 @@ async def find(db: Reader, typed: str, addresses: Collection[str] = ()) -> list[
         wanted,
         MOST_FOUND,
     )
-    holding = await db.all(f"SELECT contact FROM contact_addresses WHERE address {_AMONG}", json.dumps(list(addresses)))
+    holding = await db.all(f"SELECT contact FROM contact_addresses WHERE address {_AMONG}", addresses)
     people = await _people(db, [number for (number,) in (*fitting, *holding)])
     return [
         person
@@ -159,7 +158,7 @@ async def find(db: Reader, typed: str, addresses: Collection[str] = ()) -> list[
 async def born_on(db: Reader, day: date) -> list[Contact]:
     """Each person once, however many cards they have."""
     keys = birthday.keys_on(day)
-    rows = await db.all(f"SELECT id FROM contacts WHERE birthday {_AMONG}", json.dumps(keys))
+    rows = await db.all(f"SELECT id FROM contacts WHERE birthday {_AMONG}", keys)
     contacts = [person.contact for person in await _people(db, [number for (number,) in rows])]
     return sorted((each for each in contacts if each.birthday and each.birthday.key in keys), key=lambda c: c.label)
 
@@ -178,7 +177,7 @@ async def _people(db: Reader, ids: list[int]) -> list[Saved]:
         SELECT source, body FROM contacts JOIN contact_items ON contact_items.id = item WHERE contacts.id IN (
             SELECT value FROM given UNION SELECT id FROM related
         ) ORDER BY source = 'files', source, read_at DESC, contacts.id""",
-        json.dumps(ids),
+        ids,
         _MOST_RELATED,
     )
     return await asyncio.to_thread(merged, map(_saved, rows))

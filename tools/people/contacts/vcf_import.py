@@ -12,7 +12,7 @@ from tools.core.outbox.message import Action, File, Message, bold, lines
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage import audit
 from tools.core.storage.files import write_private
-from tools.core.text.i18n import ntr, tr
+from tools.core.text.i18n import deferred, ntr, tr
 from tools.people.contacts import store, vcard, views
 from tools.people.contacts.contact import Contact
 from tools.people.contacts.source import Origin
@@ -24,7 +24,7 @@ LARGEST = 20 * 2**20
 MOST_NAMED = 5
 # So long the receipt waits for the file to be in the copy.
 PATIENCE = 120.0
-_TOO_LARGE = "Telegram hands me no file over 20 MB: put it in the workspace's contacts folder instead."
+_TOO_LARGE = deferred("Telegram hands me no file over 20 MB: put it in the workspace's contacts folder instead.")
 
 
 class RemoveContactFile(Action):

@@ -4,17 +4,19 @@ from collections.abc import Sequence
 
 from tools.core.outbox import links
 from tools.core.text.clean import clip
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, ptr, tr
 from tools.people.contacts import vcard
 from tools.people.contacts.contact import Flaw, FlawKind
 
 MOST_FLAWS = 5
 
 _SENTENCES = {
+    # Translators: here and below, “it” is a file of contacts.
     FlawKind.NO_CARDS: deferred("It holds no vCard. Export your contacts again as vCard (.vcf)."),
     FlawKind.TOO_LARGE: deferred("It is over {megabytes} MB. Export it in parts, or without photos."),
     FlawKind.NOT_OPENED: deferred("It could not be opened or read."),
     FlawKind.TOO_MANY: deferred("I read only its first {most:,} cards. Put the rest into another file."),
+    # Translators: here and below, {card} is a person's name, or “Card 3” of a file of contacts.
     FlawKind.CUT_OFF: deferred("{card} is cut off before its end, so I skipped it."),
     FlawKind.BROKEN: deferred("{card} is damaged, so I skipped it."),
     FlawKind.EMPTY: deferred("{card} has no name, address or number, so I skipped it."),
@@ -49,5 +51,5 @@ def _card(flaw: Flaw) -> str:
     if flaw.name:
         return shown(flaw.name, 40)
     if flaw.card:
-        return tr("Card {number}", number=flaw.card)
-    return tr("A card")
+        return ptr("in a file of contacts", "Card {number}", number=flaw.card)
+    return ptr("in a file of contacts", "A card")

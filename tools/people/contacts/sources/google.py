@@ -7,6 +7,7 @@ from datetime import timedelta
 from tools.core.errors import Code, Failure
 from tools.core.ids import fingerprint
 from tools.core.net.http import Http
+from tools.core.outbox.help_pages import HelpPage
 from tools.core.text.i18n import tr
 from tools.core.tool import Json
 from tools.google.account import CONTACTS_SCOPE, GoogleAccount
@@ -98,7 +99,8 @@ def _in_our_words(failure: Failure) -> Failure:
     if failure.reason in ("SERVICE_DISABLED", "accessNotConfigured"):
         sentence = tr(
             "To let me read your Google contacts, enable the People API in your Google Cloud project."
-            " I will notice by myself. Mail works without it."
+            " I will notice by myself. Mail works without it. See {page}",
+            page=HelpPage.PEOPLE_API,
         )
         return NotEnabled(Code.DENIED, sentence)
     sentence = tr("Google does not let me read your contacts: run /connect_mail and tick the box for them.")
