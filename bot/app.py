@@ -23,9 +23,11 @@ from bot.capture.speech import Speech
 from bot.chat.channel import Channel
 from bot.chat.commands import GeneralCommands
 from bot.chat.delivery import Delivery
+from bot.chat.help import Help
 from bot.chat.inbox import Handover, Inbox, ask, owner_typed
 from bot.chat.router import Router
-from bot.connections import calendar_sources, carddav_login, mail_sources, model_of, small_model_of
+from bot.chat.welcome import Welcome
+from bot.connections import calendar_sources, carddav_login, google_client, mail_sources, model_of, small_model_of
 from bot.door import api as door
 from bot.door.notify import Notify
 from bot.model_choice import room_for_files
@@ -41,6 +43,7 @@ from tools.assist import api as assist
 from tools.assist.services import Services
 from tools.assist.timezone import TimezoneSet
 from tools.calendar.api import Calendars
+from tools.core.accounts import Area
 from tools.core.actions.approvals import Approvals
 from tools.core.actions.card_buttons import CardButtons
 from tools.core.actions.card_upkeep import CardUpkeep
@@ -64,7 +67,7 @@ from tools.core.registry import Registry
 from tools.core.small_model import SmallModel
 from tools.core.storage.db import Database, open_database
 from tools.core.storage.faults import StorageFault, StorageUnusable, unusable
-from tools.core.text.i18n import begin_speaking
+from tools.core.text.i18n import begin_speaking, tr
 from tools.core.text.language import stored_language
 from tools.core.time.clock import Clock
 from tools.core.time.zones import OwnerZone
@@ -167,6 +170,8 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
     alert_context = assist.AlertContext(db, mail, core.registry)
     calendars, calendar_sign_in = await _calendars(core, alert_context)
     connecting = ConnectCommands(calendar_sign_in, mail_sign_in)
+    google_clients = {Area.MAIL: mailboxes.google.client, Area.CALENDAR: google_client(core.settings)}
+    by_google = [area for area, client in google_clients.items() if client]
     services = Services(
         db=db,
         zone=core.zone,
@@ -223,6 +228,8 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
         agent.turns.feature(),
         retention.feature(),
         GeneralCommands(db, chat.channel, core.registry).feature,
+        Help(core.registry).feature,
+        Welcome(core.registry, core.settings.model if agent.model else None, by_google).feature,
     ]
 
 
@@ -308,7 +315,9 @@ def _budget(core: _Core, model: Model | None) -> Budget:
 async def _telegram(stack: AsyncExitStack, settings: Settings, db: Database) -> Channel:
     if settings.telegram_bot_token is None or settings.telegram_owner_id is None:
         missing = "TELEGRAM_OWNER_ID" if settings.telegram_bot_token else "TELEGRAM_BOT_TOKEN"
-        raise StartError(f"{missing} is not set: run “secretary setup” in a terminal, or put it in .env.")
+        raise StartError(
+            tr("{setting} is not set: run “secretary setup” in a terminal, or put it in .env.", setting=missing)
+        )
     from bot.telegram.channel import TelegramChannel
     from bot.telegram.client import open_bot
 

@@ -20,7 +20,7 @@ from tools.core.open_items.item import ItemSource, Look, OpenItem, fault
 from tools.core.outbox.message import join
 from tools.core.storage.db import Database, instant
 from tools.core.storage.faults import StorageFault, is_emptied
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, english, joined, tr
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ def sentence(fault: StorageFault, workspace: Workspace) -> str:
     what = tr("I cannot write to my disk, which may be full, so reminders and answers wait.")
     if fault == StorageFault.DAMAGED:
         what = tr("My database is damaged, so reminders and cards may be missed.")
-    return f"{what} {advice(fault, workspace)}"
+    return joined(" ", [what, advice(fault, workspace)])
 
 
 async def tell_once(
@@ -54,7 +54,7 @@ async def tell_once(
     try:
         await send(f"⚠️ {sentence(fault, workspace)}")
     except Failure as failure:
-        log.warning("The owner could not be told: %s", failure.message)
+        log.warning("The owner could not be told: %s", failure)
         return False
     with suppress(OSError):
         told.touch(mode=0o600)
@@ -94,7 +94,7 @@ class StorageWatch:
         now = self._db.clock.now()
         if fault in self._told and abs(now - self._told[fault]) < TOLD_EVERY:
             return True
-        log.error("%s", sentence(fault, self._workspace))
+        log.error("%s", english(sentence(fault, self._workspace)))
         if not await tell_once(self._send, fault, self._workspace, now):
             return False
         self._told[fault] = now

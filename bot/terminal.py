@@ -15,6 +15,7 @@ from tools.core.feature import Command
 from tools.core.outbox.message import File, Text, join, plain
 from tools.core.outbox.outbox import Keyboard
 from tools.core.storage.files import write_private
+from tools.core.text.i18n import tr
 from tools.core.time.clock import Clock
 
 
@@ -33,7 +34,8 @@ class TerminalChannel:
         inbox.mark_drained()
         typed = sys.stdin.isatty()
         if typed:
-            print("Write to your secretary, or type a choice's number. /help lists commands; Ctrl-D leaves.\n")
+            print(tr("Write to your secretary, or type a choice's number. /help lists commands; Ctrl-D leaves."))
+            print()
         # A daemon of its own: a thread that waits for a line would keep the program from ending.
         threading.Thread(target=self._read, args=[asyncio.get_running_loop()], daemon=True).start()
         await _until(settled)
@@ -80,8 +82,8 @@ class TerminalChannel:
             self._downloads.mkdir(mode=0o700, exist_ok=True)
             write_private(path, file.content)
         except OSError as error:
-            raise Failure(Code.DENIED, f"The file could not be saved: {error.strerror}.") from None
-        print(f"Saved as {path}\n", flush=True)
+            raise Failure(Code.DENIED, tr("The file could not be saved: {reason}.", reason=error.strerror)) from None
+        print(tr("Saved as {path}", path=path), end="\n\n", flush=True)
         return _new_ref()
 
     async def edit(self, ref: str, part: Text, keyboard: Keyboard) -> None:
@@ -100,7 +102,7 @@ class TerminalChannel:
         """What a terminal has shown cannot be taken back."""
 
     async def download(self, file: Upload) -> bytes:
-        raise Failure(Code.NOT_FOUND, "That file was sent in Telegram, so send it again there.")
+        raise Failure(Code.NOT_FOUND, tr("That file was sent in Telegram, so send it again there."))
 
     async def answer_tap(self, tap: str, notice: str | None) -> None:
         if notice:

@@ -69,9 +69,8 @@ class WeeklyBackups:
             await scheduler.put(tx, JOB, "", tx.now + AFTER_START)
             is_new = await app_state.get(tx, IDENTITY) is None
             if is_new and found_in(self._workspace):
-                await outbox.send(
-                    tx, f"{tr('⚠️ My database was gone, so I have started empty.')} {restore_advice(self._workspace)}"
-                )
+                notice = tr("⚠️ My database was gone, so I have started empty.")
+                await outbox.send(tx, f"{notice} {restore_advice(self._workspace)}")
 
     async def _on_due(self, job: Job) -> None:
         made = await app_state.get(self._db.read, _MADE)
@@ -129,9 +128,13 @@ class WeeklyBackups:
             file.unlink()
 
     async def _list(self, look: Look) -> list[OpenItem]:
-        if skipped := await app_state.get(self._db.read, _SKIPPED):
-            return [fault(skipped, look.now)]
-        return []
+        skipped = await app_state.get(self._db.read, _SKIPPED)
+        if not skipped:
+            return []
+        if look.for_model:
+            # What is stored is in the owner's language.
+            skipped = "The weekly backup was skipped. /status says why."
+        return [fault(skipped, look.now)]
 
 
 def _is_of(file: Path, identity: str) -> bool:

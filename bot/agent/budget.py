@@ -13,7 +13,7 @@ from tools.core.errors import invalid
 from tools.core.small_model import BudgetShare
 from tools.core.storage import app_state
 from tools.core.storage.db import Reader, Tx
-from tools.core.storage.preferences import Preference
+from tools.core.storage.preferences import Preference, is_off
 from tools.core.text.i18n import deferred, tr
 from tools.core.time.clock import Clock
 from tools.core.time.times import midnight
@@ -58,18 +58,21 @@ def _parse_daily(typed: str) -> float:
 
 
 def _parse_monthly(typed: str) -> float | None:
-    if typed.strip().lower() in ("off", "none"):
+    if is_off(typed):
         return None
     return _amount(typed, tr("Give the budget in US dollars a month, like /settings monthly_budget 20, or off"))
 
 
 def _show_monthly(amount: float | None) -> str:
-    return "off" if amount is None else dollars(amount)
+    if amount is None:
+        return tr("off")
+    return dollars(amount)
 
 
 def dollars(amount: float) -> str:
     if round(amount, 2) == round(amount, 6):
-        return f"${amount:.2f}"
+        # Translators: US dollars. The sign may follow the number.
+        return tr("${amount:.2f}", amount=amount)
     return f"${amount:.6f}".rstrip("0")
 
 
@@ -149,10 +152,11 @@ class Budget:
 
     async def status(self, db: Reader, zone: ZoneInfo) -> list[str]:
         spent = await self.spent_today(db, zone)
-        lines = [tr("Spent today: {spent} of {cap}", spent=f"${spent:.2f}", cap=dollars(await self.cap.get(db)))]
+        daily = await self.cap.get(db)
+        lines = [tr("Spent today: {spent} of {cap}", spent=dollars(round(spent, 2)), cap=dollars(daily))]
         if (cap := await self.monthly_cap.get(db)) is not None:
             spent = await self._spent_this_month(db, zone)
-            lines.append(tr("Spent this month: {spent} of {cap}", spent=f"${spent:.2f}", cap=dollars(cap)))
+            lines.append(tr("Spent this month: {spent} of {cap}", spent=dollars(round(spent, 2)), cap=dollars(cap)))
         return lines
 
     async def record(self, tx: Tx, model: str, usage: Usage, share: BudgetShare | None = None) -> None:

@@ -21,6 +21,7 @@ from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Database, Reader, Row, Tx, instant
 from tools.core.text import fts
 from tools.core.text.clean import clip, one_line, quoted
+from tools.core.text.i18n import english
 from tools.core.time.times import show_brief
 
 # In characters of JSON, about 25,000 tokens.
@@ -353,6 +354,6 @@ async def _carry_over(tx: Tx, old: int, new: int, zone: ZoneInfo) -> list[Part]:
         return []
     lines = []
     for time, said_then in groupby(reversed(rows), lambda row: show_brief(instant(row["at"]), zone)):
-        lines += [time, *(clip(row["gist"], SUMMARY_LINE) for row in said_then)]
+        lines += [english(time), *(clip(row["gist"], SUMMARY_LINE) for row in said_then)]
     ending = quoted("\n".join(lines))
     return [TextPart(text=f"How the previous conversation ended:\n{ending}")]

@@ -19,7 +19,7 @@ from tools.core.actions import model_updates
 from tools.core.actions.dispatcher import Call, Dispatcher, refusal
 from tools.core.errors import Code, Failure
 from tools.core.outbox import outbox
-from tools.core.outbox.message import Action, Message
+from tools.core.outbox.message import Action, Message, lines
 from tools.core.privacy.provenance import Withheld
 from tools.core.registry import Registry
 from tools.core.small_model import BudgetShare
@@ -152,7 +152,8 @@ class Loop:
         if isinstance(failure, BrokeOff):
             turn.progress.broken_answers += 1
             if turn.progress.broken_answers >= MOST_BROKEN_ANSWERS:
-                return await self.give_up(tx, turn, "The model's answer keeps breaking off, so ask for less at a time.")
+                sentence = tr("The model's answer keeps breaking off, so ask for less at a time.")
+                return await self.give_up(tx, turn, sentence)
             await history.save(tx, turn)
         return None
 
@@ -165,7 +166,7 @@ class Loop:
             if broke:
                 sentence = await self._budget.refusal(tx, zone)
             else:
-                sentence = "I stopped because that was taking too many steps, so ask for one part at a time."
+                sentence = tr("I stopped because that was taking too many steps, so ask for one part at a time.")
             return await self.give_up(tx, turn, sentence)
 
     async def _take(self, tx: Tx, turn: Turn, reply: Reply) -> bool:
@@ -242,7 +243,7 @@ class Loop:
 
     async def _end(self, tx: Tx, turn: Turn) -> bool:
         if failed := turn.progress.failed_writes:
-            await outbox.send(tx, Message("\n".join(each.sentence for each in failed), receipt=True))
+            await outbox.send(tx, Message(lines(*(each.sentence for each in failed)), receipt=True))
         elif turn.progress.claimed and not turn.progress.acted:
             await outbox.send(tx, f"⚠️ {_correction(turn)}")
         await history.save(tx, turn, ended=True)

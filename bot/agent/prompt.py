@@ -11,6 +11,7 @@ from bot.agent.models.protocol import Prompt, ToolSpec
 from tools.core.errors import invalid
 from tools.core.registry import Registry
 from tools.core.storage.db import Reader
+from tools.core.text.i18n import in_english, ntr, tr
 from tools.core.time.times import DAY, show_day
 
 LONGEST_INSTRUCTIONS = 40_000
@@ -37,7 +38,8 @@ class PromptBuilder:
         )
 
     async def current(self) -> Prompt:
-        written = await asyncio.gather(*(feature.prompt() for feature in self._registry.features if feature.prompt))
+        with in_english():
+            written = await asyncio.gather(*(feature.prompt() for feature in self._registry.features if feature.prompt))
         sections = [self._base.strip(), *filter(None, written)]
         if own := self._read_instructions():
             sections.append(f"## The owner's standing instructions\n\n{own}")
@@ -45,10 +47,11 @@ class PromptBuilder:
 
     async def standing_facts(self, db: Reader, now: datetime, zone: ZoneInfo) -> list[str]:
         """What spares the model a call or a sum, and changes too often for the system prompt."""
-        facts = [_dates(now.astimezone(zone).date())]
-        for feature in self._registry.features:
-            if feature.context:
-                facts.append(await feature.context(db, zone))
+        with in_english():
+            facts = [_dates(now.astimezone(zone).date())]
+            for feature in self._registry.features:
+                if feature.context:
+                    facts.append(await feature.context(db, zone))
         return facts
 
     def _read_instructions(self) -> str:
@@ -58,9 +61,14 @@ class PromptBuilder:
         except FileNotFoundError:
             return ""
         except (OSError, UnicodeDecodeError):
-            raise invalid("I cannot read INSTRUCTIONS.md: save it as UTF-8, then ask again.") from None
+            raise invalid(tr("I cannot read INSTRUCTIONS.md: save it as UTF-8, then ask again.")) from None
         if len(text) > LONGEST_INSTRUCTIONS:
-            raise invalid(f"INSTRUCTIONS.md is over {LONGEST_INSTRUCTIONS:,} characters: shorten it, then ask again.")
+            sentence = ntr(
+                "INSTRUCTIONS.md is over {n:,} character: shorten it, then ask again.",
+                "INSTRUCTIONS.md is over {n:,} characters: shorten it, then ask again.",
+                LONGEST_INSTRUCTIONS,
+            )
+            raise invalid(sentence)
         return text.strip()
 
 

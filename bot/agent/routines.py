@@ -70,9 +70,9 @@ class RoutineLoop(Loop):
 
     async def _over_a_limit(self, turn: Turn, zone: ZoneInfo) -> bool:
         if turn.progress.steps >= MOST_STEPS or turn.progress.seconds >= MOST_SECONDS * self._model.spec.slowness:
-            sentence = "It took too many steps."
+            sentence = tr("It took too many steps.")
         elif not await self._budget.has_room(self._db.read, zone, self.share):
-            sentence = "The routines' share of today's model budget is spent, or the month's budget is."
+            sentence = tr("The routines' share of today's model budget is spent, or the month's budget is.")
         else:
             return False
         async with self._db.write() as tx:

@@ -74,8 +74,8 @@ class Turns(Worker):
     def feature(self) -> Feature:
         return Feature(
             commands=[
-                Command("new", "Start a fresh conversation", self._on_new),
-                Command("stop", "Stop what I am working on", self._on_stop),
+                Command("new", deferred("Start a fresh conversation"), self._on_new),
+                Command("stop", deferred("Stop what I am working on"), self._on_stop),
             ],
             actions=[OnTap(RetryTurn, self._on_retry)],
             retention=[Retention(730, self._budget.prune)],
@@ -193,16 +193,15 @@ class Turns(Worker):
             await loop.run(turn)
             self._failures = 0
         except Failure as outage:
-            log.warning("The turn will be tried again: %s", outage.message)
+            log.warning("The turn will be tried again: %s", outage)
             self._failures += 1
             wait = backoff(self._failures, longest=30, retry_after=outage.retry_after)
             if (self._failures > QUIET_FAILURES or wait.total_seconds() > 5) and not turn.progress.told_of_outage:
                 turn.progress.told_of_outage = True
                 async with self._db.write() as tx:
                     await history.save(tx, turn)
-                    await outbox.send(
-                        tx, "The model is not answering, so I will reply when it is back, unless you send /stop."
-                    )
+                    notice = tr("The model is not answering, so I will reply when it is back, unless you send /stop.")
+                    await outbox.send(tx, notice)
             self._retry_at = self._clock.now() + wait
         except Exception:
             log.exception("Turn %d crashed", turn.id)
@@ -225,7 +224,8 @@ class Turns(Worker):
             async with request.write() as tx:
                 turn = await history.open_turn(tx)
                 if turn and self._loop:
-                    await self._loop.cut_short(tx, turn, "The owner stopped it")
+                    why = "The owner stopped it"
+                    await self._loop.cut_short(tx, turn, why)
                 waiting = await inbox.waiting_messages(tx, up_to)
                 await inbox.mark_done(tx, waiting)
                 if turn and waiting:
@@ -243,7 +243,7 @@ class Turns(Worker):
             await history.forget(tx)
             await model_updates.take(tx)
             tx.wake(inbox.AGENT_SIGNAL)
-            await request.show(tx, "New conversation. Your reminders and cards are unchanged.")
+            await request.show(tx, tr("New conversation. Your reminders and cards are unchanged."))
 
     async def _on_retry(self, request: Request, tapped: RetryTurn) -> str:
         async with request.write() as tx:

@@ -8,7 +8,7 @@ from tools.core.errors import Failure, invalid
 from tools.core.files.store import INDEXED
 from tools.core.outbox.message import File
 from tools.core.text import documents
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import ntr, tr
 
 # What one request has room for. A file's weight is the largest part that it takes of any limit below.
 ROOM = 1000
@@ -27,11 +27,7 @@ SCALED_SIDE = 2560
 MOST_PIXELS = 120_000_000
 
 _CONVERTED_WHOLE = 40_000_000
-
-
 _AS_THEY_ARE = ("JPEG", "PNG", "GIF", "WEBP")
-_CUT = "This file is very long, so I read only its beginning."
-_TEXT_ONLY = f"This PDF has over {MOST_PAGES} pages, so I read its text without its pictures."
 
 
 @dataclass(frozen=True)
@@ -92,7 +88,12 @@ def of_picture(file: File) -> Content:
 
 
 def _too_many_pixels() -> Failure:
-    return invalid(tr("This picture has over {most} megapixels, so send it as a photo.", most=MOST_PIXELS // 10**6))
+    sentence = ntr(
+        "This picture has over {n} megapixel, so send it as a photo.",
+        "This picture has over {n} megapixels, so send it as a photo.",
+        MOST_PIXELS // 10**6,
+    )
+    return invalid(sentence)
 
 
 def _picture(content: bytes) -> Content:
@@ -143,16 +144,26 @@ def of_document(file: File, takes: Takes = EVERYTHING) -> Content:
         if pages and not takes.pdfs:
             raise invalid(tr("This PDF has no text that I can read, and this model cannot look at a scan.")) from None
         if pages > MOST_PAGES:
-            raise invalid(f"This PDF has no text that I can read, and a scan may have {MOST_PAGES} pages.") from None
+            sentence = ntr(
+                "This PDF has no text that I can read, and a scan may have {n} page.",
+                "This PDF has no text that I can read, and a scan may have {n} pages.",
+                MOST_PAGES,
+            )
+            raise invalid(sentence) from None
         raise
     start = text[:MOST_CHARACTERS].encode()[: takes.most_bytes].decode(errors="ignore")
     if start != text:
         text = f"{start}\n\n{documents.CUT}"
     # This marker is written for the model, and is never translated.
     if text.endswith(documents.CUT):
-        return Content(text, shortfall=_CUT)
+        return Content(text, shortfall=tr("This file is very long, so I read only its beginning."))
     if pages and not takes.pdfs:
         return Content(text, shortfall=tr("This model takes no PDFs, so I read its text without its pictures."))
     if pages > MOST_PAGES:
-        return Content(text, shortfall=_TEXT_ONLY)
+        sentence = ntr(
+            "This PDF has over {n} page, so I read its text without its pictures.",
+            "This PDF has over {n} pages, so I read its text without its pictures.",
+            MOST_PAGES,
+        )
+        return Content(text, shortfall=sentence)
     return Content(text)

@@ -28,7 +28,7 @@ from tools.core.storage import app_state
 from tools.core.storage.db import Database, Tx
 from tools.core.text import documents
 from tools.core.text.clean import clean, clip, outside
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import english, joined, tr
 
 # About a quarter of a minute, with the waits between them.
 MOST_TRIES = 6
@@ -39,10 +39,6 @@ _SEARCHED_BYTES = 1_000_000
 class RetryFile(Action):
     action = "capture.retry"
     input: int
-
-
-_OURS = "That file came from me and may belong to sealed mail, so ask me about the mail itself."
-_VIDEO = "I cannot watch videos, so send a screenshot or tell me in words."
 
 
 class _NotFetched(Failure):
@@ -141,15 +137,15 @@ class FileReceiver:
 
     async def _fetch(self, upload: Upload) -> File:
         if upload.size > files.LARGEST_DOWNLOAD:
-            raise invalid(files.TOO_LARGE)
+            raise invalid(tr(files.TOO_LARGE))
         try:
             fetched = await self._channel.download(upload)
         except Failure as failure:
-            sentence = "I could not fetch that from Telegram." if failure.retryable else failure.message
+            sentence = tr("I could not fetch that from Telegram.") if failure.retryable else failure.message
             raise _NotFetched(failure.code, sentence, retry_after=failure.retry_after) from None
         # A forward can hide its origin.
         if await private.is_marked(self._db.read, fetched):
-            raise invalid(_OURS)
+            raise invalid(tr("That file came from me and may belong to sealed mail, so ask me about the mail itself."))
         return File(upload.name, upload.media_type, fetched)
 
     def _fenced(self, read: Content, name: str | None) -> Content:
@@ -177,15 +173,15 @@ class FileReceiver:
     async def _on_retry(self, request: Request, tapped: RetryFile) -> str:
         async with request.write() as tx:
             await inbox.requeue_one(tx, tapped.input)
-            await request.show(tx, "Trying that file again.")
-        return "Trying again."
+            await request.show(tx, tr("Trying that file again."))
+        return tr("Trying again.")
 
 
 def _converter(attachment: str | None, upload: Upload, takes: Takes) -> Callable[[File], Content]:
     if attachment == "sticker":
-        raise invalid("I cannot read stickers, so tell me in words.")
+        raise invalid(tr("I cannot read stickers, so tell me in words."))
     if upload.media_type.startswith("video/"):
-        raise invalid(_VIDEO)
+        raise invalid(tr("I cannot watch videos, so send a screenshot or tell me in words."))
     if not takes.pictures and (attachment == "photo" or upload.media_type.startswith("image/")):
         raise invalid(tr("This model is not set to see pictures (MODEL_TAKES), so tell me in words."))
     if attachment == "photo":
@@ -204,8 +200,9 @@ async def _refuse(tx: Tx, message: Input, name: str | None, sentence: str) -> No
     if not incoming.text.strip():
         await inbox.mark_done(tx, [message])
     if incoming.file_id:
-        sentence = f"{sentence} {tr('I can still attach it to a mail, or keep it with a note.')}"
-    if incoming.album is None or await app_state.put(tx, "refused_album", f"{incoming.album} {name} {sentence}"):
+        sentence = joined(" ", [sentence, tr("I can still attach it to a mail, or keep it with a note.")])
+    refusal = f"{incoming.album} {name} {english(sentence)}"
+    if incoming.album is None or await app_state.put(tx, "refused_album", refusal):
         await outbox.send(tx, _about(name, sentence))
         await model_updates.add(tx, "The owner sent a file that could not be read, and has been told why.")
     if incoming.file_id and not incoming.text.strip():

@@ -11,20 +11,13 @@ from pathlib import Path
 from bot.capture import whisper
 from bot.capture.whisper import MOST_SECONDS, Exit
 from tools.core.errors import Code, Failure, invalid
+from tools.core.text.i18n import ntr, tr
 
 log = logging.getLogger(__name__)
 
 # The time limit: for fetching and loading the model, and for each second of sound.
 TO_LOAD = 600.0
 PER_SECOND = 3.0
-
-_TOO_LONG = f"I transcribe up to {MOST_SECONDS // 60} minutes at a time, so send that in shorter parts."
-_FAULTS: dict[int | None, tuple[Code, str]] = {
-    Exit.NO_MODEL: (Code.UNAVAILABLE, "I could not load the speech model, so check WHISPER_MODEL and the connection."),
-    Exit.NO_SOUND: (Code.INVALID, "I cannot play that recording, so send it again or type it."),
-    Exit.TOO_LONG: (Code.INVALID, _TOO_LONG),
-}
-_CRASHED = (Code.UNAVAILABLE, "The transcription failed, perhaps for lack of memory; the log has its exit code.")
 
 
 def is_installed() -> bool:
@@ -40,9 +33,9 @@ class Speech:
     def check(self, seconds: int) -> None:
         """Refuse what can be known to fail before the download."""
         if not is_installed():
-            raise invalid("Voice notes are not set up, so type it, or run “secretary setup” to add them.")
+            raise invalid(tr("Voice notes are not set up, so type it, or run “secretary setup” to add them."))
         if seconds > MOST_SECONDS:
-            raise invalid(_TOO_LONG)
+            raise _failure(Exit.TOO_LONG)
 
     async def load(self) -> None:
         """Fetch the model ahead of the first voice note, however long that takes."""
@@ -54,9 +47,10 @@ class Speech:
             async with asyncio.timeout(TO_LOAD + PER_SECOND * (seconds or MOST_SECONDS)):
                 words = await self._run(sound)
         except TimeoutError:
-            raise Failure(Code.TIMEOUT, "The transcription took too long; a smaller WHISPER_MODEL is faster.") from None
+            sentence = tr("The transcription took too long; a smaller WHISPER_MODEL is faster.")
+            raise Failure(Code.TIMEOUT, sentence) from None
         if not words:
-            raise invalid("I heard no words in that, so say it again or type it.")
+            raise invalid(tr("I heard no words in that, so say it again or type it."))
         return words
 
     async def _run(self, sound: bytes | None) -> str:
@@ -85,5 +79,23 @@ class Speech:
             await child.wait()
         if child.returncode:
             log.warning("The transcriber ended with code %d: %s", child.returncode, said[:300])
-            raise Failure(*_FAULTS.get(child.returncode, _CRASHED))
+            raise _failure(child.returncode)
         return said
+
+
+def _failure(exit_code: int) -> Failure:
+    match exit_code:
+        case Exit.NO_SOUND:
+            return invalid(tr("I cannot play that recording, so send it again or type it."))
+        case Exit.TOO_LONG:
+            sentence = ntr(
+                "I transcribe up to {n} minute at a time, so send that in shorter parts.",
+                "I transcribe up to {n} minutes at a time, so send that in shorter parts.",
+                MOST_SECONDS // 60,
+            )
+            return invalid(sentence)
+        case Exit.NO_MODEL:
+            sentence = tr("I could not load the speech model, so check WHISPER_MODEL and the connection.")
+        case _:
+            sentence = tr("The transcription failed, perhaps for lack of memory; the log has its exit code.")
+    return Failure(Code.UNAVAILABLE, sentence)

@@ -1,18 +1,20 @@
-"""The commands that speak for all features: /start, /help, /status, /settings and /audit."""
+"""The commands that speak for all features: /status, /settings and /audit."""
 
 import re
 from datetime import datetime
 from typing import Any
 
-from bot.chat import inbox
+from bot.chat import audit_view, inbox
 from bot.chat.channel import Channel
 from bot.chat.setting_tool import SettingSet
+from bot.chat.welcome import connected_accounts
+from tools.core.accounts import Area
 from tools.core.errors import invalid
 from tools.core.feature import Command, Feature, OnTap, Request
 from tools.core.jobs import scheduler
 from tools.core.open_items import collector
 from tools.core.open_items.item import ItemKind, ItemSource, Look, OpenItem, fault
-from tools.core.outbox import outbox, quiet_hours
+from tools.core.outbox import outbox
 from tools.core.outbox.message import Message, bold, code, in_rows, join, lines, tr_rich
 from tools.core.registry import Registry
 from tools.core.storage import audit
@@ -20,22 +22,14 @@ from tools.core.storage.db import Database, Reader
 from tools.core.storage.preferences import ChooseSetting, Preference
 from tools.core.text.catalogues import ENGLISH
 from tools.core.text.i18n import current_language, deferred, ntr, tr
-from tools.core.text.language import LANGUAGE, MENU_JOB
-from tools.core.time.times import DAY, show_brief
+from tools.core.text.language import LANGUAGE, MENU_JOB, stored_language
+from tools.core.time.times import DAY
 
 AUDIT_LINES = 20
 
 
-_EXAMPLES = (
-    "Remind me at six to call the garage.",
-    "Dentist on Friday at ten.",
-    "Which mail needs an answer?",
-    "Note that the bike lock is in the shed.",
-    "What did we decide about the boiler?",
-)
 # The model has tools for what these do, or the secretary names them itself when their time comes.
 _NEVER_NEEDED = ("start", "stop", "remind", "note", "today", "tomorrow", "calendar_done")
-_CAPTURE = "Or send a photo, a document, a voice note or a forward, and I make a reminder, an event or a note of it."
 
 
 class GeneralCommands:
@@ -45,11 +39,9 @@ class GeneralCommands:
         self._registry = registry
         self.feature = Feature(
             commands=[
-                Command("status", "Connections, health and today's spend", self._status),
-                Command("settings", "See and change settings", self._settings),
-                Command("audit", "What was done, and on whose word", self._audit),
-                Command("help", "All commands", self._help),
-                Command("start", "What I can do", self._start),
+                Command("status", deferred("Connections, health and today's spend"), self._status),
+                Command("settings", deferred("See and change settings"), self._settings),
+                Command("audit", deferred("What was done, and on whose word"), self._audit),
             ],
             tools=[SettingSet(db, registry.preferences)],
             preferences=[LANGUAGE],
@@ -61,33 +53,20 @@ class GeneralCommands:
 
     async def _prompt(self) -> str:
         commands = " ".join(f"/{name}" for name in self._registry.commands if name not in _NEVER_NEEDED)
-        return f"Commands that you can point the owner to: {commands}"
+        section = f"Commands that you can point the owner to: {commands}"
+        # A button's request or a routine may hold no words of the owner's to tell it by.
+        language = await stored_language(self._db.read)
+        if language is not ENGLISH:
+            section += f"\nThe owner reads {language.english_name}."
+        return section
 
     async def _publish_menu(self, job: scheduler.Job) -> None:
         await self._channel.publish_menu(list(self._registry.commands.values()))
 
-    async def _start(self, request: Request) -> None:
-        text = lines(
-            "I am your secretary. Write to me as you would to a person:",
-            lines(*(f"“{example}”" for example in _EXAMPLES)),
-            _CAPTURE,
-            "No mail leaves and no event changes until you tap its card.",
-            f"Your time zone is {request.zone.key}; /timezone changes it. /help lists every command.",
-            between="\n\n",
-        )
-        async with request.write() as tx:
-            await request.show(tx, Message(text))
-            await scheduler.put(tx, quiet_hours.FIRST_CHAT, "", tx.now)
-
-    async def _help(self, request: Request) -> None:
-        rows = lines(*(f"/{command.name} – {tr(command.summary)}" for command in self._registry.commands.values()))
-        receipts = "A message that starts with a receipt symbol is written by code, and reports what really happened."
-        words = "Ask in your own words about reminders, calendar, mail and notes."
-        text = lines(words, _CAPTURE, lines("These commands need no model:", rows), receipts, between="\n\n")
-        await request.reply(Message(text))
-
     async def _status(self, request: Request) -> None:
-        rows = [f"{self._channel.name}: {self._channel.problem or tr('connected')}"]
+        rows = [tr("{service}: connected", service=self._channel.name)]
+        if self._channel.problem:
+            rows = [f"{self._channel.name}: {self._channel.problem}"]
         for feature in self._registry.features:
             if feature.status:
                 rows += await feature.status()
@@ -96,9 +75,9 @@ class GeneralCommands:
         warnings = [f"⚠️ {item.line}" for item in items if item.kind == ItemKind.FAULT]
         rows += warnings
         if mishaps := await _mishaps(self._db.read, now - 7 * DAY):
-            rows.append(tr("Health: {faults}. The log says why.", faults="; ".join(mishaps)))
+            rows += mishaps
         elif not warnings and not self._channel.problem:
-            rows.append(tr("Health: all well"))
+            rows.append(_all_well({account.area for account in await connected_accounts(self._registry)}))
         await request.reply(Message(lines(bold(tr("Status")), *rows), outside=bool(warnings)))
 
     async def _failing_jobs(self, look: Look) -> list[OpenItem]:
@@ -106,11 +85,8 @@ class GeneralCommands:
         return [fault(tr("My job “{job}” keeps failing. The log says why.", job=kind), look.now) for kind in failing]
 
     async def _audit(self, request: Request) -> None:
-        rows = [
-            f"{show_brief(entry.at, request.zone)} · {entry.actor} · {entry.action}: {entry.outcome} {entry.subject}"
-            for entry in await audit.newest(self._db.read, AUDIT_LINES)
-        ]
-        await request.reply(Message(lines(bold("Latest actions"), *rows) if rows else "Nothing has been done yet."))
+        entries = await audit.newest(self._db.read, AUDIT_LINES)
+        await request.reply(audit_view.listing(entries, self._registry.preferences, request.zone))
 
     async def _settings(self, request: Request) -> None:
         name, value = [*re.split(r"\s*=\s*|\s+", request.text, maxsplit=1), ""][:2]
@@ -163,11 +139,32 @@ def _label(preference: Preference[Any], suggestion: str) -> str:
     return preference.show(preference.parse(suggestion))
 
 
+def _all_well(connected: set[Area]) -> str:
+    """It says what that does not cover, and asks for nothing: the owner may want no account."""
+    if not connected:
+        return tr("Health: all well, but I watch no mailbox and no calendar account")
+    if Area.MAIL not in connected:
+        return tr("Health: all well, but I watch no mailbox")
+    if Area.CALENDAR not in connected:
+        return tr("Health: all well, but I watch no calendar account")
+    return tr("Health: all well")
+
+
 async def _mishaps(db: Reader, since: datetime) -> list[str]:
     """These were told when they happened."""
-    faults = []
+    rows = []
     if undelivered := await outbox.parked(db, since):
-        faults.append(ntr("{n} message could not be delivered", "{n} messages could not be delivered", undelivered))
+        row = ntr(
+            "Health: {n} message could not be delivered. The log says why.",
+            "Health: {n} messages could not be delivered. The log says why.",
+            undelivered,
+        )
+        rows.append(row)
     if unserved := await inbox.parked(db, since):
-        faults.append(ntr("{n} request set aside", "{n} requests set aside", unserved))
-    return faults
+        row = ntr(
+            "Health: {n} request set aside. The log says why.",
+            "Health: {n} requests set aside. The log says why.",
+            unserved,
+        )
+        rows.append(row)
+    return rows

@@ -53,7 +53,7 @@ class Delivery(Worker):
                     await self._fall_back(row, failure)
                     continue
                 self._failures += 1
-                log.warning("Holding messages: %s", failure.message)
+                log.warning("Holding messages: %s", failure)
                 wait = backoff(self._failures, longest=10, retry_after=failure.retry_after)
                 self._held_until = self._clock.now() + wait
                 return self._held_until
@@ -124,7 +124,7 @@ class Delivery(Worker):
             await outbox.close(tx, row)
 
     async def _fall_back(self, row: OutboxRow, failure: Failure) -> None:
-        log.warning("Message %d was refused: %s", row.id, failure.message)
+        log.warning("Message %d was refused: %s", row.id, failure)
         async with self._db.write() as tx:
             if not row.plain:
                 await outbox.mark_plain(tx, row)

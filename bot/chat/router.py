@@ -140,7 +140,7 @@ class Router(Worker):
         try:
             notice = await self._handle(served)
         except _AlreadyTapped:
-            notice = "Already done."
+            notice = tr("Already done.")
         except Failure as failure:
             complaint = failure.message
         if complaint or await inbox.is_waiting(self._db.read, served):
@@ -163,7 +163,7 @@ class Router(Worker):
         elif served.kind == InputKind.ENCLOSURE:
             await self._handle_enclosure(incoming, request)
         elif incoming.file and (kind := self._inbox.file_kind(incoming.file)):
-            file = await self._download(incoming.file, kind.largest, kind.too_large)
+            file = await self._download(incoming.file, kind.largest, tr(kind.too_large))
             await kind.run(replace(request, file=file))
         elif typed := inbox.COMMAND.fullmatch(incoming.text):
             await self._handle_command(typed["name"].lower(), replace(request, text=(typed["text"] or "").strip()))

@@ -53,7 +53,8 @@ def _http(settings: Settings, services: Services, stack: AsyncExitStack, gate: G
 
     assert settings.door_port is not None
     server = Server(services, gate, _hosts(settings.door_url))
-    listener = Listener("Door", server.app, settings.door_host, settings.door_port, "DOOR_PORT")
+    # Translators: the interface through which the owner's other agents reach the secretary.
+    listener = Listener(deferred("Door"), server.app, settings.door_host, settings.door_port, "DOOR_PORT")
     stack.push_async_callback(listener.close)
     return listener.feature
 
@@ -72,7 +73,7 @@ def _mcp(
     assert settings.mcp_port is not None
     resource = settings.mcp_public_url
     remote = Remote(services, gate, _hosts(settings.door_url, resource), resource)
-    listener = Listener("MCP", remote.app, settings.door_host, settings.mcp_port, "MCP_PORT")
+    listener = Listener(deferred("MCP"), remote.app, settings.door_host, settings.mcp_port, "MCP_PORT")
     stack.push_async_callback(listener.close)
     found = [listener.feature]
     if resource:
@@ -92,7 +93,7 @@ def _without_the_extra() -> Feature:
         await request.reply(tr(why))
 
     return Feature(
-        commands=[Command("connect_agent", "Let claude.ai, ChatGPT or another MCP app connect", refuse)],
+        commands=[Command("connect_agent", deferred("Let claude.ai, ChatGPT or another MCP app connect"), refuse)],
         open_items=ItemSource("mcp_port", deferred("the door"), faults),
     )
 

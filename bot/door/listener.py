@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 class Listener:
     def __init__(self, name: str, app: web.Application, host: str, port: int, setting: str) -> None:
-        """`setting` is the name of the one that gave the port."""
+        """`name` is a deferred message, and `setting` is the name of the one that gave the port."""
         self._name = name
         self._host = host
         self._port = port
@@ -49,14 +49,14 @@ class Listener:
     async def _status(self) -> list[str]:
         if not self.is_open:
             return []
-        return [tr("{name}: open at {address}", name=self._name, address=self._address)]
+        return [tr("{name}: open at {address}", name=tr(self._name), address=self._address)]
 
     async def _faults(self, look: Look) -> list[OpenItem]:
         if self._error is None:
             return []
         sentence = tr(
             "{name}: shut, so check DOOR_HOST and {setting} and restart: {reason}",
-            name=self._name,
+            name=tr(self._name),
             setting=self._setting,
             reason=self._error.strerror,
         )

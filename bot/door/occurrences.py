@@ -10,6 +10,7 @@ from pydantic import Field
 from bot.door.route import FEED_LASTS, PAGE_LASTS, Asked, Feed, Limit, Route, Shown, Success, Tombstone, Visit, optional
 from tools.calendar.api import change_feed
 from tools.core.cursors import Position
+from tools.core.text.i18n import english
 from tools.core.time.zones import parse_zone
 from tools.core.tool import Json
 from tools.reminders.api import anchors, tasks
@@ -143,7 +144,7 @@ async def _hung(visit: Visit) -> change_feed.Hung:
 def _caveats(warnings: list[str]) -> Json:
     if not warnings:
         return {}
-    return {"status": "partial", "warnings": warnings}
+    return {"status": "partial", "warnings": english(warnings)}
 
 
 def _change(id_: str, item: Json | None) -> OccurrenceUpsert | TaskUpsert | Tombstone:

@@ -15,6 +15,7 @@ from tools.core.errors import invalid
 from tools.core.jobs import scheduler
 from tools.core.storage import audit
 from tools.core.storage.db import Reader, Row, Tx, instant
+from tools.core.text.i18n import tr
 
 _PREFIX = "secretary_door_"
 
@@ -76,9 +77,9 @@ def new_secret() -> str:
 async def create(tx: Tx, name: str, grant: Grant) -> str:
     """Return the secret, which is kept nowhere."""
     if not re.fullmatch(r"\w(?:[\w. -]{0,38}\w)?", name):
-        raise invalid("A token's name has up to 40 letters and digits, with dots, dashes or spaces between them.")
+        raise invalid(tr("A token's name has up to 40 letters and digits, with dots, dashes or spaces between them."))
     if await tx.one("SELECT 1 FROM door_tokens WHERE name = ? AND NOT revoked AND expires_at > ?", name, tx.now):
-        raise invalid(f"There is a token named {name} already. Revoke it first, or choose another name.")
+        raise invalid(tr("There is a token named {name} already. Revoke it first, or choose another name.", name=name))
     secret = new_secret()
     await tx.run(
         "INSERT INTO door_tokens"
@@ -101,7 +102,7 @@ async def create(tx: Tx, name: str, grant: Grant) -> str:
 async def revoke(tx: Tx, name: str, actor: str = "owner") -> None:
     revoked = await tx.all("UPDATE door_tokens SET revoked = 1 WHERE name = ? AND NOT revoked RETURNING id", name)
     if not revoked:
-        raise invalid("There is no such token. “secretary token list” names them.")
+        raise invalid(tr("There is no such token. “secretary token list” names them."))
     for (number,) in revoked:
         await scheduler.put(
             tx, REVOKE_JOB, await tx.value("SELECT caller FROM door_tokens WHERE id = ?", number), tx.now

@@ -32,7 +32,7 @@ from tools.core.outbox.message import Colour, File, Text, join, plain
 from tools.core.outbox.outbox import Key, Keyboard
 from tools.core.storage.db import Database
 from tools.core.text.clean import clip
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import deferred, english, tr
 from tools.core.tool import Json
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ OUT_OF_TOUCH = timedelta(seconds=2 * LONG_POLL + 10)
 
 UPLOAD = 120
 _STYLES = {None: None, Colour.GREEN: "success", Colour.RED: "danger", Colour.BLUE: "primary"}
-_NOT_STORED = "Updates could not be stored, and stay with Telegram until they can."
+_NOT_STORED = deferred("Updates could not be stored, and stay with Telegram until they can.")
 
 
 class TelegramChannel:
@@ -81,14 +81,14 @@ class TelegramChannel:
             except Failure as failure:
                 if isinstance(failure, TokenRejected) and not inbox.drained:
                     raise StartError(failure.message) from None
-                if failure.message != self.problem:
-                    log.warning("Polling: %s", failure.message)
+                if english(failure.message) != english(self.problem):
+                    log.warning("Polling: %s", failure)
                 self.problem = failure.message
                 retry_after = failure.retry_after
             except Exception:
-                if self.problem != _NOT_STORED:
+                if english(self.problem) != _NOT_STORED:
                     log.exception(_NOT_STORED)
-                self.problem = _NOT_STORED
+                self.problem = tr(_NOT_STORED)
                 retry_after = None
             failures += 1
             wait = backoff(failures, longest=15, retry_after=retry_after)
@@ -144,7 +144,7 @@ class TelegramChannel:
         try:
             await self.publish_menu(commands)
         except Failure as failure:
-            log.warning("The command menu was not set: %s", failure.message)
+            log.warning("The command menu was not set: %s", failure)
             return not failure.retryable
         log.info("Listening on Telegram")
         return True
@@ -185,7 +185,7 @@ class TelegramChannel:
             found = await call(self._bot.get_file(file.id))
             return bytes(await call(found.download_as_bytearray()))
         except Failure as failure:
-            unfetched = "I could not fetch that file from Telegram, so please send it again."
+            unfetched = tr("I could not fetch that file from Telegram, so please send it again.")
             sentence = failure.message if isinstance(failure, TooLarge) else unfetched
             raise Failure(failure.code, sentence, retry_after=failure.retry_after) from None
 

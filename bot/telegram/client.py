@@ -112,5 +112,5 @@ def _bad_request(description: str) -> Failure:
     if any(phrase in description for phrase in _GONE):
         return Failure(Code.NOT_FOUND, tr("The message is gone."))
     if "file is too big" in description:
-        return TooLarge(Code.INVALID, TOO_LARGE)
+        return TooLarge(Code.INVALID, tr(TOO_LARGE))
     return Failure(Code.INVALID, tr("Telegram refused the request as malformed."))

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from tools.core.outbox import outbox
 from tools.core.storage import app_state
 from tools.core.storage.db import Database
+from tools.core.text.i18n import tr
 
 # Telegram keeps undelivered messages this long.
 KEPT = timedelta(hours=24)
@@ -23,7 +24,10 @@ class Heartbeat:
         async with self._db.write() as tx:
             before = await app_state.get(tx, "last_poll")
             if before and tx.now - datetime.fromisoformat(before) > KEPT:
-                notice = "I was offline for more than a day, so Telegram may have dropped messages of yours."
-                await outbox.send(tx, f"{notice} Please send again whatever I have not answered.")
+                notice = tr(
+                    "I was offline for more than a day, so Telegram may have dropped messages of yours."
+                    " Please send again whatever I have not answered."
+                )
+                await outbox.send(tx, notice)
             await app_state.put(tx, "last_poll", tx.now.isoformat())
         self._noted = tx.now

@@ -9,7 +9,7 @@ from bot.agent.models.protocol import MOST_TOKENS, HistoryRefused, Model, Prompt
 from bot.agent.models.size import tokens_in
 from bot.agent.models.written_calls import DraftFilter, has_written_call, without_quotations
 from tools.core.errors import Code, Failure
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import ntr, tr
 
 # The room that a request must leave for its answer.
 LEAST_ANSWER = 500
@@ -75,10 +75,10 @@ class GuardedModel:
             return MOST_TOKENS
         room = self.spec.context - tokens_in(prompt, messages)
         if room < LEAST_ANSWER:
-            sentence = tr(
-                "That is more than the model's context of {tokens} tokens holds, so ask for less of it, "
-                "or raise {setting}.",
-                tokens=self.spec.context,
+            sentence = ntr(
+                "That is more than the model's context of {n} token holds, so ask for less of it, or raise {setting}.",
+                "That is more than the model's context of {n} tokens holds, so ask for less of it, or raise {setting}.",
+                self.spec.context,
                 setting=f"{self.spec.setting}_CONTEXT",
             )
             raise HistoryRefused(Code.INVALID, sentence)

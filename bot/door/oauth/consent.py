@@ -23,7 +23,7 @@ from tools.core.feature import Command, Feature, OnTap, Request
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Message
 from tools.core.storage.db import Database, Tx
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import deferred, tr
 from tools.mail.api import mailbox_addresses
 
 WINDOW_LASTS = timedelta(minutes=10)
@@ -102,8 +102,8 @@ class Consent:
         self._lock = asyncio.Lock()
         self.feature = Feature(
             commands=[
-                Command("connect_agent", "Let claude.ai, ChatGPT or another MCP app connect", self._open),
-                Command("agents", "Connected apps, and disconnecting one", self._list),
+                Command("connect_agent", deferred("Let claude.ai, ChatGPT or another MCP app connect"), self._open),
+                Command("agents", deferred("Connected apps, and disconnecting one"), self._list),
             ],
             actions=[OnTap(Answer, self._on_answer), OnTap(Revoke, self._on_revoke)],
         )

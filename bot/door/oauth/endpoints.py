@@ -25,7 +25,7 @@ from tools.core.caller import DOOR_SCOPES
 from tools.core.errors import Code, Failure, invalid
 from tools.core.net.guarded_fetch import GuardedFetcher
 from tools.core.storage.db import Database
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import ptr, tr
 
 _RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
 _GRANT_TYPES = ["authorization_code", "refresh_token"]
@@ -181,7 +181,7 @@ class Endpoints:
 
     def _progress(self, asking: Asking) -> web.Response:
         if asking.token:
-            return _page(views.page(tr("Done"), tr("You can close this page.")), 200)
+            return _page(views.page(ptr("heading of a web page", "Done"), tr("You can close this page.")), 200)
         if asking.code:
             return self._send_back(asking.asked, {"code": asking.code})
         if asking.is_refused:
@@ -273,7 +273,7 @@ async def _answer(handler: Handler, request: web.Request) -> web.StreamResponse:
         return web.json_response(refused.fields, status=refused.status)
     except Failure as failure:
         errors = {Code.DENIED: "access_denied", Code.RATE_LIMITED: "temporarily_unavailable"}
-        fields = {"error": errors.get(failure.code, "invalid_request"), "error_description": failure.message}
+        fields = {"error": errors.get(failure.code, "invalid_request"), "error_description": failure.hint}
         return web.json_response(fields, status=STATUSES[failure.code])
 
 

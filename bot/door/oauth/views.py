@@ -8,20 +8,22 @@ from zoneinfo import ZoneInfo
 
 from bot.door.tokens import DoorToken
 from tools.core.outbox.message import Action, Colour, Message, Text, bold, code, copy_button, in_rows, lines, tr_rich
-from tools.core.text.i18n import all_of, deferred, tr
+from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import show_date
 
 _READS = {
-    "documents:read": deferred("notes"),
-    "calendar:read": deferred("calendars"),
-    "reminders:read": deferred("reminders"),
-    "mail:read": deferred("mail"),
+    # Translators: this and the like continue "It may:", which is said of another app.
+    "documents:read": deferred("Read your notes"),
+    "calendar:read": deferred("Read your calendars"),
+    "reminders:read": deferred("Read your reminders"),
+    "mail:read": deferred("Read your mail"),
 }
-_PROPOSES = {
-    "documents:write": deferred("changes to notes"),
-    "calendar:write": deferred("changes to events"),
-    "reminders:write": deferred("reminders"),
-    "mail:write": deferred("sending or tidying mail"),
+_WRITES = {
+    "documents:write": deferred("Propose changes to notes"),
+    "calendar:write": deferred("Propose changes to events"),
+    "reminders:write": deferred("Propose reminders"),
+    "mail:write": deferred("Propose sending or tidying mail"),
+    "notify:write": deferred("Write you short messages here"),
 }
 
 
@@ -100,15 +102,10 @@ def _described(token: DoorToken, zone: ZoneInfo) -> Text:
 
 
 def _rights(scopes: Collection[str], event_details: bool) -> Text:
-    rights = []
-    if read := [tr(name) for scope, name in _READS.items() if scope in scopes]:
-        rights.append(tr("Read your {things}", things=all_of(read)))
+    rights = [tr(right) for scope, right in _READS.items() if scope in scopes]
     if event_details and any(scope.startswith("calendar:") for scope in scopes):
         rights.append(tr("See events' places, descriptions and guests"))
-    if proposed := [tr(name) for scope, name in _PROPOSES.items() if scope in scopes]:
-        rights.append(tr("Propose {changes}", changes=all_of(proposed)))
-    if "notify:write" in scopes:
-        rights.append(tr("Write you short messages here"))
+    rights += [tr(right) for scope, right in _WRITES.items() if scope in scopes]
     return lines(*(f"• {right}" for right in rights))
 
 

@@ -261,7 +261,7 @@ async def test_settings_change_by_typing_and_by_tapping(world):
     menu = await world.tap(await world.send("/settings"), "Daily model budget")
     await world.tap(menu, "$5")
     assert "of $5.00" in (await world.send("/status")).text
-    assert "owner · settings: changed budget" in (await world.send("/audit")).text
+    assert "You · Daily model budget: changed" in (await world.send("/audit")).text
 
 
 async def test_private_files_are_for_the_owner_alone(world):

@@ -200,7 +200,7 @@ async def test_access_is_checked_again_at_the_tap(linked):
     await linked.send("/calendar_access read")
     assert "Not done" in (await linked.tap(card, "Add")).text and linked.google.writes == []
     assert (await linked.tool("calendar_create", **LUNCH))["code"] == "denied" and await linked.events() == []
-    assert "calendar_access" in (await linked.send("/audit")).text
+    assert "You · Calendar access" in (await linked.send("/audit")).text
 
 
 async def test_editing_one_event_of_a_file_leaves_the_others_as_they_were(local):
