@@ -4,6 +4,7 @@ from tools.core.actions.dispatcher import Dispatcher
 from tools.core.feature import Command, Feature, OnTap
 from tools.core.meaning.index import MeaningIndex
 from tools.core.storage.db import Database
+from tools.core.text.i18n import deferred
 from tools.notes import memory, views
 from tools.notes.commands import NoteCommands
 from tools.notes.meaning import NoteCorpus
@@ -45,9 +46,9 @@ def feature(db: Database, dispatcher: Dispatcher, meaning: MeaningIndex) -> Feat
     return Feature(
         tools=[NoteSearch(db, meaning), NoteRead(db), NoteWrite(db), NoteDelete(db), memory.Remember(db)],
         commands=[
-            Command("note", "Save a note: /note the gate code is 4711", typed.note),
-            Command("notes", "Your notes, or search them: /notes boiler", typed.notes),
-            Command("memory", "What I remember about you", facts.on_command),
+            Command("note", deferred("Save a note: /note the gate code is 4711"), typed.note),
+            Command("notes", deferred("Your notes, or search them: /notes boiler"), typed.notes),
+            Command("memory", deferred("What I remember about you"), facts.on_command),
         ],
         actions=[
             OnTap(Screen, typed.on_show),

@@ -6,6 +6,7 @@ from tools.core.files import store as sent_files
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Message
 from tools.core.storage.db import Database
+from tools.core.text.i18n import tr
 from tools.notes import paths, store, views
 from tools.notes.views import Screen
 from tools.notes.write_tools import NoteDelete, NoteWrite
@@ -20,7 +21,7 @@ class NoteCommands:
         if request.text:
             await self._dispatcher.call(request.caller, Call(NoteWrite.name, {"text": request.text}, request.key))
         else:
-            await request.reply("Put the text after it, like /note the gate code is 4711")
+            await request.reply(tr("Put the text after it, like /note the gate code is 4711"))
 
     async def notes(self, request: Request) -> None:
         if not request.text.startswith(paths.ROOT):

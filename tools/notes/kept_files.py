@@ -35,7 +35,13 @@ async def chosen(db: Reader, ids: Sequence[str], kept: Sequence[KeptFile], conte
 
 def _check_number(files: int) -> None:
     if files > MOST_FILES:
-        raise invalid(tr("A note keeps at most {most} files, so start another.", most=MOST_FILES))
+        raise invalid(
+            ntr(
+                "A note keeps at most {n} file, so start another.",
+                "A note keeps at most {n} files, so start another.",
+                MOST_FILES,
+            )
+        )
 
 
 async def after(tx: Tx, old: Note | None, change: NoteChange) -> tuple[tuple[KeptFile, ...], list[KeptFile]]:
@@ -66,14 +72,14 @@ def listed(files: Sequence[KeptFile]) -> Text | None:
     return lines(*(f"📎 {label(file)}" for file in files)) or None
 
 
-def going(files: Sequence[KeptFile]) -> str | None:
+def going(files: int) -> str | None:
     """For a note that is deleted."""
     if not files:
         return None
     return ntr(
         "Its file is erased after {days} days.",
         "Its {n} files are erased after {days} days.",
-        len(files),
+        files,
         days=sent_files.RECENT.days,
     )
 

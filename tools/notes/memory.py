@@ -10,15 +10,13 @@ from tools.core.ids import new_id
 from tools.core.outbox.message import Action, Message, Text, bold, in_rows, lines, unmarked
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, ntr, tr
 from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, WriteArguments
 
 MOST_FACTS = 100
 LONGEST_FACT = 500
 # So many of the longest facts fit one message.
 PAGE_SIZE = 7
-
-_FULL = f"My memory is full, at {MOST_FACTS} facts. Forget one in /memory, or keep this as a note."
 
 
 class MemoryPage(Action):
@@ -59,7 +57,12 @@ class Remember(LocalWrite[RememberArguments, Fact]):
     async def plan(self, arguments: RememberArguments, context: Context) -> Fact:
         text = " ".join(unmarked(arguments.text).split())
         if not 0 < len(text) <= LONGEST_FACT:
-            raise invalid(f"A fact has 1 to {LONGEST_FACT} characters. Keep anything longer as a note.")
+            sentence = ntr(
+                "A fact has 1 to {n} character. Keep anything longer as a note.",
+                "A fact has 1 to {n} characters. Keep anything longer as a note.",
+                LONGEST_FACT,
+            )
+            raise invalid(sentence)
         if arguments.forget:
             text = await _as_remembered(self._db.read, text)
         fact = Fact(text=text, forget=arguments.forget)
@@ -68,18 +71,18 @@ class Remember(LocalWrite[RememberArguments, Fact]):
 
     def summary(self, change: Fact, zone: ZoneInfo) -> str:
         if change.forget:
-            return "Forget a fact"
-        return f"Remember “{one_line(change.text, 80)}”"
+            return tr("Forget a fact")
+        return tr("Remember “{fact}”", fact=one_line(change.text, 80))
 
     def card(self, change: Fact, zone: ZoneInfo) -> Text:
         if change.forget:
             return lines(bold(tr("🧠 Forget this?")), change.text)
-        return lines(bold("🧠 Remember this from now on?"), change.text)
+        return lines(bold(tr("🧠 Remember this from now on?")), change.text)
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
         if any(isinstance(change, Fact) and change.forget for change in changes):
             return [Choice("forget", tr("Forget"))]
-        return [Choice("save", "Save")]
+        return [Choice("save", tr("Save"))]
 
     def is_destructive(self, change: Fact) -> bool:
         return change.forget
@@ -91,8 +94,8 @@ class Remember(LocalWrite[RememberArguments, Fact]):
         else:
             fact_id = await tx.value("INSERT INTO facts VALUES (NULL, ?, ?) RETURNING id", new_id("f"), change.text)
         full = len(await _facts(tx)) >= MOST_FACTS
-        heading = bold("Forgotten" if change.forget else "Remembered")
-        receipt = lines(heading, change.text, "My memory is full now: see /memory." if full else None)
+        heading = bold(tr("Forgotten") if change.forget else tr("Remembered"))
+        receipt = lines(heading, change.text, tr("My memory is full now: see /memory.") if full else None)
         undo = self.planned(Fact(text=change.text, forget=not change.forget))
         return Outcome(receipt=receipt, item={"id": fact_id}, undo=undo)
 
@@ -144,11 +147,16 @@ async def _check(db: Reader, fact: Fact) -> None:
     facts = await _facts(db)
     if fact.forget:
         if fact.text not in facts:
-            raise Failure(Code.NOT_FOUND, "That is forgotten already.")
+            raise Failure(Code.NOT_FOUND, tr("That is forgotten already."))
     elif fact.text.casefold() in map(str.casefold, facts):
-        raise invalid("It is in /memory already.")
+        raise invalid(tr("It is in /memory already."))
     elif len(facts) >= MOST_FACTS:
-        raise Failure(Code.BLOCKED, _FULL)
+        sentence = ntr(
+            "My memory is full, at {n} fact. Forget one in /memory, or keep this as a note.",
+            "My memory is full, at {n} facts. Forget one in /memory, or keep this as a note.",
+            MOST_FACTS,
+        )
+        raise Failure(Code.BLOCKED, sentence)
 
 
 def _listing(facts: list[str], page: int) -> Message:

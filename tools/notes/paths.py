@@ -4,8 +4,9 @@ import re
 import unicodedata
 from urllib.parse import unquote
 
-from tools.core.errors import invalid
+from tools.core.errors import Failure, invalid
 from tools.core.text.clean import clean, one_line, quoted, without_controls
+from tools.core.text.i18n import tr
 
 ROOT = "/"
 # In bytes of UTF-8, as file systems count.
@@ -16,26 +17,32 @@ SUFFIXES = (".md", ".markdown")
 _BREAKS = re.compile("[\t\n\u2028\u2029]")
 # Overlong UTF-8 and %uXXXX, which lenient decoders take for dots and slashes.
 _ODD_ESCAPE = re.compile(r"%c[01]%|%[ef]0%80|%u[0-9a-f]{4}", re.IGNORECASE)
-_TOO_LONG = f"A path has at most {LONGEST_PATH:,} bytes, and each name in it {LONGEST_NAME}."
 
 
 def canonical(typed: str) -> str:
     if len(typed) > 3 * LONGEST_PATH:
-        raise invalid(_TOO_LONG)
+        raise _too_long()
     path = ROOT + unicodedata.normalize("NFC", typed).removeprefix(ROOT)
     _refuse_disguises(path)
     names = path.split("/")[1:]
     if not all(name.strip() for name in names) or path != path.rstrip():
-        raise invalid("A path cannot have an empty name in it, or end in a slash or a space.")
+        raise invalid(tr("A path cannot have an empty name in it, or end in a slash or a space."))
     if any(name.startswith(".") for name in names):
-        raise invalid("No name in a path can begin with a dot.")
+        raise invalid(tr("No name in a path can begin with a dot."))
     # A model is given paths bare, so that it can pass them back.
     if clean(path) not in quoted(path):
-        raise invalid("A path cannot hold the tags “outside”, “quoted” or “context”.")
+        # Translators: the three tags stay as they are.
+        raise invalid(tr("A path cannot hold the tags “outside”, “quoted” or “context”."))
     file = file_of(path).encode()
     if len(file) > LONGEST_PATH or max(map(len, file.split(b"/"))) > LONGEST_NAME:
-        raise invalid(_TOO_LONG)
+        raise _too_long()
     return path
+
+
+def _too_long() -> Failure:
+    return invalid(
+        tr("A path has at most {whole:,} bytes, and each name in it {each}.", whole=LONGEST_PATH, each=LONGEST_NAME)
+    )
 
 
 def _refuse_disguises(path: str) -> None:
@@ -43,11 +50,11 @@ def _refuse_disguises(path: str) -> None:
     before = None
     while path != before:
         if without_controls(path) != path or _BREAKS.search(path):
-            raise invalid("A path cannot hold control or invisible characters.")
+            raise invalid(tr("A path cannot hold control or invisible characters."))
         if "\\" in path:
-            raise invalid("A path cannot hold a backslash: put / between folders.")
+            raise invalid(tr("A path cannot hold a backslash: put / between folders."))
         if _ODD_ESCAPE.search(path) or any(name.strip() in (".", "..") for name in path.split("/")):
-            raise invalid("A path cannot step through “.” or “..”, however they are encoded.")
+            raise invalid(tr("A path cannot step through “.” or “..”, however they are encoded."))
         before = path
         path = unicodedata.normalize("NFKC", unquote(path))
 

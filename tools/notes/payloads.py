@@ -64,6 +64,10 @@ class NoteChange(Change):
 
 class Deletion(Change):
     base: BaseVersion
-    # For the card.
+    # For the card: its length, its first words, and how many files it keeps. An Undo has no card.
+    characters: int | None = None
+    opening: str = ""
+    files: int = 0
+    # The same in words, on a card of an earlier release.
     preview: str = Field(default="", validation_alias=AliasChoices("preview", "gist"))
     outside: bool = False

@@ -6,6 +6,7 @@ from tools.core import cursors
 from tools.core.errors import Code, Failure
 from tools.core.meaning.index import MARK, MeaningIndex
 from tools.core.storage.db import Database
+from tools.core.text.i18n import tr
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
 from tools.notes import meaning, paths, search, store, wording
 from tools.notes.search import Position
@@ -83,7 +84,9 @@ class NoteRead(ReadTool[ReadArguments]):
             version = note.version
             start = 0
         if version != note.version:
-            raise Failure(Code.CURSOR_EXPIRED, "The note has changed since that page. Read it again from the start.")
+            raise Failure(
+                Code.CURSOR_EXPIRED, tr("The note has changed since that page. Read it again from the start.")
+            )
         end = start + CHARACTERS_A_PAGE
         more = cursors.encode((note.version, end), asked) if end < len(note.text) else None
         return Result([wording.with_files(note, context, text=note.text[start:end])], more)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tools.core.errors import invalid
 from tools.core.storage.db import Reader
 from tools.core.text import fts
+from tools.core.text.i18n import tr
 from tools.notes import paths, store
 from tools.notes.store import Note
 
@@ -51,7 +52,7 @@ async def listing(
     inside = f"folders : {store.folder_term(paths.folder(prefix))}"
     words = fts.match(query)
     if query.strip() and not words:
-        raise invalid("Search for at least one letter or digit.")
+        raise invalid(tr("Search for at least one letter or digit."))
     if not words:
         return await _page(db, [inside], inside, after, limit)
     narrowed = "" if paths.folder(prefix) == paths.ROOT else f" AND {inside}"

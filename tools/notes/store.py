@@ -12,10 +12,10 @@ from tools.core.ids import fingerprint, new_id
 from tools.core.outbox.message import File
 from tools.core.storage.db import Reader, Row, Tx, instant
 from tools.core.text import fts
+from tools.core.text.i18n import tr
 from tools.notes import paths
 
 LARGEST = 2 * 2**20
-TOO_LARGE = f"A note holds at most {LARGEST // 2**20} MB."
 
 _CURRENT = "SELECT v.* FROM notes JOIN note_versions AS v USING (seq)"
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
@@ -50,14 +50,18 @@ class Note:
 
 
 def no_such_note() -> Failure:
-    return Failure(Code.NOT_FOUND, "There is no such note.")
+    return Failure(Code.NOT_FOUND, tr("There is no such note."))
+
+
+def too_large() -> Failure:
+    return invalid(tr("A note holds at most {megabytes} MB.", megabytes=LARGEST // 2**20))
 
 
 def check_text(text: str) -> None:
     if _NOT_TEXT.search(text, 0, LARGEST):
-        raise invalid("A note must be plain UTF-8 text, with no NUL character or half of a surrogate pair.")
+        raise invalid(tr("A note must be plain UTF-8 text, with no NUL character or half of a surrogate pair."))
     if len(text) > LARGEST or len(text.encode()) > LARGEST:
-        raise invalid(TOO_LARGE)
+        raise too_large()
 
 
 async def create(

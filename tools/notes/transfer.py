@@ -77,7 +77,7 @@ def _batches(folder: Path, report: Report, now: datetime, redact: Callable[[str]
             file = _File(name, paths.canonical(name), _read(folder / name), instant(min(changed, now.timestamp())))
             _refuse_credentials(file, redact)
             if file.path in taken:
-                raise invalid("Another file has the same name, with its accents encoded otherwise. Rename one.")
+                raise invalid(tr("Another file has the same name, with its accents encoded otherwise. Rename one."))
         except (OSError, Failure) as error:
             report.faults.append((name, _reason(error)))
             continue
@@ -96,15 +96,16 @@ def _markdown_files(root: Path, report: Report) -> Iterator[tuple[float, str]]:
         try:
             status = (root / name).lstat()
             if name.rpartition("/")[2].startswith("."):
-                report.remarks.append((name, "Hidden, so left out."))
+                report.remarks.append((name, tr("Hidden, so left out.")))
             elif stat.S_ISDIR(status.st_mode):
                 waiting += [f"{name}/{each.name}".removeprefix("/") for each in (root / name).iterdir()]
             elif not stat.S_ISREG(status.st_mode):
-                report.remarks.append((name, "A link or a special file, so left out."))
+                report.remarks.append((name, tr("A link or a special file, so left out.")))
             elif paths.is_markdown(name):
                 yield status.st_mtime, name
             else:
-                report.attachments[Path(name).suffix.lower() or "no ending"] += 1
+                # Translators: follows a number of files whose names have no ending like .pdf.
+                report.attachments[Path(name).suffix.lower() or tr("no ending")] += 1
         except OSError as error:
             report.faults.append((name or ".", _reason(error)))
 
@@ -113,11 +114,11 @@ def _read(file: Path) -> str:
     with file.open("rb") as opened:
         content = opened.read(store.LARGEST + 1)
     if len(content) > store.LARGEST:
-        raise invalid(store.TOO_LARGE)
+        raise store.too_large()
     try:
         text = content.decode()
     except UnicodeDecodeError:
-        raise invalid("It is not UTF-8. Save it as UTF-8 and import again.") from None
+        raise invalid(tr("It is not UTF-8. Save it as UTF-8 and import again.")) from None
     store.check_text(text)
     return text
 
@@ -164,7 +165,7 @@ def _why_kept(note: Note) -> str:
 async def _update(tx: Tx, note: Note, file: _File, *, overwrite: bool, last: Row | None, folder: bytes) -> None:
     """`last` is the file as it was last imported."""
     if not overwrite and (conflict := _conflict(note, last, folder)):
-        raise invalid(f"{conflict} {tr('With --overwrite the file becomes its newest version.')}")
+        raise invalid(tr("{reason} With --overwrite the file becomes its newest version.", reason=conflict))
     path = file.path if note.deleted else note.path
     await store.revise(tx, note, path, file.text, outside=True)
 
@@ -199,21 +200,21 @@ class _Export:
     def put(self, name: str, content: bytes, changed_at: datetime, *, private: bool = False) -> str:
         target = self._folder / name
         if os.path.realpath(target) != str(target):
-            raise invalid("A link is in its way, and I write through none.")
+            raise invalid(tr("A link is in its way, and I write through none."))
         target.parent.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
         if not target.exists():
             with open(target, "xb", opener=partial(os.open, mode=0o600 if private else 0o666)) as opened:
                 opened.write(content)
             outcome = "written"
         elif not target.is_file() or _identity(target) in self._written:
-            raise invalid("A folder or another note has that name here. Move the note to another path.")
+            raise invalid(tr("A folder or another note has that name here. Move the note to another path."))
         elif target.stat().st_size == len(content) and target.read_bytes() == content:
             outcome = "unchanged"
         elif self._overwrite:
             write_private(target, content)
             outcome = "replaced"
         else:
-            raise invalid("A file with another text is there. --overwrite replaces it.")
+            raise invalid(tr("A file with another text is there. --overwrite replaces it."))
         if outcome != "unchanged":
             # Editors sort by it, and so does an import.
             os.utime(target, (changed_at.timestamp(),) * 2)

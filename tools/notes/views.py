@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from tools.core.outbox.message import Action, Button, Message, Piece, Text, bold, code, in_rows, join, lines, tr_rich
 from tools.core.storage.db import Reader
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import ntr, tr
+from tools.core.text.i18n import ntr, ptr, tr
 from tools.notes import kept_files, paths, search, store, wording
 from tools.notes.search import Position
 from tools.notes.store import Note
@@ -38,7 +38,7 @@ class Screen(Action):
     later: bool = False
     back: "Screen | None" = None
 
-    def next_page(self, **start: object) -> "Screen":
+    def next_page(self, **start: object) -> Self:
         # Back from any later page leads to the first, so the way back stays short.
         first = self.back if self.later else self
         return self.model_copy(update={**start, "later": True, "back": first})
@@ -96,6 +96,7 @@ async def draw(db: Reader, here: Screen, zone: ZoneInfo) -> Message:
 
 
 def _read_button(number: int, here: Screen, note: Note, version: int | None = None) -> Button:
+    # Translators: a button. Here and in "Open", "Delete" and "Forget", {number} is a place in a list.
     return Screen(screen="note", id=note.id, version=version, back=here).button(tr("Read {number}", number=number))
 
 
@@ -184,7 +185,7 @@ async def _note(db: Reader, here: Screen, zone: ZoneInfo) -> Message:
 def _facts(note: Note, latest: Note, start: int, end: int, zone: ZoneInfo) -> str:
     facts = []
     if latest.deleted:
-        facts.append(tr("Deleted"))
+        facts.append(ptr("note", "Deleted"))
     elif note != latest:
         facts.append(tr("Earlier version"))
     facts += [tr("Version {number}", number=note.version), wording.day(note.updated_at, zone)]
@@ -199,7 +200,7 @@ def _note_buttons(here: Screen, note: Note, latest: Note) -> list[Button]:
         files = ntr("📎 {n} file", "📎 {n} files", len(note.files))
         buttons.append(Screen(screen="files", id=note.id, back=here.model_copy(update={"version": None})).button(files))
     if latest.version > 1:
-        buttons.append(Screen(screen="history", id=note.id, back=here).button(tr("History")))
+        buttons.append(Screen(screen="history", id=note.id, back=here).button(ptr("note", "History")))
     if note == latest:
         delete = DeleteNote(call=NoteCall(id=note.id, version=latest.version), then=here.enclosing_list())
         buttons.append(delete.button(tr("Delete")))
@@ -255,11 +256,12 @@ async def _history(db: Reader, here: Screen, zone: ZoneInfo) -> Message:
 
 
 def _version_row(note: Note, before: Note | None, zone: ZoneInfo) -> str:
-    what = wording.size(note.text)
+    what = ntr("{n:,} character", "{n:,} characters", len(note.text))
     if note.deleted:
-        what = "deleted"
+        what = ptr("note", "deleted")
     elif before and before.path != note.path:
-        what = tr("moved") if before.text == note.text else tr("moved, {size}", size=what)
+        moved = ptr("note", "moved")
+        what = moved if before.text == note.text else f"{moved}, {what}"
     if note.files:
         what += f" · 📎 {len(note.files)}"
     return f"{note.version}. {wording.day(note.updated_at, zone)}, {note.updated_at.astimezone(zone):%H:%M} · {what}"

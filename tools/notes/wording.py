@@ -6,10 +6,8 @@ from zoneinfo import ZoneInfo
 
 from tools.core.outbox.message import unmarked
 from tools.core.text import fts
-from tools.core.text.catalogues import MONTHS
 from tools.core.text.clean import one_line, outside, quoted
-from tools.core.text.i18n import ntr
-from tools.core.time.times import iso
+from tools.core.time.times import iso, show_short_date
 from tools.core.tool import Context, Json
 from tools.notes import paths
 from tools.notes.store import Note
@@ -82,9 +80,4 @@ def spelled_out(text: str) -> str:
 
 
 def day(moment: datetime, zone: ZoneInfo) -> str:
-    local = moment.astimezone(zone)
-    return f"{local.day} {MONTHS[local.month - 1]} {local.year}"
-
-
-def size(text: str) -> str:
-    return ntr("{n:,} character", "{n:,} characters", len(text))
+    return show_short_date(moment.astimezone(zone))

@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 from tools.core.caller import Caller, Origin
 from tools.core.errors import Code, Failure, bad_call, invalid
 from tools.core.files.store import RECENT
-from tools.core.outbox.message import Span, Style, Text, bold, code, join, lines
+from tools.core.outbox.message import Piece, Span, Style, Text, bold, code, join, lines
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, ntr, tr
 from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, Planned
 from tools.notes import additions, difference, kept_files, paths, store, wording
 from tools.notes.payloads import BaseVersion, DeleteArguments, Deletion, NoteArguments, NoteChange
@@ -52,10 +52,15 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
         else:
             change = await self._revision(arguments, context)
         if not paths.within(change.path, caller.note_prefix):
-            raise Failure(Code.NOT_FOUND, "There is no such folder.")
+            raise Failure(Code.NOT_FOUND, tr("There is no such folder."))
         await _check_free(self._db.read, change)
         if len(_shown(change)[1]) > LONGEST_CARD:
-            raise invalid(f"A card shows at most {LONGEST_CARD:,} characters, so write that in parts.")
+            sentence = ntr(
+                "A card shows at most {n:,} character, so write that in parts.",
+                "A card shows at most {n:,} characters, so write that in parts.",
+                LONGEST_CARD,
+            )
+            raise invalid(sentence)
         return change
 
     async def _creation(self, asked: NoteArguments, context: Context) -> NoteChange:
@@ -85,7 +90,7 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
         append = asked.append or None
         attach = await kept_files.chosen(self._db.read, asked.attach, old.files, context)
         if (path, text, append) == (old.path, None, None) and not attach:
-            raise invalid("That would leave the note as it is.")
+            raise invalid(tr("That would leave the note as it is."))
         store.check_text(additions.appended(old.text, append) if append else text or "")
         return NoteChange(
             base=_base(old),
@@ -121,13 +126,15 @@ class NoteWrite(LocalWrite[NoteArguments, NoteChange]):
     def card(self, change: NoteChange, zone: ZoneInfo) -> Text:
         label, words = _shown(change)
         dropped = _dropped(change)
-        warning = bold(f"⚠️ This removes most of the note: {dropped}% of its words.") if dropped > _MOST_OF_IT else None
+        warning = None
+        if dropped > _MOST_OF_IT:
+            warning = bold(tr("⚠️ This removes most of the note: {share} of its words.", share=f"{dropped}%"))
         head = lines(bold(tr(_wording(change).question)), _where(change), warning)
         text = lines(label, wording.spelled_out(words) or None) or None
         return lines(head, text, kept_files.listed(change.attach), between="\n\n")
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
-        return [Choice("save", "Save")]
+        return [Choice("save", tr("Save"))]
 
     def shows_outside_text(self, change: NoteChange) -> bool:
         return change.outside or bool(change.attach)
@@ -181,18 +188,22 @@ class NoteDelete(LocalWrite[DeleteArguments, Deletion]):
 
     async def plan(self, arguments: DeleteArguments, context: Context) -> Deletion:
         old = _at_version(await store.get(self._db.read, arguments.id, context.caller.note_prefix), arguments.version)
-        preview = f"All of it goes: {wording.size(old.text)}.\n\n{wording.snippet(old.text, 300)}"
-        preview = "\n\n".join(filter(None, [preview.strip(), kept_files.going(old.files)]))
-        return Deletion(base=_base(old), preview=preview, outside=old.outside)
+        return Deletion(
+            base=_base(old),
+            characters=len(old.text),
+            opening=wording.snippet(old.text, 300),
+            files=len(old.files),
+            outside=old.outside,
+        )
 
     def summary(self, change: Deletion, zone: ZoneInfo) -> str:
-        return f"Delete note “{one_line(paths.title(change.base.path), 80)}”"
+        return tr("Delete note “{title}”", title=one_line(paths.title(change.base.path), 80))
 
     def card(self, change: Deletion, zone: ZoneInfo) -> Text:
-        return lines(bold("🗑 Delete this note?"), code(change.base.path), change.preview)
+        return lines(bold(tr("🗑 Delete this note?")), code(change.base.path), _what_goes(change))
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
-        return [Choice("delete", "Delete")]
+        return [Choice("delete", tr("Delete"))]
 
     def is_destructive(self, change: Deletion) -> bool:
         return True
@@ -204,9 +215,19 @@ class NoteDelete(LocalWrite[DeleteArguments, Deletion]):
         old = await _unchanged(tx, change.base)
         tombstone = await store.delete(tx, old)
         receipt = lines(
-            bold("Note deleted"), code(old.path), "You can restore it in /notes.", kept_files.going(old.files)
+            bold(tr("Note deleted")),
+            code(old.path),
+            tr("You can restore it in /notes."),
+            kept_files.going(len(old.files)),
         )
         return Outcome(receipt=receipt, item=wording.item(tombstone, zone), undo=_undo(old, tombstone))
+
+
+def _what_goes(change: Deletion) -> Piece:
+    if change.characters is None:
+        return change.preview
+    size = ntr("All of it goes: {n:,} character.", "All of it goes: {n:,} characters.", change.characters)
+    return lines(size, change.opening or None, kept_files.going(change.files), between="\n\n")
 
 
 def _is_outside(caller: Caller) -> bool:
@@ -219,7 +240,8 @@ def _base(note: Note) -> BaseVersion:
 
 def _at_version(note: Note, expected: str) -> Note:
     if str(note.version) != expected:
-        raise Failure(Code.VERSION_CONFLICT, f"The note has changed since, and is at version {note.version} now.")
+        sentence = tr("The note has changed since, and is at version {version} now.", version=note.version)
+        raise Failure(Code.VERSION_CONFLICT, sentence)
     return note
 
 
@@ -231,7 +253,7 @@ async def _has_only_grown(db: Reader, note: Note, since: str) -> bool:
 async def _unchanged(tx: Tx, base: BaseVersion, *, but_for_additions: bool = False) -> Note:
     note = await store.latest(tx, base.id)
     if note.deleted and note.version != base.version:
-        raise Failure(Code.NOT_FOUND, "The note has been deleted since.")
+        raise Failure(Code.NOT_FOUND, tr("The note has been deleted since."))
     if but_for_additions and await additions.are_all_since(tx, note, base.version):
         return note
     return _at_version(note, str(base.version))
@@ -252,7 +274,7 @@ def _dropped(change: NoteChange) -> int:
 async def _check_free(db: Reader, change: NoteChange) -> None:
     there = await store.at_path(db, change.path)
     if there and not (change.base and there.id == change.base.id):
-        raise Failure(Code.VERSION_CONFLICT, "Another note has that path already.")
+        raise Failure(Code.VERSION_CONFLICT, tr("Another note has that path already."))
 
 
 async def _new_text(db: Reader, old: Note, change: NoteChange) -> str:
@@ -268,7 +290,12 @@ async def _new_text(db: Reader, old: Note, change: NoteChange) -> str:
 def _detached(change: NoteChange) -> str | None:
     if change.detach is None:
         return None
-    return tr("{name} is erased after {days} days.", name=kept_files.name(change.detach), days=RECENT.days)
+    return ntr(
+        "{name} is erased after {n} day.",
+        "{name} is erased after {n} days.",
+        RECENT.days,
+        name=kept_files.name(change.detach),
+    )
 
 
 def _undo(old: Note | None, new: Note) -> Planned:

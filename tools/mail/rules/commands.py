@@ -9,7 +9,7 @@ from tools.core.outbox.message import Action, Message, bold, in_rows, lines
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Tx
 from tools.core.text.clean import clip
-from tools.core.text.i18n import ntr, tr
+from tools.core.text.i18n import deferred, ntr, tr
 from tools.core.time.zones import OwnerZone
 from tools.core.tool import Context, Undo
 from tools.mail.rules import offers, report
@@ -53,7 +53,7 @@ class RuleCommands:
         self._tool = tool
         self._organize = organize
         self._unsubscribe = unsubscribe
-        self.command = Command("rules", "Your mail rules, VIPs and muted senders", self._on_command)
+        self.command = Command("rules", deferred("Your mail rules, VIPs and muted senders"), self._on_command)
         self.actions: list[OnTap[Any]] = [
             OnTap(RulesPage, self._on_page),
             OnTap(DeleteRule, self._on_delete),
@@ -138,6 +138,7 @@ async def _listing(tx: Tx, start: int, deleted: Rule | None = None) -> Message:
     for number, rule in enumerate(rules[start : start + PAGE], start + 1):
         rows.append(f"{number}. {await _row(tx, rule)}")
         name = clip(rule.sender or rule.subject or tr("thread"), 18)
+        # Translators: {number} is the rule's place in a list.
         label = tr("Delete {number}: {name}", number=number, name=name)
         buttons.append(DeleteRule(start=start, rule=rule).button(label))
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 from tools.core.ids import fingerprint
 from tools.core.outbox.message import Action, Message, in_rows
 from tools.core.storage.db import Tx, instant
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import ntr, tr
 from tools.mail import store
 from tools.mail.letter import Authentication
 from tools.mail.mirror.mirrors import Mirrors
@@ -78,13 +78,13 @@ async def _still_writing(tx: Tx, condition: str, values: Sequence[str]) -> Messa
         await departures.note_offer(tx, sender)
         await _note_offer(tx, sender)
         if mail := await _unless_ruled(tx, key):
-            text = tr(
-                "{sender} still writes, {days} days after you asked to unsubscribe."
-                " Shall I always archive mail from that address?",
+            reason = ntr(
+                "{sender} still writes, {n} day after you asked to unsubscribe.",
+                "{sender} still writes, {n} days after you asked to unsubscribe.",
+                (instant(received_at) - left_at).days,
                 sender=views.sender(mail),
-                days=(instant(received_at) - left_at).days,
             )
-            return _offer(mail, text, may_leave=False)
+            return _offer(mail, reason, may_leave=False)
     return None
 
 
@@ -93,13 +93,14 @@ async def _most_passed_over(tx: Tx, condition: str, values: Sequence[str]) -> Me
         GROUP BY sender HAVING number >= {FEWEST_ARCHIVED} ORDER BY number DESC"""
     for sender, number, newest in await tx.all(counted, *values):
         if await _note_offer(tx, sender) and (mail := await _unless_ruled(tx, newest)):
-            text = tr(
-                "You have archived {number} mails from {sender} unread. Shall I always archive mail from that address?",
-                number=number,
+            reason = ntr(
+                "You have archived {n} mail from {sender} unread.",
+                "You have archived {n} mails from {sender} unread.",
+                number,
                 sender=views.sender(mail),
             )
             may_leave = bool(mail.head.unsubscribe) and mail.head.authentication == Authentication.PASS
-            return _offer(mail, text, may_leave=may_leave)
+            return _offer(mail, reason, may_leave=may_leave)
     return None
 
 
@@ -115,7 +116,8 @@ async def _unless_ruled(tx: Tx, key: int) -> Mail | None:
     return mail
 
 
-def _offer(mail: Mail, text: str, *, may_leave: bool) -> Message:
+def _offer(mail: Mail, reason: str, *, may_leave: bool) -> Message:
+    text = tr("{reason} Shall I always archive mail from that address?", reason=reason)
     buttons = [AlwaysArchive(sender=mail.head.sender.address).button(tr("Always archive"), once=True)]
     if may_leave:
         buttons.append(LeaveList(id=mail.id).button(tr("Unsubscribe")))

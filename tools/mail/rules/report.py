@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,7 +10,7 @@ from tools.core.actions import proposals
 from tools.core.actions.proposals import Step
 from tools.core.outbox.message import Action, Button
 from tools.core.storage.db import Reader, Tx
-from tools.core.text.i18n import deferred, ntr, tr
+from tools.core.text.i18n import ntr, tr
 from tools.core.tool import Planned
 from tools.mail.provider import TidyAction
 from tools.mail.tidy.change import Tidy
@@ -19,10 +19,11 @@ from tools.mail.tidy.change import Tidy
 Acts = tuple[int, int]
 
 _MOST_SENDERS = 2
-_COUNTS = {
-    TidyAction.ARCHIVE: deferred("archived {number}"),
-    TidyAction.LABEL: deferred("labelled {number}"),
-    TidyAction.READ: deferred("marked {number} read"),
+_COUNTS: dict[TidyAction, Callable[[int], str]] = {
+    # Translators: this and the next three count mails, in a list after "By your rules:".
+    TidyAction.ARCHIVE: lambda number: ntr("{n} archived", "{n} archived", number),
+    TidyAction.LABEL: lambda number: ntr("{n} labelled", "{n} labelled", number),
+    TidyAction.READ: lambda number: ntr("{n} marked read", "{n} marked read", number),
 }
 _BETWEEN = "id BETWEEN ? AND ?"
 
@@ -73,16 +74,16 @@ async def line(db: Reader, acts: Acts | None) -> Line | None:
     steps, muted = await _load(db, acts)
     done = [Tidy.model_validate(step.planned.change) for step in steps if step.outcome and step.outcome.undo]
     parts = []
-    for action, message in _COUNTS.items():
+    for action, counted in _COUNTS.items():
         if mail_ids := {change.mail for change in done if change.tidying.action == action}:
-            parts.append(tr(message, number=await _without_copies(db, mail_ids)))
+            parts.append(counted(await _without_copies(db, mail_ids)))
     if muted:
-        parts.append(tr("muted {number}", number=await _without_copies(db, muted)))
+        parts.append(ntr("{n} muted", "{n} muted", await _without_copies(db, muted)))
 
     sentences = []
     buttons = []
     if parts:
-        sentences.append(tr("🧹 Your rules {did}", did=", ".join(parts)) + _senders(done))
+        sentences.append(tr("🧹 By your rules: {counts}", counts=", ".join(parts)) + _senders(done))
         buttons.append(UndoRules(acts=acts).button(tr("Undo")))
     if failed := [step for step in steps if step.outcome is None]:
         number = len({step.planned.change["mail"] for step in failed})

@@ -27,6 +27,7 @@ class RuleAction(StrEnum):
 
 
 _SENTENCES = {
+    # Translators: {condition} is a list like "from ann@example.org and with “invoice” in its subject", here and below.
     RuleAction.VIP: deferred("Tell me at once of verified mail {condition}"),
     RuleAction.MUTE: deferred("Mute mail {condition}"),
     RuleAction.READ: deferred("Mark mail {condition} read"),
@@ -67,6 +68,7 @@ class Rule(BaseModel, frozen=True, defer_build=True):
         """`topic` is the subject of its thread."""
         conditions = []
         if "@" in self.sender:
+            # Translators: this and the next four say which mail a rule is for, as in "Archive mail {condition}".
             conditions.append(tr("from {address}", address=self.sender))
         elif self.sender:
             conditions.append(tr("from anyone at {domain}", domain=self.sender))
@@ -76,10 +78,10 @@ class Rule(BaseModel, frozen=True, defer_build=True):
             conditions.append(tr("in the thread “{subject}”", subject=topic))
         elif self.thread:
             conditions.append(tr("in a thread that has gone quiet"))
-        sentence = tr(_SENTENCES[self.action], condition=all_of(conditions), label=self.label)
         if self.action == RuleAction.MUTE and self.thread:
-            return tr("{rule}, unless it names me", rule=sentence)
-        return sentence
+            # Translators: "me" is the owner.
+            return tr("Mute mail {condition}, unless it names me", condition=all_of(conditions))
+        return tr(_SENTENCES[self.action], condition=all_of(conditions), label=self.label)
 
 
 def read_sender(typed: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from tools.core.errors import Code, Failure
 from tools.core.storage.db import Reader, Tx
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import ntr
 from tools.mail import store
 from tools.mail.letter import Authentication
 from tools.mail.read import views
@@ -55,7 +55,12 @@ async def has(db: Reader, rule: Rule) -> bool:
 
 async def require_room(db: Reader, more: int) -> None:
     if await db.value("SELECT count(*) FROM mail_rules") + more > MOST_RULES:
-        raise Failure(Code.BLOCKED, tr("I keep at most {most} rules. Delete one in /rules first.", most=MOST_RULES))
+        sentence = ntr(
+            "I keep at most {n} rule. Delete one in /rules first.",
+            "I keep at most {n} rules. Delete one in /rules first.",
+            MOST_RULES,
+        )
+        raise Failure(Code.BLOCKED, sentence)
 
 
 async def add(tx: Tx, rule: Rule) -> Rule | None:

@@ -23,6 +23,7 @@ from tools.mail.search.finder import Finder
 from tools.mail.store import Audience, Mail
 from tools.mail.tidy.organize import label_for
 from tools.mail.write import access, addresses
+from tools.mail.write.worded import OwnerText, WordedChange
 from tools.people import likeness
 
 
@@ -37,7 +38,7 @@ class RuleArguments(WriteArguments):
 class ShownRule(BaseModel, frozen=True, defer_build=True):
     rule: Rule
     # The subject of its thread.
-    topic: str = ""
+    topic: OwnerText = ""
     # How many recent mails it would have matched, and how many of those it would have left alone.
     matched: int = 0
     spared: int = 0
@@ -47,11 +48,11 @@ class ShownRule(BaseModel, frozen=True, defer_build=True):
         return self.rule.sentence(self.topic)
 
 
-class RuleChange(Change):
+class RuleChange(WordedChange):
     adds: tuple[ShownRule, ...] = ()
     # Only an Undo has any.
     removes: tuple[ShownRule, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[OwnerText, ...] = ()
 
 
 class MailRule(LocalWrite[RuleArguments, RuleChange]):
@@ -204,4 +205,5 @@ def _would_have(shown: ShownRule) -> str:
     )
     if not shown.spared:
         return matched
-    return f"{matched} {tr('It would have left {number} of them alone.', number=shown.spared)}"
+    spared = ntr("It would have left {n} of them alone.", "It would have left {n} of them alone.", shown.spared)
+    return f"{matched} {spared}"

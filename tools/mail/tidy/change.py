@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from tools.core.outbox.message import Text, bold, join
 from tools.core.text.i18n import deferred, tr
-from tools.core.tool import Change
 from tools.mail.provider import TidyAction, Tidying
+from tools.mail.write.worded import OwnerText, WordedChange
 
 
 class Wording(NamedTuple):
@@ -21,10 +21,14 @@ class Wording(NamedTuple):
 
 _BY_ACTION = {
     TidyAction.ARCHIVE: Wording(
+        # Translators: a verb, on a button and before a mail's title. So are Star, Unstar and Label below.
         deferred("Archive"),
+        # Translators: what was done, before a mail's title or a count. So are Starred, Restored and the like.
         deferred("Archived"),
         deferred("Archived already"),
+        # Translators: {mails} is like "64 mails from 8 senders". If it would need a case, put it after a colon.
         deferred("Archive {mails}"),
+        # Translators: {mails} is like "1 mail" or "64 mails". If a word would have to agree, put it after a colon.
         deferred("Archived {mails}"),
     ),
     TidyAction.READ: Wording(
@@ -80,6 +84,7 @@ _BY_ACTION = {
         deferred("Remove label “{label}”"),
         deferred("Removed label “{label}”"),
         deferred("Removed label “{label}” already"),
+        # Translators: {mails} is like "64 mails from 8 senders". If it would need a case, put it after a colon.
         deferred("Take label “{label}” off {mails}"),
         deferred("Took label “{label}” off {mails}"),
     ),
@@ -127,12 +132,12 @@ class Caution(StrEnum):
     OWN = "own"
 
 
-class Tidy(Change):
+class Tidy(WordedChange):
     # The mailbox's address.
     account: str
     mail: str
     # Who sent it, and its subject.
-    title: str
+    title: OwnerText
     tidying: Tidying
     # Its label is a folder.
     files: bool = False
@@ -142,7 +147,7 @@ class Tidy(Change):
     others: tuple["Tidy", ...] = ()
     # The address that it came from, and that sender as the owner reads them.
     sender: str = ""
-    sender_name: str = ""
+    sender_name: OwnerText = ""
     caution: Caution | None = None
     # The mail of which it is another mailbox's copy.
     copy_of: str | None = None
@@ -150,7 +155,7 @@ class Tidy(Change):
     is_found: bool = False
     is_unchecked: bool = False
     # What its search left out, in sentences. Only a search's last step has any.
-    left_out: tuple[str, ...] = ()
+    left_out: tuple[OwnerText, ...] = ()
 
     @property
     def original(self) -> str:

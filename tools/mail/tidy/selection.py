@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from tools.core.caller import Caller
 from tools.core.errors import Code, Failure, bad_call
 from tools.core.storage.db import Database
-from tools.core.text.i18n import ntr, tr
+from tools.core.text.i18n import joined, ntr, tr
 from tools.core.tool import Context
 from tools.mail import store
 from tools.mail.mirror.mirrors import Mirror, Mirrors
@@ -118,10 +118,11 @@ class Selector:
         if not keys:
             raise _nothing_fits([each.message for each in problems.values() if each])
         if len(keys) > MOST:
-            sentence = tr(
-                "These are the newest {most}. {more} more fit, so ask again afterwards.",
+            sentence = ntr(
+                "These are the newest {most}. {n} more fits, so ask again afterwards.",
+                "These are the newest {most}. {n} more fit, so ask again afterwards.",
+                len(keys) - MOST,
                 most=MOST,
-                more=len(keys) - MOST,
             )
             left_out.insert(0, sentence)
         newest = f"{_AMONG} ORDER BY key DESC"
@@ -188,4 +189,4 @@ def _nothing_fits(problems: list[str]) -> Failure:
         "No mail that fits needs that. I leave out sealed and snoozed mail, and may miss what is unchecked or older"
         " than 30 days."
     )
-    return Failure(Code.NOT_FOUND, " ".join([sentence, *problems]))
+    return Failure(Code.NOT_FOUND, joined(" ", [sentence, *problems]))

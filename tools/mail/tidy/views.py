@@ -56,11 +56,12 @@ def _sentence(alike: Sequence[Tidy], stage: Stage) -> str:
 
 
 def _counted(changes: Sequence[Tidy]) -> str:
-    number = len(distinct(changes))
+    mails = ntr("{n} mail", "{n} mails", len(distinct(changes)))
     senders = len({change.sender for change in changes})
     if senders == 1:
-        return ntr("{n} mail", "{n} mails", number)
-    return ntr("{number} mails from {n} sender", "{number} mails from {n} senders", senders, number=number)
+        return mails
+    # Translators: {mails} is like "64 mails".
+    return ntr("{mails} from {n} sender", "{mails} from {n} senders", senders, mails=mails)
 
 
 def distinct(changes: Sequence[Tidy]) -> list[Tidy]:
@@ -89,6 +90,7 @@ def _by_sender(mails: Sequence[Tidy]) -> Text:
     rows = [f"{number} × {names[sender]}" for sender, number in counts[:MOST_SENDERS]]
     if rest := counts[MOST_SENDERS:]:
         number = sum(number for _, number in rest)
+        # Translators: {number} counts mails.
         rows.append(ntr("{number} from {n} more sender", "{number} from {n} more senders", len(rest), number=number))
     return lines(*rows)
 
@@ -116,9 +118,11 @@ def usual_senders(changes: Sequence[Tidy]) -> list[str]:
 def other_ways(card: str, changes: Sequence[Tidy]) -> list[Button]:
     buttons = []
     if usual_senders(changes):
+        # Translators: a button that makes rules, so that the same is done with future mail.
         buttons.append(Always(id=card).button(tr("Always")))
     mails = distinct(changes)
     exceptions = len([mail for mail in mails if mail.caution])
     if 0 < exceptions < len(mails):
+        # Translators: a button that takes the mails named as exceptions off a card.
         buttons.append(SpareExceptions(id=card).button(ntr("Without that one", "Without those {n}", exceptions)))
     return buttons

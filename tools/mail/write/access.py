@@ -29,15 +29,25 @@ class MailAccess(IntEnum):
     SEND = 2
 
 
+# For the model's prompt.
 MEANING = {
-    MailAccess.NONE: deferred("mail is only read"),
-    MailAccess.DRAFTS: deferred("a tap can save a draft, tidy or unsubscribe, and no mail is sent"),
-    MailAccess.SEND: deferred("a tap can also send a mail"),
+    MailAccess.NONE: "mail is only read",
+    MailAccess.DRAFTS: "a tap can save a draft, tidy or unsubscribe, and no mail is sent",
+    MailAccess.SEND: "a tap can also send a mail",
+}
+_STATEMENTS = {
+    # Translators: none, drafts and send are typed after /mail_access, so they stay English in all messages about it.
+    MailAccess.NONE: deferred("Mail access is “none”: mail is only read."),
+    MailAccess.DRAFTS: deferred(
+        "Mail access is “drafts”: a tap can save a draft, tidy or unsubscribe, and no mail is sent."
+    ),
+    MailAccess.SEND: deferred("Mail access is “send”: a tap can also send a mail."),
 }
 _SCALE = AccessScale(
     area="mail",
     default=MailAccess.DRAFTS,
     refusal=deferred("Mail access is set to “{level}”; /mail_access changes that."),
+    # Translators: none, drafts and send are typed as they are.
     usage=deferred("Choose one of: /mail_access none, drafts or send."),
 )
 
@@ -93,7 +103,9 @@ class AccessCommand:
     def __init__(self, mirrors: Mirrors, approvals: Approvals) -> None:
         self._mirrors = mirrors
         self._approvals = approvals
-        self.command = Command("mail_access", "What a tap may do with mail: none, drafts or send", self._on_command)
+        # Translators: none, drafts and send are typed as they are.
+        summary = deferred("What a tap may do with mail: none, drafts or send")
+        self.command = Command("mail_access", summary, self._on_command)
         self.actions: list[OnTap[Any]] = [OnTap(SetMailAccess, self._on_set), OnTap(ShowMailAccess, self._on_show)]
 
     async def on_linked(self, tx: Tx, account: MailAccount) -> None:
@@ -158,9 +170,9 @@ class AccessCommand:
         others = []
         for name in (level_name(each) for each in MailAccess if each != now):
             choice = SetMailAccess(account=account.id, level=name, address=address)
+            # Translators: {level} is the English word that is typed after /mail_access: none, drafts or send.
             others.append(choice.button(tr("Set to {level}", level=name)))
-        sentence = tr("Mail access is “{level}”: {meaning}.", level=level_name(now), meaning=tr(MEANING[now]))
-        text = lines(await account.name(tx) or None, sentence)
+        text = lines(await account.name(tx) or None, tr(_STATEMENTS[now]))
         await request.show(tx, Message(text, [others], receipt=bool(typed)))
         if now == MailAccess.SEND and before != MailAccess.SEND:
             await self._give_cards_their_send_button(tx, address)

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from tools.core.outbox.message import Span, Style, Text, join, lines, tr_rich
 from tools.core.privacy.leaks import LeakKind
 from tools.core.text.clean import clip
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, ntr, tr
 from tools.core.time.times import show_brief, show_time
 from tools.core.tool import Choice
 from tools.mail.letter import Person
@@ -41,7 +41,13 @@ def summary(draft: Draft) -> str:
     first, *others = draft.recipients
     subject = clip(_subject(draft), 80)
     if others:
-        return tr("Mail to {first} and {number} more: {subject}", first=first, number=len(others), subject=subject)
+        return ntr(
+            "Mail to {first} and {n} more: {subject}",
+            "Mail to {first} and {n} more: {subject}",
+            len(others),
+            first=first,
+            subject=subject,
+        )
     return tr("Mail to {first}: {subject}", first=first, subject=subject)
 
 
@@ -63,8 +69,10 @@ def _title(draft: Draft) -> Text:
     if draft.unsubscribes and draft.parent:
         return tr_rich("<b>Unsubscribe by mail</b> from {sender}", sender=str(draft.parent.sender))
     if draft.forward:
+        # Translators: a noun, the heading of a card with a mail that is to be forwarded.
         return tr_rich("<b>Forward</b>")
     if draft.parent:
+        # Translators: a noun, the heading of a card with a reply.
         return tr_rich("<b>Reply</b>")
     return tr_rich("<b>New mail</b>")
 
@@ -72,6 +80,7 @@ def _title(draft: Draft) -> Text:
 def _heading(draft: Draft, zone: ZoneInfo) -> Text:
     rows = [tr("From: {people}", people=draft.sender)]
     if draft.names_mailbox:
+        # Translators: the mailbox that sends a mail from an alias.
         rows.append(tr("Through: {mailbox}", mailbox=draft.mailbox))
     if draft.to:
         rows.append(tr("To: {people}", people=_listed(draft.to)))
@@ -94,13 +103,16 @@ def _copies(cc: Sequence[Person], bcc: Sequence[Person]) -> list[str]:
 def _notes(draft: Draft) -> list[str]:
     notes = [f"⚠️ {warning}" for warning in draft.warnings]
     if draft.answered and draft.answered.forged:
-        notes.append("⚠️ The mail that this answers failed the sender check, so it may be forged.")
+        notes.append(tr("⚠️ The mail that this answers failed the sender check, so it may be forged."))
     if draft.answered:
         notes += _notes_on_addresses(draft, draft.answered)
     if draft.unused_reply_to:
-        notes.append(f"⚠️ Its Reply-To differs from its From, and is not used: {_some(draft.unused_reply_to)}")
+        notes.append(
+            tr("⚠️ Its Reply-To differs from its From, and is not used: {people}", people=_some(draft.unused_reply_to))
+        )
     if draft.left_out:
-        notes.append(f"Left out: {_some(draft.left_out)}")
+        # Translators: people who had the mail, and do not get this reply.
+        notes.append(tr("Left out: {people}", people=_some(draft.left_out)))
     if draft.leak:
         notes.append(tr("🔒 {reason} You can save it as a draft.", reason=why_not_sent(draft.leak)))
     elif not draft.may_send and draft.send_at:
@@ -149,6 +161,7 @@ def variants(draft: Draft) -> list[Choice]:
         for address in draft.other_senders[:_MOST_SENDERS]:
             offered.append(Choice(FROM + address, tr("From {address}", address=address)))
     else:
+        # Translators: a button that offers other addresses to send from.
         offered.append(Choice(LIST_SENDERS, tr("Change From")))
     if draft.new_to_quote:
         offered.append(Choice(NO_QUOTE, tr("Remove quote")))
@@ -160,23 +173,27 @@ def variants(draft: Draft) -> list[Choice]:
 def sent(draft: Draft, refused: Sequence[str], *, lost_quote: bool = False) -> Text:
     reached = [person for person in (*draft.to, *draft.cc) if person.address not in refused]
     blind = [person for person in draft.bcc if person.address not in refused]
-    missed = f"⚠️ Your mail server refused {', '.join(refused)}, who did not get it." if refused else None
-    return lines(
-        tr_rich("<b>Sent</b> to {people}", people=_listed(reached) or tr("undisclosed recipients")),
-        *_copies((), blind),
-        *_about(draft, lost_quote),
-        missed,
-    )
+    if reached:
+        heading = tr_rich("<b>Sent</b> to {people}", people=_listed(reached))
+    else:
+        heading = tr_rich("<b>Sent</b> to undisclosed recipients")
+    return lines(heading, *_copies((), blind), *_about(draft, lost_quote), _missed(refused))
+
+
+def _missed(refused: Sequence[str]) -> str | None:
+    if not refused:
+        return None
+    # Translators: {people} are one or more addresses.
+    return tr("⚠️ Your mail server refused {people}, who did not get it.", people=", ".join(refused))
 
 
 def saved(draft: Draft, *, lost_quote: bool = False) -> Text:
     """It names every recipient, since it may offer Send."""
-    return lines(
-        tr_rich("<b>Draft saved</b> for {people}", people=_listed(draft.to) or tr("undisclosed recipients")),
-        *_copies(draft.cc, draft.bcc),
-        *_about(draft, lost_quote),
-        "It is in your Drafts folder.",
-    )
+    if draft.to:
+        heading = tr_rich("<b>Draft saved</b> for {people}", people=_listed(draft.to))
+    else:
+        heading = tr_rich("<b>Draft saved</b> for undisclosed recipients")
+    return lines(heading, *_copies(draft.cc, draft.bcc), *_about(draft, lost_quote), tr("It is in your Drafts folder."))
 
 
 def _about(draft: Draft, lost_quote: bool) -> list[str]:
@@ -187,7 +204,7 @@ def _about(draft: Draft, lost_quote: bool) -> list[str]:
 
 
 def _subject(draft: Draft) -> str:
-    return draft.subject or "(no subject)"
+    return draft.subject or tr("(no subject)")
 
 
 def _listed(people: Sequence[Person]) -> str:

@@ -115,6 +115,7 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
         return card.summary(change)
 
     def name_of(self, change: Draft, zone: ZoneInfo) -> str:
+        # Translators: a button that opens the card of a mail to that person.
         return tr("To {person}", person=change.people[0].name or change.people[0].address)
 
     def card(self, change: Draft, zone: ZoneInfo) -> Text:
@@ -195,7 +196,7 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
         if problem := (await self._mirrors.try_refresh()).get(mirror):
             if mirror.sync.connection_id() is None:
                 raise problem
-            raise Failure(Code.UNAVAILABLE, f"I am first checking for a reply. {problem.message}")
+            raise Failure(Code.UNAVAILABLE, tr("I am first checking for a reply. {reason}", reason=problem.message))
         # The parent may have left the mirror by now, but a reply still names it.
         named = "".join(parent.references[-1:])
         # +key: go by the thread.
@@ -204,15 +205,15 @@ class MailCompose(OutwardWrite[ComposeArguments, Draft]):
         )
         if await self._db.read.one(sql, parent.id, named, parent.newest):
             fresh = await self.reviewed(draft.model_copy(update={"send_at": None}))
-            question = "A reply came in this thread since you scheduled this. Do you still want to send it?"
-            raise Superseded("I am asking first.", [self.planned(fresh)], question)
+            question = tr("A reply came in this thread since you scheduled this. Do you still want to send it?")
+            raise Superseded(tr("I am asking first."), [self.planned(fresh)], question)
 
     async def on_file(self, request: Request, replied_to: AttachFile) -> None:
         assert request.file is not None
         async with request.write() as tx:
             old = await proposals.latest(tx, replied_to.id)
             if old is None or old.state not in (State.PENDING, State.EXPIRED):
-                raise invalid("That mail is no longer open to changes, so the file is not attached.")
+                raise invalid(tr("That mail is no longer open to changes, so the file is not attached."))
             draft = Draft.model_validate(old.plan[0].change)
             file = request.file
             upload = await uploads.keep(tx, file.content)

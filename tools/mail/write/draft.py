@@ -2,13 +2,15 @@
 
 from datetime import datetime
 from enum import StrEnum
+from typing import Self
 
 from pydantic import BaseModel
 
-from tools.core.errors import Code, Failure
+from tools.core.errors import invalid
 from tools.core.privacy.leaks import LeakKind
-from tools.core.tool import Change
+from tools.core.text.i18n import ntr
 from tools.mail.letter import Person
+from tools.mail.write.worded import OwnerText, WordedChange
 
 SEND = "send"
 SAVE = "draft"
@@ -114,7 +116,7 @@ class Parent(BaseModel, frozen=True):
         return named | {self.relayed_by, self.list_address or ""}
 
 
-class Draft(Change):
+class Draft(WordedChange):
     sender: Person
     # The mailbox's own address, where the mail leaves from another.
     mailbox: str = ""
@@ -138,7 +140,7 @@ class Draft(Change):
     # The rest is worked out anew for each card.
     may_send: bool = False
     leak: LeakKind | None = None
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[OwnerText, ...] = ()
     # The owner's other addresses that it could leave from, and whether the card lists them all.
     other_senders: tuple[str, ...] = ()
     lists_senders: bool = False
@@ -152,7 +154,7 @@ class Draft(Change):
         """The address of the mailbox that sends it."""
         return self.mailbox or self.sender.address
 
-    def leaving_from(self, sender: Person, account: str) -> "Draft":
+    def leaving_from(self, sender: Person, account: str) -> Self:
         return self.model_copy(update={"sender": sender, "mailbox": "" if sender.address == account else account})
 
     @property
@@ -204,10 +206,19 @@ class Draft(Change):
             return self.answered.list_address
         return None
 
-    def within_limits(self) -> "Draft":
+    def within_limits(self) -> Self:
         if len(self.recipients) > MOST_RECIPIENTS:
-            raise Failure(Code.INVALID, f"A mail can have at most {MOST_RECIPIENTS} recipients.")
+            raise invalid(
+                ntr(
+                    "A mail can have at most {n} recipient.", "A mail can have at most {n} recipients.", MOST_RECIPIENTS
+                )
+            )
         if len(self.files) > MOST_FILES or sum(file.size for file in self.files) > LARGEST_FILES:
-            limits = f"{MOST_FILES} files and {LARGEST_FILES // 10**6} MB"
-            raise Failure(Code.INVALID, f"The attachments would be over what a mail can carry: {limits}.")
+            sentence = ntr(
+                "The attachments would be over what a mail can carry: {n} file and {megabytes} MB.",
+                "The attachments would be over what a mail can carry: {n} files and {megabytes} MB.",
+                MOST_FILES,
+                megabytes=LARGEST_FILES // 10**6,
+            )
+            raise invalid(sentence)
         return self

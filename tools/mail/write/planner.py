@@ -13,7 +13,7 @@ from tools.core.outbox.message import unmarked
 from tools.core.storage.db import Reader
 from tools.core.storage.preferences import Preference
 from tools.core.text.clean import clip, one_line
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, english, ntr, tr
 from tools.core.time.times import parse_time, show_time, to_instant
 from tools.core.tool import Context, WriteArguments
 from tools.mail import identities, people
@@ -55,7 +55,13 @@ def plain_text(text: str) -> str:
 
 def _signature(typed: str) -> str:
     if len(typed) > LONGEST_SIGNATURE:
-        raise invalid(f"A signature can have at most {LONGEST_SIGNATURE:,} characters.")
+        raise invalid(
+            ntr(
+                "A signature can have at most {n:,} character.",
+                "A signature can have at most {n:,} characters.",
+                LONGEST_SIGNATURE,
+            )
+        )
     if typed.strip().lower() in ("none", "off"):
         return ""
     return plain_text(typed)
@@ -217,6 +223,7 @@ def _subject(about: Mail | None, stated: str, *, is_reply: bool) -> str:
 
 
 def _forwarding(draft: Draft, mail: Mail, zone: ZoneInfo) -> Draft:
+    """What it adds is English, since its recipients need not speak the owner's language."""
     head = mail.head
     text = "\n\n".join(filter(None, (mail.letter.text, mail.letter.history)))
     files = [
@@ -226,11 +233,13 @@ def _forwarding(draft: Draft, mail: Mail, zone: ZoneInfo) -> Draft:
     if len(text) > LONGEST_INLINE:
         size = len(text) + sum(each.size for each in files)
         inside = "".join(f"\n- {each.name}" for each in files)
-        text = "The whole mail is attached." + (f" It holds these files:{inside}" if files else "")
+        text = "The whole mail is attached."
+        if files:
+            text += f" It holds these files:{inside}"
         files = [Enclosed(name="forwarded.eml", size=size, media_type="message/rfc822")]
     facts = {
         "From": str(head.sender),
-        "Date": show_time(mail.received_at, zone),
+        "Date": english(show_time(mail.received_at, zone)),
         "Subject": head.subject,
         "To": clip(", ".join(map(str, head.to)), 1000),
         "Cc": clip(", ".join(map(str, head.cc)), 1000),

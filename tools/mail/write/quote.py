@@ -6,7 +6,7 @@ from tools.core.outbox.message import unmarked
 from tools.core.privacy.sealing.blanks import blanked
 from tools.core.storage.db import Reader
 from tools.core.text.clean import clip
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import english
 from tools.core.time.times import show_time
 from tools.mail import store
 from tools.mail.store import Audience, Mail
@@ -21,7 +21,8 @@ def of(mail: Mail, zone: ZoneInfo) -> Quote | None:
     if not text.strip():
         return None
     author = mail.head.author.label
-    attribution = tr("On {time}, {author} wrote:", time=show_time(mail.received_at, zone), author=author)
+    # Its recipients need not speak the owner's language.
+    attribution = f"On {english(show_time(mail.received_at, zone))}, {author} wrote:"
     return Quote(author=author, at=mail.received_at, attribution=attribution, text=clip(text, LONGEST))
 
 

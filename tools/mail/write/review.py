@@ -54,6 +54,7 @@ async def _with_reviewed_quote(guard: SecretGuard, draft: Draft, own: OwnAddress
         without = draft.model_copy(update={"quote": None, "new_to_quote": ()})
         return without, [tr("The mail that it answers holds a key or code, so it is not quoted.")]
     if new:
+        # Translators: {people} are one or more addresses, and "it" is the reply on the card.
         warnings.append(tr("{people} never had the mail that it quotes.", people=", ".join(new)))
     return draft.model_copy(update={"new_to_quote": new}), warnings
 
@@ -88,8 +89,7 @@ def _blanks_warning(draft: Draft) -> list[str]:
     return [
         tr(
             "{blank} stands for what may be a login code. To send the value, open that mail in /inbox,"
-            " tap More and Show to assistant,"
-            " and ask me again.",
+            " tap More and Show to assistant, and ask me again.",
             blank=BLANK,
         )
     ]

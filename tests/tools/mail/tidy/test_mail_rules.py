@@ -36,7 +36,7 @@ async def test_rule_archives_new_mail_in_silence_and_the_digest_has_one_line_wit
     assert either.last is card and either.model.requests == []
 
     message = await digest(either)
-    assert message.silent and message.text.splitlines()[1:] == ["🧹 Your rules archived 2 · Acme (@acme․example)"]
+    assert message.silent and message.text.splitlines()[1:] == ["🧹 By your rules: 2 archived · Acme (@acme․example)"]
     await either.tap(message, "Undo")
     await either.tap(message, "Undo")
     await either.stride(hours=5)
@@ -44,7 +44,7 @@ async def test_rule_archives_new_mail_in_silence_and_the_digest_has_one_line_wit
     assert (len(either.saying("Mail digest")), len(either.saying("Restored"))) == (1, 1)
 
 
-@pytest.mark.parametrize(("action", "did"), [("archive", "archived 1"), ("read", "marked 1 read"), ("mute", "muted 1")])
+@pytest.mark.parametrize(("action", "did"), [("archive", "1 archived"), ("read", "1 marked read"), ("mute", "1 muted")])
 async def test_no_rule_hides_what_matters_or_closes_an_open_item(gmail, action, did):
     verdicts = {
         "Question": {"kind": "needs_reply"},
@@ -79,7 +79,7 @@ async def test_no_rule_hides_what_matters_or_closes_an_open_item(gmail, action, 
     gmail.model.faults.clear()
     await gmail.jump(minutes=11)
     line = (await gmail.send("/rules")).text.splitlines()[-1]
-    assert line.partition(" · ")[0] == f"🧹 Your rules {did}" and "failed" not in line
+    assert line.partition(" · ")[0] == f"🧹 By your rules: {did}" and "failed" not in line
 
 
 async def test_label_rule_spares_a_question_only_where_a_label_would_move_it(either):
@@ -130,7 +130,7 @@ async def test_muted_thread_is_left_out_of_the_digest_unless_the_owner_is_named(
         letter("Re: Offsite", "Sam brings the keys.", sender="Cy <cy@c.example>", parent=first),
     )
     message = await digest(gmail)
-    assert "Cy" in message.text and "Bo" not in message.text and message.text.endswith("Your rules muted 1")
+    assert "Cy" in message.text and "Bo" not in message.text and message.text.endswith("By your rules: 1 muted")
     await gmail.tap(message, next(iter(message.buttons)))
     await gmail.tap(message, "‹ Back")
     await gmail.tap(message, "Undo")

@@ -58,7 +58,7 @@ async def test_rules_count_a_mail_in_two_mailboxes_once(gmail):
     gmail.arrives(offer, into=work)
     await gmail.jump(minutes=2)
     assert gmail.mailbox.held("inbox") == work.held("inbox") == []
-    assert "Your rules archived 1 ·" in (await gmail.send("/rules")).text
+    assert "By your rules: 1 archived ·" in (await gmail.send("/rules")).text
 
 
 async def test_door_token_snoozes_nothing_without_a_tap(gmail):

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from tools.core.errors import Code, Failure
+from tools.core.text.i18n import tr
 from tools.core.tool import Json
 from tools.google.transport import Api, ApiError
 from tools.mail.adapters.gmail.messages import GmailJson, GmailMessage, MessagePage
@@ -63,7 +64,7 @@ class Calls:
         try:
             return shape.model_validate(answer)
         except ValidationError:
-            raise Failure(Code.UNAVAILABLE, "Gmail is not answering properly, so try again in a while.") from None
+            raise Failure(Code.UNAVAILABLE, tr("Gmail is not answering properly, so try again in a while.")) from None
 
     async def write(self, method: str, body: Json, mail: bytes | None = None, **parameters: Any) -> Json:
         parameters |= {"userId": "me", "body": body}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from tools.core.errors import Code, Failure
-from tools.core.text.i18n import ntr
+from tools.core.text.i18n import ntr, tr
 from tools.core.time.clock import Clock
 
 # For one user of a project made after April 2026. Older projects have more.
@@ -51,7 +51,7 @@ class Quota:
         for at, cost in self._spent:
             excess -= cost
             if excess <= 0:
-                message = "Gmail's quota for this minute is used up, so try again in a minute."
+                message = tr("Gmail's quota for this minute is used up, so try again in a minute.")
                 raise Failure(Code.RATE_LIMITED, message, retry_after=max(at + 60 - now, 1.0))
 
     def spend(self, units: int, *, background: bool) -> None:

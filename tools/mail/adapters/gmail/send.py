@@ -10,6 +10,7 @@ from email.utils import getaddresses
 from pydantic import ValidationError
 
 from tools.core.errors import Code, invalid
+from tools.core.text.i18n import tr
 from tools.core.tool import Json
 from tools.google.transport import ApiError
 from tools.mail.adapters.gmail.calls import AT_ONCE, PAGE_SIZE, Calls, epoch
@@ -78,16 +79,16 @@ def _addressed(mail: Outgoing) -> bytes:
     fields = [field for name in ("To", "Cc", "Bcc") for field in head.get_all(name, ())]
     named = {address.lower() for _, address in getaddresses(fields) if address}
     if named - {address.lower() for address in mail.recipients}:
-        raise invalid("The mail's headers name someone who is not among its recipients.")
+        raise invalid(tr("The mail's headers name someone who is not among its recipients."))
     blind = [address for address in mail.recipients if address.lower() not in named]
     if not all(address.isprintable() for address in blind):
-        raise invalid("A recipient's address holds a control character.")
+        raise invalid(tr("A recipient's address holds a control character."))
     return replace(mail, blind=blind).with_bcc
 
 
 async def _hand_over(calls: Calls, method: str, raw: bytes, thread: str | None) -> Json:
     if len(raw) > _LARGEST_UPLOAD:
-        raise invalid("The mail is too large for Gmail, which takes about 25 MB of attachments.")
+        raise invalid(tr("The mail is too large for Gmail, which takes about 25 MB of attachments."))
     uploaded = len(raw) > _LARGEST_JSON
     message: Json = {} if uploaded else {"raw": base64.urlsafe_b64encode(raw).decode()}
     if thread:

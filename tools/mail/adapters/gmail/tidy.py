@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tools.core.errors import Code, Failure, invalid
+from tools.core.text.i18n import tr
 from tools.mail.adapters.gmail.calls import PAGE_SIZE, Calls, together
 from tools.mail.adapters.gmail.messages import Labels, place_of
 from tools.mail.provider import Tidied, TidyAction, Tidying, one_by_one
@@ -86,7 +87,7 @@ class Tidier:
                 await self._write(same)
             except Failure as failure:
                 results |= {edit.tidying: failure for edit in same}
-        gone = Failure(Code.NOT_FOUND, "That mail is no longer in Gmail.")
+        gone = Failure(Code.NOT_FOUND, tr("That mail is no longer in Gmail."))
         return [results.get(tidying, gone) for tidying in tidyings]
 
     async def _write(self, edits: Sequence[_Edit]) -> None:
@@ -158,7 +159,7 @@ class Tidier:
         labels = (await self._calls.read(Labels, "labels.list")).labels
         found = next((label for label in labels if label.name.casefold() == name), None)
         if name in _RESERVED or name.startswith("[gmail]/") or (found and found.type == "system"):
-            raise invalid("That label is one of Gmail's own, so choose another name.")
+            raise invalid(tr("That label is one of Gmail's own, so choose another name."))
         return found.id if found else None
 
     async def _create(self, name: str) -> str:
@@ -167,17 +168,17 @@ class Tidier:
                 return str(made)
         except Failure as failure:
             if failure.code == Code.VERSION_CONFLICT:
-                raise invalid("Gmail has a label with nearly that name, so use that one or another name.") from None
+                raise invalid(tr("Gmail has a label with nearly that name, so use that one or another name.")) from None
             if failure.code != Code.UNCERTAIN:
                 raise
         # Not `UNCERTAIN`: the mail is untouched, and the next try finds the label if it was made.
-        raise Failure(Code.UNAVAILABLE, "Gmail did not confirm the new label, so try again in a while.")
+        raise Failure(Code.UNAVAILABLE, tr("Gmail did not confirm the new label, so try again in a while."))
 
 
 def _name(tidying: Tidying) -> str:
     if name := " ".join((tidying.label or "").split()):
         return name
-    raise invalid("A label needs a name.")
+    raise invalid(tr("A label needs a name."))
 
 
 def _after(tidying: Tidying, labels: frozenset[str], label: str | None) -> frozenset[str]:

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from tools.core.errors import Code, Failure
+from tools.core.text.i18n import tr
 from tools.mail.adapters.imap.login import ImapLogin, MailServer, Security
 
 # Seconds of silence: while connecting, in a command, and when asking whether an old connection is alive.
@@ -78,22 +79,23 @@ class Connection:
                 raise
             self.wrote = False
             if "[OVERQUOTA]" in str(error):
-                raise Failure(Code.BLOCKED, "The mailbox is full.") from None
+                raise Failure(Code.BLOCKED, tr("The mailbox is full.")) from None
             if is_passing(error):
                 raise self.server.busy() from None
-            raise Failure(Code.BLOCKED, "The IMAP server refused that change.") from None
+            raise Failure(Code.BLOCKED, tr("The IMAP server refused that change.")) from None
 
     def failure(self, error: Exception) -> Failure:
         """A library's error may quote mail or the password, so none of it is kept."""
         if self.wrote:
-            return Failure(Code.UNCERTAIN, "The answer was lost.")
+            return Failure(Code.UNCERTAIN, tr("The answer was lost."))
         if isinstance(error, Failure):
             return error
         if isinstance(error, OSError | imaplib.IMAP4.abort):
             return self.server.unreachable(error)
         if is_refusal(error):
             return self.server.busy()
-        return Failure(Code.UNAVAILABLE, f"The IMAP server's answer cannot be read ({type(error).__name__}).")
+        sentence = tr("The IMAP server's answer cannot be read ({error}).", error=type(error).__name__)
+        return Failure(Code.UNAVAILABLE, sentence)
 
     def cut(self) -> None:
         """Wake the thread that waits on it, and let it send nothing more."""

@@ -66,7 +66,7 @@ def tidy(connection: Connection, tidying: Tidying, kept: KeptLabels) -> Tidied:
         _put_labels_back(connection, target, place, tidying)
         return Tidied(place, None)
     if not (connection.offers("MOVE") or connection.offers("UIDPLUS")):
-        raise Failure(Code.BLOCKED, "This IMAP server cannot move mail safely: it offers neither MOVE nor UIDPLUS.")
+        raise Failure(Code.BLOCKED, tr("This IMAP server cannot move mail safely: it offers neither MOVE nor UIDPLUS."))
     if connection.is_gmail and target.kind not in MIRRORED:
         kept[tidying.ref] = labels.of(connection, ref.uid)
     target = folders.make(target)
@@ -161,11 +161,11 @@ def find_tidied(connection: Connection, tidying: Tidying, kept: KeptLabels) -> T
 
 
 def _gone() -> Failure:
-    return Failure(Code.NOT_FOUND, "That mail is no longer where it was.")
+    return Failure(Code.NOT_FOUND, tr("That mail is no longer where it was."))
 
 
 def _went_untold() -> Failure:
-    return Failure(Code.UNCERTAIN, "The IMAP server did not say where the mail went.")
+    return Failure(Code.UNCERTAIN, tr("The IMAP server did not say where the mail went."))
 
 
 def _mark(connection: Connection, uids: Sequence[int], action: TidyAction) -> None:
@@ -250,7 +250,7 @@ def _target(folders: Folders, source: Box, tidying: Tidying) -> Box:
         case TidyAction.RESTORE:
             if box := folders.named(_way_back(tidying)[0]):
                 return box
-            raise invalid("The folder that this mail came from is gone.")
+            raise invalid(tr("The folder that this mail came from is gone."))
         case _:
             return folders.special(Folder(tidying.action.value))
 

@@ -56,8 +56,9 @@ class MailServer:
     def at(cls, kind: Literal["IMAP", "SMTP"], url: str, number: int = 1) -> "MailServer":
         setting = setting_name(number, f"{kind}_url")
         plain = kind.lower()
-        secure = f"{kind.lower()}s"
-        wrong = Failure(Code.NOT_CONNECTED, f"{setting} must look like {secure}://host:{_PORTS[secure]}.")
+        secure = f"{plain}s"
+        example = f"{secure}://host:{_PORTS[secure]}"
+        wrong = Failure(Code.NOT_CONNECTED, tr("{setting} must look like {example}.", setting=setting, example=example))
         try:
             parts = urlsplit(url)
             port = parts.port
@@ -91,24 +92,29 @@ class MailServer:
         return Failure(Code.NOT_CONNECTED, sentence)
 
     def refused_password(self) -> Failure:
-        return Failure(
-            Code.NOT_CONNECTED,
-            f"The {self.kind} server refused the password. Check {setting_name(self.number, 'password')}: "
+        sentence = tr(
+            "The {protocol} server refused the password. Check {setting}: "
             "most providers want an app password there, not the usual one.",
-            advice=tr(
-                "If you log in with another name than the address, put that in {setting}.",
-                setting=setting_name(self.number, "username"),
-            ),
+            protocol=self.kind,
+            setting=setting_name(self.number, "password"),
         )
+        advice = tr(
+            "If you log in with another name than the address, put that in {setting}.",
+            setting=setting_name(self.number, "username"),
+        )
+        return Failure(Code.NOT_CONNECTED, sentence, advice=advice)
 
     def lacks_tls(self) -> Failure:
-        return Failure(
-            Code.NOT_CONNECTED,
-            f"The {self.kind} server offers no encryption, so the password was not sent. Check {self.setting}.",
+        sentence = tr(
+            "The {protocol} server offers no encryption, so the password was not sent. Check {setting}.",
+            protocol=self.kind,
+            setting=self.setting,
         )
+        return Failure(Code.NOT_CONNECTED, sentence)
 
     def busy(self) -> Failure:
-        return Failure(Code.UNAVAILABLE, f"The {self.kind} server cannot do that just now, so try again in a while.")
+        sentence = tr("The {protocol} server cannot do that just now, so try again in a while.", protocol=self.kind)
+        return Failure(Code.UNAVAILABLE, sentence)
 
     def unreachable(self, error: BaseException) -> Failure:
         # Passing, like the rest: a hotel's network shows a false certificate until its guest has signed in.
@@ -116,14 +122,16 @@ class MailServer:
             advice = None
             if self.is_local:
                 advice = tr("For Proton Mail Bridge, choose STARTTLS in it, and begin with imap:// and smtp://.")
-            return Failure(
-                Code.UNAVAILABLE,
-                f"The {self.kind} server's certificate cannot be trusted, so the password was not sent. "
-                f"Check {self.setting}.",
-                advice=advice,
+            sentence = tr(
+                "The {protocol} server's certificate cannot be trusted, so the password was not sent. Check {setting}.",
+                protocol=self.kind,
+                setting=self.setting,
             )
+            return Failure(Code.UNAVAILABLE, sentence, advice=advice)
         code = Code.TIMEOUT if isinstance(error, TimeoutError) else Code.UNAVAILABLE
-        return Failure(code, f"The {self.kind} server cannot be reached, so try again in a while.")
+        return Failure(
+            code, tr("The {protocol} server cannot be reached, so try again in a while.", protocol=self.kind)
+        )
 
 
 def _is_loopback(host: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.parser import BytesHeaderParser
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from tools.core.errors import Code
 from tools.core.text.i18n import tr
@@ -33,7 +33,7 @@ class Ref(NamedTuple):
         return f"{self.validity}:{self.uid}:{self.folder}"
 
     @classmethod
-    def parse(cls, ref: str) -> "Ref":
+    def parse(cls, ref: str) -> Self:
         """What is not a ref names a message in no folder."""
         try:
             validity, uid, folder = ref.split(":", 2)

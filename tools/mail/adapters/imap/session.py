@@ -4,9 +4,12 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextvars import copy_context
+from functools import partial
 from typing import TypeVar
 
 from tools.core.errors import Code, Failure
+from tools.core.text.i18n import tr
 from tools.mail.adapters.imap.connection import Connection
 from tools.mail.adapters.imap.login import ImapLogin
 
@@ -29,14 +32,16 @@ class Session:
         """With `resume`, the connection is taken as the last work left it."""
         async with self._turn:
             if self._closed.is_set():
-                raise Failure(Code.UNAVAILABLE, "The mailbox is closed.")
+                raise Failure(Code.UNAVAILABLE, tr("The mailbox is closed."))
             connection = self._resting or Connection(self._login)
             self._resting = None
             connection.wrote = False
             outcome: Future[T | Failure] = Future()
             outcome.set_running_or_notify_cancel()
+            # A new thread would not know the owner's language.
+            perform = partial(copy_context().run, _perform, connection, work, resume, outcome)
             # A pool's threads are joined at exit, and nothing can wake one that waits for DNS or for a greeting.
-            threading.Thread(target=_perform, args=(connection, work, resume, outcome), daemon=True).start()
+            threading.Thread(target=perform, daemon=True).start()
             try:
                 await self._wait(outcome)
             finally:

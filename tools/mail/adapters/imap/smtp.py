@@ -64,7 +64,7 @@ class Smtp:
             return refused
         if verdict // 100 in (4, 5):
             raise self._refusal(verdict)
-        raise Failure(Code.UNCERTAIN, "The answer was lost.")
+        raise Failure(Code.UNCERTAIN, tr("The answer was lost."))
 
     def close(self) -> None:
         self._closed = True
@@ -78,7 +78,7 @@ class Smtp:
 
         server = self.server
         if self._closed:
-            raise Failure(Code.UNAVAILABLE, "The mailbox is closed.")
+            raise Failure(Code.UNAVAILABLE, tr("The mailbox is closed."))
         client = aiosmtplib.SMTP(
             hostname=server.host,
             port=server.port,
@@ -134,9 +134,9 @@ class Smtp:
 
     def _refusal(self, code: int) -> Failure:
         if code == _TOO_LARGE:
-            return Failure(Code.BLOCKED, "The SMTP server refused the mail as too large, or for an attachment.")
+            return Failure(Code.BLOCKED, tr("The SMTP server refused the mail as too large, or for an attachment."))
         if code // 100 == 5:
-            return Failure(Code.BLOCKED, f"The SMTP server refused the mail, with code {code}.")
+            return Failure(Code.BLOCKED, tr("The SMTP server refused the mail, with code {code}.", code=code))
         return self.server.busy()
 
 
@@ -146,7 +146,7 @@ async def _address(client: "SMTP", mail: Outgoing) -> list[str]:
 
     addresses = [mail.sender, *mail.recipients]
     if not mail.recipients or not all(map(_is_address, addresses)):
-        raise invalid("The mail has no recipient, or an address that cannot be sent to.")
+        raise invalid(tr("The mail has no recipient, or an address that cannot be sent to."))
     await client.mail(mail.sender, options=_options(client, mail), encoding="utf-8")
     refused = []
     for recipient in mail.recipients:
@@ -158,7 +158,7 @@ async def _address(client: "SMTP", mail: Outgoing) -> list[str]:
                 raise
             refused.append(recipient)
     if len(refused) == len(mail.recipients):
-        raise Failure(Code.BLOCKED, "The SMTP server refused every recipient.")
+        raise Failure(Code.BLOCKED, tr("The SMTP server refused every recipient."))
     return refused
 
 

@@ -47,7 +47,7 @@ class FileLoader:
         except Failure as failure:
             if failure.code != Code.NOT_FOUND:
                 raise
-            raise Failure(failure.code, "An attachment or the forwarded mail is no longer available.") from None
+            raise Failure(failure.code, tr("An attachment or the forwarded mail is no longer available.")) from None
         return files
 
     async def _frozen(self, enclosed: Enclosed, upload: str) -> File:

@@ -7,13 +7,14 @@ from zoneinfo import ZoneInfo
 
 from tools.core.files.protocol import show_size
 from tools.core.outbox.message import Action, Button
-from tools.core.text.catalogues import MONTHS
 from tools.core.text.clean import clip, one_line
 from tools.core.text.i18n import deferred, ntr, tr
+from tools.core.time.times import show_short_date
 from tools.mail.write.draft import Checked, Draft, Enclosed, Origin, OriginKind
 
 # More than these share one button.
 _FEW = 3
+# Translators: said of an attached file, which is searched for keys and login codes.
 _UNCHECKED = {Checked.NOT: deferred("not checked"), Checked.PARTLY: deferred("only partly checked")}
 _SPEAKS_OF_FILES = re.compile(
     r"\b(?:attach(?:ed|ing|ments?)|I attach|enclosed|enclosing|PFA"
@@ -34,6 +35,7 @@ def row(file: Enclosed, zone: ZoneInfo) -> str:
         if origin.checked in _UNCHECKED:
             facts.append(tr(_UNCHECKED[origin.checked]))
         if origin.has_blanks:
+            # Translators: said of an attached file in which a possible login code is blanked out.
             facts.append(tr("with a blank"))
         facts.append(_source(origin, zone))
     return " · ".join(facts)
@@ -42,8 +44,7 @@ def row(file: Enclosed, zone: ZoneInfo) -> str:
 def _source(origin: Origin, zone: ZoneInfo) -> str:
     if origin.kind == OriginKind.NOTE or origin.at is None:
         return tr("your note, as it is now")
-    at = origin.at.astimezone(zone)
-    day = f"{at.day} {MONTHS[at.month - 1]} {at.year}"
+    day = show_short_date(origin.at.astimezone(zone))
     if origin.kind == OriginKind.OWNER:
         source = tr("you sent it to me on {day}", day=day)
     elif origin.sender:
@@ -73,7 +74,9 @@ def _never_had(addresses: list[str], files: tuple[Enclosed, ...], draft: Draft) 
     people = ", ".join(addresses)
     if len(files) > 1 and files == draft.files:
         return tr("As far as I know, {people} never had these files.", people=people)
-    return tr("As far as I know, {people} never had {files}.", people=people, files=", ".join(f.name for f in files))
+    names = ", ".join(file.name for file in files)
+    # Translators: {people} are one or more addresses, and {files} the names of files.
+    return tr("As far as I know, {people} never had {files}.", people=people, files=names)
 
 
 def buttons(draft: Draft) -> list[Button]:

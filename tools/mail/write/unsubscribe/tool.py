@@ -14,7 +14,7 @@ from tools.core.outbox.message import Text, code, lines, link, tr_rich, unmarked
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, joined, tr
 from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, WriteArguments
 from tools.mail import store
 from tools.mail.content.html import footer_links
@@ -31,15 +31,16 @@ from tools.mail.write.compose import MailCompose
 from tools.mail.write.draft import Draft, Parent
 from tools.mail.write.unsubscribe import sites
 from tools.mail.write.unsubscribe.page import Visit, Visitor
+from tools.mail.write.worded import OwnerText, WordedChange
 
 
 class UnsubscribeArguments(WriteArguments):
     id: str
 
 
-class Unsubscription(Change):
+class Unsubscription(WordedChange):
     mail: str
-    sender: str
+    sender: OwnerText
     url: str = ""
     host: str = ""
     one_click: bool = False
@@ -47,7 +48,7 @@ class Unsubscription(Change):
     # The page is opened, and its one button pressed. With none of the three, the owner gets the link.
     opens_page: bool = False
     # Why the owner only gets the link.
-    doubt: str = ""
+    doubt: OwnerText = ""
 
 
 class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
@@ -120,7 +121,7 @@ class MailUnsubscribe(OutwardWrite[UnsubscribeArguments, Unsubscription]):
         return [self._compose.planned(change.by_mail) if change.by_mail else self.planned(change)]
 
     def summary(self, change: Unsubscription, zone: ZoneInfo) -> str:
-        return f"Unsubscribe from {change.sender}"
+        return tr("Unsubscribe from {sender}", sender=change.sender)
 
     def card(self, change: Unsubscription, zone: ZoneInfo) -> Text:
         heading = tr_rich("🚪 <b>Unsubscribe</b> from {sender}", sender=change.sender)
@@ -260,4 +261,4 @@ def _unverified(authentication: Authentication, source: MailSource) -> Failure:
             tr("At a provider that I do not know, no sender is verified until {setting} is set.", setting=setting)
         )
     sentences.append(tr("Mute the sender instead: open the mail in /inbox."))
-    return Failure(Code.BLOCKED, " ".join(sentences))
+    return Failure(Code.BLOCKED, joined(" ", sentences))
