@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tools.core.jobs import scheduler
 from tools.core.storage import app_state
 from tools.core.storage.db import Reader, Tx
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import joined, tr
 from tools.mail.mirror.places import Places
 from tools.mail.provider import Mailbox
 from tools.mail.sources import MailSource
@@ -79,7 +79,7 @@ class MailAccount:
         if await self.places.any_set_aside(db):
             sentences.append(tr("Some mail could not be fetched, so it is missing. I keep trying."))
         if sentences and (name := await self.name(db)):
-            return [f"{name}: {sentence}" for sentence in sentences]
+            return [joined(": ", [name, sentence]) for sentence in sentences]
         return sentences
 
     async def note(self, tx: Tx, **fields: str | int | None) -> None:

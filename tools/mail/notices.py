@@ -84,7 +84,7 @@ def _bounce_notice(undelivered: bounces.Undelivered) -> Message:
 
 def _unreadable_notice(mail: Mail) -> Message:
     text = tr("⚠️ I could not read a mail, so open it in your mail app.")
-    return Message(lines(text, views.title(mail), mail.reason), items=[mail.id], private=True, silent=True)
+    return Message(lines(text, views.title(mail), mail.shown_reason), items=[mail.id], private=True, silent=True)
 
 
 async def _notify(tx: Tx, mail: Mail, alone: Message, zone: ZoneInfo) -> None:
@@ -96,7 +96,7 @@ async def _notify(tx: Tx, mail: Mail, alone: Message, zone: ZoneInfo) -> None:
     if last and await _goes_on(tx, last, held=bool(held)):
         burst = last.model_copy(update={"keys": [*last.keys, mail.key]})
         mails = await store.load_all(tx, Audience.OWNER, burst.keys[:LISTED])
-        await outbox.edit(tx, burst.message, _listing(tr("New mail"), mails, len(burst.keys), zone))
+        await outbox.edit(tx, burst.message, _listing(mails, len(burst.keys), zone))
     else:
         burst = _Burst(message=await outbox.send(tx, alone), began=tx.now, keys=[mail.key])
     await app_state.put(tx, state_key, burst.model_dump_json())
@@ -128,7 +128,8 @@ async def _has_room(tx: Tx, mail: Mail) -> bool:
     return len(theirs) < ONE_STRANGER_AN_HOUR and len([each for each in told if not each.known]) < STRANGERS_AN_HOUR
 
 
-def _listing(title: str, mails: list[Mail], total: int, zone: ZoneInfo, notes: Sequence[str] = ()) -> Message:
+def _listing(mails: list[Mail], total: int, zone: ZoneInfo) -> Message:
+    title = tr("📬 New mail")
     if total > len(mails):
-        title = tr("{title}, the first {shown} of {total}. /inbox has all", title=title, shown=len(mails), total=total)
-    return views.listing(f"📬 {title}", mails, zone, notes, [])
+        title = tr("📬 New mail, the first {shown} of {total}. /inbox has all", shown=len(mails), total=total)
+    return views.listing(title, mails, zone, [], [])

@@ -7,8 +7,8 @@ from datetime import date
 from tools.core.open_items.item import ItemKind, ItemSource, Look, OpenItem, Standing, fault
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import clip
-from tools.core.text.i18n import deferred, tr
-from tools.core.time.times import DAY, show_near, show_near_day
+from tools.core.text.i18n import deferred, joined, tr
+from tools.core.time.times import DAY, parse_until, show_near_day
 from tools.mail import store
 from tools.mail.correspondents import counts
 from tools.mail.freshness import Freshness
@@ -79,13 +79,11 @@ def _is_near(mail: Mail, look: Look) -> bool:
 
 
 def _deadline(mail: Mail, look: Look) -> str | None:
-    due = mail.due_at(look.zone)
-    if due is None:
+    if mail.deadline is None:
         return None
-    when = show_near_day(due.astimezone(look.zone).date(), look.today)
-    if "T" in (mail.deadline or ""):
-        when = show_near(due, look.now, look.zone)
-    if due < look.now:
+    when = views.show_due(mail.deadline, look.now, look.zone)
+    if parse_until(mail.deadline, look.zone) < look.now:
+        # Translators: {when} is like "yesterday", "Tue 12 Jan" or "today 09:00".
         return tr("was due {when}", when=when)
     return tr("due {when}", when=when)
 
@@ -94,11 +92,19 @@ def _since(mail: Mail, look: Look) -> str | None:
     day = mail.received_at.astimezone(look.zone).date()
     if day == look.today:
         return None
+    # Translators: how long a mail has waited. {day} is like "yesterday" or "Tue 12 Jan".
     return tr("since {day}", day=show_near_day(day, look.today))
+
+
+def _with_time(line: str, when: str | None) -> str:
+    if when is None:
+        return line
+    return joined(" · ", [line, when])
 
 
 def _about(mail: Mail, kind: ItemKind, line: str) -> OpenItem:
     sender = mail.head.sender
+    details = [views.sender(mail), views.subject_of(mail, 200), views.mailbox_line(mail), views.warning(mail)]
     return OpenItem(
         id=mail.id,
         kind=kind,
@@ -110,11 +116,7 @@ def _about(mail: Mail, kind: ItemKind, line: str) -> OpenItem:
         party=mail.party,
         people=str(sender),
         topic=views.subject_of(mail, 30),
-        detail="\n".join(
-            filter(
-                None, [views.sender(mail), views.subject_of(mail, 200), views.mailbox_line(mail), views.warning(mail)]
-            )
-        ),
+        detail="\n".join(filter(None, details)),
         buttons=[buttons.read(mail.id)],
         sources=[mail.id],
         is_news=mail.untold and mail.unread,
@@ -128,7 +130,7 @@ async def _all_asking(db: Reader, kind: ItemKind, mails: Sequence[Mail], look: L
 
 def _asking(kind: ItemKind, mail: Mail, look: Look, withheld: Container[str]) -> OpenItem:
     when = _deadline(mail, look) or _since(mail, look)
-    item = _about(mail, kind, " · ".join(filter(None, [views.wanted(mail), when])))
+    item = _about(mail, kind, _with_time(views.wanted(mail), when))
     acts = [*buttons.answers(mail), *buttons.acts(ShownMail(mail, withheld=mail.id in withheld))]
     return replace(item, due=mail.due_at(look.zone), buttons=[*item.buttons, *acts])
 
@@ -136,7 +138,7 @@ def _asking(kind: ItemKind, mail: Mail, look: Look, withheld: Container[str]) ->
 def _awaited(mail: Mail, look: Look) -> OpenItem:
     asked = mail.head.to[0]
     line = tr("No answer from {who}: {subject}", who=asked.safe_name or asked.label, subject=views.subject_of(mail, 60))
-    item = _about(mail, ItemKind.AWAITED, " · ".join(filter(None, [line, _since(mail, look)])))
+    item = _about(mail, ItemKind.AWAITED, _with_time(line, _since(mail, look)))
     return replace(
         item,
         # It waits for someone else, so it comes after what known people ask of the owner.
@@ -165,5 +167,6 @@ def _bounce(undelivered: bounces.Undelivered) -> OpenItem:
 
 
 def _unreadable(mail: Mail) -> OpenItem:
+    # Translators: {mail} is a sender and a subject, like "Ann Lee · Budget".
     item = _about(mail, ItemKind.UNREADABLE, tr("I could not read {mail}", mail=views.title(mail)))
-    return replace(item, detail=f"{mail.reason} {tr('Open it in your mail app.')}", buttons=[])
+    return replace(item, detail=views.why_unreadable(mail), buttons=[])

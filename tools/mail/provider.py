@@ -7,13 +7,15 @@ from enum import StrEnum
 from typing import Protocol, TypeVar
 
 from tools.core.errors import Code, Failure
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import deferred, tr
 from tools.mail.letter import Authentication, Head
 
 T = TypeVar("T")
 
 # A larger message is fetched as headers alone.
 LARGEST_MAIL = 36_000_000
+# It is stored as that mail's reason, so it has no placeholder.
+TOO_LARGE = deferred("It is over 36 MB, too large for me to read.")
 # A fetch stops early once it holds this much.
 BATCH_BYTES = 8_000_000
 

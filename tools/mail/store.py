@@ -15,6 +15,7 @@ from tools.core.errors import Code, Failure
 from tools.core.jobs import scheduler
 from tools.core.open_items.item import Standing
 from tools.core.storage.db import Reader, Row, Tx, instant, optional_instant
+from tools.core.text.i18n import tr, translated
 from tools.core.time.times import parse_until
 from tools.mail.letter import Authentication, Head, Letter
 from tools.mail.provider import Folder
@@ -84,6 +85,7 @@ class Mail:
     unread: bool
     verdict: Verdict
     kind: MailKind
+    # The small model's line, or else a sentence of ours in English, on its kind or on why it could not be read.
     reason: str
     deadline: str | None
     letter: Letter
@@ -113,6 +115,13 @@ class Mail:
         if self.deadline is None:
             return None
         return parse_until(self.deadline, zone)
+
+    @property
+    def shown_reason(self) -> str:
+        """In the owner's language."""
+        if not self.reason:
+            return ""
+        return translated(self.reason)
 
     @property
     def trusted(self) -> bool:
@@ -149,7 +158,7 @@ def key_at(moment: datetime) -> int:
 
 
 def gone() -> Failure:
-    return Failure(Code.NOT_FOUND, "There is no such mail.")
+    return Failure(Code.NOT_FOUND, tr("There is no such mail."))
 
 
 async def withheld_among(db: Reader, ids: Collection[str]) -> set[str]:

@@ -8,6 +8,7 @@ from tools.core.errors import Code, Failure
 from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import Job
 from tools.core.storage.db import Database, Reader, Tx
+from tools.core.text.i18n import tr
 
 JOB = "mail.upload"
 KEPT = timedelta(days=8)
@@ -32,7 +33,7 @@ async def find(db: Reader, name: str) -> bytes | None:
 
 async def load(db: Reader, name: str) -> bytes:
     if (content := await find(db, name)) is None:
-        raise Failure(Code.NOT_FOUND, "That file is no longer kept.")
+        raise Failure(Code.NOT_FOUND, tr("That file is no longer kept."))
     return content
 
 

@@ -2,6 +2,7 @@
 
 from tools.core.errors import invalid
 from tools.core.text import documents
+from tools.core.text.i18n import deferred, tr
 from tools.mail.content import charsets, flat, head, mime
 from tools.mail.content.html import dom
 from tools.mail.content.html.markup import flatten
@@ -15,8 +16,8 @@ def text_of(file: File) -> str:
     part["content-type"] = file.media_type or "application/octet-stream"
     charset = part.parameter("charset")
     if len(file.content) > documents.MAX_BYTES:
-        raise invalid("This file is too large to read.")
-    with reading("This file is broken and cannot be read."):
+        raise invalid(tr("This file is too large to read."))
+    with reading(deferred("This file is broken and cannot be read.")):
         if name.endswith(".eml") or part.media_type in ("message/rfc822", "message/global"):
             return _mail(file.content)
         if name.endswith(".ics") or part.media_type in ("text/calendar", "application/ics"):

@@ -1,9 +1,11 @@
-"""Flat text: making it from a plain part, and shortening its links for a model."""
+"""Flat text: making it from a plain part, and readying it for a model or for the owner."""
 
 import re
 
 from tools.core.outbox.links import host
 from tools.core.text.clean import clean
+from tools.core.text.documents import CUT
+from tools.core.text.i18n import tr
 
 LONGEST_LINK = 80
 
@@ -11,6 +13,11 @@ _LINK = re.compile(r"(?:https?://|\bwww\.)[^\s<>\"]+", re.IGNORECASE)
 # Browsers end the host at a backslash too.
 _ORIGIN = re.compile(r"(?:https?://)?+[^/\\?#]{1,300}+(?![^/\\?#])", re.IGNORECASE)
 _GAP = re.compile(r"\n\n\n+")
+
+
+def for_the_owner(text: str) -> str:
+    """A stored text has our note in English, since models read it too."""
+    return text.replace(CUT, tr("[The rest is cut: it is too long to read.]"))
 
 
 def shorten_links(text: str) -> str:

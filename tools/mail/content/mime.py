@@ -52,11 +52,15 @@ def file_at(raw: bytes, index: int) -> File:
     with reading():
         parts = arrange(Parser().tree(raw)).attachments()
         if not 0 <= index < len(parts):
-            raise Failure(Code.NOT_FOUND, "This mail has no such attachment.")
+            raise no_such_attachment()
         part = parts[index]
         codec = charsets.codec(part.parameter("charset"))
         charset = "" if codec == "utf-8-sig" else f"; charset={codec}"
         return File(name_of(part), part.media_type + charset, part.content)
+
+
+def no_such_attachment() -> Failure:
+    return Failure(Code.NOT_FOUND, tr("That mail has no such attachment."))
 
 
 def without_bcc(raw: bytes) -> bytes:

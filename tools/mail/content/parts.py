@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, cast
 
 from tools.core.errors import Failure, invalid
+from tools.core.text.i18n import deferred, tr
 from tools.mail.content import charsets
 from tools.mail.content.syntax import decoded
 
@@ -39,15 +40,24 @@ _PADDED_BREAK = re.compile(r"=[ \t]++(?=\r?\n)")
 _META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
 
 
+_BROKEN = deferred("This mail is broken and cannot be read.")
+_TOO_MANY = {
+    "lines": deferred("This mail has too many lines to read."),
+    "headers": deferred("This mail has too many headers to read."),
+    "parts": deferred("This mail has too many parts to read."),
+    "nesting": deferred("This mail has too many nested parts to read."),
+}
+
+
 @contextmanager
-def reading(sentence: str = "This mail is broken and cannot be read.") -> Iterator[None]:
+def reading(sentence: str = _BROKEN) -> Iterator[None]:
     """The boundary of every reading of a stranger's bytes. Other errors may quote the mail, so none gets past."""
     try:
         yield
     except (Failure, MemoryError):
         raise
     except Exception:
-        raise invalid(sentence) from None
+        raise invalid(tr(sentence)) from None
 
 
 class Parser:
@@ -97,7 +107,7 @@ class Part(Message):
         payload._depth = self._depth + 1
         self._parser.parts += 1
         _limit(self._parser.parts, MAX_PARTS, "parts")
-        _limit(payload._depth, min(MAX_NESTING, MAX_LINES_TIMES_NESTING // self._parser.lines), "nested parts")
+        _limit(payload._depth, min(MAX_NESTING, MAX_LINES_TIMES_NESTING // self._parser.lines), "nesting")
         super().attach(payload)
 
     def set_payload(self, payload: Any, charset: Any = None) -> None:
@@ -188,7 +198,7 @@ def _mended(raw: bytes) -> tuple[bytes, bytes]:
     end = next(_BLANK_LINE.finditer(raw)).start()
     _limit(end, MAX_HEAD_BYTES, "headers")
     if not (head := _TO_LAST_HEADER.match(raw, 0, end)):
-        raise invalid("This is not a mail: it has no headers.")
+        raise invalid(tr("This is not a mail: it has no headers."))
     lines = _LINE_START.sub(lambda line: (line[1] or b"Broken") + b":", head[0].replace(b"\r", b""))
     rest = raw[head.end() :]
     return _in_utf8(lines, rest[:_SAMPLE]), rest
@@ -213,4 +223,4 @@ def _is_utf8(content: bytes) -> bool:
 
 def _limit(count: int, most: int, things: str) -> None:
     if count > most:
-        raise invalid(f"This mail has too many {things} to read.")
+        raise invalid(tr(_TOO_MANY[things]))

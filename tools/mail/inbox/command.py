@@ -7,7 +7,7 @@ from tools.core.feature import Command, OnTap, Request
 from tools.core.outbox.message import Action, Button
 from tools.core.storage.db import Database
 from tools.core.text.clean import clip
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import deferred, tr
 from tools.mail.freshness import Freshness
 from tools.mail.inbox import overview, snooze, walk
 from tools.mail.inbox.overview import Overview, ShowBulk, ShowSnoozed
@@ -41,7 +41,7 @@ class InboxCommand:
         self._finder = finder
         self._freshness = freshness
         self._dispatcher = dispatcher
-        self.command = Command("inbox", "Read your mail, or search it: /inbox lisbon", self._on_command)
+        self.command = Command("inbox", deferred("Read your mail, or search it: /inbox lisbon"), self._on_command)
         self.actions: list[OnTap[Any]] = [
             OnTap(ShowInbox, self._on_overview),
             OnTap(InboxPage, self._on_page),

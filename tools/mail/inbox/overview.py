@@ -61,7 +61,13 @@ def draw(overview: Overview, start: int, gaps: Sequence[str], now: datetime, zon
         rows.append(tr("And {number} more.", number=later))
     unlisted = overview.total - sum(len(line.mails) for line in overview.lines)
     if unlisted > 0:
-        rows.append(tr("{number} older ones are not listed. /inbox and a word searches them.", number=unlisted))
+        rows.append(
+            ntr(
+                "{n} older mail is not listed. To search, add a word to /inbox.",
+                "{n} older mails are not listed. To search, add a word to /inbox.",
+                unlisted,
+            )
+        )
 
     folded = []
     if overview.bulk.total:
@@ -108,6 +114,7 @@ def _bulk_row(bulk: Bulk) -> str:
     senders = [f"{views.name(mail)} {count}" for mail, count in bulk.largest]
     if others := bulk.senders - len(senders):
         senders.append(ntr("{n} more sender", "{n} more senders", others))
+    # Translators: bulk mail is newsletters, advertising and routine notifications.
     return tr("📰 Bulk: {number} ({senders})", number=bulk.total, senders=", ".join(senders))
 
 

@@ -87,7 +87,7 @@ async def _tell(tx: Tx, mails: Sequence[Mail], zone: ZoneInfo) -> None:
         return
     title = tr("💤 Back from snooze")
     if len(mails) > LISTED:
-        title = tr("{title}, the first {shown} of {total}. /inbox has all", title=title, shown=LISTED, total=len(mails))
+        title = tr("💤 Back from snooze, the first {shown} of {total}. /inbox has all", shown=LISTED, total=len(mails))
     await outbox.send(tx, views.listing(title, [_awake(mail) for mail in mails[:LISTED]], zone, [], []))
 
 
@@ -103,6 +103,7 @@ async def _notice(tx: Tx, line: Sequence[Mail]) -> Message:
     news = None
     if newer := await _newer(tx, mail):
         if mail.asleep_until and mail.asleep_until > tx.now:
+            # Translators: a snoozed mail is back before its time, because someone has written in its thread.
             heading = tr("💤 Back early, since its thread has moved")
         news = tr("New: {mail}", mail=views.wanted(newer))
         keyboard[0].append(buttons.ReadMail(id=newer.id).button(tr("Read the new one")))

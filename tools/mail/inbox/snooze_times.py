@@ -27,6 +27,7 @@ LABELS = {
     SnoozeTime.HOUR: deferred("In an hour"),
     SnoozeTime.EVENING: deferred("This evening"),
     SnoozeTime.TOMORROW: deferred("Tomorrow"),
+    # Translators: a button that snoozes a mail until then.
     SnoozeTime.MONDAY: deferred("Monday"),
 }
 

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from tools.core.errors import Code, Failure, bad_call, invalid
 from tools.core.outbox import quiet_hours
-from tools.core.outbox.message import Text, bold, join, lines, plain
+from tools.core.outbox.message import Text, bold, lines, plain
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.i18n import deferred, ntr, tr
 from tools.core.time.times import DAY, iso, parse_iso, show_brief, to_instant
@@ -129,4 +129,4 @@ def _described(heading: str, change: Snooze, zone: ZoneInfo) -> Text:
         rows.append(ntr("{n} mail", "{n} mails", unnamed))
     if change.missed:
         rows.append(tr("⚠️ That is after its deadline, {time}.", time=show_brief(change.missed, zone)))
-    return lines(join(bold(heading)), *rows, *change.left_out)
+    return lines(bold(heading), *rows, *change.left_out)

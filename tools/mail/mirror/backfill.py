@@ -52,9 +52,10 @@ async def begin(tx: Tx, account: MailAccount, total: int) -> None:
 
 
 def _loading(address: str, days: int, loaded: int, total: int) -> Message:
-    text = tr(
-        "📬 Reading the last {days} days of {address}, newest first: {loaded:,} of {total:,}.",
-        days=days,
+    text = ntr(
+        "📬 Reading the last {n} day of {address}, newest first: {loaded:,} of {total:,}.",
+        "📬 Reading the last {n} days of {address}, newest first: {loaded:,} of {total:,}.",
+        days,
         address=address,
         loaded=loaded,
         total=total,
@@ -63,6 +64,7 @@ def _loading(address: str, days: int, loaded: int, total: int) -> Message:
 
 
 def _ready(address: str, days: int, loaded: int) -> Message:
+    # Translators: {days} is 30 or more. If the word for days depends on that number, abbreviate it.
     ready = ntr(
         "📬 Mail is ready: {n} message from the last {days} days of {address}.",
         "📬 Mail is ready: {n} messages from the last {days} days of {address}.",

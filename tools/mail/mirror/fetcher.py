@@ -10,6 +10,7 @@ from tools.core.jobs.worker import Foreground
 from tools.core.reader.process import Reading
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database, Tx
+from tools.core.text.i18n import english, tr
 from tools.core.time.zones import OwnerZone
 from tools.mail import identities, notices, people, store
 from tools.mail.accounts import MailAccount
@@ -137,7 +138,7 @@ class Fetcher:
         prepared = []
         for each, answer in zip(fetched, await self._reader.read_each(readings, bulk=bulk), strict=True):
             if isinstance(answer, Failure):
-                answer = steps.unreadable(each, await self._head_of(each, authority), answer.message)
+                answer = steps.unreadable(each, await self._head_of(each, authority), english(answer.message))
             prepared.append(answer)
         return prepared
 
@@ -150,13 +151,11 @@ class Fetcher:
         return head
 
     async def raw(self, mail: Mail, *, background: bool = False) -> bytes:
-
         ref = await self._places.ref_of(self._db.read, mail.key)
         fetched = (await self._mailbox.fetch([ref], background=background))[ref] if ref else None
         if fetched is None or fetched.oversized:
-            raise Failure(
-                Code.NOT_FOUND, "That mail cannot be fetched from the mailbox: it has moved, or is too large."
-            )
+            sentence = tr("That mail cannot be fetched from the mailbox: it has moved, or is too large.")
+            raise Failure(Code.NOT_FOUND, sentence)
         return fetched.raw
 
     async def _settle(self, tx: Tx, kept: dict[int, Prepared]) -> None:

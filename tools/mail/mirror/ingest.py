@@ -15,7 +15,7 @@ from tools.core.text.i18n import tr
 from tools.mail import store
 from tools.mail.content import mime
 from tools.mail.letter import Authentication, Head, Letter
-from tools.mail.provider import LARGEST_MAIL, Fetched, Folder, Place
+from tools.mail.provider import TOO_LARGE, Fetched, Folder, Place
 from tools.mail.search import index
 from tools.mail.store import Verdict
 from tools.mail.triage import files, rules, sealing
@@ -70,7 +70,7 @@ class Ingest:
     def prepare(self, fetched: Fetched) -> Prepared:
         """For the reader process. It raises a `Failure` if the mail cannot be read."""
         if fetched.oversized:
-            raise invalid(tr("It is over {size} MB, too large for me to read.", size=LARGEST_MAIL // 10**6))
+            raise invalid(tr(TOO_LARGE))
         letter = mime.parse(fetched.raw, self.authority)
         verdict = Verdict.UNCHECKED
         found = sealing.assess_letter(letter)

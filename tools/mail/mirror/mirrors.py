@@ -9,7 +9,7 @@ from tools.core.errors import Code, Failure
 from tools.core.jobs.scheduler import Job, JobKind
 from tools.core.jobs.sync_runner import PATIENCE_WHILE_AILING
 from tools.core.storage.db import Database, Reader
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import joined, tr
 from tools.mail import accounts, uploads
 from tools.mail.accounts import MailAccount
 from tools.mail.mirror import backfill, sync
@@ -122,7 +122,7 @@ def as_one(problems: Iterable[Failure | None]) -> Failure:
     first, *others = filter(None, problems)
     if not others:
         return first
-    return Failure(first.code, " ".join(each.message for each in (first, *others)))
+    return Failure(first.code, joined(" ", [each.message for each in (first, *others)]))
 
 
 def _patience(mirror: Mirror, among: int) -> float:

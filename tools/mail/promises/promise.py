@@ -1,6 +1,5 @@
 """A promise, and when two wordings mean the same thing. Pure rules."""
 
-import re
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, StrEnum, auto
@@ -8,14 +7,16 @@ from zoneinfo import ZoneInfo
 
 from tools.core.open_items.item import Standing
 from tools.core.text import fts
+from tools.core.text.i18n import deferred, translated
 from tools.core.time.times import parse_until
 
 LONGEST_WHAT = 80
 
-# The words that say nothing of what is handed over. The small model writes English.
-_FILLER = re.compile("an?|the|to|of|for|on|in|with|and|her|his|their|my|y?our|it|them|you|some|send|share|give")
-# So that "slide" is "slides", and "signed" is "signing".
-_ENDINGS = ("ing", "ed", "s")
+# The small model words a promise in the owner's language, so each catalogue has these two lists for its own.
+# Translators: never shown. List your own articles, possessives, small prepositions and verbs for "send", in all forms.
+_FILLERS = deferred("a an the to of for on in with and her his their my our your it them you some send share give")
+# Translators: never shown. List your own endings of case and number, which are cut off before words are compared.
+_ENDINGS = deferred("-ing -ed -s")
 
 
 class Status(StrEnum):
@@ -35,7 +36,7 @@ class Promise:
     # Of the other side. The address is empty if the owner named someone whom no mail tells.
     address: str
     who: str
-    # As it would follow "promised".
+    # As it would follow "promised", in the owner's language.
     what: str
     # A local date, with or without a time.
     due: str | None
@@ -89,11 +90,18 @@ def likeness(one: str, other: str) -> Likeness:
 
 
 def _stems(text: str) -> set[str]:
-    return {_stem(word) for word in fts.words(text) if not _FILLER.fullmatch(word)}
+    fillers = _listed(_FILLERS)
+    endings = sorted(_listed(_ENDINGS), key=len, reverse=True)
+    return {_stem(word, endings) for word in fts.words(text) if word not in fillers}
 
 
-def _stem(word: str) -> str:
-    for ending in _ENDINGS:
+def _listed(words: str) -> set[str]:
+    """With the English ones, since a promise may be older than the choice of language."""
+    return {*fts.words(words), *fts.words(translated(words))}
+
+
+def _stem(word: str, endings: list[str]) -> str:
+    for ending in endings:
         if word.endswith(ending) and len(word) - len(ending) >= 3:
             return word.removesuffix(ending)
     return word

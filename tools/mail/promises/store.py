@@ -33,10 +33,14 @@ async def set_status(tx: Tx, promise: Promise, status: Status) -> None:
     await save(tx, replace(promise, status=status, closed_at=closed_at))
 
 
+def gone() -> Failure:
+    return Failure(Code.NOT_FOUND, tr("There is no such promise."))
+
+
 async def load(db: Reader, promise_id: str) -> Promise:
     row = await db.one("SELECT * FROM promises WHERE id = ?", promise_id)
     if row is None:
-        raise Failure(Code.NOT_FOUND, tr("There is no such promise."))
+        raise gone()
     return _promise(row)
 
 

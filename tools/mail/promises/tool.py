@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from tools.core.errors import Code, Failure, bad_call
+from tools.core.errors import bad_call
 from tools.core.ids import new_id
 from tools.core.outbox import links
 from tools.core.outbox.message import Text, bold, lines, plain
@@ -56,7 +56,7 @@ class NotePromise(LocalWrite[PromiseArguments, PromiseChange]):
         if arguments.kept:
             promise = await store.load(db, arguments.kept)
             if await mail_store.withheld_among(db, promise.sources):
-                raise Failure(Code.NOT_FOUND, tr("There is no such promise."))
+                raise store.gone()
             return PromiseChange(promise=replace(promise, status=Status.KEPT), made_from=promise.mail)
         if not (arguments.who and arguments.what):
             raise bad_call("Give who and what, or kept.")

@@ -6,8 +6,7 @@ from zoneinfo import ZoneInfo
 from tools.core.open_items.item import AskModel, ItemKind, Look, OpenItem, Standing
 from tools.core.outbox.message import Action, Button, Message, bold, lines
 from tools.core.text.clean import clip
-from tools.core.text.i18n import tr
-from tools.core.time.times import show_near, show_near_day
+from tools.core.text.i18n import ptr, tr
 from tools.mail.promises.promise import Promise
 from tools.mail.read import buttons
 from tools.mail.read import views as mail_views
@@ -21,20 +20,21 @@ class MarkPromise(Action):
 
 
 def sentence(promise: Promise, now: datetime, zone: ZoneInfo) -> str:
-    due = promise.due_at(zone)
-    if due is None:
+    if promise.due is None:
         return _undated(promise)
-    when = show_near_day(due.astimezone(zone).date(), now.astimezone(zone).date())
-    if promise.has_time:
-        when = show_near(due, now, zone)
+    when = mail_views.show_due(promise.due, now, zone)
     if promise.mine:
+        # Translators: {what} is a noun or an infinitive, not inflected: set it after a colon. {when} is the due day.
         return tr("You promised {who} {what} for {when}", who=promise.who, what=promise.what, when=when)
+    # Translators: {what} is a noun or an infinitive, not inflected: set it after a colon. {when} is the due day.
     return tr("{who} promised {what} for {when}", who=promise.who, what=promise.what, when=when)
 
 
 def _undated(promise: Promise) -> str:
     if promise.mine:
+        # Translators: {what} is a noun or an infinitive, not inflected: set it after a colon. {who} is a name.
         return tr("You promised {who} {what}", who=promise.who, what=promise.what)
+    # Translators: {what} is a noun or an infinitive, not inflected: set it after a colon. {who} is a name.
     return tr("{who} promised {what}", who=promise.who, what=promise.what)
 
 
@@ -45,7 +45,9 @@ def acts(promise: Promise) -> list[Button]:
     words = f"Draft a short, friendly mail that chases the promise {promise.id}, which open_items lists."
     if promise.mail:
         words = f"Draft a short, friendly reply that asks for what was promised in the mail {promise.mail}."
-    return [AskModel(words=words, about=promise.mail).button(tr("Chase")), kept.button(tr("Got it"), once=True)]
+    # Translators: a button that drafts a mail to remind someone of their promise.
+    chase = AskModel(words=words, about=promise.mail).button(tr("Chase"))
+    return [chase, kept.button(ptr("received", "Got it"), once=True)]
 
 
 def item(promise: Promise, look: Look) -> OpenItem:
@@ -83,6 +85,7 @@ def kept_by(promise: Promise, mail: Mail) -> Message:
 
 
 def question(promise: Promise, mail: Mail, now: datetime, zone: ZoneInfo) -> Message:
+    # Translators: asks whether this mail has kept the promise. {mail} is its sender and what it says.
     text = lines(f"🤝 {sentence(promise, now, zone)}.", tr("Was this it? {mail}", mail=mail_views.wanted(mail)))
     row = [
         MarkPromise(id=promise.id, kept=True).button(tr("Yes"), once=True),

@@ -62,6 +62,7 @@ class AccountList:
         db = self._db.read
         account = mirror.account
         address = await account.address(db)
+        # Translators: a mailbox is in order. {facts} is like "120 messages, 3 unreadable".
         health = tr("Working: {facts}", facts=", ".join(await self._facts(account)))
         if problem:
             health = f"⚠️ {problem.message.removeprefix(f'{address}: ')}"
@@ -73,7 +74,7 @@ class AccountList:
         if len(addresses) > 1:
             buttons.append(ChooseDefault().button(tr("Default mailbox")))
             if address == addresses[0]:
-                level = tr("{access} · the default for new mail", access=level)
+                level = f"{level} · {tr('the default for new mail')}"
         return LinkedAccount(
             area=Area.MAIL,
             key=account.key,
@@ -103,9 +104,9 @@ class AccountList:
         skipped = await db.value(sql, await account.address(db))
         facts = [ntr("{n} message", "{n} messages", progress.loaded)]
         if progress.waiting:
-            facts.append(tr("{number:,} still to load", number=progress.waiting))
+            facts.append(ntr("{n:,} still to load", "{n:,} still to load", progress.waiting))
         if unreadable := progress.set_aside + skipped:
-            facts.append(tr("{number:,} unreadable", number=unreadable))
+            facts.append(ntr("{n:,} unreadable", "{n:,} unreadable", unreadable))
         return facts
 
     async def _on_connect_again(self, request: Request, tapped: ConnectAgain) -> str:

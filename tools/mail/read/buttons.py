@@ -7,7 +7,7 @@ from typing import Literal
 from tools.core.open_items.item import AskModel
 from tools.core.outbox.message import Action, Button, in_rows
 from tools.core.text.clean import clip
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import ntr, ptr, tr
 from tools.mail.content.html import leaving_words
 from tools.mail.inbox.snooze_times import SnoozeTime
 from tools.mail.provider import Folder
@@ -149,11 +149,13 @@ class ShownMail:
 
 
 def read(mail_id: str) -> Button:
-    return ReadMail(id=mail_id).button(tr("Read"))
+    return ReadMail(id=mail_id).button(ptr("button", "Read"))
 
 
 def numbered(mails: Sequence[Mail]) -> Keyboard:
-    return in_rows((ReadMail(id=mail.id).button(tr("Read {number}", number=n)) for n, mail in enumerate(mails, 1)), 4)
+    # Translators: a short button that opens the mail with that number in a list.
+    each = (ReadMail(id=mail.id).button(tr("Read {number}", number=n)) for n, mail in enumerate(mails, 1))
+    return in_rows(each, 4)
 
 
 def drafting(mail: Mail) -> AskModel:
@@ -183,10 +185,11 @@ def acts(shown: ShownMail) -> list[Button]:
         return [NotSpam(id=mail.id).button(tr("Not spam"), once=True)]
     found = []
     if shown.is_readable:
-        found.append(drafting(mail).button(tr("Follow up") if mail.own else tr("Reply")))
+        found.append(drafting(mail).button(tr("Follow up") if mail.own else ptr("button", "Reply")))
     if mail.folder != Folder.INBOX:
         return found
-    archive = tr("Archive {number}", number=len(shown.ids)) if shown.beside else tr("Archive")
+    # Translators: a button that archives so many mails.
+    archive = tr("Archive {number}", number=len(shown.ids)) if shown.beside else ptr("button", "Archive")
     found.append(PutAway(ids=shown.ids, walking=shown.walking).button(archive, once=True))
     if mail.asleep_until:
         found.append(WakeMail(id=mail.id).button(tr("Unsnooze"), once=True))
@@ -213,13 +216,14 @@ def under_mail(shown: ShownMail, *, goes_on: bool) -> Keyboard:
     mail = shown.mail
     rows: Keyboard = []
     if goes_on:
+        # Translators: a button that shows a long mail's next page.
         rows.append([ReadMail(id=mail.id, page=shown.page + 1, walking=shown.walking).button(tr("Read on"))])
     rows += [answers(mail), [*acts(shown), shown.redraw(tr("More"), more=True)]]
     if shown.withheld:
         rows.append([seal(mail.id, is_sealed=True)])
     files = _files(mail)
     if len(files) > MOST_FILES_AT_HAND:
-        rows.append([shown.redraw(tr("📎 {number} files", number=len(mail.head.attachments)), more=True)])
+        rows.append([shown.redraw(ntr("📎 {n} file", "📎 {n} files", len(mail.head.attachments)), more=True)])
     else:
         rows += files
     if shown.walking:
@@ -255,8 +259,8 @@ def _riddance(shown: ShownMail) -> list[Button]:
     if mail.own:
         return []
     found = [
-        PutAway(ids=[mail.id], where="spam", walking=shown.walking).button(tr("Spam"), once=True),
-        PutAway(ids=[mail.id], where="trash", walking=shown.walking).button(tr("Trash"), once=True),
+        PutAway(ids=[mail.id], where="spam", walking=shown.walking).button(ptr("button", "Spam"), once=True),
+        PutAway(ids=[mail.id], where="trash", walking=shown.walking).button(ptr("button", "Trash"), once=True),
     ]
     if shown.is_readable and (mail.head.unsubscribe or leaving_words.ends_with_a_way_out(mail.letter.text)):
         found.append(LeaveList(id=mail.id).button(tr("Unsubscribe")))
@@ -271,6 +275,7 @@ def _about_the_sender(mail: Mail, rule: SenderRule | None) -> list[Button]:
     vip = SetSenderRule(sender=sender, rule=SenderRule.VIP).button(tr("VIP"))
     mute = SetSenderRule(sender=sender, rule=SenderRule.MUTE).button(tr("Mute"))
     if mail.suspicion and mail.suspicion.doubt != Doubt.FAILED_CHECK:
+        # Translators: a button by which the owner says that a doubted sender is who they claim to be.
         vip = TrustSender(id=mail.id).button(tr("It is really them"), once=True)
     if rule == SenderRule.VIP:
         return [cleared.button(tr("Not VIP")), mute]

@@ -10,7 +10,7 @@ from tools.core.feature import Command, OnTap, Request
 from tools.core.outbox.message import Action, Message, copy_button, in_rows, lines
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import DAY
 from tools.mail import store
 from tools.mail.mirror.mirrors import Mirror, Mirrors, as_one
@@ -35,8 +35,8 @@ class MailCommands:
         self._db = db
         self._mirrors = mirrors
         self.commands = [
-            Command("codes", "Recent login codes, shown for a few minutes", self._codes),
-            Command("spam", "Look into the spam folder", self._spam),
+            Command("codes", deferred("Recent login codes, shown for a few minutes"), self._codes),
+            Command("spam", deferred("Look into the spam folder"), self._spam),
         ]
         self.actions: list[OnTap[Any]] = [OnTap(SpamPage, self._spam_page)]
 
@@ -80,7 +80,8 @@ class MailCommands:
         if not mails:
             if problem:
                 raise problem
-            return await request.reply("No sealed mail came in the last week. Look in /inbox or /spam too.")
+            await request.reply(tr("No sealed mail came in the last week. Look in /inbox or /spam too."))
+            return
         shown = []
         likeliest = []
         for number, mail in enumerate(mails, 1):
@@ -89,13 +90,11 @@ class MailCommands:
             likeliest += codes[:1]
         copies = [button for each in dict.fromkeys(likeliest) for button in copy_button(each)]
         keyboard = [*in_rows(copies, 2), *buttons.numbered(mails)]
-        stale = f"⚠️ Newer mail may be missing. {problem.message}" if problem else None
-        text = lines(
-            *shown, stale, f"No model sees this. I delete it in {viewer.SHOWN_MINUTES} minutes.", between="\n\n"
-        )
+        stale = tr("⚠️ Newer mail may be missing. {reason}", reason=problem.message) if problem else None
+        footer = f"{tr('No model sees this.')} {viewer.vanishing_note()}"
+        text = lines(*shown, stale, footer, between="\n\n")
         async with request.write() as tx:
             await viewer.send(tx, Message(text, keyboard, private=True), vanishes=True)
-        return None
 
     async def _with_codes(self, since: datetime) -> list[Mail]:
         """The newest sealed mail, and apart from it the newest with a blank, which is often harmless."""

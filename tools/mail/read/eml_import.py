@@ -10,6 +10,7 @@ from tools.core.feature import FileReader, FileText
 from tools.core.outbox.message import File
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database
+from tools.core.text.i18n import deferred, tr
 from tools.core.time.zones import OwnerZone
 from tools.core.tool import Context
 from tools.mail import store, uploads
@@ -21,9 +22,13 @@ from tools.mail.read.tools import MailRead, ReadArguments
 from tools.mail.store import Audience, Verdict
 
 _HIDDEN = {
-    Verdict.SEALED: "That mail is sealed, since it seems to hold a login code or link. No model sees it: try /codes.",
-    Verdict.OPEN: "That mail is in a sealed thread or in spam, so no model sees it.",
-    Verdict.UNCHECKED: "I could not check that mail for login codes, so no model sees it yet. Send it again later.",
+    Verdict.SEALED: deferred(
+        "That mail is sealed, since it seems to hold a login code or link. No model sees it: try /codes."
+    ),
+    Verdict.OPEN: deferred("That mail is in a sealed thread or in spam, so no model sees it."),
+    Verdict.UNCHECKED: deferred(
+        "I could not check that mail for login codes, so no model sees it yet. Send it again later."
+    ),
 }
 
 
@@ -52,6 +57,8 @@ class EmlImport:
             result = await self._read.read(ReadArguments(id=mail_id), context)
         except Failure:
             mail = await store.load(db.read, Audience.OWNER, mail_id)
-            raise Failure(Code.BLOCKED, _HIDDEN.get(mail.verdict, mail.reason)) from None
+            if mail.verdict == Verdict.SKIPPED:
+                raise Failure(Code.BLOCKED, mail.shown_reason, hint=mail.reason) from None
+            raise Failure(Code.BLOCKED, tr(_HIDDEN[mail.verdict])) from None
         told = {"mail_read": result.items, "next_cursor": result.next_cursor}
         return FileText(json.dumps(told, ensure_ascii=False), result.sources)

@@ -131,7 +131,8 @@ def _report(found: RemotePictures, shown: int) -> str:
             )
         )
     if count > MOST_PICTURES:
-        sentences.append(tr("I fetch only a mail's first {most}.", most=MOST_PICTURES))
+        # Translators: {n} counts pictures.
+        sentences.append(ntr("I fetch only a mail's first {n}.", "I fetch only a mail's first {n}.", MOST_PICTURES))
     return " ".join([*sentences, *_never_fetched(found), tr("The sender may see that you opened the mail.")])
 
 

@@ -16,6 +16,7 @@ from tools.core.text.clean import outside, retold
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
 from tools.mail import store
 from tools.mail.content.flat import shorten_links
+from tools.mail.content.mime import no_such_attachment
 from tools.mail.read import items
 from tools.mail.read.buttons import ReadMail
 from tools.mail.read.snippets import snippet
@@ -271,4 +272,4 @@ def _index(mail: Mail, named: str) -> int:
             raise bad_call("Several attachments fit that name, so give its number, counting from 1.")
         if fitting:
             return fitting[0]
-    raise Failure(Code.NOT_FOUND, "That mail has no such attachment.")
+    raise no_such_attachment()

@@ -83,6 +83,7 @@ class Translator:
         )
         row = [buttons.read(mail.id)]
         if part + 1 < len(all_parts):
+            # Translators: a button that translates a long mail's next part.
             row.insert(0, buttons.TranslateMail(id=mail.id, part=part + 1).button(tr("Translate on")))
         async with request.write() as tx:
             await outbox.send(tx, Message(text, [row], [mail.id], private=True))

@@ -15,7 +15,7 @@ from tools.core.outbox.message import File, Message
 from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader, Tx
-from tools.core.text.i18n import all_of, deferred, tr
+from tools.core.text.i18n import all_of, deferred, ntr, tr
 from tools.mail import notices, people, store
 from tools.mail.content import mime
 from tools.mail.content.html import remote_pictures
@@ -43,6 +43,10 @@ async def send(tx: Tx, message: Message, *, vanishes: bool) -> None:
     sent = await outbox.send(tx, message)
     if vanishes:
         await scheduler.put(tx, _VANISH_JOB, str(sent), tx.now + timedelta(minutes=SHOWN_MINUTES))
+
+
+def vanishing_note() -> str:
+    return ntr("I delete this message in {n} minute.", "I delete this message in {n} minutes.", SHOWN_MINUTES)
 
 
 async def redrawable(tx: Tx, message: int | None) -> int | None:
@@ -141,6 +145,7 @@ class MailViewer:
             await audit.record(tx, "owner", "mail", "sealed" if seals else "unsealed", tapped.id)
             await scheduler.put(tx, model_check.JOB, "", tx.now)
             if seals:
+                # Translators: a sealed mail is hidden from all AI models, mostly because it holds a login code.
                 said = tr("Sealed: no model sees that mail or its thread from now on.")
             else:
                 said = tr("Unsealed: the assistant may read that mail.")
@@ -188,11 +193,11 @@ def _state(mail: Mail, withheld: bool) -> str | None:
             why = tr("🔒 Sealed: no model sees it.")
         else:
             why = tr("🔒 In a sealed thread: no model sees it.")
-        return f"{why} {tr('I delete this message in {minutes} minutes.', minutes=SHOWN_MINUTES)}"
+        return f"{why} {vanishing_note()}"
     if mail.folder == Folder.SPAM:
         return tr("🚫 In spam, so its links are off.")
     if mail.verdict == Verdict.SKIPPED:
-        return tr("⚠️ {reason} Open it in your mail app.", reason=mail.reason)
+        return f"⚠️ {views.why_unreadable(mail)}"
     if _has_blanks(mail):
         return tr(
             "🔒 A code or link here may be a login, so models and forwards get a blank for it."

@@ -24,8 +24,9 @@ from tools.core.outbox.message import (
 from tools.core.privacy.sealing.blanks import blanked
 from tools.core.privacy.sealing.secrets import find_codes
 from tools.core.text.clean import clip, clip_start, one_line
-from tools.core.text.i18n import ntr, tr
-from tools.core.time.times import DAY, show_brief, show_date, show_time
+from tools.core.text.i18n import joined, ntr, tr
+from tools.core.time.times import DAY, parse_until, show_brief, show_date, show_near, show_near_day, show_time
+from tools.mail.content.flat import for_the_owner
 from tools.mail.letter import Authentication, Person
 from tools.mail.provider import Folder
 from tools.mail.read import buttons
@@ -61,7 +62,7 @@ def not_checked(number: int) -> str:
 
 
 def title(mail: Mail) -> str:
-    return f"{who(mail)} · {subject_of(mail, 70)}"
+    return joined(" · ", [who(mail), subject_of(mail, 70)])
 
 
 def sender(mail: Mail) -> str:
@@ -77,16 +78,32 @@ def name(mail: Mail) -> str:
 
 def wanted(mail: Mail) -> str:
     """Who wants what, in one line."""
-    return f"{who(mail)}: {gist(mail)}"
+    return joined(": ", [who(mail), gist(mail)])
 
 
 def gist(mail: Mail) -> str:
-    summary = links.defused(mail.summary) if mail.verdict == Verdict.OPEN else ""
-    if len(summary.split()) < _FEWEST_TELLING:
-        summary = " · ".join(filter(None, [subject_of(mail, 70), summary]))
+    subject = subject_of(mail, 70)
     if mail.verdict == Verdict.SEALED:
-        return f"🔒 {summary}"
+        return joined(" ", ["🔒", subject])
+    if mail.verdict != Verdict.OPEN or not mail.summary:
+        return subject
+    summary = links.defused(mail.summary)
+    if len(summary.split()) < _FEWEST_TELLING:
+        return joined(" · ", [subject, summary])
     return summary
+
+
+def why_unreadable(mail: Mail) -> str:
+    # Translators: {reason} is a whole sentence on why a mail could not be read.
+    return tr("{reason} Open it in your mail app.", reason=mail.shown_reason)
+
+
+def show_due(due: str, now: datetime, zone: ZoneInfo) -> str:
+    """`due` is an ISO date, perhaps with a time."""
+    moment = parse_until(due, zone)
+    if "T" in due:
+        return show_near(moment, now, zone)
+    return show_near_day(moment.astimezone(zone).date(), now.astimezone(zone).date())
 
 
 def warning(mail: Mail) -> str | None:
@@ -100,13 +117,14 @@ def warning(mail: Mail) -> str | None:
 
 def mailbox_line(mail: Mail) -> str | None:
     if mail.among_several and mail.account:
+        # Translators: which mailbox holds a mail. {mailbox} is its address.
         return tr("In {mailbox}", mailbox=mail.account)
     return None
 
 
 def _flagged(mail: Mail, text: str) -> str:
     if mail.suspicion:
-        return f"⚠️ {text}"
+        return joined(" ", ["⚠️", text])
     return text
 
 
@@ -163,7 +181,7 @@ def notice(shown: ShownMail, *, is_vip: bool) -> Message:
         who = tr_rich("<b>{sender}</b> (not verified)", sender=sender(mail))
     rows: list[Piece | None] = [join("⭐ " if is_vip else "❗ ", who), subject_of(mail, 200)]
     if mail.verdict == Verdict.OPEN:
-        rows += [mail.reason, _deadline(mail)]
+        rows += [mail.shown_reason, _deadline(mail)]
     rows.append(mailbox_line(mail))
     return Message(lines(*rows), buttons.under_notice(shown), [mail.id], private=True)
 
@@ -171,7 +189,8 @@ def notice(shown: ShownMail, *, is_vip: bool) -> Message:
 def opened(shown: ShownMail, state: str | None, zone: ZoneInfo) -> Message:
     """One page of a mail, with its buttons. `state` says why the model cannot read it."""
     mail = shown.mail
-    pages = _pages("\n\n".join(filter(None, (mail.letter.text, mail.letter.history))))
+    written = for_the_owner(mail.letter.text)
+    pages = _pages("\n\n".join(filter(None, (written, for_the_owner(mail.letter.history)))))
     page = min(shown.page, len(pages) - 1)
     if page == 0:
         text = _heading(mail, state, zone)
@@ -181,7 +200,7 @@ def opened(shown: ShownMail, state: str | None, zone: ZoneInfo) -> Message:
             "<b>{subject}</b> ({page} of {pages})", subject=subject, page=str(page + 1), pages=str(len(pages))
         )
     if words := pages[page].strip():
-        own = len(mail.letter.text) - sum(map(len, pages[:page])) - pages[page].index(words)
+        own = len(written) - sum(map(len, pages[:page])) - pages[page].index(words)
         quoted = _folding(words, own, is_first=page == 0, clickable=mail.folder != Folder.SPAM)
         text = lines(text, quoted, between="\n\n")
     text = lines(text, beside(shown.beside, zone), between="\n\n")
@@ -269,6 +288,7 @@ def _pages(text: str) -> list[str]:
 
 def who(mail: Mail) -> str:
     if mail.own and mail.head.to:
+        # Translators: stands in place of the sender, for a mail that the owner sent.
         return tr("To {person}", person=short(mail.head.to[0]))
     person = _blanked_sender(mail)
     if mail.trusted and person.safe_name:
@@ -290,12 +310,14 @@ def short(person: Person) -> str:
 
 def subject_of(mail: Mail, limit: int) -> str:
     """Lists stay in the chat, and a sealed mail's subject often is the code."""
-    subject = blanked(mail.head.subject, mail.blanks) or "(no subject)"
-    return clip(re.sub(r"[\w-]*\d[\w-]*", "•••", subject) if mail.verdict == Verdict.SEALED else subject, limit)
+    subject = blanked(mail.head.subject, mail.blanks)
+    if mail.verdict == Verdict.SEALED:
+        subject = re.sub(r"[\w-]*\d[\w-]*", "•••", subject)
+    return clip(subject or tr("(no subject)"), limit)
 
 
 def _deadline(mail: Mail) -> str | None:
     if mail.deadline is None:
         return None
     day, _, time = mail.deadline.partition("T")
-    return f"Due: {show_date(date.fromisoformat(day))} {time}".strip()
+    return tr("Due: {when}", when=f"{show_date(date.fromisoformat(day))} {time}".strip())

@@ -13,7 +13,7 @@ from tools.core.outbox import outbox
 from tools.core.outbox.message import Message
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, instant
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import deferred, tr
 from tools.mail import store
 from tools.mail.mirror.mirrors import Mirrors, as_one
 from tools.mail.provider import Query
@@ -28,7 +28,7 @@ from tools.mail.triage.model_check import CHECKABLE, UNSURE, Checker, not_checki
 CHECKING_PATIENCE = 8.0
 ROUNDS = 3
 
-_MAY_LACK = "Some mail that may fit is not checked, so my answer leaves it out. /inbox shows you all of it."
+_MAY_LACK = deferred("Some mail that may fit is not checked, so my answer leaves it out. /inbox shows you all of it.")
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Finder:
             return  # Each of its searches would send a message.
         async with self._db.write() as tx:
             if await app_state.put(tx, "mail.told_unchecked", caller.written_at.isoformat()):
-                await outbox.send(tx, Message(_MAY_LACK, private=True))
+                await outbox.send(tx, Message(tr(_MAY_LACK), private=True))
 
     async def _page(self, search: _Search) -> list[Position]:
         """One more than a page, if there is one more."""

@@ -9,6 +9,7 @@ from tools.core.meaning.index import Candidates
 from tools.core.storage.db import Reader, instant
 from tools.core.text import fts
 from tools.core.text.clean import is_address
+from tools.core.text.i18n import tr
 from tools.mail import store
 from tools.mail.provider import Folder
 from tools.mail.store import Audience
@@ -122,7 +123,7 @@ def _tiers(wanted: SearchFilter, horizon: datetime) -> list[tuple[str | None, in
         if expression := fts.match(text):
             parts.append(column + expression)
         elif text:
-            raise invalid("Search for at least one letter or digit.")
+            raise invalid(tr("Search for at least one letter or digit."))
     lowest = store.key_at(wanted.after) if wanted.after else -_LAST_KEY
     above = store.key_at(wanted.before) if wanted.before else _LAST_KEY
     whole = " AND ".join(parts) or None

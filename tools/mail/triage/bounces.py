@@ -21,16 +21,21 @@ LONGEST_DELAY = timedelta(days=7)
 _FORWARD = re.compile(f"(?:{'|'.join(FORWARD_PREFIXES)}):", re.IGNORECASE)
 
 
-_REASONS = {
-    "1.1": deferred("no such mailbox"),
-    "1.10": deferred("no such mailbox"),
-    "1.2": deferred("no such domain"),
-    "4.4": deferred("no such domain"),
-    "2.1": deferred("the mailbox is closed"),
-    "2.2": deferred("the mailbox is full"),
-    "2.3": deferred("it is too large"),
-    "3.4": deferred("it is too large"),
-    "4.7": deferred("their server did not answer"),
+_NO_MAILBOX = deferred("Your mail to {people} did not arrive: no such mailbox.")
+_NO_DOMAIN = deferred("Your mail to {people} did not arrive: no such domain.")
+_TOO_LARGE = deferred("Your mail to {people} did not arrive: it is too large.")
+_REFUSED = deferred("Your mail to {people} did not arrive: their server refused it.")
+# By the status code, without its class.
+_SENTENCES = {
+    "1.1": _NO_MAILBOX,
+    "1.10": _NO_MAILBOX,
+    "1.2": _NO_DOMAIN,
+    "4.4": _NO_DOMAIN,
+    "2.1": deferred("Your mail to {people} did not arrive: the mailbox is closed."),
+    "2.2": deferred("Your mail to {people} did not arrive: the mailbox is full."),
+    "2.3": _TOO_LARGE,
+    "3.4": _TOO_LARGE,
+    "4.7": deferred("Your mail to {people} did not arrive: their server did not answer."),
 }
 
 
@@ -43,9 +48,8 @@ class Undelivered:
     @property
     def sentence(self) -> str:
         assert self.report.head.bounce is not None
-        reason = _REASONS.get(self.report.head.bounce.status[2:], deferred("their server refused it"))
-        people = clip(", ".join(self.recipients), 120)
-        return tr("Your mail to {people} did not arrive: {reason}.", people=people, reason=tr(reason))
+        sentence = _SENTENCES.get(self.report.head.bounce.status[2:], _REFUSED)
+        return tr(sentence, people=clip(", ".join(self.recipients), 120))
 
 
 async def _reports(db: Reader, now: datetime, audience: Audience, condition: str = "true") -> list[Mail]:

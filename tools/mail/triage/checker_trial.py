@@ -46,6 +46,7 @@ class Trial:
         if self.unfit:
             return not_to_schema()
         if self.missed:
+            # Translators: "It" is an AI model. To seal a mail is to hide it from all models.
             return tr(
                 "It sealed only {sealed} of {all} sample login mails. So I seal whatever my rules are unsure of, "
                 "but a login mail that they miss can reach the chat model.",

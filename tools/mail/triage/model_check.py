@@ -21,8 +21,9 @@ from tools.core.outbox import outages, outbox
 from tools.core.small_model import BudgetShare, RequestRefused, ShareSpent, SmallModel
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, Reader, Tx
+from tools.core.text.catalogues import ENGLISH
 from tools.core.text.clean import clip, one_line, outside
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import current_language, english, tr
 from tools.core.time.times import DAY, parse_iso, show_time
 from tools.core.time.zones import OwnerZone
 from tools.core.tool import Json
@@ -57,6 +58,12 @@ HISTORY = 2000
 UNSURE = """(verdict = 'unchecked' OR verdict = 'skipped') AND +folder != 'spam'
     AND NOT EXISTS (SELECT 1 FROM withheld WHERE item = m.id)"""
 CHECKABLE = f"{UNSURE} AND +verdict = 'unchecked' AND failed_checks < {MOST_FAILED_CHECKS}"
+
+# `what` and `delivers` are compared word by word, so they must not differ by their case.
+_IN_ANOTHER_LANGUAGE = (
+    "\nWrite `reason`, `what` and `delivers` in {language}, whatever the mail's language. Give `what` and `delivers`"
+    " in the nominative or the infinitive, as they would stand after a colon. Never translate `quote`.\n"
+)
 
 _PROMISE: Json = {
     "type": "object",
@@ -93,7 +100,12 @@ class _Answer(BaseModel, defer_build=True):
 
 
 def instructions() -> str:
-    return (files("tools.mail.triage") / "model_check.md").read_text(encoding="utf-8")
+    """In English. They ask for what the owner will read in the owner's language."""
+    language = current_language()
+    text = (files("tools.mail.triage") / "model_check.md").read_text(encoding="utf-8")
+    if language is not ENGLISH:
+        text += _IN_ANOTHER_LANGUAGE
+    return text.format(language=language.english_name)
 
 
 async def seals(ask: Callable[[str, str, Json], Awaitable[str]], mail: str) -> bool | None:
@@ -120,7 +132,6 @@ class Checker:
         self._model = model
         self._zone = zone
         self._tasks = tasks
-        self._instructions = instructions()
         self._running: dict[int, asyncio.Task[Failure | None]] = {}
         self._slots = {share: asyncio.Semaphore(AT_ONCE) for share in (TRIAGE, ON_DEMAND)}
         self.problem: Failure | None = None
@@ -214,7 +225,7 @@ class Checker:
             answer = None
             try:
                 is_weak = await self._is_weak(self._model, share)
-                said = await self._model.ask(share, self._instructions, presented(found[0], zone), SCHEMA)
+                said = await self._model.ask(share, instructions(), presented(found[0], zone), SCHEMA)
                 answer = _Answer.model_validate_json(said)
             except Failure as failure:
                 if failure.code != Code.INVALID:
@@ -239,6 +250,7 @@ class Checker:
 def _warning(model: SmallModel, trial: checker_trial.Trial) -> str:
     if trial.fault is None:
         return ""
+    # Translators: {fault} is one or two whole sentences. SMALL_MODEL is a setting's name.
     sentence = tr(
         "{model} is not fit to check your mail. {fault} Choose a stronger SMALL_MODEL.",
         model=model.name,
@@ -286,8 +298,9 @@ def presented(mail: Mail, zone: ZoneInfo) -> str:
         text if len(text) <= START + END else f"{text[:START]}\n[…]\n{text[-END:]}",
         f"\nQuoted from earlier mail:\n{shorten_links(mail.letter.history)[:HISTORY]}" if mail.letter.history else "",
     ]
+    fenced = outside("\n".join(rows))
     how = "The owner sent this" if mail.own else f"The owner ({mail.account}) received this"
-    return f"{how} on {show_time(mail.received_at, zone)}.\n{outside(chr(10).join(rows))}"
+    return f"{how} on {english(show_time(mail.received_at, zone))}.\n{fenced}"
 
 
 def _judgement(answer: _Answer, mail: Mail) -> Judgement:

@@ -7,7 +7,7 @@ from datetime import date
 from enum import StrEnum
 
 from tools.core.outbox import links
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import deferred
 from tools.mail.content.history import above_quotation
 from tools.mail.letter import Head, Letter
 from tools.mail.triage.deadlines import find_deadline
@@ -57,6 +57,7 @@ class MailKind(StrEnum):
 @dataclass(frozen=True)
 class Judgement:
     kind: MailKind
+    # It is stored, so a sentence of ours is in English. `Mail.shown_reason` translates it.
     reason: str
     # An ISO date, perhaps with a time.
     deadline: str | None = None
@@ -78,7 +79,7 @@ def by_rules(letter: Letter, *, own: bool, owner: str, day: date, aliases: Colle
     mine = OwnAddresses([owner, *aliases, *head.delivered_to])
     is_addressed = any(person.address in mine for person in head.to)
     if head.author.address in mine and not is_addressed and (head.list_address or not head.reply_to):
-        return Judgement(MailKind.FYI, tr("It is a copy of a mail from your address."), aside=True)
+        return Judgement(MailKind.FYI, deferred("It is a copy of a mail from your address."), aside=True)
     # On a list where people write, one can be asked by name like anywhere else.
     if head.bulk and not (head.list_address and is_addressed):
         return _of_list_mail(head, text)
@@ -94,29 +95,29 @@ def by_rules(letter: Letter, *, own: bool, owner: str, day: date, aliases: Colle
 
 def _of_own_mail(head: Head, text: str, day: date) -> Judgement:
     if not (_by_a_person(head) and _asks(text)):
-        return Judgement(MailKind.FYI, tr("You sent it."))
-    return Judgement(MailKind.WAITING, tr("You asked something."), find_deadline(text, day))
+        return Judgement(MailKind.FYI, deferred("You sent it."))
+    return Judgement(MailKind.WAITING, deferred("You asked something."), find_deadline(text, day))
 
 
 def _of_list_mail(head: Head, text: str) -> Judgement:
     if _DISRUPTION.search(head.subject) and not _SALE.search(head.subject):
         urgent = _SOON.search(head.subject) is not None
-        return Judgement(MailKind.IMPORTANT, tr("It tells of a change of plan."), urgent=urgent, aside=True)
+        return Judgement(MailKind.IMPORTANT, deferred("It tells of a change of plan."), urgent=urgent, aside=True)
     # A question further down a thread is mostly for those who write in it.
     opens_a_thread = head.list_address is not None and not head.references and _by_a_person(head)
     if opens_a_thread and _ASKS_THE_READER.search(links.without_links(_LIST_FOOTER.split(text)[0])):
-        return Judgement(MailKind.NEEDS_REPLY, tr("It asks the list something."), aside=True)
-    return Judgement(MailKind.BULK, tr("It went to a mailing list."), aside=True)
+        return Judgement(MailKind.NEEDS_REPLY, deferred("It asks the list something."), aside=True)
+    return Judgement(MailKind.BULK, deferred("It went to a mailing list."), aside=True)
 
 
 def _of_received_mail(asks_the_owner: bool, due: str | None, urgent: bool) -> Judgement:
     if asks_the_owner:
-        return Judgement(MailKind.NEEDS_REPLY, tr("It asks you something."), due, urgent)
+        return Judgement(MailKind.NEEDS_REPLY, deferred("It asks you something."), due, urgent)
     if due:
-        return Judgement(MailKind.IMPORTANT, tr("It names a deadline."), due, urgent)
+        return Judgement(MailKind.IMPORTANT, deferred("It names a deadline."), due, urgent)
     if urgent:
-        return Judgement(MailKind.IMPORTANT, tr("It is marked urgent."), due, urgent)
-    return Judgement(MailKind.FYI, tr("It asks for nothing."))
+        return Judgement(MailKind.IMPORTANT, deferred("It is marked urgent."), due, urgent)
+    return Judgement(MailKind.FYI, deferred("It asks for nothing."))
 
 
 def _by_a_person(head: Head) -> bool:

@@ -8,7 +8,9 @@ from urllib.parse import unquote
 
 from tools.core.text.clean import clean
 from tools.core.text.documents import CUT
+from tools.core.text.i18n import ptr, tr
 from tools.mail.content import head
+from tools.mail.content.flat import for_the_owner
 from tools.mail.content.html import dom, remote_pictures
 from tools.mail.content.layout import arrange, name_of
 from tools.mail.content.parts import Parser, Part, reading
@@ -65,17 +67,28 @@ def with_pictures(raw: bytes, fetched: Mapping[str, bytes]) -> tuple[bytes, int]
         root = Parser().tree(raw)
         layout = arrange(root)
         fields = head.heading(root.headers, map(name_of, layout.attachments()))
-        heading = "".join(f"<div><b>{name}:</b> {escape(value)}</div>" for name, value in fields.items())
+        heading = "".join(f"<div><b>{_label(name)}:</b> {escape(value)}</div>" for name, value in fields.items())
         body = _Body(layout.files, fetched)
         page = (
             '<!doctype html><html><head><meta charset="utf-8">'
             f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
             '<meta http-equiv="x-dns-prefetch-control" content="off"><meta name="referrer" content="no-referrer">'
             '<meta name="viewport" content="width=device-width, initial-scale=1">'
-            f"<title>{escape(fields.get('Subject', 'Mail'))}</title><style>{_STYLE}</style></head>"
+            f"<title>{escape(fields.get('Subject') or tr('(no subject)'))}</title><style>{_STYLE}</style></head>"
             f"<body><header>{heading}</header><main>{''.join(map(body.render, layout.shown))}</main></body></html>"
         )
         return page.encode(), len(body.embedded)
+
+
+def _label(field: str) -> str:
+    return {
+        "From": ptr("mail header", "From"),
+        "To": ptr("mail header", "To"),
+        "Cc": ptr("mail header", "Cc"),
+        "Subject": ptr("mail header", "Subject"),
+        "Date": ptr("mail header", "Date"),
+        "Attached": ptr("mail header", "Attached"),
+    }[field]
 
 
 class _Body:
@@ -94,7 +107,7 @@ class _Body:
         else:
             text, cut = self._allowance.text(part.text)
             safe = f"<pre>{escape(clean(text))}</pre>"
-        return f"{safe}<p>{CUT}</p>" if cut else safe
+        return f"{safe}<p>{for_the_owner(CUT)}</p>" if cut else safe
 
     def _sanitized(self, html: str) -> str:
         import nh3
