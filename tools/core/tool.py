@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, PlainSerializer, SerializationInfo, field_validator
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from tools.core.caller import Caller
@@ -21,6 +21,7 @@ from tools.core.time.zones import Whereabouts, parse_zone
 
 Json = dict[str, Any]
 
+_COMPARING = "comparing"
 _LIMITS = ("minLength", "maxLength", "minItems", "maxItems", "minimum", "exclusiveMinimum", "maximum")
 
 
@@ -57,6 +58,16 @@ class WriteArguments(FinalArguments):
     replaces: str | None = None
 
 
+def _unless_comparing(text: str, info: SerializationInfo) -> str:
+    if info.context == _COMPARING:
+        return ""
+    return text
+
+
+# Words in a change that only the owner reads, in their language. Nothing that leaves is made from them.
+OwnerText = Annotated[str, PlainSerializer(_unless_comparing)]
+
+
 class Change(BaseModel):
     """The exact payload of a write, with the version that it is based on. It is stored, so fields are only added."""
 
@@ -64,6 +75,10 @@ class Change(BaseModel):
 
     # The mail that code made it from.
     made_from: str | None = None
+
+    def for_comparing(self) -> str:
+        """The same for the same write in any language, so that a repeated request finds its card."""
+        return self.model_dump_json(context=_COMPARING)
 
 
 @dataclass(frozen=True)

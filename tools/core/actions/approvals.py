@@ -191,7 +191,7 @@ class Approvals:
         return None
 
     def _loaded(self, plan: Sequence[Planned]) -> list[tuple[str, str]]:
-        return [(step.tool, self._toolbox.load(step)[1].model_dump_json()) for step in plan]
+        return [(step.tool, self._toolbox.load(step)[1].for_comparing()) for step in plan]
 
     async def _start(self) -> None:
         async with self._db.write() as tx:

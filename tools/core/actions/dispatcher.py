@@ -244,7 +244,7 @@ class Dispatcher:
                     continue
                 if write.replaces:
                     await self._approvals.replace(tx, caller.name, write.replaces)
-                asked = write.change.model_dump_json()
+                asked = write.change.for_comparing()
                 if asked not in done:
                     done[asked] = write.change, await _apply_one(tx, tool, write.change, context)
                 body = _success(items=[done[asked][1].item], next_cursor=None)
@@ -256,7 +256,7 @@ class Dispatcher:
     async def _propose(self, card: list[_Write], context: Context) -> Answer:
         caller = context.caller
         # The same write asked for twice in one step is one write.
-        writes = list({(write.tool.name, write.change.model_dump_json()): write for write in card}.values())
+        writes = list({(write.tool.name, write.change.for_comparing()): write for write in card}.values())
         changes: Sequence[Change] = [write.change for write in writes]
         if len(writes) > 1:
             changes = await writes[0].tool.together(changes, context)

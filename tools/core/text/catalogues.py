@@ -80,7 +80,7 @@ class _English(Language):
     def format_day(self, day: date, pattern: str) -> str:
         weekday = WEEKDAYS[day.weekday()]
         month = MONTHS[day.month - 1]
-        fields = {"EEEE": weekday, "EEE": weekday[:3], "d": day.day, "MMM": month, "LLL": month, "y": day.year}
+        fields = {"EEEE": weekday, "EEE": weekday[:3], "d": day.day, "MMM": month, "y": day.year}
         return re.sub("[A-Za-z]+", lambda field: str(fields[field[0]]), pattern)
 
     def format_number(self, english: str) -> str:

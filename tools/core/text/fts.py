@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from tools.core.errors import invalid
 from tools.core.text.clean import fold
-from tools.core.text.i18n import ntr
+from tools.core.text.i18n import english, ntr, tr
 
 MOST_WORDS = 30
 # From this length on, a word also finds those that begin with it: "booking" finds "bookings".
@@ -15,7 +15,6 @@ _PREFIX = 4
 _UNSPACED = re.compile("[\u0e01-\u0eff\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3]+")
 # Letters that Unicode does not take apart into a base and an accent.
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
-_FILLERS = {"and", "the", "for", "with", "about", "call", "meeting", "appointment", "lunch", "dinner", "weekly"}
 _WORD = re.compile(r"[^\W_]+")
 
 # The shortest word that can be two in one, like "Radtour".
@@ -33,7 +32,10 @@ def words(text: str) -> list[str]:
 
 def telling_words(title: str) -> list[str]:
     """Those that say what an event is about."""
-    return [word for word in words(title) if word not in _FILLERS and (len(word) > 2 or not word.isascii())][:10]
+    # Translators: never shown. Give the words of your language that say nothing of what an event is about.
+    listed = tr("and the for with about call meeting appointment lunch dinner weekly")
+    fillers = words(f"{listed} {english(listed)}")
+    return [word for word in words(title) if word not in fillers and (len(word) > 2 or not word.isascii())][:10]
 
 
 def folded(text: str) -> str:

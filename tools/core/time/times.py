@@ -99,10 +99,6 @@ def show_weekday(weekday: int, *, short: bool = False) -> str:
     return tr_day("EEEE", day)
 
 
-def show_month(month: int) -> str:
-    return tr_day("LLL", date(2024, month, 1))
-
-
 def show_time(moment: datetime, zone: ZoneInfo) -> str:
     local = moment.astimezone(zone)
     return joined(", ", [show_date(local), f"{local:%H:%M}"])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from tools.core.ical.folding import unfolded
 from tools.mail.content.html import dom
 from tools.mail.content.layout import Layout, arrange, name_of
 from tools.mail.content.parts import Parser, Part, reading
@@ -71,10 +72,6 @@ def prose_of(text: str) -> str:
         return text
     written = (line["value"] for line in _PROSE_LINE.finditer(unfolded(text)))
     return re.sub(r"\\(.)", _unescaped, "\n\n".join(written))
-
-
-def unfolded(text: str) -> str:
-    return re.sub(r"\r?\n[ \t]", "", text)
 
 
 def _unescaped(escape: re.Match[str]) -> str:

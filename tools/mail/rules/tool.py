@@ -12,7 +12,7 @@ from tools.core.outbox.message import Text, bold, lines
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import all_of, deferred, ntr, tr
-from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, WriteArguments
+from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, OwnerText, WriteArguments
 from tools.mail import people, store
 from tools.mail.mirror.mirrors import Mirrors
 from tools.mail.read import views
@@ -23,7 +23,6 @@ from tools.mail.search.finder import Finder
 from tools.mail.store import Audience, Mail
 from tools.mail.tidy.organize import label_for
 from tools.mail.write import access, addresses
-from tools.mail.write.worded import OwnerText, WordedChange
 from tools.people import likeness
 
 
@@ -48,7 +47,7 @@ class ShownRule(BaseModel, frozen=True, defer_build=True):
         return self.rule.sentence(self.topic)
 
 
-class RuleChange(WordedChange):
+class RuleChange(Change):
     adds: tuple[ShownRule, ...] = ()
     # Only an Undo has any.
     removes: tuple[ShownRule, ...] = ()

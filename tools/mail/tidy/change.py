@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from tools.core.outbox.message import Text, bold, join
 from tools.core.text.i18n import deferred, tr
+from tools.core.tool import Change, OwnerText
 from tools.mail.provider import TidyAction, Tidying
-from tools.mail.write.worded import OwnerText, WordedChange
 
 
 class Wording(NamedTuple):
@@ -132,7 +132,7 @@ class Caution(StrEnum):
     OWN = "own"
 
 
-class Tidy(WordedChange):
+class Tidy(Change):
     # The mailbox's address.
     account: str
     mail: str

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from tools.core.errors import invalid
 from tools.core.privacy.leaks import LeakKind
 from tools.core.text.i18n import ntr
+from tools.core.tool import Change, OwnerText
 from tools.mail.letter import Person
-from tools.mail.write.worded import OwnerText, WordedChange
 
 SEND = "send"
 SAVE = "draft"
@@ -116,7 +116,7 @@ class Parent(BaseModel, frozen=True):
         return named | {self.relayed_by, self.list_address or ""}
 
 
-class Draft(WordedChange):
+class Draft(Change):
     sender: Person
     # The mailbox's own address, where the mail leaves from another.
     mailbox: str = ""

@@ -15,7 +15,7 @@ from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import deferred, joined, tr
-from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, Planned, WriteArguments
+from tools.core.tool import Attempt, Change, Choice, Context, Outcome, OutwardWrite, OwnerText, Planned, WriteArguments
 from tools.mail import store
 from tools.mail.content.html import footer_links
 from tools.mail.letter import Authentication, Person
@@ -31,14 +31,13 @@ from tools.mail.write.compose import MailCompose
 from tools.mail.write.draft import Draft, Parent
 from tools.mail.write.unsubscribe import sites
 from tools.mail.write.unsubscribe.page import Visit, Visitor
-from tools.mail.write.worded import OwnerText, WordedChange
 
 
 class UnsubscribeArguments(WriteArguments):
     id: str
 
 
-class Unsubscription(WordedChange):
+class Unsubscription(Change):
     mail: str
     sender: OwnerText
     url: str = ""
