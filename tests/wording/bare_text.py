@@ -11,31 +11,34 @@ from scripts.catalogues import ROOT, TRANSLATING, source_files
 EXCEPTIONS = Path(__file__).with_name("not_for_the_owner.txt")
 
 FOR_MACHINES = re.compile(r"bad_call|Field|model_updates\.add|audit\.record|log\.\w+|re\.\w+")
-NAMES_FOR_A_MODEL = ("hint", "description", "chat_only", "shortfall")
+NAMES_FOR_MACHINES = ("hint", "description", "chat_only", "shortfall", "__all__")
 SQL = re.compile(r"\b(SELECT|INSERT|UPDATE|DELETE|WHERE|FROM|AND|OR|ORDER|JOIN|PRAGMA|NOT|IN|IS|AS|CREATE|DROP)\b")
 PROSE = re.compile(r"[A-Za-z][a-z]+,? [a-z]{2,}|\{\} [a-z]{2,}|[a-z]{2,}:? \{\}|^[^\w\\]*[A-Z][a-z]+[^\w\\]*$")
 
 
-def _parts_that_are_not_wording(node):
+def _parts_for_machines(node):
     match node:
         case ast.Expr(value=ast.Constant()) | ast.Assert() | ast.MatchValue():
             return [node]
         case ast.Raise(exc=ast.Call(func=ast.Name(id=name))) if hasattr(builtins, name):
             return [node]
-        case ast.Call() if ast.unparse(node.func) in TRANSLATING:
-            return node.args[: TRANSLATING[ast.unparse(node.func)]]
         case ast.Call() if FOR_MACHINES.fullmatch(ast.unparse(node.func)):
             return [node]
-        case ast.keyword(arg=name) | ast.Assign(targets=[ast.Name(id=name)]) if name in NAMES_FOR_A_MODEL:
-            return [node]
-        case ast.Call(func=ast.Attribute(attr="get" | "get_all" | "pop" | "startswith" | "endswith")):
-            return node.args[:1]
-        case ast.Assign(targets=[ast.Name(id="__all__")]):
+        case ast.keyword(arg=name) | ast.Assign(targets=[ast.Name(id=name)]) if name in NAMES_FOR_MACHINES:
             return [node]
         case ast.FunctionDef() | ast.AsyncFunctionDef():
             return [node.returns]
         case ast.arg() | ast.AnnAssign():
             return [node.annotation]
+    return []
+
+
+def _messages_and_keys(node):
+    match node:
+        case ast.Call() if ast.unparse(node.func) in TRANSLATING:
+            return node.args[: TRANSLATING[ast.unparse(node.func)]]
+        case ast.Call(func=ast.Attribute(attr="get" | "get_all" | "pop" | "startswith" | "endswith")):
+            return node.args[:1]
         case ast.Subscript():
             return [node.slice]
         case ast.Dict():
@@ -69,7 +72,7 @@ def bare_text(node, scope=()):
         yield scope, node.lineno, text
     if name := _name(node):
         scope = (*scope, name)
-    skipped = _parts_that_are_not_wording(node)
+    skipped = [*_parts_for_machines(node), *_messages_and_keys(node)]
     if node in skipped:
         return
     for child in ast.iter_child_nodes(node):

@@ -9,6 +9,7 @@ from email import policy
 from email.message import EmailMessage
 
 from tools.core.errors import Code, Failure
+from tools.core.ical.folding import unfolded
 from tools.core.privacy.sealing.blanks import blanked, holds_any
 from tools.core.text.documents import DocumentFormat, format_of
 from tools.core.text.i18n import tr
@@ -39,7 +40,7 @@ def blanked_file(file: File, values: Sequence[str], depth: int = 0) -> File:
         # Byte for character, so that all else stays as it is in any charset but UTF-16.
         text = file.content.decode("latin-1")
         if file.name.lower().endswith(".ics"):
-            text = structured.unfolded(text)
+            text = unfolded(text)
         rewritten = replace(file, content=blanked(text, values).encode("latin-1"))
         if not _holds_any(rewritten, values):
             return rewritten
@@ -79,7 +80,7 @@ def blanked_data(raw: bytes, values: Sequence[str]) -> Structured:
 
 
 def _blanked_calendar(text: str, values: Sequence[str]) -> str:
-    lines = structured.unfolded(text).split("\n")
+    lines = unfolded(text).split("\n")
     return "\n".join(line if _STRUCTURE.match(line) else blanked(line, values) for line in lines)
 
 
@@ -98,7 +99,7 @@ def _blanked_value(value: object, values: Sequence[str]) -> object:
 def _holds_any(file: File, values: Sequence[str]) -> bool:
     """Nothing is found in a file that cannot be read, such as a picture."""
     is_text = format_of(file.name, file.media_type) is DocumentFormat.TEXT
-    if is_text and holds_any(structured.unfolded(file.content.decode("latin-1")), values):
+    if is_text and holds_any(unfolded(file.content.decode("latin-1")), values):
         return True
     with suppress(Failure):
         return holds_any(documents.text_of(file), values)
