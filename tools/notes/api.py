@@ -13,7 +13,7 @@ from tools.notes.search import NotePage, Position, about, listing
 from tools.notes.store import LARGEST, Note, anchor, as_file, changes, get
 from tools.notes.transfer import Report, export_folder, import_folder
 from tools.notes.views import Screen, draw
-from tools.notes.write_tools import NoteDelete, NoteWrite
+from tools.notes.write.tools import NoteDelete, NoteWrite
 
 __all__ = [
     "LARGEST",

@@ -8,7 +8,7 @@ from tools.core.outbox.message import Message
 from tools.core.storage.db import Database
 from tools.notes import paths, store, views
 from tools.notes.views import Screen
-from tools.notes.write_tools import NoteDelete, NoteWrite
+from tools.notes.write.tools import NoteDelete, NoteWrite
 
 
 class NoteCommands:

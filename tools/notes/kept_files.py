@@ -11,8 +11,8 @@ from tools.core.text.clean import one_line
 from tools.core.text.i18n import ntr, tr
 from tools.core.tool import Context
 from tools.notes import store
-from tools.notes.payloads import MOST_FILES, NoteChange
 from tools.notes.store import KeptFile, Note
+from tools.notes.write.payloads import MOST_FILES, NoteChange
 
 
 async def chosen(db: Reader, ids: Sequence[str], kept: Sequence[KeptFile], context: Context) -> tuple[KeptFile, ...]:

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from tools.core.actions.dispatcher import Call
 from tools.core.caller import Caller, Origin
 from tools.core.storage.db import Tx
-from tools.notes import api, difference
+from tools.notes import api
+from tools.notes.write import difference
 
 TABLES = ("notes", "note_versions", "note_index_data", "mutations", "outbox")
 

@@ -13,9 +13,10 @@ from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import deferred, tr
 from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, Planned
-from tools.notes import additions, difference, kept_files, paths, store, wording
-from tools.notes.payloads import BaseVersion, DeleteArguments, Deletion, NoteArguments, NoteChange
+from tools.notes import kept_files, paths, store, wording
 from tools.notes.store import Note
+from tools.notes.write import additions, difference
+from tools.notes.write.payloads import BaseVersion, DeleteArguments, Deletion, NoteArguments, NoteChange
 
 # In characters. A card is shown whole, however many messages that takes.
 LONGEST_CARD = 200_000

@@ -6,8 +6,8 @@ from pydantic import AliasChoices, Field, StringConstraints
 from pydantic.json_schema import SkipJsonSchema
 
 from tools.core.tool import Change, WriteArguments
-from tools.notes.difference import Difference
 from tools.notes.store import KeptFile
+from tools.notes.write.difference import Difference
 
 MOST_FILES = 200
 
