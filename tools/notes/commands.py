@@ -9,7 +9,7 @@ from tools.core.storage.db import Database
 from tools.core.text.i18n import tr
 from tools.notes import paths, store, views
 from tools.notes.views import Screen
-from tools.notes.write_tools import NoteDelete, NoteWrite
+from tools.notes.write.tools import NoteDelete, NoteWrite
 
 
 class NoteCommands:
