@@ -213,7 +213,7 @@ async def _features(core: _Core, chat: _Chat, agent: _Agent, foreground: Foregro
         Feature(tools=[HistorySearch(db, core.withheld), Say(), Notify(db)]),
         assist.AccountCommands(core.registry, connecting.forget_pending).feature,
         connecting.feature,
-        TimezoneSet(db, core.dispatcher, core.zone).feature(),
+        TimezoneSet(db, core.dispatcher, core.zone, core.reader).feature(),
         Pending(db, toolbox, core.approvals, core.withheld, core.zone).feature(),
         core.approvals.feature(),
         CardButtons(db, toolbox, core.approvals, core.zone).feature(),

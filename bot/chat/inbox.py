@@ -24,6 +24,8 @@ AGENT_SIGNAL = "agent"
 MOST_CRASHES = 3
 # What is offered in the first chat must not come between a request and its answer.
 INTO_THE_CHAT = timedelta(minutes=2)
+# A location that is shared later than this after a command is no answer to it.
+LOCATION_AWAITED = timedelta(minutes=15)
 SET_ASIDE = deferred("That keeps failing on my side, so I have set it aside; the log says why.")
 _UNSEEN = "(One of the secretary's own messages, which you cannot see.)"
 
@@ -126,10 +128,28 @@ class Inbox:
             caption_was_removed = stored.file_done and not stored.text.strip()
             if kind == InputKind.MESSAGE and caption_was_removed:
                 kind = InputKind.UNSUPPORTED
+        elif stored.position and (command := await self._awaits_location(tx, stored)):
+            kind = InputKind.COMMAND
+            stored = stored.model_copy(update={"text": f"/{command}"})
         elif kind == InputKind.MESSAGE and stored.reply_to and not stored.attachment:
             stored = await _with_replied_file(tx, stored, stored.reply_to)
         if await _insert(tx, kind, stored) and kind != InputKind.TAP:
             await links.learn(tx, [stored.text, stored.shared])
+
+    async def _awaits_location(self, db: Reader, location: Incoming) -> str | None:
+        """The name of the command that it answers, if any."""
+        names: Sequence[str] = ()
+        if location.reply_to:
+            replied = await outbox.shown_at(db, location.reply_to)
+            names = replied.items if replied else ()
+        elif row := await db.one("SELECT * FROM inbox ORDER BY id DESC LIMIT 1"):
+            last = _input(row)
+            typed = COMMAND.fullmatch(last.incoming.text)
+            is_open = location.sent_at - last.incoming.sent_at <= LOCATION_AWAITED and not last.incoming.position
+            if typed and last.kind == InputKind.COMMAND and is_open:
+                names = [typed["name"].lower()]
+        takers = (command.name for command in self._registry.commands.values() if command.takes_location)
+        return next((name for name in takers if name in names), None)
 
     async def _kind_of(self, db: Reader, incoming: Incoming) -> InputKind:
         if incoming.tap:

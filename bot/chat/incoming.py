@@ -1,8 +1,15 @@
 """What a channel hands over, in a form that no channel owns."""
 
+import re
 from datetime import datetime
 
 from pydantic import BaseModel, Field
+
+from tools.core.feature import Position
+
+# How a channel ends `shared` for a place.
+POSITION = "latitude {latitude}, longitude {longitude}"
+_POSITION = re.compile(POSITION.format(latitude=r"([-\d.e]+)", longitude=r"([-\d.e]+)$"))
 
 
 class Upload(BaseModel, frozen=True):
@@ -52,6 +59,14 @@ class Incoming(BaseModel, frozen=True):
     file_name: str = ""
     # The id by which its file is found and attached, once it is stored.
     file_id: str = ""
+
+    @property
+    def position(self) -> Position | None:
+        """Of a place that the owner shared themselves."""
+        found = _POSITION.search(self.shared)
+        if found is None or self.forwarded or self.attachment not in ("location", "venue"):
+            return None
+        return Position(float(found[1]), float(found[2]))
 
     @property
     def own_words(self) -> str:

@@ -166,7 +166,8 @@ class Router(Worker):
             file = await self._download(incoming.file, kind.largest, tr(kind.too_large))
             await kind.run(replace(request, file=file))
         elif typed := inbox.COMMAND.fullmatch(incoming.text):
-            await self._handle_command(typed["name"].lower(), replace(request, text=(typed["text"] or "").strip()))
+            request = replace(request, text=(typed["text"] or "").strip(), position=incoming.position)
+            await self._handle_command(typed["name"].lower(), request)
         else:
             await request.reply(tr("I cannot read that kind of message, so tell me in words or send a screenshot."))
         return None

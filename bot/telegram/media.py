@@ -2,7 +2,7 @@
 
 import mimetypes
 
-from bot.chat.incoming import Upload
+from bot.chat.incoming import POSITION, Upload
 from tools.core.text.clean import one_line
 from tools.core.tool import Json
 
@@ -67,7 +67,7 @@ def shared(message: Json) -> str:
     if (place := venue.get("location") or message.get("location")) is None:
         return ""
     named = [venue[key] for key in ("title", "address") if venue.get(key)]
-    position = f"latitude {place['latitude']}, longitude {place['longitude']}"
+    position = POSITION.format_map(place)
     return f"{'Place' if venue else 'Location'}: {', '.join([*named, position])}"
 
 

@@ -14,7 +14,7 @@ from tools.core.privacy import provenance
 from tools.core.privacy.provenance import EraseConversations
 from tools.core.registry import Registry
 from tools.core.storage import audit
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, english, tr
 
 _SYMBOLS = {Area.MAIL: "✉️", Area.CALENDAR: "📅"}
 _OTHER_WORDS = {"email": "mail", "mailbox": "mail", "calendars": "calendar"}
@@ -38,8 +38,12 @@ class AccountCommands:
         self._forget_pending_sign_ins = forget_pending_sign_ins
         self.feature = Feature(
             commands=[
-                Command("accounts", "Your mailboxes and calendar accounts, and how each is doing", self._on_accounts),
-                Command("disconnect", "Unlink a mailbox or a Google Calendar account", self._on_command),
+                Command(
+                    "accounts",
+                    deferred("Your mailboxes and calendar accounts, and how each is doing"),
+                    self._on_accounts,
+                ),
+                Command("disconnect", deferred("Unlink a mailbox or a Google Calendar account"), self._on_command),
             ],
             actions=[OnTap(Disconnect, self._on_tap)],
         )
@@ -90,7 +94,7 @@ class AccountCommands:
         async with request.write() as tx:
             advice = await account.disconnect(tx)
             await audit.record(tx, "owner", f"{account.area}_account", "disconnected", account.address)
-            await model_updates.add(tx, f"{account.name} was disconnected.")
+            await model_updates.add(tx, f"{english(account.name)} was disconnected.")
             await scheduler.put(tx, provenance.ERASED, "", tx.now)
             done = tr("{account} is disconnected, and its local copy is removed.", account=account.name)
             text = lines(f"{done} {advice}", tr("Past conversations may still quote it."), between="\n\n")

@@ -36,7 +36,7 @@ class Brief:
         self._screens = screens
         self.features = [
             Feature(
-                commands=[Command("brief", "Your day on one screen", self._on_command)],
+                commands=[Command("brief", deferred("Your day on one screen"), self._on_command)],
                 actions=[OnTap(ChooseBriefTime, self._on_choose)],
                 jobs=[JobKind(quiet_hours.FIRST_CHAT, self._announce)],
             ),

@@ -17,7 +17,8 @@ from tools.core.outbox.message import Action, Button, Message, Text, bold, in_ro
 from tools.core.storage import audit
 from tools.core.storage.db import Reader, Tx
 from tools.core.storage.preferences import Preference, is_off
-from tools.core.text.i18n import deferred, ntr, tr
+from tools.core.text import typed as words
+from tools.core.text.i18n import deferred, ntr, ptr, tr
 from tools.core.time.times import DAY, show_day, to_instant, to_local
 from tools.mail.api import Mail, not_connected, unanswered, views
 from tools.mail.api import buttons as mail_buttons
@@ -28,6 +29,7 @@ EVERY = timedelta(minutes=30)
 # What was already overdue for this long when it was first seen is left to /waiting.
 STALE = 7 * DAY
 SNOOZED_DAYS = 2
+MOST_DAYS = 15
 
 _JOB = "follow_ups"
 
@@ -57,10 +59,16 @@ class DropFollowUp(_NudgeAction):
 
 
 def _parse_days(typed: str) -> int:
-    found = re.fullmatch(r"(\d\d?)(?:\s*(?:working )?d(?:ays?)?)?", typed.strip().lower())
-    if not (is_off(typed) or (found and int(found[1]) <= 15)):
-        raise invalid("Give a number of working days up to 15, or off.")
-    return int(found[1]) if found else 0
+    if is_off(typed):
+        return 0
+    days = words.number_shown_as(typed, _show_days)
+    # Translators: typed after a number. List all forms, with commas between them.
+    number = words.without(words.flat(typed), words.days(), ptr("typed", "working day, working days"))
+    if re.fullmatch(r"\d\d?", number):
+        days = int(number)
+    if days is None or days > MOST_DAYS:
+        raise invalid(tr("Give a number of working days up to {most}, or off.", most=MOST_DAYS))
+    return days
 
 
 def _show_days(days: int) -> str:
@@ -95,7 +103,7 @@ class FollowUps:
         self._db = services.db
         self._freshness = services.mail.freshness
         self.feature = Feature(
-            commands=[Command("waiting", "Who owes you an answer, and whom you owe one", self._on_command)],
+            commands=[Command("waiting", deferred("Who owes you an answer, and whom you owe one"), self._on_command)],
             actions=[
                 OnTap(OpenFollowUp, self._on_open),
                 OnTap(DraftFollowUp, self._on_draft),
@@ -120,16 +128,18 @@ class FollowUps:
             gaps.append(views.not_checked(unchecked))
         db = self._db.read
         now = self._db.clock.now()
-        lists = {
-            "They owe you an answer": await unanswered.awaited(db, now),
-            "You owe an answer": await unanswered.owed(db, now),
-        }
+        lists = [
+            (tr("They owe you an answer"), await unanswered.awaited(db, now)),
+            (tr("You owe an answer"), await unanswered.owed(db, now)),
+        ]
+        nobody = tr("None in what I could read.") if gaps else tr("Nobody.")
         shown: list[Mail] = []
         blocks: list[Text | str] = []
-        for heading, mails in lists.items():
+        for heading, mails in lists:
             rows = _rows(mails[-LISTED:], request.zone, len(shown) + 1)
-            older = f"And {len(mails) - LISTED} older." if len(mails) > LISTED else None
-            blocks.append(lines(bold(heading), *(rows or ["None in what I could read." if gaps else "Nobody."]), older))
+            if len(mails) > LISTED:
+                rows.append(ntr("And {n} older.", "And {n} older.", len(mails) - LISTED))
+            blocks.append(lines(bold(heading), *(rows or [nobody])))
             shown += mails[-LISTED:]
         buttons = in_rows(
             (OpenFollowUp(id=mail.id).button(tr("Open {number}", number=n)) for n, mail in enumerate(shown, 1)), 4

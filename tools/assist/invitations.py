@@ -50,6 +50,7 @@ class Invitations:
             return None
 
         if tapped.response == "accepted":
+            # Translators: the owner's own mail to whoever invited them, so it takes the polite form. So does the next.
             body = tr("Thank you for the invitation. I will be there.")
         else:
             body = tr("Thank you for the invitation. I am sorry, but I cannot come.")

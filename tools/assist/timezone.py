@@ -1,26 +1,30 @@
 """Where the owner is: /timezone, trips, and what that means for repeating reminders."""
 
+import asyncio
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from tools.assist.places import find_zone
+from tools.assist.places import zone_or_towns
+from tools.assist.towns import zones_around
 from tools.core.actions import model_updates
 from tools.core.actions.dispatcher import Call, Dispatcher
 from tools.core.errors import Code, Failure, invalid
-from tools.core.feature import Command, Feature, OnTap, Request
+from tools.core.feature import Command, Feature, OnTap, Position, Request
 from tools.core.jobs import scheduler
 from tools.core.jobs.scheduler import Job, JobKind
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Action, Message, Text, bold, in_rows, lines
+from tools.core.reader.safe_reader import SafeReader
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Tx
 from tools.core.storage.preferences import switch
 from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import midnight, parse_bound, parse_iso, parse_until, place, show_day, show_time
-from tools.core.time.zones import OwnerZone, Trip, Whereabouts, parse_zone
+from tools.core.time.zones import OwnerZone, Trip, Whereabouts, parse_zone, zone_names
 from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome, WriteArguments, undo_button
 from tools.reminders.api import follow_owner, offer_to_move, offer_to_take
 
@@ -28,6 +32,7 @@ from tools.reminders.api import follow_owner, offer_to_move, offer_to_take
 TRIP_JOB = "trip.ends"
 TRIP_OFFERS = switch("trip_offers", deferred("Offers when you travel"))
 MOST_TRIPS = 30
+COMMAND = "timezone"
 
 
 class ZoneArguments(WriteArguments):
@@ -56,6 +61,11 @@ class CallOffTrip(Action):
     trip: Trip
 
 
+class ChooseZone(Action):
+    action = "timezone.choose"
+    zone: str
+
+
 class TimezoneSet(LocalWrite[ZoneArguments, Relocation]):
     name = "timezone_set"
     description = "Set the owner's IANA zone. With until (inclusive) it is a trip; from starts it later."
@@ -64,16 +74,18 @@ class TimezoneSet(LocalWrite[ZoneArguments, Relocation]):
     scope = "timezone:write"
     not_done = deferred("I did not change the time zone.")
 
-    def __init__(self, db: Database, dispatcher: Dispatcher, zone: OwnerZone) -> None:
+    def __init__(self, db: Database, dispatcher: Dispatcher, zone: OwnerZone, reader: SafeReader) -> None:
+        self._reader = reader
         self._db = db
         self._dispatcher = dispatcher
         self._zone = zone
 
     def feature(self) -> Feature:
+        summary = deferred("See or set your time zone: /timezone Tokyo")
         return Feature(
             tools=[self],
-            commands=[Command("timezone", "See or set your time zone: /timezone Tokyo", self._on_command)],
-            actions=[OnTap(CallOffTrip, self._on_call_off)],
+            commands=[Command(COMMAND, summary, self._on_command, takes_location=True)],
+            actions=[OnTap(CallOffTrip, self._on_call_off), OnTap(ChooseZone, self._on_choose)],
             jobs=[JobKind(TRIP_JOB, self._on_trip_job)],
             status=self._status,
         )
@@ -98,10 +110,10 @@ class TimezoneSet(LocalWrite[ZoneArguments, Relocation]):
         return tr("Time zone {zone}", zone=change.home)
 
     def card(self, change: Relocation, zone: ZoneInfo) -> Text:
-        return lines(bold("🌍 Change your time zone?"), self.summary(change, zone), f"It is {zone.key} now.")
+        return _question(self.summary(change, zone), zone)
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
-        return [Choice("save", "Save")]
+        return [Choice("save", tr("Save"))]
 
     async def apply(self, tx: Tx, change: Relocation, zone: ZoneInfo) -> Outcome:
         old = (await self._zone.whereabouts(tx)).as_of(tx.now)
@@ -135,11 +147,54 @@ class TimezoneSet(LocalWrite[ZoneArguments, Relocation]):
         return await follow_owner(tx, where.at(tx.now))
 
     async def _on_command(self, request: Request) -> None:
-        if request.text:
-            await self._dispatcher.call(
-                request.caller, Call(self.name, {"zone": find_zone(request.text).key}, request.key)
+        if request.position:
+            await self._on_location(request, request.position)
+        elif request.text:
+            await self._on_place(request)
+        else:
+            await self._show(request)
+
+    async def _on_place(self, request: Request) -> None:
+        found = await asyncio.to_thread(zone_or_towns, request.text)
+        if isinstance(found, ZoneInfo):
+            await self._dispatcher.call(request.caller, Call(self.name, {"zone": found.key}, request.key))
+        elif found:
+            labels = {town.zone: f"{town.name}, {town.country} · {town.zone}" for town in found}
+            await request.reply(_choice(tr("Which place do you mean? If it is not here, share your location."), labels))
+        else:
+            sentence = tr(
+                "I don't know that place, so try the nearest large city, or a zone like Europe/Berlin. Or share your"
+                " location."
             )
+            await request.reply(_choice(sentence, {}))
+
+    async def _on_location(self, request: Request, position: Position) -> None:
+        around = await self._reader.read(partial(zones_around, *position), repr(position).encode())
+        zones = [zone for zone in around if zone.lower() in zone_names()]
+        if not zones:
+            raise invalid(tr("I cannot tell the time zone of that place, so name a city: /timezone Tokyo"))
+        if zones == [request.zone.key]:
+            await request.reply(tr("That place is in {zone}, which is your time zone already.", zone=zones[0]))
             return
+        where = tr("That place is in {zone}.", zone=zones[0])
+        if len(zones) > 1:
+            where = tr("That place is near a border, so choose its zone.")
+        labels = {zone: tr("Use {zone}", zone=zone) for zone in zones}
+        await request.reply(_choice(_question(where, request.zone), labels))
+
+    async def _on_choose(self, request: Request, tapped: ChooseZone) -> None:
+        async with request.write() as tx:
+            await self._apply_tapped(tx, request, Relocation(home=tapped.zone))
+            await model_updates.add(tx, f"The owner set their zone to {tapped.zone}.")
+
+    async def _apply_tapped(self, tx: Tx, request: Request, change: Relocation) -> None:
+        outcome = await self.apply(tx, change, request.zone)
+        await audit.record(tx, "owner", self.name, "done")
+        await request.show(tx, Message(outcome.receipt, [undo_button([outcome])], receipt=True))
+        if outcome.offer:
+            await outbox.send(tx, outcome.offer)
+
+    async def _show(self, request: Request) -> None:
         now = self._db.clock.now()
         where = (await self._zone.whereabouts(self._db.read)).as_of(now)
         buttons = []
@@ -149,8 +204,8 @@ class TimezoneSet(LocalWrite[ZoneArguments, Relocation]):
                 day = show_day(trip.start.astimezone(trip.zone).date())
                 label = tr("Call off {place}, {day}", place=place(trip.zone), day=day)
             buttons.append(CallOffTrip(trip=trip).button(label, once=True))
-        text = lines(*_describe(where, now), tr("To change it, name a city: /timezone Tokyo"))
-        await request.reply(Message(text, in_rows(buttons, 1)))
+        text = lines(*_describe(where, now), tr("To change it, share your location or name a city: /timezone Tokyo"))
+        await request.reply(Message(text, in_rows(buttons, 1), [COMMAND]))
 
     async def _on_call_off(self, request: Request, tapped: CallOffTrip) -> str | None:
         async with request.write() as tx:
@@ -158,12 +213,8 @@ class TimezoneSet(LocalWrite[ZoneArguments, Relocation]):
             kept = tuple(trip for trip in where.trips if trip != tapped.trip)
             if kept == where.trips:
                 return tr("That trip has changed since. See /timezone.")
-            outcome = await self.apply(tx, Relocation(home=where.home.key, trips=kept), request.zone)
-            await audit.record(tx, "owner", self.name, "done")
+            await self._apply_tapped(tx, request, Relocation(home=where.home.key, trips=kept))
             await model_updates.add(tx, f"The owner called off the trip to {tapped.trip.zone.key}.")
-            await request.show(tx, Message(outcome.receipt, [undo_button([outcome])], receipt=True))
-            if outcome.offer:
-                await outbox.send(tx, outcome.offer)
             return None
 
     async def _on_trip_job(self, job: Job) -> None:
@@ -190,7 +241,17 @@ class TimezoneSet(LocalWrite[ZoneArguments, Relocation]):
                 await outbox.send(tx, offer)
 
     async def _status(self) -> list[str]:
-        return [f"Time zone: {(await self._zone.get(self._db.read)).key}"]
+        return [tr("Time zone: {zone}", zone=(await self._zone.get(self._db.read)).key)]
+
+
+def _question(what: str, now_in: ZoneInfo) -> Text:
+    return lines(bold(tr("🌍 Change your time zone?")), what, tr("It is {zone} now.", zone=now_in.key))
+
+
+def _choice(text: Text | str, labels: dict[str, str]) -> Message:
+    """`labels` are by zone. A location in reply to it comes to the command."""
+    buttons = [ChooseZone(zone=zone).button(label, once=True) for zone, label in labels.items()]
+    return Message(text, in_rows(buttons, 1), [COMMAND])
 
 
 def _start(written: str, zone: ZoneInfo, where: Whereabouts) -> datetime:
@@ -216,12 +277,15 @@ def _relocated(old: Whereabouts, change: Relocation, now: datetime) -> Whereabou
 
 def _span(trip: Trip) -> str:
     zone = trip.zone.key
-    end = show_time(trip.until, trip.zone) if trip.until else tr("you change it")
-    if trip.start:
-        return tr(
-            "Time zone {zone} from {start} until {end}", zone=zone, start=show_time(trip.start, trip.zone), end=end
-        )
-    return tr("Time zone {zone} until {end}", zone=zone, end=end)
+    start = trip.start and show_time(trip.start, trip.zone)
+    end = trip.until and show_time(trip.until, trip.zone)
+    if start and end:
+        return tr("Time zone {zone} from {start} until {end}", zone=zone, start=start, end=end)
+    if start:
+        return tr("Time zone {zone} from {start} until you change it", zone=zone, start=start)
+    if end:
+        return tr("Time zone {zone} until {end}", zone=zone, end=end)
+    return tr("Time zone {zone} until you change it", zone=zone)
 
 
 def _describe(where: Whereabouts, now: datetime) -> list[str]:

@@ -7,10 +7,12 @@ from enum import IntEnum
 
 from tools.core.actions.access import AccessScale
 from tools.core.errors import invalid
-from tools.core.storage.preferences import Preference
+from tools.core.storage.preferences import Preference, is_off
+from tools.core.text import typed as words
 from tools.core.text.catalogues import WEEKDAYS
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, joined, tr
 from tools.core.time.hours import Hours, parse_daytime_hours, parse_hours, show_hours
+from tools.core.time.times import DAY, show_weekday
 
 
 class CalendarAccess(IntEnum):
@@ -31,8 +33,8 @@ ACCESS = AccessScale(
 def _parse_days(typed: str) -> frozenset[int]:
     """From a list of days and ranges, like "Mon-Wed, Sat". Monday is 0."""
     days: set[int] = set()
-    with_plain_ranges = re.sub(r"\s*(?:[-–]|\bto\b)\s*", "-", typed.strip(", ").lower())
-    for part in re.split(r"[,\s]+", with_plain_ranges):
+    listed = words.without(words.with_dashes(words.flat(typed)), words.and_())
+    for part in re.split(r"[,\s]+", listed.replace(".", "").strip(", ")):
         first_name, dash, last_name = part.partition("-")
         first = _weekday(first_name)
         last = _weekday(last_name) if dash else first
@@ -41,20 +43,32 @@ def _parse_days(typed: str) -> frozenset[int]:
 
 
 def _weekday(word: str) -> int:
+    local = zip(words.full_weekday_names(), words.weekday_names("abbreviated", "short"), strict=True)
+    for number, (full, short) in enumerate(local):
+        if word in full | short:
+            return number
     for number, name in enumerate(WEEKDAYS):
         if len(word) >= 3 and name.lower().startswith(word):
             return number
     raise invalid(tr("Give the days by name, like Mon-Fri or Mon, Wed, Sat."))
 
 
+def _show_days(days: frozenset[int]) -> str:
+    return joined(", ", [show_weekday(day, short=True) for day in sorted(days)])
+
+
 def _parse_minutes(typed: str) -> timedelta:
-    if found := re.fullmatch(r"off|(\d{1,4})\s*(m|mins?|minutes?|h|hours?)?", typed.strip().lower()):
-        minutes = int(found[1] or 0)
-        if (found[2] or "").startswith("h"):
-            minutes *= 60
-        if minutes <= 24 * 60:
-            return timedelta(minutes=minutes)
-    raise invalid(tr("Give a number of minutes up to a day, like 10, or off."))
+    if is_off(typed):
+        return timedelta()
+    minutes = words.number_shown_as(typed, lambda number: _show_minutes(timedelta(minutes=number)))
+    if found := re.fullmatch(r"(\d{1,4})\s*(\D*)", typed.strip()):
+        if not found[2] or words.is_one_of(found[2], words.minutes()):
+            minutes = int(found[1])
+        elif words.is_one_of(found[2], words.hours()):
+            minutes = int(found[1]) * 60
+    if minutes is None or timedelta(minutes=minutes) > DAY:
+        raise invalid(tr("Give a number of minutes up to a day, like 10, or off."))
+    return timedelta(minutes=minutes)
 
 
 def _show_minutes(span: timedelta) -> str:
@@ -90,7 +104,7 @@ WORKING_DAYS = Preference(
     default=_parse_days("Mon-Fri"),
     stored_as=frozenset[int],
     parse=_parse_days,
-    show=lambda days: ", ".join(WEEKDAYS[day][:3] for day in sorted(days)),
+    show=_show_days,
     suggestions=["Mon-Fri", "Mon-Sat", "Sun-Thu", "Mon-Sun"],
 )
 # Translators: free minutes that are kept before and after each event.

@@ -14,8 +14,9 @@ from tools.core.outbox.message import Message
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, Tx, instant
 from tools.core.storage.preferences import Preference, is_off
-from tools.core.text.i18n import ntr, ptr, tr
-from tools.core.time.hours import parse_clocks, show_clock
+from tools.core.text import typed as words
+from tools.core.text.i18n import ntr, tr
+from tools.core.time.hours import bare_clocks, parse_clocks, show_clock
 from tools.core.time.times import DAY, to_instant
 from tools.core.time.zones import OwnerZone
 
@@ -31,8 +32,7 @@ Composer = Callable[[Tx, datetime], Awaitable[Message | None]]
 
 
 def _parse(typed: str) -> Times:
-    local_and = re.escape(ptr("as the owner types it in a list", "and"))
-    pieces = re.split(rf"\s*(?:[,;]|\b(?:and|{local_and})\b)\s*|\s+(?=\d)", typed.strip(", ").lower())
+    pieces = re.split(r"\s*[,;]\s*|\s+(?=\d)", words.without(bare_clocks(typed), words.and_()).strip(", "))
     times = () if is_off(typed) else tuple(sorted(set(parse_clocks(pieces))))
     if len(times) > MOST_TIMES:
         raise invalid(ntr("Give at most {n} time a day.", "Give at most {n} times a day.", MOST_TIMES))

@@ -19,6 +19,11 @@ from tools.core.storage.preferences import Preference
 from tools.core.tool import Json, Tool
 
 
+class Position(NamedTuple):
+    latitude: float
+    longitude: float
+
+
 @dataclass(frozen=True)
 class Request:
     """A command or a tap of the owner's. A `Failure` that its handler raises is shown to them."""
@@ -35,6 +40,8 @@ class Request:
     message: int | None = None
     # The file that was sent.
     file: File | None = None
+    # The location that was shared, for a command that takes one.
+    position: Position | None = None
 
     @property
     def caller(self) -> Caller:
@@ -77,6 +84,9 @@ class Command:
     # A deferred message.
     summary: str
     run: Handler
+    # A location comes to `run` if it is shared right after the command, or in reply to a message that has the
+    # command's name among its items.
+    takes_location: bool = False
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from tools.core.errors import invalid
 from tools.core.storage.preferences import Preference, is_off
 from tools.core.text.clean import is_address, one_line
-from tools.core.text.i18n import deferred, ntr, ptr, tr
+from tools.core.text.i18n import deferred, ntr, tr
+from tools.core.text.typed import and_, is_one_of
 
 LONGEST_NAME = 100
 MOST_ADDRESSES = 50
@@ -46,8 +47,8 @@ def _parse_addresses(typed: str) -> tuple[str, ...]:
     if is_off(typed):
         return ()
     words = re.findall(r"[^\s,;<>]+", _NAME_BEFORE_ADDRESS.sub(" ", one_line(typed, 5000)).lower())
-    ands = ("and", ptr("as the owner types it in a list", "and"))
-    addresses = tuple(dict.fromkeys(word.removeprefix("mailto:").rstrip(".") for word in words if word not in ands))
+    words = [word for word in words if not is_one_of(word, and_())]
+    addresses = tuple(dict.fromkeys(word.removeprefix("mailto:").rstrip(".") for word in words))
     for address in addresses:
         if not is_address(address):
             raise invalid(tr("“{word}” is no mail address. Separate addresses with commas.", word=address[:60]))

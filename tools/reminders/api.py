@@ -7,6 +7,7 @@ from tools.core.feature import Ask, Command, Feature, OnTap, Retention
 from tools.core.jobs.scheduler import JobKind
 from tools.core.privacy.provenance import Withheld
 from tools.core.storage.db import Database
+from tools.core.text.i18n import deferred
 from tools.core.time.zones import OwnerZone
 from tools.reminders import commands, delivery, list_tool, open_items, routines, store, zone_change
 from tools.reminders.answers import Answers
@@ -57,10 +58,10 @@ def feature(
     return Feature(
         tools=[create, ReminderList(db, withheld), update, routines.RoutineCreate(db, update)],
         commands=[
-            Command("remind", "Set a reminder: /remind 20m tea", typed.remind),
-            Command("reminders", "Your reminders and routines", typed.reminders),
-            Command("todo", "Your tasks, or add one: /todo buy milk", typed.todo),
-            Command("list", "Your lists, or one of them: /list shopping", lists.on_command),
+            Command("remind", deferred("Set a reminder: /remind 20m tea"), typed.remind),
+            Command("reminders", deferred("Your reminders and routines"), typed.reminders),
+            Command("todo", deferred("Your tasks, or add one: /todo buy milk"), typed.todo),
+            Command("list", deferred("Your lists, or one of them: /list shopping"), lists.on_command),
         ],
         actions=[
             OnTap(delivery.ReminderDone, due.on_done),

@@ -56,7 +56,7 @@ class ReminderCommands:
 
     async def remind(self, request: Request) -> None:
         if not request.text:
-            examples = (code(f"/remind {example}") for example in grammar.EXAMPLES)
+            examples = (code(f"/remind {tr(example)}") for example in grammar.EXAMPLES)
             await request.reply(
                 Message(lines(tr("A time, then the text:"), *examples, tr("A day with no time means 09:00.")))
             )
@@ -64,10 +64,9 @@ class ReminderCommands:
             await self._create(request, arguments)
         elif not await self._left_to_the_model(request, f"Set a reminder: {request.text}"):
             why = grammar.doubt(request.text) or tr("I could not read that time.")
-            example = tr_rich(
-                "No reminder is set. Write it like {example}", example=code("/remind tomorrow 9:00 call Ann")
-            )
-            await request.reply(Message(lines(why, example)))
+            example = code(f"/remind {tr('tomorrow 9:00 call Ann')}")
+            how = tr_rich("No reminder is set. Write it like {example}", example=example)
+            await request.reply(Message(lines(why, how)))
 
     async def _left_to_the_model(self, request: Request, words: str) -> bool:
         if self._ask is None:
@@ -114,13 +113,14 @@ class ReminderCommands:
     async def status(self) -> list[str]:
         due = [(each.due, each.text) for each in await store.listed(self._db.read) if each.due and not each.routine]
         if not due:
-            return ["Next reminder: none"]
+            return [tr("Next reminder: none")]
         at, text = min(due)
-        return [f"Next reminder: {show_brief(at, await self._zone.get(self._db.read))}, {one_line(text, 60)}"]
+        when = show_brief(at, await self._zone.get(self._db.read))
+        return [tr("Next reminder: {time}, {text}", time=when, text=one_line(text, 60))]
 
     async def _create(self, request: Request, arguments: Json) -> None:
         if len(arguments["text"]) > LONGEST_TEXT:
-            raise invalid(f"That text is over {LONGEST_TEXT:,} characters, so please shorten it.")
+            raise invalid(tr("That text is over {most:,} characters, so please shorten it.", most=LONGEST_TEXT))
         await self._dispatcher.call(request.caller, Call("reminder_create", arguments, request.key))
 
 

@@ -12,7 +12,7 @@ from tools.core.outbox.message import Action, Button, Late, Message, Piece, Span
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Tx
 from tools.core.text.clean import clip, quoted
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import english, tr
 from tools.core.time.times import DAY, show_near, show_time, to_instant, to_local
 from tools.core.time.zones import OwnerZone
 from tools.reminders import progress, store, views
@@ -89,7 +89,8 @@ class ReminderDelivery:
             notes.append(tr("No answer from {who} yet.", who=reminder.unless.who))
         elif reminder.unless:
             notes.append(tr("I could not check whether {who} answered.", who=reminder.unless.who))
-        late = Late(due if due < self._started else due + ON_TIME, f"Late: this was due {show_time(due, zone)}.")
+        apology = tr("Late: this was due {time}.", time=show_time(due, zone))
+        late = Late(due if due < self._started else due + ON_TIME, apology)
         await self._send(tx, reminder, replace(self._message(reminder, notes, tx.now, zone), late=late), repeats=0)
         text = "it came from a mail" if reminder.sources else quoted(clip(reminder.text, 200))
         await model_updates.add(tx, f"Reminder {reminder.id} was sent: {text}")
@@ -140,7 +141,7 @@ class ReminderDelivery:
             update = f"{outcome.capitalize()}. "
             if reminder.due:
                 again = tr("Next: {time}", time=show_time(reminder.due, request.zone))
-                update += f"Next: {show_time(reminder.due, request.zone)}"
+                update += english(again)
             await _save(tx, request, reminder, outcome, update)
             await request.show(tx, _receipt(tr("Skipped") if tapped.skipped else tr("Done"), reminder, again))
 
@@ -153,10 +154,10 @@ class ReminderDelivery:
             until = tapped.until(tx.now, request.zone)
             if reminder.status == Status.DONE:
                 reminder = replace(reminder, status=Status.OPEN, next_at=None, version=reminder.version + 1)
-            shown_until = show_time(until, request.zone)
+            detail = tr("Until {time}", time=show_time(until, request.zone))
             snoozed = replace(reminder, snoozed_until=until, rang_at=None)
-            await _save(tx, request, snoozed, "snoozed", f"Snoozed. Until {shown_until}")
-            await request.show(tx, _receipt(tr("Snoozed"), reminder, tr("Until {time}", time=shown_until)))
+            await _save(tx, request, snoozed, "snoozed", f"Snoozed. {english(detail)}")
+            await request.show(tx, _receipt(tr("Snoozed"), reminder, detail))
             return None
 
 

@@ -1,23 +1,26 @@
 """The small grammar of /remind: a time, then the text. What it cannot read for sure, it does not read."""
 
 import re
+from contextlib import suppress
 from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
 
 from tools.core.text.catalogues import MONTHS, WEEKDAYS
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import deferred, tr
+from tools.core.time.anglicised import Anglicised
 from tools.core.time.times import DAY, to_local
 from tools.core.tool import Json
 from tools.reminders.write.arguments import TEN_YEARS
 
 EXAMPLES = (
-    "20m tea",
-    "1h30m check the oven",
-    "18:30 call the garage",
-    "tomorrow 9:00 call Ann",
-    "fri 6pm book a table",
-    "2027-03-01 renew the passport",
-    "every weekday 8:45 stand-up",
+    # Translators: this and the next six follow /remind. Write their times with the words of the context "typed".
+    deferred("20m tea"),
+    deferred("1h30m check the oven"),
+    deferred("18:30 call the garage"),
+    deferred("tomorrow 9:00 call Ann"),
+    deferred("fri 6pm book a table"),
+    deferred("2027-03-01 renew the passport"),
+    deferred("every weekday 8:45 stand-up"),
 )
 MORNING = time(9)
 
@@ -25,20 +28,25 @@ _MINUTES = {"m": 1, "h": 60, "d": 24 * 60, "w": 7 * 24 * 60}
 _AMOUNT = r"(\d{1,5}(?:[.,]\d{1,2})?)\s*(minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?|w)(?![^\W\d])"
 _WEEKDAY = r"mon(?:day)?|tue(?:s|sday)?|wed(?:nesday)?|thu(?:rs?|rsday)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?"
 _CLOCK = r"(?:at\s+)?(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d))?\s*(?:(?P<half>[ap])\.?m\b\.?)?(?<![\s])"
+_MONTH = r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTH_NAME = rf"(?:{_MONTH})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+_DAY_NUMBER = r"\d\d?(?:st|nd|rd|th)?"
+_DAY_FIRST = rf"\d{{4}}-\d\d?-\d\d?|{_DAY_NUMBER}\.?\s(?:of\s)?{_MONTH_NAME}"
+_DATE = rf"{_DAY_FIRST}|{_MONTH_NAME}\.?\s{_DAY_NUMBER}"
 _TEXT = r"[,:]?\s+(?P<text>\S.*)"
 _FLAGS = re.IGNORECASE | re.DOTALL
 
 _DELAY = re.compile(rf"(?:in\s+)?(?P<delay>{_AMOUNT}(?:\s*{_AMOUNT})?){_TEXT}", _FLAGS)
 _MOMENT = re.compile(
-    rf"(?:every\s+(?P<every>day|weekday|{_WEEKDAY})|(?:on\s+)?(?P<day>today|tomorrow|{_WEEKDAY}|\d{{4}}-\d\d?-\d\d?))?"
+    rf"(?:every\s+(?P<every>day|weekday|{_WEEKDAY})|(?:on\s+)?(?P<day>today|tomorrow|{_WEEKDAY}|{_DAY_FIRST}))?"
     rf"(?:(?:^|,?\s+){_CLOCK})?{_TEXT}",
     _FLAGS,
 )
 # Text like this holds more of the time, in a form or an order that the grammar does not have.
 _DAYTIME = r"noon|midnight|morning|afternoon|evening|night|tonight"
-_MONTH = r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _MORE_TIME = re.compile(
-    rf"(?:and|&|\+)\s|(?:(?:on|at|in|this)\s+)?(?:the\s+)?(?:today|tomorrow|next|every|daily|weekly|monthly|until"
+    rf"(?:and|&|\+)\s|in\s(?:\d+|an?|two|three)\s(?:day|week|month)s?\b"
+    rf"|(?:(?:on|at|in|this)\s+)?(?:the\s+)?(?:today|tomorrow|next|every|daily|weekly|monthly|until"
     rf"|{_WEEKDAY}|{_DAYTIME}|\d+(?:[-/.:]\d+|st|nd|rd|th)|(?:{_MONTH})[a-z]*\.?\s+\d+|\d+\.?\s+(?:{_MONTH})[a-z]*)\b",
     _FLAGS,
 )
@@ -49,9 +57,6 @@ _A_CLOCK = re.compile(
     _FLAGS,
 )
 _FULL_WEEKDAY = "|".join(WEEKDAYS)
-_MONTH_NAME = rf"(?:{_MONTH})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
-_DAY_NUMBER = r"\d\d?(?:st|nd|rd|th)?"
-_DATE = rf"\d{{4}}-\d\d?-\d\d?|{_MONTH_NAME}\.?\s{_DAY_NUMBER}|{_DAY_NUMBER}\.?\s(?:of\s)?{_MONTH_NAME}"
 # After one of these words, a day is what the reminder is about.
 _ABOUT = r"(?<!\bfor\s)(?<!\babout\s)(?<!\bof\s)(?<!\bfrom\s)"
 _A_DAY = re.compile(
@@ -74,7 +79,8 @@ _DUE = re.compile(
     _FLAGS,
 )
 _UNCLEAR_DUE = re.compile(
-    rf"\b(?:by|due|before)\s(?:the\s)?(?:next\s\w+|end\sof\s|this\s\w+|tonight|tomorrow|(?:{_FULL_WEEKDAY})|{_DATE}"
+    rf"\b(?:by|due|before|until)\s(?:the\s)?(?:next\s\w+|end\sof\s|this\s\w+|tonight|tomorrow|tmrw"
+    rf"|(?:{_FULL_WEEKDAY})|{_DATE}"
     rf"|(?:{_WEEKDAY})(?:$|,?\s(?:at\s)?\d|\s(?:{_DAYTIME}))|\d\d?\s?[ap]m\b"
     r"|\d\d?(?:[./:]\d|st\b|nd\b|rd\b|th\b))",
     _FLAGS,
@@ -83,26 +89,38 @@ _UNCLEAR_DUE = re.compile(
 
 def parse(typed: str, written_at: datetime, zone: ZoneInfo) -> Json | None:
     """The arguments for `reminder_create`, or None on a miss."""
-    if doubt(typed):
+    words = Anglicised(typed)
+    if _doubt(words):
         return None
-    if delay := _DELAY.fullmatch(typed):
-        return _after_a_delay(delay)
-    found = _MOMENT.fullmatch(typed)
-    if found is None or not (found["every"] or found["day"] or found["hour"]) or _text_holds_a_time(found):
+    timing = None
+    if found := _DELAY.fullmatch(words.text):
+        timing = _after_a_delay(found)
+    elif (found := _moment(words.text)) and not _text_holds_a_time(found):
+        with suppress(ValueError):
+            timing = _at_a_moment(found, to_local(written_at, zone))
+    if found is None or timing is None:
         return None
-    try:
-        return _at_a_moment(found, to_local(written_at, zone))
-    except ValueError:
-        return None
+    return {"text": words.written(*found.span("text")), **timing}
+
+
+def _moment(text: str) -> re.Match[str] | None:
+    found = _MOMENT.fullmatch(text)
+    if found and (found["every"] or found["day"] or found["hour"]):
+        return found
+    return None
 
 
 def doubt(typed: str) -> str | None:
     """Why a time that could be read may not be the one that is meant."""
-    if found := _DELAY.fullmatch(typed):
+    return _doubt(Anglicised(typed))
+
+
+def _doubt(words: Anglicised) -> str | None:
+    if found := _DELAY.fullmatch(words.text):
         patterns = [_A_REPEAT, _A_DAY]
         if re.search("[dw]", found["delay"].lower()):
             patterns.append(_A_CLOCK)
-    elif (found := _MOMENT.fullmatch(typed)) and (found["every"] or found["day"] or found["hour"]):
+    elif found := _moment(words.text):
         if _may_be_a_date(found):
             written = f"{found['hour']}.{found['minute']}"
             return tr(
@@ -114,7 +132,11 @@ def doubt(typed: str) -> str | None:
         return None
     for pattern in patterns:
         if more := pattern.search(found["text"]):
-            return tr("“{words}” could be part of the time. If it is, put it first.", words=more[0].strip())
+            offset = found.start("text")
+            written = words.written(offset + more.start(), offset + more.end()).strip()
+            if written:
+                return tr("“{words}” could be part of the time. If it is, put it first.", words=written)
+            return tr("I could not read that time.")
     return None
 
 
@@ -137,24 +159,18 @@ def _what_is_left_open(found: re.Match[str]) -> list[re.Pattern[str]]:
 
 def parse_task(typed: str, today: date) -> Json | None:
     """The arguments for a task, which may end in its due day. None if it seems to have one that is not sure."""
-    found = _DUE.fullmatch(typed)
+    words = Anglicised(typed)
+    found = _DUE.fullmatch(words.text)
     if found is None:
-        return None if _UNCLEAR_DUE.search(typed) else {"text": typed}
+        return None if _UNCLEAR_DUE.search(words.text) else {"text": typed}
+    # Only English tells "call tomorrow" from "pack for tomorrow" and "good morning".
+    if found["word"] and words.written(*found.span("word")).lower() != found["word"].lower():
+        return None
     try:
-        due = _due_day((found["day"] or found["word"]).lower(), today)
+        due = _day((found["day"] or found["word"]).lower(), time.max, datetime.combine(today, time()))
     except ValueError:
         return None
-    return {"text": found["text"], "due_date": due.isoformat()}
-
-
-def _due_day(words: str, today: date) -> date:
-    """Raises ValueError. A date with no year is the next such."""
-    month = re.search(_MONTH, words)
-    number = re.search(r"\d+", words)
-    if month is None or number is None:
-        return _day(words, time.max, datetime.combine(today, time()))
-    day = date(today.year, MONTHS.index(month[0].title()) + 1, int(number[0]))
-    return day if day >= today else day.replace(year=today.year + 1)
+    return {"text": words.written(*found.span("text")), "due_date": due.isoformat()}
 
 
 def _after_a_delay(found: re.Match[str]) -> Json | None:
@@ -164,7 +180,7 @@ def _after_a_delay(found: re.Match[str]) -> Json | None:
     minutes = sum(float(number.replace(",", ".")) * _MINUTES[unit[0]] for number, unit in amounts)
     if not 0 < minutes <= TEN_YEARS:
         return None
-    return {"text": found["text"], "in_minutes": minutes}
+    return {"in_minutes": minutes}
 
 
 def _text_holds_a_time(found: re.Match[str]) -> bool:
@@ -177,9 +193,9 @@ def _at_a_moment(found: re.Match[str], now: datetime) -> Json:
     clock = _clock(found)
     if every := (found["every"] or "").lower():
         days = {"day": "*", "weekday": "1-5"}.get(every) or every[:3]
-        return {"text": found["text"], "cron": f"{clock.minute} {clock.hour} * * {days}"}
+        return {"cron": f"{clock.minute} {clock.hour} * * {days}"}
     day = _day((found["day"] or "").lower(), clock, now)
-    return {"text": found["text"], "at": datetime.combine(day, clock).isoformat()}
+    return {"at": datetime.combine(day, clock).isoformat()}
 
 
 def _clock(found: re.Match[str]) -> time:
@@ -197,6 +213,12 @@ def _clock(found: re.Match[str]) -> time:
 
 
 def _day(word: str, clock: time, now: datetime) -> date:
+    """Raises ValueError. A weekday, or a date with no year, is the next such."""
+    month = re.search(_MONTH, word)
+    number = re.search(r"\d+", word)
+    if month and number:
+        day = date(now.year, MONTHS.index(month[0].title()) + 1, int(number[0]))
+        return day if day >= now.date() else day.replace(year=now.year + 1)
     if word == "today":
         return now.date()
     if word == "tomorrow":

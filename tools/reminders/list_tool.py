@@ -12,7 +12,7 @@ from tools.core.time.times import midnight
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
 from tools.reminders import store, views
 from tools.reminders.lists import names
-from tools.reminders.schedule import Anchor, Once, Task, describe
+from tools.reminders.schedule import Anchor, Once, Task
 from tools.reminders.store import Reminder, Status
 
 PAGE = 50
@@ -62,7 +62,7 @@ def _line(reminder: Reminder, zone: ZoneInfo) -> str:
     text = "(text in reminder_list)"
     if reminder.source is None:
         text = quoted(one_line(reminder.text, 80))
-    when = describe(reminder.schedule, zone)
+    when = views.for_model(reminder.schedule, zone)
     if reminder.routine:
         when += ", a routine"
     return f"{reminder.id} {text} {when}"

@@ -18,7 +18,7 @@ from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.storage.preferences import switch
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, ntr, tr
 from tools.core.tool import Change, Choice, Context, LocalWrite, Outcome
 from tools.reminders import store, views
 from tools.reminders.schedule import Task, next_due
@@ -67,40 +67,44 @@ class RoutineCreate(LocalWrite[RoutineArguments, Creation]):
 
     async def plan(self, arguments: RoutineArguments, context: Context) -> Creation:
         if context.caller.origin != Origin.CHAT:
-            raise Failure(Code.DENIED, "A routine can be set from the chat only.")
+            raise Failure(Code.DENIED, tr("A routine can be set from the chat only."))
         schedule = await asyncio.to_thread(schedule_of, arguments, context)
         if schedule is None or isinstance(schedule, Task):
-            raise invalid("A routine needs a time.")
+            raise invalid(tr("A routine needs a time."))
         await _require_room(self._db.read)
         return Creation(text=words(arguments.prompt), schedule=schedule, after=context.caller.written_at)
 
     def summary(self, change: Creation, zone: ZoneInfo) -> str:
-        return f"New routine “{one_line(change.text, 80)}”"
+        return tr("New routine “{text}”", text=one_line(change.text, 80))
 
     def card(self, change: Creation, zone: ZoneInfo) -> Text:
-        details = views.details("🔁 Add this routine?", change.text, change.schedule, change.after, zone)
-        return lines(details, "The model runs these words each time. It can read, and any change still needs your tap.")
+        details = views.details(tr("🔁 Add this routine?"), change.text, change.schedule, change.after, zone)
+        limits = tr("The model runs these words each time. It can read, and any change still needs your tap.")
+        return lines(details, limits)
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
-        return [Choice("add", "Add")]
+        return [Choice("add", tr("Add"))]
 
     async def apply(self, tx: Tx, change: Creation, zone: ZoneInfo) -> Outcome:
         await _require_room(tx)
         first = first_due(change.schedule, tx.now)
         if first is None:
-            raise invalid("That schedule has no time left to come.")
+            raise invalid(tr("That schedule has no time left to come."))
         routine = Reminder(new_id("r"), change.text, Status.OPEN, change.schedule, first, routine=True)
         await store.save(tx, routine)
         undo = Amendment(id=routine.id, version=routine.version, was=routine.text, status=Status.CANCELLED)
-        receipt = views.details("Routine set", routine.text, routine.schedule, tx.now, zone)
+        receipt = views.details(tr("Routine set"), routine.text, routine.schedule, tx.now, zone)
         return Outcome(receipt=receipt, item=views.item(routine, zone), undo=self._update.planned(undo))
 
 
 async def _require_room(db: Reader) -> None:
     if not await ROUTINES.get(db):
-        raise Failure(Code.DENIED, "Routines are switched off: /settings routines on")
+        raise Failure(Code.DENIED, tr("Routines are switched off: /settings routines on"))
     if sum(each.routine for each in await store.listed(db)) >= MOST_ROUTINES:
-        raise Failure(Code.BLOCKED, f"There are {MOST_ROUTINES} routines already. Stop one in /reminders first.")
+        raise Failure(
+            Code.BLOCKED,
+            tr("You have the most routines that I keep, {most}. Stop one in /reminders first.", most=MOST_ROUTINES),
+        )
 
 
 class Routines:
@@ -127,12 +131,12 @@ class Routines:
         async with request.write() as tx:
             routine = await store.load(tx, tapped.id)
             if routine.status != Status.PAUSED:
-                return "That routine is not paused."
+                return tr("That routine is not paused.")
             next_at = next_due(routine.schedule, tx.now)
             status = Status.OPEN if next_at else Status.DONE
             await store.save(tx, replace(routine, status=status, next_at=next_at, version=routine.version + 1))
             await audit.record(tx, "owner", "routine", "resumed", routine.id)
-            heading = "Routine resumed" if next_at else "That routine has no time left"
+            heading = tr("Routine resumed") if next_at else tr("That routine has no time left")
             receipt = views.details(heading, routine.text, routine.schedule, tx.now, request.zone)
             await request.show(tx, Message(receipt, items=[routine.id], receipt=True))
             return None
@@ -145,10 +149,11 @@ async def _move_on(tx: Tx, routine: Reminder, fault: str | None) -> None:
     status = Status.OPEN if next_at else Status.DONE
     text = one_line(routine.text, 80)
     if next_at and failures >= MOST_FAILED_RUNS:
-        notice = tr(
-            "⚠️ I have paused the routine “{text}”, since it failed {times} times in a row. {reason}",
+        notice = ntr(
+            "⚠️ I have paused the routine “{text}”, since it failed {n} time. {reason}",
+            "⚠️ I have paused the routine “{text}”, since it failed {n} times in a row. {reason}",
+            failures,
             text=text,
-            times=failures,
             reason=fault,
         )
         await outbox.send(tx, Message(notice, [[ResumeRoutine(id=routine.id).button(tr("Resume"))]], [routine.id]))

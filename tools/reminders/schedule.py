@@ -13,7 +13,8 @@ from cronsim import CronSim, CronSimError
 from pydantic import BaseModel, Field
 
 from tools.core.errors import bad_call
-from tools.core.text.i18n import all_of, tr
+from tools.core.text.i18n import tr
+from tools.core.time import cron_words
 from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import midnight, show_date, show_in_both, to_instant, to_local
 
@@ -64,10 +65,6 @@ Schedule = Annotated[Task | Once | Cron | Series, Field(discriminator="kind")]
 
 # The days on which a month's first, second, third and fourth of any weekday fall.
 _WEEKS = ("1-7", "8-14", "15-21", "22-28")
-
-_ANY_DAY = datetime(2000, 1, 1)
-_MOST_CLOCKS_NAMED = 12
-_ORDINALS = {"1": "1st", "2": "2nd", "3": "3rd"}
 
 
 def upcoming(schedule: Schedule, after: datetime, most: int = 1) -> list[datetime]:
@@ -168,7 +165,7 @@ def _describe_task(task: Task) -> str:
     if isinstance(task.repeat, Series):
         days = RepeatRule.parse(task.repeat.rrule).describe(ZoneInfo(task.repeat.zone))
     else:
-        days = "; ".join(dict.fromkeys(map(_days_of, _expressions(task.repeat.cron))))
+        days = "; ".join(dict.fromkeys(map(cron_words.days_of, _expressions(task.repeat.cron))))
     return f"{due} · 🔁 {_with_limits(days, task.repeat)}"
 
 
@@ -196,32 +193,10 @@ def _day_that_months_lack(schedule: Repeating) -> int | None:
 
 def _how_it_repeats(schedule: Repeating, zone: ZoneInfo) -> str:
     if isinstance(schedule, Cron):
-        return _describe_cron(_expressions(schedule.cron))
+        return cron_words.describe(_expressions(schedule.cron))
     rule = RepeatRule.parse(schedule.rrule)
     words = rule.describe(zone)
     names_its_times = rule.within_a_day or {"BYHOUR", "BYMINUTE"} & rule.parts.keys()
     if names_its_times:
         return words[:1].upper() + words[1:]
-    return tr("At {time} {rule}", time=f"{schedule.first:%H:%M}", rule=words)
-
-
-def _describe_cron(expressions: list[str]) -> str:
-    days = {_days_of(expression) for expression in expressions}
-    clocks = set()
-    for expression in expressions:
-        cron = _cron(expression, _ANY_DAY)
-        clocks |= {f"{hour:02}:{minute:02}" for hour in cron.hours for minute in cron.minutes}
-    if len(expressions) > 1 and len(days) == 1 and len(clocks) <= _MOST_CLOCKS_NAMED:
-        return tr("At {time} {rule}", time=all_of(sorted(clocks)), rule=days.pop())
-    return "; ".join(map(_explained, expressions))
-
-
-def _days_of(expression: str) -> str:
-    _, _, *days = expression.split()
-    return _explained(" ".join(["0", "0", *days])).removeprefix("At 00:00 ")
-
-
-def _explained(expression: str) -> str:
-    words = _cron(expression, _ANY_DAY).explain()
-    # The library writes "21th".
-    return re.sub(r"\b([23])([123])th\b", lambda found: found[1] + _ORDINALS[found[2]], words)
+    return cron_words.at_times([f"{schedule.first:%H:%M}"], words)

@@ -12,6 +12,7 @@ from tools.core.errors import Code, Failure
 from tools.core.jobs import scheduler
 from tools.core.outbox import outbox
 from tools.core.storage.db import Reader, Row, Tx, optional_instant
+from tools.core.text.i18n import tr
 from tools.reminders.schedule import Schedule, Task
 
 JOB = "reminder"
@@ -167,7 +168,7 @@ async def save(tx: Tx, reminder: Reminder) -> None:
 async def load(db: Reader, reminder_id: str) -> Reminder:
     row = await db.one("SELECT * FROM reminders WHERE id = ?", reminder_id)
     if row is None:
-        raise Failure(Code.NOT_FOUND, "There is no such reminder.")
+        raise Failure(Code.NOT_FOUND, tr("There is no such reminder."))
     return _reminder(row)
 
 

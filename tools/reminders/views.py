@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from tools.core.outbox.message import Text, bold, lines
 from tools.core.text.clean import clip, one_line, quoted
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.i18n import deferred, in_english, ntr, tr
 from tools.core.time.times import iso, show_age, show_brief, show_in_both, show_near
 from tools.core.tool import Json
 from tools.reminders.progress import MOST_REPEATS
@@ -88,6 +88,7 @@ def _hangs_on(anchor: Anchor) -> str:
     if anchor.minutes_before == 0:
         return tr("When its event starts, and it moves with that")
     lead = show_age(timedelta(minutes=anchor.minutes_before))
+    # Translators: {span} is like "2 hours".
     return tr("{span} before its event, and it moves with that", span=lead)
 
 
@@ -97,10 +98,11 @@ def options(list_name: str | None, insist_minutes: int | None, travels: bool | N
     if list_name:
         rows.append(tr("On the list {name}", name=list_name))
     if insist_minutes:
-        insists = tr(
-            "Again every {minutes} min until you tap Done, at most {times} times",
+        insists = ntr(
+            "Again every {minutes} min until you tap Done, at most {n} time",
+            "Again every {minutes} min until you tap Done, at most {n} times",
+            MOST_REPEATS,
             minutes=insist_minutes,
-            times=MOST_REPEATS,
         )
         rows.append(insists)
     elif insist_minutes == 0:
@@ -168,6 +170,11 @@ def when(reminder: Reminder, owner: ZoneInfo) -> str | None:
     return words
 
 
+def for_model(schedule: Schedule, owner: ZoneInfo) -> str:
+    with in_english():
+        return describe(schedule, owner)
+
+
 def item(reminder: Reminder, owner: ZoneInfo, *, hidden: bool = False) -> Json:
     """`hidden`: its text was made from a mail that no model may learn of any more."""
     next_at = iso(reminder.due, owner) if reminder.due else None
@@ -182,12 +189,12 @@ def item(reminder: Reminder, owner: ZoneInfo, *, hidden: bool = False) -> Json:
     if reminder.unless:
         found["unless_reply"] = True
     if isinstance(reminder.schedule, Repeating):
-        found["repeats"] = describe(reminder.schedule, owner)
+        found["repeats"] = for_model(reminder.schedule, owner)
     elif isinstance(reminder.schedule, Task):
         if reminder.schedule.due_date:
             found["due_date"] = reminder.schedule.due_date.isoformat()
         if reminder.schedule.repeat:
-            found["repeats"] = describe(reminder.schedule, owner)
+            found["repeats"] = for_model(reminder.schedule, owner)
     elif reminder.due is None and reminder.status == Status.OPEN:
         found["sent"] = True
     return found | _further_fields(reminder, owner, hidden=hidden)

@@ -17,7 +17,7 @@ from tools.core.outbox import outbox
 from tools.core.outbox.message import Message, bold, lines
 from tools.core.storage import audit
 from tools.core.storage.db import Tx
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import deferred, tr
 from tools.core.time.times import show_date
 from tools.mail.api import rule_report
 
@@ -27,7 +27,7 @@ class Screens:
         self._services = services
         self._db = services.db
         self.feature = Feature(
-            commands=[Command("open", "Everything that waits for you", self._on_command)],
+            commands=[Command("open", deferred("Everything that waits for you"), self._on_command)],
             actions=[
                 OnTap(views.ShowList, self._on_list),
                 OnTap(views.ShowItem, self._on_item),

@@ -10,6 +10,7 @@ from tools.core.open_items.item import ItemKind, Look, OpenItem, Standing
 from tools.core.open_items.ranking import Group
 from tools.core.text import fts
 from tools.core.text.clean import quoted, retold
+from tools.core.text.i18n import english
 from tools.core.time.times import iso
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
 
@@ -46,7 +47,7 @@ class OpenItems(ReadTool[OpenArguments]):
         if left_out := sum(map(len, groups[LISTED:])):
             more["truncated"] = f"{left_out} more are left out. /open shows the owner all."
         if faults:
-            more |= {"status": "partial", "warnings": [retold(item.line) for item in faults]}
+            more |= {"status": "partial", "warnings": [retold(english(item.line)) for item in faults]}
         sources = [source for first, *_ in shown for source in first.sources]
         return Result([_for_model(group, context.zone) for group in shown], more=more, sources=sources)
 
@@ -58,9 +59,9 @@ def _is_about(item: OpenItem, person: str) -> bool:
 
 def _for_model(group: Group, zone: ZoneInfo) -> Json:
     item = group[0]
-    found: Json = {"id": item.id, "kind": item.kind, "text": retold(item.line)}
+    found: Json = {"id": item.id, "kind": item.kind, "text": retold(english(item.line))}
     if item.is_own_text:
-        found["text"] = quoted(item.line)
+        found["text"] = quoted(english(item.line))
     if item.due:
         found["due"] = iso(item.due, zone)
     if item.standing == Standing.DOUBTED:

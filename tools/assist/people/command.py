@@ -14,7 +14,7 @@ from tools.core.outbox import outbox
 from tools.core.outbox.message import Message
 from tools.core.text import fts
 from tools.core.text.clean import is_address, one_line
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import deferred, tr
 from tools.people.contacts.contact import Contact
 
 
@@ -22,7 +22,7 @@ class PersonCommand:
     def __init__(self, services: Services) -> None:
         self._services = services
         self.feature = Feature(
-            commands=[Command("person", "Someone's details, meetings and open mail", self._on_command)],
+            commands=[Command("person", deferred("Someone's details, meetings and open mail"), self._on_command)],
             actions=[OnTap(ShowPerson, self._on_person), OnTap(ShowPersonsItem, self._on_item)],
         )
 

@@ -7,6 +7,7 @@ from tools.assist.services import Services
 from tools.core.errors import bad_call
 from tools.core.text import fts
 from tools.core.text.clean import outside, retold
+from tools.core.text.i18n import english
 from tools.core.tool import Arguments, Context, Json, ReadTool, Result
 from tools.mail.api import correspondents
 from tools.people.contacts.contact import Phone
@@ -45,7 +46,7 @@ class PeopleFind(ReadTool[PeopleArguments]):
         if unconfirmed:
             more["unconfirmed"] = {"note": _ASK, "guests": list(map(_unconfirmed, unconfirmed[:MOST_UNCONFIRMED]))}
         if found.gaps:
-            more |= {"status": "partial", "warnings": [retold(gap) for gap in found.gaps]}
+            more |= {"status": "partial", "warnings": [retold(english(gap)) for gap in found.gaps]}
 
         sources: list[str] = []
         known = [match for match in matches if match.is_known]
@@ -84,5 +85,5 @@ def _unconfirmed(match: Match) -> Json:
     [address] = match.contact.addresses
     guest = {"claimed_name": outside(match.contact.name), "address": outside(address)}
     if match.suspicion:
-        guest["warning"] = outside(match.suspicion.sentence(address))
+        guest["warning"] = outside(english(match.suspicion.sentence(address)))
     return guest

@@ -9,9 +9,8 @@ from tools.assist.people.search import Match
 from tools.calendar.api import AllDay, Occurrence
 from tools.core.open_items.item import ItemKind, Look, OpenItem
 from tools.core.outbox.message import Action, Button, Message, Text, bold, in_rows, join, lines
-from tools.core.text.catalogues import MONTHS
 from tools.core.text.clean import clip, clip_start
-from tools.core.text.i18n import all_of, deferred, tr
+from tools.core.text.i18n import all_of, deferred, ntr, tr, tr_day
 from tools.core.time.times import show_age, show_near, show_near_day
 from tools.mail.api import buttons as mail_buttons
 from tools.mail.api import correspondent_counts
@@ -125,7 +124,8 @@ def _who(match: Match, today: date) -> Text:
     if left_out := len(contact.phones[MOST_DETAILS:]) + len(contact.addresses[MOST_DETAILS:]):
         rows.append(tr("And {number} more.", number=left_out))
     if born := contact.birthday:
-        day = f"{born.day} {MONTHS[born.month - 1]}"
+        # Any leap year has every birthday.
+        day = tr_day("d MMM", date(2024, born.month, born.day))
         if age := born.age_in(born.next_from(today).year):
             day = tr("{day}, turns {age}", day=day, age=age)
         rows.append(f"🎂 {day}")
@@ -190,10 +190,16 @@ def _mail(profile: Profile, look: Look, *, is_settled: bool) -> Text | None:
             rows.append(tr("They wrote {when}: {subject}", when=when, subject=subject))
     days = correspondent_counts.PERIOD.days
     if counts.received or counts.sent:
-        sentence = deferred("Mail in {days} days: {received} from them, {sent} from you.")
-        rows.append(tr(sentence, days=days, received=counts.received, sent=counts.sent))
+        sentence = ntr(
+            "Mail in {n} day: {received} from them, {sent} from you.",
+            "Mail in {n} days: {received} from them, {sent} from you.",
+            days,
+            received=counts.received,
+            sent=counts.sent,
+        )
+        rows.append(sentence)
     else:
-        rows.append(tr("No mail in the last {days} days.", days=days))
+        rows.append(ntr("No mail in the last {n} day.", "No mail in the last {n} days.", days))
     if counts.usual_wait is not None:
         rows.append(tr("You usually answer in {time}.", time=show_age(counts.usual_wait)))
     return lines(*rows)

@@ -14,6 +14,7 @@ from tools.core.ids import new_id
 from tools.core.small_model import BudgetShare, SmallModel
 from tools.core.text import fts
 from tools.core.text.clean import outside
+from tools.core.text.i18n import in_english
 from tools.core.time.times import DAY, parse_date, parse_iso, to_instant
 from tools.core.tool import Context, Json
 from tools.mail.api import Mail, presented
@@ -43,7 +44,8 @@ async def bookings(
 ) -> list[Booking]:
     """`answered` is the owner's mail that it answers, and `earlier` is what its sender has booked so far."""
     instructions = (files("tools.assist.suggestions") / "model_extract.md").read_text(encoding="utf-8")
-    question = _question(mail, answered, earlier, context.zone)
+    with in_english():
+        question = _question(mail, answered, earlier, context.zone)
     said = await model.ask(SHARE, instructions, question, _Answer.model_json_schema())
     own_words = _squeezed(f"{mail.head.subject} {mail.letter.text}")
     # One who picks a time that the owner offered becomes the meeting's guest.

@@ -3,15 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from itertools import chain
 from zoneinfo import ZoneInfo
 
-from tools.assist.places import find_zone, zones_in
-from tools.core.errors import Failure
+from tools.assist.places import well_known, zones_in
 from tools.core.text.clean import fold
 from tools.core.time.zones import zone_names
 
@@ -97,10 +95,8 @@ def _leading_city(name: str) -> ZoneInfo | None:
 
 def _known(name: str) -> ZoneInfo | None:
     # Two letters may be a state, a country or a word of any language.
-    if len(name) > 2:
-        with suppress(Failure):
-            return find_zone(name)
-    return None
+    zones = well_known(name) if len(name) > 2 else []
+    return zones[0] if len(zones) == 1 else None
 
 
 def _with_offset(moment: datetime, preferred: Sequence[ZoneInfo]) -> ZoneInfo | None:

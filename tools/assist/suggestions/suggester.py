@@ -38,6 +38,8 @@ SUGGESTIONS = switch("suggestions", deferred("Suggestions from mail"))
 MOST_A_DAY = 15
 MOST_FROM_ONE = 3
 AT_ONCE = 50
+# Of a sender's bookings, the model is told of so many.
+MOST_EARLIER = 20
 REST = timedelta(minutes=10)
 
 
@@ -139,9 +141,8 @@ class Suggester:
         model = self._services.model
         if model is None:
             return []
-        theirs = [each for each in known if each.sender == mail.head.sender.address and not each.booking.cancelled][
-            -20:
-        ]
+        sender = mail.head.sender.address
+        theirs = [each for each in known if each.sender == sender and not each.booking.cancelled][-MOST_EARLIER:]
         hidden = await self._services.withheld.among(self._db.read, [each.mail for each in theirs])
         earlier = [each.booking for each in theirs if each.mail not in hidden]
         return await model_extract.bookings(model, mail, await self._mail.answered(mail), earlier, context)

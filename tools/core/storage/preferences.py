@@ -11,7 +11,8 @@ from tools.core.errors import invalid
 from tools.core.outbox.message import Action
 from tools.core.storage import audit
 from tools.core.storage.db import Reader, Tx
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import ptr, tr
+from tools.core.text.typed import is_one_of
 
 T = TypeVar("T")
 
@@ -77,13 +78,17 @@ class Preference(Generic[T]):
 
 
 def is_off(typed: str) -> bool:
-    return typed.strip().lower() in ("off", "no", "none", "never", "false")
+    # Translators: typed to switch a setting off or to empty it. List the forms, with commas between them.
+    return is_one_of(typed, ptr("typed", "off, no, none, never, false"), tr("off"), tr("none"))
 
 
 def _parse_switch(typed: str) -> bool:
-    if not (is_off(typed) or typed.strip().lower() in ("on", "yes", "true")):
-        raise invalid("Give on or off.")
-    return not is_off(typed)
+    # Translators: typed to switch a setting on. List the forms, with commas between them.
+    if is_one_of(typed, ptr("typed", "on, yes, true"), tr("on")):
+        return True
+    if is_off(typed):
+        return False
+    raise invalid(tr("Give on or off."))
 
 
 def _show_switch(on: bool) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from tools.core.errors import Failure, invalid
+from tools.core.text import typed as words
 from tools.core.text.i18n import tr
 from tools.core.time.times import DAY
 
@@ -27,8 +28,13 @@ def _readings(hour: str, minute: str | None, half: str | None) -> list[timedelta
     return [written, (written + _NOON) % DAY]
 
 
+def bare_clocks(typed: str) -> str:
+    """Flat, and without the words that stand around a time of day."""
+    return words.without(words.flat(typed), words.at(), words.oclock())
+
+
 def parse_hours(typed: str) -> Hours:
-    found = re.fullmatch(rf"(?:from\s)?{_CLOCK}\s*(?:[-–—]|to|until)\s*{_CLOCK}", typed.strip().lower())
+    found = re.fullmatch(rf"{_CLOCK}\s*-\s*{_CLOCK}", bare_clocks(words.with_dashes(words.flat(typed))))
     starts = [time for time in _readings(*found.groups()[:3]) if time < DAY] if found else []
     ends = [time for time in _readings(*found.groups()[3:]) if time <= DAY] if found else []
     if not (found and starts and ends):
@@ -46,7 +52,8 @@ def parse_hours(typed: str) -> Hours:
 def parse_daytime_hours(typed: str) -> Hours:
     """For working time, where a bare "1-5" hardly means the night."""
     hours = parse_hours(typed)
-    if hours[0] < timedelta(hours=5) and re.fullmatch(r"[1-4][^ap]*", typed.strip().lower()):
+    names_the_half = re.search(r"\d\s*[ap]\.?m", typed, re.IGNORECASE)
+    if hours[0] < timedelta(hours=5) and re.match(r"\D*[1-4]", typed) and not names_the_half:
         raise _unclear(typed)
     return hours
 
@@ -66,7 +73,7 @@ def _unclear(typed: str) -> Failure:
 
 
 def parse_clock(typed: str) -> timedelta:
-    found = re.fullmatch(_CLOCK, typed.strip().lower())
+    found = re.fullmatch(_CLOCK, bare_clocks(typed))
     readings = _readings(*found.groups()) if found else []
     if not readings or readings[0] >= DAY:
         raise invalid(tr("Give a time of day, like 07:30."))

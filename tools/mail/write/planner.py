@@ -23,6 +23,7 @@ from tools.mail.store import Mail
 from tools.mail.write import addresses, from_line, quote
 from tools.mail.write.draft import MOST_FILES, Draft, Enclosed, Parent
 from tools.people.owner import OwnAddresses
+from tools.core.text.typed import is_one_of
 
 LONGEST_BODY = 50_000
 LONGEST_SIGNATURE = 1000
@@ -62,7 +63,7 @@ def _signature(typed: str) -> str:
                 LONGEST_SIGNATURE,
             )
         )
-    if typed.strip().lower() in ("none", "off"):
+    if is_one_of(typed, tr("none"), tr("off")):
         return ""
     return plain_text(typed)
 

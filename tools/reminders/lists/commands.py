@@ -108,5 +108,5 @@ async def _found(db: Reader, typed: str, zone: ZoneInfo) -> Message:
     if in_use or (typed and fitting):
         return views.page(ListPage(name=(in_use or fitting)[0]), items, zone)
     problem = tr("You have no list “{name}”.", name=one_line(typed, 60)) if typed else tr("No list has anything on it.")
-    how = tr_rich("Start one with {example}", example=code("/list shopping: milk, coffee"))
+    how = tr_rich("Start one with {example}", example=code(tr("/list shopping: milk, coffee")))
     return Message(lines(problem, how), views.overview(await store.on_lists(db, known)).buttons)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from tools.core.errors import invalid
 from tools.core.text.clean import fold, one_line
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import ptr, tr
+from tools.core.text.typed import any_of, flat, is_one_of, local_forms
 
 LONGEST_NAME = 60
 
@@ -26,7 +27,13 @@ def tidied(typed: str) -> str:
 
 def key(name: str) -> str:
     """The same however it is typed. A name with no letters, such as an emoji, stands for itself."""
-    return " ".join(re.findall(r"\w+", fold(_bare(name)))) or name
+    # Translators: typed before or after a list's name, as in "my shopping list". List the forms, with commas.
+    around = any_of(local_forms(ptr("typed", "my, the, list, list of")))
+    core = re.sub(rf"^(?:{around}\s+)+|[\s-]{around}$", "", flat(_bare(name)))
+    # Translators: list all names and forms by which people call their shopping list, with commas between them.
+    if is_one_of(core, ptr("typed", "shopping")):
+        return "shopping"
+    return " ".join(re.findall(r"\w+", fold(core))) or name
 
 
 def as_known(name: str, known: Sequence[str]) -> str:

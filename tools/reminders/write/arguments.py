@@ -33,7 +33,7 @@ InsistMinutes = Annotated[int, Field(ge=0, le=24 * 60)]
 
 def words(text: str) -> str:
     if not (kept := clean(text).strip()):
-        raise invalid("A reminder needs some text.")
+        raise invalid(tr("A reminder needs some text."))
     return kept
 
 
@@ -107,5 +107,5 @@ def _repeating(timing: TimeArguments, zone: ZoneInfo, written: datetime) -> Repe
     else:
         schedule = Cron(cron=as_meant(timing.cron or ""), zone=zone.key, until=until)
     if next_due(schedule, written) is None:
-        raise invalid("That schedule has no time left to come.")
+        raise invalid(tr("That schedule has no time left to come."))
     return schedule

@@ -136,7 +136,7 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
         return _details(tr("⏰ Add this reminder?"), change, zone)
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
-        return [Choice("add", "Add")]
+        return [Choice("add", tr("Add"))]
 
     async def apply(self, tx: Tx, change: Creation, zone: ZoneInfo) -> Outcome:
         buttons = []

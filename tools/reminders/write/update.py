@@ -110,7 +110,9 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
 
     def card(self, change: Amendment, zone: ZoneInfo) -> Text:
         heading = views.change_question(change.status)
-        text = f"{change.was}\nNew text: {change.text}" if change.text else change.was
+        text = change.was
+        if change.text:
+            text += "\n" + tr("New text: {text}", text=change.text)
         notes = views.options(None, change.insist_minutes, change.travels)
         if change.done_once:
             notes.append(tr("Mark it done for this time"))
@@ -121,7 +123,7 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
         return lines(bold(heading), text, *notes)
 
     def choices(self, changes: Sequence[Change]) -> Sequence[Choice]:
-        return [Choice("save", "Save")]
+        return [Choice("save", tr("Save"))]
 
     async def apply(self, tx: Tx, change: Amendment, zone: ZoneInfo) -> Outcome:
         old = await store.load(tx, change.id)

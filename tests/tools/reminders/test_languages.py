@@ -1,0 +1,193 @@
+"""What the owner types is read in their language, and in English."""
+
+from contextvars import copy_context
+
+import pytest
+
+from tests.tools.reminders import typed_words
+from tests.world import BERLIN, START
+from tools.calendar.preferences import BUFFER, WORKING_DAYS, WORKING_HOURS
+from tools.core.errors import Failure
+from tools.core.outbox.quiet_hours import QUIET
+from tools.core.registry import Registry
+from tools.core.text.i18n import begin_speaking
+from tools.reminders import grammar, views
+from tools.reminders.lists import names
+from tools.reminders.schedule import Cron, describe
+
+
+@pytest.fixture(scope="module")
+def speaking(tmp_path_factory):
+    """Makes a call in one of the languages."""
+    folder = tmp_path_factory.mktemp("locales")
+    languages = {code: typed_words.language(code, folder) for code in typed_words.CODES}
+
+    def call(code, function, *arguments):
+        context = copy_context()
+        context.run(begin_speaking, languages[code])
+        return context.run(function, *arguments)
+
+    return call
+
+
+@pytest.mark.parametrize(
+    ("code", "time", "text", "meant"),
+    [
+        ("de", "morgen um 9", "Zahnarzt", "01-12T09:00"),
+        ("de", "Morgen um 9 Uhr", "am Bahnhof Süß & Söhne", "01-12T09:00"),
+        ("de", "morgen 9:30", "am Bahnhof sein", "01-12T09:30"),
+        ("de", "18:00", "am Bahnhof sein", "01-11T18:00"),
+        ("de", "18 Uhr", "Mai anrufen", "01-11T18:00"),
+        ("de", "am Freitag, 15.30 Uhr", "Fr. Müller anrufen", "01-15T15:30"),
+        ("de", "Do 18:00", "so weiter", "01-14T18:00"),
+        ("de", "So. 10:00", "Oma", "01-17T10:00"),
+        ("de", "am 15. Marz", "Steuer", "03-15T09:00"),
+        ("de", "3. Okt. um 14 Uhr", "Fest", "10-03T14:00"),
+        ("de", "in 20 Minuten", "Tee", 20),
+        ("de", "1 Std 30 min", "Ofen", 90),
+        ("de", "jeden Werktag 8:45", "Stand-up", "45 8 * * 1-5"),
+        ("de", "jeden Montag um 19", "Chor", "0 19 * * mon"),
+        ("de", "tomorrow 9 am", "call Ann", "01-12T09:00"),
+        ("de", "9:00", "do the dishes", "01-11T09:00"),
+        ("es", "el viernes a las 18:00", "llamar a mamá", "01-15T18:00"),
+        ("es", "manana a las 10", "ver el mar", "01-12T10:00"),
+        ("es", "mié 9:00", "médico", "01-13T09:00"),
+        ("es", "el 15 de marzo a las 18h", "cena", "03-15T18:00"),
+        ("es", "dentro de 2 horas", "horno", 120),
+        ("es", "todos los días a las 8:00", "pastillas", "0 8 * * *"),
+        ("es", "fri 6pm", "book a table", "01-15T18:00"),
+        ("ru", "в пятницу в 18:00", "позвонить маме", "01-15T18:00"),
+        ("ru", "завтра в 10 часов", "зайти в банк", "01-12T10:00"),
+        ("ru", "8 марта", "цветы", "03-08T09:00"),
+        ("ru", "через 2 дня", "счёт", 2880),
+        ("ru", "20мин", "чай", 20),
+        ("ru", "каждую среду в 19:00", "йога", "0 19 * * wed"),
+    ],
+)
+def test_remind_reads_the_time_and_keeps_the_text(speaking, code, time, text, meant):
+    timing = {"at": f"2027-{meant}:00"}
+    if isinstance(meant, int):
+        timing = {"in_minutes": meant}
+    elif "*" in meant:
+        timing = {"cron": meant}
+    assert speaking(code, grammar.parse, f"{time} {text}", START, BERLIN) == {"text": text, **timing}
+
+
+UNSURE = {
+    "de": [
+        *(
+            "so um 18 Uhr Oma",
+            "So 18:00 Oma",
+            "morgen früh Brot",
+            "Mai anrufen",
+            "heute Morgen Brot",
+            "Fr. Ott anrufen",
+        ),
+        *("morgen um 3 Kaffee", "um 9 Kino", "morgen um 9 Ann abends anrufen", "morgen halb 9 Arzt", "9:00 am Bahnhof"),
+        *("morgen um neun Arzt", "morgen um 9 Uhr 30 Arzt", "9:00 Ann übermorgen anrufen", "18:00 Sa Kino"),
+        *("Freitag nächste Woche Arzt", "Freitag in 2 Wochen Arzt", "20:00 Pille täglich", "jeden Mo, Mi 18:00 Sport"),
+        *("Montag bis Freitag 9:00 Arbeit", "9:00 Miete am 15. zahlen", "morgen Arzt 15 Uhr", "um 18 Uhr am Fr Kino"),
+    ],
+    "es": [
+        *("mar 18:00 cena", "mar 15 cena", "mañana por la mañana correr", "pasado mañana cena", "9:00 yoga los lunes"),
+        *("mañana a las 9 de la noche cena", "mañana a las 9 y media cita", "el viernes que viene cena"),
+        *("mañana a las 9 menos cuarto cita", "9:00 pagar el 15", "el viernes 22 cena", "hoy a la una comer"),
+    ],
+    "ru": ["завтра утром хлеб", "завтра в 9 вечера кино", "завтра в 3 часа дня врач", "9:00 врач в среду", "в 9 чай"],
+}
+
+
+@pytest.mark.parametrize(
+    ("code", "typed"), [(code, typed) for code, all_typed in UNSURE.items() for typed in all_typed]
+)
+def test_what_could_be_read_two_ways_is_not_read(speaking, code, typed):
+    assert speaking(code, grammar.parse, typed, START, BERLIN) is None
+
+
+def test_doubt_quotes_the_owners_own_words(speaking):
+    assert speaking("de", grammar.doubt, "9:00 Jürgen am Freitag anrufen").startswith("“am Freitag”")
+
+
+@pytest.mark.parametrize(
+    ("code", "typed", "meant"),
+    [
+        ("de", "Müll bis Fr", {"text": "Müll", "due_date": "2027-01-15"}),
+        ("de", "Steuer bis zum 15. März", {"text": "Steuer", "due_date": "2027-03-15"}),
+        ("de", "Mai anrufen", {"text": "Mai anrufen"}),
+        ("de", "Lied Guten Morgen", None),
+        ("es", "pagar hasta el viernes", {"text": "pagar", "due_date": "2027-01-15"}),
+        ("es", "ver el mar", {"text": "ver el mar"}),
+        ("es", "pagar hasta mar 15", None),
+        ("ru", "отчёт к пятнице", {"text": "отчёт", "due_date": "2027-01-15"}),
+    ],
+)
+def test_task_gets_only_a_sure_day(speaking, code, typed, meant):
+    assert speaking(code, grammar.parse_task, typed, START.date()) == meant
+
+
+@pytest.mark.parametrize(
+    ("code", "preference", "typed", "in_english"),
+    [
+        ("de", WORKING_DAYS, "Mo-Fr", "Mon-Fri"),
+        ("de", WORKING_DAYS, "von Mo. bis Mi. und Samstag", "Mon-Wed, Sat"),
+        ("es", WORKING_DAYS, "de lunes a sabado", "Mon-Sat"),
+        ("ru", WORKING_DAYS, "с понедельника по пятницу", "Mon-Fri"),
+        ("de", QUIET, "Aus", "off"),
+        ("de", QUIET, "von 22 bis 7 Uhr", "22:00-07:00"),
+        ("es", WORKING_HOURS, "de 9 a.m. a 5 p.m.", "09:00-17:00"),
+        ("es", WORKING_HOURS, "de las 9 a las 17", "09:00-17:00"),
+        ("ru", WORKING_HOURS, "с 9 до 18", "09:00-18:00"),
+        ("ru", BUFFER, "1 час", "60"),
+    ],
+)
+def test_setting_is_read(speaking, code, preference, typed, in_english):
+    assert speaking(code, preference.parse, typed) == preference.parse(in_english)
+
+
+def test_working_hours_that_may_be_the_afternoon_are_not_guessed(speaking):
+    with pytest.raises(Failure, match="morning or evening"):
+        speaking("es", WORKING_HOURS.parse, "de 1 a 5")
+
+
+async def test_every_preference_reads_its_suggestions_and_what_it_shows(unstarted, speaking, monkeypatch):
+    registry = Registry()
+    monkeypatch.setattr("bot.app.Registry", lambda: registry)
+    await unstarted.start()
+    assert {"nudge", "signature", "monthly_budget"} < registry.preferences.keys()
+    for preference in registry.preferences.values():
+        for code in typed_words.CODES:
+            suggested = [speaking(code, preference.parse, each) for each in preference.suggestions]
+            assert suggested == list(map(preference.parse, preference.suggestions))
+            for value in (preference.default, *suggested):
+                assert speaking(code, preference.parse, speaking(code, preference.show, value)) == value
+
+
+@pytest.mark.parametrize(
+    ("code", "typed", "meant"),
+    [
+        ("de", "meine Einkaufsliste", "Shopping"),
+        ("es", "lista de la compra", "Shopping"),
+        ("ru", "список покупок", "Shopping"),
+        ("de", "Meera-Liste", "Meera"),
+        ("es", "la lista de Meera", "Meera"),
+    ],
+)
+def test_list_is_found_by_its_local_name(speaking, code, typed, meant):
+    assert speaking(code, names.meant, typed, ["Meera", "Shopping"]) == [meant]
+
+
+@pytest.mark.parametrize(
+    ("cron", "words"),
+    [
+        ("0 9 * * sun,wed", "At 09:00 every week on Mittwoch, Sonntag"),
+        ("45 8 * * 1-5", "At 08:45 every weekday"),
+        ("0 9 L * *", "At 09:00 every month on the last day"),
+        ("0 9 * * 2#2", "At 09:00 every month on the 2nd Dienstag"),
+        ("0 7,19 * * *", "At 07:00 und 19:00 every day"),
+        ("*/30 9-17 * * *", "18 times every day: 09:00, 09:30 … 17:30"),
+    ],
+)
+def test_repeat_is_described_through_the_catalogue_and_in_english_for_the_model(speaking, cron, words):
+    schedule = Cron(cron=cron, zone=BERLIN.key)
+    assert speaking("de", describe, schedule, BERLIN) == words
+    assert speaking("de", views.for_model, schedule, BERLIN) == describe(schedule, BERLIN)
