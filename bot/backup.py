@@ -14,6 +14,7 @@ from bot import upkeep
 from bot.door.tokens import revoke_all_in
 from bot.workspace import Workspace
 from tools.core.errors import StartError
+from tools.core.text.i18n import deferred, tr
 
 DATABASE = ".secretary/secretary.db"
 _NAMES = re.compile(
@@ -23,12 +24,13 @@ _NAMES = re.compile(
 
 
 @contextmanager
-def failing_as(sentence: str) -> Iterator[None]:
+def failing_as(message: str, file: Path) -> Iterator[None]:
+    """The message has a place for the file and one for the error."""
     try:
         yield
     # The last two are how zipfile meets a password, an unknown method or a damaged name.
     except (OSError, EOFError, sqlite3.Error, zipfile.BadZipFile, zlib.error, RuntimeError, UnicodeError) as error:
-        raise StartError(f"{sentence}: {getattr(error, 'strerror', None) or error}.") from None
+        raise StartError(tr(message, file=file, error=getattr(error, "strerror", None) or error)) from None
 
 
 def read_only(database: Path) -> AbstractContextManager[sqlite3.Connection]:
@@ -82,7 +84,7 @@ def _own_files(workspace: Workspace, *, tokens: bool) -> Iterator[tuple[Path, st
 def backup(root: Path, file: Path, *, tokens: bool) -> str:
     """It takes no lock: SQLite's own backup gives one consistent state while the bot writes on."""
     workspace = Workspace(root)
-    with failing_as(f"No backup was made at {file}"):
+    with failing_as(deferred("No backup was made at {file}: {error}."), file):
         if not workspace.database.exists():
             raise StartError(f"WORKSPACE_DIR ({root}) holds no database, so there is nothing to back up.")
         with TemporaryDirectory(dir=file.parent, prefix=".backup-") as folder:

@@ -1,4 +1,4 @@
-"""The settings of a mailbox that is reached over IMAP, and the servers of well-known providers."""
+"""The settings of a mailbox that is reached over IMAP."""
 
 import re
 from collections.abc import Mapping
@@ -7,35 +7,18 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, SecretStr, field_validator
 
+from bot.providers import provider_of
 from tools.core.mailbox_settings import setting_name
 from tools.core.text.clean import is_address
+from tools.core.text.i18n import deferred, tr
 
-_GMAIL = ("imaps://imap.gmail.com:993", "smtps://smtp.gmail.com:465")
-_ICLOUD = ("imaps://imap.mail.me.com:993", "smtp://smtp.mail.me.com:587")
-_FASTMAIL = ("imaps://imap.fastmail.com:993", "smtps://smtp.fastmail.com:465")
-_YAHOO = ("imaps://imap.mail.yahoo.com:993", "smtps://smtp.mail.yahoo.com:465")
-_AOL = ("imaps://imap.aol.com:993", "smtps://smtp.aol.com:465")
-_POSTEO = ("imaps://posteo.de:993", "smtps://posteo.de:465")
-_GMX = ("imaps://imap.gmx.net:993", "smtps://mail.gmx.net:465")
-_PROTON_BRIDGE = ("imap://127.0.0.1:1143", "smtp://127.0.0.1:1025")
-# Each provider's IMAP and SMTP servers, and the domains of its own addresses.
-MAIL_PRESETS = {
-    "Gmail": (_GMAIL, r"gmail\.com|googlemail\.com"),
-    "iCloud": (_ICLOUD, r"icloud\.com|me\.com|mac\.com"),
-    "Fastmail": (_FASTMAIL, r"fastmail\.(?:com|fm)"),
-    "Yahoo": (_YAHOO, r"yahoo\.(?:com|co\.uk|ca|de|fr|es|it)|ymail\.com"),
-    "AOL": (_AOL, r"aol\.com"),
-    "Posteo": (_POSTEO, r"posteo\.(?:de|net)"),
-    "GMX": (_GMX, r"gmx\.(?:de|net|at|ch)"),
-    "Proton": (_PROTON_BRIDGE, r"proton\.me|protonmail\.(?:com|ch)|pm\.me"),
-}
 # A setting of a further mailbox, in lower case.
 NUMBERED = re.compile(r"mail_(?P<number>[0-9]{1,4})_(?P<field>address|password|imap_url|smtp_url|username|auth_server)")
 
 
 def _address(address: str) -> str:
     if not is_address(address):
-        raise ValueError("must be one mail address, like you@example.com")
+        raise ValueError(deferred("{setting} must be one mail address, like you@example.com."))
     return address.lower()
 
 
@@ -47,11 +30,11 @@ def _app_password(password: SecretStr) -> SecretStr:
     return SecretStr("".join(typed.split()))
 
 
-def _server(kind: str, port: int) -> AfterValidator:
+def _server(kind: str, fault: str) -> AfterValidator:
     def checked(url: str) -> str:
         found = re.fullmatch(rf"{kind}s?://(?:[\w.-]+|\[[\da-f:]+\])(?::(\d{{1,5}}))?/?", url.lower())
-        if not found or not 0 < int(found[1] or port) < 2**16:
-            raise ValueError(f"must look like {kind}s://host:{port}")
+        if not found or (found[1] and not 0 < int(found[1]) < 2**16):
+            raise ValueError(fault)
         return url.lower().rstrip("/")
 
     return AfterValidator(checked)
@@ -59,19 +42,14 @@ def _server(kind: str, port: int) -> AfterValidator:
 
 def uncurled(value: object) -> object:
     if isinstance(value, str) and re.fullmatch("[“„‘].*[”“’]", value):
-        raise ValueError("is in curly quotes: use straight ones")
+        raise ValueError(deferred("{setting} is in curly quotes: use straight ones."))
     return value
 
 
 Address = Annotated[str, AfterValidator(_address)]
 Password = Annotated[SecretStr, AfterValidator(_app_password)]
-ImapUrl = Annotated[str, _server("imap", 993)]
-SmtpUrl = Annotated[str, _server("smtp", 465)]
-
-
-def mail_provider(address: str) -> str | None:
-    domain = address.rpartition("@")[2].lower()
-    return next((name for name, (_, domains) in MAIL_PRESETS.items() if re.fullmatch(domains, domain)), None)
+ImapUrl = Annotated[str, _server("imap", deferred("{setting} must look like imaps://host:993."))]
+SmtpUrl = Annotated[str, _server("smtp", deferred("{setting} must look like smtps://host:465."))]
 
 
 class MailboxSettings(BaseModel, frozen=True):
@@ -87,9 +65,10 @@ class MailboxSettings(BaseModel, frozen=True):
     @property
     def servers(self) -> tuple[str | None, str | None]:
         """For IMAP and SMTP. With a password, a well-known provider's address is enough."""
-        provider = mail_provider(self.address) if self.address and self.password else None
-        imap, smtp = MAIL_PRESETS[provider][0] if provider and not self.imap_url else (None, None)
-        return self.imap_url or imap, self.smtp_url or smtp
+        provider = provider_of(self.address or "")
+        if provider and self.password and not self.imap_url:
+            return provider.imap, self.smtp_url or provider.smtp
+        return self.imap_url, self.smtp_url
 
 
 def require_whole(mailboxes: Mapping[int, MailboxSettings]) -> None:
@@ -103,7 +82,15 @@ def require_whole(mailboxes: Mapping[int, MailboxSettings]) -> None:
             names("imap_url"): mailbox.servers[0],
         }
         if missing := [name for name, value in needed.items() if value is None]:
-            raise ValueError(f"{missing[0]} is missing: a mailbox needs {', '.join(needed)}")
+            raise ValueError(
+                tr("{setting} is missing: a mailbox needs {needed}.", setting=missing[0], needed=", ".join(needed))
+            )
         if mailbox.address in seen:
-            raise ValueError(f"{names('address')} is the same as {seen[mailbox.address]}: remove either mailbox")
+            raise ValueError(
+                tr(
+                    "{setting} is the same as {other}: remove either mailbox.",
+                    setting=names("address"),
+                    other=seen[mailbox.address],
+                )
+            )
         seen[mailbox.address] = names("address")

@@ -1,15 +1,19 @@
-"""The settings: the only reader of the environment and of `.env`."""
+"""The settings: the only reader of the environment, and the only reader and writer of `.env`.
+
+The validator of one setting does not know its name, so it leaves `{setting}` open in its message, and `_load` fills it.
+"""
 
 import ipaddress
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
+from dotenv import set_key
 from dotenv.parser import parse_stream
 from pydantic import (
     AfterValidator,
@@ -26,6 +30,8 @@ from bot.mail_settings import NUMBERED, Address, ImapUrl, MailboxSettings, Passw
 from bot.model_settings import Context, Kinds, Prices, Seconds
 from tools.core.errors import Failure, StartError
 from tools.core.mailbox_settings import setting_name
+from tools.core.text.catalogues import ENGLISH, Language, language_for
+from tools.core.text.i18n import deferred, tr
 from tools.core.time.zones import parse_zone
 
 S = TypeVar("S", bound=BaseSettings)
@@ -63,7 +69,7 @@ def _listening(host: str) -> str:
             return "127.0.0.1"
         return str(ipaddress.ip_address(host.strip("[]")))
     except ValueError:
-        raise ValueError("must be an IP address of this machine, like 127.0.0.1") from None
+        raise ValueError(deferred("{setting} must be an IP address of this machine, like 127.0.0.1.")) from None
 
 
 def _secure(url: str) -> str:
@@ -73,7 +79,7 @@ def _secure(url: str) -> str:
     except ValueError:
         reachable = False
     if not reachable or not (parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname or ""))):
-        raise ValueError("must be an https:// address (http:// is for this machine only)")
+        raise ValueError(deferred("{setting} must be an https:// address (http:// is for this machine only)."))
     return url
 
 
@@ -82,7 +88,7 @@ def _published(url: str) -> str:
     parts = urlsplit(_secure(url))
     is_plain = re.fullmatch(r"[a-z0-9.:\[\]-]+", parts.netloc.lower()) and not (parts.query or parts.fragment)
     if not is_plain or parts.path.rstrip("/") not in ("", "/mcp"):
-        raise ValueError("must be a host of its own, like https://secretary.example.org/mcp")
+        raise ValueError(deferred("{setting} must be a host of its own, like https://secretary.example.org/mcp."))
     usual_port = ":443" if parts.scheme == "https" else ":80"
     return f"{parts.scheme}://{parts.netloc.lower().removesuffix(usual_port)}/mcp"
 
@@ -96,19 +102,19 @@ def _feeds(listed: SecretStr) -> SecretStr:
 def _local_addresses(listed: str) -> str:
     addresses = [each.rstrip("/") for each in listed.replace(",", " ").split() if each.lower() != "none"]
     if not all(is_loopback(host_of(_secure(each))) for each in addresses):
-        raise ValueError("must be addresses on this machine, or none")
+        raise ValueError(deferred("{setting} must be addresses on this machine, or none."))
     return " ".join(addresses)
 
 
 def _bot_token(token: SecretStr) -> SecretStr:
     if not re.fullmatch(r"\d+:[\w-]+", token.get_secret_value(), re.ASCII):
-        raise ValueError("must look like 123456:ABC-def, as @BotFather gives it")
+        raise ValueError(deferred("{setting} must look like 123456:ABC-def, as @BotFather gives it."))
     return token
 
 
 def _header_safe(key: SecretStr) -> SecretStr:
     if not re.fullmatch(r"[!-~]+", key.get_secret_value()):
-        raise ValueError("holds a space or a character that no key has; copy it again")
+        raise ValueError(deferred("{setting} holds a space or a character that no key has; copy it again."))
     return key
 
 
@@ -116,14 +122,14 @@ def _zone_name(name: str) -> str:
     try:
         return parse_zone(name).key
     except Failure:
-        raise ValueError("must be an IANA name, like Europe/Berlin") from None
+        raise ValueError(deferred("{setting} must be an IANA name, like Europe/Berlin.")) from None
 
 
 def expanded(typed: str | Path) -> Path:
     try:
         return Path(os.path.expandvars(typed)).expanduser()
     except RuntimeError:
-        raise ValueError("names no user's home; yours is ~/") from None
+        raise ValueError(deferred("{setting} names no user's home; yours is ~/.")) from None
 
 
 Url = Annotated[str, AfterValidator(lambda url: _secure(url).rstrip("/"))]
@@ -218,7 +224,9 @@ class Settings(DoorClientSettings):
             if missing == ["CALDAV_URL"] and self.carddav_url:
                 continue  # The login is for the contacts alone.
             if 0 < len(missing) < len(group):
-                raise ValueError(f"{missing[0]} is missing: set all of {', '.join(group)}, or none")
+                raise ValueError(
+                    tr("{setting} is missing: set all of {group}, or none.", setting=missing[0], group=", ".join(group))
+                )
         return self
 
     @model_validator(mode="before")
@@ -232,7 +240,11 @@ class Settings(DoorClientSettings):
             if int(found["number"]) < 2:
                 first = setting_name(1, found["field"])
                 raise ValueError(
-                    f"{name.upper()} is no setting: the first mailbox's is {first}, and numbers start at 2"
+                    tr(
+                        "{name} is no setting: the first mailbox's is {first}, and numbers start at 2.",
+                        name=name.upper(),
+                        first=first,
+                    )
                 )
             further[int(found["number"])][found["field"]] = value.strip()
         if not further:
@@ -249,23 +261,23 @@ class Settings(DoorClientSettings):
         """Or else the requests would go to Anthropic, which is not what such an owner meant."""
         for name in ("MODEL", "SMALL_MODEL"):
             if getattr(self, f"{name.lower()}_key") and not getattr(self, f"{name.lower()}_url"):
-                raise ValueError(f"{name}_URL is missing: set it, or remove {name}_KEY")
+                raise ValueError(tr("{url} is missing: set it, or remove {key}.", url=f"{name}_URL", key=f"{name}_KEY"))
         return self
 
     @model_validator(mode="after")
     def _carddav_has_a_login(self) -> Self:
         if self.carddav_url and not (self.carddav_username or self.caldav_username):
-            raise ValueError("CARDDAV_USERNAME is missing: set it and CARDDAV_PASSWORD, or CalDAV's login")
+            raise ValueError(tr("CARDDAV_USERNAME is missing: set it and CARDDAV_PASSWORD, or CalDAV's login."))
         if self.carddav_username and not self.carddav_url:
-            raise ValueError("CARDDAV_URL is missing: set it, or remove CARDDAV_USERNAME and CARDDAV_PASSWORD")
+            raise ValueError(tr("CARDDAV_URL is missing: set it, or remove CARDDAV_USERNAME and CARDDAV_PASSWORD."))
         return self
 
     @model_validator(mode="after")
     def _mcp_has_its_own_port(self) -> Self:
         if self.mcp_public_url and not self.mcp_port:
-            raise ValueError("MCP_PORT is missing: set it, or remove MCP_PUBLIC_URL")
+            raise ValueError(tr("MCP_PORT is missing: set it, or remove MCP_PUBLIC_URL."))
         if self.mcp_port and self.mcp_port == self.door_port:
-            raise ValueError("MCP_PORT must be another port than DOOR_PORT")
+            raise ValueError(tr("MCP_PORT must be another port than DOOR_PORT."))
         return self
 
     @property
@@ -317,6 +329,21 @@ def reader_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
 
 
+def settings_in_environment() -> dict[str, str]:
+    """Those that do not come from `.env`."""
+    return _only_settings(Settings, os.environ)
+
+
+def system_language() -> Language:
+    """The first of the system's languages that the secretary speaks, in gettext's order."""
+    values = (os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
+    for tag in next(filter(None, values), "").split(":"):
+        language = language_for(tag)
+        if language is not ENGLISH or tag.startswith(ENGLISH.code):
+            return language
+    return ENGLISH
+
+
 def host_zone() -> ZoneInfo:
     from tzlocal import get_localzone_name
 
@@ -334,13 +361,24 @@ def env_file() -> dict[str, str]:
         with ENV_FILE.open(encoding="utf-8-sig") as file:
             lines = list(parse_stream(file))
     except (UnicodeDecodeError, OSError):
-        raise StartError(f"{ENV_FILE} cannot be read: save it as UTF-8, readable by this user.") from None
+        raise StartError(tr(".env cannot be read: save it as UTF-8, readable by this user.")) from None
     for line in lines:
         if line.error:
             text, first = line.original
             number = first + text[: -len(text.lstrip())].count("\n")
-            raise StartError(f"Line {number} of {ENV_FILE} must be NAME=value, with any quotes in pairs.")
+            raise StartError(tr("Line {number} of .env must be NAME=value, with any quotes in pairs.", number=number))
     return {line.key: line.value for line in lines if line.key and line.value}
+
+
+def save(values: Mapping[str, str]) -> None:
+    """Into `.env`, whose other lines stay."""
+    try:
+        ENV_FILE.touch(mode=0o600)
+        ENV_FILE.chmod(0o600)
+        for name, value in values.items():
+            set_key(ENV_FILE, name, value, quote_mode="never" if re.fullmatch(r"[\w:/.+-]+", value) else "always")
+    except OSError as error:
+        raise StartError(tr(".env cannot be written: {error}.", error=error.strerror)) from None
 
 
 def load_settings(**overrides: Any) -> Settings:
@@ -360,16 +398,24 @@ def load_door_client() -> tuple[str, str]:
 
 def _load(kind: type[S], saved: dict[str, str], **overrides: Any) -> S:
     """Raises one line that names the faulty setting, and never shows its value."""
-    typed = {name.lower(): value for name, value in (*saved.items(), *os.environ.items()) if value.strip()}
-    given: dict[str, Any] = {
-        name: value for name, value in typed.items() if name in kind.model_fields or NUMBERED.fullmatch(name)
-    }
+    given: dict[str, Any] = _only_settings(kind, saved) | _only_settings(kind, os.environ)
     try:
         return kind(**given | overrides)
     except ValidationError as error:
         fault = error.errors()[0]
-        reason = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        raise StartError(f"{_setting_at(fault['loc'])} {reason}.".strip()) from None
+    setting = _setting_at(fault["loc"])
+    reason = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if not setting:
+        raise StartError(reason)
+    if "{setting}" in reason:
+        raise StartError(tr(reason, setting=setting))
+    raise StartError(f"{setting} {reason}.")  # In pydantic's own words.
+
+
+def _only_settings(kind: type[BaseSettings], values: Mapping[str, str]) -> dict[str, str]:
+    """By their names in lower case."""
+    typed = {name.lower(): value for name, value in values.items() if value.strip()}
+    return {name: value for name, value in typed.items() if name in kind.model_fields or NUMBERED.fullmatch(name)}
 
 
 def _setting_at(place: Sequence[int | str]) -> str:

@@ -6,34 +6,29 @@ import shutil
 import sqlite3
 import sys
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from bot.agent.models.spec import ModelSpec
 from bot.backup import damage_in, read_only
 from bot.cli import checks, model_checks
-from bot.connections import CalendarSources, calendar_sources, carddav_login, mail_sources
+from bot.connections import CalendarSources, calendar_sources, mail_sources
 from bot.model_choice import chat_spec, small_spec
 from bot.redaction import Redactor
-from bot.settings import ENV_FILE, Settings, env_file, reader_environment, setting_names
+from bot.settings import ENV_FILE, Settings, env_file, setting_names
 from bot.weekly_backups import found_in, restore_advice
 from bot.workspace import Workspace, is_claimed
 from tools.calendar.api import LOCAL, Source
 from tools.core.errors import Failure, invalid
 from tools.core.mailbox_settings import setting_name
-from tools.core.net.http import Http
-from tools.core.reader.process import ReaderProcesses
 from tools.core.reader.safe_reader import SafeReader
-from tools.core.storage.db import open_database
 from tools.core.storage.faults import StorageFault, fault_of, is_emptied
 from tools.core.storage.migrations import MIGRATIONS, TOO_NEW
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import ntr, tr
+from tools.core.text.i18n import ntr, ptr, tr
 from tools.core.time.clock import Clock
 from tools.google.token_file import RefreshTokenFile
 from tools.mail.api import Mailbox, MailSource, suggest_authority
-from tools.people.contacts.sources.carddav import CardDav
 
 PATIENCE = 45
 LEAST_FREE = 200 * 10**6
@@ -46,26 +41,21 @@ Check = tuple[str, Awaitable[str]]
 async def examine(settings: Settings, clock: Clock) -> bool:
     """Print a line for each subject, and return whether all is well. Nothing in the workspace is changed."""
     workspace = Workspace(settings.workspace_dir)
-    http = Http()
+    async with checks.open_scratch(clock) as (db, http, reader):
+        mailboxes = _in_use(mail_sources(settings, workspace, db, http).all())
+        sources = calendar_sources(settings, workspace, db, http, reader)
+        subjects = [*_subjects(settings, workspace, mailboxes, reader), *_calendar_subjects(sources, workspace)]
+        if settings.carddav_url:
+            subjects.append(("CardDAV", checks.carddav(settings)))
+        models, verdicts = await asyncio.gather(
+            _model_verdicts(settings, mailboxes), asyncio.gather(*(_verdict(*each) for each in subjects))
+        )
+    verdicts += models
     redact = Redactor(settings.secrets)
-    with TemporaryDirectory() as scratch, closing(ReaderProcesses(reader_environment())) as readers:
-        # An account notes a dead token in the database that it is given.
-        async with open_database(Path(scratch) / "scratch.db", clock) as db:
-            try:
-                mailboxes = _in_use(mail_sources(settings, workspace, db, http).all())
-                reader = SafeReader(db, readers)
-                sources = calendar_sources(settings, workspace, db, http, reader)
-                subjects = [*_subjects(settings, workspace, mailboxes, reader), *_calendar_subjects(sources, workspace)]
-                if login := carddav_login(settings):
-                    subjects.append(("CardDAV", _contacts(CardDav(login, http, reader))))
-                models, verdicts = await asyncio.gather(
-                    _model_verdicts(settings, mailboxes), asyncio.gather(*(_verdict(*each) for each in subjects))
-                )
-                verdicts += models
-            finally:
-                await http.close()
+    marks = {True: ptr("result of a check", "ok"), False: ptr("result of a check", "FAULT")}
+    width = max(map(len, marks.values()))
     for well, line in verdicts:
-        print(f"{'ok   ' if well else 'FAULT'} {redact(line)}")
+        print(marks[well].ljust(width), redact(line))
     return all(well for well, _ in verdicts)
 
 
@@ -77,13 +67,16 @@ def _in_use(sources: Sequence[MailSource]) -> Sequence[MailSource]:
 def _subjects(
     settings: Settings, workspace: Workspace, mailboxes: Sequence[MailSource], reader: SafeReader
 ) -> Iterator[Check]:
-    yield "Settings", asyncio.to_thread(_settings, settings)
-    yield "Workspace", asyncio.to_thread(_workspace, workspace)
-    yield "Telegram", _telegram(settings, workspace)
+    yield tr("Settings"), asyncio.to_thread(_settings, settings)
+    yield tr("Workspace"), asyncio.to_thread(_workspace, workspace)
+    yield tr("Telegram"), _telegram(settings, workspace)
     if settings.google_client_id:
-        yield "Google client", checks.google(settings)
+        yield tr("Google client"), checks.google(settings)
     for source in mailboxes:
-        yield "Mail" if len(mailboxes) == 1 else f"Mail ({source.outage_name})", _mail(settings, source, reader)
+        subject = tr("Mail")
+        if len(mailboxes) > 1:
+            subject += f" ({source.outage_name})"
+        yield subject, _mail(settings, source, reader)
 
 
 def _calendar_subjects(sources: CalendarSources, workspace: Workspace) -> Iterator[Check]:
@@ -100,10 +93,10 @@ def _calendar_subjects(sources: CalendarSources, workspace: Workspace) -> Iterat
 async def _model_verdicts(settings: Settings, mailboxes: Sequence[MailSource]) -> list[tuple[bool, str]]:
     """One after the other, since a local server may answer one request at a time."""
     chat, small = chat_spec(settings), small_spec(settings)
-    verdicts = [await _model_verdict("Model", chat, model_checks.chat, settings)]
+    verdicts = [await _model_verdict(tr("Model"), chat, model_checks.chat, settings)]
     has_mail = any(each.google is None or each.google.connection_id() for each in mailboxes)
     if small and settings.mail_triage == "model" and (has_mail or settings.small_model_url):
-        verdicts.append(await _model_verdict("Small model", small, model_checks.small, settings))
+        verdicts.append(await _model_verdict(tr("Small model"), small, model_checks.small, settings))
     return verdicts
 
 
@@ -111,7 +104,7 @@ async def _model_verdict(
     subject: str, spec: ModelSpec | None, check: Callable[[Settings], Awaitable[str]], settings: Settings
 ) -> tuple[bool, str]:
     if spec is None:
-        return True, f"{subject}: No key, so only commands work."
+        return True, f"{subject}: " + tr("No key, so only commands work.")
     if spec.is_claude:
         return await _verdict(subject, check(settings))
     if sys.stderr.isatty():
@@ -124,16 +117,22 @@ async def _verdict(subject: str, check: Awaitable[str], *, limited: bool = True)
     try:
         return True, f"{subject}: {await asyncio.wait_for(check, PATIENCE if limited else None)}"
     except Failure as failure:
-        return False, f"{subject}: {failure.with_advice}"
+        fault = failure.with_advice
     except TimeoutError:
-        return False, f"{subject}: No answer in {PATIENCE} seconds. Check the network."
+        fault = ntr(
+            "No answer in {n} second. Check the network.", "No answer in {n} seconds. Check the network.", PATIENCE
+        )
     except (OSError, sqlite3.Error) as error:
-        return False, f"{subject}: It cannot be read ({error}). Check its rights, or restore a backup."
+        fault = tr("It cannot be read ({error}). Check its rights, or restore a backup.", error=error)
+    return False, f"{subject}: {fault}"
 
 
 def _require_private(*paths: Path) -> list[str]:
     loose = (path for path in paths if path.exists() and path.stat().st_mode & 0o077)
-    return [f"Others can read {path}: run chmod {700 if path.is_dir() else 600} on it." for path in loose]
+    return [
+        tr("Others can read {path}: run chmod {mode} on it.", path=path, mode=700 if path.is_dir() else 600)
+        for path in loose
+    ]
 
 
 def _settings(settings: Settings) -> str:
@@ -141,76 +140,75 @@ def _settings(settings: Settings) -> str:
     known = setting_names(*range(2, 10), *settings.further_mailboxes)
     for name in env_file():
         if name.upper() not in known and (meant := difflib.get_close_matches(name.upper(), known, 1, 0.85)):
-            faults.append(f"{name} in {ENV_FILE} is no setting: write {meant[0]}.")
+            faults.append(tr("{name} in .env is no setting: write {meant}.", name=name, meant=meant[0]))
     if faults:
         raise invalid(" ".join(faults))
-    return f"They are valid, and the time zone is {settings.zone.key} unless /timezone has set another."
+    return tr("They are valid, and the time zone is {zone} unless /timezone has set another.", zone=settings.zone.key)
 
 
 def _workspace(workspace: Workspace) -> str:
     if workspace.root.is_file():
-        raise invalid(f"{workspace.root} is a file, and WORKSPACE_DIR must name a folder.")
+        raise invalid(tr("{path} is a file, and WORKSPACE_DIR must name a folder.", path=workspace.root))
     if not workspace.private.exists():
-        return f"The first start makes {workspace.root}."
+        return tr("The first start makes {path}.", path=workspace.root)
     tokens = dict.fromkeys(workspace.token_files(workspace.calendar_token), "/connect_calendar")
     tokens |= dict.fromkeys(workspace.token_files(workspace.mail_token), "/connect_mail")
     faults = _require_private(workspace.private, workspace.database, *tokens)
     if (free := shutil.disk_usage(workspace.private).free) < LEAST_FREE:
-        faults.append(f"Only {free // 10**6} MB are free on its disk: make room.")
-    if problem := _database_problem(workspace):
-        faults.append(problem)
+        faults.append(tr("Only {size} MB are free on its disk: make room.", size=free // 10**6))
+    faults += _database_faults(workspace)
     for path, command in tokens.items():
         if RefreshTokenFile(path).is_damaged():
-            faults.append(f"{path} is damaged: run {command}.")
+            faults.append(tr("{path} is damaged: run {command}.", path=path, command=command))
     if faults:
         raise invalid(" ".join(faults))
-    return f"{workspace.root} is sound and private, with {free / 10**9:.1f} GB free."
+    return tr("{path} is sound and private, with {size:.1f} GB free.", path=workspace.root, size=free / 10**9)
 
 
-def _database_problem(workspace: Workspace) -> str | None:
+def _database_faults(workspace: Workspace) -> list[str]:
+    """Sentences that say what is wrong and what to do."""
     if not workspace.database.exists():
         if found_in(workspace):
-            return f"The database is gone. {restore_advice(workspace)}"
-        return None
-    damage: str | None = "its file is empty"
-    if not is_emptied(workspace.database):
-        try:
-            with read_only(workspace.database) as db:
-                [(version,)] = db.execute("PRAGMA user_version")
-                damage = damage_in(db)
-        except sqlite3.DatabaseError as error:
-            if fault_of(error) != StorageFault.DAMAGED:
-                raise
-            damage = str(error)
-        else:
+            return [tr("The database is gone."), restore_advice(workspace)]
+        return []
+    if is_emptied(workspace.database):
+        return [tr("The database is damaged (its file is empty)."), restore_advice(workspace)]
+    try:
+        with read_only(workspace.database) as db:
+            [(version,)] = db.execute("PRAGMA user_version")
             if version > len(MIGRATIONS):
-                return TOO_NEW
+                return [tr(TOO_NEW)]
+            damage = damage_in(db)
+    except sqlite3.DatabaseError as error:
+        if fault_of(error) != StorageFault.DAMAGED:
+            raise
+        damage = str(error)
     if damage:
-        return f"The database is damaged ({damage}). {restore_advice(workspace)}"
-    return None
+        return [tr("The database is damaged ({error}).", error=damage), restore_advice(workspace)]
+    return []
 
 
 async def _telegram(settings: Settings, workspace: Workspace) -> str:
     if settings.telegram_bot_token is None:
-        return "No bot token, so only “secretary chat” works."
+        return tr("No bot token, so only “secretary chat” works.")
     said = await checks.bot(settings)
     if settings.telegram_owner_id is None:
-        raise invalid("TELEGRAM_OWNER_ID is not set: run “secretary setup”.")
+        raise invalid(tr("TELEGRAM_OWNER_ID is not set: run “secretary setup”."))
     if is_claimed(workspace):
-        return f"{said} The secretary is running, so /status says whether another program polls too."
+        return f"{said} " + tr("The secretary is running, so /status says whether another program polls too.")
     await checks.no_other_poller(settings)
-    return f"{said} No other program polled it meanwhile."
+    return f"{said} " + tr("No other program polled it meanwhile.")
 
 
 async def _mail(settings: Settings, source: MailSource, reader: SafeReader) -> str:
     mailbox = source.open()
     try:
         if mailbox.connection_id() is None:
-            return "Not connected. Run /connect_mail for Gmail, or “secretary setup” for any other mailbox."
+            return tr("Not connected. Run /connect_mail for Gmail, or “secretary setup” for any other mailbox.")
         if source.google is None:
             said = await checks.imap(settings, source.number)
         else:
-            said = f"Gmail answers for {await mailbox.address()}."
+            said = tr("Gmail answers for {address}.", address=await mailbox.address())
         if mailbox.authority is None and (advice := await _unverified(mailbox, source.number, reader)):
             return f"{said} {advice}"
         return said
@@ -238,7 +236,7 @@ async def _unverified(mailbox: Mailbox, number: int, reader: SafeReader) -> str 
 
 async def _calendar(source: Source) -> str:
     if source.account() is None:
-        return "Not connected. Run /connect_calendar."
+        return tr("Not connected. Run /connect_calendar.")
     calendars = await source.calendars()
     # An account has answered by now, but files and feeds are only read for their events.
     if not source.takes_default:
@@ -246,12 +244,5 @@ async def _calendar(source: Source) -> str:
             changes = await source.changes(calendar, None)
             for resource in changes.resources.values():
                 if resource.skipped:
-                    raise invalid(f"Mend or remove this: {one_line(resource.skipped[0], 200)}")
+                    raise invalid(tr("Mend or remove this: {event}", event=one_line(resource.skipped[0], 200)))
     return ntr("{n} calendar can be read.", "{n} calendars can be read.", len(calendars))
-
-
-async def _contacts(server: CardDav) -> str:
-    number = 0
-    async for changes in server.changes({}):
-        number += len(changes.items)
-    return ntr("{n} contact can be read.", "{n} contacts can be read.", number)

@@ -19,7 +19,7 @@ from bot.connections import adapter_of, model_of, small_model_of
 from bot.settings import Settings
 from tools.core.errors import Code, Failure
 from tools.core.small_model import RequestRefused
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import ntr, tr
 from tools.core.time.clock import SystemClock
 from tools.mail.api import checker_trial, model_check
 
@@ -167,4 +167,8 @@ async def _seals(model: Model) -> str:
     trial = await checker_trial.run(partial(model_check.seals, partial(small_model.answer, model, Usage())))
     if trial.fault:
         raise Unfit(Code.INVALID, trial.fault, advice=tr("Choose a stronger SMALL_MODEL."))
-    return tr("It keeps to the schema, and sealed all {all} sample login mails.", all=len(checker_trial.LOGINS))
+    return ntr(
+        "It keeps to the schema, and sealed {n} sample login mail.",
+        "It keeps to the schema, and sealed all {n} sample login mails.",
+        len(checker_trial.LOGINS),
+    )

@@ -3,7 +3,6 @@
 import sqlite3
 import sys
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
 
 from bot.redaction import Redactor
@@ -11,39 +10,8 @@ from bot.settings import load_settings
 from bot.workspace import Workspace, prepare
 from tools.core.errors import StartError
 from tools.core.storage.db import open_database
-from tools.core.text.i18n import deferred, ntr, tr
 from tools.core.time.clock import Clock
 from tools.notes.api import Report, export_folder, import_folder
-
-
-@dataclass(frozen=True)
-class _Wording:
-    failed: str
-    failures: str
-    nothing: str
-    stopped: str
-
-
-_IMPORT = _Wording(
-    failed=deferred("{name}: Not imported. {reason}"),
-    failures=deferred("{n:,} not imported"),
-    nothing=deferred("There are no notes to import."),
-    stopped=deferred("The import stopped: {error}. Run it again, and it takes up the rest."),
-)
-_EXPORT = _Wording(
-    failed=deferred("{name}: Not exported. {reason}"),
-    failures=deferred("{n:,} not exported"),
-    nothing=deferred("There are no notes to export."),
-    stopped=deferred("The export stopped: {error}. Run it again, and it takes up the rest."),
-)
-_OUTCOMES = {
-    "added": deferred("{n:,} added"),
-    "kept": deferred("{n:,} kept"),
-    "replaced": deferred("{n:,} replaced"),
-    "unchanged": deferred("{n:,} unchanged"),
-    "updated": deferred("{n:,} updated"),
-    "written": deferred("{n:,} written"),
-}
 
 
 async def transfer(root: Path, clock: Clock, direction: str, folder: Path, *, overwrite: bool) -> bool:
@@ -66,8 +34,7 @@ async def transfer(root: Path, clock: Clock, direction: str, folder: Path, *, ov
             else:
                 report = await export_folder(db, folder, overwrite=overwrite)
     except sqlite3.OperationalError as error:
-        wording = _IMPORT if importing else _EXPORT
-        raise StartError(tr(wording.stopped, error=error)) from None
+        raise StartError(f"The {direction} stopped: {error}. Run it again, and it takes up the rest.") from None
     _print(report, direction)
     return not report.faults
 
@@ -78,34 +45,29 @@ def _print(report: Report, direction: str) -> None:
     if report.attachments:
         print(_left_out(report.attachments))
     sys.stdout.flush()
-    wording = _IMPORT if direction == "import" else _EXPORT
     for name, reason in sorted(report.faults):
-        print(tr(wording.failed, name=_printable(name), reason=reason), file=sys.stderr)
+        print(f"{_printable(name)}: Not {direction}ed. {reason}", file=sys.stderr)
     counts = _counted(report.counts)
     if report.faults:
-        counts.append(tr(wording.failures, n=len(report.faults)))
+        counts.append(f"{len(report.faults):,} not {direction}ed")
     if counts:
-        print(tr("Notes: {counts}.", counts=", ".join(counts)))
+        print(f"Notes: {', '.join(counts)}.")
     else:
-        print(tr(wording.nothing))
+        print(f"There are no notes to {direction}.")
     if report.kept_files:
-        print(tr("Their files: {counts}.", counts=", ".join(_counted(report.kept_files))))
+        print(f"Their files: {', '.join(_counted(report.kept_files))}.")
 
 
 def _counted(outcomes: Counter[str]) -> list[str]:
-    return [tr(_OUTCOMES[outcome], n=number) for outcome, number in sorted(outcomes.items())]
+    return [f"{number:,} {outcome}" for outcome, number in sorted(outcomes.items())]
 
 
 def _left_out(attachments: Counter[str]) -> str:
     kinds = [f"{number} {_printable(ending)}" for ending, number in attachments.most_common(8)]
     if len(attachments) > 8:
         kinds.append("…")
-    return ntr(
-        "Not Markdown, so left out: {n} file ({kinds}).",
-        "Not Markdown, so left out: {n} files ({kinds}).",
-        attachments.total(),
-        kinds=", ".join(kinds),
-    )
+    files = "file" if attachments.total() == 1 else "files"
+    return f"Not Markdown, so left out: {attachments.total()} {files} ({', '.join(kinds)})."
 
 
 def _printable(name: str) -> str:

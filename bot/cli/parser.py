@@ -1,4 +1,4 @@
-"""The command line."""
+"""The command line. Set-up and the doctor speak the system's language; programs may read the rest, so it is English."""
 
 import argparse
 import asyncio
@@ -10,9 +10,11 @@ import sys
 from importlib.util import find_spec
 
 from bot.redaction import Redactor, log_to_stderr
-from bot.settings import ENV_FILE, Settings, expanded, load_door_client, load_settings
+from bot.settings import ENV_FILE, Settings, expanded, load_door_client, load_settings, system_language
 from tools.core.errors import StartError
 from tools.core.storage.faults import unusable
+from tools.core.text.catalogues import ENGLISH
+from tools.core.text.i18n import begin_speaking
 from tools.core.time.clock import SystemClock
 
 
@@ -26,6 +28,7 @@ def main() -> int:
     for name, does, run, add_arguments in (
         ("run", "run the Telegram bot until SIGTERM or Ctrl-C", _serve, None),
         ("setup", "ask for what is missing, check it, and write .env", _setup, _add_setup),
+        ("service", "keep the bot running in the background, with systemd or launchd", _service, _add_service),
         ("chat", "talk to the secretary in this terminal", _serve, None),
         ("doctor", "check the settings, the workspace and every connection", _doctor, None),
         ("backup", "write a verified backup, also beside a running bot", _backup, _add_backup),
@@ -57,6 +60,7 @@ def main() -> int:
 def _doctor(_: argparse.Namespace) -> int:
     from bot.cli.doctor import examine
 
+    begin_speaking(system_language())
     settings = load_settings()
     log_to_stderr(Redactor(settings.secrets), logging.ERROR)
     if asyncio.run(examine(settings, SystemClock())):
@@ -146,11 +150,27 @@ def _add_setup(command: argparse.ArgumentParser) -> None:
 def _setup(arguments: argparse.Namespace) -> None:
     from bot.cli.setup import add_mailbox, run_setup
 
+    begin_speaking(system_language())
     log_to_stderr(Redactor(load_settings().secrets), logging.ERROR)
     if arguments.mailbox:
         add_mailbox()
     else:
         run_setup()
+
+
+def _add_service(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+    actions.add_parser("install", help="start it now and from now on, for this folder; also restarts it")
+    actions.add_parser("remove", help="stop it, and keep all settings and data")
+
+
+def _service(arguments: argparse.Namespace) -> None:
+    from bot.cli import service
+
+    if arguments.action == "install":
+        service.install()
+    else:
+        service.remove()
 
 
 def _serve(arguments: argparse.Namespace) -> None:
@@ -161,8 +181,10 @@ def _serve(arguments: argparse.Namespace) -> None:
         from bot.cli.setup import run_setup
 
         log_to_stderr(Redactor(settings.secrets), logging.ERROR)
-        run_setup()
-
+        begin_speaking(system_language())
+        if run_setup(then_runs=True):
+            return
+        begin_speaking(ENGLISH)
         settings = load_settings()
     from bot.app import serve
 

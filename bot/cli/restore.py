@@ -23,7 +23,7 @@ async def restore(root: Path, file: Path, clock: Clock, *, overwrite: bool) -> s
     """Nothing in the workspace is touched until all of the backup is unpacked and verified beside it."""
     with (
         claim(root) as workspace,
-        failing_as(f"Nothing was restored from {file}"),
+        failing_as("Nothing was restored from {file}: {error}.", file),
         TemporaryDirectory(dir=workspace.private) as folder,
     ):
         staged = Path(folder)

@@ -16,7 +16,6 @@ from tools.core.caller import DOOR_SCOPES
 from tools.core.errors import Failure, StartError, invalid
 from tools.core.storage.db import Tx, open_database
 from tools.core.text.clean import fold, one_line
-from tools.core.text.i18n import tr
 from tools.core.time.clock import Clock
 from tools.mail.api import mailbox_addresses
 from tools.notes.api import folder
@@ -48,7 +47,7 @@ async def manage(settings: Settings, clock: Clock, arguments: argparse.Namespace
     if act is _create and is_new:
         _print(elsewhere, sys.stderr)
     if act is _create and not (settings.door_port or settings.mcp_port):
-        _print(tr("The door is shut until DOOR_PORT is set."), sys.stderr)
+        _print("The door is shut until DOOR_PORT is set.", sys.stderr)
 
 
 def _print(text: str, stream: TextIO) -> None:
@@ -68,7 +67,7 @@ async def _create(tx: Tx, asked: argparse.Namespace, names: Mapping[str, str]) -
         ("--prefix", "documents", asked.prefix is not None),
     ):
         if given and area not in areas:
-            raise invalid(tr("{option} needs a {area} scope.", option=option, area=area))
+            raise invalid(f"{option} needs a {area} scope.")
     if asked.prefix == "":
         raise invalid("--prefix needs a folder, like /work.")
     if not 1 <= asked.days <= MOST_DAYS:
@@ -106,9 +105,9 @@ async def _mailboxes(tx: Tx, typed: Sequence[str], *, has_run: bool) -> frozense
     known = await mailbox_addresses(tx)
     named = frozenset(each.strip().lower() for each in typed)
     if named and not known:
-        raise invalid(tr("No mailbox is known yet: start the secretary once, then make the token."))
+        raise invalid("No mailbox is known yet: start the secretary once, then make the token.")
     if not named <= set(known):
-        raise invalid(tr("--mailbox must be one of these: {known}.", known=", ".join(known)))
+        raise invalid(f"--mailbox must be one of these: {', '.join(known)}.")
     if not (known or has_run):
         return None
     return named or frozenset(known)
@@ -133,7 +132,7 @@ def _described(grant: Grant, names: Mapping[str, str], tx: Tx) -> str:
 
 def _mailboxes_described(mailboxes: frozenset[str] | None) -> str:
     if mailboxes is None:
-        return tr("the mailboxes found at the first start")
+        return "the mailboxes found at the first start"
     if not mailboxes:
-        return tr("no mailbox, since none was linked: make a new token once one is")
-    return tr("mailboxes {addresses}", addresses=", ".join(sorted(mailboxes)))
+        return "no mailbox, since none was linked: make a new token once one is"
+    return f"mailboxes {', '.join(sorted(mailboxes))}"

@@ -1,6 +1,7 @@
 """A first start, as a new owner meets it."""
 
 import asyncio
+import json
 import os
 import re
 import site
@@ -15,12 +16,13 @@ from pathlib import Path
 import pytest
 
 from bot.capture import speech
-from bot.cli.setup import MEANING_EXTRA
+from bot.cli.setup.extras import MEANING_EXTRA
 from tests.bot.capture.speaking import SpeechModel
 from tests.contract.mailboxes import mail
 from tests.fakes import google, telegram
 from tests.fakes.anthropic import KEY, call, say
 from tests.fakes.embedding_model import tiny_model
+from tests.fakes.service_manager import FakeSystem
 from tests.world import until
 from tools.core.meaning.embedder import DEFAULT_MODEL
 
@@ -31,6 +33,18 @@ ASKED = (
     "GOOGLE_CLIENT_ID",
     "GOOGLE_CLIENT_SECRET",
     "TIMEZONE",
+)
+
+
+FROM_BOTFATHER = f"""Done! Congratulations on your new bot. You will find it at t.me/dummy_bot.
+
+Use this token to access the HTTP API:
+{telegram.TOKEN}
+Keep your token secure and store it safely.
+
+For a description of the Bot API, see this page: https://core.telegram.org/bots/api"""
+CLIENT_FILE = json.dumps(
+    {"installed": {"client_id": google.CLIENT_ID, "client_secret": google.CLIENT_SECRET}}, indent=2
 )
 
 
@@ -53,14 +67,20 @@ class Terminal:
         await self.expect(prompt)
         os.write(self._descriptor, f"{line}\n".encode())
 
+    async def skip(self, *prompts):
+        for prompt in prompts:
+            await self.answer(f"{prompt}.*: ", "")
+
     async def decline_extras(self):
         if not speech.is_installed():
-            await self.answer(r"Install them.*: ", "")
-        await self.answer(r"Add it.*: ", "")
+            await self.skip("Install them")
+        await self.skip("Add it")
 
 
 @asynccontextmanager
 async def in_terminal(real, *arguments):
+    # With nothing on the PATH, this machine's service manager is out of reach.
+    real.settings.setdefault("PATH", str(real.folder / "programs"))
     ours, theirs = os.openpty()
     os.set_blocking(ours, False)
     real.process = await real.spawn(*arguments, stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True)
@@ -77,18 +97,19 @@ async def test_first_start_checks_each_answer_learns_the_owner_and_runs(real):
     real.model.will(say("Hi"))
     async with in_terminal(real) as terminal:
         await terminal.answer(r"Bot token.*: ", "1:wrong")
-        await terminal.answer(r"(?s)did not work.*Bot token.*: ", telegram.TOKEN)
+        await terminal.answer(r"(?s)did not work.*Bot token.*: ", FROM_BOTFATHER)
         await terminal.answer(r"API key.*: ", "wrong-key")
         await terminal.answer(r"(?s)did not work.*API key.*: ", f" {KEY} ")
-        for secret in ("wrong", google.CLIENT_SECRET):
-            await terminal.answer("client id: ", google.CLIENT_ID)
-            await terminal.answer("client secret.*: ", secret)
-        await terminal.answer("Mail address: ", "")
+        await terminal.skip("Mail address", "\nCalDAV server", "Feed address")
+        await terminal.answer("client id: ", google.CLIENT_ID)
+        await terminal.answer("client secret.*: ", "wrong")
+        await terminal.answer("(?s)did not work.*client id: ", CLIENT_FILE)
         await terminal.answer(r"time zone \[UTC\]: ", "Munich")
         await terminal.decline_extras()
         code = (await terminal.expect(r"https://t\.me/dummy_bot\?start=(\S+)\s"))[1]
         real.telegram.message("/start guessed", sender=666)
         real.telegram.message(f"/start {code}")
+        await terminal.expect("Closing the window stops me")
         await real.hear("Europe/Berlin")
     env = real.folder / ".env"
     assert env.stat().st_mode & 0o777 == 0o600 and telegram.TOKEN not in terminal.screen
@@ -99,11 +120,39 @@ async def test_first_start_checks_each_answer_learns_the_owner_and_runs(real):
 async def test_first_start_with_everything_skipped_opens_the_chat(real):
     real.without(*ASKED)
     async with in_terminal(real) as terminal:
-        for prompt in ("Bot token.*: ", "API key.*: ", "client id: ", "Mail address: ", r"\[UTC\]: "):
-            await terminal.answer(prompt, "")
+        await terminal.skip(
+            "Bot token", "API key", "Mail address", "\nCalDAV server", "Feed address", "client id", "UTC"
+        )
         await terminal.answer("Ctrl-D", "/todo milk")
         await terminal.answer(r"\[1\] Undo", "\x04")
         assert await asyncio.wait_for(real.process.wait(), 20) == 0
+
+
+async def test_piped_answers_keep_their_order_and_may_have_several_lines(real):
+    real.without("TELEGRAM_BOT_TOKEN", *ASKED[2:])
+    real.model.will(say("Hi"))
+    code, output, _ = await real.finish("setup", typed=f"{FROM_BOTFATHER}\n{KEY}\n{CLIENT_FILE}\n\nMunich\n")
+    assert code == 0 and "did not work" not in output and "secretary run" in output
+    saved = (real.folder / ".env").read_text()
+    assert all(each in saved for each in (telegram.TOKEN, KEY, google.CLIENT_SECRET, "Europe/Berlin"))
+
+
+async def test_first_start_hands_over_to_a_service_and_runs_no_second_copy(real):
+    system = FakeSystem(real.folder, "systemctl", "loginctl")
+    real.settings |= system.environment | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    real.without("TELEGRAM_OWNER_ID", "ANTHROPIC_API_KEY")
+    try:
+        async with in_terminal(real) as terminal:
+            await terminal.skip("API key", "Mail address", "\nCalDAV server", "Feed address")
+            code = (await terminal.expect(r"\?start=(\S+)\s"))[1]
+            real.telegram.message(f"/start {code}")
+            await terminal.answer("in the background.*: ", "perhaps")
+            await terminal.answer("(?s)yes or no.*in the background.*: ", "Yes")
+            await terminal.expect("you can close this window")
+            assert await asyncio.wait_for(real.process.wait(), 20) == 0
+        await real.hear("Europe/Berlin")
+    finally:
+        system.end()
 
 
 async def test_setup_checks_an_imap_mailbox_and_the_next_start_reads_it(real, imap_account):
@@ -119,6 +168,7 @@ async def test_setup_checks_an_imap_mailbox_and_the_next_start_reads_it(real, im
             await terminal.answer("SMTP server, like.*: ", login.smtp_url)
             await terminal.answer("App password.*: ", password)
             await terminal.expect(verdict)
+        await terminal.skip("\nCalDAV server", "Feed address")
         await terminal.decline_extras()
         assert await asyncio.wait_for(real.process.wait(), 20) == 0
     assert login.password not in terminal.screen

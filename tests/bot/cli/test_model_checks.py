@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from bot.cli import setup
 from bot.cli.doctor import examine
+from bot.cli.setup.models import offer_local_model
 from bot.settings import env_file, load_settings
 from tests.fakes.anthropic import call, say
 from tests.fakes.openai import NAME, FakeOpenAI
@@ -59,7 +59,7 @@ async def test_address_without_v1_is_explained(other_model, capsys):
 async def offered(monkeypatch, urls, *answers):
     typed = list(answers)
     monkeypatch.setattr("builtins.input", lambda question: typed.pop(0))
-    await asyncio.to_thread(setup._offer_local_model, load_settings(local_model_urls=",".join(urls)))
+    await asyncio.to_thread(offer_local_model, load_settings(local_model_urls=",".join(urls)))
     assert not typed
     return env_file()
 
