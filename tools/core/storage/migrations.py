@@ -8,6 +8,7 @@ import aiosqlite
 
 from tools.core.errors import StartError
 from tools.core.ids import fingerprint
+from tools.core.text.i18n import deferred
 
 MIGRATIONS = (
     "001_core.sql",
@@ -47,7 +48,7 @@ MIGRATIONS = (
     "035_unsubscribing.sql",
     "036_reasons.sql",
 )
-TOO_NEW = "WORKSPACE_DIR holds a database from a newer secretary: upgrade this one."
+TOO_NEW = deferred("WORKSPACE_DIR holds a database from a newer secretary: upgrade this one.")
 
 
 async def migrate(connection: aiosqlite.Connection, path: Path) -> None:

@@ -14,6 +14,7 @@ from tools.core.storage.db import Reader
 from tools.core.storage.preferences import Preference
 from tools.core.text.clean import clip, one_line
 from tools.core.text.i18n import deferred, english, ntr, tr
+from tools.core.text.typed import is_one_of
 from tools.core.time.times import parse_time, show_time, to_instant
 from tools.core.tool import Context, WriteArguments
 from tools.mail import identities, people
@@ -23,7 +24,6 @@ from tools.mail.store import Mail
 from tools.mail.write import addresses, from_line, quote
 from tools.mail.write.draft import MOST_FILES, Draft, Enclosed, Parent
 from tools.people.owner import OwnAddresses
-from tools.core.text.typed import is_one_of
 
 LONGEST_BODY = 50_000
 LONGEST_SIGNATURE = 1000
