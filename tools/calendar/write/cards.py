@@ -63,7 +63,7 @@ _BY_RESPONSE = {
     Response.ACCEPTED: _Wording(deferred("Accept this invitation"), _ACCEPT, deferred("Accepted")),
     Response.TENTATIVE: _Wording(deferred("Answer maybe"), _MAYBE, deferred("Answered maybe")),
     Response.DECLINED: _Wording(deferred("Decline this invitation"), _DECLINE, deferred("Declined")),
-    Response.UNANSWERED: _Wording(deferred("Withdraw this invitation"), _WITHDRAW, deferred("Answer withdrawn")),
+    Response.UNANSWERED: _Wording(deferred("Withdraw your answer"), _WITHDRAW, deferred("Answer withdrawn")),
 }
 _STAY_AWAY = _Wording(deferred("Stay away from your meeting"), _DECLINE, deferred("You stay away"))
 _ATTEND = _Wording(deferred("Attend your meeting"), _ACCEPT, deferred("You attend"))
