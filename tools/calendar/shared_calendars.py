@@ -13,7 +13,7 @@ from tools.core.outbox.message import Action, Button, Message, in_rows, lines
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import clip
-from tools.core.text.i18n import all_of, tr
+from tools.core.text.i18n import all_of, ptr, tr
 
 AT_ONCE = 4
 # Google's holidays, birthdays and week numbers are nobody's appointments.
@@ -101,7 +101,11 @@ def _question(calendars: Sequence[Calendar], first: int) -> Message:
     if others := len(calendars) - len(switches):
         last_row.append(AnswerShared(ids=ids, first=first + AT_ONCE).button(tr("{number} more", number=others)))
     is_any_chosen = any(each.role == Role.BLOCKS for each in calendars)
-    last_row.append(AnswerShared(ids=ids, done=True).button(tr("Done") if is_any_chosen else tr("None of them")))
+    last_row.append(
+        AnswerShared(ids=ids, done=True).button(
+            ptr("finished choosing", "Done") if is_any_chosen else tr("None of them")
+        )
+    )
     heading = tr(
         "📅 These calendars are shared with you. Which of them block your time? I keep those out of your free slots."
     )

@@ -11,7 +11,7 @@ from tools.core.outbox.message import Action, Message, bold, in_rows, lines
 from tools.core.storage import audit
 from tools.core.storage.db import Reader, Tx
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import all_of, ntr, tr
+from tools.core.text.i18n import all_of, ntr, ptr, tr
 from tools.core.time.times import place, show_brief
 from tools.core.time.zones import OwnerZone, Whereabouts
 from tools.reminders import progress, store
@@ -139,7 +139,9 @@ def _question(asked: Sequence[Reminder], trip: ZoneInfo, home: ZoneInfo, rows: S
         TakeAlong(zone=trip.key, ids=ids).button(tr("Keep"), once=True),
     ]
     if rows:
-        answers = [TakeAlong(zone=trip.key, ids=ids, chosen=tuple(chosen)).button(tr("Done"), once=True)]
+        answers = [
+            TakeAlong(zone=trip.key, ids=ids, chosen=tuple(chosen)).button(ptr("finished choosing", "Done"), once=True)
+        ]
     picks = []
     for number, reminder in enumerate(asked[:MOST_NAMED], 1):
         pick = TakeAlong(zone=trip.key, ids=ids, chosen=tuple(chosen ^ {reminder.id}), picks=True)

@@ -135,6 +135,10 @@ class _LocalFormatter(Formatter):
 def _filled(local: str, message: str, values: Mapping[str, object]) -> str:
     if current_language() is ENGLISH:
         return message.format_map(values)
+    for name, value in values.items():
+        # The dot of a short month, as in "11. Jan.", also ends the sentence.
+        if isinstance(value, Translated) and value.endswith("."):
+            local = local.replace(f"{{{name}}}.", f"{{{name}}}")
     return _both(_LocalFormatter().vformat(local, (), values), message.format_map(english(dict(values))))
 
 

@@ -53,6 +53,7 @@ def test_one_file_gives_a_language_its_word_order_plurals_and_lists(russian):
 
 def test_dates_numbers_and_meanings_are_the_languages_own(russian):
     assert show_day(date(2027, 5, 3)) == "пн, 3 мая"
+    assert tr("Due {day}.", day=show_day(date(2027, 1, 11))) == "Due пн, 11 янв."
     assert tr("{cost:,.2f} in {year}", cost=1234.5, year=2027) == "1\xa0234,50 in 2027"
     assert (ptr("button", "Open"), tr("Open")) == ("Открыть", "Open")
 
