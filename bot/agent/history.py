@@ -106,6 +106,8 @@ class Turn:
     prompt: Prompt
     messages: list[ModelMessage]
     progress: Progress
+    # The `plain_text` of its opening, in which nobody's words stand but the owner's.
+    request: str = ""
 
     @property
     def caller(self) -> Caller:
@@ -120,7 +122,7 @@ class Turn:
         )
         if progress.routine:
             return replace(caller, origin=Origin.ROUTINE, name=f"routine:{progress.routine}")
-        return caller
+        return replace(caller, own_words=self.request.partition(" ")[2])
 
     @property
     def holder(self) -> str:
@@ -161,7 +163,9 @@ async def _turn(db: Reader, condition: str, *values: object) -> Turn | None:
         return None
     messages = await _messages(db, row["conversation"])
     progress = Progress.model_validate_json(row["progress"])
-    return Turn(row["id"], row["conversation"], Prompt.model_validate_json(row["prompt"]), messages, progress)
+    prompt = Prompt.model_validate_json(row["prompt"])
+    request = await db.value("SELECT gist FROM history WHERE turn = ? ORDER BY id LIMIT 1", row["id"])
+    return Turn(row["id"], row["conversation"], prompt, messages, progress, request or "")
 
 
 async def begin(
@@ -188,6 +192,7 @@ async def begin(
             carried_over = await _carry_over(tx, last["id"], conversation, zone)
     content = [*carried_over, *_unheard(opening.standing, messages), *opening.content]
     turn = await _new_turn(tx, conversation, prompt, messages, progress)
+    turn.request = opening.plain_text
     await append(tx, turn, ModelMessage(role="user", content=content), opening.plain_text, opening.others)
     await captures.hold(tx, turn.id, files)
     await note_sources(tx, turn, opening.sources)

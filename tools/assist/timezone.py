@@ -122,16 +122,19 @@ class TimezoneSet(LocalWrite[ZoneArguments, Relocation]):
         here = new.at(tx.now)
         offer = None
         if change.trip:
-            offer = await offer_to_take(tx, ZoneInfo(change.trip), new.home)
+            offer = await offer_to_take(tx, ZoneInfo(change.trip), new.home, change.start)
         elif new.home.key != old.home.key:
             offer = await offer_to_move(tx, here)
         elif here.key != old.at(tx.now).key:
             offer = await offer_to_move(tx, here, only_from=old.at(tx.now))
         heading = tr("Time zone set")
+        rows = _describe(new, tx.now)
         if change.start and change.start > tx.now:
             heading = tr("Trip entered")
+            # The first row is today's zone, which would read as the trip's.
+            rows = rows[1:]
         return Outcome(
-            receipt=lines(bold(heading), *_describe(new, tx.now), *moved),
+            receipt=lines(bold(heading), *rows, *moved),
             item={"zone": here.key},
             undo=self.planned(Relocation(home=old.home.key, trips=old.trips)),
             offer=offer,

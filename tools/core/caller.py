@@ -82,6 +82,8 @@ class Caller:
     outside_in_context: bool = False
     # The ids of the mail that this turn has read.
     sources: Sequence[str] = ()
+    # What the owner typed or said to start this turn.
+    own_words: str = ""
 
     @property
     def may_be_swayed(self) -> bool:

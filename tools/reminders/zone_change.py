@@ -15,7 +15,7 @@ from tools.core.text.i18n import all_of, ntr, ptr, tr
 from tools.core.time.times import place, show_brief
 from tools.core.time.zones import OwnerZone, Whereabouts
 from tools.reminders import progress, store
-from tools.reminders.schedule import Repeating
+from tools.reminders.schedule import Repeating, next_due
 from tools.reminders.store import Reminder
 
 MOST_NAMED = 20
@@ -62,9 +62,11 @@ async def follow_owner(tx: Tx, zone: ZoneInfo) -> list[str]:
     return [_moved(len(rows), zone), *rows] if rows else []
 
 
-async def offer_to_take(db: Reader, trip: ZoneInfo, home: ZoneInfo) -> Message | None:
-    """It asks about those on the home clock for which the owner has not said yet."""
+async def offer_to_take(db: Reader, trip: ZoneInfo, home: ZoneInfo, start: datetime | None = None) -> Message | None:
+    """It asks about those on the home clock for which the owner has not said yet, unless they end before `start`."""
     found = [each for each, clock in await _repeating(db) if each.travels is None and clock == home.key]
+    if start:
+        found = [each for each in found if next_due(each.schedule, start)]
     if not found or trip.key == home.key:
         return None
     return _question(found, trip, home)

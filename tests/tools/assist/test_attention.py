@@ -134,6 +134,7 @@ async def test_broken_connection_is_reported_once_and_so_is_its_recovery(mail, s
         f"⚠️ {name} is not working. I keep trying, and will say when it is back.",
         f"✅ {name} works again.",
     ]
+    assert [each.silent for each in mail.chat[before:]] == [False, True]
 
 
 async def test_outage_that_begins_and_ends_in_the_night_is_no_news(mail):

@@ -153,6 +153,14 @@ async def test_invitation_is_one_item_and_its_mail_is_settled_by_the_answer(gmai
     assert (await listed(world)).text == ALL_WELL and await world.mails(kind="needs_reply") == []
 
 
+async def test_invitation_names_its_clash_before_it_is_answered(linked):
+    linked.google.add("Launch", "2027-01-13T10:00", "2027-01-13T11:30", **INVITED)
+    linked.google.add("Dentist", "2027-01-13T11:00", "2027-01-13T11:45")
+    linked.google.add("Lunch", "2027-01-13T11:30", "2027-01-13T12:00")
+    shown = await linked.tap(await listed(linked), "Launch")
+    assert "⚠️ Clashes with Dentist, " in shown.text and "11:00–11:45" in shown.text and "Lunch" not in shown.text
+
+
 async def test_invitation_that_is_in_no_calendar_is_settled_once_it_is_past(ruled):
     await arrive(ruled, invitation())
     assert "Invitation: Launch" in (await listed(ruled)).text

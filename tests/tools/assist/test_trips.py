@@ -41,6 +41,25 @@ async def test_trip_entered_ahead_takes_the_chosen_reminders_along_and_brings_th
     assert [each["next_at"][11:] for each in await listed(world)] == [f"{h}:00:00+01:00" for h in ("09", "18", "21")]
 
 
+async def test_trip_ahead_is_all_that_its_receipt_names_and_asks_nothing_of_what_ends_before(world):
+    await world.tool("reminder_create", text="antibiotic", cron="0 9 * * *", until="2027-01-13")
+    card = await world.approve("timezone_set", zone=NEW_YORK, from_="2027-01-21", until="2027-01-24")
+    assert card.text.startswith("🧾 Trip entered\nTime zone America/New_York from") and world.last is card
+
+
+@pytest.mark.parametrize(
+    ("times", "start"),
+    [
+        ({"start": "2027-01-21T10:00", "end": "2027-01-21T13:05", "end_zone": NEW_YORK}, "10:00 Berlin"),
+        ({"start": "2027-01-21T19:00", "end": "2027-01-21T20:00"}, "19:00–20:00 New York"),
+        ({"start": "2027-01-23T10:00", "end": "2027-01-23T11:00", "end_zone": NEW_YORK}, "10:00–11:00 New York"),
+    ],
+)
+async def test_journey_to_a_trip_leaves_on_the_home_clock(linked, times, start):
+    await linked.approve("timezone_set", zone=NEW_YORK, from_="2027-01-21", until="2027-01-24")
+    assert start in (await linked.card("calendar_create", title="Away", **times)).text
+
+
 async def test_second_trip_keeps_the_first_and_can_be_called_off(world):
     await world.approve("timezone_set", zone="Asia/Tokyo", until="2027-01-15")
     await world.approve("timezone_set", zone=NEW_YORK, from_="2027-01-20", until="2027-01-22")

@@ -51,6 +51,7 @@ def test_rule_in_words_leaves_nothing_out():
     ("rule", "words"),
     [
         ("FREQ=WEEKLY;BYDAY=MO,SU", "every week on Monday, Sunday"),
+        ("FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR", "every week, Monday to Friday"),
         ("FREQ=DAILY;INTERVAL=21", "every 21 days"),
         ("FREQ=YEARLY;BYMONTH=11;BYDAY=+4TH", "every year on the 4th Thursday in November"),
         ("FREQ=MONTHLY;BYDAY=-2WE", "every month on the 2nd last Wednesday"),

@@ -77,14 +77,27 @@ def holding_time(found: Sequence[Occurrence], known: KnownPeople, zone: ZoneInfo
     return counted, len(busy) - len(counted)
 
 
-def clashes(ordered: Sequence[Occurrence]) -> list[tuple[Occurrence, Occurrence]]:
-    """Among those that the owner attends. An event that is in two calendars does not clash with itself."""
-    mine = (each for each in ordered if each.calendar.role == Role.MINE)
+def _attended(found: Sequence[Occurrence]) -> list[Occurrence]:
+    """An event that is in two calendars is there once."""
+    mine = (each for each in found if each.calendar.role == Role.MINE)
     attended = (each for each in mine if each.busy and isinstance(each.timing, Timed) and not is_unanswered(each))
-    distinct = {(each.event.key, each.span): each for each in attended if not each.event.quiet}
+    return list({(each.event.key, each.span): each for each in attended if not each.event.quiet}.values())
+
+
+def in_the_way_of(invitation: Occurrence, found: Sequence[Occurrence]) -> list[Occurrence]:
+    """Those that the owner attends at its time."""
+    if not isinstance(invitation.timing, Timed):
+        return []
+    start, end = invitation.span
+    others = (each for each in _attended(found) if each.event.key != invitation.event.key)
+    return [each for each in others if each.span[0] < end and start < each.span[1]]
+
+
+def clashes(ordered: Sequence[Occurrence]) -> list[tuple[Occurrence, Occurrence]]:
+    """Among those that the owner attends."""
     found = []
     longest = None
-    for each in distinct.values():
+    for each in _attended(ordered):
         if longest and each.span[0] < longest.span[1]:
             found.append((longest, each))
         if longest is None or each.span[1] > longest.span[1]:

@@ -1,5 +1,6 @@
 """The calendar's open items: invitations, clashes, holds, and what could not be read."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Literal
@@ -26,6 +27,7 @@ from tools.people.known import KnownPeople
 
 INVITATIONS_AHEAD = 366 * DAY
 CLASHES_AHEAD = 7 * DAY
+MOST_CLASHES = 3
 WIDTH = 50
 LONGEST_DETAIL = 120
 
@@ -59,10 +61,10 @@ class CalendarItems:
         known = await agenda.known_people()
         invitations = await agenda.unanswered(view.calendars, look.now, look.now + INVITATIONS_AHEAD, look.zone)
         passed = await store.dropped_items(self._db.read)
-        items = [_invitation(each, known, look, is_blind) for each in invitations if each.event_id not in passed]
-
         mine = [each for each in view.calendars if each.role == Role.MINE]
         week, gaps = await agenda.expanded(mine, look.now, look.now + CLASHES_AHEAD, look.zone)
+        items = [_invitation(each, week, known, look, is_blind) for each in invitations if each.event_id not in passed]
+
         # Of two series that clash each time, the next time stands for all.
         for first, second in attendance.clashes(week):
             item = _clash(first, second, look, is_blind)
@@ -102,7 +104,9 @@ def _title(occurrence: Occurrence, is_blind: bool) -> str:
     return shown_title(links.defused(one_line(occurrence.event.title, WIDTH)))
 
 
-def _invitation(occurrence: Occurrence, known: KnownPeople, look: Look, is_blind: bool) -> OpenItem:
+def _invitation(
+    occurrence: Occurrence, week: Sequence[Occurrence], known: KnownPeople, look: Look, is_blind: bool
+) -> OpenItem:
     event = occurrence.event
     title = _title(occurrence, is_blind)
     organizer = "" if is_blind else event.organizer
@@ -112,6 +116,9 @@ def _invitation(occurrence: Occurrence, known: KnownPeople, look: Look, is_blind
         standing = Standing.DOUBTED
         title = joined(" ", ["⚠️", title])
         details.append(joined(" ", ["⚠️", suspicion.sentence(organizer)]))
+    for other in attendance.in_the_way_of(occurrence, week)[:MOST_CLASHES]:
+        when = views.when(other.timing, look.zone)
+        details.append(joined(" ", ["⚠️", tr("Clashes with {title}, {time}", title=_title(other, is_blind), time=when)]))
 
     time = views.start_of(occurrence, look.now, look.zone)
     line = tr("Invitation: {title} · {time}", title=title, time=time)

@@ -150,6 +150,10 @@ def _timed(fields: EventFields, current: Timed | None, context: Context) -> Time
     else:
         zone = context.zone_for(fields.zone, fields.end, "end")
     end_zone = parse_zone(fields.end_zone) if fields.end_zone else zone
+    if fields.start and fields.end_zone and not fields.zone and zone.key == end_zone.key:
+        # A trip counts from the start of its first day, but the journey there leaves from where the owner was before.
+        day_before = to_instant(parse_time(fields.start, "start"), zone) - DAY
+        zone = context.where.at(max(context.now, day_before))
     start, end = _instants(fields, current, zone, end_zone)
     # An event that is only moved goes on repeating in its own zone.
     if current and not (fields.zone or fields.end_zone):

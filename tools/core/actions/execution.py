@@ -29,6 +29,8 @@ from tools.core.tool import Attempt, Change, LocalWrite, Outcome, OutwardWrite, 
 LATEST = timedelta(hours=1)
 # An edit makes no sound, so an outcome this long after the tap comes as a new message.
 UNWATCHED = timedelta(seconds=30)
+# How long after its time a scheduled write still counts as punctual.
+ON_TIME = timedelta(minutes=5)
 # The write may still be on its way when the first look-up misses it.
 LOOK_UPS = 2
 # A model is told of this many steps one by one, and of more in counts.
@@ -269,7 +271,9 @@ class Execution:
                 return
             await model_updates.add(tx, f"Card {proposal.id}: {state}. {json.dumps(reports(proposal.steps))}")
             if proposal.scheduled or self._since_tap(proposal) > UNWATCHED:
-                await self._approvals.post(tx, proposal.id)
+                # That a scheduled mail has left as planned is not worth a sound.
+                as_planned = proposal.scheduled and state == State.DONE and self._since_tap(proposal) <= ON_TIME
+                await self._approvals.post(tx, proposal.id, silent=as_planned)
             else:
                 await self._approvals.redraw(tx, proposal.id)
             for step in proposal.steps:

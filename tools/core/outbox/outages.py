@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from tools.core.errors import Code, Failure
 from tools.core.outbox import outbox
+from tools.core.outbox.message import Message
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, Reader, Tx
 from tools.core.text.i18n import tr
@@ -52,7 +53,7 @@ async def observe(db: Database, name: str, problem: Failure | None, label: str =
             # An outage that is over before the owner has heard of it needs no message.
             if outage and outage.notice and not await outbox.withdraw(tx, outage.notice):
                 # Translators: {service} is a name or label of any gender and number, like Gmail. A colon may follow it.
-                await outbox.send(tx, tr("✅ {service} works again.", service=label))
+                await outbox.send(tx, Message(tr("✅ {service} works again.", service=label), silent=True))
         elif problem.code in (Code.NOT_CONNECTED, Code.DENIED):
             await tell(tx, name, problem.with_advice)
         elif outage is None:

@@ -64,6 +64,9 @@ def every(frequency: str, interval: int) -> str:
 
 def on_weekdays(rule: str, days: Sequence[tuple[int, int]]) -> str:
     """Each day is which one of the month or year, or 0 for all, and its weekday. Monday is 0."""
+    if sorted(days) == [(0, weekday) for weekday in range(5)]:
+        # Translators: {rule} is like "every week".
+        return tr("{rule}, Monday to Friday", rule=rule)
     names = joined(", ", [_weekday(nth, weekday) for nth, weekday in days])
     if any(nth for nth, _ in days):
         return _on(rule, names)

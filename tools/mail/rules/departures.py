@@ -12,6 +12,10 @@ async def note(tx: Tx, attempt: str, sender: str) -> bool:
     return await tx.one(sql, attempt, fingerprint(sender), tx.now) is not None
 
 
+async def has_left(tx: Tx, sender: str) -> bool:
+    return await tx.one("SELECT 1 FROM mail_departures WHERE sender = ?", fingerprint(sender)) is not None
+
+
 async def watched(tx: Tx) -> dict[str, datetime]:
     """By the fingerprint of each sender for whom no rule has been offered since, the time of the last try."""
     rows = await tx.all("SELECT sender, max(at) FROM mail_departures WHERE NOT offered GROUP BY sender")

@@ -92,6 +92,8 @@ async def _most_passed_over(tx: Tx, condition: str, values: Sequence[str]) -> Me
     counted = f"""SELECT sender, count(*) AS number, max(key) FROM mail AS m WHERE {_PASSED_OVER} AND {condition}
         GROUP BY sender HAVING number >= {FEWEST_ARCHIVED} ORDER BY number DESC"""
     for sender, number, newest in await tx.all(counted, *values):
+        if await departures.has_left(tx, sender):
+            continue
         if await _note_offer(tx, sender) and (mail := await _unless_ruled(tx, newest)):
             reason = ntr(
                 "You have archived {n} mail from {sender} unread.",

@@ -38,6 +38,8 @@ def why_not_sent(leak: LeakKind) -> str:
 
 
 def summary(draft: Draft) -> str:
+    if draft.unsubscribes and draft.parent:
+        return tr("Unsubscribe from {sender}", sender=str(draft.parent.sender))
     first, *others = draft.recipients
     subject = clip(_subject(draft), 80)
     if others:
@@ -173,6 +175,9 @@ def variants(draft: Draft) -> list[Choice]:
 def sent(draft: Draft, refused: Sequence[str], *, lost_quote: bool = False) -> Text:
     reached = [person for person in (*draft.to, *draft.cc) if person.address not in refused]
     blind = [person for person in draft.bcc if person.address not in refused]
+    if reached and draft.unsubscribes and draft.parent:
+        asked = tr_rich("<b>Asked to unsubscribe</b> from {sender}", sender=str(draft.parent.sender))
+        return lines(asked, tr("To: {people}", people=_listed(reached)))
     if reached:
         heading = tr_rich("<b>Sent</b> to {people}", people=_listed(reached))
     else:

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from tools.core.caller import Caller, door_token_name
 from tools.core.outbox import links
+from tools.core.text.clean import fold
 from tools.core.tool import Change
 from tools.reminders.schedule import Once, Schedule, next_due, repeats
 from tools.reminders.store import Entry, Source, Status, Unless
@@ -68,11 +69,19 @@ def lasts(change: Creation | Amendment) -> bool:
     return holds_link or repeats(change.schedule) or bool(change.insist_minutes)
 
 
-def source_of(caller: Caller) -> Source | None:
+def source_of(caller: Caller, *texts: str) -> Source | None:
+    """Of a reminder with these texts. Words that the owner has just used are their own, whatever the model has read."""
     if agent := door_token_name(caller.name):
         return Source(agent=agent)
     if len(caller.sources) == 1:
         return Source(mail=caller.sources[0])
-    if caller.may_be_swayed:
+    asked = _phrase(caller.own_words)
+    if caller.may_be_swayed and not all(_phrase(text) in asked for text in texts):
         return Source()
     return None
+
+
+def _phrase(text: str) -> str:
+    """With a space on both sides of each word, so that only whole words match."""
+    words = [word.rstrip(".,:;!?") or word for word in fold(text).split()]
+    return f" {' '.join(words)} "

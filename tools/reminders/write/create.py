@@ -76,7 +76,7 @@ class ReminderCreate(LocalWrite[CreateArguments, Creation]):
                 raise bad_call("unless_reply_to needs a time.")
             watch, who = await self._answers.watch(arguments.unless_reply_to, context.caller)
             unless = Unless(watch=watch, who=who)
-        source = source_of(context.caller)
+        source = source_of(context.caller, *filter(None, [arguments.text, arguments.list]))
         if arguments.mail:
             mail = await self._answers.readable_id(arguments.mail, context.caller)
             source = Source(mail=mail, agent=source.agent if source else None)

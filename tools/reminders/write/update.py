@@ -78,7 +78,7 @@ class ReminderUpdate(LocalWrite[UpdateArguments, Amendment]):
             was=reminder.text,
             made_from=reminder.mail,
             text=words(arguments.text) if arguments.text else None,
-            source=source_of(context.caller) if arguments.text else None,
+            source=source_of(context.caller, arguments.text) if arguments.text else None,
             schedule=schedule,
             status=None if status == reminder.status or ticks or arguments.done_once else status,
             after=context.caller.written_at if schedule else None,

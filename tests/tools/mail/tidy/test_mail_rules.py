@@ -235,6 +235,17 @@ async def test_offer_comes_once_after_three_unread_archives_and_never_for_a_know
     assert offer.text.startswith("🧾 Rule made") and either.mailbox.folder_of(handle) == "archive"
 
 
+async def test_list_that_the_owner_has_left_gets_no_offer_for_its_old_mail(gmail):
+    for n in range(3):
+        gmail.arrives(letter(f"Issue{n}", sender="news@acme.example", list_unsubscribe="<mailto:leave@acme.example>"))
+    await gmail.start()
+    await gmail.send("/mail_access send")
+    await gmail.approve("mail_unsubscribe", id=await gmail.mail_id("Issue0"))
+    card = await gmail.approve("mail_organize", search={"from": "news@acme.example"}, action="archive")
+    await gmail.stride(hours=5)
+    assert card.text.startswith("🧾 Archived") and not gmail.saying("Shall I always archive")
+
+
 async def test_archiving_in_a_mail_app_counts_and_a_providers_filter_does_not(gmail):
     handles = [gmail.arrives(newsletter("Acme", f"Issue {n}")) for n in range(3)]
     for n in range(4):

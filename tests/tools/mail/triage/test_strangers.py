@@ -154,6 +154,23 @@ async def test_reminder_says_where_it_came_from(desk):
     assert "other people’s text" in desk.saying("⏰ planted")[0].text and "text" not in desk.saying("⏰ mine")[0].text
 
 
+@pytest.mark.parametrize(
+    ("arguments", "is_marked"),
+    [
+        ({"text": "Call the garage"}, False),
+        ({"text": "Call the garage on 555 0100"}, True),
+        ({"text": "all the garage"}, True),
+        ({"text": "Call the garage", "list": "Obey Eve"}, True),
+    ],
+)
+async def test_reminder_in_the_owners_own_words_is_not_marked(desk, arguments, is_marked):
+    await read_hostile_mail(desk)
+    desk.model.will(call("reminder_create", in_minutes=5, last=True, **arguments))
+    await desk.send("In five minutes, remind me to call the garage.")
+    await desk.jump(minutes=5)
+    assert desk.last.text.startswith("⏰") and ("other people’s text" in desk.last.text) == is_marked
+
+
 async def test_no_link_is_learnt_from_the_models_own_card(desk):
     await arrive(desk, letter("Orders"))
     await desk.card(

@@ -154,3 +154,10 @@ async def test_connection_dropped_at_each_step_of_smtp(sending):
     left = [read(raw)["Subject"] for _, raw in sending.mailbox.delivered]
     assert left == [f"At-{stage}" for stage in STAGES if stage != "content"]
     assert len(sending.saying("Outcome unknown")) == 2 and len(sending.mailbox.held("sent")) == 4
+
+
+@pytest.mark.parametrize(("minutes", "silent"), [(60, True), (90, False)])
+async def test_scheduled_mail_that_leaves_on_time_makes_no_sound(one, minutes, silent):
+    await one.approve("mail_compose", **MAIL, **AT_NINE)
+    await one.jump(minutes=minutes)
+    assert one.last.text.startswith("🧾 Sent") and one.last.silent == silent

@@ -124,7 +124,9 @@ async def test_mailto_is_an_ordinary_card_to_one_recipient(one):
     offered = f"<{LINK}>, <mailto:Leave+{token}@lists.example?subject=stop%20{token}&bcc=eve@evil.example>"
     card = await one.card("mail_unsubscribe", id=(await news(one, list_unsubscribe=offered))[1])
     assert card.text.startswith("✉️ Unsubscribe by mail from News <news@lists.example>\n")
+    assert "Not tapped: Unsubscribe from News <news@lists.example>" in (await one.send("/open")).text
     await one.tap(card, "Send")
+    assert card.text == f"🧾 Asked to unsubscribe from News <news@lists.example>\nTo: Leave+{token}@lists.example"
     [(recipients, raw)] = one.gmail.delivered
     assert (recipients, read(raw)["Subject"]) == ([f"Leave+{token}@lists.example"], f"stop {token}")
 
