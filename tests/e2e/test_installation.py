@@ -220,5 +220,7 @@ async def test_wheel_runs_outside_the_checkout(real):
     real.command = (sys.executable, "-S", "-m", "bot")
     real.settings["PYTHONPATH"] = os.pathsep.join([str(real.folder / "installed"), *site.getsitepackages()])
     real.model.will(call("reminder_create", text="tea", in_minutes=5, last=True))
-    code, output, errors = await real.finish("chat", typed="/timezone Osaka\ntea in five\n")
+    code, output, errors = await real.finish("chat", typed="/timezone Osaka\ntea in five\n/settings language ru\n")
     assert (code, errors) == (0, "") and "Asia/Tokyo" in output and "Reminder set" in output
+    assert "Язык: Русский" in output
+    assert {path.name for path in real.folder.glob("installed/**/*.po")} == {"de.po", "es.po", "ru.po"}
