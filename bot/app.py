@@ -68,7 +68,7 @@ from tools.core.small_model import SmallModel
 from tools.core.storage.db import Database, open_database
 from tools.core.storage.faults import StorageFault, StorageUnusable, unusable
 from tools.core.text.i18n import begin_speaking, tr
-from tools.core.text.language import stored_language
+from tools.core.text.language import guess_language, stored_language
 from tools.core.time.clock import Clock
 from tools.core.time.zones import OwnerZone
 from tools.google import owners
@@ -137,6 +137,10 @@ async def open_app(
         readers = readers or stack.enter_context(closing(ReaderProcesses(reader_environment())))
         core = await _core(stack, settings, clock, readers)
         begin_speaking(await stored_language(core.db.read))
+        if settings.telegram_language:
+            # Mail can have something to say before the owner's first message is read.
+            async with core.db.write() as tx:
+                await guess_language(tx, settings.telegram_language)
         chat = await _chat(core, in_terminal=in_terminal)
         agent = _agent(core, chat)
         foreground = Foreground([chat.router, agent.turns, chat.delivery])

@@ -160,6 +160,7 @@ class DoorClientSettings(BaseSettings):
 class Settings(DoorClientSettings):
     telegram_bot_token: Annotated[SecretStr, AfterValidator(_bot_token)] | None = None
     telegram_owner_id: Annotated[int, Field(gt=0)] | None = None
+    telegram_language: str = ""
     anthropic_api_key: Key | None = None
     model: str = "claude-sonnet-5-6"
     model_url: ModelUrl | None = None

@@ -94,11 +94,14 @@ def _outcome(outcome: str) -> str:
     words = {
         # Translators: each outcome follows a label of any gender and a colon, so use a neutral form.
         "accepted": ptr("outcome", "accepted"),
+        "answered": ptr("outcome", "answered"),
         "approved": ptr("outcome", "approved"),
         "cancelled": ptr("outcome", "cancelled"),
         "changed": ptr("outcome", "changed"),
+        "cleared": ptr("outcome", "deleted"),
         "connected": ptr("outcome", "connected"),
         "created": ptr("outcome", "created"),
+        "default": ptr("outcome", "made the default"),
         "deleted": ptr("outcome", "deleted"),
         "disconnected": ptr("outcome", "disconnected"),
         "done": ptr("outcome", "done"),
@@ -106,21 +109,34 @@ def _outcome(outcome: str) -> str:
         "erased": ptr("outcome", "deleted"),
         "expired": ptr("outcome", "expired"),
         "failed": ptr("outcome", "failed"),
+        "file refused": ptr("outcome", "file refused"),
+        "followed its event": ptr("outcome", "followed its event"),
+        "kept": ptr("outcome", "kept"),
         "moved": ptr("outcome", "moved"),
         "partial": ptr("outcome", "partly done"),
         "paused": ptr("outcome", "paused"),
+        "pictures loaded": ptr("outcome", "pictures loaded"),
         "proposed": ptr("outcome", "proposed"),
         "refused": ptr("outcome", "refused"),
+        "removed": ptr("outcome", "removed"),
+        "reopened": ptr("outcome", "reopened"),
         "replaced": ptr("outcome", "replaced"),
         "restored": ptr("outcome", "restored"),
+        "resumed": ptr("outcome", "resumed"),
         "revoked": ptr("outcome", "revoked"),
         "saved": ptr("outcome", "saved"),
         "sealed": ptr("outcome", "hidden from the assistant"),
+        "skipped": ptr("outcome", "skipped"),
+        "snoozed": ptr("outcome", "snoozed"),
+        "stays": ptr("outcome", "stays on home time"),
+        "travels": ptr("outcome", "travels with you"),
+        "trusted": ptr("outcome", "trusted"),
         "unknown": ptr("outcome", "outcome unknown"),
         "unsealed": ptr("outcome", "shown to the assistant"),
     }
     head, _, reason = outcome.partition(": ")
     shown = words.get(head, head)
-    if reason:
+    # After "accepted" come counts, and no reason.
+    if reason and head != "accepted":
         return f"{shown} ({reason})"
     return shown

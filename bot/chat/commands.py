@@ -23,6 +23,7 @@ from tools.core.storage.preferences import ChooseSetting, Preference
 from tools.core.text.catalogues import ENGLISH
 from tools.core.text.i18n import current_language, deferred, ntr, tr
 from tools.core.text.language import LANGUAGE, MENU_JOB, stored_language
+from tools.core.text.typed import flat
 from tools.core.time.times import DAY
 
 AUDIT_LINES = 20
@@ -89,11 +90,18 @@ class GeneralCommands:
         await request.reply(audit_view.listing(entries, self._registry.preferences, request.zone))
 
     async def _settings(self, request: Request) -> None:
-        name, value = [*re.split(r"\s*=\s*|\s+", request.text, maxsplit=1), ""][:2]
-        if name and name.lower() not in self._registry.preferences:
-            names = ", ".join(self._registry.preferences)
-            raise invalid(tr("There is no such setting. Choose from: {names}.", names=names))
-        await self._show_settings(request, name.lower(), value)
+        name, value = self._setting_in(request.text) if request.text else ("", "")
+        await self._show_settings(request, name, value)
+
+    def _setting_in(self, typed: str) -> tuple[str, str]:
+        """The name of the setting that it begins with, by name or by label, and the rest."""
+        preferences = self._registry.preferences
+        names = {flat(tr(each.label)): each.name for each in preferences.values()}
+        names |= {name: name for name in preferences}
+        for called in sorted(names, key=len, reverse=True):
+            if found := re.match(rf"{re.escape(called)}(?:\s*=\s*|\s+|$)", flat(typed)):
+                return names[called], typed[found.end() :]
+        raise invalid(tr("There is no such setting. Choose from: {names}.", names=", ".join(preferences)))
 
     async def _on_setting(self, request: Request, tapped: ChooseSetting) -> None:
         await self._show_settings(request, tapped.name, tapped.value)
@@ -117,7 +125,7 @@ class GeneralCommands:
             rows.append(join(f"{tr(each.label)}: {each.show(await each.get(db))} (", code(each.name), ")"))
             buttons.append(ChooseSetting(name=each.name).button(tr(each.label)))
         hint = tr_rich(
-            "Tap one, or type {command}. /timezone sets the time zone.", command=code("/settings name value")
+            "Tap one, or type {command}. /timezone sets the time zone.", command=code("/settings brief 07:00")
         )
         return Message(lines(bold(tr("Settings")), *rows, "", hint), in_rows(buttons, 2))
 

@@ -12,8 +12,8 @@ async def bot_username(token: str, base_url: str) -> str:
         return (await call(bot.get_me())).username or ""
 
 
-async def wait_for_owner(token: str, base_url: str, code: str) -> tuple[int, str]:
-    """The id and name of the first person to send `/start <code>` in a private chat."""
+async def wait_for_owner(token: str, base_url: str, code: str) -> tuple[int, str, str]:
+    """The id, name and language tag of the first person to send `/start <code>` in a private chat."""
     async with open_bot(token, base_url) as bot:
         await call(bot.delete_webhook(drop_pending_updates=False))
         offset = None
@@ -32,4 +32,5 @@ async def wait_for_owner(token: str, base_url: str, code: str) -> tuple[int, str
                     # The update stays unconfirmed, so the bot's first start greets the owner.
                     with suppress(Failure):
                         await get_updates(bot, update["update_id"], 0)
-                    return message["from"]["id"], message["from"].get("first_name", "")
+                    sender = message["from"]
+                    return sender["id"], sender.get("first_name", ""), sender.get("language_code", "")

@@ -10,7 +10,7 @@ from tools.core.errors import invalid
 from tools.core.storage.preferences import Preference, is_off
 from tools.core.text import typed as words
 from tools.core.text.catalogues import WEEKDAYS
-from tools.core.text.i18n import deferred, joined, tr
+from tools.core.text.i18n import deferred, joined, ptr, tr
 from tools.core.time.hours import Hours, parse_daytime_hours, parse_hours, show_hours
 from tools.core.time.times import DAY, show_weekday
 
@@ -32,6 +32,9 @@ ACCESS = AccessScale(
 
 def _parse_days(typed: str) -> frozenset[int]:
     """From a list of days and ranges, like "Mon-Wed, Sat". Monday is 0."""
+    # Translators: typed for all days from Monday to Friday. List the forms, with commas between them.
+    if words.is_one_of(typed, ptr("typed", "weekdays")):
+        return frozenset(range(5))
     days: set[int] = set()
     listed = words.without(words.with_dashes(words.flat(typed)), words.and_())
     for part in re.split(r"[,\s]+", listed.replace(".", "").strip(", ")):
@@ -61,11 +64,13 @@ def _parse_minutes(typed: str) -> timedelta:
     if is_off(typed):
         return timedelta()
     minutes = words.number_shown_as(typed, lambda number: _show_minutes(timedelta(minutes=number)))
-    if found := re.fullmatch(r"(\d{1,4})\s*(\D*)", typed.strip()):
-        if not found[2] or words.is_one_of(found[2], words.minutes()):
-            minutes = int(found[1])
-        elif words.is_one_of(found[2], words.hours()):
-            minutes = int(found[1]) * 60
+    # "1.30 h" is left out, since it may mean 90 minutes.
+    if found := re.fullmatch(r"(\d{1,4}(?:[.,](?:\d|[27]5))?)\s*(\D*)", typed.strip()):
+        number, unit = found.groups()
+        if words.is_one_of(unit, words.hours()):
+            minutes = round(float(number.replace(",", ".")) * 60)
+        elif number.isdecimal() and (not unit or words.is_one_of(unit, words.minutes())):
+            minutes = int(number)
     if minutes is None or timedelta(minutes=minutes) > DAY:
         raise invalid(tr("Give a number of minutes up to a day, like 10, or off."))
     return timedelta(minutes=minutes)
@@ -101,7 +106,7 @@ WORKING_HOURS = Preference(
 WORKING_DAYS = Preference(
     name="working_days",
     label=deferred("Working days"),
-    default=_parse_days("Mon-Fri"),
+    default=frozenset(range(5)),
     stored_as=frozenset[int],
     parse=_parse_days,
     show=_show_days,

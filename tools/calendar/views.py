@@ -66,7 +66,7 @@ def soon(timing: Timed, now: datetime, owner: ZoneInfo) -> str:
     if end.date() != start.date():
         ends = show_near(end, now, end_zone)
     if is_journey:
-        return f"{starts} {place(zone)} → {ends} {place(end_zone)}"
+        return joined(" → ", [_with_place(starts, zone), _with_place(ends, end_zone)])
     if timing.end == timing.start:
         return starts
     if end.date() != start.date():

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from tools.core.outbox.message import Button
 from tools.core.storage.db import Tx
+from tools.core.text.i18n import joined
 
 
 class Area(StrEnum):
@@ -33,5 +34,5 @@ class LinkedAccount:
     @property
     def name(self) -> str:
         if self.address:
-            return f"{self.service} ({self.address})"
+            return joined(" ", [self.service, f"({self.address})"])
         return self.service

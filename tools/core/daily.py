@@ -16,7 +16,7 @@ from tools.core.storage.db import Database, Tx, instant
 from tools.core.storage.preferences import Preference, is_off
 from tools.core.text import typed as words
 from tools.core.text.i18n import ntr, tr
-from tools.core.time.hours import bare_clocks, parse_clocks, show_clock
+from tools.core.time.hours import bare_clocks, parse_clocks, show_clock, with_half_hours
 from tools.core.time.times import DAY, to_instant
 from tools.core.time.zones import OwnerZone
 
@@ -32,7 +32,8 @@ Composer = Callable[[Tx, datetime], Awaitable[Message | None]]
 
 
 def _parse(typed: str) -> Times:
-    pieces = re.split(r"\s*[,;]\s*|\s+(?=\d)", words.without(bare_clocks(typed), words.and_()).strip(", "))
+    listed = words.without(bare_clocks(with_half_hours(typed)), words.and_())
+    pieces = re.split(r"\s*[,;]\s*|\s+(?=\d)", listed.strip(", "))
     times = () if is_off(typed) else tuple(sorted(set(parse_clocks(pieces))))
     if len(times) > MOST_TIMES:
         raise invalid(ntr("Give at most {n} time a day.", "Give at most {n} times a day.", MOST_TIMES))

@@ -14,7 +14,7 @@ from tools.core.outbox import outages
 from tools.core.outbox.help_pages import HelpPage
 from tools.core.storage import app_state
 from tools.core.storage.db import Database
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import deferred, tr
 from tools.google.oauth import Client
 from tools.google.token_file import RefreshTokenFile
 
@@ -29,7 +29,8 @@ class Service:
     """What a connection is for."""
 
     key: str
-    label: str
+    # In English.
+    name: str
     scope: str
     # Where its API is enabled.
     api_page: str
@@ -37,11 +38,17 @@ class Service:
     optional_scope: str = ""
 
     @property
+    def label(self) -> str:
+        return tr(self.name)
+
+    @property
     def connect(self) -> str:
         return f"/connect_{self.key}"
 
 
-CALENDAR = Service("calendar", "Google Calendar", "https://www.googleapis.com/auth/calendar", HelpPage.CALENDAR_API)
+CALENDAR = Service(
+    "calendar", deferred("Google Calendar"), "https://www.googleapis.com/auth/calendar", HelpPage.CALENDAR_API
+)
 CONTACTS_SCOPE = "https://www.googleapis.com/auth/contacts.readonly"
 GMAIL = Service("mail", "Gmail", "https://www.googleapis.com/auth/gmail.modify", HelpPage.GMAIL_API, CONTACTS_SCOPE)
 
@@ -70,7 +77,7 @@ class GoogleAccount:
         self.store = store
         self.number = number
         suffix = "" if number == 1 else f" {number}"
-        self.outage_name = service.label + suffix
+        self.outage_name = service.name + suffix
         self._dead_key = f"dead_link:{service.key}{suffix}"
         self._http = http
         self._db = db

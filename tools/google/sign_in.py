@@ -14,7 +14,7 @@ from tools.core.net.http import Http
 from tools.core.outbox.help_pages import HelpPage
 from tools.core.outbox.message import Message, code, copy_button, lines, link, tr_rich
 from tools.core.storage import audit
-from tools.core.text.i18n import deferred, ntr, tr
+from tools.core.text.i18n import deferred, english, joined, ntr, tr
 from tools.core.time.clock import Clock
 from tools.core.tool import Json
 from tools.google.account import CALENDAR, GMAIL, GoogleAccount, Service
@@ -195,13 +195,13 @@ class SignIn:
         self._require_usable(granted)
         account, address = await self._account_for(_Grant(self.service, granted))
         self._save(account, granted)
-        name = f"{self.service.label} ({address})" if address else self.service.label
+        name = joined(" ", [self.service.label, f"({address})"]) if address else self.service.label
         sentences = [tr("{service} is connected.", service=name)]
         if self.service == CALENDAR:
             sentences.append(tr("Try /today, or ask me what is on tomorrow."))
         async with request.write() as tx:
             await audit.record(tx, "owner", f"google_{self.service.key}", "connected")
-            await model_updates.add(tx, f"{name} was connected.")
+            await model_updates.add(tx, f"{english(name)} was connected.")
             await request.show(tx, Message(" ".join(sentences), receipt=True))
             await self._pool.note_change(tx, account)
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
 
-from tools.core.text.catalogues import MONTHS, WEEKDAYS
-from tools.core.text.i18n import deferred, tr
+from tools.core.text.catalogues import ENGLISH, MONTHS, WEEKDAYS
+from tools.core.text.i18n import current_language, deferred, tr
 from tools.core.time.anglicised import Anglicised
 from tools.core.time.times import DAY, to_local
 from tools.core.tool import Json
@@ -25,7 +25,7 @@ EXAMPLES = (
 MORNING = time(9)
 
 _MINUTES = {"m": 1, "h": 60, "d": 24 * 60, "w": 7 * 24 * 60}
-_AMOUNT = r"(\d{1,5}(?:[.,]\d{1,2})?)\s*(minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?|w)(?![^\W\d])"
+_AMOUNT = r"(\d{1,5}(?:[.,]\d{1,2})?)\s*(minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?|w)(?![^\W\d])\.?"
 _WEEKDAY = r"mon(?:day)?|tue(?:s|sday)?|wed(?:nesday)?|thu(?:rs?|rsday)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?"
 _CLOCK = r"(?:at\s+)?(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d))?\s*(?:(?P<half>[ap])\.?m\b\.?)?(?<![\s])"
 _MONTH = r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
@@ -38,7 +38,8 @@ _FLAGS = re.IGNORECASE | re.DOTALL
 
 _DELAY = re.compile(rf"(?:in\s+)?(?P<delay>{_AMOUNT}(?:\s*{_AMOUNT})?){_TEXT}", _FLAGS)
 _MOMENT = re.compile(
-    rf"(?:every\s+(?P<every>day|weekday|{_WEEKDAY})|(?:on\s+)?(?P<day>today|tomorrow|{_WEEKDAY}|{_DAY_FIRST}))?"
+    rf"(?:every\s+(?P<every>day|weekday|{_WEEKDAY})"
+    rf"|(?:on\s+)?(?P<day>today|(?:day\safter\s)?tomorrow|{_WEEKDAY}|{_DAY_FIRST}))?"
     rf"(?:(?:^|,?\s+){_CLOCK})?{_TEXT}",
     _FLAGS,
 )
@@ -66,6 +67,7 @@ _A_DAY = re.compile(
     r"|in\s(?:\d+|an?|two|three)\s(?:day|week|month)s?)\b(?!['’]s)",
     _FLAGS,
 )
+_TODAY = re.compile(rf"{_ABOUT}\btoday\b(?!['’]s)", _FLAGS)
 _A_REPEAT = re.compile(
     rf"\b(?:(?:every|each)\s\w+|everyday|(?:on\s)?(?:{_FULL_WEEKDAY}|weekday|weekend)s"
     r"|(?:daily|nightly|weekly|monthly|yearly)$)\b",
@@ -162,7 +164,7 @@ def parse_task(typed: str, today: date) -> Json | None:
     words = Anglicised(typed)
     found = _DUE.fullmatch(words.text)
     if found is None:
-        return None if _UNCLEAR_DUE.search(words.text) else {"text": typed}
+        return None if _may_hold_a_due_day(words.text) else {"text": typed}
     # Only English tells "call tomorrow" from "pack for tomorrow" and "good morning".
     if found["word"] and words.written(*found.span("word")).lower() != found["word"].lower():
         return None
@@ -171,6 +173,13 @@ def parse_task(typed: str, today: date) -> Json | None:
     except ValueError:
         return None
     return {"text": words.written(*found.span("text")), "due_date": due.isoformat()}
+
+
+def _may_hold_a_due_day(text: str) -> bool:
+    """Other languages put the day first or before the verb, with no word that marks it as due."""
+    if _UNCLEAR_DUE.search(text):
+        return True
+    return current_language() is not ENGLISH and bool(_A_DAY.search(text) or _TODAY.search(text))
 
 
 def _after_a_delay(found: re.Match[str]) -> Json | None:
@@ -223,6 +232,8 @@ def _day(word: str, clock: time, now: datetime) -> date:
         return now.date()
     if word == "tomorrow":
         return now.date() + DAY
+    if word.endswith("tomorrow"):
+        return now.date() + 2 * DAY
     if word[:1].isdigit():
         return date(*map(int, word.split("-")))
     days = (now.date() + ahead * DAY for ahead in range(8))

@@ -11,7 +11,7 @@ from tools.core.outbox.message import Action, Message, bold, in_rows, lines
 from tools.core.storage import audit
 from tools.core.storage.db import Reader, Tx
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import all_of, ntr, ptr, tr
+from tools.core.text.i18n import all_of, english, ntr, ptr, tr
 from tools.core.time.times import place, show_brief
 from tools.core.time.zones import OwnerZone, Whereabouts
 from tools.reminders import progress, store
@@ -103,7 +103,7 @@ async def on_move(zone: OwnerZone, request: Request, tapped: MoveReminders) -> N
             await store.save(tx, replace(moved, travels=is_away or moved.travels))
             await audit.record(tx, "owner", "reminder", "moved", reminder.id)
             rows.append(_row(moved, lost, request.zone))
-        await model_updates.add(tx, f"Repeating reminders moved to {place(request.zone)} time: {len(rows)}.")
+        await model_updates.add(tx, f"Repeating reminders moved to {english(place(request.zone))} time: {len(rows)}.")
         await request.show(tx, Message(lines(bold(_moved(len(rows), request.zone)), *rows), receipt=True))
 
 

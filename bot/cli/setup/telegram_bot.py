@@ -9,6 +9,7 @@ from bot.cli.setup.questions import Question, ask_checked, section
 from bot.settings import Settings, load_settings, save
 from bot.telegram import pairing
 from tools.core.errors import Failure, StartError
+from tools.core.text.catalogues import ENGLISH, Language, language_for
 from tools.core.text.clean import one_line
 from tools.core.text.i18n import tr
 
@@ -41,10 +42,13 @@ def _goes_on(pasted: str) -> bool:
 def pair() -> None:
     settings = load_settings()
     if settings.telegram_bot_token and settings.telegram_owner_id is None:
-        save({"TELEGRAM_OWNER_ID": str(asyncio.run(_wait_for_owner(settings)))})
+        owner, language = asyncio.run(_wait_for_owner(settings))
+        save({"TELEGRAM_OWNER_ID": str(owner)})
+        if language is not ENGLISH:
+            save({"TELEGRAM_LANGUAGE": language.code})
 
 
-async def _wait_for_owner(settings: Settings) -> int:
+async def _wait_for_owner(settings: Settings) -> tuple[int, Language]:
     code = secrets.token_urlsafe(16)
     token = checks.bot_token(settings)
     try:
@@ -52,7 +56,7 @@ async def _wait_for_owner(settings: Settings) -> int:
         section(tr("Open this link and tap Start. Whoever does so becomes the owner:"))
         print(f"https://t.me/{username}?start={code}", flush=True)
         async with asyncio.timeout(PAIRING_MINUTES * 60):
-            owner, name = await pairing.wait_for_owner(token, settings.telegram_base_url, code)
+            owner, name, tag = await pairing.wait_for_owner(token, settings.telegram_base_url, code)
     except Failure as failure:
         raise StartError(failure.message) from None
     except TimeoutError:
@@ -60,4 +64,4 @@ async def _wait_for_owner(settings: Settings) -> int:
             tr("TELEGRAM_OWNER_ID is not set, since the link was not opened: run “secretary setup” again.")
         ) from None
     print(tr("The owner is {name} ({id}).", name=one_line(name, 60), id=owner))
-    return owner
+    return owner, language_for(tag)

@@ -224,3 +224,12 @@ def test_yes_is_understood_in_that_language_and_in_english(tmp_path, monkeypatch
     context = copy_context()
     context.run(begin_speaking, catalogues.Language("es", tmp_path))
     assert context.run(questions.agrees, "?") == agreed
+
+
+async def test_pairing_keeps_the_language_of_the_owners_telegram(answer, unstarted, monkeypatch):
+    save({"TELEGRAM_BASE_URL": unstarted.telegram.url, "TELEGRAM_BOT_TOKEN": telegram.TOKEN})
+    monkeypatch.setattr(telegram_bot.secrets, "token_urlsafe", lambda length: "dummy")
+    sender = {"id": telegram.OWNER, "is_bot": False, "first_name": "Owner", "language_code": "es-419"}
+    unstarted.telegram.message("/start dummy", **{"from": sender})
+    await answer(telegram_bot.pair)
+    assert load_settings().telegram_language == "es"

@@ -201,7 +201,7 @@ async def test_every_item_of_a_long_list_has_a_button_on_some_page(local):
     while True:
         assert len(page.buttons) <= 6
         seen |= {label for label in page.buttons if label.startswith("Task")}
-        if not (onward := [label for label in page.buttons if "more" in label]):
+        if not (onward := [label for label in page.buttons if label == "More ›"]):
             break
         await local.tap(page, onward[0])
     assert len(seen) == 23

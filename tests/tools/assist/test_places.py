@@ -54,6 +54,13 @@ async def test_location_after_the_command_brings_its_zone_with_no_model(local):
     assert await zone(local) == "Europe/Lisbon" and not local.model.requests
 
 
+@pytest.mark.parametrize("town", ["Potsdam", "Tokyo", "Valencia"])
+async def test_location_counts_after_a_named_town_too(local, town):
+    await local.send(f"/timezone {town}")
+    await local.jump(minutes=10)
+    assert "Use Europe/Lisbon" in (await local.send(None, location=LISBON)).buttons
+
+
 async def test_location_near_a_border_offers_both_zones(local):
     await local.send("/timezone")
     card = await local.send(None, location={"latitude": 42.047, "longitude": -8.645})

@@ -43,19 +43,19 @@ def test_skipping_ahead_gives_the_same_dates_as_counting_from_the_start(rule, in
 
 def test_rule_in_words_leaves_nothing_out():
     rule = RepeatRule.parse("FREQ=MONTHLY;INTERVAL=2;BYDAY=-1FR,2MO;BYSETPOS=1;UNTIL=20270601")
-    words = "every 2 months on the last Friday, the 2nd Monday, until Tuesday 1 Jun 2027 (BYSETPOS=1)"
+    words = "every 2 months on the last Friday and the 2nd Monday, until Tuesday 1 Jun 2027 (BYSETPOS=1)"
     assert rule.describe(UTC) == words
 
 
 @pytest.mark.parametrize(
     ("rule", "words"),
     [
-        ("FREQ=WEEKLY;BYDAY=MO,SU", "every week on Monday, Sunday"),
+        ("FREQ=WEEKLY;BYDAY=MO,SU", "every week on Monday and Sunday"),
         ("FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR", "every week, Monday to Friday"),
         ("FREQ=DAILY;INTERVAL=21", "every 21 days"),
         ("FREQ=YEARLY;BYMONTH=11;BYDAY=+4TH", "every year on the 4th Thursday in November"),
         ("FREQ=MONTHLY;BYDAY=-2WE", "every month on the 2nd last Wednesday"),
-        ("FREQ=MONTHLY;BYMONTHDAY=11,-1", "every month on the 11th day, the last day"),
+        ("FREQ=MONTHLY;BYMONTHDAY=11,-1", "every month on the 11th day and the last day"),
     ],
 )
 def test_rule_in_words_names_its_days(rule, words):

@@ -7,36 +7,18 @@ import pytest
 
 from tests.letters import letter, own
 from tests.wording.accented import Accented, dotted, dotted_words
-from tools.core.text.catalogues import ENGLISH, Language
+from tools.core.text.catalogues import ENGLISH, language_for
 from tools.core.text.documents import CUT
 from tools.core.text.i18n import begin_speaking
 from tools.mail.content.flat import for_the_owner
-from tools.mail.promises import promise
 from tools.mail.promises.promise import Likeness, likeness
 from tools.mail.provider import LARGEST_MAIL, TOO_LARGE
 from tools.mail.triage import model_check
 
-WORD_LISTS = {
-    "de": ("der die das den dem des ein eine einen für zu schicken", "-en -e -er -es -s"),
-    "es": ("el la los las un una de del enviar", "-es -e -s"),
-    "ru": ("по о для на прислать", "-а -у -ы -е -ю -я -и -ом -ов"),
-}
-
 
 @pytest.fixture
-def speak(tmp_path):
-    def begin(code):
-        fillers, endings = WORD_LISTS[code]
-        entries = {
-            "": "Content-Type: text/plain; charset=utf-8\\n",
-            promise._FILLERS: fillers,
-            promise._ENDINGS: endings,
-        }
-        catalogue = "\n".join(f'msgid "{english}"\nmsgstr "{local}"\n' for english, local in entries.items())
-        (tmp_path / f"{code}.po").write_text(catalogue, encoding="utf-8")
-        begin_speaking(Language(code, tmp_path))
-
-    yield begin
+def speak():
+    yield lambda code: begin_speaking(language_for(code))
     begin_speaking(ENGLISH)
 
 

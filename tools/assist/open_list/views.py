@@ -168,7 +168,7 @@ def _buttons(screen: Screen, groups: list[Group], start: int, last: Sequence[But
     if len(groups) - start > room:
         room -= 1
         onward = ShowList(screen=screen.model_copy(update={"start": start + room}))
-        paging.append(onward.button(tr("{number} more ›", number=len(groups) - start - room)))
+        paging.append(onward.button(tr("More ›")))
 
     buttons: list[Button] = []
     for first, *_ in groups[start : start + room]:

@@ -50,7 +50,6 @@ _NOT_COPIED = (
 
 
 class GoogleCalendar:
-    label = "Google Calendar"
     poll = timedelta(minutes=5)
     fresh_for = timedelta()
     takes_default = True
@@ -59,6 +58,10 @@ class GoogleCalendar:
         self.key = google_key(account.number)
         self._account = account
         self._api = Api(account, http, "calendar", "v3", f"{base_url}/calendar/v3/")
+
+    @property
+    def label(self) -> str:
+        return self._account.service.label
 
     def account(self) -> str | None:
         return self._account.connection_id()

@@ -18,7 +18,7 @@ from tools.core.jobs.scheduler import Job
 from tools.core.jobs.sync_runner import PATIENCE_WHILE_AILING, StillSyncing, SyncRunner, attempt
 from tools.core.storage import app_state
 from tools.core.storage.db import Database, Reader, Tx
-from tools.core.text.i18n import joined, ntr, tr
+from tools.core.text.i18n import english, joined, ntr, tr
 from tools.core.tool import Planned
 
 JOB = "calendar.sync"
@@ -79,9 +79,9 @@ class _SourceCopy:
         # Its address, once it is one of several Google accounts.
         self.name = ""
         # A Google account knows this name too. Two feeds can share a label.
-        self.outage_name = source.label if source.takes_default else source.key
+        self.outage_name = english(source.label) if source.takes_default else source.key
         if (number := google_number(source.key) or 1) > 1:
-            self.outage_name = f"{source.label} {number}"
+            self.outage_name = f"{english(source.label)} {number}"
         # Why the last sync failed: under the source's key for its list of calendars, else under a calendar's id.
         self.problems: dict[str, Failure] = {}
         self._unnoted: dict[str, _Unnoted] = {}

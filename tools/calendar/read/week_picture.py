@@ -236,10 +236,12 @@ def _draw(columns: Sequence[Column]) -> tuple[bytes, bool]:
     """The PNG, and whether it is in English for lack of a font."""
     shades = [shade for shade in Shade if any(column.blocks[shade] for column in columns)]
     words = [shade.label for shade in shades] + [column.heading + column.footer for column in columns]
+    travels = len({column.zone.key for column in columns}) > 1
+    if travels:
+        words += [place(column.zone) for column in columns]
     font = fonts.for_text("".join(words))
     canvas = _Canvas(*_hours_shown(columns), font)
     canvas.hours()
-    travels = len({column.zone.key for column in columns}) > 1
     for position, column in enumerate(columns):
         canvas.column(position, column, names_zone=travels)
     canvas.legend(shades)

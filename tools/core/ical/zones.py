@@ -16,7 +16,7 @@ from tools.core.ical.document import Component, Property, parse, parse_line
 from tools.core.ical.zone_names import WINDOWS, by_other_name, by_standard_name
 from tools.core.ids import fingerprint
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import tr
+from tools.core.text.i18n import english, tr
 from tools.core.time.defined_zones import Period, defined_zone, is_defined, periods_of
 from tools.core.time.recurrence import RepeatRule
 from tools.core.time.times import DAY, place
@@ -162,7 +162,7 @@ def _alike(own: ZoneInfo, tzid: str, year: int) -> list[ZoneInfo]:
     noons = [datetime(year, 1, 1, 12) + days * DAY for days in range(0, 365, 3)]
     candidates = (ZoneInfo(name) for name in dict.fromkeys([*WINDOWS.values(), *zone_names().values()]))
     same = [zone for zone in candidates if all(zone.utcoffset(noon) == own.utcoffset(noon) for noon in noons)]
-    return sorted(same, key=lambda zone: not re.search(rf"\b{re.escape(place(zone))}\b", tzid))
+    return sorted(same, key=lambda zone: not re.search(rf"\b{re.escape(english(place(zone)))}\b", tzid))
 
 
 def tzid_of(key: str) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, tzinfo
 from string import Formatter
 from typing import Any, Literal, TypeVar, cast
 
@@ -98,6 +98,21 @@ def deferred(message: str) -> str:
 def tr_day(pattern: str, day: date) -> str:
     """`pattern` is a message in CLDR's notation, like "EEE d MMM"."""
     return _both(current_language().format_day(day, pattern), ENGLISH.format_day(day, pattern))
+
+
+def tr_city(zone: tzinfo, in_plain_english: str) -> str:
+    """The city that a time zone is named for."""
+    if current_language() is ENGLISH:
+        return in_plain_english
+    from babel.dates import get_timezone_location
+
+    local = get_timezone_location(zone, current_language().locale, return_city=True)
+    return _both(local.rpartition("/")[2], in_plain_english)
+
+
+def quoted(text: str) -> str:
+    # Translators: your language's quotation marks.
+    return tr("“{text}”", text=text)
 
 
 def all_of(names: Sequence[str]) -> str:

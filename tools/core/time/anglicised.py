@@ -40,6 +40,7 @@ class Anglicised:
         self.text = typed.flat(written)
         self._dates()
         self._clocks()
+        self._openings()
         self._amounts()
         self._days()
         self._short_weekdays()
@@ -60,6 +61,7 @@ class Anglicised:
 
     def _dates(self) -> None:
         """A month counts only after its day, since it may also be someone's name."""
+        self._replace(r"(?<![\d:.])(?P<day>\d\d?)\.(?P<month>0?[1-9]|1[0-2])\.(?P<year>\d{4})?(?!\d)", _date_in_figures)
         # Translators: typed between a day's number and its month. Leave the English if nothing stands there.
         of = _local(ptr("typed", "of"))
         for month, names in zip(MONTHS, typed.month_names(), strict=True):
@@ -73,9 +75,17 @@ class Anglicised:
         self._replace(rf"{at}\s+{clock}(?P<oclock>\s*{oclock})?", _clock)
         self._replace(rf"(?<!AT ){clock}(?P<oclock>\s*(?(minutes){oclock}|{only_oclock}))", _clock)
 
+    def _openings(self) -> None:
+        """These are read only at the very start. Further on, the lists of doubtful words take them."""
+        # Translators: list the whole phrases, with commas between them.
+        delays = {"1 HOUR": ptr("typed", "in an hour"), "30 MIN": ptr("typed", "in half an hour")}
+        for delay, entry in delays.items():
+            self._replace(rf"^{_local(entry)}(?!\s+{_numbers()})", delay)
+        self._replace(rf"^{_local(ptr('typed', 'daily'))}", "EVERY DAY")
+        self._replace(rf"^{_local(ptr('typed', 'the day after tomorrow'))}", "DAY AFTER TOMORROW")
+
     def _amounts(self) -> None:
-        # Translators: list the numbers from one to twelve in words, in all their forms, with commas between them.
-        self._replace(_local(ptr("typed", "one, two, three")), _SOME_NUMBER)
+        self._replace(_numbers(), _SOME_NUMBER)
         # Translators: typed before "day" or a weekday. List the forms, with commas between them.
         self._replace(_local(ptr("typed", "every")), "EVERY")
         # Translators: any day from Monday to Friday, as typed after "every". List the forms, with commas between them.
@@ -111,6 +121,10 @@ class Anglicised:
             self._replace(any_of(names - also_words - _ENGLISH_WORDS), _PERHAPS_A_DAY)
 
     def _prepositions(self) -> None:
+        # Translators: like "by", but with other uses too, so read only before a task's last day. Or leave it.
+        self._replace(rf"{_local(ptr('typed', 'due on'))}(?=\s+(?:{_WEEKDAY}|{_DATE})\.?$)", "DUE ON")
+        # Translators: typed before the days that a repeat leaves out. List the forms, with commas between them.
+        self._replace(_local(ptr("typed", "except")), "EXCEPT")
         self._replace(rf"{_by()}(?:\s+{_on()})?", "UNTIL")
         self._replace(rf"{_on()}(?=\s+(?:{_WEEKDAY}|{_DATE}|{_PERHAPS_A_DAY}|\d{{4}}-))", "ON")
         # "On the 15th" names a day, though no month.
@@ -125,6 +139,11 @@ class Anglicised:
 
 def _local(entry: str) -> str:
     return any_of(local_forms(entry))
+
+
+def _numbers() -> str:
+    # Translators: list one to twelve, fifteen and the tens up to fifty, in all their forms, with commas between them.
+    return _local(ptr("typed", "one, two, three"))
 
 
 def _on_entry() -> str:
@@ -144,6 +163,16 @@ def _by() -> str:
 def _times_of_day() -> str:
     # Translators: list all words and phrases for a part of the day or of an hour. A bare "tomorrow" is not one.
     return _local(ptr("typed", "in the morning, at noon, in the evening, half past, quarter to"))
+
+
+def _date_in_figures(found: re.Match[str]) -> str:
+    """The second dot tells it from a time of day, unless a word for a time of day stands beside it."""
+    if found["year"]:
+        return f"{found['year']}-{found['month']}-{found['day']}"
+    follows_at = re.search(rf"{_local(typed.at())}\s+$", found.string[: found.start()])
+    if follows_at or re.match(rf"\s*{_local(typed.oclock())}", found.string[found.end() :]):
+        return found[0]
+    return f"{found['day']} {MONTHS[int(found['month']) - 1].upper()}"
 
 
 def _clock(found: re.Match[str]) -> str:

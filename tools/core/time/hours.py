@@ -6,7 +6,8 @@ from datetime import timedelta
 
 from tools.core.errors import Failure, invalid
 from tools.core.text import typed as words
-from tools.core.text.i18n import tr
+from tools.core.text.catalogues import ENGLISH
+from tools.core.text.i18n import current_language, ptr, tr
 from tools.core.time.times import DAY
 
 # The end is past 24 hours for a stretch that runs overnight.
@@ -26,6 +27,17 @@ def _readings(hour: str, minute: str | None, half: str | None) -> list[timedelta
     if hour.startswith("0") or int(hour) > 12:
         return [written]
     return [written, (written + _NOON) % DAY]
+
+
+def with_half_hours(typed: str) -> str:
+    """Flat, with a half hour that the owner's language says in words put in figures."""
+    # Translators: all twelve half hours from 1:30 to 12:30, in order. Put a slash between two ways to say one.
+    entry = ptr("typed", "half past one, half past two")
+    text = words.flat(typed)
+    if current_language() is not ENGLISH:
+        for hour, ways in enumerate(words.flat(entry).split(","), 1):
+            text = re.sub(rf"{words.any_of(ways.split('/'))}(?!\d)", f"{hour}:30", text)
+    return text
 
 
 def bare_clocks(typed: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tools.core.text.i18n import deferred, joined, ntr, ptr, tr
+from tools.core.text.i18n import all_of, deferred, ntr, ptr, tr
 from tools.core.time.times import show_weekday
 
 _NTH_WEEKDAYS = (
@@ -67,7 +67,7 @@ def on_weekdays(rule: str, days: Sequence[tuple[int, int]]) -> str:
     if sorted(days) == [(0, weekday) for weekday in range(5)]:
         # Translators: {rule} is like "every week".
         return tr("{rule}, Monday to Friday", rule=rule)
-    names = joined(", ", [_weekday(nth, weekday) for nth, weekday in days])
+    names = all_of([_weekday(nth, weekday) for nth, weekday in days])
     if any(nth for nth, _ in days):
         return _on(rule, names)
     # Translators: {rule} is like "every week", and {weekdays} lists the words of the context "repeats on".
@@ -75,7 +75,7 @@ def on_weekdays(rule: str, days: Sequence[tuple[int, int]]) -> str:
 
 
 def on_days_of_month(rule: str, days: Sequence[int]) -> str:
-    return _on(rule, joined(", ", [_day_of_month(day) for day in days]))
+    return _on(rule, all_of([_day_of_month(day) for day in days]))
 
 
 def in_month(rule: str, month: int) -> str:
@@ -83,7 +83,7 @@ def in_month(rule: str, month: int) -> str:
 
 
 def _on(rule: str, days: str) -> str:
-    # Translators: {rule} is like "every month", and {days} like "the 2nd Monday, the last Friday" or "the 3rd day".
+    # Translators: {rule} is like "every month", and {days} like "the 2nd Monday" or "the 3rd day and the last day".
     return tr("{rule} on {days}", rule=rule, days=days)
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, time, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 from tools.core.errors import bad_call, invalid
-from tools.core.text.i18n import joined, ntr, tr, tr_day
+from tools.core.text.i18n import joined, ntr, tr, tr_city, tr_day
 
 YEARS = range(1900, 2200)
 DAY = timedelta(days=1)
@@ -78,7 +78,8 @@ def place(zone: ZoneInfo) -> str:
     if zone.key.startswith("Etc/"):
         # The sign in these names is the opposite of the usual one.
         return str(timezone(zone.utcoffset(None) or timedelta()))
-    return zone.key.rpartition("/")[2].replace("_", " ")
+    region, _, city = zone.key.replace("_", " ").rpartition("/")
+    return tr_city(zone, city) if region else city
 
 
 def show_date(day: date) -> str:
@@ -135,8 +136,8 @@ def show_in_both(moment: datetime, zone: ZoneInfo, owner: ZoneInfo) -> str:
     """The time in `zone`, and the owner's beside it where the two differ."""
     if to_local(moment, zone) == to_local(moment, owner):
         return show_time(moment, owner)
-    theirs = [show_time(moment, zone), f" {place(zone)}"]
-    return joined("", [*theirs, " (", show_brief(moment, owner), f" {place(owner)})"])
+    theirs = [show_time(moment, zone), " ", place(zone)]
+    return joined("", [*theirs, " (", show_brief(moment, owner), " ", place(owner), ")"])
 
 
 def show_age(age: timedelta) -> str:

@@ -273,3 +273,9 @@ def _previous(lines: list[str], index: int) -> int:
     while index >= 0 and not lines[index]:
         index -= 1
     return index
+
+
+def is_marked(subject: str, *, as_reply: bool) -> bool:
+    """Whether it begins with some language's prefix for a reply, or else for a forward."""
+    prefix = _REPLY if as_reply else _FORWARD
+    return prefix.match(subject) is not None

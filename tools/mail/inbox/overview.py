@@ -130,8 +130,7 @@ def _buttons(overview: Overview, start: int) -> list[list[Button]]:
     room = MOST_BUTTONS - len(others)
     if len(left) > room:
         room -= 1
-        more = sum(len(line.mails) for line in left[room:])
-        others.append(ShowInbox(start=start + room).button(tr("{number} more ›", number=more)))
+        others.append(ShowInbox(start=start + room).button(tr("More ›")))
 
     named: list[Button] = []
     for line in left[:room]:

@@ -213,7 +213,9 @@ def _subject(draft: Draft) -> str:
 
 
 def _listed(people: Sequence[Person]) -> str:
-    """A comma in a name must not read as one more recipient."""
+    """Among several, a comma in a name must not read as one more recipient."""
+    if len(people) == 1:
+        return str(people[0])
     return ", ".join(f'"{each.name}" <{each.address}>' if "," in each.name else str(each) for each in people)
 
 

@@ -18,6 +18,7 @@ from tools.core.text.typed import is_one_of
 from tools.core.time.times import parse_time, show_time, to_instant
 from tools.core.tool import Context, WriteArguments
 from tools.mail import identities, people
+from tools.mail.content import history
 from tools.mail.identities import SendingAddress
 from tools.mail.letter import Authentication, Head, Person
 from tools.mail.store import Mail
@@ -217,9 +218,9 @@ def _subject(about: Mail | None, stated: str, *, is_reply: bool) -> str:
     if about is None or (stated and not is_reply):
         return unmarked(stated)
     subject = one_line(unmarked(about.head.subject), 500)
-    prefix = "Re" if is_reply else "Fwd"
-    if re.match(rf"(?i){prefix}\s*:", subject):
+    if history.is_marked(subject, as_reply=is_reply):
         return subject
+    prefix = "Re" if is_reply else "Fwd"
     return f"{prefix}: {subject}".strip()
 
 

@@ -58,7 +58,7 @@ async def test_long_inbox_has_at_most_six_buttons_and_reaches_every_mail(desk):
     while True:
         assert len(inbox.buttons) <= 6
         reached += [label for label in inbox.buttons if label.startswith("Person")]
-        onward = [label for label in inbox.buttons if label.endswith("more ›")]
+        onward = [label for label in inbox.buttons if label == "More ›"]
         if not onward:
             break
         await world.tap(inbox, onward[0])

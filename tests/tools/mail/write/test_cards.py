@@ -181,6 +181,19 @@ def test_any_subject_name_and_body_arrive_as_they_were_shown(subject, name, body
     )
 
 
+async def test_lone_name_with_a_comma_has_no_quotes(one):
+    card = await one.card("mail_compose", to=['"Ray, Bob" <bob@example.net>'], body="Hello.")
+    assert "To: Ray, Bob <bob@example.net>\n" in card.text
+
+
+async def test_prefix_of_another_language_is_not_doubled(one):
+    answer = await receive(one, letter("AW: Dach", "Passt das?"), "Dach")
+    assert "Subject: AW: Dach\n" in (await one.card("mail_compose", reply_to=answer, body="Ja.")).text
+    passed_on = await receive(one, letter("WG: Keller", "Schau mal."), "Keller")
+    assert "Subject: Re: WG: Keller\n" in (await one.card("mail_compose", reply_to=passed_on, body="Ja.")).text
+    assert "Subject: WG: Keller\n" in (await one.card("mail_compose", forward=passed_on, to=[BOB], body="Da.")).text
+
+
 async def test_comma_in_a_name_does_not_read_as_another_recipient(one):
     card = await one.card("mail_compose", to=["Ray, Bob <bob@example.net>", "eva@example.net"], body="Hello.")
     assert 'To: "Ray, Bob" <bob@example.net>, eva@example.net\n' in card.text
