@@ -1,3 +1,4 @@
+import gc
 import ipaddress
 import os
 import socket
@@ -122,3 +123,9 @@ async def other_model():
     async with FakeOpenAI() as server:
         yield server
     assert not server.violations
+
+
+def pytest_collection_finish():
+    """All that is imported stays for good, so the collector need not look at it again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)

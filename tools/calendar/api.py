@@ -23,8 +23,8 @@ from tools.calendar.read.event_starts import EventStarts
 from tools.calendar.read.guests import Guests, Meetings
 from tools.calendar.read.journeys import journeys
 from tools.calendar.read.open_items import AnswerInvitation, CalendarItems
+from tools.calendar.read.picture.week_picture import WEEK_PICTURE
 from tools.calendar.read.tools import CalendarFreeSlots, CalendarGet, CalendarList
-from tools.calendar.read.week_picture import WEEK_PICTURE
 from tools.calendar.shared_calendars import AnswerShared, SharedCalendars
 from tools.calendar.watch.differences import people as people_in
 from tools.calendar.watch.finder import Finder

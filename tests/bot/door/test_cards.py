@@ -126,7 +126,8 @@ async def test_mail_has_no_recipients_tone_samples_secrets_or_spam(shut):
     told.append(await visitor.tool("mail_compose", reply_to=earlier, reply_all=True, body="Also"))
     assert "hidden@example.org" in world.last.text
     world.sql(
-        "UPDATE steps SET reason = 'The server refused hidden@example.org, hidden@example.com. The others got it.'"
+        "UPDATE steps SET english_reason = ?",
+        "The server refused hidden@example.org, hidden@example.com. The others got it.",
     )
     pending = await visitor.tool("pending")
     assert pending["items"][0]["steps"][0]["reason"] == "The server refused an address, an address. The others got it."

@@ -12,8 +12,8 @@ from tools.calendar.mirror import store
 from tools.calendar.model.events import HIDDEN_TITLE, shown_title
 from tools.calendar.model.timing import Timed
 from tools.calendar.provider import Resource
-from tools.calendar.read import fonts, week_picture
-from tools.calendar.read.week_picture import Column, Shade
+from tools.calendar.read.picture import fonts, week_picture
+from tools.calendar.read.picture.week_picture import Column, Shade
 from tools.core.text.catalogues import ENGLISH
 from tools.core.text.i18n import begin_speaking, english, in_english, tr
 

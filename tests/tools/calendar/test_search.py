@@ -28,6 +28,7 @@ async def test_event_tells_as_much_as_the_caller_may_see(linked):
 
     token = Caller(Origin.DOOR, "door:x", linked.clock.now(), event_details=False)
     [event] = (await linked.tool("calendar_list", token, query="launch"))["items"]
+    assert event.pop("time_source") == "event"
     assert event.keys() == {"id", "version", "calendar", "title", "status", "timing", "weekday", "response"}
 
     await linked.send("/calendar_access busy")
@@ -64,7 +65,8 @@ async def test_long_list_leaves_out_what_is_usual_but_not_for_the_door(linked):
     linked.google.add("Walk", *TIMES, recurrence=["RRULE:FREQ=DAILY;COUNT=6"])
     token = Caller(Origin.DOOR, "door:x", linked.clock.now())
     [ours, *_], [theirs, *_] = await linked.events(), await linked.events(caller=token)
-    assert theirs == ours | {"status": "confirmed", "calendar": ME} and len(ours) == len(theirs) - 2
+    assert theirs == ours | {"status": "confirmed", "calendar": ME, "time_source": "rule"}
+    assert len(ours) == len(theirs) - 3
 
 
 async def test_card_names_who_sent_an_invitation_that_was_picked_by_its_title(linked):

@@ -2,7 +2,7 @@ from io import BytesIO
 
 from PIL import Image, ImageColor
 
-from tools.calendar.read.week_picture import Shade
+from tools.calendar.read.picture.week_picture import Shade
 
 
 def shades(sent, day):

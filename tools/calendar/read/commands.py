@@ -10,7 +10,8 @@ from tools.calendar.model.events import Response
 from tools.calendar.model.expansion import Occurrence
 from tools.calendar.model.timing import overlaps
 from tools.calendar.preferences import CalendarAccess
-from tools.calendar.read import trips, week_picture
+from tools.calendar.read import trips
+from tools.calendar.read.picture import week_picture
 from tools.core.feature import Request
 from tools.core.outbox import outbox
 from tools.core.outbox.message import Message, Text, bold, lines

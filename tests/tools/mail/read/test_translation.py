@@ -19,10 +19,10 @@ async def test_translation_is_marked_in_the_owners_language_and_has_no_link(gmai
     gmail.arrives(GERMAN, hours=1)
     world = await gmail.start()
     await world.send("/settings language español")
-    await world.tap_under_more(await world.open_mail(), "Translate")
+    await world.tap(await world.tap(await world.open_mail(), "Más"), "Traducir")
     [asked] = translated(world)
     assert "into Spanish" in asked["system"][0]["text"] and "Passt Ihnen" in json.dumps(asked["messages"])
-    assert world.last.text.startswith("🌐 Machine translation\nAnn Lee") and "¿El 20?" in world.last.text
+    assert world.last.text.startswith("🌐 Traducción automática\nAnn Lee") and "¿El 20?" in world.last.text
     assert "evil.example" not in world.last.text and world.model.requests == []
     world.model.will(say("Yes."))
     await world.send("what is this?", reply_to=world.last)

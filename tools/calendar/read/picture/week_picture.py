@@ -15,7 +15,7 @@ from tools.calendar.mirror.agenda import Agenda, View
 from tools.calendar.model import attendance
 from tools.calendar.model.events import Response
 from tools.calendar.model.free_slots import Span, free_slots, open_hours
-from tools.calendar.read import fonts
+from tools.calendar.read.picture import fonts
 from tools.calendar.read.trips import Stay
 from tools.core.errors import Failure
 from tools.core.outbox.message import File, Message

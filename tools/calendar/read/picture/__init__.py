@@ -1,0 +1,1 @@
+"""The picture that comes with /week."""
