@@ -60,7 +60,9 @@ def main() -> int:
 def _doctor(_: argparse.Namespace) -> int:
     from bot.cli.doctor import examine
 
-    begin_speaking(system_language())
+    # A script may look for "FAULT".
+    if sys.stdout.isatty():
+        begin_speaking(system_language())
     settings = load_settings()
     log_to_stderr(Redactor(settings.secrets), logging.ERROR)
     if asyncio.run(examine(settings, SystemClock())):

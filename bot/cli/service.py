@@ -9,6 +9,7 @@ from bot.cli.service_managers import Manager, system_manager
 from bot.settings import child_environment, env_file, load_settings, save, settings_in_environment
 from bot.workspace import Workspace, is_claimed
 from tools.core.errors import StartError
+from tools.core.storage.files import write_private
 from tools.core.text.i18n import tr
 
 # In seconds.
@@ -109,7 +110,8 @@ def _start(manager: Manager, workspace: Workspace) -> None:
     environment = {name: value for name, value in child_environment().items() if name != "TMPDIR"}
     try:
         manager.file.parent.mkdir(parents=True, exist_ok=True)
-        manager.file.write_bytes(manager.definition(Path.cwd(), command, environment))
+        # A proxy's address can hold a password.
+        write_private(manager.file, manager.definition(Path.cwd(), command, environment))
     except OSError as error:
         raise StartError(tr("{file} cannot be written: {error}.", file=manager.file, error=error.strerror)) from None
     try:

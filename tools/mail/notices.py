@@ -12,7 +12,7 @@ from tools.core.open_items.item import DropItems
 from tools.core.outbox import outbox, quiet_hours
 from tools.core.outbox.message import Message, lines
 from tools.core.storage import app_state
-from tools.core.storage.db import Tx
+from tools.core.storage.db import AMONG, Tx
 from tools.core.text.i18n import tr
 from tools.mail import store
 from tools.mail.read import buttons, views
@@ -36,7 +36,6 @@ _UNTOLD = """may_notify AND notified_at IS NULL AND NOT digested AND unread AND 
     AND asleep_until IS NULL AND +folder = 'inbox' AND key >= ?"""
 _BURST = "mail.burst"
 _HELD_BURST = "mail.burst.held"
-_AMONG = "key IN (SELECT value FROM json_each(?))"
 
 
 class _Burst(BaseModel, frozen=True, defer_build=True):
@@ -49,7 +48,7 @@ async def push(
     tx: Tx, keys: Sequence[int], urgent: Collection[int], zone: ZoneInfo, raised: Collection[int] = ()
 ) -> None:
     """A rule of the owner's treats the mail in `raised` as a VIP's."""
-    new = f"{_AMONG} AND {_UNTOLD}", json.dumps(list(keys)), store.key_at(tx.now - PUSHED_WITHIN)
+    new = f"key {AMONG} AND {_UNTOLD}", json.dumps(list(keys)), store.key_at(tx.now - PUSHED_WITHIN)
     for mail in await store.select_heads(tx, Audience.OWNER, *new):
         rule = await senders.rule_for(tx, mail.head.sender.address)
         is_vip = rule == SenderRule.VIP and mail.trusted

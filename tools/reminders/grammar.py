@@ -27,9 +27,9 @@ MORNING = time(9)
 _MINUTES = {"m": 1, "h": 60, "d": 24 * 60, "w": 7 * 24 * 60}
 _AMOUNT = r"(\d{1,5}(?:[.,]\d{1,2})?)\s*(minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?|w)(?![^\W\d])\.?"
 _WEEKDAY = r"mon(?:day)?|tue(?:s|sday)?|wed(?:nesday)?|thu(?:rs?|rsday)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?"
-_CLOCK = r"(?:at\s+)?(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d))?\s*(?:(?P<half>[ap])\.?m\b\.?)?(?<![\s])"
+_CLOCK = r"(?:at\s+)?(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d))?\s*(?:(?P<half>[ap])(?:\.\s?)?m\b\.?)?(?<![\s])"
 _MONTH = r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_MONTH_NAME = rf"(?:{_MONTH})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+_MONTH_NAME = rf"(?:january|february|march|april|june|july|august|september|sept|october|november|december|{_MONTH})"
 _DAY_NUMBER = r"\d\d?(?:st|nd|rd|th)?"
 _DAY_FIRST = rf"\d{{4}}-\d\d?-\d\d?|{_DAY_NUMBER}\.?\s(?:of\s)?{_MONTH_NAME}"
 _DATE = rf"{_DAY_FIRST}|{_MONTH_NAME}\.?\s{_DAY_NUMBER}"
@@ -53,7 +53,7 @@ _MORE_TIME = re.compile(
 )
 _A_NUMBER = re.compile(r"(?:at\s+|@\s*)?\d", _FLAGS)
 _A_CLOCK = re.compile(
-    rf"\b[012]?\d[:.h][0-5]\d\b|\d\s*(?:[ap]\.?m|h|uhr|o.?clock)\b|(?:\bat\s+|@\s*)\d|\b(?:{_DAYTIME})\b"
+    rf"\b[012]?\d[:.h][0-5]\d\b|\d\s*(?:[ap](?:\.\s?)?m|h|uhr|o.?clock)\b|(?:\bat\s+|@\s*)\d|\b(?:{_DAYTIME})\b"
     r"|\bat\s(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|half|quarter)\b",
     _FLAGS,
 )
@@ -77,7 +77,7 @@ _AN_END = re.compile(r"\b(?:(?:until|till|except)\s\w+|for\s(?:\d+|an?|one|two|t
 
 _DUE = re.compile(
     rf"(?P<text>\S.*?),?\s(?:(?:due\sby|due\son|due|by|until|on)\s(?:the\s)?(?P<day>today|tomorrow|{_WEEKDAY}|{_DATE})"
-    rf"|{_ABOUT}(?P<word>today|tomorrow))\.?",
+    rf"|{_ABOUT}(?P<word>today|(?:(?:the\s)?day\safter\s)?tomorrow))\.?",
     _FLAGS,
 )
 _UNCLEAR_DUE = re.compile(

@@ -99,3 +99,18 @@ async def test_model_is_told_a_language_other_than_english_and_reads_english_dat
     before, after = (json.dumps(request, ensure_ascii=False) for request in world.model.requests)
     assert "The owner reads" not in before and "The owner reads German." in after
     assert "Dates: Mon 11 Jan, Tue 12," in after and "Mon 11 Jan 08:00" in after
+
+
+async def test_switch_that_is_rolled_back_is_not_spoken(world):
+    with pytest.raises(OSError, match="disk"):
+        async with world.app.db.write() as tx:
+            await language.LANGUAGE.set(tx, "de")
+            raise OSError("disk full")
+    assert await speaks(world) == "en"
+    assert await speaks(world, "de") == "de"
+
+
+@pytest.mark.parametrize(("tag", "code"), [("pt_BR", "pt_BR"), ("pt-br", "pt_BR"), ("pt_PT.UTF-8", "pt"), ("fr", "en")])
+def test_catalogue_of_a_region_comes_before_that_of_its_language(monkeypatch, tag, code):
+    monkeypatch.setattr(catalogues, "languages", lambda: {each: Language(each) for each in ("pt", "pt_BR")})
+    assert catalogues.language_for(tag).code == code

@@ -45,7 +45,7 @@ async def test_service_runs_the_bot_of_this_folder_and_is_restarted_and_removed(
     await real.hear("$7")
     assert env_file()["DAILY_BUDGET_USD"] == "7"
     [file] = system.files
-    assert "dummy" not in file.read_text()
+    assert "dummy" not in file.read_text() and file.stat().st_mode & 0o777 == 0o600
     assert ("sudo loginctl enable-linger" in capsys.readouterr().out) == (file.suffix == ".service")
 
     await asyncio.to_thread(service.remove)

@@ -205,9 +205,15 @@ def test_system_language_follows_gettext(system_speaks, variables, is_english):
     assert (settings.system_language() is catalogues.ENGLISH) == is_english
 
 
-@pytest.mark.parametrize(("command", "spoken"), [("setup", dotted), ("doctor", dotted), ("run", str)])
-def test_only_set_up_and_the_doctor_speak_it(system_speaks, tmp_path, monkeypatch, capsys, command, spoken):
+@pytest.mark.parametrize(
+    ("command", "is_terminal", "spoken"),
+    [("setup", True, dotted), ("doctor", True, dotted), ("doctor", False, str), ("run", True, str)],
+)
+def test_only_set_up_and_the_doctor_speak_it(
+    system_speaks, tmp_path, monkeypatch, capsys, command, is_terminal, spoken
+):
     system_speaks(LANG="xx")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: is_terminal)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TIMEZONE", "Nowhere")
     monkeypatch.setattr("sys.argv", ["secretary", command])

@@ -56,6 +56,12 @@ def speaking():
         ("de", "übermorgen 10 Uhr", "Arzt", "01-13T10:00"),
         ("de", "täglich 8 Uhr", "Pille", "0 8 * * *"),
         ("en", "day after tomorrow 10:00", "dentist", "01-13T10:00"),
+        ("en", "5 Sept", "dentist", "09-05T09:00"),
+        ("en", "fri 9:00", "fix next bug", "01-15T09:00"),
+        ("es", "mañana a las 8 p. m.", "cena", "01-12T20:00"),
+        ("es", "mañana 8:30 p. m.", "cena", "01-12T20:30"),
+        ("es", "mañana", "comprar las 2 entradas", "01-12T09:00"),
+        ("ru", "завтра в 10", "встреча около метро", "01-12T10:00"),
         ("es", "en una hora", "horno", 60),
         ("es", "pasado mañana", "cena", "01-13T09:00"),
         ("es", "20m", "para el horno", 20),
@@ -91,7 +97,9 @@ def test_remind_reads_the_time_and_keeps_the_text(speaking, code, time, text, me
 
 
 UNSURE = {
+    "en": ["9 Jane birthday", "5 Mary at the station"],
     "de": [
+        *("morgen acht Uhr Arzt", "morgen kurz vor acht Arzt", "morgen ca. 15 Arzt", "Freitag der nächsten Woche Arzt"),
         *(
             "so um 18 Uhr Oma",
             "So 18:00 Oma",
@@ -109,6 +117,8 @@ UNSURE = {
         *("Montag bis Freitag 9:00 Arbeit", "9:00 Miete am 15. zahlen", "morgen Arzt 15 Uhr", "um 18 Uhr am Fr Kino"),
     ],
     "es": [
+        *("mañana sobre las 5 llamar", "mañana a eso de las cinco llamar", "el viernes de la próxima semana cena"),
+        "el viernes a las 10 de la semana que viene dentista",
         *(
             "mar 18:00 cena",
             "mar 15 cena",
@@ -120,6 +130,7 @@ UNSURE = {
         *("mañana a las 9 menos cuarto cita", "9:00 pagar el 15", "el viernes 22 cena", "hoy a la una comer"),
     ],
     "ru": [
+        *("завтра около 5 позвонить", "завтра после 18 позвонить", "в пятницу на будущей неделе врач"),
         *("завтра утром хлеб", "завтра в 9 вечера кино", "завтра в 3 часа дня врач", "9:00 врач в среду", "в 9 чай"),
         *("через час с половиной чай", "через час двадцать чай", "завтра в час обед"),
     ],
@@ -143,6 +154,7 @@ def test_doubt_quotes_the_owners_own_words(speaking):
         ("de", "Müll bis Fr", {"text": "Müll", "due_date": "2027-01-15"}),
         ("de", "Steuer bis zum 15. März", {"text": "Steuer", "due_date": "2027-03-15"}),
         ("de", "Mai anrufen", {"text": "Mai anrufen"}),
+        ("en", "call Ann the day after tomorrow", {"text": "call Ann", "due_date": "2027-01-13"}),
         ("de", "Lied Guten Morgen", None),
         ("es", "pagar hasta el viernes", {"text": "pagar", "due_date": "2027-01-15"}),
         ("de", "Steuererklärung bis 31.7.", {"text": "Steuererklärung", "due_date": "2027-07-31"}),

@@ -17,7 +17,7 @@ CALDAV = "{urn:ietf:params:xml:ns:caldav}"
 APPLE = "{http://calendarserver.org/ns/}"
 NAMESPACES = 'xmlns:d="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav" xmlns:a="http://calendarserver.org/ns/"'
 
-_DIALECT = Dialect("CalDAV", NAMESPACES, "CALDAV_URL", "CALDAV_USERNAME and CALDAV_PASSWORD")
+_DIALECT = Dialect("CalDAV", NAMESPACES, "CALDAV_URL", "CALDAV_USERNAME", "CALDAV_PASSWORD")
 
 
 class Dav(DavClient):

@@ -14,10 +14,9 @@ from tools.calendar.model.rough_span import ANY_TIME, RoughSpan, rough_span
 from tools.calendar.model.timing import length
 from tools.calendar.provider import PART_MARK, Resource
 from tools.core.errors import Failure
-from tools.core.storage.db import Reader, Tx
+from tools.core.storage.db import AMONG, Reader, Tx
 from tools.core.text.i18n import Translated, tr
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _BEFORE_THE_ENGLISH = "\x1f"
 
 
@@ -93,11 +92,11 @@ def _span(event: Event) -> RoughSpan:
 async def store(tx: Tx, calendar: str, rows: Rows) -> None:
     for table in ("calendar_events", "calendar_skipped"):
         await tx.run(
-            f"DELETE FROM {table} WHERE calendar = ? AND resource {_AMONG}", calendar, json.dumps(rows.resources)
+            f"DELETE FROM {table} WHERE calendar = ? AND resource {AMONG}", calendar, json.dumps(rows.resources)
         )
     await tx.run_many("INSERT INTO calendar_events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows.events)
     await tx.run_many("INSERT INTO calendar_skipped VALUES (?, ?, ?, ?, ?)", rows.skipped)
-    await tx.run(f"DELETE FROM calendar_events WHERE id {_AMONG}", json.dumps(rows.emptied))
+    await tx.run(f"DELETE FROM calendar_events WHERE id {AMONG}", json.dumps(rows.emptied))
 
 
 async def clear(tx: Tx, calendar: str) -> None:
@@ -136,7 +135,7 @@ async def held_parts(db: Reader, calendar: str, files: Collection[str]) -> dict[
 async def skipped(db: Reader, calendars: Sequence[str], start: datetime, end: datetime | None) -> dict[str, list[str]]:
     """By calendar, why each item that may lie in the span could not be read."""
     rows = await db.all(
-        f"SELECT calendar, reason FROM calendar_skipped WHERE calendar {_AMONG}"
+        f"SELECT calendar, reason FROM calendar_skipped WHERE calendar {AMONG}"
         " AND ends >= ? AND starts < coalesce(?, 9e999) ORDER BY rowid",
         json.dumps(calendars),
         start,
@@ -163,7 +162,7 @@ async def overlapping(
         f"""SELECT calendar, id, body,
                    (SELECT json_group_array(slot) FROM calendar_events WHERE id = this.id AND slot > this.slot)
             FROM calendar_events AS this
-            WHERE calendar {_AMONG} AND ends >= ? AND starts < ? AND {which} AND rowid = (
+            WHERE calendar {AMONG} AND ends >= ? AND starts < ? AND {which} AND rowid = (
                 SELECT rowid FROM calendar_events WHERE id = this.id AND slot = this.slot
                 ORDER BY sequence DESC, rowid DESC
             )""",
@@ -182,7 +181,7 @@ async def family(db: Reader, id_: str) -> tuple[str | None, dict[str, Event]]:
 
 async def holds(db: Reader, calendars: Sequence[str], since: datetime) -> list[Stored]:
     rows = await db.all(
-        f"SELECT calendar, id, body FROM calendar_events WHERE calendar {_AMONG} AND ends >= ?"
+        f"SELECT calendar, id, body FROM calendar_events WHERE calendar {AMONG} AND ends >= ?"
         " AND json_extract(body, '$.hold') != ''",
         json.dumps(calendars),
         since,

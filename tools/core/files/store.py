@@ -12,7 +12,7 @@ from tools.core.files import private
 from tools.core.files.protocol import no_such_file
 from tools.core.outbox import outbox
 from tools.core.outbox.message import File
-from tools.core.storage.db import Reader, Row, Tx, instant
+from tools.core.storage.db import AMONG, Reader, Row, Tx, instant
 from tools.core.text import fts
 from tools.core.text.i18n import ntr, tr
 
@@ -26,7 +26,6 @@ INDEXED = 20_000
 
 _KEPT = "id IN (SELECT file FROM file_keepers)"
 _LISTED = f"(listed_until > ? OR {_KEPT})"
-_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 @dataclass(frozen=True)
@@ -117,7 +116,7 @@ async def load(db: Reader, file_id: str) -> File:
 
 
 async def existing(db: Reader, ids: Collection[str]) -> set[str]:
-    return {file_id for (file_id,) in await db.all(f"SELECT id FROM files WHERE id {_AMONG}", ids)}
+    return {file_id for (file_id,) in await db.all(f"SELECT id FROM files WHERE id {AMONG}", ids)}
 
 
 async def search(db: Reader, query: str, also: Collection[str], now: datetime, start: int, most: int) -> list[SentFile]:
@@ -125,7 +124,7 @@ async def search(db: Reader, query: str, also: Collection[str], now: datetime, s
     condition = "true"
     values: list[object] = []
     if expression := fts.match(query):
-        condition = f"(key IN (SELECT rowid FROM file_index WHERE file_index MATCH ?) OR id {_AMONG})"
+        condition = f"(key IN (SELECT rowid FROM file_index WHERE file_index MATCH ?) OR id {AMONG})"
         values = [expression, also]
     elif query:
         raise invalid(tr("Search for at least one letter or digit."))
@@ -139,7 +138,7 @@ async def keepers(db: Reader, file_id: str) -> list[str]:
 
 async def require_room(db: Reader, ids: Collection[str]) -> None:
     """Raise if keeping these too would pass the limit."""
-    sql = f"SELECT total(size) FROM files WHERE {_KEPT} OR id {_AMONG}"
+    sql = f"SELECT total(size) FROM files WHERE {_KEPT} OR id {AMONG}"
     if ids and await db.value(sql, ids) > MOST_KEPT:
         sentence = tr("Notes keep at most {most:,} MB of files. Delete some in /notes first.", most=MOST_KEPT // 10**6)
         raise Failure(Code.BLOCKED, sentence)
@@ -168,8 +167,8 @@ async def _prune(tx: Tx, before: datetime) -> None:
 
 
 async def _erase(tx: Tx, keys: list[int]) -> None:
-    await tx.run(f"DELETE FROM file_index WHERE rowid {_AMONG}", keys)
-    await tx.run(f"DELETE FROM files WHERE key {_AMONG}", keys)
+    await tx.run(f"DELETE FROM file_index WHERE rowid {AMONG}", keys)
+    await tx.run(f"DELETE FROM files WHERE key {AMONG}", keys)
     # Until its segments are merged, an index keeps the words of deleted rows.
     await tx.run("INSERT INTO file_index (file_index) VALUES ('optimize')")
 

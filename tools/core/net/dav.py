@@ -59,7 +59,8 @@ class Dialect:
     namespaces: str
     # The settings that a message tells the owner to check.
     url_setting: str
-    login_settings: str
+    username_setting: str
+    password_setting: str
 
 
 @dataclass(frozen=True)
@@ -169,12 +170,11 @@ class DavClient:
             sentence = tr("The {kind} server is not answering properly.", kind=kind)
             return Failure(Code.UNCERTAIN if writes else Code.UNAVAILABLE, sentence)
         if status == 401:
-            username, password = self._dialect.login_settings.split(" and ")
             sentence = tr(
                 "The {kind} server refuses the login: check {username} and {password}.",
                 kind=kind,
-                username=username,
-                password=password,
+                username=self._dialect.username_setting,
+                password=self._dialect.password_setting,
             )
             return LoginRefused(Code.DENIED, sentence)
         if status in (404, 410):

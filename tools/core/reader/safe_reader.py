@@ -10,13 +10,12 @@ from typing import TypeVar
 from tools.core.errors import Code, Failure
 from tools.core.feature import Feature, Retention
 from tools.core.reader.process import Death, ReaderProcess, ReaderProcesses, Reading
-from tools.core.storage.db import Database, Tx
+from tools.core.storage.db import AMONG, Database, Tx
 from tools.core.text.i18n import tr
 
 T = TypeVar("T")
 
 MOST_ATTEMPTS = 2
-_AMONG = "key IN (SELECT value FROM json_each(?))"
 
 
 class SetAside(Failure):
@@ -95,13 +94,13 @@ class SafeReader:
             async with self._db.write() as tx:
                 await _count(tx, keys - deaths.keys(), -1)
                 await _count(tx, {key for key, death in deaths.items() if death == Death.OVER_LIMIT}, MOST_ATTEMPTS)
-                await tx.run(f"DELETE FROM reader_attempts WHERE attempts <= 0 OR {_AMONG}", read)
+                await tx.run(f"DELETE FROM reader_attempts WHERE attempts <= 0 OR key {AMONG}", read)
         finally:
             self._under_way -= Counter(keys)
 
 
 async def _attempts(tx: Tx, keys: Sequence[str]) -> Counter[str]:
-    rows = await tx.all(f"SELECT key, attempts FROM reader_attempts WHERE {_AMONG}", keys)
+    rows = await tx.all(f"SELECT key, attempts FROM reader_attempts WHERE key {AMONG}", keys)
     return Counter({row["key"]: row["attempts"] for row in rows})
 
 

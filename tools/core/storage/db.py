@@ -4,7 +4,7 @@ import asyncio
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,6 +18,8 @@ from tools.core.storage.migrations import migrate
 from tools.core.time.clock import Clock
 
 Row = sqlite3.Row
+# SQL that takes a collection as its one value, as in f"id {AMONG}".
+AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 def instant(stored: float) -> datetime:
@@ -34,7 +36,7 @@ def _bind(values: Sequence[object]) -> list[object]:
 
 
 def _stored(value: object) -> object:
-    """A collection becomes a JSON array, as in `id IN (SELECT value FROM json_each(?))`."""
+    """A collection becomes a JSON array, which `AMONG` reads."""
     if isinstance(value, datetime):
         return value.timestamp()
     if isinstance(value, Collection) and not isinstance(value, str | bytes | bytearray | memoryview):
@@ -67,6 +69,8 @@ class Tx(Reader):
         super().__init__(connection, faults)
         self.now = now
         self.signals: set[str] = set()
+        # These put back what was changed in memory along with the rows.
+        self.on_rollback: list[Callable[[], None]] = []
 
     async def run(self, sql: str, *values: object) -> None:
         await self.all(sql, *values)
@@ -103,6 +107,8 @@ class Database:
                 with self.faults.watching():
                     await self._writer.commit()
             except BaseException:
+                for put_back in reversed(tx.on_rollback):
+                    put_back()
                 await self._writer.rollback()
                 raise
             finally:

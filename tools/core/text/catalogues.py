@@ -98,5 +98,6 @@ def languages() -> dict[str, Language]:
 
 def language_for(tag: str) -> Language:
     """For a tag as Telegram or a system writes it, like `de`, `es-419` or `ru_RU.UTF-8`. English if it has no file."""
-    code = re.split("[-_.@]", tag.lower())[0]
-    return languages().get(code, ENGLISH)
+    by_code = {code.lower(): language for code, language in languages().items()}
+    with_region = re.split("[.@]", tag.lower().replace("-", "_"))[0]
+    return by_code.get(with_region) or by_code.get(with_region.partition("_")[0], ENGLISH)

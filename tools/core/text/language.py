@@ -1,5 +1,7 @@
 """The preference for the owner's language, and its first guess."""
 
+from functools import partial
+
 from tools.core.errors import invalid
 from tools.core.jobs import scheduler
 from tools.core.outbox import outbox
@@ -29,6 +31,8 @@ async def stored_language(db: Reader) -> Language:
 
 
 async def _switch(tx: Tx) -> None:
+    """At once, so that the receipt is in the new language."""
+    tx.on_rollback.append(partial(switch_to, current_language()))
     switch_to(await stored_language(tx))
     await scheduler.put(tx, MENU_JOB, "", tx.now)
 

@@ -106,6 +106,9 @@ class Anglicised:
         self._replace(_local(ptr("typed", "tomorrow")), "TOMORROW")
         for weekday, names in zip(WEEKDAYS, typed.full_weekday_names(), strict=True):
             self._replace(any_of(names), weekday.upper())
+        # The small words in "Friday of next week" do not begin the reminder's text.
+        small_words = r"(?:[^\W\dA-Z]{1,3}\s+){1,2}"
+        self._replace(rf"(?:{_WEEKDAY}|\d),?\s+(?P<word>{small_words}{_SOME_OTHER_DAY})", _SOME_OTHER_DAY)
 
     def _short_weekdays(self) -> None:
         """One is read only before a time of day, or as a deadline."""
@@ -130,6 +133,9 @@ class Anglicised:
         # "On the 15th" names a day, though no month.
         self._replace(rf"(?:{_on()}|UNTIL)\s+(?P<word>\d\d?(?:\.\d\d?)?\.?)(?![\d:-]| [A-Z])", _SOME_OTHER_DAY)
         self._replace(rf"{_local(typed.at())}(?=\s+{_SOME_NUMBER})", "AT")
+        self._replace(rf"{_SOME_NUMBER}\s+{_local(typed.oclock())}", f"AT {_SOME_NUMBER}")
+        # Translators: typed before an hour that is only roughly meant. List the forms, with commas between them.
+        self._replace(rf"{_local(ptr('typed', 'around, after'))}\.?(?=\s*{_NUMBER})", _SOME_TIME_OF_DAY)
         # Translators: typed before a delay, as in "in 20 minutes". List the forms, with commas between them.
         self._replace(rf"{_local(ptr('typed', 'in'))}(?=\s+{_NUMBER})", "IN")
         self._replace(_local(typed.and_()), "AND")

@@ -1,13 +1,11 @@
 """A mail that came to several of the owner's mailboxes. Each has its copy, and one of them stands for all."""
 
-import json
 from collections.abc import Collection
 
 from tools.core.open_items import collector
-from tools.core.storage.db import Tx
+from tools.core.storage.db import AMONG, Tx
 from tools.mail.store import SEVERAL
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
 # Anyone can copy a Message-ID, so all that the owner would read must be the same too.
 _SAME = " AND ".join(
     [
@@ -25,7 +23,7 @@ _PAIRS = f"""SELECT m.key, min(coalesce(other.copies, other.key)) AS copies, jso
     FROM mail AS m CROSS JOIN mail AS other ON other.thread = m.thread AND other.account != m.account
         AND +other.sender = m.sender AND other.own = m.own
     CROSS JOIN mail_texts AS ours ON ours.key = m.key CROSS JOIN mail_texts AS theirs ON theirs.key = other.key
-    WHERE m.key {_AMONG} AND {_SAME} GROUP BY m.key"""
+    WHERE m.key {AMONG} AND {_SAME} GROUP BY m.key"""
 # What the owner was told, and what was done about it, holds for every copy.
 _SHARED = (
     "may_notify",
@@ -49,9 +47,9 @@ async def find(tx: Tx, keys: Collection[int]) -> None:
     """Note which of this new mail another mailbox has too. It has joined its thread already."""
     if not keys or not await tx.value(f"SELECT {SEVERAL}"):
         return
-    pairs = await tx.all(_PAIRS, json.dumps(list(keys)))
+    pairs = await tx.all(_PAIRS, keys)
     for key, copies, others in pairs:
-        await tx.run(f"UPDATE mail SET copies = ? WHERE key {_AMONG}", copies, others)
+        await tx.run(f"UPDATE mail SET copies = ? WHERE key {AMONG}", copies, others)
         await tx.run("UPDATE mail SET copies = ?1, copy_of = ?1 WHERE key = ?2", copies, key)
     await choose(tx, [row["key"] for row in pairs])
 
@@ -60,7 +58,7 @@ async def choose(tx: Tx, keys: Collection[int]) -> None:
     """Which copy stands for each of these: one in an inbox, verified and unread, and if possible the same as before."""
     if not keys:
         return
-    groups = await tx.all(f"SELECT DISTINCT copies FROM mail WHERE key {_AMONG} AND +copies", json.dumps(list(keys)))
+    groups = await tx.all(f"SELECT DISTINCT copies FROM mail WHERE key {AMONG} AND +copies", keys)
     shared = ", ".join(_SHARED)
     highest = ", ".join(f"max({column})" for column in _SHARED)
     for (copies,) in groups:

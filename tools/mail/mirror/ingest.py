@@ -1,7 +1,6 @@
 """From a fetched message to its stored rows: the same steps for every provider, and however the message was found."""
 
 import hashlib
-import json
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -115,7 +114,7 @@ async def keep(tx: Tx, mails: Sequence[Prepared], quiet: Container[str]) -> list
     """
     if not mails:
         return []
-    ids = json.dumps([mail.id for mail in mails])
+    ids = [mail.id for mail in mails]
     keys_of = "SELECT id, key FROM mail WHERE id IN (SELECT value FROM json_each(?))"
     seen = {mail_id for mail_id, _ in await tx.all(keys_of, ids)}
     new = []

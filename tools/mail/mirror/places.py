@@ -1,11 +1,10 @@
 """Where each mail is at its provider. A place whose mail is not known yet is also the queue of what to fetch."""
 
-import json
 from collections.abc import Collection, Container, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from tools.core.storage.db import Reader, Tx
+from tools.core.storage.db import AMONG, Reader, Tx
 from tools.mail.mirror import copies, depth
 from tools.mail.provider import MIRRORED, MailboxChanges, Place
 from tools.mail.store import key_at
@@ -19,7 +18,6 @@ FOUND_KEPT = timedelta(days=7)
 
 # A provider may list a day more than it was asked for, and that must not be dropped and fetched in turns.
 _SLACK = timedelta(days=2)
-_LISTED = "IN (SELECT value FROM json_each(?))"
 _AT_PROVIDER = f"ref NOT LIKE '{PROVISIONAL}%'"
 
 
@@ -43,7 +41,7 @@ class Places:
         if changes.whole:
             rows = await tx.all(f"{sql} AND folder != 'spam' AND {_AT_PROVIDER}", self._account)
         else:
-            rows = await tx.all(f"{sql} AND ref {_LISTED}", self._account, json.dumps(list(listed)))
+            rows = await tx.all(f"{sql} AND ref {AMONG}", self._account, listed)
         known = {row["ref"]: Place(*row) for row in rows}
         await self.drop(tx, [*changes.gone, *(known.keys() - listed.keys())])
         await self.update(tx, [place for ref, place in listed.items() if known.get(ref, place) != place])
@@ -87,16 +85,16 @@ class Places:
 
     async def drop(self, tx: Tx, refs: Sequence[str]) -> None:
         if refs:
-            await self._drop_where(tx, f"ref {_LISTED}", json.dumps(list(refs)))
+            await self._drop_where(tx, f"ref {AMONG}", refs)
 
     async def drop_spam(self, tx: Tx, kept: Sequence[str]) -> None:
-        await self._drop_where(tx, f"folder = 'spam' AND ref NOT {_LISTED}", json.dumps(list(kept)))
+        await self._drop_where(tx, f"folder = 'spam' AND ref NOT {AMONG}", kept)
 
     async def hold(self, tx: Tx, mail_ids: Collection[str]) -> None:
         """Keep these for another week whatever their age, as if a search had found them."""
-        theirs = f"mail IN (SELECT key FROM mail WHERE id {_LISTED})"
+        theirs = f"mail IN (SELECT key FROM mail WHERE id {AMONG})"
         sql = f"UPDATE mail_places SET found_at = ? WHERE account = ? AND {theirs} AND {_AT_PROVIDER}"
-        await tx.run(sql, tx.now, self._account, json.dumps(list(mail_ids)))
+        await tx.run(sql, tx.now, self._account, mail_ids)
 
     async def drop_old(self, tx: Tx) -> None:
         """Let go of what has left the window. What a search found, or came as a file, stays for a while."""
@@ -128,13 +126,13 @@ class Places:
         await tx.run_many(sql, [(key, self._account, ref) for ref, key in keys.items()])
 
     async def mail_at(self, db: Reader, refs: Sequence[str]) -> list[int]:
-        sql = f"SELECT mail FROM mail_places WHERE account = ? AND mail IS NOT NULL AND ref {_LISTED}"
-        return [key for (key,) in await db.all(sql, self._account, json.dumps(list(refs)))]
+        sql = f"SELECT mail FROM mail_places WHERE account = ? AND mail IS NOT NULL AND ref {AMONG}"
+        return [key for (key,) in await db.all(sql, self._account, refs)]
 
     async def unknown(self, db: Reader, refs: Sequence[str]) -> list[str]:
         loaded = "SELECT 1 FROM mail_places WHERE account = ? AND ref = value AND mail"
         sql = f"SELECT value FROM json_each(?) WHERE NOT EXISTS ({loaded})"
-        return [ref for (ref,) in await db.all(sql, json.dumps(list(refs)), self._account)]
+        return [ref for (ref,) in await db.all(sql, refs, self._account)]
 
     async def ref_of(self, db: Reader, key: int) -> str | None:
         """Of several copies, the one in the inbox."""
@@ -170,8 +168,8 @@ class Places:
     async def is_backfill(self, db: Reader, refs: Sequence[str]) -> dict[str, bool]:
         """For those of `refs` that are still wanted."""
         # +mail: look up these few refs, and do not walk the whole queue.
-        sql = f"SELECT ref, backfill FROM mail_places WHERE account = ? AND +mail IS NULL AND ref {_LISTED}"
-        return {ref: bool(backfill) for ref, backfill in await db.all(sql, self._account, json.dumps(list(refs)))}
+        sql = f"SELECT ref, backfill FROM mail_places WHERE account = ? AND +mail IS NULL AND ref {AMONG}"
+        return {ref: bool(backfill) for ref, backfill in await db.all(sql, self._account, refs)}
 
     async def note_failure(self, tx: Tx, ref: str) -> None:
         sql = "UPDATE mail_places SET failures = failures + 1 WHERE account = ? AND ref = ?"
@@ -203,7 +201,7 @@ async def sum_up(tx: Tx, keys: Collection[int]) -> None:
         await tx.run(
             f"UPDATE mail SET folder = ({first}),"
             f" was_in_inbox = was_in_inbox OR EXISTS (SELECT 1 {its} AND folder = 'inbox'),"
-            f" (unread, starred) = (SELECT total(unread) > 0, total(starred) > 0 {its}) WHERE key {_LISTED}",
-            json.dumps(list(keys)),
+            f" (unread, starred) = (SELECT total(unread) > 0, total(starred) > 0 {its}) WHERE key {AMONG}",
+            keys,
         )
         await copies.choose(tx, keys)

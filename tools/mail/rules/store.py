@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 
 from tools.core.errors import Code, Failure
-from tools.core.storage.db import Reader, Tx
+from tools.core.storage.db import AMONG, Reader, Tx
 from tools.core.text.i18n import ntr
 from tools.mail import store
 from tools.mail.letter import Authentication
@@ -18,7 +18,6 @@ MOST_RULES = 200
 
 _COLUMNS = ("action", "sender", "subject", "thread", "label")
 _IS_THIS = " AND ".join(f"{column} = ?" for column in _COLUMNS)
-_AMONG = "key IN (SELECT value FROM json_each(?))"
 
 # The mail `later` is someone's first answer to a question of the owner's. Each +: go by the thread.
 _AWAITED = f"""EXISTS (
@@ -113,13 +112,13 @@ async def matches(db: Reader, rule: Rule, mails: Sequence[Mail]) -> list[Mail]:
 
 
 async def protected_among(db: Reader, keys: Collection[int]) -> set[int]:
-    sql = f"SELECT key FROM mail AS later WHERE {_AMONG} AND {_PROTECTED}"
+    sql = f"SELECT key FROM mail AS later WHERE key {AMONG} AND {_PROTECTED}"
     return {key for (key,) in await db.all(sql, json.dumps(list(keys)))}
 
 
 async def note_ruled(tx: Tx, keys: Collection[int], action: RuleAction) -> None:
     """The first that a mail gets stays."""
-    await tx.run(f"UPDATE mail SET ruled = coalesce(ruled, ?) WHERE {_AMONG}", action, json.dumps(list(keys)))
+    await tx.run(f"UPDATE mail SET ruled = coalesce(ruled, ?) WHERE key {AMONG}", action, json.dumps(list(keys)))
     await senders.rank(tx, keys)
 
 

@@ -18,7 +18,7 @@ FILES_A_MAIL = 20
 _ID = re.compile(r"(m_[0-9a-f]+)\.([1-9][0-9]{0,3})")
 
 
-def place_of(file_id: str) -> tuple[str, int] | None:
+def mail_and_index(file_id: str) -> tuple[str, int] | None:
     """The mail's id and the attachment's index, if it is an attachment's id."""
     found = _ID.fullmatch(file_id)
     if found is None:

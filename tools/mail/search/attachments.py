@@ -1,7 +1,6 @@
 """Reading attachments through the sealing rules: one for a model that asks, and all documents for the search index."""
 
 import asyncio
-import json
 from collections.abc import Collection
 from functools import partial
 
@@ -19,7 +18,7 @@ from tools.core.time.times import DAY
 from tools.mail import store
 from tools.mail.letter import File
 from tools.mail.mirror.mirrors import Mirror, Mirrors
-from tools.mail.search import index, older_mail
+from tools.mail.search import index, reindex
 from tools.mail.store import INDEX_JOB, Audience, Mail
 from tools.mail.triage import files
 from tools.mail.triage.files import CheckedText
@@ -60,21 +59,21 @@ class Attachments:
         documents = [(n, file) for n, file in enumerate(mail.head.attachments) if format_of(file.name, file.media_type)]
         if len(documents) != 1:
             return ""
-        [(place, file)] = documents
+        [(position, file)] = documents
         if files.searchable(mail.head):
             text = (await index.file_texts(self._db.read, [mail])).get(mail.key, "")
         elif file.name.lower().endswith(".ics") or sum(each.size for each in mail.head.attachments) > LARGEST_FETCHED:
             return ""
         else:
-            text = await self._harmless_text(mail, place)
+            text = await self._harmless_text(mail, position)
         return text if len(text) <= SHORT else ""
 
-    async def _harmless_text(self, mail: Mail, place: int) -> str:
+    async def _harmless_text(self, mail: Mail, position: int) -> str:
         """Nothing if the sealing rules find anything in it, or it cannot be had. Whoever asks for it is told why."""
         try:
             async with asyncio.timeout(FETCHING_PATIENCE):
                 raw = await self._mirrors.raw(mail)
-            checked = await self._reader.read(partial(files.searchable_text, raw, [place]), raw)
+            checked = await self._reader.read(partial(files.searchable_text, raw, [position]), raw)
         except (Failure, TimeoutError):
             return ""
         return blanked(checked.text, mail.blanks) if checked.found == Assessment() else ""
@@ -97,11 +96,11 @@ class Attachments:
             unchecked = await db.all(f"SELECT key FROM mail AS m WHERE {CHECKABLE} AND {_DUE}", since, AT_ONCE)
             await self._checker.check([key for (key,) in unchecked], patience / 2)
         due = f"account IN (SELECT value FROM json_each(?)) AND {_DUE}"
-        if mails := await store.select_heads(db, Audience.MODEL, due, json.dumps(list(mailboxes)), since, AT_ONCE):
+        if mails := await store.select_heads(db, Audience.MODEL, due, mailboxes, since, AT_ONCE):
             await asyncio.wait([self._begin(mail, background=False) for mail in mails], timeout=patience / 2)
 
     async def _on_job(self, job: Job) -> None:
-        await older_mail.catch_up(self._db, self._reader)
+        await reindex.catch_up(self._db, self._reader)
         for failure in await asyncio.gather(*map(self._index_all, self._mirrors)):
             if failure:
                 raise failure

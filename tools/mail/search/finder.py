@@ -143,7 +143,7 @@ class Finder:
             last = page[size - 1] if len(page) >= size else None
             search.lacking = bool(unsure) and (last is None or _comes_before(unsure[0], last))
             patience = search.checks_until - time.monotonic()
-            rounds = rounds + 1
+            rounds += 1
             if not search.lacking or patience <= 0 or rounds > ROUNDS:
                 return page
             covered = replace(search.result_range, until=last)

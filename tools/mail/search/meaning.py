@@ -1,6 +1,5 @@
 """Mail's part in search by meaning. Its texts come through `Audience.MODEL`, so they are readable and blanked."""
 
-import json
 import re
 from collections.abc import Collection, Sequence
 
@@ -24,7 +23,7 @@ class MailCorpus:
         return [key for (key,) in await db.all(_LACKING)]
 
     async def texts(self, db: Reader, keys: Sequence[int]) -> dict[int, str]:
-        mails = await store.select(db, Audience.MODEL, "key IN (SELECT value FROM json_each(?))", json.dumps(keys))
+        mails = await store.select(db, Audience.MODEL, "key IN (SELECT value FROM json_each(?))", keys)
         return {mail.key: _opening(mail.letter) for mail in mails}
 
     async def keep(self, tx: Tx, key: int, vector: bytes) -> None:
@@ -37,7 +36,7 @@ class MailCorpus:
 async def blanks_of_readable(db: Reader, ids: Collection[str]) -> dict[str, str]:
     """By id. While this stays the same, what a model may read of these mails does."""
     sql = f"SELECT id, {store.BLANKS} AS blanks FROM readable_mail AS m WHERE id IN (SELECT value FROM json_each(?))"
-    return {row["id"]: row["blanks"] for row in await db.all(sql, json.dumps(list(ids)))}
+    return {row["id"]: row["blanks"] for row in await db.all(sql, ids)}
 
 
 async def any_unchecked(db: Reader, mailboxes: Collection[str] | None) -> bool:

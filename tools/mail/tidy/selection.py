@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from tools.core.caller import Caller
 from tools.core.errors import Code, Failure, bad_call
-from tools.core.storage.db import Database
+from tools.core.storage.db import AMONG, Database
 from tools.core.text.i18n import joined, ntr, tr
 from tools.core.tool import Context
 from tools.mail import store
@@ -40,7 +40,6 @@ _CHANGED_BY: dict[str, str] = {
     TidyAction.STAR: "NOT starred",
     TidyAction.SPAM: "NOT own",
 }
-_AMONG = "key IN (SELECT value FROM json_each(?))"
 # Mail that a search never takes in: sealed, in a sealed thread, or unreadable.
 _BARRED = "(+verdict = 'skipped' OR EXISTS (SELECT 1 FROM withheld WHERE item = m.id))"
 
@@ -125,13 +124,13 @@ class Selector:
                 most=MOST,
             )
             left_out.insert(0, sentence)
-        newest = f"{_AMONG} ORDER BY key DESC"
+        newest = f"key {AMONG} ORDER BY key DESC"
         return Selection(
             await store.select_heads(self._db.read, Audience.OWNER, newest, json.dumps(keys[:MOST])), left_out
         )
 
     async def _asleep_among(self, keys: list[int]) -> set[int]:
-        sql = f"SELECT key FROM mail WHERE {_AMONG} AND +asleep_until IS NOT NULL AND +folder = 'inbox'"
+        sql = f"SELECT key FROM mail WHERE key {AMONG} AND +asleep_until IS NOT NULL AND +folder = 'inbox'"
         return {key for (key,) in await self._db.read.all(sql, json.dumps(keys))}
 
     async def _readable(self, wanted: SearchFilter, action: str) -> list[int]:
@@ -150,7 +149,7 @@ class Selector:
         db = self._db.read
         keys = [key for _, key in await query.matches(db, audience, self._range(wanted), _NO_LIMIT)]
         changed = _CHANGED_BY.get(action, "true")
-        sql = f"SELECT key, {_BARRED} FROM mail AS m WHERE {_AMONG} AND {changed} ORDER BY key DESC"
+        sql = f"SELECT key, {_BARRED} FROM mail AS m WHERE key {AMONG} AND {changed} ORDER BY key DESC"
         return [(key, is_barred) for key, is_barred in await db.all(sql, json.dumps(keys))]
 
     def _range(self, wanted: SearchFilter) -> ResultRange:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from tools.core.storage.db import Reader, Row, Tx, instant
+from tools.core.storage.db import AMONG, Reader, Row, Tx, instant
 from tools.people import names
 from tools.people.contacts import birthday
 from tools.people.contacts.birthday import Birthday
@@ -22,7 +22,6 @@ MOST_FOUND = 60
 
 # Merging compares each card with each, and hundreds can share one firm's address.
 _MOST_RELATED = 300
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _ITEM = "(SELECT id FROM contact_items WHERE source = ? AND name = ?)"
 _PHONE_NUMBER = re.compile(r"\+?[\d ()./-]{7,}")
 
@@ -69,7 +68,7 @@ def _folded(contact: Contact) -> str:
 async def store(tx: Tx, source: str, rows: Rows) -> set[str]:
     """Returns the addresses that have become saved, or are so no longer."""
     before = await _addresses(tx)
-    items = f"contact_items WHERE source = ? AND name {_AMONG}"
+    items = f"contact_items WHERE source = ? AND name {AMONG}"
     dropped = await tx.all(f"SELECT source, name, flaws FROM {items} AND dropped", source, rows.replaced)
     await tx.run(f"DELETE FROM {items}", source, rows.replaced)
     await tx.run_many(
@@ -92,7 +91,7 @@ async def store(tx: Tx, source: str, rows: Rows) -> set[str]:
 
 async def keep_only(tx: Tx, sources: Collection[str]) -> set[str]:
     """Erase the copies of all other sources. Returns the addresses that are saved no longer."""
-    others = f"FROM contact_items WHERE source NOT {_AMONG}"
+    others = f"FROM contact_items WHERE source NOT {AMONG}"
     if not await tx.one(f"SELECT 1 {others} LIMIT 1", sources):
         return set()
     before = await _addresses(tx)
@@ -146,7 +145,7 @@ async def find(db: Reader, typed: str, addresses: Collection[str] = ()) -> list[
         wanted,
         MOST_FOUND,
     )
-    holding = await db.all(f"SELECT contact FROM contact_addresses WHERE address {_AMONG}", addresses)
+    holding = await db.all(f"SELECT contact FROM contact_addresses WHERE address {AMONG}", addresses)
     people = await _people(db, [number for (number,) in (*fitting, *holding)])
     return [
         person
@@ -158,7 +157,7 @@ async def find(db: Reader, typed: str, addresses: Collection[str] = ()) -> list[
 async def born_on(db: Reader, day: date) -> list[Contact]:
     """Each person once, however many cards they have."""
     keys = birthday.keys_on(day)
-    rows = await db.all(f"SELECT id FROM contacts WHERE birthday {_AMONG}", keys)
+    rows = await db.all(f"SELECT id FROM contacts WHERE birthday {AMONG}", keys)
     contacts = [person.contact for person in await _people(db, [number for (number,) in rows])]
     return sorted((each for each in contacts if each.birthday and each.birthday.key in keys), key=lambda c: c.label)
 

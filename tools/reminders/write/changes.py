@@ -70,7 +70,7 @@ def lasts(change: Creation | Amendment) -> bool:
 
 
 def source_of(caller: Caller, *texts: str) -> Source | None:
-    """Of a reminder with these texts. Words that the owner has just used are their own, whatever the model has read."""
+    """Of a reminder with these texts. Unless one mail is behind it, words that the owner has just used are theirs."""
     if agent := door_token_name(caller.name):
         return Source(agent=agent)
     if len(caller.sources) == 1:

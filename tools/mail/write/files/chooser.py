@@ -99,8 +99,8 @@ class FileChooser:
 
     async def _pick(self, file_id: str, fetched: dict[str, bytes], context: Context) -> _Picked:
         db = self._db.read
-        if place := attachment_search.place_of(file_id):
-            return await self._attachment(file_id, *place, fetched, context)
+        if attached := attachment_search.mail_and_index(file_id):
+            return await self._attachment(file_id, *attached, fetched, context)
         if file_id.startswith("m_"):
             raise bad_call("attach takes a file's id, not a mail's. Add .1 for its first attachment, and so on.")
         if file_id.startswith(sent_files.PREFIX):
@@ -199,4 +199,4 @@ def _is_carried(draft: Draft, file_id: str, file: Enclosed) -> bool:
         return True
     if not (draft.forward and draft.parent):
         return False
-    return attachment_search.place_of(file_id) in [(draft.parent.id, each.index) for each in draft.files]
+    return attachment_search.mail_and_index(file_id) in [(draft.parent.id, each.index) for each in draft.files]

@@ -21,7 +21,7 @@ CARDS_A_REQUEST = 40
 CARDS_A_COMMIT = 400
 
 _NAMESPACES = 'xmlns:d="DAV:" xmlns:c="urn:ietf:params:xml:ns:carddav"'
-_DIALECT = Dialect("CardDAV", _NAMESPACES, "CARDDAV_URL", "CARDDAV_USERNAME and CARDDAV_PASSWORD")
+_DIALECT = Dialect("CardDAV", _NAMESPACES, "CARDDAV_URL", "CARDDAV_USERNAME", "CARDDAV_PASSWORD")
 # Nextcloud lists these as address books. The owner saved none of their cards, and others chose the names on them.
 _GENERATED = ("z-app-generated--", "z-server-generated--")
 
