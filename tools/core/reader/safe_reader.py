@@ -10,7 +10,7 @@ from typing import TypeVar
 from tools.core.errors import Code, Failure
 from tools.core.feature import Feature, Retention
 from tools.core.reader.process import Death, ReaderProcess, ReaderProcesses, Reading
-from tools.core.storage.db import AMONG, Database, Tx
+from tools.core.storage.db import AMONG, Database, Reader, Tx
 from tools.core.text.i18n import tr
 
 T = TypeVar("T")
@@ -64,7 +64,14 @@ class SafeReader:
             answers |= await self._read_some(pool, waiting)
         return [answers[number] for number in range(len(readings))]
 
+    async def _warm_up_for_a_suspect(self, pool: _Pool, readings: Sequence[Reading[T]]) -> None:
+        """Starting a reader and its imports can take seconds, and a second crash meanwhile is not the input's doing."""
+        attempts = await _attempts(self._db.read, [reading.key for reading in readings]) - self._under_way
+        if suspect := next((reading for reading in readings if 0 < attempts[reading.key] < MOST_ATTEMPTS), None):
+            await pool.read([Reading(partial(callable, suspect.call.func), b"")])
+
     async def _read_some(self, pool: _Pool, waiting: dict[int, Reading[T]]) -> dict[int, T | Failure]:
+        await self._warm_up_for_a_suspect(pool, list(waiting.values()))
         async with self._db.write() as tx:
             attempts = await _attempts(tx, [reading.key for reading in waiting.values()]) - self._under_way
             if hopeless := [n for n, reading in waiting.items() if attempts[reading.key] >= MOST_ATTEMPTS]:
@@ -99,8 +106,8 @@ class SafeReader:
             self._under_way -= Counter(keys)
 
 
-async def _attempts(tx: Tx, keys: Sequence[str]) -> Counter[str]:
-    rows = await tx.all(f"SELECT key, attempts FROM reader_attempts WHERE key {AMONG}", keys)
+async def _attempts(db: Reader, keys: Sequence[str]) -> Counter[str]:
+    rows = await db.all(f"SELECT key, attempts FROM reader_attempts WHERE key {AMONG}", keys)
     return Counter({row["key"]: row["attempts"] for row in rows})
 
 

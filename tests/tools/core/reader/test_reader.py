@@ -71,6 +71,22 @@ async def test_after_a_crash_of_the_whole_program_only_the_second_counts(db, rea
     assert await db.read.value("SELECT count(*) FROM reader_attempts") == 1
 
 
+async def test_a_second_attempt_is_not_counted_while_the_reader_is_still_starting(db, reader, monkeypatch):
+    suspect = length(b"once")
+    async with db.write() as tx:
+        await tx.run("INSERT INTO reader_attempts VALUES (?, 1, 0)", suspect.key)
+    read = process.ReaderProcess.read
+    counted = []
+
+    async def watched(self, readings):
+        counted.append(await db.read.value("SELECT attempts FROM reader_attempts"))
+        return await read(self, readings)
+
+    monkeypatch.setattr(process.ReaderProcess, "read", watched)
+    assert await reader.read_each([suspect]) == [4]
+    assert counted == [1, 2]
+
+
 async def test_attempt_is_committed_first_and_a_stop_ends_the_process_without_blame(db, reader):
     before = await pid(reader)
     reading = asyncio.create_task(reader.read(ENDLESS, b"slow"))
