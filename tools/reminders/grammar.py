@@ -46,7 +46,7 @@ _MOMENT = re.compile(
 # Text like this holds more of the time, in a form or an order that the grammar does not have.
 _DAYTIME = r"noon|midnight|morning|afternoon|evening|night|tonight"
 _MORE_TIME = re.compile(
-    rf"(?:and|&|\+)\s|in\s(?:\d+|an?|two|three)\s(?:day|week|month)s?\b"
+    rf"(?:and|&|\+)\s|(?:of|after|in)\s(?:next|the\s(?:next|following))\b|in\s(?:\d+|an?|two|three)\s(?:day|week|month)s?\b"
     rf"|(?:(?:on|at|in|this)\s+)?(?:the\s+)?(?:today|tomorrow|next|every|daily|weekly|monthly|until"
     rf"|{_WEEKDAY}|{_DAYTIME}|\d+(?:[-/.:]\d+|st|nd|rd|th)|(?:{_MONTH})[a-z]*\.?\s+\d+|\d+\.?\s+(?:{_MONTH})[a-z]*)\b",
     _FLAGS,
@@ -54,6 +54,7 @@ _MORE_TIME = re.compile(
 _A_NUMBER = re.compile(r"(?:at\s+|@\s*)?\d", _FLAGS)
 _A_CLOCK = re.compile(
     rf"\b[012]?\d[:.h][0-5]\d\b|\d\s*(?:[ap](?:\.\s?)?m|h|uhr|o.?clock)\b|(?:\bat\s+|@\s*)\d|\b(?:{_DAYTIME})\b"
+    r"|^(?:around|about|after|before|by|approx\.?|ca\.?|~)\s*\d"
     r"|\bat\s(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|half|quarter)\b",
     _FLAGS,
 )

@@ -88,6 +88,7 @@ def test_grammar_does_not_guess(typed):
 @pytest.mark.parametrize(
     "typed",
     [
+        *("tomorrow around 5 call Ann", "tomorrow after 6 call", "fri of next week pay", "fri after next pay"),
         *("tomorrow call Ann at 5pm", "tomorrow @5pm call", "tomorrow in the evening call", "every mon, wed 18:00 gym"),
         *("every day 8:00 and 20:00 pills", "5pm Dec 3 pay rent", "9:00 15 March tax", "7:30 in the evening pills"),
         *("10:00 daily pills", "fri next week 15:00 tea", "9:00 on the 3rd tax"),
@@ -97,7 +98,7 @@ def test_more_of_the_time_inside_the_text_is_a_miss(typed):
     assert grammar.parse(typed, START, BERLIN) is None
 
 
-@pytest.mark.parametrize("text", ["book a table for 7pm", "2 eggs", "order the sundae", "march on"])
+@pytest.mark.parametrize("text", ["book a table for 7pm", "2 eggs", "order the sundae", "march on", "about 5 things"])
 def test_text_after_a_whole_time_is_left_alone(text):
     assert grammar.parse(f"fri 9:00 {text}", START, BERLIN)["text"] == text
 
