@@ -7,7 +7,6 @@ from tools.core.text.catalogues import ENGLISH, Language
 
 DOTTED = "ạẹịọụ"
 _DOT = str.maketrans("aeiou", DOTTED)
-_UNDOT = str.maketrans(DOTTED, "aeiou")
 # Placeholders, markup, commands and addresses.
 _KEPT = re.compile(r"(\{[^}]*\}|</?b>|\S*/\S+|\w+\.\w\S*)")
 
@@ -16,10 +15,6 @@ def dotted(text):
     pieces = _KEPT.split(text)
     pieces[::2] = [piece.translate(_DOT) for piece in pieces[::2]]
     return "".join(pieces)
-
-
-def undotted(text):
-    return text.translate(_UNDOT)
 
 
 def dotted_words(text):
