@@ -24,7 +24,7 @@ async def test_failure_after_the_tap_is_translated_for_the_owner_alone(accented,
     linked.google.fail("POST /calendar/v3", 403, error_body(403, "forbidden"))
     card = await linked.card("calendar_create", **DENTIST)
     await linked.tap(card, dotted("Add"))
-    assert dotted(REFUSED).format(service="Google Calendar") in card.text
+    assert dotted(REFUSED).format(service=dotted("Google Calendar")) in card.text
 
     in_english = REFUSED.format(service="Google Calendar")
     [listed] = (await linked.tool("pending"))["items"]
