@@ -23,7 +23,7 @@ from tools.core.outbox.message import Action, Button, Message, Text, in_rows, jo
 from tools.core.storage import audit
 from tools.core.storage.db import Database, Tx
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import deferred, ptr, quoted, tr
+from tools.core.text.i18n import deferred, in_quotes, ptr, tr
 from tools.core.time.times import show_brief
 from tools.core.tool import Attempt, Change, Choice, Context, LocalWrite, Outcome, Tap, undo_button
 
@@ -107,7 +107,7 @@ class AlertLead(LocalWrite[UpdateArguments, LeadChange]):
 
     async def _change(self, occurrence: Occurrence, scope: ScopeName | None, minutes: int) -> LeadChange:
         _check(minutes, occurrence.calendar, occurrence.timing)
-        name = quoted(links.defused(one_line(views.title(occurrence.event), 60)))
+        name = in_quotes(links.defused(one_line(views.title(occurrence.event), 60)))
         # A model can read a receipt.
         if await preferences.ACCESS.get(self._db.read) == CalendarAccess.BUSY:
             name = ""

@@ -21,7 +21,7 @@ from tools.calendar.provider import LOCAL, Source
 from tools.core.errors import Code, Failure, invalid
 from tools.core.storage.db import Database, Reader
 from tools.core.text.clean import fold, one_line
-from tools.core.text.i18n import joined, ntr, quoted, tr
+from tools.core.text.i18n import in_quotes, joined, ntr, tr
 from tools.core.time.times import DAY, show_age
 from tools.people.known import KnownPeople
 
@@ -167,7 +167,7 @@ class Agenda:
         return False
 
     def _gaps(self, listed: Listed, problem: Failure | None) -> list[Gap]:
-        name = quoted(listed.calendar.info.name)
+        name = in_quotes(listed.calendar.info.name)
         gaps = []
         if problem:
             sentences = [_unread(name, problem)]
@@ -188,7 +188,7 @@ class Agenda:
                 "{n} item in {name} could not be read and was skipped.",
                 "{n} items in {name} could not be read and were skipped.",
                 len(reasons),
-                name=quoted(names[calendar]),
+                name=in_quotes(names[calendar]),
             )
             gaps.append(Gap(sentence, joined(" ", reasons[:3])))
         return gaps
@@ -291,7 +291,7 @@ def _expand_all(
             own = [Occurrence.of(calendars[row.calendar], row.id, event, slot, timing, zone) for slot, timing in slots]
         except (Failure, OverflowError, ValueError):
             sentence = tr("An event's dates could not be worked out, so it was skipped.")
-            gaps.append(Gap(sentence, quoted(event.title)))
+            gaps.append(Gap(sentence, in_quotes(event.title)))
             continue
         if len(own) > MOST_OF_A_SERIES:
             sentence = ntr(
@@ -299,7 +299,7 @@ def _expand_all(
                 "A series was stopped after {n:,} occurrences.",
                 MOST_OF_A_SERIES,
             )
-            gaps.append(Gap(sentence, quoted(event.title)))
+            gaps.append(Gap(sentence, in_quotes(event.title)))
         found += own[:MOST_OF_A_SERIES]
     return sorted(attendance.once(found), key=lambda occurrence: occurrence.position), gaps
 

@@ -8,7 +8,7 @@ from tools.calendar.model.events import HIDDEN_DESCRIPTION, HIDDEN_TITLE, LONGES
 from tools.core.outbox import links
 from tools.core.privacy.sealing.secrets import holds_secret
 from tools.core.text.clean import clean, clip, one_line
-from tools.core.text.i18n import joined, quoted
+from tools.core.text.i18n import in_quotes, joined
 
 LONGEST_LINK = 2000
 # In a description only these count as a way to join: it may hold any number of other links.
@@ -66,7 +66,7 @@ def without_secrets(event: Event) -> Event:
 
 
 def about_event(title: str, sentence: str) -> str:
-    return joined(": ", [quoted(one_line(title, 60)), sentence])
+    return joined(": ", [in_quotes(one_line(title, 60)), sentence])
 
 
 def _secure_links(text: str) -> list[str]:

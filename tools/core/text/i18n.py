@@ -110,7 +110,7 @@ def tr_city(zone: tzinfo, in_plain_english: str) -> str:
     return _both(local.rpartition("/")[2], in_plain_english)
 
 
-def quoted(text: str) -> str:
+def in_quotes(text: str) -> str:
     # Translators: your language's quotation marks.
     return tr("“{text}”", text=text)
 

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from tools.core.open_items.item import AskModel, ItemKind, Look, OpenItem, Standing
 from tools.core.outbox.message import Action, Button, Message, bold, lines
 from tools.core.text.clean import clip
-from tools.core.text.i18n import ptr, quoted, tr
+from tools.core.text.i18n import in_quotes, ptr, tr
 from tools.mail.promises.promise import Promise
 from tools.mail.read import buttons
 from tools.mail.read import views as mail_views
@@ -66,7 +66,7 @@ def item(promise: Promise, look: Look) -> OpenItem:
         groups=frozenset({f"promise {promise.mine} {promise.address or promise.who}"}),
         people=f"{promise.who} <{promise.address}>",
         topic=promise.what,
-        detail=quoted(promise.quote) if promise.quote else "",
+        detail=in_quotes(promise.quote) if promise.quote else "",
         buttons=[*map(buttons.read, promise.sources), *acts(promise)],
         sources=promise.sources,
     )

@@ -17,7 +17,7 @@ from tools.core.reader.safe_reader import SafeReader, SetAside
 from tools.core.storage import audit
 from tools.core.storage.db import Database
 from tools.core.text.clean import one_line
-from tools.core.text.i18n import deferred, quoted, tr
+from tools.core.text.i18n import deferred, in_quotes, tr
 from tools.core.tool import Context
 from tools.mail import uploads
 from tools.mail.content import mime
@@ -171,7 +171,7 @@ class FileChooser:
         async with self._db.write() as tx:
             await audit.record(tx, context.caller.name, "mail_compose", f"file refused: {leak}", file_id)
         # Its name is other people's text, so a model gets its id.
-        named = quoted(one_line(picked.file.name, 80))
+        named = in_quotes(one_line(picked.file.name, 80))
         raise Failure(Code.BLOCKED, tr(_REFUSED[leak], file=named), hint=_REFUSED[leak].format(file=file_id))
 
     async def _leak_in(self, text: str) -> LeakKind | None:

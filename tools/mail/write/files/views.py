@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from tools.core.files.protocol import show_size
 from tools.core.outbox.message import Action, Button
 from tools.core.text.clean import clip, one_line
-from tools.core.text.i18n import deferred, ntr, quoted, tr
+from tools.core.text.i18n import deferred, in_quotes, ntr, tr
 from tools.core.time.times import show_short_date
 from tools.mail.write.draft import Checked, Draft, Enclosed, Origin, OriginKind
 
@@ -52,7 +52,7 @@ def _source(origin: Origin, zone: ZoneInfo) -> str:
     else:
         source = tr("from your mail of {day}", day=day)
     if title := one_line(origin.title, 40):
-        return f"{source}: {quoted(title)}"
+        return f"{source}: {in_quotes(title)}"
     return source
 
 
