@@ -1,11 +1,10 @@
 """The notes' part in search by meaning. A note's key is the sequence number of its current version."""
 
-import json
 from collections.abc import Sequence
 
 from tools.core.meaning.embedder import MOST_CHARACTERS
 from tools.core.meaning.index import Candidates
-from tools.core.storage.db import Reader, Tx
+from tools.core.storage.db import AMONG, Reader, Tx
 from tools.core.text import fts
 from tools.notes import paths, store
 from tools.notes.store import Note
@@ -29,7 +28,7 @@ class NoteCorpus:
 
 async def load(db: Reader, keys: Sequence[int]) -> list[Note]:
     """Those that are still current, in this order."""
-    rows = await db.all(f"SELECT v.* {_CURRENT} AND seq IN (SELECT value FROM json_each(?))", json.dumps(keys))
+    rows = await db.all(f"SELECT v.* {_CURRENT} AND seq {AMONG}", keys)
     return sorted(map(store.note_of, rows), key=lambda note: keys.index(note.seq))
 
 

@@ -9,18 +9,22 @@ from bot.cli import checks
 from bot.cli.setup.questions import Question, ask, save_if_it_works, say_failed, section
 from bot.settings import expanded, load_settings
 from tools.core.errors import Failure, invalid
+from tools.core.outbox.help_pages import HelpPage
 from tools.core.text.i18n import deferred, tr
 from tools.google.oauth import REDIRECT
 
 CONSOLE = "https://console.cloud.google.com"
 PAGES = (
-    (deferred("Make a project, with any name:"), "/projectcreate"),
-    (deferred("Enable the Calendar API:"), "/apis/library/calendar-json.googleapis.com"),
-    (deferred("For Gmail without an app password, enable its API too:"), "/apis/library/gmail.googleapis.com"),
-    (deferred("For the contacts of that Gmail account, enable the People API:"), "/apis/library/people.googleapis.com"),
-    (deferred("Click “Get started”, and choose External as the audience:"), "/auth/overview"),
-    (deferred("Click “Publish app”, or Google signs me out every 7 days:"), "/auth/audience"),
-    (deferred("Make a client of the type “Desktop app”, and click “Download JSON”:"), "/auth/clients/create"),
+    (deferred("Make a project, with any name:"), f"{CONSOLE}/projectcreate"),
+    (deferred("Enable the Calendar API:"), HelpPage.CALENDAR_API),
+    (deferred("For Gmail without an app password, enable its API too:"), HelpPage.GMAIL_API),
+    (deferred("For the contacts of that Gmail account, enable the People API:"), HelpPage.PEOPLE_API),
+    (deferred("Click “Get started”, and choose External as the audience:"), f"{CONSOLE}/auth/overview"),
+    (deferred("Click “Publish app”, or Google signs me out every 7 days:"), HelpPage.GOOGLE_PUBLISHING),
+    (
+        deferred("Make a client of the type “Desktop app”, and click “Download JSON”:"),
+        f"{HelpPage.GOOGLE_CLIENTS}/create",
+    ),
 )
 # In bytes. A real one has about 400.
 LARGEST_FILE = 100_000
@@ -42,7 +46,7 @@ def ask_client() -> None:
         return
     section(tr("To let me change your Google Calendar, make a Google client of your own. It is free."))
     for number, (step, page) in enumerate(PAGES, 1):
-        print(f"  {number}. {tr(step)}\n     {CONSOLE}{page}")
+        print(f"  {number}. {tr(step)}\n     {page}")
     print(tr("Then drag the file into this window, or paste its path or its text."))
     question = Question("GOOGLE_CLIENT_ID", tr("That file, or the Google client id"), goes_on=_is_open_json)
     while typed := ask(question):
@@ -100,7 +104,7 @@ def _parsed(content: bytes) -> _Client:
             tr(
                 "That is a web client. Before you sign in, add {address} to its “Authorized redirect URIs” at {link}",
                 address=REDIRECT,
-                link=f"{CONSOLE}/auth/clients",
+                link=HelpPage.GOOGLE_CLIENTS,
             )
         )
     return client

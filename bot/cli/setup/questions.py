@@ -14,7 +14,8 @@ from typing import Any
 from bot.settings import Settings, load_settings, save
 from tools.core.errors import Failure, StartError
 from tools.core.text.clean import fold
-from tools.core.text.i18n import english, ptr, tr
+from tools.core.text.i18n import ptr, tr
+from tools.core.text.typed import is_one_of
 
 # In seconds. The lines of one paste come closer together than this.
 PASTE_GAP = 0.2
@@ -111,16 +112,12 @@ def agrees(question: str) -> bool:
         while True:
             # Translators: the first letters of yes and no. The capital one is what Enter means.
             typed = fold(input(tr("{question} [y/N]: ", question=question)).strip(" \t\r.!"))
-            if typed in _spellings(yes):
+            if is_one_of(typed, yes):
                 return True
-            if not typed or typed in _spellings(no) or not is_terminal():
+            if not typed or is_one_of(typed, no) or not is_terminal():
                 return False
             print(tr("Answer yes or no."))
     return False
-
-
-def _spellings(listed: str) -> set[str]:
-    return {fold(word.strip()) for word in f"{listed},{english(listed)}".split(",")}
 
 
 def say_failed(reason: str) -> None:

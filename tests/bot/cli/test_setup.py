@@ -171,7 +171,7 @@ async def test_wrong_google_file_is_named_and_a_web_client_is_told_its_redirect(
 
 def test_manual_has_every_address_that_set_up_gives():
     manual = (DOCS / "setup.md").read_text() + (DOCS / "providers.md").read_text()
-    addresses = [google_client.CONSOLE + page for _, page in google_client.PAGES]
+    addresses = [page for _, page in google_client.PAGES]
     addresses += [models.KEY_PAGE, calendars.GOOGLE_SETTINGS, calendars.OUTLOOK_SETTINGS]
     addresses += [text for each in PROVIDERS for text in (each.name, each.password_page, each.caldav, each.carddav)]
     assert [each for each in filter(None, addresses) if each not in manual] == []

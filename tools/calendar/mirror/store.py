@@ -15,7 +15,7 @@ from tools.calendar.model.timing import length
 from tools.calendar.provider import PART_MARK, Resource
 from tools.core.errors import Failure
 from tools.core.storage.db import AMONG, Reader, Tx
-from tools.core.text.i18n import Translated, tr
+from tools.core.text.i18n import Translated, bilingual, tr
 
 _BEFORE_THE_ENGLISH = "\x1f"
 
@@ -77,9 +77,7 @@ def _reason_from(stored: str) -> str:
     local, mark, in_english = stored.partition(_BEFORE_THE_ENGLISH)
     if not mark:
         return stored
-    reason = Translated(local)
-    reason.english = in_english
-    return reason
+    return bilingual(local, in_english)
 
 
 def _span(event: Event) -> RoughSpan:

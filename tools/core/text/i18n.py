@@ -97,7 +97,7 @@ def deferred(message: str) -> str:
 
 def tr_day(pattern: str, day: date) -> str:
     """`pattern` is a message in CLDR's notation, like "EEE d MMM"."""
-    return _both(current_language().format_day(day, pattern), ENGLISH.format_day(day, pattern))
+    return bilingual(current_language().format_day(day, pattern), ENGLISH.format_day(day, pattern))
 
 
 def tr_city(zone: tzinfo, in_plain_english: str) -> str:
@@ -107,7 +107,7 @@ def tr_city(zone: tzinfo, in_plain_english: str) -> str:
     from babel.dates import get_timezone_location
 
     local = get_timezone_location(zone, current_language().locale, return_city=True)
-    return _both(local.rpartition("/")[2], in_plain_english)
+    return bilingual(local.rpartition("/")[2], in_plain_english)
 
 
 def in_quotes(text: str) -> str:
@@ -127,7 +127,7 @@ def one_of(names: Sequence[str]) -> str:
 
 def joined(between: str, texts: Sequence[str]) -> str:
     """Like `str.join`, for a result that must still know its English."""
-    return _both(between.join(texts), between.join(map(english, texts)))
+    return bilingual(between.join(texts), between.join(map(english, texts)))
 
 
 def _listed(names: Sequence[str], style: Literal["standard", "or"]) -> str:
@@ -136,7 +136,7 @@ def _listed(names: Sequence[str], style: Literal["standard", "or"]) -> str:
     from babel.lists import format_list
 
     local = format_list(names, style, current_language().locale)
-    return _both(local, format_list(english(list(names)), style, ENGLISH.locale))
+    return bilingual(local, format_list(english(list(names)), style, ENGLISH.locale))
 
 
 class _LocalFormatter(Formatter):
@@ -154,10 +154,11 @@ def _filled(local: str, message: str, values: Mapping[str, object]) -> str:
         # The dot of a short month, as in "11. Jan.", also ends the sentence.
         if isinstance(value, Translated) and value.endswith("."):
             local = local.replace(f"{{{name}}}.", f"{{{name}}}")
-    return _both(_LocalFormatter().vformat(local, (), values), message.format_map(english(dict(values))))
+    return bilingual(_LocalFormatter().vformat(local, (), values), message.format_map(english(dict(values))))
 
 
-def _both(local: str, in_plain_english: str) -> str:
+def bilingual(local: str, in_plain_english: str) -> str:
+    """The owner's words, from which `english` gives the others."""
     if local == in_plain_english:
         return local
     text = Translated(local)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from tools.core.meaning.embedder import MOST_CHARACTERS
-from tools.core.storage.db import Reader, Tx
+from tools.core.storage.db import AMONG, Reader, Tx
 from tools.mail import store
 from tools.mail.letter import Letter
 from tools.mail.store import Audience
@@ -35,7 +35,7 @@ class MailCorpus:
 
 async def blanks_of_readable(db: Reader, ids: Collection[str]) -> dict[str, str]:
     """By id. While this stays the same, what a model may read of these mails does."""
-    sql = f"SELECT id, {store.BLANKS} AS blanks FROM readable_mail AS m WHERE id IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT id, {store.BLANKS} AS blanks FROM readable_mail AS m WHERE id {AMONG}"
     return {row["id"]: row["blanks"] for row in await db.all(sql, ids)}
 
 
